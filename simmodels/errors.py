@@ -1,0 +1,49 @@
+"""The errors that users meet. Each has a message that needs no traceback."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    file: str | None = None
+    line: int | None = None
+    setting: str | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}, line {self.line}" if self.line else self.file
+        return ": ".join(part for part in (place, self.setting, self.message) if part)
+
+
+class ModelError(ValueError):
+    """Bad input. `problems` holds every mistake that was found."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        super().__init__(*problems)
+        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class NoAnswer(RuntimeError):
+    """The input is valid, but the question has no answer."""
+
+
+def quote(text: object) -> str:
+    """The user's text for a message, on one short line."""
+    shown = " ".join(str(text).split())
+    return f"'{shown[:57]}...'" if len(shown) > 60 else f"'{shown}'"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """How to mend a word that is none of the choices."""
+    known = {choice.casefold(): choice for choice in choices}
+    if close := get_close_matches(word[:100].casefold(), known, n=1, cutoff=0.7):
+        return f"did you mean '{known[close[0]]}'?"
+    listed = list(known.values())
+    if not listed:
+        return "there are none"
+    return "use one of " + ", ".join(listed[:24]) + (", ..." if len(listed) > 24 else "")

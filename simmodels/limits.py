@@ -1,0 +1,13 @@
+"""The sizes past which input is refused. docs/limits.md lists them for users."""
+
+MODEL_BYTES = 5_000_000
+NESTING = 20
+VALUES = 1_000_000
+PHASES = 1_000
+CHANNELS = 100_000
+REPLICATIONS = 1_000_000
+DESIGNS = 1_000_000
+EXPECTED_JOBS = 10**10
+JOBS_INSIDE = 10_000_000
+DRAWS_INSIDE = 100_000_000  # a job carries a draw for each phase, so long lines hold fewer jobs
+STEPS = 100_000

@@ -1,0 +1,1 @@
+"""What the user describes, as frozen and valid objects."""

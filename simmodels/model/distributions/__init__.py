@@ -1,0 +1,79 @@
+"""Distributions of times, and the reader that picks one from what was typed."""
+
+import re
+from typing import Annotated, Any, Union
+
+from simmodels.errors import quote, suggest
+from simmodels.model import fields
+from simmodels.model.distributions import parametric, tabular
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law
+from simmodels.model.sections import Mistake, Scope
+from simmodels.reading.documents import keyword
+from simmodels.reading.quantities import last_unit
+
+KINDS: dict[str, type[Distribution]] = {
+    kind.dist: kind
+    for kind in (
+        parametric.Constant,
+        parametric.Uniform,
+        parametric.Triangular,
+        parametric.Exponential,
+        parametric.Erlang,
+        parametric.Gamma,
+        parametric.Lognormal,
+        parametric.Weibull,
+        parametric.Hyperexponential,
+        parametric.Normal,
+        tabular.Table,
+        tabular.Histogram,
+        tabular.Sequence,
+        ScipyLaw,
+    )
+}
+_PLUS_MINUS = re.compile(r"±|\+/?-")
+_EXAMPLES = "5, 5 ± 2 or {dist: exponential, mean: 5}"
+
+
+def spell_out(text: str) -> dict[str, str]:
+    """`5` or `5 ± 2 min` in its long form."""
+    mean, *rest = (part.strip() for part in _PLUS_MINUS.split(text, maxsplit=1))
+    if not rest:
+        return {"dist": "constant", "mean": text}
+    spread = rest[0]
+    if spread.endswith("%"):
+        raise ValueError(f"write the spread of {quote(text)} as a time, such as 20 ± 5")
+    if last_unit(spread) and not last_unit(mean) and ":" not in mean:
+        mean = f"{mean} {last_unit(spread)}"
+    elif last_unit(mean) and not last_unit(spread) and ":" not in spread:
+        spread = f"{spread} {last_unit(mean)}"
+    return {"dist": "uniform", "mean": mean, "spread": spread}
+
+
+def read_distribution(raw: Any, scope: Scope) -> Distribution:
+    if isinstance(raw, str):
+        if re.match(r"[^\W\d]", fields.text(raw)):
+            raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")
+        raw = spell_out(raw)
+    if isinstance(raw, list):
+        raise ValueError("for values in order, write {dist: sequence, values: [...]}")
+    if not isinstance(raw, dict):
+        raise ValueError(f"this is not a distribution; write {_EXAMPLES}")
+    entries = {key: value for key, value in raw.items() if keyword(key) != "dist"}
+    names = [str(value) for key, value in raw.items() if keyword(key) == "dist"]
+    if not names and list(map(keyword, entries)) == ["rate"]:
+        names = ["exponential"]
+    if not names:
+        raise ValueError("name the distribution with 'dist:', as in {dist: exponential, mean: 5}")
+    name = keyword(names[0]).replace("_", "")
+    if name not in KINDS:
+        advice = suggest("exponential" if name in ("exp", "poisson") else name, KINDS)
+        raise Mistake(f"{quote(names[0])} is not a distribution; {advice}", "dist")
+    if KINDS[name] is ScipyLaw:
+        entries = {"law": freeze_law(entries, scope)}
+    return KINDS[name].model_validate(entries, context=scope)
+
+
+AnyDistribution = Annotated[
+    Distribution, fields.read_by(read_distribution, Union[fields.Scalar, *KINDS.values()])
+]

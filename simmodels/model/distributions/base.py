@@ -1,0 +1,61 @@
+"""What every distribution of times provides."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any, ClassVar, Protocol
+
+from simmodels.model.clock import Clock
+from simmodels.model.sections import Section
+from simmodels.reading.series import Floats, Integers
+
+
+class Chance(Protocol):
+    """The next numbers of one random stream, with a row for each replication.
+
+    A sampler makes exactly one of these calls, so its draws do not depend on the block size.
+    """
+
+    def uniform(self, count: int) -> Floats: ...
+    def exponential(self, count: int) -> Floats: ...
+    def normal(self, count: int) -> Floats: ...
+    def gamma(self, count: int, shape: float) -> Floats: ...
+    def positions(self, count: int) -> Integers: ...
+
+
+Sampler = Callable[[Chance, int], Integers]
+
+
+class Distribution(Section):
+    dist: ClassVar[str]
+
+    @property
+    def expected(self) -> float:
+        return self.moments()[0]
+
+    @property
+    def is_random(self) -> bool:
+        return self.moments()[1] > 0
+
+    def moments(self) -> tuple[float, float]:
+        """The mean and the variance."""
+        raise NotImplementedError
+
+    def sampler(self, clock: Clock) -> Sampler:
+        """A function that draws times in ticks."""
+        raise NotImplementedError
+
+    def constants(self) -> Iterable[Fraction]:
+        """Times that can be drawn exactly as typed. The tick divides them."""
+        return ()
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
+        schema = handler(core_schema)
+        section = handler.resolve_ref_schema(schema)
+        section["properties"] = {"dist": {"const": cls.dist}, **section["properties"]}
+        section["required"] = sorted({"dist", *section.get("required", ())})
+        return schema
+
+
+def constant_sampler(ticks: int) -> Sampler:
+    return lambda chance, count: chance.positions(count) * 0 + ticks

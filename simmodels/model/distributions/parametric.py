@@ -1,0 +1,269 @@
+"""Distributions given by a few numbers."""
+
+import math
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from simmodels.model.clock import Clock, whole_ticks
+from simmodels.model.distributions.base import Chance, Distribution, Sampler, constant_sampler
+from simmodels.model.fields import Number, PositiveTime, Rate, Time, read_by, whole
+from simmodels.model.sections import Mistake
+from simmodels.reading.series import Floats, Integers
+
+_LARGEST_CV = 1000
+
+
+def _scaled(scale: float, draw: Callable[[Chance, int], Floats]) -> Sampler:
+    def sample(chance: Chance, count: int) -> Integers:
+        values = draw(chance, count)
+        values *= scale
+        return whole_ticks(values)
+
+    return sample
+
+
+class Constant(Distribution):
+    dist = "constant"
+    mean: Time
+
+    def moments(self) -> tuple[float, float]:
+        return float(self.mean), 0.0
+
+    def sampler(self, clock: Clock) -> Sampler:
+        return constant_sampler(clock.ticks(self.mean))
+
+    def constants(self) -> Iterable[Fraction]:
+        return (self.mean,)
+
+
+class Uniform(Distribution):
+    """From min to max, or mean ± spread."""
+
+    dist = "uniform"
+    min: Time | None = None
+    max: Time | None = None
+    mean: Time | None = None
+    spread: Time | None = None
+
+    @cached_property
+    def bounds(self) -> tuple[Fraction, Fraction]:
+        if self.min is not None and self.max is not None and self.mean is self.spread is None:
+            return self.min, self.max
+        if self.mean is not None and self.spread is not None and self.min is self.max is None:
+            return self.mean - self.spread, self.mean + self.spread
+        raise ValueError("a uniform distribution takes min and max, or mean and spread")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        low, high = self.bounds
+        if low < 0:
+            raise ValueError("the spread is more than the mean, so times would be negative")
+        if low > high:
+            raise Mistake("is less than min; swap them", "max")
+        return self
+
+    def moments(self) -> tuple[float, float]:
+        low, high = self.bounds
+        return float(low + high) / 2, float(high - low) ** 2 / 12
+
+    def sampler(self, clock: Clock) -> Sampler:
+        low, high = self.bounds
+        if low == high:
+            return constant_sampler(clock.ticks(low))
+        least, width = clock.scale(low), clock.scale(high - low)
+        return lambda chance, count: whole_ticks(least + width * chance.uniform(count))
+
+    def constants(self) -> Iterable[Fraction]:
+        return () if self.is_random else self.bounds
+
+
+class Triangular(Distribution):
+    dist = "triangular"
+    min: Time
+    mode: Time
+    max: Time
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.min <= self.mode <= self.max or self.min == self.max:
+            raise ValueError("needs min <= mode <= max, with min less than max")
+        return self
+
+    def moments(self) -> tuple[float, float]:
+        a, m, b = self.min, self.mode, self.max
+        return float(a + m + b) / 3, float((b - a) ** 2 - (m - a) * (b - m)) / 18
+
+    def sampler(self, clock: Clock) -> Sampler:
+        least, width = clock.scale(self.min), clock.scale(self.max - self.min)
+        peak = float((self.mode - self.min) / (self.max - self.min))
+
+        def sample(chance: Chance, count: int) -> Integers:
+            u = chance.uniform(count)
+            share = np.where(u < peak, np.sqrt(u * peak), 1 - np.sqrt((1 - u) * (1 - peak)))
+            return whole_ticks(least + width * share)
+
+        return sample
+
+
+class Exponential(Distribution):
+    dist = "exponential"
+    mean: PositiveTime | None = None
+    rate: Rate | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.one_of("mean", "rate")
+        return self
+
+    @property
+    def exact_mean(self) -> Fraction:
+        return 1 / self.rate if self.rate else self.mean or Fraction()
+
+    def moments(self) -> tuple[float, float]:
+        return float(self.exact_mean), float(self.exact_mean) ** 2
+
+    def sampler(self, clock: Clock) -> Sampler:
+        return _scaled(clock.scale(self.exact_mean), lambda chance, n: chance.exponential(n))
+
+
+class Erlang(Distribution):
+    dist = "erlang"
+    mean: PositiveTime
+    k: Annotated[int, read_by(whole(1, 10**9))]
+
+    def moments(self) -> tuple[float, float]:
+        return float(self.mean), float(self.mean**2 / self.k)
+
+    def sampler(self, clock: Clock) -> Sampler:
+        return _scaled(clock.scale(self.mean / self.k), lambda chance, n: chance.gamma(n, self.k))
+
+
+class MeanAndSpread(Distribution):
+    """A law given by the mean of the times and their sd or cv."""
+
+    mean: PositiveTime
+    sd: Time | None = None
+    cv: Number | None = None
+
+    @model_validator(mode="after")
+    def _check_spread(self) -> Self:
+        key = self.one_of("sd", "cv")
+        if self.variation > _LARGEST_CV:
+            raise Mistake(f"the sd is past the limit of {_LARGEST_CV} times the mean", key)
+        return self
+
+    @cached_property
+    def variation(self) -> float:
+        return float(self.sd / self.mean if self.sd else self.cv or 0)
+
+    def moments(self) -> tuple[float, float]:
+        return float(self.mean), (float(self.mean) * self.variation) ** 2
+
+    def sampler(self, clock: Clock) -> Sampler:
+        if not self.variation:
+            return constant_sampler(clock.ticks(self.mean))
+        return _scaled(clock.scale(self.mean), self.draw_in_means)
+
+    def constants(self) -> Iterable[Fraction]:
+        return () if self.variation else (self.mean,)
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        """Times as multiples of `mean`."""
+        raise NotImplementedError
+
+
+class Gamma(MeanAndSpread):
+    dist = "gamma"
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        shape = self.variation**-2
+        return chance.gamma(count, shape) / shape
+
+
+class Lognormal(MeanAndSpread):
+    dist = "lognormal"
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        variance = math.log1p(self.variation**2)
+        logs = chance.normal(count)
+        logs *= math.sqrt(variance)
+        logs -= variance / 2
+        return np.exp(logs, out=logs)
+
+
+class Weibull(MeanAndSpread):
+    dist = "weibull"
+
+    @cached_property
+    def inverse_shape(self) -> float:
+        from scipy.optimize import brentq
+
+        target = math.log1p(self.variation**2)
+        return brentq(lambda x: math.lgamma(1 + 2 * x) - 2 * math.lgamma(1 + x) - target, 0, 20)
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        return chance.exponential(count) ** self.inverse_shape / math.gamma(1 + self.inverse_shape)
+
+
+class Hyperexponential(MeanAndSpread):
+    """Two exponential branches with balanced means."""
+
+    dist = "hyperexponential"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.variation < 1:
+            raise ValueError("needs an sd of at least the mean (cv >= 1); for less, use gamma")
+        return self
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        square = self.variation**2
+        usual = (1 + math.sqrt((square - 1) / (square + 1))) / 2
+        pairs = chance.uniform(2 * count)
+        branch_mean = np.where(pairs[:, ::2] < usual, 0.5 / usual, 0.5 / (1 - usual))
+        return -np.log1p(-pairs[:, 1::2]) * branch_mean
+
+
+class Normal(MeanAndSpread):
+    """Cut off below min, which is 0 unless given."""
+
+    dist = "normal"
+    min: Time | None = None
+
+    @property
+    def cut(self) -> float:
+        """The lower bound, in standard deviations from the mean."""
+        return float((self.min or 0) / self.mean - 1) / self.variation
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.min or 0) > self.mean and (not self.variation or self.cut > 5):
+            raise Mistake("is so far above the mean that no times are left", "min")
+        if self.min is None and self.expected > 1.01 * self.mean:
+            raise ValueError(
+                f"cutting off the negative times moves the mean from {float(self.mean):g} to "
+                f"{self.expected:.4g}; use gamma or lognormal, or add 'min: 0' if the cut is meant"
+            )
+        return self
+
+    def moments(self) -> tuple[float, float]:
+        mean, variance = super().moments()
+        if not variance:
+            return mean, variance
+        hazard = math.exp(-(self.cut**2) / 2) / math.sqrt(2 * math.pi) / self.kept
+        return mean + math.sqrt(variance) * hazard, variance * (1 + (self.cut - hazard) * hazard)
+
+    @property
+    def kept(self) -> float:
+        return math.erfc(self.cut / math.sqrt(2)) / 2
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        from scipy.special import ndtri
+
+        times = 1 - self.variation * ndtri(self.kept * (1 - chance.uniform(count)))
+        return np.maximum(times, float((self.min or 0) / self.mean))

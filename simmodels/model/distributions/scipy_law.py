@@ -1,0 +1,97 @@
+"""Any law of scipy.stats that cannot be negative."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ConfigDict, model_validator
+
+from simmodels.errors import quote, suggest
+from simmodels.model import fields
+from simmodels.model.clock import Clock, whole_ticks
+from simmodels.model.distributions.base import Chance, Distribution, Sampler
+from simmodels.model.sections import Mistake, Scope
+from simmodels.reading.documents import keyword
+from simmodels.reading.quantities import read_number, read_time
+from simmodels.reading.series import Integers
+
+_SMALLEST_CHANCE = 2.0**-54  # at 0, the inverse of a discrete law is below its support
+
+
+class ScipyLaw(Distribution):
+    """A law of scipy.stats by name, with its own parameters."""
+
+    model_config = ConfigDict(json_schema_extra=lambda schema: _open_to_parameters(schema))
+    dist = "scipy"
+    law: Any
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        lowest = self.law.support()[0]
+        if np.ndim(lowest) or math.isnan(lowest):
+            raise ValueError("these parameters are not valid for this law; see scipy.stats")
+        if lowest < 0:
+            raise ValueError("this law can be negative; choose another, or shift it with loc")
+        if not math.isfinite(self.expected):
+            raise ValueError("this law has no finite mean; choose other parameters")
+        return self
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        with np.errstate(all="ignore"):
+            mean, variance = map(float, self.law.stats("mv"))
+        return mean, math.inf if math.isnan(variance) else variance
+
+    def moments(self) -> tuple[float, float]:
+        return self._moments
+
+    def sampler(self, clock: Clock) -> Sampler:
+        scale = clock.scale(1)
+
+        def sample(chance: Chance, count: int) -> Integers:
+            chances = np.maximum(chance.uniform(count), _SMALLEST_CHANCE)
+            return whole_ticks(self.law.ppf(chances) * scale)
+
+        return sample
+
+    def constants(self) -> Iterable[Fraction]:
+        return (Fraction(1),) if hasattr(self.law, "pmf") else ()
+
+
+def _open_to_parameters(schema: dict[str, Any]) -> None:
+    schema["properties"] = {"name": {"type": "string"}}
+    schema["required"] = ["name"]
+    schema["additionalProperties"] = {"type": ["number", "string"]}
+
+
+def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
+    from scipy import stats
+
+    laws = {
+        name: law
+        for name, law in vars(stats).items()
+        if isinstance(law, stats.rv_continuous | stats.rv_discrete)
+    }
+    given = {keyword(key): value for key, value in entries.items()}
+    name = keyword(str(given.pop("name", "")))
+    if name not in laws:
+        raise Mistake(f"scipy.stats has no law {quote(name)}; {suggest(name, laws)}", "name")
+    shapes = (laws[name].shapes or "").replace(",", " ").split()
+    times = ["loc"] if isinstance(laws[name], stats.rv_discrete) else ["loc", "scale"]
+    spelling = {key.casefold(): key for key in shapes + times}
+    parameters = {}
+    for key, raw in given.items():
+        try:
+            if key not in spelling:
+                raise ValueError(f"{name} has no such parameter; {suggest(key, spelling)}")
+            text = fields.text(raw)
+            value = read_time(text, scope.time_unit) if key in times else read_number(text)
+        except ValueError as error:
+            raise Mistake(str(error), key) from None
+        parameters[spelling[key]] = float(value)
+    if missing := [shape for shape in shapes if shape not in parameters]:
+        raise ValueError(f"{name} also needs {' and '.join(missing)}")
+    return laws[name](**parameters)

@@ -1,0 +1,121 @@
+"""Distributions given by lists of values."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from pydantic import field_validator, model_validator
+
+from simmodels.model import fields
+from simmodels.model.clock import Clock, whole_ticks
+from simmodels.model.distributions.base import Distribution, Sampler
+from simmodels.model.fields import Number, Times
+from simmodels.model.sections import Mistake
+from simmodels.reading.series import Floats
+
+_ROUNDING = Fraction(11, 1000)  # three thirds typed as 33% pass
+
+
+def check_shares(shares: Iterable[Fraction]) -> None:
+    if abs((total := sum(shares)) - 1) > _ROUNDING:
+        raise ValueError(f"the shares add up to {float(total * 100):g}%; make them add up to 100%")
+
+
+class Weighted(Distribution):
+    weights: tuple[Number, ...] | None = None
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _check_percentages(cls, raw: Any) -> Any:
+        if isinstance(raw, list) and any(str(weight).endswith("%") for weight in raw):
+            check_shares(map(fields.number, raw))
+        return raw
+
+    def shares(self, count: int, what: str) -> Floats:
+        weights = np.ones(count) if self.weights is None else np.array(self.weights, dtype=float)
+        if len(weights) != count:
+            raise Mistake(
+                f"there are {len(weights)} weights for {count} {what}; give one for each "
+                "(inside [...] a comma separates, so write 0.5, not 0,5)",
+                "weights",
+            )
+        if not weights.any():
+            raise Mistake("at least one weight must be more than 0", "weights")
+        return weights / weights.sum()
+
+
+class Table(Weighted):
+    dist = "table"
+    values: Times
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.moments()
+        return self
+
+    @cached_property
+    def chances(self) -> Floats:
+        return self.shares(len(self.values), "values")
+
+    def moments(self) -> tuple[float, float]:
+        values = self.values.floats()
+        mean = float(self.chances @ values)
+        varies = np.ptp(values[self.chances > 0]) > 0
+        return mean, float(self.chances @ (values - mean) ** 2) if varies else 0.0
+
+    def sampler(self, clock: Clock) -> Sampler:
+        ticks, bounds = clock.series(self.values), self.chances.cumsum()[:-1]
+        return lambda chance, count: ticks[bounds.searchsorted(chance.uniform(count), "right")]
+
+    def constants(self) -> Iterable[Fraction]:
+        return (self.values.divisor(),)
+
+
+class Histogram(Weighted):
+    dist = "histogram"
+    edges: Times
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.edges) < 2 or (np.diff(self.edges.steps) <= 0).any():
+            raise Mistake("give two or more edges, each larger than the one before", "edges")
+        self.moments()
+        return self
+
+    @cached_property
+    def chances(self) -> Floats:
+        return self.shares(len(self.edges) - 1, "bins")
+
+    def moments(self) -> tuple[float, float]:
+        edges = self.edges.floats()
+        middles = (edges[1:] + edges[:-1]) / 2
+        mean = float(self.chances @ middles)
+        return mean, float(self.chances @ ((middles - mean) ** 2 + np.diff(edges) ** 2 / 12))
+
+    def sampler(self, clock: Clock) -> Sampler:
+        edges, below = clock.series(self.edges), np.append(0, self.chances.cumsum())
+        return lambda chance, count: whole_ticks(np.interp(chance.uniform(count), below, edges))
+
+
+class Sequence(Distribution):
+    """The values in order, over and over."""
+
+    dist = "sequence"
+    values: Times
+
+    @property
+    def is_random(self) -> bool:
+        return False
+
+    def moments(self) -> tuple[float, float]:
+        values = self.values.floats()
+        return float(values.mean()), float(values.var())
+
+    def sampler(self, clock: Clock) -> Sampler:
+        ticks = clock.series(self.values)
+        return lambda chance, count: ticks[chance.positions(count) % len(ticks)]
+
+    def constants(self) -> Iterable[Fraction]:
+        return (self.values.divisor(),)

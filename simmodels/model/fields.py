@@ -1,0 +1,150 @@
+"""The kinds of value that a key can take, each with its reader and its JSON Schema."""
+
+import math
+import unicodedata
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Annotated, Any
+
+from pydantic import GetPydanticSchema, TypeAdapter, ValidationInfo
+from pydantic_core.core_schema import with_info_plain_validator_function
+
+from simmodels.errors import quote, suggest
+from simmodels.model.sections import Mistake, Scope
+from simmodels.reading import quantities
+from simmodels.reading.documents import keyword
+from simmodels.reading.series import Series
+
+UNLIMITED = math.inf
+_RESERVED_NAMES = ("run", "arrivals", "costs", "resources", "exit")
+_LONGEST_NAME = 100
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+
+Scalar = float | str
+
+
+def read_by(reader: Callable[[Any, Scope], Any], written_as: Any = Scalar) -> Any:
+    def validate(raw: Any, info: ValidationInfo) -> Any:
+        return reader(raw, info.context or Scope())
+
+    def core_schema(source: Any, handler: Any) -> Any:
+        # Unlike PlainValidator, this builds no serializer, and no schema of a type that is unused.
+        return with_info_plain_validator_function(validate)
+
+    def json_schema(schema: Any, handler: Any) -> Any:
+        return handler(TypeAdapter(written_as).core_schema)
+
+    return GetPydanticSchema(core_schema, json_schema)
+
+
+def text(raw: Any, scope: Scope | None = None) -> str:
+    if not isinstance(raw, str):
+        raise ValueError("write a single value here, not a list or a section")
+    if not raw.strip():
+        raise ValueError("has no value; give one, or remove the key")
+    if any(unicodedata.category(c) in ("Cc", "Cs") and not c.isspace() for c in raw[:1000]):
+        raise ValueError("holds a control character; remove it")
+    return " ".join(raw.split())
+
+
+def name(raw: Any, scope: Scope | None = None) -> str:
+    given = unicodedata.normalize("NFC", text(raw))
+    if "." in given:
+        raise ValueError(f"the name {quote(given)} has a dot, which separates the parts of a path")
+    if given.casefold() in _RESERVED_NAMES:
+        raise ValueError(f"the name {quote(given)} is reserved; choose another")
+    if len(given) > _LONGEST_NAME:
+        raise ValueError(f"a name has at most {_LONGEST_NAME} characters")
+    return given
+
+
+def same_name(given: str) -> str:
+    """Names that differ only in letter case or in how accents are stored are one name."""
+    return unicodedata.normalize("NFC", " ".join(given.split())).casefold()
+
+
+def _not_negative(value: Fraction, raw: str) -> Fraction:
+    if value < 0:
+        raise ValueError(f"{quote(raw)} is negative; it must be 0 or more")
+    return value
+
+
+def positive(reader: Callable[[Any, Scope], Fraction]) -> Callable[[Any, Scope], Fraction]:
+    def read(raw: Any, scope: Scope) -> Fraction:
+        if value := reader(raw, scope):
+            return value
+        raise ValueError("must be more than 0")
+
+    return read
+
+
+def number(raw: Any, scope: Scope | None = None) -> Fraction:
+    return _not_negative(quantities.read_number(text(raw)), raw)
+
+
+def time(raw: Any, scope: Scope) -> Fraction:
+    return _not_negative(quantities.read_time(text(raw), scope.time_unit), raw)
+
+
+def rate(raw: Any, scope: Scope) -> Fraction:
+    return _not_negative(quantities.read_rate(text(raw), scope.time_unit), raw)
+
+
+def whole(least: int, most: int, *, or_unlimited: bool = False) -> Callable[..., Any]:
+    def read(raw: Any, scope: Scope | None = None) -> float:
+        if or_unlimited and quantities.is_unlimited(text(raw)):
+            return UNLIMITED
+        wanted = f"a whole number, {least} or more" + (", or unlimited" if or_unlimited else "")
+        if not any(character.isdigit() for character in text(raw)):
+            raise ValueError(f"{quote(raw)} is not a number; write {wanted}")
+        value = quantities.read_number(raw)
+        if value.denominator > 1 or value < least:
+            raise ValueError(f"is {quote(raw)}, but must be {wanted}")
+        if quantities.could_be_thousands(raw):
+            raise ValueError(f"{quote(raw)} is ambiguous; write {value} or {value * 1000}")
+        if value > most:
+            raise ValueError(f"{quote(raw)} is past the limit of {most:,}")
+        return int(value)
+
+    return read
+
+
+def choice(*words: str) -> Callable[..., str]:
+    def read(raw: Any, scope: Scope | None = None) -> str:
+        if (word := keyword(text(raw))) in words:
+            return word
+        raise ValueError(f"{quote(raw)} is not known; {suggest(word, words)}")
+
+    return read
+
+
+def _flag(raw: Any, scope: Scope) -> bool:
+    if (word := keyword(text(raw))) in _FLAGS:
+        return _FLAGS[word]
+    raise ValueError(f"is {quote(raw)}, but must be true or false")
+
+
+def times(raw: Any, scope: Scope) -> Series:
+    if not isinstance(raw, list) or not raw:
+        raise ValueError("write a list of one or more times, such as [3, 11, 13]")
+    values = []
+    for index, item in enumerate(raw):
+        try:
+            values.append(time(item, scope))
+        except ValueError as error:
+            raise Mistake(str(error), index) from None
+    return Series.of(values)
+
+
+Text = Annotated[str, read_by(text)]
+Name = Annotated[str, read_by(name)]
+Flag = Annotated[bool, read_by(_flag, bool | str)]
+Unit = Annotated[str, read_by(lambda raw, _: quantities.read_unit(text(raw)), str)]
+Number = Annotated[Fraction, read_by(number)]
+Count = Annotated[int, read_by(whole(1, 10**18))]
+Time = Annotated[Fraction, read_by(time)]
+PositiveTime = Annotated[Fraction, read_by(positive(time))]
+Rate = Annotated[Fraction, read_by(positive(rate))]
+Times = Annotated[Series, read_by(times, list[Scalar])]

@@ -1,0 +1,102 @@
+"""From a file or a dict to a valid Model, or to every mistake at once."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from simmodels import limits
+from simmodels.errors import ModelError, Problem, quote
+from simmodels.model import fields
+from simmodels.model.checks import Findings, check_model
+from simmodels.model.model import Model
+from simmodels.model.sections import Scope, mistakes_in
+from simmodels.reading.documents import Document, Location, from_python, keyword, read_document
+from simmodels.reading.quantities import read_unit
+
+ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
+_MOST_PROBLEMS = 100
+
+
+def open_document(source: ModelSource) -> Document:
+    if isinstance(source, Model):
+        return source.document
+    if isinstance(source, Mapping):
+        return Document(from_python(source))
+    if isinstance(source, str | os.PathLike):
+        return read_document(Path(source))
+    raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}")
+
+
+def entry(section: Any, key: str) -> Any:
+    """A value of a section that has not been checked yet, or None."""
+    if isinstance(section, dict):
+        return next((value for typed, value in section.items() if keyword(typed) == key), None)
+    return None
+
+
+def build_model(document: Document, unchanged: Mapping[str, Any] | None = None) -> Model:
+    """`unchanged` holds sections that are already read, to stand in for their text."""
+    tree = document.tree
+    phases = entry(tree, "phases")
+    if isinstance(phases, list) and len(phases) > limits.PHASES:
+        message = f"there are {len(phases):,} phases, past the limit of {limits.PHASES:,}"
+        raise refusal(document, [(("phases",), message)])
+    mistakes = list(_check_names(tree))
+    if phases == []:
+        mistakes.append((("phases",), "list at least one phase"))
+    if unchanged:
+        tree = {keyword(key): value for key, value in tree.items()} | dict(unchanged)
+    try:
+        model = Model.model_validate(tree, context=scope_of(document))
+    except ValidationError as error:
+        raise refusal(document, mistakes + mistakes_in(error)) from None
+    model._document = document
+    mistakes = mistakes or list(check_model(model))
+    if mistakes or document.problems:
+        raise refusal(document, mistakes)
+    return model
+
+
+def scope_of(document: Document) -> Scope:
+    time_unit = None
+    if (typed := entry(document.tree, "time_unit")) is not None:
+        time_unit = "s"  # a bad unit is one mistake, not one more for each time that has a unit
+        with suppress(ValueError):
+            time_unit = read_unit(fields.text(typed))
+    return Scope(time_unit, document.file.parent if document.file else Path())
+
+
+def names_in(tree: Any) -> list[tuple[Location, str]]:
+    phases = entry(tree, "phases")
+    found: list[tuple[Location, Any]] = [
+        (("phases", index, "name"), entry(phase, "name"))
+        for index, phase in enumerate(phases if isinstance(phases, list) else ())
+    ]
+    return [(location, name) for location, name in found if isinstance(name, str)]
+
+
+def _check_names(tree: Any) -> Findings:
+    seen = set()
+    for location, name in names_in(tree):
+        if fields.same_name(name) in seen:
+            yield location, f"the name {quote(name)} is used twice; choose another"
+        seen.add(fields.same_name(name))
+
+
+def refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:
+    file = str(document.file) if document.file else None
+    names = {location[:-1]: name for location, name in names_in(document.tree)}
+    problems = list(document.problems)
+    for location, message in mistakes[:_MOST_PROBLEMS]:
+        steps = (names[location[:2]], *location[2:]) if names.get(location[:2]) else location
+        path = "".join(f"[{s + 1}]" if isinstance(s, int) else f".{s[:60]}" for s in steps)
+        line = document.line_of(location)
+        problems.append(Problem(message, file if line else None, line, path.lstrip(".")))
+    problems.sort(key=lambda problem: problem.line or 0)
+    if len(mistakes) > _MOST_PROBLEMS:
+        problems.append(Problem(f"and {len(mistakes) - _MOST_PROBLEMS:,} more mistakes", file))
+    return ModelError(*problems)

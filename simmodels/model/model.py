@@ -1,0 +1,59 @@
+"""The whole description of a line."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+
+from pydantic import Field, PrivateAttr
+
+from simmodels.model.arrivals import Arrivals
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.fields import UNLIMITED, Text, Unit
+from simmodels.model.phase import Phase
+from simmodels.model.run import Run
+from simmodels.model.sections import Section
+from simmodels.reading.documents import Document
+
+
+class Model(Section):
+    """A queueing line. Times are exact fractions of `time_unit`."""
+
+    name: Text = Field("Line", description="a title for the results")
+    time_unit: Unit | None = Field(None, description="of bare numbers and of all results")
+    arrivals: Arrivals = Field(description="how jobs come, such as {rate: 5}")
+    phases: tuple[Phase, ...] = Field(description="a list, each with a name and a service")
+    run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
+
+    _document: Document = PrivateAttr()
+
+    @property
+    def document(self) -> Document:
+        """What was typed, from which changed models are read."""
+        return self._document
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.document.tree == other.document.tree
+
+    def __hash__(self) -> int:
+        return hash((self.name, len(self.phases)))
+
+    def places(self, index: int) -> float:
+        """A phase's waiting places. A saturated phase has none."""
+        if self.phases[index].is_delay:
+            return UNLIMITED
+        return 0 if index == 0 and self.arrivals.saturated else self.phases[index].queue
+
+    def distributions(self) -> Iterator[Distribution]:
+        if self.arrivals.gaps:
+            yield self.arrivals.gaps
+        for phase in self.phases:
+            yield from phase.distributions()
+
+    def constants(self) -> Iterator[Fraction]:
+        yield from filter(None, (self.run.duration, self.run.warmup))
+        for part in (self.arrivals, *self.phases, *self.distributions()):
+            yield from part.constants()
+
+    @cached_property
+    def is_random(self) -> bool:
+        return any(distribution.is_random for distribution in self.distributions())

@@ -1,0 +1,42 @@
+"""How long and how often to simulate."""
+
+from fractions import Fraction
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from simmodels import limits
+from simmodels.errors import quote
+from simmodels.model import fields
+from simmodels.model.fields import Count, PositiveTime, Time, read_by, whole
+from simmodels.model.sections import Mistake, Scope, Section
+
+
+def _confidence(raw: Any, scope: Scope) -> float:
+    level = fields.number(raw)
+    if 50 <= level < 100 and "%" not in raw:
+        level /= 100
+    if not Fraction(1, 2) <= level <= Fraction(999_999, 10**6):
+        raise ValueError(f"is {quote(raw)}, but must be from 50% to 99.9999%, such as 95%")
+    return float(level)
+
+
+class Run(Section):
+    duration: PositiveTime | None = Field(None, description="the measured period")
+    jobs: Count | None = Field(None, description="end when this many jobs have been served")
+    warmup: Time = Field(Fraction(0), description="the time before measuring begins")
+    replications: Annotated[int, read_by(whole(1, limits.REPLICATIONS))] = Field(
+        20, description="how many independent runs to make"
+    )
+    seed: Annotated[int, read_by(whole(0, 10**30))] = Field(
+        0, description="the same seed gives the same jobs"
+    )
+    confidence: Annotated[float, read_by(_confidence)] = Field(
+        0.95, description="the level of the confidence intervals"
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.duration and self.jobs:
+            raise Mistake("a run ends by duration or by jobs; remove one of them", "jobs")
+        return self

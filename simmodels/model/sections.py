@@ -1,0 +1,123 @@
+"""The base of every section of a model file, and the words for mistakes in one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from simmodels.errors import quote, suggest
+from simmodels.reading.documents import Location, keyword
+
+_OTHER_WORDS = {
+    "channels": "servers server machines workers channel units count capacity",
+    "queue": "buffer buffers buffer_size capacity queue_size queue_capacity queue_length places",
+    "phases": "stations stages nodes steps sections",
+    "service": "service_time processing_time process_time cycle_time time delay duration",
+    "arrivals": "arrival source sources",
+    "interval": "interarrival interarrival_time inter_arrival gap",
+    "rate": "lambda arrival_rate mu",
+    "duration": "horizon until time length sim_time run_length",
+    "warmup": "warm_up warmup_time",
+    "replications": "reps runs trials iterations",
+    "run": "simulation experiment",
+    "time_unit": "unit units",
+    "sd": "std stdev stddev sigma",
+    "mean": "average avg mu value",
+    "min": "low a",
+    "max": "high b",
+    "weights": "probabilities probs p",
+    "k": "shape stages",
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a value needs to know about the rest of the model in order to be read."""
+
+    time_unit: str | None = None
+    folder: Path = Path()
+
+
+class Mistake(ValueError):
+    """A mistake at a place inside the section that is being checked."""
+
+    def __init__(self, message: str, *location: str | int) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class _Entries(dict[str, Any]):
+    """A section's entries. An error about a missing key finds the section's class here."""
+
+    section: type["Section"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, arbitrary_types_allowed=True
+    )
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_keys(cls, raw: Any) -> Any:
+        if isinstance(raw, cls):
+            return raw
+        keys = cls.keys()
+        if not isinstance(raw, dict):
+            raise ValueError(f"write this as 'key: value' lines, with the keys {', '.join(keys)}")
+        entries = _Entries()
+        entries.section = cls
+        for typed, value in raw.items():
+            key = keyword(typed)
+            entries[key] = value if key in keys else _explain_unknown_key(key, keys)
+        return entries
+
+    def one_of(self, *keys: str) -> str:
+        values = {key: getattr(self, key) for key in keys}
+        given = [key for key, value in values.items() if value is not None and value is not False]
+        if len(given) > 1:
+            raise Mistake(f"give only one of {' and '.join(given)}", given[1])
+        if not given:
+            raise ValueError(f"give one of {', '.join(keys)}")
+        return given[0]
+
+
+def _explain_unknown_key(key: str, keys: list[str]) -> str:
+    ours = [own for own in keys if key in _OTHER_WORDS.get(own, "").split()]
+    if ours:
+        advice = "write " + " or ".join(f"'{own}'" for own in ours)
+        if "queue" in ours:
+            advice += " (the queue is the waiting places, channels not counted)"
+    elif ":" in key:
+        advice = "put a space after the colon"
+    else:
+        advice = suggest(key, keys)
+    return f"unknown key {quote(key)}; {advice}"
+
+
+def mistakes_in(error: ValidationError) -> list[tuple[Location, str]]:
+    found = []
+    for detail in error.errors(include_url=False):
+        location, given = detail["loc"], detail["input"]
+        cause = detail.get("ctx", {}).get("error")
+        if cause is not None:
+            location, message = (*location, *getattr(cause, "location", ())), str(cause)
+        elif detail["type"] == "extra_forbidden":
+            message = given
+        elif detail["type"] == "missing":
+            fields = given.section.model_fields
+            about = next(f for n, f in fields.items() if (f.alias or n) == location[-1]).description
+            message = f"is missing; add '{location[-1]}:'" + (f" ({about})" if about else "")
+        elif detail["type"] in ("tuple_type", "too_short"):
+            message = "write this as a list of one or more items, in [...] or each after '- '"
+        elif detail["type"] == "dict_type":
+            message = "write this as 'key: value' lines"
+        else:
+            message = detail["msg"].lower()
+        found.append((location, message))
+    return found

@@ -1,0 +1,108 @@
+"""Paths such as `auxiliary.channels`, and models with some settings changed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from simmodels.errors import ModelError, Problem, quote, suggest
+from simmodels.model.distributions import spell_out
+from simmodels.model.fields import same_name
+from simmodels.model.loading import ModelSource, build_model, entry, names_in, open_document
+from simmodels.model.model import Model
+from simmodels.reading.documents import Document, Location, from_python, keyword, parse_document
+
+# Setting one key of a group takes the place of the others.
+_ALTERNATIVES = (
+    ("interval", "rate", "times", "saturated"),
+    ("mean", "rate"),
+    ("sd", "cv"),
+    ("duration", "jobs"),
+)
+_DISTRIBUTION_KEYS = ("service", "interval")
+
+
+def load(source: ModelSource, settings: Mapping[str, Any] | None = None) -> Model:
+    """Reads a model from a YAML file or a dict, or raises ModelError with every mistake.
+
+    `settings` replaces values by path, as in `{"auxiliary.channels": 3}`.
+    """
+    if isinstance(source, Model) and not settings:
+        return source
+    document = open_document(source)
+    if not settings:
+        return build_model(document)
+    tree, changes, problems = document.tree, [], []
+    for path, value in settings.items():
+        try:
+            changes.append(locate(document, path))
+            tree = _put(tree, changes[-1], read_value(value))
+        except ValueError as error:
+            problems.append(Problem(str(error), setting=str(path)))
+    if problems:
+        raise ModelError(*problems)
+    changed = replace(document, tree=tree, overridden=(*document.overridden, *changes))
+    if isinstance(source, Model):
+        return build_model(changed, _unchanged(source, tree, changes))
+    return build_model(changed)
+
+
+def read_value(value: Any) -> Any:
+    """A value for a setting. Text is read as it would be in the file."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{", '"', "'"):
+        document = parse_document(value)
+        if document.problems:
+            raise ModelError(*document.problems)
+        return document.tree
+    return from_python(value)
+
+
+def locate(document: Document, path: str) -> Location:
+    """Where a path points in the tree."""
+    if not isinstance(path, str) or not all(steps := [s.strip() for s in path.split(".")]):
+        raise ModelError(f"{quote(path)} is not a path; write one such as auxiliary.channels")
+    names = {same_name(name): location[:-1] for location, name in names_in(document.tree)}
+    if keyword(steps[0]) == "phases" and len(steps) > 1 and same_name(steps[1]) in names:
+        steps = steps[1:]
+    rest = tuple(map(keyword, steps[1:]))
+    if rest and same_name(steps[0]) in names:
+        return (*names[same_name(steps[0])], *rest)
+    if keyword(steps[0]) in Model.keys():
+        return (keyword(steps[0]), *rest)
+    if same_name(steps[0]) in names:
+        raise ModelError(f"{quote(path)} needs a setting after it, such as {path}.channels")
+    known = [name for _, name in names_in(document.tree)] + Model.keys()
+    raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
+
+
+def _put(node: Any, location: Location, value: Any) -> Any:
+    """A copy of the node with one value replaced. Aliases may share the original."""
+    if not location:
+        return value
+    step, rest = location[0], location[1:]
+    if isinstance(node, list):
+        index = step if isinstance(step, int) else int(step) - 1 if step.isdecimal() else -1
+        if not 0 <= index < len(node):
+            raise ValueError(f"this is a list; name an item, or number it from 1 to {len(node)}")
+        return [*node[:index], _put(node[index], rest, value), *node[index + 1 :]]
+    if node and not isinstance(node, dict):
+        raise ValueError(f"{quote(node)} has no part {quote(step)}; set the value as a whole")
+    child = entry(node, str(step))
+    if rest and step in _DISTRIBUTION_KEYS and isinstance(child, str):
+        child = spell_out(child)
+    replaced = {key for group in _ALTERNATIVES if step in group for key in group} - {step}
+    kept = {key: old for key, old in (node or {}).items() if keyword(key) not in replaced}
+    typed = next((key for key in kept if keyword(key) == step), str(step))
+    return kept | {typed: _put(child, rest, value)}
+
+
+def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
+    """Sections that need no second reading, which is most of the cost of a design."""
+    tops = {location[0] for location in changes}
+    if "time_unit" in tops or any(location[-1] in ("name", "phases") for location in changes):
+        return {}
+    kept = {key: getattr(model, key) for key in ("arrivals", "run") if key not in tops}
+    if all(isinstance(where[1], int) for where in changes if where[0] == "phases"):
+        touched = {where[1] for where in changes if where[0] == "phases"}
+        typed = entry(tree, "phases")
+        kept["phases"] = [typed[k] if k in touched else p for k, p in enumerate(model.phases)]
+    return kept

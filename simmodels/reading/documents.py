@@ -1,0 +1,203 @@
+"""A YAML file, or Python data, as a tree of mappings, lists and text.
+
+Scalars stay text, because YAML's own typing reads 1:30 as 90 and 010 as 8.
+"""
+
+import numbers
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from simmodels import limits
+from simmodels.errors import ModelError, Problem, quote
+
+Location = tuple[str | int, ...]
+
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+_TOO_DEEP = f"the model is nested past the limit of {limits.NESTING} levels"
+_TOO_MANY = f"the model holds more than the limit of {limits.VALUES:,} values"
+
+
+def keyword(text: str) -> str:
+    """The one spelling of a key or keyword."""
+    return re.sub(r"[\s-]+", "_", text.strip().casefold())
+
+
+@dataclass(frozen=True)
+class Document:
+    tree: Any
+    file: Path | None = None
+    lines: Mapping[Location, int] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    overridden: tuple[Location, ...] = ()  # values that were set from outside the file
+
+    def line_of(self, location: Location) -> int | None:
+        """The line of a value or, if it is missing, of the nearest section around it."""
+        place = tuple(keyword(step) if isinstance(step, str) else step for step in location)
+        if any(place[: len(changed)] == changed for changed in self.overridden):
+            return None
+        while place and place not in self.lines:
+            place = place[:-1]
+        return self.lines.get(place)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = None if path.stat().st_size > limit else file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        raise ModelError(Problem(f"cannot be read: {reason.lower()}", str(path))) from None
+    if content is None or len(content) > limit:
+        raise ModelError(Problem(f"is larger than the limit of {limit // 10**6} MB", str(path)))
+    return content
+
+
+def read_document(path: Path) -> Document:
+    return parse_document(read_bytes(path, limits.MODEL_BYTES), path)
+
+
+def parse_document(content: bytes | str, file: Path | None = None) -> Document:
+    builder = _TreeBuilder(file)
+    try:
+        tree = builder.build(yaml.parse(content, Loader=_LOADER))
+    except yaml.MarkedYAMLError as error:
+        raise builder.error(*_explain_syntax(error)) from None
+    except (yaml.YAMLError, UnicodeError):
+        raise builder.error("is not UTF-8 text; save it as plain text in UTF-8", None) from None
+    return Document(tree, file, builder.lines, tuple(builder.problems))
+
+
+def _explain_syntax(error: yaml.MarkedYAMLError) -> tuple[str, int | None]:
+    said = f"{error.context or ''} {error.problem}".strip()
+    mark = error.problem_mark
+    if "tab character" in said or "cannot start any token" in said:
+        advice = "indent with spaces, not tabs, and quote a value that starts with %, @ or `"
+    elif "flow" in said or "quoted scalar" in said:
+        advice, mark = "close the bracket or quote that opens here", error.context_mark or mark
+    elif "simple key" in said:
+        advice, mark = "write 'key: value', with a space after the colon", error.context_mark
+    else:
+        advice = (
+            "line up the keys of one section, put a space after each colon, "
+            "and quote text that holds a colon"
+        )
+    return f"this is not valid YAML ({said}); {advice}", mark.line + 1 if mark else None
+
+
+class _TreeBuilder:
+    """Builds from parser events, so that limits hold before anything large or deep exists."""
+
+    def __init__(self, file: Path | None) -> None:
+        self.file = str(file) if file else None
+        self.lines: dict[Location, int] = {}
+        self.problems: list[Problem] = []
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.values = self.deepest = 0
+
+    def error(self, message: str, line: int | None) -> ModelError:
+        return ModelError(Problem(message, self.file, line))
+
+    def build(self, events: Iterator[Any]) -> Any:
+        self.events = events
+        trees = [
+            (self.node(next(events), ()), event.start_mark.line + 1)
+            for event in events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+        trees = [(tree, line) for tree, line in trees if tree != ""]
+        if len(trees) > 1:
+            raise self.error("a file holds one model; remove this '---'", trees[1][1])
+        return trees[0][0] if trees else ""
+
+    def node(self, event: Any, location: Location) -> Any:
+        line = event.start_mark.line + 1
+        self.lines.setdefault(location, line)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.error(f"*{event.anchor} needs a complete &{event.anchor} above", line)
+            value, size, height = self.anchors[event.anchor]
+            self.count(size, len(location) + height, line)
+            return value
+        values, deepest, self.deepest = self.values, self.deepest, 0
+        self.count(1, len(location), line)
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value
+        elif isinstance(event, yaml.MappingStartEvent):
+            value = self.mapping(location, in_braces=bool(event.flow_style))
+        else:
+            value = [self.node(item, (*location, i)) for i, item in enumerate(self.children())]
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - values, self.deepest - len(location)
+        self.deepest = max(self.deepest, deepest)
+        return value
+
+    def count(self, values: int, depth: int, line: int) -> None:
+        self.values += values
+        self.deepest = max(self.deepest, depth)
+        if depth > limits.NESTING or self.values > limits.VALUES:
+            raise self.error(_TOO_DEEP if depth > limits.NESTING else _TOO_MANY, line)
+
+    def children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def mapping(self, location: Location, in_braces: bool) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        previous = None
+        for event in self.children():
+            line = event.start_mark.line + 1
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.error("a key must be a plain word", line)
+            key, place = event.value, (*location, keyword(event.value))
+            first_line = self.lines.get(place)
+            self.lines[place] = line
+            value = self.node(next(self.events), place)
+            if in_braces and value == "" and key[:1].isdigit() and isinstance(previous, str):
+                typed, meant = f"{previous},{key}", f"{previous}.{key}"
+                message = f"inside {{...}} a comma separates; for {quote(typed)} write {meant}"
+                self.problems.append(Problem(message, self.file, line))
+            elif first_line:
+                message = f"{quote(key)} is given twice (also on line {first_line}); remove one"
+                self.problems.append(Problem(message, self.file, line))
+            elif key == "<<":
+                for parent in value if isinstance(value, list) else [value]:
+                    if not isinstance(parent, dict):
+                        raise self.error("'<<' takes the alias of a section, such as *base", line)
+                    inherited = parent | inherited
+            else:
+                entries[key] = value
+            previous = value
+        own = set(map(keyword, entries))
+        return {k: v for k, v in inherited.items() if keyword(k) not in own} | entries
+
+
+def from_python(data: Any) -> Any:
+    """The tree that the same data would give if it were typed in a file."""
+    values = 0
+
+    def convert(value: Any, depth: int) -> Any:
+        nonlocal values
+        values += 1
+        if depth > limits.NESTING or values > limits.VALUES:
+            raise ModelError(_TOO_DEEP if depth > limits.NESTING else _TOO_MANY)
+        if isinstance(value, timedelta):
+            return f"{value.total_seconds()} s"
+        if isinstance(value, str | numbers.Number):
+            return str(value)
+        if isinstance(value, Mapping):
+            entries = {str(k): convert(v, depth + 1) for k, v in value.items() if v is not None}
+            if len(set(map(keyword, entries))) < len(entries):
+                raise ModelError(f"a key is given twice among {quote(', '.join(entries))}")
+            return entries
+        if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
+            return [convert(item, depth + 1) for item in value]
+        return str(value) if hasattr(value, "ndim") else value
+
+    return convert(data, 0)
