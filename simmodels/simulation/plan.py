@@ -1,0 +1,43 @@
+"""A model as the engines need it: with a clock, and its run in ticks."""
+
+from simmodels import limits
+from simmodels.errors import ModelError
+from simmodels.model.clock import LONGEST
+from simmodels.model.model import Model
+from simmodels.model.size import clock_for, expected_size
+
+LAST_TICK = LONGEST - 1
+
+
+class Plan:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.size = expected_size(model)
+        clock = clock_for(model, self.size)
+        assert clock, "loading refuses a model that no clock fits"
+        self.clock = clock
+        self.warmup = clock.ticks(model.run.warmup)
+        # The window is (opening, end]. With no warm-up it includes time 0.
+        self.opening = self.warmup or -1
+        duration = model.run.duration
+        self.end = self.warmup + clock.ticks(duration) if duration else None
+        self.most_inside = min(limits.JOBS_INSIDE, limits.DRAWS_INSIDE // len(model.phases))
+
+    def check_crowd(self, inside: int, now: int) -> None:
+        if inside > self.most_inside:
+            raise ModelError(
+                f"at time {self.clock.time(now):,.6g} the line holds more than the limit of "
+                f"{self.most_inside:,} jobs; it is overloaded: add channels or limit the queue"
+            )
+
+    def stuck(self, now: int) -> ModelError:
+        return ModelError(
+            f"time cannot advance past {self.clock.time(now):,.6g}: jobs keep coming and going "
+            "at that instant; give the arrivals or the service a time above 0"
+        )
+
+    def out_of_time(self) -> ModelError:
+        return ModelError(
+            f"the run has not ended by time {self.clock.time(LAST_TICK):.3g}, the limit of its "
+            "clock; give it a run.duration"
+        )

@@ -1,0 +1,1 @@
+"""The SimPy engine. Start reading at channel.py."""
