@@ -1,0 +1,95 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from simmodels.errors import quote, suggest
+from simmodels.model.fields import whole
+from simmodels.version import __version__
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    path, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write {quote(text)} as PATH=VALUE: main.channels=3")
+    return path.strip(), value.strip()
+
+
+def _count(text: str) -> int:
+    try:
+        return whole(1, 10**18)(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a YAML file")
+    parser.add_argument(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="PATH=VALUE",
+        help="change a setting, such as auxiliary.channels=3 (repeatable)",
+    )
+    parser.add_argument(
+        "--metrics",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="show these metrics: all, or a list such as served,*.wait_p95",
+    )
+    _output_options(parser)
+
+
+def _output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", type=str.lower, choices=("table", "json", "csv"), default="table"
+    )
+
+
+def _design_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--vary",
+        type=_assignment,
+        action="append",
+        required=True,
+        metavar="PATH=VALUES",
+        help="the values to try: 1..6, 2,4,8 or 0.5..2:0.25 (repeatable)",
+    )
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="simmodels",
+        description="How many machines, and how much waiting room, does this line need?",
+        epilog="To begin: simmodels new > line.yaml, then simmodels line.yaml",
+    )
+    parser.add_argument("--version", action="version", version=f"simmodels {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+
+    run = command("run", "simulate a model (the word run may be left out)")
+    _model_options(run)
+    run.add_argument("--log", type=Path, metavar="FILE.csv", help="write a row for every visit")
+    run.add_argument("--events", type=_count, metavar="N", help="list the first N steps")
+
+    sweep = command("sweep", "simulate every combination of some settings")
+    _model_options(sweep)
+    _design_options(sweep)
+
+    new = command("new", "print a commented model to start from")
+    new.add_argument("example", nargs="?", default="two_phase", metavar="EXAMPLE")
+    command("schema", "print the JSON Schema of a model file, for editors")
+
+    first = words[0] if words else "--help"
+    if first in commands.choices or first in ("-h", "--help", "--version"):
+        return parser.parse_args(words or [first])
+    if first.isalpha() and not Path(first).is_file():
+        parser.error(
+            f"{quote(first)} is not a command or a file; {suggest(first, commands.choices)}"
+        )
+    return parser.parse_args(["run", *words])

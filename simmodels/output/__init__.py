@@ -1,0 +1,1 @@
+"""Results as tables, files, charts and reports. Nothing is estimated here."""

@@ -1,0 +1,62 @@
+"""Numbers in words and digits that their precision supports."""
+
+import math
+
+from simmodels.model.metrics import Kind, catalog
+from simmodels.model.model import Model
+from simmodels.studies.estimate import Interval
+
+UNDEFINED = "-"
+
+
+def number(value: float, digits: int = 5) -> str:
+    if value and not 1e-5 <= abs(value) < 1e13:
+        return f"{value:.{min(digits, 3)}g}"
+    places = max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+    text = f"{value + 0:,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def figure(interval: Interval, sign: str = "") -> str:
+    """`3.8 ± 0.6`, or `0 (0 to 0.2)` where the interval is lopsided."""
+    mean, low, high = interval
+    if mean is None:
+        return UNDEFINED
+    plus = sign if mean > 0 else ""
+    if low is None or low == high:
+        return plus + number(mean)
+    if high is None:
+        return f"{number(mean)} (not seen)"
+    reach = max(high - mean, mean - low)
+    if min(high - mean, mean - low) < reach / 2:
+        digits = 2 if reach > abs(mean) / 10 else 4
+        return f"{number(mean, digits)} ({number(low, digits)} to {number(high, digits)})"
+    places = max(-math.floor(math.log10(reach / 2)), 0)
+    if places > 7 or abs(mean) > 1e13:
+        return f"{plus}{mean:.4g} ± {reach:.1g}"
+    return f"{plus}{mean:,.{places}f} ± {reach:,.{places}f}"
+
+
+def shown_unit(model: Model, metric: str) -> tuple[str, float]:
+    """The unit in which people read a metric, and the factor that converts to it."""
+    kind, time = catalog(model)[metric].kind, model.time_unit
+    if kind is Kind.SHARE:
+        return "%", 100
+    if kind is Kind.RATE:
+        return f"/{time}" if time else "", 1
+    return time or "" if kind is Kind.TIME else "", 1
+
+
+def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") -> str:
+    if interval is None:
+        return UNDEFINED
+    return figure(interval.scaled(shown_unit(model, metric)[1]), sign)
+
+
+def label(model: Model, metric: str, name: str | None = None) -> str:
+    unit = shown_unit(model, metric)[0]
+    return f"{name or metric} ({unit})" if unit else name or metric
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

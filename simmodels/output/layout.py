@@ -1,0 +1,57 @@
+"""Plain text that fits an 80-column terminal, whatever the script."""
+
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+WIDTH = 80
+_GAP = 2
+_WIDEST_CELL = 38
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    columns = WIDTH if cell_len(text) == len(text) else WIDTH // 2
+    return textwrap.fill(text, columns, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], fixed: int = 1) -> str:
+    """Columns that do not fit go into further tables, each with the first `fixed` columns.
+
+    A heading may have several lines.
+    """
+    stacked = [heading.split("\n") for heading in header]
+    height = max(map(len, stacked))
+    lines = [*zip(*([""] * (height - len(parts)) + parts for parts in stacked), strict=True), *rows]
+    widths = [min(max(map(cell_len, column)), _WIDEST_CELL) for column in zip(*lines, strict=True)]
+    groups: list[list[int]] = [[]]
+    for column in range(fixed, len(header)):
+        if (
+            groups[-1]
+            and sum(widths[c] + _GAP for c in (*range(fixed), *groups[-1])) + widths[column] > WIDTH
+        ):
+            groups.append([])
+        groups[-1].append(column)
+
+    def line(cells: Sequence[str], columns: list[int]) -> str:
+        fitted = (_fit(cells[c], widths[c], flush_left=c < fixed) for c in columns)
+        return (" " * _GAP).join(fitted).rstrip()
+
+    tables = []
+    for group in groups:
+        columns = [*range(fixed), *group]
+        text = [line(cells, columns) for cells in lines]
+        text.insert(height, line(["-" * width for width in widths], columns))
+        tables.append("\n".join(text))
+    return "\n\n".join(tables)
+
+
+def _fit(text: str, width: int, flush_left: bool) -> str:
+    spare = width - cell_len(text)
+    if spare < 0:  # the end tells one metric from another
+        return set_cell_size(text, width // 2 - 1) + "…" + _tail(text, width - width // 2)
+    return text + " " * spare if flush_left else " " * spare + text
+
+
+def _tail(text: str, width: int) -> str:
+    return set_cell_size(text[::-1], width)[::-1]

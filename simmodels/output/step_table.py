@@ -1,0 +1,52 @@
+"""The first steps of a run, laid out as a hand simulation is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from simmodels.model.model import Model
+from simmodels.output.figures import UNDEFINED, number
+from simmodels.output.layout import paragraph, table
+from simmodels.simulation.processes.steps import Step
+
+_MARKS = {"busy": "", "blocked": "*", "starved": "."}
+_MOST_CHANNELS_LISTED = 8
+
+
+def step_table(model: Model, steps: Sequence[Step]) -> str:
+    def time(value: float | None) -> str:
+        return UNDEFINED if value is None else number(value)
+
+    header = ["clock", "event", "job", "T_in", "T_out"]
+    for phase in model.phases:
+        header += ["queue", f"{phase.name}\nchannels"]
+    rows = []
+    for step in steps:
+        cells = [time(step.clock), step.event, str(step.job or "")]
+        cells += [time(step.next_arrival), time(step.next_finish)]
+        for queue, channels in zip(step.queues, step.channels, strict=True):
+            cells += [str(queue), _channels(channels)]
+        rows.append(cells)
+    legend = (
+        "The first steps of replication 1, each with the state that it leaves. A channel shows its "
+        "job's number, with * if it is blocked, or . if it is starved."
+    )
+    return paragraph(legend) + "\n\n" + table(header, rows, fixed=2)
+
+
+def _channels(channels: list[tuple[str, int | None]]) -> str:
+    if len(channels) > _MOST_CHANNELS_LISTED:
+        counts = Counter(state for state, _ in channels if state != "starved")
+        return ", ".join(f"{count} {state}" for state, count in counts.items()) or "."
+    return " ".join(f"{job or ''}{_MARKS[state]}" for state, job in channels)
+
+
+def step_records(model: Model, steps: Sequence[Step]) -> list[dict[str, Any]]:
+    records = []
+    for step in steps:
+        record: dict[str, Any] = {"clock": step.clock, "event": step.event, "job": step.job}
+        for phase, queue, channels in zip(model.phases, step.queues, step.channels, strict=True):
+            record[f"{phase.name}.queue"] = queue
+            record[f"{phase.name}.channels"] = " ".join(state for state, _ in channels)
+        records.append(record | {"T_in": step.next_arrival, "T_out": step.next_finish})
+    return records

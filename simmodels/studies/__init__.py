@@ -1,0 +1,1 @@
+"""Many replications: intervals, comparisons, searches and fits."""

@@ -1,0 +1,55 @@
+"""Percentiles of the jobs of all replications pooled, with Woodruff's interval."""
+
+import math
+
+import numpy as np
+
+from simmodels.simulation.histogram import Histogram
+from simmodels.studies.estimate import Estimate, Interval
+
+
+class Percentiles:
+    def __init__(
+        self, histogram: Histogram, replications: int, tick: float, largest: float, random: bool
+    ) -> None:
+        self.counts = histogram.counts[:replications]
+        self.sizes = self.counts.sum(axis=1).astype(float)
+        self.cumulative = self.counts.sum(axis=0).cumsum()
+        self.jobs = int(self.sizes.sum())
+        self.low, self.high = (np.minimum(edge * tick, largest) for edge in histogram.edges())
+        self.largest, self.random = largest, random
+
+    def measure(self, percent: int, confidence: float) -> tuple[Estimate, Interval]:
+        if not self.jobs:
+            return Estimate(math.nan, np.zeros(len(self.sizes)), 0), Interval(None)
+        bucket = self._bucket(-(-percent * self.jobs // 100))
+        value = self._roundest(bucket)
+        below = Estimate.ratio(self.counts[:, : bucket + 1].sum(axis=1).astype(float), self.sizes)
+        if below.freedom < 1 or not self.random:
+            estimate = Estimate(value, np.zeros(len(self.sizes)), below.freedom)
+            return estimate, estimate.interval(confidence)
+
+        # The interval of the share of jobs below, on the logit scale, is read back as times.
+        share, risk = percent / 100, (1 - confidence) / 2
+        independent = math.sqrt(share * (1 - share) / self.jobs)
+        margin = below.margin(risk) or 2 * independent
+        odds = math.exp(min(margin / (share * (1 - share)), 30))
+        least, most = (1 / (1 + (1 - share) / share * factor) for factor in (odds, 1 / odds))
+        low = float(self.low[self._bucket(least * self.jobs)])
+        high = float(self.high[self._bucket(most * self.jobs)])
+        slope = (high - low) / (2 * margin)
+        return Estimate(value, -slope * below.errors, below.freedom), Interval(value, low, high)
+
+    def _bucket(self, rank: float) -> int:
+        return min(int(self.cumulative.searchsorted(rank)), len(self.cumulative) - 1)
+
+    def _roundest(self, bucket: int) -> float:
+        """Any time in the bucket is within 1%, and typed times are round."""
+        low, high = float(self.low[bucket]), float(self.high[bucket])
+        if high == self.largest:
+            return high
+        for digits in (1, 2, 3):
+            value = float(f"{(low + high) / 2:.{digits}g}")
+            if low * (1 - 1e-12) <= value <= high:
+                return value
+        return float(f"{(low + high) / 2:.4g}")
