@@ -1,0 +1,100 @@
+"""Closed forms for one phase with Poisson arrivals."""
+
+import math
+
+import numpy as np
+
+from simmodels.analytic.steady import SteadyState
+from simmodels.analytic.waits import WaitLaw, erlang_mixture_wait, exponential_wait
+from simmodels.model.phase import Phase
+
+_NEGLIGIBLE_LOG = 40  # a weight of exp(-40) is below the precision of a float
+_MOST_WAIT_TERMS = 20_001
+
+
+def load_of(phase: Phase, rate: float) -> float:
+    """Work offered per channel. It is exactly 1 when only rounding says otherwise."""
+    load = rate * phase.service.expected / phase.channels
+    return 1.0 if math.isclose(load, 1, rel_tol=1e-15) else load
+
+
+def pollaczek_khinchine(phase: Phase, rate: float) -> SteadyState:
+    """M/G/1."""
+    mean, variance = phase.service.moments()
+    spare = 1 - load_of(phase, rate)
+    queue_mean = rate**2 * (variance + mean**2) / (2 * spare)
+    return SteadyState(phase, rate, no_wait_share=spare, queue_mean=queue_mean)
+
+
+def erlang_delay(phase: Phase, rate: float) -> SteadyState:
+    """M/M/c."""
+    load = load_of(phase, rate)
+    free, delayed = _shares(_log_free_weight(phase, load), -math.log1p(-load))
+    return SteadyState(
+        phase,
+        rate,
+        no_wait_share=free,
+        queue_mean=delayed * load / (1 - load),
+        delayed_wait=exponential_wait(rate * (1 - load) / load),
+    )
+
+
+def erlang_loss(phase: Phase, rate: float) -> SteadyState:
+    """M/G/c/c, which depends on the service times only through their mean."""
+    load = load_of(phase, rate)
+    free, full = _shares(_log_free_weight(phase, load), 0) if load else (1, 0)
+    return SteadyState(phase, rate * free, loss_rate=rate * full)
+
+
+def finite_queue(phase: Phase, rate: float) -> SteadyState:
+    """M/M/c/K. The queue is summed as a geometric series, so its size costs nothing."""
+    load, places = load_of(phase, rate), phase.queue
+    growth = math.log(load)
+    log_sum, mean_from_peak = _falling_series(abs(growth), places)
+    log_free = _log_free_weight(phase, load)
+    # Weights are relative to the likelier end of the queue, where precision matters.
+    if growth > 0:
+        free, delayed, full = _shares(log_free - places * growth, log_sum - growth, 0)
+        ahead = places - 1 - mean_from_peak
+    else:
+        free, delayed, full = _shares(log_free, log_sum, places * growth)
+        ahead = mean_from_peak
+    return SteadyState(
+        phase,
+        rate * (free + delayed),
+        loss_rate=rate * full,
+        no_wait_share=free / (free + delayed),
+        queue_mean=delayed * ahead + full * places,
+        delayed_wait=_finite_queue_wait(places, growth, rate / load),
+    )
+
+
+def _log_free_weight(phase: Phase, load: float) -> float:
+    """The log of: the chance of a free channel, over that of all busy and nobody waiting."""
+    steps_down = np.log(np.arange(phase.channels, 0, -1) / (load * phase.channels))
+    return float(np.logaddexp.reduce(steps_down.cumsum()))
+
+
+def _shares(*log_weights: float) -> list[float]:
+    weights = np.exp(np.subtract(log_weights, max(log_weights)))
+    return (weights / weights.sum()).tolist()
+
+
+def _falling_series(decay: float, terms: float) -> tuple[float, float]:
+    """The log of the sum of the weights exp(-decay * j) for 0 <= j < terms, and the mean j."""
+    span = decay * terms
+    total = math.expm1(-span) / math.expm1(-decay) if decay else terms
+    if span < 0.01:  # the two terms of the closed form would cancel, so take its Taylor series
+        mean = (terms - 1) / 2 - (terms**2 - 1) * decay / 12 + (terms**4 - 1) * decay**3 / 720
+    else:
+        mean = terms * math.exp(-span) / math.expm1(-span) - math.exp(-decay) / math.expm1(-decay)
+    return math.log(total), mean
+
+
+def _finite_queue_wait(places: float, growth: float, finish_rate: float) -> WaitLaw | None:
+    terms = min(places, math.ceil(_NEGLIGIBLE_LOG / abs(growth))) if growth else places
+    if terms > _MOST_WAIT_TERMS:
+        return None
+    from_peak = np.arange(terms, dtype=float)
+    taken = places - from_peak if growth > 0 else 1 + from_peak
+    return erlang_mixture_wait(taken, np.exp(-abs(growth) * from_peak), finish_rate)
