@@ -76,6 +76,8 @@ def parse_document(content: bytes | str, file: Path | None = None) -> Document:
 def _explain_syntax(error: yaml.MarkedYAMLError) -> tuple[str, int | None]:
     said = f"{error.context or ''} {error.problem}".strip()
     mark = error.problem_mark
+    if "nesting depth" in said:  # the scanner reads ahead, and may meet its own limit before ours
+        return _TOO_DEEP, mark.line + 1 if mark else None
     if "tab character" in said or "cannot start any token" in said:
         advice = "indent with spaces, not tabs, and quote a value that starts with %, @ or `"
     elif "flow" in said or "quoted scalar" in said:
@@ -113,7 +115,9 @@ class _TreeBuilder:
         trees = [(tree, line) for tree, line in trees if tree != ""]
         if len(trees) > 1:
             raise self.error("a file holds one model; remove this '---'", trees[1][1])
-        return trees[0][0] if trees else ""
+        if not trees:
+            raise self.error("is empty; 'simmodels new' prints a model to start from", None)
+        return trees[0][0]
 
     def node(self, event: Any, location: Location) -> Any:
         line = event.start_mark.line + 1

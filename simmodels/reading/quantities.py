@@ -6,6 +6,7 @@ Values are exact fractions. Text that cannot be read raises a ValueError that sa
 import re
 import unicodedata
 from fractions import Fraction
+from itertools import pairwise
 
 from simmodels.errors import quote, suggest
 
@@ -116,11 +117,17 @@ def read_time(text: str, time_unit: str | None) -> Fraction:
             )
         total = big * 3600 + small * 60 + Fraction(seconds.replace(",", "."))
         return convert(total, "s", time_unit, text)
+    time = re.sub(r"(?<=[^\W\d_])\.? ?, ?(?=\d)", " ", time)  # in 1 h,30 min it is no decimal comma
     terms = list(_TERM.finditer(time))
     if not terms:
         return read_number(text)
     if "".join(term[0] for term in terms) != time or re.search(r".[^e][+-]|/\s*[^\d\s]", time):
         raise ValueError(f"{quote(text)} is not a time; write one such as 90 s or 1 h 30 min")
+    units = [read_unit(term[2]) for term in terms]
+    if any(SECONDS[unit] <= SECONDS[following] for unit, following in pairwise(units)):
+        raise ValueError(
+            f"{quote(text)} is not one time; write each unit once, the largest first: 1 h 30 min"
+        )
     parts = [convert(read_number(t[1]), read_unit(t[2]), time_unit, text) for t in terms]
     return parts[0] - sum(parts[1:]) if time.startswith("-") else sum(parts, Fraction())
 
