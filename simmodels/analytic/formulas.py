@@ -9,7 +9,7 @@ from simmodels.analytic.waits import WaitLaw, erlang_mixture_wait, exponential_w
 from simmodels.model.phase import Phase
 
 _NEGLIGIBLE_LOG = 40  # a weight of exp(-40) is below the precision of a float
-_MOST_WAIT_TERMS = 20_001
+_MOST_WAIT_TERMS = 20_000
 
 
 def load_of(phase: Phase, rate: float) -> float:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from simmodels.analytic import formulas
+from simmodels.analytic.chain import solve_chain
 from simmodels.analytic.laws import is_exponential, is_independent
 from simmodels.analytic.steady import Exact, SteadyState, measure
 from simmodels.errors import NoAnswer, quote
@@ -27,9 +28,11 @@ def solve(model: Model) -> Exact:
     stream = _arrival_stream(model)
     methods: list[str] = []
     states: list[SteadyState] = []
-    for index in range(len(states), len(model.phases)):
-        if index and model.places(index) < UNLIMITED:
-            raise NoAnswer("lines with blocking are not covered")
+    if tied := _phases_tied_by_blocking(model):
+        method, states = _solve_blocking(model, tied, stream)
+        methods.append(method)
+        stream = _Stream(states[-1].throughput, "the phases before it block each other")
+    for index in range(len(tied), len(model.phases)):
         method, state = _solve_phase(model, index, stream)
         methods.append(method)
         states.append(state)
@@ -56,6 +59,43 @@ def _departures(state: SteadyState, arrivals: _Stream) -> _Stream:
     elif not phase.is_delay and phase.queue < UNLIMITED and arrivals.rate < math.inf:
         why_not = f"phase {quote(phase.name)} has a finite queue"
     return _Stream(state.throughput, why_not)
+
+
+def _phases_tied_by_blocking(model: Model) -> tuple[Phase, ...]:
+    """From the first phase to the last one that can block the phase before it."""
+    blocking = [k for k in range(1, len(model.phases)) if model.places(k) < UNLIMITED]
+    return model.phases[: blocking[-1] + 1] if blocking else ()
+
+
+def _solve_blocking(
+    model: Model, phases: tuple[Phase, ...], stream: _Stream
+) -> tuple[str, list[SteadyState]]:
+    opening = f"phase {quote(phases[-1].name)} can block the phase before it"
+    reasons = [_not_exponential(phase) for phase in phases if not is_exponential(phase.service)]
+    if reason := stream.why_not_poisson or next(iter(reasons), None):
+        raise NoAnswer(f"{opening}, which needs exponential times throughout, but {reason}")
+    unlimited = [k for k in range(len(phases)) if model.places(k) == UNLIMITED]
+    if not unlimited:
+        count, states = solve_chain(phases, stream.rate)
+        return f"Markov chain of {count:,} states", states
+    last = phases[unlimited[-1]]
+    if unlimited == [0] and not last.is_delay:
+        _check_capacity(model, phases, stream.rate)
+    raise NoAnswer(
+        f"{opening}, and phase {quote(last.name)} has "
+        f"{'unlimited channels' if last.is_delay else 'an unlimited queue'}, so the Markov chain "
+        "has no end; a large finite number in its place can give a close answer"
+    )
+
+
+def _check_capacity(model: Model, phases: tuple[Phase, ...], rate: float) -> None:
+    """An unlimited first queue is stable only if the line, saturated, outruns the arrivals."""
+    try:
+        capacity = solve_chain(phases, math.inf)[1][0].throughput
+    except NoAnswer:
+        return
+    if rate >= capacity * (1 - 1e-12):
+        raise _overload(model, phases[0], rate, capacity)
 
 
 def _solve_phase(model: Model, index: int, stream: _Stream) -> tuple[str, SteadyState]:
