@@ -24,9 +24,9 @@ def simulate(
     model = load(model)
     with ExitStack() as stack:
         observers = [stack.enter_context(open_visit_log(Path(log)))] if log else []
-        return studies.simulate(model, Runner(progress), observers)
+        return studies.simulate(model, Runner(progress=progress), observers)
 
 
 def sweep(model: ModelSource, vary: Vary, *, progress: Progress | None = None) -> SweepResult:
     """Simulates every combination of values, as in `{"auxiliary.channels": range(1, 7)}`."""
-    return studies.sweep(load(model), vary, Runner(progress))
+    return studies.sweep(load(model), vary, Runner(progress=progress))

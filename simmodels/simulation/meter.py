@@ -18,8 +18,9 @@ _LENGTHS_OF_TIME = ("_time", "_total", "_max", "duration")
 class Meter:
     """Folds blocks into a row of whole-number tallies for each replication."""
 
-    def __init__(self, plan: Plan, replications: range) -> None:
-        self.plan, self.replications = plan, replications
+    def __init__(self, plan: Plan, replications: range, extremes: bool = True) -> None:
+        """`extremes` asks for percentiles and longest queues, which are half of the work."""
+        self.plan, self.replications, self.extremes = plan, replications, extremes
         self.sums: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=object))
         self.maxima: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=int))
         self.histograms: dict[str, HistogramBuilder] = defaultdict(HistogramBuilder)
@@ -76,7 +77,8 @@ class Meter:
             end = window.clip(times)
             self._add(f"{own}{stay}_time", window.total(end - begin))
             begin = end
-        self._fold_longest_queue(own + "queue_max", entered, started, window)
+        if self.extremes:
+            self._fold_longest_queue(own + "queue_max", entered, started, window)
         if self.block.is_last:
             self._add(own + "queue_end", window.open_at_closing(entered, started))
             self._add(own + "busy_end", window.open_at_closing(started, finished))
@@ -90,9 +92,10 @@ class Meter:
         self._add(jobs, count)
         self._add(f"{name}_total", window.total(times))
         self._raise(f"{name}_max", window.largest(times))
-        groups = self.block.replications % GROUPS
-        self.histograms[name].add(times, window.spread(groups))
-        self.histograms[name].remove_zeros(window.sizes - count, groups)
+        if self.extremes:
+            groups = self.block.replications % GROUPS
+            self.histograms[name].add(times, window.spread(groups))
+            self.histograms[name].remove_zeros(window.sizes - count, groups)
 
     def _fold_longest_queue(
         self, name: str, begin: Integers, end: Integers, window: Window

@@ -64,3 +64,8 @@ class Block:
     visits: list[Table[Visits]]  # for each phase
     losses: dict[int, Table[Losses]]  # by phase
     in_order: bool = False  # within a slice, entries and starts both never decrease
+
+    def queue_stays(self, phase: int) -> tuple[Integers, Integers, Integers]:
+        """When each stay in a phase's queue begins and ends, and the slices' offsets."""
+        visits = self.visits[phase]
+        return visits.columns.entered, visits.columns.started, visits.offsets

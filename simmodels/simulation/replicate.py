@@ -1,22 +1,58 @@
 """Runs replications of a model through an engine and the meter."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.model import Model
+from simmodels.simulation import trace
 from simmodels.simulation.meter import Meter
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes import engine
+from simmodels.simulation.processes import engine as simpy_engine
 from simmodels.simulation.records import Block
 from simmodels.simulation.tallies import Tallies
 
+ENGINES = ("auto", "simpy", "compiled")
 Observer = Callable[[Plan, Block], None]
 
+_VISITS_THAT_REPAY_COMPILING = 200_000  # SimPy does these in the time that Numba takes to load
 
-def replicate(model: Model, replications: range, observers: Sequence[Observer] = ()) -> Tallies:
-    plan = Plan(model)
-    meter = Meter(plan, replications)
-    for block in engine.run(plan, replications):
+
+@dataclass(frozen=True)
+class Request:
+    model: Model
+    replications: range
+    engine: str
+    extremes: bool = True  # percentiles and longest queues
+    trace: Literal["queues", "inside"] | None = None
+
+
+def choose_engine(model: Model, asked: str, visits: float) -> str:
+    """Both engines give the same records, so `auto` is only a choice of speed."""
+    if asked not in ENGINES:
+        raise ModelError(f"there is no engine {quote(asked)}; {suggest(str(asked), ENGINES)}")
+    if asked == "auto":
+        return "compiled" if visits > _VISITS_THAT_REPAY_COMPILING else "simpy"
+    return asked
+
+
+def blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
+    if engine == "simpy":
+        return simpy_engine.run(plan, replications)
+    from simmodels.simulation.compiled import engine as compiled_engine
+
+    return compiled_engine.run(plan, replications)
+
+
+def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
+    plan = Plan(request.model)
+    meter = Meter(plan, request.replications, request.extremes)
+    traced = {"queues": trace.REPLICATIONS, "inside": request.replications.stop, None: 0}
+    tracer = trace.Tracer(plan, traced[request.trace], whole_line=request.trace == "inside")
+    for block in blocks(plan, request.replications, request.engine):
         meter.fold(block)
+        tracer.fold(block)
         for observe in observers:
             observe(plan, block)
-    return meter.tallies()
+    return replace(meter.tallies(), trace=tracer.trace())

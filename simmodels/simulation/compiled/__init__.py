@@ -1,0 +1,1 @@
+"""The compiled engine, for first-in-first-out lines."""

@@ -1,0 +1,167 @@
+"""Feeds blocks of jobs to the kernel, and carries those still inside over to the next block.
+
+The kernel keeps no state. It takes every job that it is given to the end of the line, as if no
+more came; that is right up to the time of the next arrival, which is the block's watermark.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from simmodels.model.clock import NEVER
+from simmodels.reading.series import Integers
+from simmodels.simulation.compiled.kernel import pass_through
+from simmodels.simulation.jobs import ArrivalTimes, service_draws
+from simmodels.simulation.plan import LAST_TICK, Plan
+from simmodels.simulation.records import Block, Jobs, Losses, Table, Visits
+
+JOBS_IN_BLOCK = 20_000  # a phase's records then stay in the processor's cache
+_MOST_VISITS_IN_BLOCK = 400_000
+
+
+def run(plan: Plan, replications: range, block_size: int | None = None) -> Iterator[Block]:
+    block_size = block_size or min(JOBS_IN_BLOCK, _MOST_VISITS_IN_BLOCK // len(plan.model.phases))
+    jobs = math.ceil(plan.size.jobs + 4.5 * math.sqrt(plan.size.jobs)) + 1
+    while replications:
+        group = replications[: max(3 * block_size // jobs, 1)]
+        line = _Line(plan, group)
+        if len(group) == 1:
+            yield from line.blocks(min(jobs, block_size))
+        elif (block := line.next_block(jobs)) and block.is_last:
+            yield block
+        else:  # short replications share a block only if all of them end in it
+            jobs += jobs // 3 + 1
+            continue
+        replications = replications[len(group) :]
+
+
+class _Line:
+    def __init__(self, plan: Plan, replications: range) -> None:
+        model, self.plan = plan.model, plan
+        self.replications = np.array(replications)
+        self.times = ArrivalTimes(plan, model.arrivals, replications)
+        self.draws = [service_draws(plan, phase, replications) for phase in model.phases]
+        self.since = -1
+        self.still_to_serve = model.run.jobs
+        # The jobs carried over: first those inside, then those drawn that have not arrived yet.
+        self.numbers = np.empty(0, dtype=np.int64)
+        self.arrivals = np.empty((len(replications), 0), dtype=np.int64)
+        self.services = np.empty((len(model.phases), len(replications), 0), dtype=np.int64)
+        self.inside = np.empty((0, 3), dtype=np.int64)
+        # For each phase, (since when, which) of its channels, in the order they will be taken.
+        self.turns = [_unused(1, 0 if p.is_delay else int(p.channels)) for p in model.phases]
+        self.opened = [0] * len(model.phases)  # of unlimited channels
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        while True:
+            block = self.next_block(max(size, len(self.numbers)))
+            if block is None:
+                if len(self.numbers) > self.plan.most_inside:
+                    raise self.plan.stuck(max(self.since, 0))
+                continue
+            yield block
+            if block.is_last:
+                return
+            self._carry_over(block)
+
+    def next_block(self, count: int) -> Block | None:
+        """None if all the jobs drawn so far arrive at one instant."""
+        self._draw(count)
+        jobs, visits, losses = self._pass_through()
+        sizes = np.diff(jobs.offsets)
+        exhausted = sizes < len(self.numbers)
+        known = np.full(len(sizes), LAST_TICK)
+        known[~exhausted] = jobs.columns.arrived[jobs.offsets[1:][~exhausted] - 1] - 1
+        ends = self._ends(jobs, exhausted)
+        if is_last := bool((ends <= known).all()):
+            known = ends
+        elif (exhausted & (ends > known)).any():
+            raise self.plan.out_of_time()
+        elif known.min() <= self.since:
+            return None
+        since = np.full(len(sizes), self.since)
+        return Block(self.replications, since, known, is_last, jobs, visits, {0: losses}, True)
+
+    def _draw(self, count: int) -> None:
+        carried = len(self.numbers)
+        self.numbers = np.append(self.numbers, np.arange(1, count + 1) + self.times.taken)
+        self.arrivals = np.hstack([self.arrivals, self.times.take(count)])
+        services = np.empty((len(self.draws), *self.arrivals.shape), dtype=np.int64)
+        services[:, :, :carried] = self.services
+        for row, draws in zip(services, self.draws, strict=True):
+            row[:, carried:] = draws.take(count)
+        self.services = services
+
+    def _pass_through(self) -> tuple[Table[Jobs], list[Table[Visits]], Table[Losses]]:
+        model, slots, rows = self.plan.model, len(self.numbers), self.arrivals.size
+        phases = len(model.phases)
+        # No more channels or places can matter than there are jobs.
+        self.channels = np.array([min(p.channels, slots) for p in model.phases], dtype=np.int64)
+        places = np.array([min(model.places(k), slots) for k in range(phases)], dtype=np.int64)
+        self.freed = np.empty((2, phases, self.channels.max() + slots), dtype=np.int64)
+        for k, (count, turns) in enumerate(zip(self.channels, self.turns, strict=True)):
+            if model.phases[k].is_delay:
+                turns = np.hstack([turns, _unused(self.opened[k] + 1, slots)])
+            self.freed[:, k, :count] = turns[:, :count]
+        visits = np.empty((len(Visits._fields), phases, rows), dtype=np.int64)
+        jobs, losses = (np.empty((columns, rows), dtype=np.int64) for columns in (3, 2))
+        offsets = np.zeros((phases + 2, len(self.replications) + 1), dtype=np.int64)
+        last_arrival = min(self.times.until, self.plan.end or LAST_TICK)
+        given = self.arrivals, self.services, self.numbers, self.inside, self.channels, places
+        outputs = self.freed, visits, jobs, losses, offsets
+        pass_through(*given, model.arrivals.saturated, last_arrival, *outputs)
+        return (
+            Table(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
+            [Table(Visits(*visits[:, k, : offsets[k, -1]]), offsets[k]) for k in range(phases)],
+            Table(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
+        )
+
+    def _ends(self, jobs: Table[Jobs], exhausted: Integers) -> Integers:
+        """When each replication ends, as far as these jobs tell."""
+        ends = np.full(len(exhausted), self.plan.end or NEVER)
+        if self.plan.end is None:
+            for index, (low, high) in enumerate(pairwise(jobs.offsets.tolist())):
+                left, served = jobs.columns.left[low:high], jobs.columns.served[low:high]
+                if exhausted[index]:
+                    ends[index] = left.max(initial=max(self.since, 0))
+                if wanted := self.still_to_serve:
+                    exits = left[(served > 0) & (left > self.plan.opening)]
+                    if len(exits) >= wanted:
+                        ends[index] = np.partition(exits, wanted - 1)[wanted - 1]
+        return ends
+
+    def _carry_over(self, block: Block) -> None:
+        now = self.since = int(block.watermark[0])
+        arrived, left, served = block.jobs.columns
+        if self.still_to_serve:
+            gone = (served > 0) & (left > self.plan.opening) & (left <= now)
+            self.still_to_serve -= int(np.count_nonzero(gone))
+        kept = np.flatnonzero(left > now)
+        self.plan.check_crowd(int(np.count_nonzero(arrived[kept] <= now)), now)
+        self.numbers, self.arrivals = self.numbers[kept], arrived[None, kept]
+        self.services = self.services[:, :, kept]
+        inside = [self._carry_phase(k, table.columns, now) for k, table in enumerate(block.visits)]
+        self.inside = np.vstack(inside[::-1])
+
+    def _carry_phase(self, k: int, visits: Visits, now: int) -> Integers:
+        """Jobs at work get their channels again at the times when they first got them."""
+        entered, started = (int(t.searchsorted(now, "right")) for t in visits[2:4])
+        present = np.flatnonzero(visits.left[:entered] > now)
+        working = present[present < started]
+        taken = np.array([visits.started[working], visits.channel[working]])
+        if self.plan.model.phases[k].is_delay:
+            self.opened[k] += started - self.turns[k].shape[1]
+            self.turns[k] = taken
+        else:
+            first, unused = self.channels[k], self.turns[k][:, started:]
+            freed = self.freed[:, k, first : first + entered - len(present)]
+            skipped = max(started - self.turns[k].shape[1], 0)
+            self.turns[k] = np.hstack([taken, unused, freed[:, skipped:]])
+        slots = self.numbers.searchsorted(visits.job[present])
+        return np.column_stack([np.full(len(present), k), slots, visits.entered[present]])
+
+
+def _unused(first: int, count: int) -> Integers:
+    return np.array([np.zeros(count, dtype=np.int64), np.arange(first, first + count)])
