@@ -21,3 +21,8 @@ run:
   warmup: 24 h                # simulated first, and not measured
   replications: 20
   seed: 1
+
+costs:                        # try: simmodels optimize FILE --vary auxiliary.channels=1..6
+  auxiliary.channel_time: 20/h
+  main.blocked_time: 60/h
+  lost: 50                    # for each job

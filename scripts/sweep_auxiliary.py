@@ -22,9 +22,13 @@ def main() -> int:
         result = simmodels.sweep(arguments.model, {path: range(1, arguments.most + 1)})
         comparison = result.compare()
         print(comparison.set_index(path).T.to_string(float_format="{:.4g}".format))
+        if result.sentence:
+            print(f"\nThe cheapest is {result.sentence}")
+        for warning in result.warnings:
+            print(f"warning ({warning.kind}): {warning.message}", file=sys.stderr)
         if arguments.csv:
             comparison.to_csv(arguments.csv, index=False)
-    except (simmodels.ModelError, OSError) as error:
+    except (simmodels.ModelError, simmodels.NoAnswer, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     return 0

@@ -1,32 +1,89 @@
-"""The Python interface. A model may be a Model, the path of a YAML file, or a dict."""
+"""The Python interface. A model may be a Model, the path of a YAML file, or a dict.
 
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+Every study takes `engine` (auto, simpy or compiled), `workers` (a count; by default all cores when
+the work repays it), `cluster` (a Dask scheduler's address) and `progress` (a function of the work
+done and the work known of). None of them changes a result.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 from simmodels.model.loading import ModelSource
 from simmodels.model.settings import load
 from simmodels.output.visit_log import open_visit_log
-from simmodels.studies import simulate as studies
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies import exact
+from simmodels.studies.optimize import optimize as run_search
+from simmodels.studies.question import Question, Vary
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.studies.runner import Progress, Runner
+from simmodels.studies.simulate import simulate as run_design
+from simmodels.studies.sweep import sweep as run_sweep
+from simmodels.studies.workers import on_cluster
 
 FilePath = str | PathLike[str]
-Vary = Mapping[str, Iterable[Any] | str]
 
 
-def simulate(
-    model: ModelSource, *, log: FilePath | None = None, progress: Progress | None = None
-) -> RunResult:
+class Work(TypedDict, total=False):
+    engine: str
+    workers: int | None
+    cluster: str | None
+    progress: Progress | None
+
+
+@contextmanager
+def _runner(
+    engine: str = "auto",
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Runner]:
+    with on_cluster(cluster) if cluster else nullcontext():
+        yield Runner(engine, workers, progress)
+
+
+def simulate(model: ModelSource, *, log: FilePath | None = None, **work: Unpack[Work]) -> RunResult:
     """Simulates one design. `log` names a CSV file to get a row for every visit."""
     model = load(model)
     with ExitStack() as stack:
         observers = [stack.enter_context(open_visit_log(Path(log)))] if log else []
-        return studies.simulate(model, Runner(progress=progress), observers)
+        return run_design(model, stack.enter_context(_runner(**work)), observers)
 
 
-def sweep(model: ModelSource, vary: Vary, *, progress: Progress | None = None) -> SweepResult:
+def sweep(
+    model: ModelSource,
+    vary: Vary,
+    *,
+    require: Iterable[str] | str = (),
+    minimize: str | None = None,
+    maximize: str | None = None,
+    **work: Unpack[Work],
+) -> SweepResult:
     """Simulates every combination of values, as in `{"auxiliary.channels": range(1, 7)}`."""
-    return studies.sweep(load(model), vary, Runner(progress=progress))
+    question = Question.read(load(model), vary, require, minimize, maximize)
+    with _runner(**work) as runner:
+        return run_sweep(question, runner)
+
+
+def optimize(
+    model: ModelSource,
+    vary: Vary,
+    *,
+    require: Iterable[str] | str = (),
+    minimize: str | None = None,
+    maximize: str | None = None,
+    tolerance: str | float = "1%",
+    max_jobs: int | None = None,
+    **work: Unpack[Work],
+) -> SearchResult:
+    """Finds the best design. Its `best` is None if no design meets the requirements."""
+    question = Question.read(load(model), vary, require, minimize, maximize)
+    with _runner(**work) as runner:
+        return run_search(question, str(tolerance), max_jobs, runner)
+
+
+def theory(model: ModelSource) -> TheoryResult:
+    """Exact steady-state values, or NoAnswer with the reason why there are none."""
+    return exact.theory(load(model))

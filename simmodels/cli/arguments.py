@@ -6,6 +6,7 @@ from pathlib import Path
 
 from simmodels.errors import quote, suggest
 from simmodels.model.fields import whole
+from simmodels.simulation.replicate import ENGINES
 from simmodels.version import __version__
 
 
@@ -49,7 +50,34 @@ def _output_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _work_options(parser: argparse.ArgumentParser) -> None:
+    _model_options(parser)
+    parser.add_argument(
+        "--engine",
+        type=str.lower,
+        choices=ENGINES,
+        default="auto",
+        help="the same results, at different speeds",
+    )
+    parser.add_argument(
+        "--workers", type=_count, metavar="N", help="default: all cores, when the work repays it"
+    )
+    parser.add_argument("--cluster", metavar="ADDRESS", help="send the work to a Dask scheduler")
+
+
 def _design_options(parser: argparse.ArgumentParser) -> None:
+    _work_options(parser)
+    parser.add_argument(
+        "--require",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help='such as "main.wait_p95 <= 10 min" (repeatable)',
+    )
+    parser.add_argument(
+        "--minimize", metavar="METRIC", help="a metric or a setting; default cost_rate"
+    )
+    parser.add_argument("--maximize", metavar="METRIC", help="a metric or a setting")
     parser.add_argument(
         "--vary",
         type=_assignment,
@@ -73,13 +101,23 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
     run = command("run", "simulate a model (the word run may be left out)")
-    _model_options(run)
+    _work_options(run)
     run.add_argument("--log", type=Path, metavar="FILE.csv", help="write a row for every visit")
     run.add_argument("--events", type=_count, metavar="N", help="list the first N steps")
 
     sweep = command("sweep", "simulate every combination of some settings")
-    _model_options(sweep)
     _design_options(sweep)
+
+    optimize = command("optimize", "find the best design")
+    _design_options(optimize)
+    optimize.add_argument(
+        "--tolerance",
+        default="1%",
+        help="how far from the best will do: a share (default 1%%) or an amount",
+    )
+    optimize.add_argument("--max-jobs", type=_count, metavar="N", help="the effort limit")
+
+    _model_options(command("theory", "give exact steady-state values, or say why there are none"))
 
     new = command("new", "print a commented model to start from")
     new.add_argument("example", nargs="?", default="two_phase", metavar="EXAMPLE")

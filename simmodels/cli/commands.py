@@ -3,10 +3,11 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from simmodels import api, limits
 from simmodels.cli.progress import ProgressBar
@@ -17,44 +18,60 @@ from simmodels.model.model import Model
 from simmodels.model.schema import model_schema
 from simmodels.model.settings import load
 from simmodels.output import data, terminal
+from simmodels.output.layout import paragraph
 from simmodels.output.step_table import step_records, step_table
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes.steps import steps
+from simmodels.simulation.processes.steps import Step, steps
 
 
 def run(arguments: Namespace) -> int:
-    model = load(arguments.model, dict(arguments.set))
-    metrics = _chosen_metrics(model, arguments.metrics)
+    model, metrics = _model_and_metrics(arguments)
     if (arguments.events or 0) > limits.STEPS:
         raise ModelError(f"--events is past the limit of {limits.STEPS:,}; use --log")
-    listed = list(islice(steps(Plan(model)), arguments.events)) if arguments.events else []
     with ProgressBar() as progress:
-        result = api.simulate(model, log=arguments.log, progress=progress)
-    events = step_records(model, listed)
+        result = api.simulate(model, log=arguments.log, progress=progress, **_work(arguments))
+    listed = list(islice(steps(Plan(result.model)), arguments.events)) if arguments.events else []
+    _show(arguments, result, metrics, listed)
+    return 0
+
+
+def sweep(arguments: Namespace) -> int:
+    model, metrics = _model_and_metrics(arguments)
+    with ProgressBar() as progress:
+        result = api.sweep(model, progress=progress, **_question(arguments))
+    _show(arguments, result, metrics)
+    return int(bool(result.requirements) and all(d.is_ruled_out for d in result.designs))
+
+
+def optimize(arguments: Namespace) -> int:
+    model, metrics = _model_and_metrics(arguments)
+    effort = {"tolerance": arguments.tolerance, "max_jobs": arguments.max_jobs}
+    with ProgressBar() as progress:
+        result = api.optimize(model, progress=progress, **effort, **_question(arguments))
+    _show(arguments, result, metrics)
+    return 0 if result.winner else 1
+
+
+def theory(arguments: Namespace) -> int:
+    model, metrics = _model_and_metrics(arguments)
+    _show(arguments, api.theory(model), metrics)
+    return 0
+
+
+def _show(
+    arguments: Namespace, result: data.Result, metrics: list[str], listed: Sequence[Step] = ()
+) -> None:
+    events = step_records(result.model, listed)
     if arguments.format == "json":
         text = data.to_json(data.document(result, metrics) | ({"events": events} if events else {}))
     elif arguments.format == "csv":
         text = data.to_csv(events or data.rows(result, metrics))
     else:
-        text = terminal.run_table(result, metrics) + "\n"
-        text = f"{step_table(model, listed)}\n\n{text}" if listed else text
-    sys.stdout.write(text)
-    return 0
-
-
-def sweep(arguments: Namespace) -> int:
-    model = load(arguments.model, dict(arguments.set))
-    metrics = _chosen_metrics(model, arguments.metrics)
-    with ProgressBar() as progress:
-        result = api.sweep(model, _varied(arguments), progress=progress)
-    if arguments.format == "json":
-        text = data.to_json(data.document(result, metrics))
-    elif arguments.format == "csv":
-        text = data.to_csv(data.rows(result, metrics))
-    else:
-        text = terminal.sweep_table(result, metrics) + "\n"
-    sys.stdout.write(text)
-    return 0
+        text = terminal.render(result, metrics) + "\n"
+        text = f"{step_table(result.model, listed)}\n\n{text}" if listed else text
+    print(text, end="", flush=True)
+    for caution in getattr(result, "warnings", ()):
+        print(paragraph(f"warning ({caution.kind}): {caution.message}", "  "), file=sys.stderr)
 
 
 def new(arguments: Namespace) -> int:
@@ -74,22 +91,28 @@ def schema(arguments: Namespace) -> int:
     return 0
 
 
-def _varied(arguments: Namespace) -> dict[str, str]:
+def _work(arguments: Namespace) -> dict[str, Any]:
+    return {key: getattr(arguments, key) for key in ("engine", "workers", "cluster")}
+
+
+def _question(arguments: Namespace) -> dict[str, Any]:
     varied = dict(arguments.vary)
     if len(varied) < len(arguments.vary):
         raise ModelError("a setting is in --vary twice; give all its values at once")
-    return varied
+    asked = {key: getattr(arguments, key) for key in ("require", "minimize", "maximize")}
+    return {"vary": varied, **asked, **_work(arguments)}
 
 
-def _chosen_metrics(model: Model, options: list[str]) -> list[str]:
+def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
+    model = load(arguments.model, dict(arguments.set))
     chosen: list[str] = []
-    for typed in filter(None, (part.strip() for part in ",".join(options).split(","))):
+    for typed in filter(None, (part.strip() for part in ",".join(arguments.metrics).split(","))):
         pattern = "*" if typed.casefold() == "all" else same_name(typed)
         matches = [name for name in catalog(model) if fnmatchcase(same_name(name), pattern)]
         chosen += matches or [find_metric(model, typed).name]
-    return list(dict.fromkeys(chosen))
+    return model, list(dict.fromkeys(chosen))
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    command.__name__: command for command in (run, sweep, new, schema)
+    command.__name__: command for command in (run, sweep, optimize, theory, new, schema)
 }

@@ -1,11 +1,13 @@
 """Mistakes that lie between the sections of a model."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from simmodels import limits
+from simmodels.model.costs import read_item
 from simmodels.model.model import Model
 from simmodels.model.size import clock_for, expected_size
+from simmodels.model.terms import read_precision
 from simmodels.reading.documents import Location
 
 Findings = Iterator[tuple[Location, str]]
@@ -14,12 +16,24 @@ Findings = Iterator[tuple[Location, str]]
 def check_model(model: Model) -> Findings:
     mistakes = list(_check_ending(model))
     yield from mistakes or _check_size(model)
+    yield from _check_entries(model, model.costs, read_item, "costs")
+    yield from _check_entries(model, model.run.precision, read_precision, "run", "precision")
+
+
+def _check_entries(
+    model: Model, entries: dict[str, str], read: Callable[[Model, str, str], object], *at: str
+) -> Findings:
+    for name, text in entries.items():
+        try:
+            read(model, name, text)
+        except ValueError as error:
+            yield (*at, name), str(error)
 
 
 def _check_ending(model: Model) -> Findings:
     run, arrivals = model.run, model.arrivals
-    if not run.duration and not run.jobs and arrivals.is_endless:
-        yield ("run",), "the run never ends; add run.duration, run.jobs or arrivals.count"
+    if run.warmup == "auto" and not arrivals.is_endless:
+        yield ("run", "warmup"), "arrivals that end have no steady state; give a time, or remove it"
     if run.jobs and run.jobs > arrivals.most_jobs:
         message = f"only {arrivals.most_jobs:,} jobs arrive; lower it, or remove it to serve all"
         yield ("run", "jobs"), message

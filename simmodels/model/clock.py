@@ -34,7 +34,7 @@ class Clock:
         exact = factor.denominator < NEVER and (whole * factor.denominator == times.steps).all()
         if exact and max(int(whole.max()), 1) * factor.numerator < LONGEST:
             return whole * factor.numerator
-        return whole_ticks(times.steps * float(factor))
+        return whole_ticks(np.multiply(times.steps, float(factor)))
 
     def times(self, ticks: Integers | Floats) -> Floats:
         """In the model's unit."""

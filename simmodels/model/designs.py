@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice
 from typing import Any
 
 from simmodels import limits
 from simmodels.errors import ModelError, Problem, quote
 from simmodels.model.model import Model
-from simmodels.model.settings import load, locate
+from simmodels.model.paths import locate
+from simmodels.model.settings import load
 from simmodels.reading.documents import parse_document
 from simmodels.reading.quantities import last_unit, read_number, read_time, tidy
 
@@ -110,11 +111,6 @@ def _amount(part: str, suffix: str) -> Fraction:
     if _suffix(part) not in ("", suffix):
         raise ValueError
     return read_number(part.partition(suffix[0])[0] if suffix else part)
-
-
-def combinations(grid: Grid) -> list[Settings]:
-    check_design_count(math.prod(map(len, grid.values())))
-    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def build_designs(model: Model, designs: Iterable[Settings]) -> list[Model]:

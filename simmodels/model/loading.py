@@ -13,6 +13,7 @@ from simmodels.errors import ModelError, Problem, quote
 from simmodels.model import fields
 from simmodels.model.checks import Findings, check_model
 from simmodels.model.model import Model
+from simmodels.model.paths import entry, names_in
 from simmodels.model.sections import Scope, mistakes_in
 from simmodels.reading.documents import Document, Location, from_python, keyword, read_document
 from simmodels.reading.quantities import read_unit
@@ -31,13 +32,6 @@ def open_document(source: ModelSource) -> Document:
     raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}")
 
 
-def entry(section: Any, key: str) -> Any:
-    """A value of a section that has not been checked yet, or None."""
-    if isinstance(section, dict):
-        return next((value for typed, value in section.items() if keyword(typed) == key), None)
-    return None
-
-
 def build_model(document: Document, unchanged: Mapping[str, Any] | None = None) -> Model:
     """`unchanged` holds sections that are already read, to stand in for their text."""
     tree = document.tree
@@ -45,7 +39,7 @@ def build_model(document: Document, unchanged: Mapping[str, Any] | None = None) 
     if isinstance(phases, list) and len(phases) > limits.PHASES:
         message = f"there are {len(phases):,} phases, past the limit of {limits.PHASES:,}"
         raise refusal(document, [(("phases",), message)])
-    mistakes = list(_check_names(tree))
+    mistakes = [*_check_names(tree), *_check_ending(tree)]
     if phases == []:
         mistakes.append((("phases",), "list at least one phase"))
     if unchanged:
@@ -70,21 +64,23 @@ def scope_of(document: Document) -> Scope:
     return Scope(time_unit, document.file.parent if document.file else Path())
 
 
-def names_in(tree: Any) -> list[tuple[Location, str]]:
-    phases = entry(tree, "phases")
-    found: list[tuple[Location, Any]] = [
-        (("phases", index, "name"), entry(phase, "name"))
-        for index, phase in enumerate(phases if isinstance(phases, list) else ())
-    ]
-    return [(location, name) for location, name in found if isinstance(name, str)]
-
-
 def _check_names(tree: Any) -> Findings:
     seen = set()
     for location, name in names_in(tree):
         if fields.same_name(name) in seen:
             yield location, f"the name {quote(name)} is used twice; choose another"
         seen.add(fields.same_name(name))
+
+
+def _check_ending(tree: Any) -> Findings:
+    """From the text, so that it is reported together with mistakes in the values."""
+    run, arrivals = entry(tree, "run"), entry(tree, "arrivals")
+    sources = arrivals if isinstance(arrivals, list) else [arrivals]
+    endless = any(
+        all(entry(s, key) is None for key in ("count", "until", "times")) for s in sources
+    )
+    if arrivals and endless and entry(run, "duration") is entry(run, "jobs") is None:
+        yield ("run",), "the run never ends; add run.duration, run.jobs or arrivals.count"
 
 
 def refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:

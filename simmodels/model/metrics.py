@@ -7,7 +7,9 @@ from functools import lru_cache
 
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.fields import UNLIMITED, same_name
+from simmodels.model.flows import can_block
 from simmodels.model.model import Model
+from simmodels.reading.documents import keyword
 
 PERCENTILES = (50, 80, 90, 95, 99)
 
@@ -18,6 +20,8 @@ class Kind(Enum):
     LEVEL = "level"  # how many there are at a moment
     SHARE = "share"
     RATE = "rate"
+    COST = "cost"
+    COST_RATE = "cost rate"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class Metric:
     per: str | None = None
     percentile: int | None = None
     event: str | None = None  # the tally that is 0 in a replication where this never happened
+    needs_channels: bool = False  # it is null because they are unlimited
+
+    @property
+    def of_channel_time(self) -> bool:
+        """Whether it is a share of time, and not of jobs."""
+        return bool(self.per and self.per.endswith("_time"))
 
 
 @dataclass(frozen=True)
@@ -38,32 +48,46 @@ class _Outline:
 
     name: str
     has_target: bool
+    is_delay: bool
     can_wait: bool
     can_block: bool
     can_starve: bool
 
 
 Catalog = dict[str, Metric]
+COSTS = (
+    Metric("cost", Kind.COST, "cost"),
+    Metric("cost_rate", Kind.COST_RATE, "cost"),
+    Metric("cost_per_job", Kind.COST, "cost"),
+)
 
 
 def catalog(model: Model) -> Catalog:
-    saturated, last = model.arrivals.saturated, len(model.phases) - 1
+    if "catalog" not in model.derived:
+        model.derived["catalog"] = _catalog_of(model)
+    return model.derived["catalog"]
+
+
+def _catalog_of(model: Model) -> Catalog:
+    saturated = model.arrivals.saturated
     outlines = tuple(
         _Outline(
             phase.name,
             has_target=phase.wait_target is not None,
+            is_delay=phase.is_delay,
             can_wait=model.places(k) > 0 and not phase.is_delay,
-            can_block=k < last and model.places(k + 1) < UNLIMITED,
+            can_block=can_block(model, k),
             can_starve=k > 0 or not saturated,
         )
         for k, phase in enumerate(model.phases)
     )
-    return _catalog(outlines, can_lose=model.places(0) < UNLIMITED and not saturated)
+    can_lose = model.places(0) < UNLIMITED and not saturated
+    return _catalog(outlines, can_lose, has_costs=bool(model.costs))
 
 
 @lru_cache(maxsize=64)
-def _catalog(phases: tuple[_Outline, ...], can_lose: bool) -> Catalog:
-    metrics = list(_line_metrics(can_lose))
+def _catalog(phases: tuple[_Outline, ...], can_lose: bool, has_costs: bool) -> Catalog:
+    metrics = [*_line_metrics(can_lose), *(COSTS if has_costs else ())]
     for phase in phases:
         metrics += _within(phase.name, _phase_metrics(phase))
     return {metric.name: metric for metric in metrics}
@@ -74,8 +98,10 @@ def find_metric(model: Model, typed: str) -> Metric:
     if typed in metrics:
         return metrics[typed]
     for name, metric in metrics.items():
-        if same_name(name) == same_name(typed):
+        if keyword(same_name(name)) == keyword(same_name(typed)):
             return metric
+    if any(keyword(typed) == cost.name for cost in COSTS):
+        raise ModelError(f"the model has no costs, so there is no {typed}; add a costs: section")
     raise ModelError(f"there is no metric {quote(typed)}; {suggest(typed, metrics)}")
 
 
@@ -121,7 +147,7 @@ def _phase_metrics(phase: _Outline) -> Iterator[Metric]:
     yield _mean("no_wait", Kind.COUNT, "no_wait")
     yield Metric("no_wait_share", Kind.SHARE, "no_wait", "started", event=waited)
     if phase.has_target:
-        yield Metric("on_time_share", Kind.SHARE, "on_time", "started", event=waited and "late")
+        yield Metric("on_time_share", Kind.SHARE, "punctual", "started", event=waited and "late")
     yield Metric("service_mean", Kind.TIME, "service_total", "finished")
     yield _mean("service_total", Kind.TIME)
     yield Metric("queue_mean", Kind.LEVEL, "queue_time", "duration", event=queued)
@@ -130,13 +156,17 @@ def _phase_metrics(phase: _Outline) -> Iterator[Metric]:
     yield _mean("queue_time", Kind.TIME, queued)
     states = {"busy": True, "blocked": phase.can_block, "starved": phase.can_starve}
     for state, possible in states.items():
-        yield _mean(f"{state}_time", Kind.TIME, f"{state}_time" if possible else None)
-    yield _mean("channel_time", Kind.TIME)
-    yield _mean("idle_time", Kind.TIME)
+        time = f"{state}_time"
+        null = phase.is_delay and state == "starved"
+        yield Metric(time, Kind.TIME, time, event=time if possible else None, needs_channels=null)
+    for time in ("channel_time", "idle_time"):
+        yield Metric(time, Kind.TIME, time, needs_channels=phase.is_delay)
     for state, possible in states.items():
         time = f"{state}_time"
         event = time if possible else None
-        yield Metric(f"{state}_share", Kind.SHARE, time, "channel_time", event=event)
+        yield Metric(
+            f"{state}_share", Kind.SHARE, time, "channel_time", None, event, phase.is_delay
+        )
     yield Metric("busy_mean", Kind.LEVEL, "busy_time", "duration")
     yield _mean("busy_end", Kind.LEVEL, "busy_end")
 
@@ -146,6 +176,5 @@ def unit_of(model: Model, name: str) -> str:
     kind = catalog(model)[name].kind
     if kind is Kind.LEVEL:
         return "channels" if name.endswith(("busy_mean", "busy_end")) else "jobs"
-    return {Kind.COUNT: "jobs", Kind.TIME: time, Kind.SHARE: "share", Kind.RATE: f"jobs/{time}"}[
-        kind
-    ]
+    units = {Kind.COUNT: "jobs", Kind.TIME: time, Kind.RATE: f"jobs/{time}"}
+    return f"cost/{time}" if kind is Kind.COST_RATE else units.get(kind, kind.value)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from pydantic import Field, PrivateAttr
 
@@ -24,12 +25,23 @@ class Model(Section):
     phases: tuple[Phase, ...] = Field(description="a list, each with a name and a service")
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
+    costs: dict[str, Text] = Field({}, description="prices on metrics and settings")
+
     _document: Document = PrivateAttr()
 
     @property
     def document(self) -> Document:
         """What was typed, from which changed models are read."""
         return self._document
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """Where other modules keep what they work out from a model."""
+        return {}
+
+    def __getstate__(self) -> dict[Any, Any]:
+        state = super().__getstate__()
+        return state | {"__dict__": {k: v for k, v in state["__dict__"].items() if k != "derived"}}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.document.tree == other.document.tree
@@ -50,9 +62,12 @@ class Model(Section):
             yield from phase.distributions()
 
     def constants(self) -> Iterator[Fraction]:
-        yield from filter(None, (self.run.duration, self.run.warmup))
-        for part in (self.arrivals, *self.phases, *self.distributions()):
-            yield from part.constants()
+        yield from filter(None, (self.run.duration, self.run.warmup_time))
+        yield from self.arrivals.constants()
+        for phase in self.phases:
+            yield from phase.constants()
+        for law in self.distributions():
+            yield from law.constants()
 
     @cached_property
     def is_random(self) -> bool:

@@ -1,14 +1,14 @@
 """How long and how often to simulate."""
 
 from fractions import Fraction
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from simmodels import limits
 from simmodels.errors import quote
 from simmodels.model import fields
-from simmodels.model.fields import Count, PositiveTime, Time, read_by, whole
+from simmodels.model.fields import Count, PositiveTime, Text, read_by, whole
 from simmodels.model.sections import Mistake, Scope, Section
 
 
@@ -21,10 +21,16 @@ def _confidence(raw: Any, scope: Scope) -> float:
     return float(level)
 
 
+def _warmup(raw: Any, scope: Scope) -> Fraction | str:
+    return "auto" if fields.text(raw).casefold() == "auto" else fields.time(raw, scope)
+
+
 class Run(Section):
     duration: PositiveTime | None = Field(None, description="the measured period")
     jobs: Count | None = Field(None, description="end when this many jobs have been served")
-    warmup: Time = Field(Fraction(0), description="the time before measuring begins")
+    warmup: Annotated[Fraction | Literal["auto"], read_by(_warmup)] = Field(
+        Fraction(0), description="the time before measuring begins, or auto"
+    )
     replications: Annotated[int, read_by(whole(1, limits.REPLICATIONS))] = Field(
         20, description="how many independent runs to make"
     )
@@ -34,6 +40,15 @@ class Run(Section):
     confidence: Annotated[float, read_by(_confidence)] = Field(
         0.95, description="the level of the confidence intervals"
     )
+
+    precision: dict[str, Text] = Field(
+        {}, description="for some metrics, the half-width to reach by adding replications"
+    )
+
+    @property
+    def warmup_time(self) -> Fraction:
+        """A study replaces `auto` by a time before it simulates."""
+        return Fraction(0) if self.warmup == "auto" else self.warmup
 
     @model_validator(mode="after")
     def _check(self) -> Self:

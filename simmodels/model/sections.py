@@ -51,6 +51,7 @@ class _Entries(dict[str, Any]):
     """A section's entries. An error about a missing key finds the section's class here."""
 
     section: type["Section"]
+    unknown: set[str]
 
 
 class Section(BaseModel):
@@ -59,7 +60,7 @@ class Section(BaseModel):
     )
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def known_keys(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
@@ -67,7 +68,7 @@ class Section(BaseModel):
     def _spell_keys(cls, raw: Any) -> Any:
         if isinstance(raw, cls):
             return raw
-        keys = cls.keys()
+        keys = cls.known_keys()
         if not isinstance(raw, dict):
             raise ValueError(f"write this as 'key: value' lines, with the keys {', '.join(keys)}")
         entries = _Entries()
@@ -75,6 +76,7 @@ class Section(BaseModel):
         for typed, value in raw.items():
             key = keyword(typed)
             entries[key] = value if key in keys else _explain_unknown_key(key, keys)
+        entries.unknown = entries.keys() - keys
         return entries
 
     def one_of(self, *keys: str) -> str:
@@ -110,6 +112,8 @@ def mistakes_in(error: ValidationError) -> list[tuple[Location, str]]:
         elif detail["type"] == "extra_forbidden":
             message = given
         elif detail["type"] == "missing":
+            if any(f"'{location[-1]}'" in str(given[key]) for key in given.unknown):
+                continue  # it is there under another name, and that is reported
             fields = given.section.model_fields
             about = next(f for n, f in fields.items() if (f.alias or n) == location[-1]).description
             message = f"is missing; add '{location[-1]}:'" + (f" ({about})" if about else "")

@@ -1,15 +1,15 @@
-"""Paths such as `auxiliary.channels`, and models with some settings changed."""
+"""Models with some settings changed."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from simmodels.errors import ModelError, Problem, quote, suggest
+from simmodels.errors import ModelError, Problem, quote
 from simmodels.model.distributions import spell_out
-from simmodels.model.fields import same_name
-from simmodels.model.loading import ModelSource, build_model, entry, names_in, open_document
+from simmodels.model.loading import ModelSource, build_model, open_document
 from simmodels.model.model import Model
-from simmodels.reading.documents import Document, Location, from_python, keyword, parse_document
+from simmodels.model.paths import entry, locate
+from simmodels.reading.documents import Location, from_python, keyword, parse_document
 
 # Setting one key of a group takes the place of the others.
 _ALTERNATIVES = (
@@ -54,24 +54,6 @@ def read_value(value: Any) -> Any:
             raise ModelError(*document.problems)
         return document.tree
     return from_python(value)
-
-
-def locate(document: Document, path: str) -> Location:
-    """Where a path points in the tree."""
-    if not isinstance(path, str) or not all(steps := [s.strip() for s in path.split(".")]):
-        raise ModelError(f"{quote(path)} is not a path; write one such as auxiliary.channels")
-    names = {same_name(name): location[:-1] for location, name in names_in(document.tree)}
-    if keyword(steps[0]) == "phases" and len(steps) > 1 and same_name(steps[1]) in names:
-        steps = steps[1:]
-    rest = tuple(map(keyword, steps[1:]))
-    if rest and same_name(steps[0]) in names:
-        return (*names[same_name(steps[0])], *rest)
-    if keyword(steps[0]) in Model.keys():
-        return (keyword(steps[0]), *rest)
-    if same_name(steps[0]) in names:
-        raise ModelError(f"{quote(path)} needs a setting after it, such as {path}.channels")
-    known = [name for _, name in names_in(document.tree)] + Model.keys()
-    raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
 
 
 def _put(node: Any, location: Location, value: Any) -> Any:

@@ -17,6 +17,12 @@ class Size:
 
 
 def expected_size(model: Model) -> Size:
+    if "size" not in model.derived:
+        model.derived["size"] = _expected_size(model)
+    return model.derived["size"]
+
+
+def _expected_size(model: Model) -> Size:
     arrivals, run = model.arrivals, model.run
     means = [phase.service.expected for phase in model.phases]
     capacity = [p.channels / m if m else math.inf for p, m in zip(model.phases, means, strict=True)]
@@ -30,11 +36,11 @@ def expected_size(model: Model) -> Size:
 
     last_arrival = math.inf if arrivals.until is None else float(arrivals.until)
     if run.duration:
-        length = float(run.warmup + run.duration)
+        length = float(run.warmup_time + run.duration)
     else:
         served = min(run.jobs or math.inf, jobs_by(last_arrival))
         busy = served / throughput if throughput < math.inf else 0.0
-        length = float(run.warmup + (arrivals.first or 0)) + busy + sum(means)
+        length = float(run.warmup_time + (arrivals.first or 0)) + busy + sum(means)
     jobs = jobs_by(min(length, last_arrival))
     return Size(jobs, jobs * len(means), length)
 

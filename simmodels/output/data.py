@@ -9,9 +9,10 @@ from typing import Any
 
 from simmodels.output.files import as_text
 from simmodels.studies.estimate import Interval
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 
 FORMAT = 1
+Result = RunResult | SweepResult | TheoryResult
 Rows = list[dict[str, Any]]
 
 
@@ -29,7 +30,7 @@ def _preamble(result: RunResult | SweepResult) -> dict[str, Any]:
         "seed": model.run.seed,
         "confidence": model.run.confidence,
         "replications": model.run.replications,
-        "warmup": float(model.run.warmup),
+        "warmup": float(model.run.warmup_time),
         "warnings": [warning._asdict() for warning in result.warnings],
     }
 
@@ -38,28 +39,49 @@ def _design(result: RunResult, metrics: Sequence[str]) -> dict[str, Any]:
     return {
         "replications": result.replication_count,
         "metrics": intervals(result.metrics, metrics),
+        **({"costs": intervals(result.costs)} if result.costs else {}),
         "warnings": [warning._asdict() for warning in result.warnings],
     }
 
 
-def document(result: RunResult | SweepResult, metrics: Sequence[str] = ()) -> dict[str, Any]:
+def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
     if isinstance(result, RunResult):
         return _preamble(result) | _design(result, metrics)
-    designs = [{"set": plain(d.settings), **_design(d, metrics)} for d in result.designs]
-    return _preamble(result) | {"designs": designs}
+    if isinstance(result, TheoryResult):
+        exact = {
+            name: value for name, value in result.metrics.items() if name in (metrics or [name])
+        }
+        about = {"name": result.model.name, "time_unit": result.model.time_unit}
+        return {"format": FORMAT, **about, "method": result.method, "metrics": exact}
+    designs = []
+    for design in result.designs:
+        entry = {"set": plain(design.settings), **_design(design, metrics), "status": design.status}
+        if not isinstance(result, SearchResult):
+            entry["difference"] = design.difference and intervals(design.difference, metrics)
+        designs.append(entry)
+    answer: dict[str, Any] = {"best": result.best and plain(result.best), "answer": result.sentence}
+    if isinstance(result, SearchResult):
+        answer |= {
+            "ties": list(map(plain, result.ties)),
+            "nearest_miss": result.nearest_miss and plain(result.nearest_miss.settings),
+            "jobs_simulated": result.jobs_simulated,
+            "promise": result.promise,
+        }
+    return _preamble(result) | {"designs": designs} | answer
 
 
 def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {path: "unlimited" if value == math.inf else value for path, value in settings.items()}
 
 
-def rows(result: RunResult | SweepResult, metrics: Sequence[str] = ()) -> Rows:
+def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
     """A row for each metric of a run, or for each design of a sweep."""
-    if isinstance(result, RunResult):
+    if not isinstance(result, SweepResult):
         return [row for row in result.rows() if not metrics or row["metric"] in metrics]
     table = []
     for design in result.designs:
         row = plain(design.settings) | {"replications": design.replication_count}
+        row |= {"status": design.status} if design.status else {}
         for name, figures in intervals(design.metrics, metrics).items():
             row |= {name: figures["mean"], f"{name}_low": figures["low"]}
             row[f"{name}_high"] = figures["high"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from simmodels.model.model import Model
-from simmodels.output.figures import UNDEFINED, number
 from simmodels.output.layout import paragraph, table
 from simmodels.simulation.processes.steps import Step
+from simmodels.studies.figures import UNDEFINED, number
 
 _MARKS = {"busy": "", "blocked": "*", "starved": "."}
 _MOST_CHANNELS_LISTED = 8

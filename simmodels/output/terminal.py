@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from simmodels.model.model import Model
-from simmodels.output.figures import label, plural, shown
+from simmodels.output.data import Result
 from simmodels.output.layout import paragraph, table
 from simmodels.reading.quantities import write_time
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.figures import figure, label, number, plural, shown, shown_unit
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 
 _LINE_ROWS = {
     "arrived": "N_in",
@@ -37,6 +38,7 @@ _PHASE_ROWS = {
 }
 _LONG_LINE_COLUMNS = ("busy_share", "blocked_share", "starved_share", "wait_mean", "queue_max")
 _MOST_PHASES_IN_FULL = 6
+_MOST_DESIGNS_RANKED = 12
 
 
 def describe_run(model: Model, replications: int | None, engine: str) -> str:
@@ -45,7 +47,11 @@ def describe_run(model: Model, replications: int | None, engine: str) -> str:
         length = f"of {write_time(run.duration, model.time_unit)}"
     else:
         length = f"until {run.jobs:,} jobs are served" if run.jobs else "until the last job leaves"
-    warmup = f" after a warm-up of {write_time(run.warmup, model.time_unit)}" if run.warmup else ""
+    warmup = (
+        f" after a warm-up of {write_time(run.warmup_time, model.time_unit)}"
+        if run.warmup_time
+        else ""
+    )
     count = "Replications" if replications is None else plural(replications, "replication")
     text = f"{count} {length}{warmup}; seed {run.seed}; {engine} engine."
     if model.is_random and replications != 1:
@@ -55,6 +61,16 @@ def describe_run(model: Model, replications: int | None, engine: str) -> str:
 
 def heading(model: Model, replications: int | None, engine: str) -> str:
     return paragraph(model.name) + "\n" + paragraph(describe_run(model, replications, engine))
+
+
+def render(result: Result, metrics: Sequence[str]) -> str:
+    if isinstance(result, RunResult):
+        return run_table(result, metrics)
+    if isinstance(result, SearchResult):
+        return search_table(result, metrics)
+    if isinstance(result, SweepResult):
+        return sweep_table(result, metrics)
+    return theory_table(result, metrics)
 
 
 def run_table(result: RunResult, metrics: Sequence[str]) -> str:
@@ -70,6 +86,8 @@ def run_table(result: RunResult, metrics: Sequence[str]) -> str:
         parts.append(_by_metric(result, "Phases", _PHASE_ROWS, phases))
     else:
         parts.append(_by_phase(result, phases))
+    if result.costs:
+        parts.append(_cost_table(result))
     return "\n\n".join([*parts, "For every metric, add --metrics all."])
 
 
@@ -97,20 +115,95 @@ def _by_phase(result: RunResult, phases: dict[str, str]) -> str:
     return table(["Phases", *header], rows)
 
 
+def _cost_table(result: RunResult) -> str:
+    model = result.model
+    rows = [
+        [
+            name,
+            price,
+            figure(result.costs[name]),
+            shown(model, "cost_rate", result.cost_rates[name]),
+        ]
+        for name, price in zip(result.costs, model.costs.values(), strict=False)
+    ]
+    totals = [shown(model, name, result.metrics[name]) for name in ("cost", "cost_rate")]
+    rows.append(["total", "", *totals])
+    rows.append(["cost_per_job", "", figure(result.metrics["cost_per_job"]), ""])
+    return table(["Costs", "price", "cost", label(model, "cost_rate")], rows, fixed=2)
+
+
 def sweep_table(result: SweepResult, metrics: Sequence[str]) -> str:
     model, names = result.model, metrics or result.headline()
     counts = {design.replication_count for design in result.designs}
-    header = [_stack(path) for path in result.paths] + [_stack(label(model, n)) for n in names]
-    rows = [
-        [
-            *map(str, design.settings.values()),
-            *(shown(model, n, design.metrics.get(n)) for n in names),
-        ]
-        for design in result.designs
-    ]
-    top = heading(model, counts.pop() if len(counts) == 1 else None, result.engine)
-    return "\n\n".join([top, table(header, rows, fixed=len(result.paths))])
+    parts = [heading(model, counts.pop() if len(counts) == 1 else None, result.engine)]
+    parts.append(_by_design(result, result.designs, names))
+    changed = [design for design in result.designs if design.difference]
+    if changed:
+        parts.append("The change from the design before, on the same jobs:")
+        parts.append(_by_design(result, changed, metrics or names[:3], differences=True))
+    return "\n\n".join(filter(None, [*parts, paragraph(result.sentence)]))
+
+
+def search_table(result: SearchResult, metrics: Sequence[str]) -> str:
+    listed = result.ranking[:_MOST_DESIGNS_RANKED]
+    parts = [heading(result.model, None, result.engine)]
+    if listed:
+        effort = (
+            f"{plural(len(result.designs), 'design')}, {result.jobs_simulated:,} jobs simulated."
+        )
+        hidden = (
+            f" The first {len(listed)} are listed." if len(listed) < len(result.designs) else ""
+        )
+        names = metrics or result.headline()[: max(2, len(result.requirements) + 1)]
+        parts += [paragraph(effort + hidden), _by_design(result, listed, names)]
+    if result.winner and result.winner.costs:
+        parts.append(_cost_table(result.winner))
+    ties = (
+        f"{plural(len(result.ties), 'other design')} cannot be told from it. "
+        if result.ties
+        else ""
+    )
+    promise = result.promise.replace("its ", "the answer's ", 1)
+    return "\n\n".join(
+        filter(None, [*parts, paragraph(f"{promise} {ties}".strip()), paragraph(result.sentence)])
+    )
+
+
+def _by_design(
+    result: SweepResult,
+    designs: Sequence[RunResult],
+    names: Sequence[str],
+    differences: bool = False,
+) -> str:
+    model = result.model
+    header = [*map(_stack, result.paths), *(_stack(label(model, name)) for name in names)]
+    rows = []
+    for design in designs:
+        figures = design.difference or {} if differences else design.metrics
+        cells = [shown(model, name, figures.get(name), "+" * differences) for name in names]
+        rows.append([*map(str, design.settings.values()), *cells])
+    extras = {}
+    if len({design.replication_count for design in result.designs}) > 1:
+        extras["runs"] = [f"{design.replication_count:,}" for design in designs]
+    if any(design.status for design in designs):
+        extras["status"] = [design.status or "" for design in designs]
+    for title, cells in () if differences else extras.items():
+        header.insert(len(result.paths), title)
+        for row, cell in zip(rows, cells, strict=True):
+            row.insert(len(result.paths), cell)
+    return table(header, rows, fixed=len(result.paths))
 
 
 def _stack(heading: str) -> str:
     return heading.replace(".", ".\n", 1).replace(" (", "\n(")
+
+
+def theory_table(result: TheoryResult, metrics: Sequence[str]) -> str:
+    model = result.model
+    rows = [
+        [label(model, name), number(value * shown_unit(model, name)[1], 6)]
+        for name, value in result.metrics.items()
+        if name in (metrics or [name])
+    ]
+    about = paragraph(f"Exact steady-state values: {result.method}.")
+    return f"{paragraph(model.name)}\n{about}\n\n{table(['metric', 'value'], rows)}"

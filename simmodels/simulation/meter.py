@@ -12,7 +12,7 @@ from simmodels.simulation.records import Block, Jobs, Visits
 from simmodels.simulation.tallies import Tallies
 from simmodels.simulation.window import Mask, Window
 
-_LENGTHS_OF_TIME = ("_time", "_total", "_max", "duration")
+_LENGTHS_OF_TIME = ("_time", "_total", "wait_max", "time_in_system_max", "duration")
 
 
 class Meter:
@@ -26,9 +26,11 @@ class Meter:
         self.histograms: dict[str, HistogramBuilder] = defaultdict(HistogramBuilder)
 
     def fold(self, block: Block) -> None:
+        self.block, self.rows = block, block.replications - self.replications.start
+        everything = Window(block.since, block.watermark, block.jobs.offsets)
+        self._add("simulated", everything.count(everything.holds(block.jobs.columns.arrived)))
         if not block.is_last and block.watermark[0] <= self.plan.opening:
             return
-        self.block, self.rows = block, block.replications - self.replications.start
         opening = np.maximum(block.since, self.plan.opening)
         closing = np.maximum(block.watermark, opening)
         self._add("duration", closing - np.maximum(opening, 0))
@@ -81,6 +83,7 @@ class Meter:
             self._fold_longest_queue(own + "queue_max", entered, started, window)
         if self.block.is_last:
             self._add(own + "queue_end", window.open_at_closing(entered, started))
+            self._add(own + "present_end", window.open_at_closing(entered, left))
             self._add(own + "busy_end", window.open_at_closing(started, finished))
 
     def _fold_times(
@@ -110,7 +113,7 @@ class Meter:
     def tallies(self) -> Tallies:
         found = self._derive(self.sums | self.maxima)
         values = np.array(list(found.values()), dtype=np.float64)
-        times = [n.endswith(_LENGTHS_OF_TIME) and not n.endswith("queue_max") for n in found]
+        times = [name.endswith(_LENGTHS_OF_TIME) for name in found]
         values[times] = self.plan.clock.times(values[times])
         histograms = {name: builder.build() for name, builder in self.histograms.items()}
         names = {name: row for row, name in enumerate(found)}
@@ -125,9 +128,12 @@ class Meter:
             own = f"{phase.name}."
             started = found[own + "started"]
             found[own + "wait_max"] = np.where(started, found[own + "wait_max"], np.nan)
+            found[own + "gone"] = found[own + "left"]
+            stays = (found[f"{own}{stay}_time"] for stay in ("queue", "busy", "blocked"))
+            found[own + "present_time"] = sum(stays)
             found[own + "no_wait"] = started - found[own + "waited"]
             if phase.wait_target is not None:
-                found[own + "on_time"] = started - found[own + "late"]
+                found[own + "punctual"] = started - found[own + "late"]
             available = undefined if phase.is_delay else found["duration"] * int(phase.channels)
             found[own + "channel_time"] = available
             found[own + "idle_time"] = available - found[own + "busy_time"]

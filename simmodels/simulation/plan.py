@@ -7,6 +7,7 @@ from simmodels.model.model import Model
 from simmodels.model.size import clock_for, expected_size
 
 LAST_TICK = LONGEST - 1
+SERIES = 10**9  # a series of replications is numbered from a multiple of this
 
 
 class Plan:
@@ -16,7 +17,7 @@ class Plan:
         clock = clock_for(model, self.size)
         assert clock, "loading refuses a model that no clock fits"
         self.clock = clock
-        self.warmup = clock.ticks(model.run.warmup)
+        self.warmup = clock.ticks(model.run.warmup_time)
         # The window is (opening, end]. With no warm-up it includes time 0.
         self.opening = self.warmup or -1
         duration = model.run.duration

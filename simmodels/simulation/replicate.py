@@ -6,12 +6,12 @@ from typing import Literal
 
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.model import Model
-from simmodels.simulation import trace
 from simmodels.simulation.meter import Meter
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.processes import engine as simpy_engine
 from simmodels.simulation.records import Block
 from simmodels.simulation.tallies import Tallies
+from simmodels.simulation.trace import Tracer
 
 ENGINES = ("auto", "simpy", "compiled")
 Observer = Callable[[Plan, Block], None]
@@ -48,11 +48,11 @@ def blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
 def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
     plan = Plan(request.model)
     meter = Meter(plan, request.replications, request.extremes)
-    traced = {"queues": trace.REPLICATIONS, "inside": request.replications.stop, None: 0}
-    tracer = trace.Tracer(plan, traced[request.trace], whole_line=request.trace == "inside")
+    tracer = Tracer(plan, whole_line=request.trace == "inside") if request.trace else None
     for block in blocks(plan, request.replications, request.engine):
         meter.fold(block)
-        tracer.fold(block)
+        if tracer:
+            tracer.fold(block)
         for observe in observers:
             observe(plan, block)
-    return replace(meter.tallies(), trace=tracer.trace())
+    return replace(meter.tallies(), trace=tracer.trace() if tracer else None)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from simmodels.reading.series import Floats, Integers
-from simmodels.simulation.plan import Plan
+from simmodels.simulation.plan import SERIES, Plan
 from simmodels.simulation.records import Block
 
-REPLICATIONS = 20
+_REPLICATIONS = 20
 _INSTANTS = 500
 _MOST_INSTANTS = 2000  # a run with no duration may last longer than expected
 _GOLDEN = 0.6180339887498949  # uneven steps cannot fall in time with a line that repeats itself
@@ -31,15 +31,15 @@ class Trace:
 class Tracer:
     """Follows each phase's queue or, if `whole_line`, the number of jobs inside."""
 
-    def __init__(self, plan: Plan, below: int, whole_line: bool) -> None:
-        self.plan, self.below, self.whole_line = plan, below, whole_line
+    def __init__(self, plan: Plan, whole_line: bool) -> None:
+        self.plan, self.whole_line = plan, whole_line
         steps = np.arange(_INSTANTS if plan.end else _MOST_INSTANTS)
         shares = (steps + steps * _GOLDEN % 1) / _INSTANTS
         self.instants = (shares * plan.clock.scale(plan.size.length)).astype(np.int64)
         self.parts: dict[int, list[Integers]] = {}
 
     def fold(self, block: Block) -> None:
-        for index in np.flatnonzero(block.replications < self.below):
+        for index in np.flatnonzero(block.replications % SERIES < _REPLICATIONS):
             edges = block.since[index], block.watermark[index]
             instants = self.instants[slice(*self.instants.searchsorted(edges, "right"))]
             parts = self.parts.setdefault(int(block.replications[index]), [])

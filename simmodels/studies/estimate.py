@@ -10,6 +10,7 @@ import numpy as np
 from simmodels.reading.series import Floats
 from simmodels.simulation.histogram import GROUPS
 
+_ROUNDING = 1e-13
 _EXACT = 10**9  # degrees of freedom of a number that is not an estimate
 
 
@@ -79,7 +80,8 @@ class Estimate:
     def standard_error(self) -> float:
         if self.freedom < 1:
             return math.nan
-        return math.sqrt(float(self.errors @ self.errors) * (self.freedom + 1) / self.freedom)
+        error = math.sqrt(float(self.errors @ self.errors) * (self.freedom + 1) / self.freedom)
+        return 0.0 if error < _ROUNDING * abs(self.value) else error
 
     def margin(self, risk: float) -> float:
         """How far the truth lies to one given side with this chance; NaN if it cannot be told."""
@@ -96,11 +98,14 @@ class Estimate:
     def _with(self, other: "Estimate", value: float, own: float, theirs: float) -> "Estimate":
         """The estimate of a function of both, given its value and its two derivatives."""
         mine, others = self.errors, other.errors
-        if len(mine) != len(others) and _EXACT not in (self.freedom, other.freedom):
+        if len(mine) != len(others) and min(len(mine), len(others)) > 1:
             mine, others = _by_group(mine), _by_group(others)
-        return Estimate(value, own * mine + theirs * others, min(self.freedom, other.freedom))
+        errors = own * mine + theirs * others
+        return Estimate(value, errors, min(self.freedom, other.freedom))
 
-    def __add__(self, other: "Estimate") -> "Estimate":
+    def __add__(self, other: "Estimate | float") -> "Estimate":
+        if not isinstance(other, Estimate):
+            return Estimate(self.value + other, self.errors, self.freedom)
         return self._with(other, self.value + other.value, 1, 1)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
@@ -118,4 +123,4 @@ class Estimate:
 
 def _by_group(errors: Floats) -> Floats:
     """Percentiles know their errors only by group of replications."""
-    return np.bincount(np.arange(len(errors)) % GROUPS, errors, GROUPS)
+    return np.bincount(np.arange(len(errors)) % GROUPS, errors, GROUPS).astype(float)

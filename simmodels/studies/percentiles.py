@@ -19,7 +19,9 @@ class Percentiles:
         self.low, self.high = (np.minimum(edge * tick, largest) for edge in histogram.edges())
         self.largest, self.random = largest, random
 
-    def measure(self, percent: int, confidence: float) -> tuple[Estimate, Interval]:
+    def measure(
+        self, percent: int, confidence: float, may_exceed: bool
+    ) -> tuple[Estimate, Interval]:
         if not self.jobs:
             return Estimate(math.nan, np.zeros(len(self.sizes)), 0), Interval(None)
         bucket = self._bucket(-(-percent * self.jobs // 100))
@@ -38,7 +40,10 @@ class Percentiles:
         low = float(self.low[self._bucket(least * self.jobs)])
         high = float(self.high[self._bucket(most * self.jobs)])
         slope = (high - low) / (2 * margin)
-        return Estimate(value, -slope * below.errors, below.freedom), Interval(value, low, high)
+        # With so few jobs, the percentile may well lie beyond all that were seen.
+        unbounded = not high and share**self.jobs > risk and may_exceed
+        interval = Interval(value, low, None if unbounded else high)
+        return Estimate(value, -slope * below.errors, below.freedom), interval
 
     def _bucket(self, rank: float) -> int:
         return min(int(self.cumulative.searchsorted(rank)), len(self.cumulative) - 1)

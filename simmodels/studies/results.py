@@ -1,12 +1,14 @@
 """What a study returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simmodels.model.metrics import find_metric, unit_of
 from simmodels.model.model import Model
+from simmodels.model.requirements import Requirement
+from simmodels.model.terms import Term
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Interval
 from simmodels.studies.summary import Summary
@@ -32,10 +34,18 @@ class RunResult:
     metrics: dict[str, Interval]
     warnings: list[Caution] = field(default_factory=list)
     settings: Mapping[str, Any] = field(default_factory=dict)
+    costs: dict[str, Interval] = field(default_factory=dict)  # each item, over the window
+    cost_rates: dict[str, Interval] = field(default_factory=dict)  # each item, per unit of time
+    difference: dict[str, Interval] | None = None  # in a sweep, from the design before, paired
+    status: str | None = None  # why it is ruled out, or how it stands to the requirements
 
     @property
     def replication_count(self) -> int:
         return len(self.tallies) if self.tallies else 0
+
+    @property
+    def is_ruled_out(self) -> bool:
+        return self.status not in (None, "meets", "meets?", "best", "tie", "worse")
 
     def __getitem__(self, metric: str) -> Interval:
         return self.metrics[find_metric(self.model, metric).name]
@@ -77,6 +87,26 @@ class SweepResult:
     model: Model
     designs: list[RunResult]
     warnings: list[Caution] = field(default_factory=list)
+    requirements: Sequence[Requirement] = ()
+    objective: Term | None = None
+    winner: RunResult | None = None
+    sentence: str = ""  # the answer, if there is an objective
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The settings of the best design that meets the requirements."""
+        return dict(self.winner.settings) if self.winner else None
+
+    @cached_property
+    def differences(self) -> "pd.DataFrame":
+        """A row for each design and metric: the paired difference from the design before."""
+        return frame(
+            [
+                {**design.settings, "metric": name, **interval._asdict()}
+                for design in self.designs
+                for name, interval in (design.difference or {}).items()
+            ]
+        )
 
     @property
     def engine(self) -> str:
@@ -99,13 +129,7 @@ class SweepResult:
         return pd.concat([design.replications for design in self.designs], ignore_index=True)
 
     def headline(self) -> list[str]:
-        """The metrics that a comparison shows unless others are asked for."""
-        phases = [phase.name for phase in self.model.phases]
-        varied = [p for p in phases if any(path.startswith(f"{p}.") for path in self.paths)]
-        names = ["served", "loss_share", "time_in_system_mean", f"{phases[0]}.wait_mean"]
-        if len(phases) > 1:
-            names.append(f"{phases[0]}.blocked_share")
-        return names + [f"{phase}.busy_share" for phase in (varied or phases)[:3]]
+        return headline(self.model, self.paths, self.objective, self.requirements)
 
     def compare(self, *metrics: str) -> "pd.DataFrame":
         """A row for each design, with the means of these metrics or of the headline ones."""
@@ -120,10 +144,64 @@ class SweepResult:
         return means.astype(dict.fromkeys(names, float))
 
     def __repr__(self) -> str:
-        return f"{self.model.name}\n{self.compare()!r}"
+        return f"{self.model.name}\n{self.compare()!r}\n{self.sentence}".strip()
 
     def _repr_html_(self) -> str:
-        return _html(self.model.name, self.warnings, self.compare())
+        return _html(self.sentence or self.model.name, self.warnings, self.compare())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SearchResult(SweepResult):
+    """What `optimize` found. Designs that fell out early have only a few metrics."""
+
+    ties: list[dict[str, Any]] = field(default_factory=list)
+    nearest_miss: RunResult | None = None
+    jobs_simulated: int = 0
+    promise: str = ""
+    ranking: list[RunResult] = field(default_factory=list)  # the best first
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TheoryResult:
+    """Exact steady-state values. `result["main.wait_mean"]` is a number."""
+
+    model: Model
+    method: str
+    metrics: dict[str, float]
+
+    def __getitem__(self, metric: str) -> float:
+        return self.metrics[find_metric(self.model, metric).name]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"metric": name, "mean": value, "unit": unit_of(self.model, name)}
+            for name, value in self.metrics.items()
+        ]
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        return frame(self.rows()).set_index("metric")
+
+    def __repr__(self) -> str:
+        return f"{self.method}\n{self.summary.to_string()}"
+
+    def _repr_html_(self) -> str:
+        return _html(f"{self.model.name}: {self.method}", [], self.summary)
+
+
+def headline(
+    model: Model, paths: Sequence[str], objective: Term | None, requirements: Sequence[Requirement]
+) -> list[str]:
+    """The metrics that a comparison shows unless others are asked for."""
+    phases = [phase.name for phase in model.phases]
+    varied = [p for p in phases if any(path.startswith(f"{p}.") for path in paths)]
+    names = [objective.name] if objective and objective.metric else []
+    names += [name for requirement in requirements for name in requirement.metrics]
+    names += ["served", "loss_share", "time_in_system_mean", f"{phases[0]}.wait_mean"]
+    if len(phases) > 1:
+        names.append(f"{phases[0]}.blocked_share")
+    names += [f"{phase}.busy_share" for phase in (varied or phases)[:3]]
+    return list(dict.fromkeys(names))
 
 
 def frame(data: Any) -> "pd.DataFrame":

@@ -48,13 +48,17 @@ class Runner:
         self.done = self.total = 0.0
         self.started = False
 
+    def expect(self, seconds: float) -> None:
+        """Tells of work that will be asked for bit by bit."""
+        self.total = max(self.total, self.done + seconds)
+
     def workers_for(self, seconds: float) -> int:
         if self.count:
             return self.count
-        repays = seconds > _SECONDS_THAT_REPAY_SENDING
-        if not (repays and (self.started or self.done + seconds > _SECONDS_THAT_REPAY_STARTING)):
-            return 1
-        return workers.core_count()
+        started = (
+            self.started or max(self.total, self.done + seconds) > _SECONDS_THAT_REPAY_STARTING
+        )
+        return workers.core_count() if started and seconds > _SECONDS_THAT_REPAY_SENDING else 1
 
     def run(
         self, requests: Sequence[Request], observers: Sequence[Observer] = ()
@@ -79,7 +83,7 @@ class Runner:
     def _here(
         self, pieces: list[Request], costs: list[float], observers: Sequence[Observer]
     ) -> Iterator[Tallies]:
-        self.total += sum(costs)
+        self.expect(sum(costs))
         for piece, cost in zip(pieces, costs, strict=True):
             before = self.done
             share = partial(self._follow, cost / len(piece.replications), before + cost)
@@ -98,7 +102,7 @@ class Runner:
         """The function's results, in order. Small tasks travel together."""
         total = sum(seconds)
         count = self.workers_for(total)
-        self.total += total
+        self.expect(total)
         packs: list[list[Task]] = []
         costs: list[float] = []
         for task, cost in zip(tasks, seconds, strict=True):

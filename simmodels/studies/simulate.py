@@ -1,33 +1,70 @@
-"""One design, or every design of a grid, with all metrics."""
+"""One design, with all its metrics and warnings."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from simmodels.model.designs import Settings, build_designs, combinations, read_grid
+from simmodels.model.metrics import find_metric
 from simmodels.model.model import Model
-from simmodels.simulation.replicate import Observer, Request
-from simmodels.simulation.tallies import Tallies
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.model.settings import load
+from simmodels.simulation.replicate import Observer, Request, choose_engine
+from simmodels.studies import effort
+from simmodels.studies.figures import plural
+from simmodels.studies.overload import find_overload
+from simmodels.studies.precision import run_to_precision
+from simmodels.studies.results import Caution, RunResult
 from simmodels.studies.runner import Runner
 from simmodels.studies.summary import Summary
+from simmodels.studies.warmup import settle_warmup, short_warmup
+
+_USUAL_GROWTH_FOR_PRECISION = 20
 
 
 def simulate(model: Model, runner: Runner, observers: Sequence[Observer] = ()) -> RunResult:
-    (tallies,) = runner.run([Request(model, range(model.run.replications), "simpy")], observers)
-    return _result(model, tallies, {})
+    warmup, cautions = settle_warmup([model], runner)
+    model = load(model, {"run.warmup": warmup} if warmup else None)
+    engine = choose_engine(model, runner.engine, expected_visits(model))
+    request = Request(model, range(model.run.replications), engine, trace="queues")
+    summary, unreached = run_to_precision(request, runner, tuple(observers))
+    result = measure(summary, engine, runner.engine, check_warmup=not warmup)
+    return replace(result, warnings=result.warnings + cautions + unreached)
 
 
-def sweep(model: Model, vary: Mapping[str, Iterable[Any] | str], runner: Runner) -> SweepResult:
-    designs = combinations(read_grid(model, vary))
-    models = build_designs(model, designs)
-    runs = runner.run([Request(m, range(m.run.replications), "simpy") for m in models])
-    results = [
-        _result(*run).without_histograms() for run in zip(models, runs, designs, strict=True)
-    ]
-    return SweepResult(model, results)
+def expected_visits(model: Model) -> float:
+    growth = _USUAL_GROWTH_FOR_PRECISION if model.run.precision else 1
+    return effort.visits(model, model.run.replications) * growth
 
 
-def _result(model: Model, tallies: Tallies, settings: Settings) -> RunResult:
-    summary = Summary(model, tallies)
-    metrics = {name: summary.interval(name) for name in summary.names}
-    return RunResult(model, "simpy", tallies, metrics, settings=settings)
+def measure(
+    summary: Summary, engine: str, asked: str, check_warmup: bool, watched: Iterable[str] = ()
+) -> RunResult:
+    """`watched` are metrics that a decision rests on."""
+    model, tallies = summary.model, summary.tallies
+    confidence = model.run.confidence
+    metrics = {name: summary.interval(name) for name in summary.catalog}
+    costs = summary.item_costs if model.costs else {}
+    duration = summary.estimate("duration")
+    trend = find_overload(model, tallies, engine if engine == "compiled" else asked)
+    trend = trend or (short_warmup(model, tallies) if check_warmup else None)
+    return RunResult(
+        model,
+        engine,
+        tallies,
+        metrics,
+        [caution for caution in (trend, _rare(summary, watched)) if caution],
+        costs={name: cost.interval(confidence) for name, cost in costs.items()},
+        cost_rates={name: (cost / duration).interval(confidence) for name, cost in costs.items()},
+    )
+
+
+def _rare(summary: Summary, watched: Iterable[str]) -> Caution | None:
+    model, count = summary.model, len(summary.tallies)
+    precise = [find_metric(model, name).name for name in model.run.precision]
+    names = [name for name in (*watched, *precise, "lost") if summary.is_rare(name)]
+    if not names or count < 2:
+        return None
+    return Caution(
+        "rare",
+        f"What {names[0]} measures happened in {summary.sightings(names[0])} of "
+        f"{plural(count, 'replication')}: too few for a close interval, and no proof that it "
+        "cannot happen. If it matters, lengthen the run.",
+    )

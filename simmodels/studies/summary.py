@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from simmodels.model.metrics import Kind, Metric, catalog
+from simmodels.model import costs
+from simmodels.model.metrics import COSTS, Kind, Metric, catalog
 from simmodels.model.model import Model
+from simmodels.model.terms import Term
 from simmodels.reading.series import Floats
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Estimate, Interval
@@ -21,16 +23,44 @@ class Summary:
         self._estimates: dict[str, Estimate] = {}
         self._percentiles: dict[str, Percentiles] = {}
 
-    @cached_property
-    def names(self) -> list[str]:
-        return list(self.catalog)
-
     def estimate(self, name: str) -> Estimate:
         if name not in self._estimates:
             self._estimates[name] = self._estimate(self.catalog[name])
         return self._estimates[name]
 
+    @cached_property
+    def items(self) -> list[costs.Item]:
+        return costs.cost_items(self.model)
+
+    @cached_property
+    def item_costs(self) -> dict[str, Estimate]:
+        """Each priced item's cost over the window."""
+        return costs.itemise(self.model, self.items, self.estimate)
+
+    def term(self, term: Term) -> Estimate:
+        if term.metric:
+            return self.estimate(term.name)
+        return Estimate.exact(term.setting_in(self.model))
+
+    def unseen(self, term: Term) -> float:
+        """How far a term could be off because of events that were seen rarely or never."""
+        if term.metric in COSTS:
+            duration, unseen = self.estimate("duration").value, 0.0
+            for item in self.items:
+                price = abs(item.price) * (duration if item.over_window else 1)
+                unseen += price * self.unseen(item.term)
+            per = {"cost": 1, "cost_rate": duration, "cost_per_job": self.estimate("served").value}
+            return unseen / (per[term.name] or math.inf)
+        if term.metric and self.is_rare(term.name):
+            mean, low, high = self.interval(term.name)
+            if mean is not None and low is not None and high is not None:
+                return max(high - mean, mean - low)
+        return 0.0
+
     def _estimate(self, metric: Metric) -> Estimate:
+        if metric in COSTS:
+            self._estimates |= costs.totals(self.item_costs, self.estimate)
+            return self._estimates[metric.name]
         if metric.percentile:
             return self._percentile(metric, self.model.run.confidence)[0]
         if metric.per:
@@ -44,7 +74,9 @@ class Summary:
             self._percentiles[time] = Percentiles(
                 tallies.histograms[time], len(tallies), tallies.tick, largest, self.model.is_random
             )
-        measured = self._percentiles[time].measure(metric.percentile or 0, confidence)
+        measured = self._percentiles[time].measure(
+            metric.percentile or 0, confidence, bool(metric.event)
+        )
         self._estimates.setdefault(metric.name, measured[0])
         return measured
 
@@ -56,6 +88,8 @@ class Summary:
         mean, low, high = self.estimate(name).interval(confidence)
         if mean is None or low is None or high is None:
             return Interval(mean)
+        if metric in COSTS:  # with revenue they may be negative
+            return Interval(mean, low, high)
         if self.is_rare(name):
             low, high = self._allow_for_rarity(metric, mean, low, high, (1 - confidence) / 2)
         if metric.kind is Kind.SHARE:
@@ -64,10 +98,13 @@ class Summary:
 
     def sightings(self, name: str) -> int | None:
         """How many replications saw the chance event that a metric measures, if there is one."""
-        event = self.catalog[name].event
-        if event is None or not self.model.is_random:
+        metric = self.catalog[name]
+        if metric.event is None or not self.model.is_random:
             return None
-        return int(np.count_nonzero(self.tallies[event]))
+        if metric.kind is not Kind.SHARE or metric.of_channel_time:
+            return int(np.count_nonzero(self.tallies[metric.event]))
+        some, everyone = self.tallies[metric.tally], self.tallies[metric.per or ""]
+        return int(min(np.count_nonzero(some), np.count_nonzero(everyone - some)))
 
     def is_rare(self, name: str) -> bool:
         seen = self.sightings(name)
@@ -81,22 +118,39 @@ class Summary:
 
         seen = self.sightings(metric.name) or 0
         most = float(gammainccinv(seen + 1, risk))
-        counts_the_rest = metric.name.endswith(("no_wait_share", "on_time_share"))
+        nearly_all = metric.kind is Kind.SHARE and not metric.of_channel_time and mean > 0.5
         if seen:
-            amount = (1 - mean if counts_the_rest else mean) * most / seen
+            amount = (1 - mean if nearly_all else mean) * most / seen
         elif metric.kind is Kind.TIME or (metric.kind is Kind.LEVEL and metric.per):
             return low, None  # nothing tells how long it would last
-        elif metric.per and not metric.per.endswith("_time"):
+        elif metric.per and not metric.of_channel_time:
             amount = most / float(self.tallies[metric.per].sum())
         else:
             amount = most / len(self.tallies)
-        return (min(low, 1 - amount), high) if counts_the_rest else (low, max(high, amount))
+        return (min(low, 1 - amount), high) if nearly_all else (low, max(high, amount))
 
     def by_replication(self) -> dict[str, Floats]:
         """Every metric but the percentiles, which exist only for all jobs pooled."""
         columns = {}
         for name, metric in self.catalog.items():
-            if not metric.percentile:
+            if not metric.percentile and metric.tally in self.tallies.names:
                 per = self.tallies[metric.per] if metric.per else np.ones(1)
                 columns[name] = self.tallies[metric.tally] / np.where(per > 0, per, math.nan)
+        if self.items:
+            undefined = np.full(len(self.tallies), math.nan)
+
+            def column(name: str) -> Floats:
+                return columns.get(name, undefined)
+
+            with np.errstate(all="ignore"):
+                totals = costs.totals(costs.itemise(self.model, self.items, column), column)
+            columns |= {name: np.where(np.isinf(x), math.nan, x) for name, x in totals.items()}
         return columns
+
+
+def needs_extremes(model: Model, name: str) -> bool:
+    """Whether a metric rests on a percentile or a longest queue."""
+    metric = catalog(model).get(name)
+    if metric in COSTS:
+        return any(needs_extremes(model, item.term.name) for item in costs.cost_items(model))
+    return bool(metric and metric.percentile) or name.endswith(".queue_max")

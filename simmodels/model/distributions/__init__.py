@@ -35,7 +35,7 @@ _PLUS_MINUS = re.compile(r"±|\+/?-")
 _EXAMPLES = "5, 5 ± 2 or {dist: exponential, mean: 5}"
 
 
-def spell_out(text: str) -> dict[str, str]:
+def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
     """`5` or `5 ± 2 min` in its long form."""
     mean, *rest = (part.strip() for part in _PLUS_MINUS.split(text, maxsplit=1))
     if not rest:
@@ -46,7 +46,8 @@ def spell_out(text: str) -> dict[str, str]:
     if last_unit(spread) and not last_unit(mean) and ":" not in mean:
         mean = f"{mean} {last_unit(spread)}"
     elif last_unit(mean) and not last_unit(spread) and ":" not in spread:
-        spread = f"{spread} {last_unit(mean)}"
+        if time_unit not in (None, last_unit(mean)):
+            raise ValueError(f"give the spread of {quote(text)} its unit, or put one unit last")
     return {"dist": "uniform", "mean": mean, "spread": spread}
 
 
@@ -54,7 +55,7 @@ def read_distribution(raw: Any, scope: Scope) -> Distribution:
     if isinstance(raw, str):
         if re.match(r"[^\W\d]", fields.text(raw)):
             raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")
-        raw = spell_out(raw)
+        raw = spell_out(raw, scope.time_unit)
     if isinstance(raw, list):
         raise ValueError("for values in order, write {dist: sequence, values: [...]}")
     if not isinstance(raw, dict):

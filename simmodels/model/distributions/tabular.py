@@ -19,7 +19,7 @@ _ROUNDING = Fraction(11, 1000)  # three thirds typed as 33% pass
 
 
 def check_shares(shares: Iterable[Fraction]) -> None:
-    if abs((total := sum(shares)) - 1) > _ROUNDING:
+    if abs((total := sum(shares, Fraction())) - 1) > _ROUNDING:
         raise ValueError(f"the shares add up to {float(total * 100):g}%; make them add up to 100%")
 
 

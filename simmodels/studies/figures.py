@@ -1,9 +1,13 @@
 """Numbers in words and digits that their precision supports."""
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from simmodels.model.costs import price_unit
 from simmodels.model.metrics import Kind, catalog
 from simmodels.model.model import Model
+from simmodels.reading.quantities import SECONDS
 from simmodels.studies.estimate import Interval
 
 UNDEFINED = "-"
@@ -28,9 +32,8 @@ def figure(interval: Interval, sign: str = "") -> str:
     if high is None:
         return f"{number(mean)} (not seen)"
     reach = max(high - mean, mean - low)
-    if min(high - mean, mean - low) < reach / 2:
-        digits = 2 if reach > abs(mean) / 10 else 4
-        return f"{number(mean, digits)} ({number(low, digits)} to {number(high, digits)})"
+    if min(high - mean, mean - low) < reach / 2 > abs(mean) / 20:
+        return f"{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
     places = max(-math.floor(math.log10(reach / 2)), 0)
     if places > 7 or abs(mean) > 1e13:
         return f"{plus}{mean:.4g} ± {reach:.1g}"
@@ -42,6 +45,8 @@ def shown_unit(model: Model, metric: str) -> tuple[str, float]:
     kind, time = catalog(model)[metric].kind, model.time_unit
     if kind is Kind.SHARE:
         return "%", 100
+    if kind is Kind.COST_RATE and time and (per := price_unit(model)):
+        return f"/{per}", float(SECONDS[per] / SECONDS[time])
     if kind is Kind.RATE:
         return f"/{time}" if time else "", 1
     return time or "" if kind is Kind.TIME else "", 1
@@ -60,3 +65,21 @@ def label(model: Model, metric: str, name: str | None = None) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def describe_design(settings: Mapping[str, Any]) -> str:
+    """`3 auxiliary channels and 2 waiting places at main`."""
+    parts = []
+    for path, value in settings.items():
+        owner, _, key = path.rpartition(".")
+        count, ending = "unlimited" if value == math.inf else value, "" if value == 1 else "s"
+        phrases = {
+            "channels": f"{count} {owner} channel{ending}",
+            "queue": f"{count} waiting place{ending} at {owner}",
+        }
+        parts.append(phrases.get(key, f"{path} = {count}"))
+    return listing(parts)

@@ -1,0 +1,79 @@
+"""Paths such as `auxiliary.channels`: where they point, and the numbers found there."""
+
+from fractions import Fraction
+from typing import Any
+
+from simmodels.errors import ModelError, quote, suggest
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.fields import same_name
+from simmodels.model.model import Model
+from simmodels.model.sections import Section
+from simmodels.reading.documents import Document, Location, keyword
+
+_KEYED_BY_METRIC = (("costs",), ("run", "precision"))
+
+
+def entry(section: Any, key: str) -> Any:
+    """A value of a section that has not been checked yet, or None."""
+    if not isinstance(section, dict):
+        return None
+    if key in section:
+        return section[key]
+    return next((value for typed, value in section.items() if keyword(typed) == key), None)
+
+
+def names_in(tree: Any) -> list[tuple[Location, str]]:
+    """Each name that the model gives, and where."""
+    phases = entry(tree, "phases")
+    found: list[tuple[Location, Any]] = [
+        (("phases", index, "name"), entry(phase, "name"))
+        for index, phase in enumerate(phases if isinstance(phases, list) else ())
+    ]
+    return [(location, name) for location, name in found if isinstance(name, str)]
+
+
+def locate(document: Document, path: str) -> Location:
+    """Where a path points in the tree."""
+    if not isinstance(path, str) or not all(steps := [s.strip() for s in path.split(".")]):
+        raise ModelError(f"{quote(path)} is not a path; write one such as auxiliary.channels")
+    named = names_in(document.tree)
+    places = {same_name(name): location[:-1] for location, name in named}
+    if keyword(steps[0]) in ("phases", "arrivals") and same_name("".join(steps[1:2])) in places:
+        steps = steps[1:]
+    words = tuple(map(keyword, steps))
+    if same_name(steps[0]) in places and words[1:]:
+        return (*places[same_name(steps[0])], *words[1:])
+    for section in _KEYED_BY_METRIC:
+        if words[: len(section)] == section != words:
+            return (*section, ".".join(words[len(section) :]))
+    if words[0] in Model.known_keys():
+        return words
+    if same_name(steps[0]) in places:
+        raise ModelError(f"{quote(path)} needs a setting after it, such as {path}.channels")
+    known = [name for _, name in named] + Model.known_keys()
+    raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
+
+
+def setting_value(model: Model, location: Location) -> float | None:
+    """The number at a location, in the model's units, or None if there is none."""
+    value: Any = model
+    for step in location:
+        value = _part(value, step)
+    if isinstance(value, Distribution):
+        return value.expected
+    is_number = isinstance(value, int | float | Fraction) and not isinstance(value, bool)
+    return float(value) if is_number else None
+
+
+def _part(whole: Any, step: str | int) -> Any:
+    if isinstance(whole, tuple):
+        if isinstance(step, str) and not step.isdecimal():
+            return _part(whole[0], step) if len(whole) == 1 else None
+        index = step if isinstance(step, int) else int(step) - 1
+        return whole[index] if 0 <= index < len(whole) else None
+    if isinstance(whole, dict):
+        return entry(whole, str(step))
+    if isinstance(whole, Distribution) and step == "mean" and not getattr(whole, "mean", None):
+        return whole.expected
+    known = isinstance(whole, Section) and step in type(whole).model_fields
+    return getattr(whole, str(step)) if known else None

@@ -1,0 +1,87 @@
+"""Requirements such as `main.wait_p95 <= 10 min` and `a.queue + b.queue = 6`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from simmodels.errors import ModelError, Problem, quote
+from simmodels.model.metrics import Kind
+from simmodels.model.model import Model
+from simmodels.model.terms import Term, find_term
+from simmodels.reading.quantities import read_number
+
+_SIGNS = {"≤": "<=", "=<": "<=", "≥": ">=", "=>": ">=", "==": "="}
+_COMPARISON = re.compile(r"(<=|>=|==|=<|=>|[<>=≤≥])")
+_OPERATOR = re.compile(r"(\+|\s-\s)")
+_ROUNDING = 1e-9
+_LONGEST_TEXT = 20_000
+MARGIN = 0.02  # of the bound
+_MARGIN_AT_ZERO = {Kind.SHARE: 0.001}
+_OTHER_MARGIN_AT_ZERO = 0.05
+
+
+@dataclass(frozen=True)
+class Requirement:
+    text: str
+    terms: tuple[tuple[float, Term], ...]
+    sign: str
+    bound: float
+
+    @property
+    def metrics(self) -> list[str]:
+        return [term.name for _, term in self.terms if term.metric]
+
+    @property
+    def margin(self) -> float:
+        """By how much the design that a search returns may miss the bound."""
+        kind = next((term.metric.kind for _, term in self.terms if term.metric), Kind.COUNT)
+        size = min(self.bound, 1 - self.bound) if kind is Kind.SHARE else self.bound
+        return MARGIN * abs(size) or _MARGIN_AT_ZERO.get(kind, _OTHER_MARGIN_AT_ZERO)
+
+    @property
+    def rounding(self) -> float:
+        """A sum this close to the bound is equal to it. Negative where equal is not enough."""
+        return (_ROUNDING * abs(self.bound) or _ROUNDING**2) * (1 if "=" in self.sign else -1)
+
+    def may_hold(self, least: Any, most: Any) -> Any:
+        """Whether a sum between these could meet it. They may be arrays."""
+        low_enough = least <= self.bound + self.rounding
+        high_enough = most >= self.bound - self.rounding
+        if self.sign == "=":
+            return low_enough & high_enough
+        return low_enough if "<" in self.sign else high_enough
+
+    def holds_for_settings(self, model: Model) -> bool:
+        total = sum(weight * term.setting_in(model) for weight, term in self.terms)
+        return bool(self.may_hold(total, total))
+
+
+def read_requirements(model: Model, texts: Iterable[str] | str) -> list[Requirement]:
+    requirements, problems = [], []
+    for text in [texts] if isinstance(texts, str) else texts:
+        try:
+            requirements.append(_read_requirement(model, str(text)))
+        except ValueError as error:
+            problems.append(Problem(str(error), setting=f"the requirement {quote(text)}"))
+    if problems:
+        raise ModelError(*problems)
+    return requirements
+
+
+def _read_requirement(model: Model, text: str) -> Requirement:
+    parts = _COMPARISON.split(text) if len(text) < _LONGEST_TEXT else []
+    if len(parts) != 3 or not any(map(str.isalpha, parts[0])) or not parts[2].strip():
+        raise ValueError('write a sum, one comparison and a number: "main.wait_p95 <= 10 min"')
+    total, sign, bound = parts[0], _SIGNS.get(parts[1], parts[1]), parts[2]
+    pieces = ["+", *_OPERATOR.split(total)]
+    terms = []
+    for operator, piece in zip(pieces[::2], pieces[1::2], strict=True):
+        factor, times, name = piece.rpartition("*")
+        weight = float(read_number(factor)) if times else 1.0
+        terms.append((weight if operator == "+" else -weight, find_term(model, name)))
+    measured = [term for _, term in terms if term.metric]
+    if measured and sign == "=":
+        raise ValueError("a metric is never exactly equal to a number; use <= or >=")
+    amount = (measured or [terms[0][1]])[0].read_amount(model, bound)
+    return Requirement(" ".join(text.split()), tuple(terms), sign, amount)

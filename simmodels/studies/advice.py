@@ -1,0 +1,135 @@
+"""The answer to a comparison of designs, in words, and what could overturn it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from simmodels.errors import ModelError
+from simmodels.model.designs import Settings
+from simmodels.model.settings import load
+from simmodels.studies.estimate import Interval
+from simmodels.studies.figures import describe_design, figure, listing, shown, shown_unit
+from simmodels.studies.question import Question
+from simmodels.studies.results import Caution, RunResult
+
+_UNIT_WORDS = {"ms": "millisecond", "s": "second", "min": "minute", "h": "hour", "d": "day"}
+_MOST_DESIGNS_NAMED = 3
+
+
+def amount(result: RunResult, metric: str) -> str:
+    unit = shown_unit(result.model, metric)[0]
+    words = f" per {_UNIT_WORDS[unit[1:]]}" if unit.startswith("/") else f" {unit}".rstrip()
+    return shown(result.model, metric, result.metrics[metric]) + words.replace(" %", "%")
+
+
+def recommend(
+    question: Question, winner: RunResult, rival: RunResult | None, lead: Interval | None
+) -> str:
+    """`lead` is the rival's objective less the winner's, paired."""
+    objective, design = question.objective, describe_design(winner.settings)
+    assert objective
+    if not objective.metric:
+        most = "lowest" if question.direction > 0 else "highest"
+        met = listing([f"{name} is {amount(winner, name)}" for name in question.watched])
+        return f"{design}: the {most} {objective.name} that meets the requirements" + (
+            f"; {met}." if met else "."
+        )
+    named = "" if objective.name == "cost_rate" and winner.model.time_unit else f"{objective.name} "
+    answer = f"{design}: {named}{amount(winner, objective.name)}"
+    if rival is None or lead is None or lead.mean is None:
+        return f"{answer}."
+    changed = {p: v for p, v in rival.settings.items() if v != winner.settings[p]}
+    other = str(*changed.values()) if len(rival.settings) == 1 else describe_design(changed)
+    lead = lead.scaled(shown_unit(winner.model, objective.name)[1])
+    mean, low, high = lead.mean or 0, lead.low, lead.high
+    if not mean or (low is not None and high is not None and low <= 0 <= high):
+        return f"{answer}, with no clear difference from {other}."
+    size = lead if mean > 0 else Interval(-mean, high and -high, low and -low)
+    return f"{answer}, {figure(size)} {'less' if mean > 0 else 'more'} than with {other}."
+
+
+def explain_miss(question: Question, nearest: RunResult | None) -> str:
+    if not question.designs:
+        return "No design meets the requirements on settings."
+    if nearest is None:
+        reasons = "is overloaded or deadlocks, or has no value for what was asked"
+        return f"No design will do: each {reasons}."
+    facts = [
+        f"{listing([f'{name} is {amount(nearest, name)}' for name in r.metrics])} against {r.text}"
+        for r in question.on_metrics
+    ]
+    return (
+        f"No design meets the requirements. The nearest is {describe_design(nearest.settings)}: "
+        f"{'; '.join(facts)}."
+    )
+
+
+def gather_warnings(designs: Sequence[RunResult]) -> list[Caution]:
+    """One warning of each kind, naming the designs that it is about."""
+    by_kind: dict[str, list[tuple[RunResult, Caution]]] = {}
+    for design in designs:
+        for caution in design.warnings:
+            by_kind.setdefault(caution.kind, []).append((design, caution))
+    gathered = []
+    for kind, ((design, caution), *others) in by_kind.items():
+        message = f"With {describe_design(design.settings)}: {caution.message}"
+        if 0 < len(others) < _MOST_DESIGNS_NAMED:
+            message += (
+                f" Likewise with {'; '.join(describe_design(d.settings) for d, _ in others)}."
+            )
+        elif others:
+            message += f" Likewise with {len(others):,} other designs."
+        gathered.append(Caution(kind, message))
+    return gathered
+
+
+def edge_warning(question: Question, winner: RunResult) -> list[Caution]:
+    edges = []
+    for path, beyond in _steps_past_the_range(question, dict(winner.settings)):
+        # A requirement such as a.queue + b.queue = 6 needs another setting to give way.
+        others = ({p: v} for p, values in question.grid.items() if p != path for v in values[:50])
+        moves = chain([{}], others if len(question.on_metrics) < len(question.requirements) else ())
+        if any(_is_promising(question, winner, {path: beyond, **move}) for move in moves):
+            edges.append(path)
+    if not edges:
+        return []
+    message = (
+        f"The best design is at the end of the range of {listing(edges)}; "
+        "a wider range could hold a better one."
+    )
+    return [Caution("edge", message)]
+
+
+def _steps_past_the_range(question: Question, best: Settings) -> Iterator[tuple[str, Any]]:
+    for path, values in question.grid.items():
+        by_size = sorted((size, i) for i, v in enumerate(values) if (size := _size(v)) is not None)
+        if len(by_size) < max(len(values), 2):
+            continue
+        for (end, index), (inner, _), outward in ((*by_size[:2], -1), (*by_size[:-3:-1], 1)):
+            if values[index] == best[path] and math.isfinite(end):
+                counted = isinstance(values[index], int) and not path.endswith(("mean", "rate"))
+                step = 1 if counted else min(abs(end - inner), end / 2 or math.inf)
+                unit = str(values[index]).lstrip("0123456789.")
+                yield path, f"{end + outward * step:g}{unit}"
+
+
+def _size(value: Any) -> float | None:
+    text = str(value).replace("unlimited", "inf")
+    try:
+        return float(text.replace("%", " ").replace("/", " ").split()[0])
+    except (ValueError, IndexError):
+        return None
+
+
+def _is_promising(question: Question, winner: RunResult, changes: Settings) -> bool:
+    try:
+        model = load(winner.model, changes)
+    except ModelError:
+        return False
+    objective = question.objective
+    if objective and not objective.metric:
+        gain = objective.setting_in(winner.model) - objective.setting_in(model)
+        if gain * question.direction <= 0:
+            return False
+    return all(r.metrics or r.holds_for_settings(model) for r in question.requirements)

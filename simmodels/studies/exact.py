@@ -1,0 +1,27 @@
+"""Theory's values, with the model's prices on them."""
+
+import math
+
+from simmodels.model import costs
+from simmodels.model.metrics import catalog
+from simmodels.model.model import Model
+from simmodels.studies.results import TheoryResult
+
+
+def theory(model: Model) -> TheoryResult:
+    from simmodels.analytic.theory import solve
+
+    exact = solve(model)
+    metrics = dict(exact.metrics)
+    if items := costs.cost_items(model):
+        window = float(model.run.duration or (model.run.jobs or 1) / metrics["throughput"])
+
+        def metric(name: str) -> float:
+            return (
+                exact.flows[name] * window if name in exact.flows else metrics.get(name, math.nan)
+            )
+
+        totals = costs.totals(costs.itemise(model, items, metric), metric)
+        metrics |= {name: value for name, value in totals.items() if name != "cost"}
+    known = {name: metrics[name] for name in catalog(model) if name in metrics}
+    return TheoryResult(model, exact.method, {n: v for n, v in known.items() if math.isfinite(v)})

@@ -1,0 +1,145 @@
+"""The best design, with figures from replications that had no part in choosing it."""
+
+import math
+from dataclasses import replace
+
+from simmodels.errors import ModelError, Problem
+from simmodels.model.requirements import MARGIN
+from simmodels.model.terms import Allowance, read_allowance
+from simmodels.simulation.replicate import Request
+from simmodels.studies import advice, effort
+from simmodels.studies.contender import Contender
+from simmodels.studies.figures import plural
+from simmodels.studies.precision import run_to_precision
+from simmodels.studies.question import Question
+from simmodels.studies.results import Caution, RunResult, SearchResult, headline
+from simmodels.studies.runner import Runner
+from simmodels.studies.search import Search
+from simmodels.studies.simulate import measure
+from simmodels.studies.summary import Summary
+
+
+def optimize(
+    question: Question, tolerance: str, max_jobs: int | None, runner: Runner
+) -> SearchResult:
+    objective = question.objective
+    if objective is None:
+        raise ModelError(
+            "say what is best: add costs: to the model, or use --minimize or --maximize"
+        )
+    try:
+        allowance = read_allowance(question.model, objective, tolerance)
+    except ValueError as error:
+        raise ModelError(Problem(str(error), setting="the tolerance")) from None
+    cautions = question.settle_warmup(runner)
+    search = Search(question, allowance, max_jobs, runner)
+    if question.designs:
+        search.run()
+
+    ranked = search.ranking()
+    first = next((c for c in ranked if _is_presentable(search, c)), None)
+    rival = None
+    if search.leader and objective.metric:
+        rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
+    finals = _final_runs(search, [contender for contender in (first, rival) if contender])
+    names = headline(question.model, list(question.grid), objective, question.requirements)
+    ties = search.ties()
+    status = {search.leader: "best"} | dict.fromkeys(ties, "tie")
+    results = {
+        contender: replace(
+            finals[contender][0] if contender in finals else _brief(search, contender, names),
+            settings=contender.settings,
+            status=status.get(contender)
+            or contender.ruled_out
+            or ("worse" if contender.seems_feasible else "misses?"),
+        )
+        for contender in search.contenders
+    }
+    winner = results[search.leader] if search.leader else None
+    nearest = results[first] if first and not winner else None
+    if first and winner:
+        lead = None
+        if rival:
+            theirs, ours = (finals[c][1].term(objective) for c in (rival, first))
+            lead = (theirs - ours).interval(question.model.run.confidence)
+        sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
+        cautions += winner.warnings + advice.edge_warning(question, winner)
+    else:
+        sentence = advice.explain_miss(question, nearest)
+    cautions += advice.gather_warnings([results[c] for c in search.contenders if c.cautions])
+    if question.designs and not search.is_decided:
+        cautions.append(_undecided(search))
+    return SearchResult(
+        question.model,
+        list(results.values()),
+        cautions,
+        question.requirements,
+        objective,
+        winner,
+        sentence,
+        ties=[contender.settings for contender in ties],
+        nearest_miss=nearest,
+        jobs_simulated=search.jobs,
+        promise=_promise(question, allowance, tolerance) if winner and search.is_decided else "",
+        ranking=[results[contender] for contender in search.ranking()],
+    )
+
+
+def _is_presentable(search: Search, contender: Contender) -> bool:
+    """The leader or, with none, a design that could be the nearest miss."""
+    near = contender.ruled_out in (None, "misses") and math.isfinite(contender.shortfall)
+    return contender is search.leader or (near and search.is_stable(contender))
+
+
+def _final_runs(
+    search: Search, finalists: list[Contender]
+) -> dict[Contender, tuple[RunResult, Summary]]:
+    """Figures from the search itself would flatter the design that it chose."""
+    question, finals = search.question, {}
+    count = max([question.model.run.replications] + [c.count for c in finalists[:1]])
+    for contender in finalists:
+        engine, fresh = search.engine(contender), range(effort.FRESH, effort.FRESH + count)
+        request = Request(contender.model, fresh, engine, trace="queues")
+        if finals:  # paired with the winner, however many replications its precision took
+            summary, unreached = Summary(contender.model, *search.runner.run([request])), []
+        else:
+            summary, unreached = run_to_precision(request, search.runner, ())
+        count = len(summary.tallies)
+        search.jobs += int(summary.tallies["simulated"].sum())
+        result = measure(summary, engine, engine, not question.auto_warmup, question.watched)
+        finals[contender] = replace(result, warnings=result.warnings + unreached), summary
+    return finals
+
+
+def _brief(search: Search, contender: Contender, names: list[str]) -> RunResult:
+    metrics = {}
+    if contender.tallies:
+        summary = Summary(contender.model, contender.tallies)
+        metrics = {name: summary.interval(name) for name in names}
+    engine = search.engine(contender)
+    result = RunResult(contender.model, engine, contender.tallies, metrics, contender.cautions)
+    return result.without_histograms()
+
+
+def _undecided(search: Search) -> Caution:
+    most = max(contender.count for contender in search.contenders)
+    return Caution(
+        "undecided",
+        f"The effort limit ended the search at {plural(most, 'replication')}, so this is the "
+        "answer so far and not a promise. Raise --max-jobs, give a wider --tolerance (an amount, "
+        "if the objective is near 0), or lengthen the run.",
+    )
+
+
+def _promise(question: Question, allowance: Allowance, tolerance: str) -> str:
+    promise = (
+        f"With {question.model.run.confidence * 100:g}% confidence, its {allowance.term.name} is "
+        f"within {tolerance} of the best of {plural(len(question.designs), 'design')}"
+    )
+    if not question.on_metrics:
+        return f"{promise}."
+    margins = [
+        f"{r.text} to within {f'{MARGIN:.0%}' if r.bound not in (0, 1) else f'{r.margin:g}'}"
+        for r in question.on_metrics
+    ]
+    return f"{promise} among those that meet the requirements, and it meets {'; '.join(margins)}."

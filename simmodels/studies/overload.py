@@ -1,0 +1,109 @@
+"""Whether a queue grows without bound, counting the capacity that blocking takes away."""
+
+import math
+
+import numpy as np
+
+from simmodels.model import flows
+from simmodels.model.fields import UNLIMITED
+from simmodels.model.model import Model
+from simmodels.model.settings import load
+from simmodels.model.size import expected_size
+from simmodels.simulation.replicate import Request, choose_engine, replicate
+from simmodels.simulation.tallies import Tallies
+from simmodels.studies import effort
+from simmodels.studies.figures import number
+from simmodels.studies.results import Caution
+
+_PROBE_JOBS = (1_000, 5_000, 25_000)  # measured, after as many in the warm-up
+_PROBES = range(effort.PROBE, effort.PROBE + 4)
+_ROUNDING = 1e-9
+
+
+def certain_overload(model: Model) -> Caution | None:
+    """What the means alone can show."""
+    if not (_open_queues(model) and flows.keeps_every_job(model)):
+        return None
+    loads = flows.loads(model)
+    worst = max(loads)
+    if worst < 1 + (-_ROUNDING if model.is_random else _ROUNDING):
+        return None
+    return Caution(
+        "overload",
+        f"{model.phases[loads.index(worst)].name} is given {worst:.0%} of the work that it can do, "
+        "so a queue grows without bound, and waits depend on the length of the run. "
+        "Add channels, or limit the queue.",
+    )
+
+
+def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None:
+    """A stable queue runs empty again and again. If the run leaves that in doubt, longer ones tell."""
+    if certain := certain_overload(model):
+        return certain
+    loads = flows.loads(model)
+    doubtful = [
+        k
+        for k in _open_queues(model)
+        if (loads[k] >= 1 - _ROUNDING or flows.can_block(model, k))
+        and not _rests(model, k, tallies)
+    ]
+    for jobs in _PROBE_JOBS:
+        if not doubtful:
+            break
+        probe = _probe(model, doubtful, tallies, jobs, engine)
+        for k in doubtful:
+            if _grows(model, k, probe, is_last=jobs == _PROBE_JOBS[-1]):
+                return _caution(model, k, probe)
+        doubtful = [k for k in doubtful if not _rests(model, k, probe)]
+    return None
+
+
+def _open_queues(model: Model) -> list[int]:
+    if not model.arrivals.is_endless:
+        return []
+    return [k for k, p in enumerate(model.phases) if model.places(k) == UNLIMITED != p.channels]
+
+
+def _rests(model: Model, k: int, tallies: Tallies) -> bool:
+    """Whether it is starved for longer than an empty start and luck would explain."""
+    phase = model.phases[k]
+    available = tallies[f"{phase.name}.channel_time"].sum()
+    starved = tallies[f"{phase.name}.starved_time"].sum() / (available or math.inf)
+    jobs = tallies[f"{phase.name}.entered"].mean()
+    return bool(jobs and starved > 2 / math.sqrt(jobs) + 3 * (phase.channels + k) / jobs)
+
+
+def _probe(model: Model, phases: list[int], tallies: Tallies, jobs: int, engine: str) -> Tallies:
+    size = expected_size(model)
+    jobs += 20 * int(max(model.phases[k].channels for k in phases))
+    entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in phases)
+    arrival_rate = size.jobs / size.length
+    rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
+    length = f"{jobs / min(rate, arrival_rate * 20):.3g}"
+    longer = load(model, {"run.duration": length, "run.warmup": length})
+    if engine == "auto":
+        engine = choose_engine(longer, engine, effort.visits(longer, len(_PROBES)))
+    return replicate(Request(longer, _PROBES, engine, extremes=False))
+
+
+def _grows(model: Model, k: int, probe: Tallies, is_last: bool) -> bool:
+    name = model.phases[k].name
+    entered = probe[f"{name}.entered"]
+    growth = entered - probe[f"{name}.started"]
+    rested = np.count_nonzero(probe[f"{name}.starved_time"])
+    if is_last:
+        return bool(rested <= 1 and growth.mean() > 2)
+    return bool(not rested and growth.mean() > 2 + 3 * math.sqrt(entered.mean()))
+
+
+def _caution(model: Model, k: int, probe: Tallies) -> Caution:
+    name, duration = model.phases[k].name, probe["duration"].sum()
+    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "started"))
+    blocked = probe[f"{name}.blocked_time"].sum() / probe[f"{name}.channel_time"].sum()
+    cause = f", because it is blocked {blocked:.0%} of the time" if blocked >= 0.01 else ""
+    return Caution(
+        "overload",
+        f"The queue of {name} grows without bound: about {comes} jobs come per "
+        f"{model.time_unit or 'unit of time'} and it can take about {goes}{cause}. Waits depend "
+        "on the length of the run. Add channels or waiting room from there on, or limit the queue.",
+    )

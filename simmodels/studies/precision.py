@@ -1,0 +1,57 @@
+"""Adding replications until the intervals are as narrow as `run.precision` asks."""
+
+import math
+from dataclasses import replace
+
+from simmodels import limits
+from simmodels.model.terms import read_precision
+from simmodels.simulation.replicate import Observer, Request
+from simmodels.simulation.tallies import Tallies
+from simmodels.studies import effort
+from simmodels.studies.results import Caution
+from simmodels.studies.runner import Runner
+from simmodels.studies.summary import Summary
+
+_FEWEST = 20  # with fewer, a lucky small variance stops the run too early
+_MOST_UNSEEN = 2_000
+_LEAST_GROWTH, _MOST_GROWTH = 1.25, 4.0
+
+
+def run_to_precision(
+    request: Request, runner: Runner, observers: tuple[Observer, ...]
+) -> tuple[Summary, list[Caution]]:
+    model = request.model
+    count = len(request.replications)
+    count = max(count, _FEWEST) if model.run.precision else count
+    most = min(effort.most_visits(model) / effort.visits(model, 1), limits.REPLICATIONS)
+    parts: list[Tallies] = []
+    while True:
+        first = request.replications.start
+        more = range(first + (len(parts[0]) if parts else 0), first + count)
+        parts = [
+            Tallies.join([*parts, *runner.run([replace(request, replications=more)], observers)])
+        ]
+        summary = Summary(model, parts[0])
+        excesses = {
+            name: _excess(summary, name, text) for name, text in model.run.precision.items()
+        }
+        worst = max(excesses.values(), default=0)
+        if worst <= 1:
+            return summary, []
+        if count >= int(min(most, _MOST_UNSEEN) if worst == math.inf else most):
+            names = ", ".join(name for name, excess in excesses.items() if excess > 1)
+            message = f"The effort limit came at {count:,} replications, before the precision asked of {names}."
+            return summary, [Caution("undecided", message)]
+        count = int(min(math.ceil(count * min(max(worst**2, _LEAST_GROWTH), _MOST_GROWTH)), most))
+
+
+def _excess(summary: Summary, name: str, text: str) -> float:
+    """The half-width as a multiple of the one that is wanted."""
+    allowance = read_precision(summary.model, name, text)
+    mean, low, high = summary.interval(allowance.term.name)
+    if mean is None or low is None or high is None:
+        return math.inf
+    # γ/(1+γ) of the estimate is γ of the truth.
+    wanted = allowance.at(mean) / (1 + allowance.size if allowance.relative else 1)
+    reach = max(high - mean, mean - low)
+    return reach and (reach / wanted if wanted else math.inf)

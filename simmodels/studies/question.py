@@ -1,0 +1,89 @@
+"""What a sweep or a search is asked: which designs, what counts as best, and what is required."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from simmodels.errors import ModelError, Problem
+from simmodels.model.designs import Grid, Settings, build_designs, read_grid
+from simmodels.model.model import Model
+from simmodels.model.pruning import combinations
+from simmodels.model.requirements import Requirement, read_requirements
+from simmodels.model.settings import load
+from simmodels.model.terms import Term, find_term
+from simmodels.studies.estimate import Estimate
+from simmodels.studies.results import Caution
+from simmodels.studies.runner import Runner
+from simmodels.studies.summary import Summary
+from simmodels.studies.warmup import settle_warmup
+
+Vary = Mapping[str, Iterable[Any] | str]
+
+
+@dataclass
+class Question:
+    model: Model
+    grid: Grid
+    requirements: list[Requirement]
+    objective: Term | None
+    direction: int  # 1 to minimise, -1 to maximise
+    designs: list[Settings]
+    models: list[Model]
+    auto_warmup: bool = False
+
+    @classmethod
+    def read(
+        cls,
+        model: Model,
+        vary: Vary,
+        require: Iterable[str] | str,
+        minimize: str | None,
+        maximize: str | None,
+    ) -> "Question":
+        if minimize and maximize:
+            raise ModelError("give a metric to minimize or one to maximize, not both")
+        grid = read_grid(model, vary)
+        # A setting that the file leaves out has a value only in the designs.
+        (sample,) = build_designs(model, [{path: values[0] for path, values in grid.items()}])
+        requirements = read_requirements(sample, require)
+        name = minimize or maximize or ("cost_rate" if model.costs else None)
+        try:
+            objective = find_term(sample, name) if name else None
+        except ModelError as error:
+            raise ModelError(Problem(str(error), setting="the objective")) from None
+        designs = combinations(sample, grid, requirements)
+        on_settings = [requirement for requirement in requirements if not requirement.metrics]
+        kept = [
+            (settings, design)
+            for settings, design in zip(designs, build_designs(model, designs), strict=True)
+            if all(requirement.holds_for_settings(design) for requirement in on_settings)
+        ]
+        designs, models = [settings for settings, _ in kept], [design for _, design in kept]
+        return cls(model, grid, requirements, objective, -1 if maximize else 1, designs, models)
+
+    @property
+    def on_metrics(self) -> list[Requirement]:
+        return [requirement for requirement in self.requirements if requirement.metrics]
+
+    @property
+    def watched(self) -> list[str]:
+        """The metrics that the answer rests on."""
+        names = [self.objective.name] if self.objective and self.objective.metric else []
+        return names + [name for requirement in self.requirements for name in requirement.metrics]
+
+    def settle_warmup(self, runner: Runner) -> list[Caution]:
+        warmup, cautions = settle_warmup(self.models, runner)
+        if warmup:
+            self.auto_warmup, change = True, {"run.warmup": warmup}
+            self.model = load(self.model, change)
+            self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
+        return cautions
+
+
+def excess(requirement: Requirement, summary: Summary) -> tuple[Estimate, float]:
+    """By how much a design is past the bound, and what rare events could add to that."""
+    total, unseen = Estimate.exact(-requirement.bound), 0.0
+    for weight, term in requirement.terms:
+        total += summary.term(term) * weight
+        unseen += abs(weight) * summary.unseen(term)
+    return total * (1 if "<" in requirement.sign else -1), unseen

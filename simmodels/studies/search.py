@@ -1,0 +1,164 @@
+"""Sequential elimination: each round doubles the replications of the designs still in doubt.
+
+A design is compared with the leader on the replications that both have had, so they meet the same
+jobs. One that is shown to be worse only rests: if the leader changes, it is compared again. The
+search ends when the leader is shown to meet the requirements, and no other design that might meet
+them could be better by more than the tolerance.
+"""
+
+import math
+
+from simmodels.model.terms import Allowance
+from simmodels.simulation.replicate import Request, choose_engine
+from simmodels.studies import effort
+from simmodels.studies.contender import LOOKS, Contender, Risks
+from simmodels.studies.overload import certain_overload, find_overload
+from simmodels.studies.question import Question
+from simmodels.studies.runner import Runner
+from simmodels.studies.summary import needs_extremes
+
+_USUAL_REPLICATIONS = 40
+_MOST_UNSEEN = 160  # an objective of 0 leaves a relative tolerance no room
+
+
+class Search:
+    def __init__(
+        self, question: Question, tolerance: Allowance, max_jobs: int | None, runner: Runner
+    ) -> None:
+        self.question, self.tolerance, self.runner = question, tolerance, runner
+        self.contenders = list(map(Contender, question.designs, question.models))
+        self.risks = Risks.share_out(question)
+        self.extremes = any(needs_extremes(question.model, name) for name in question.watched)
+        self.work = sum(effort.visits(model, _USUAL_REPLICATIONS) for model in question.models)
+        self.max_jobs = max_jobs
+        self.spare_visits = effort.most_visits(question.model) + self.work
+        self.jobs = 0
+        self.leader: Contender | None = None
+        self.is_decided = False
+
+    def engine(self, contender: Contender) -> str:
+        return choose_engine(contender.model, self.runner.engine, self.work)
+
+    def run(self) -> None:
+        for contender in self.contenders:
+            if contender.model.run.warmup and (caution := certain_overload(contender.model)):
+                contender.rule_out("overloaded", caution)
+        in_doubt = self._standing()
+        while in_doubt:
+            self._advance(in_doubt)
+            self._choose_leader()
+            in_doubt = self._in_doubt()
+            if in_doubt and not self._can_afford(in_doubt):
+                return
+        self.is_decided = True
+
+    def _standing(self) -> list[Contender]:
+        return [contender for contender in self.contenders if not contender.ruled_out]
+
+    def _advance(self, contenders: list[Contender]) -> None:
+        requests = [
+            Request(c.model, c.next_replications(), self.engine(c), self.extremes)
+            for c in contenders
+        ]
+        for contender, request, tallies in zip(
+            contenders, requests, self.runner.run(requests), strict=True
+        ):
+            self.spare_visits -= effort.visits(request.model, len(request.replications))
+            self.jobs += int(tallies["simulated"].sum())
+            contender.look_at(tallies, self.question, self.risks)
+
+    def _can_afford(self, contenders: list[Contender]) -> bool:
+        if any(len(contender.looks) == len(LOOKS) for contender in contenders):
+            return False
+        leader = self.leader
+        if (
+            leader
+            and leader.is_feasible
+            and leader.count >= _MOST_UNSEEN
+            and not self._allowed(leader)
+        ):
+            return False
+        if self.max_jobs:
+            jobs = sum(c.tallies["simulated"].sum() for c in contenders if c.tallies)
+            return bool(self.jobs + jobs <= self.max_jobs)
+        return sum(effort.visits(c.model, c.count) for c in contenders) <= self.spare_visits
+
+    def _choose_leader(self) -> None:
+        """The design that seems best of those that seem feasible, if it is not overloaded."""
+        former = self.leader if self.leader and self.leader.seems_feasible else None
+        hopefuls = [contender for contender in self.contenders if contender.seems_feasible]
+        self.leader = None
+        for contender in sorted(hopefuls, key=lambda c: (self.gap(c, former), -c.count)):
+            if self.is_stable(contender):
+                self.leader = contender
+                return
+
+    def is_stable(self, contender: Contender) -> bool:
+        """Finding out can take long runs, so it is left until a design matters."""
+        if contender.model.run.warmup and contender.tallies and not contender.is_known_stable:
+            if caution := find_overload(contender.model, contender.tallies, self.engine(contender)):
+                contender.rule_out("overloaded", caution)
+            contender.is_known_stable = not caution
+        return contender.ruled_out != "overloaded"
+
+    def gap(self, contender: Contender, leader: Contender | None) -> float:
+        """How much worse than the leader it seems."""
+        if leader is None:
+            return contender.looks[-1].score.value
+        look = min(len(contender.looks), len(leader.looks)) - 1
+        return contender.looks[look].score.value - leader.looks[look].score.value
+
+    def gap_bounds(self, contender: Contender, leader: Contender) -> tuple[float, float]:
+        look = min(len(contender.looks), len(leader.looks)) - 1
+        own, best = contender.looks[look], leader.looks[look]
+        gap = own.score - best.score
+        risk = self.risks.comparison
+        margin = max(contender.margin(gap, risk), leader.margin(gap, risk)) + best.unseen
+        if math.isnan(gap.value):
+            return -math.inf, math.inf
+        return gap.value - margin, gap.value + margin
+
+    def _allowed(self, leader: Contender) -> float:
+        return self.tolerance.at(leader.looks[-1].score.value)
+
+    def _in_doubt(self) -> list[Contender]:
+        leader = self.leader
+        if leader is None:
+            return self._standing()
+        allowed, threats, close = self._allowed(leader), [], []
+        for contender in self._standing():
+            if contender is not leader:
+                least, most = self.gap_bounds(contender, leader)
+                if least < -allowed:
+                    threats.append(contender)
+                elif least <= 0 and (most > allowed or not contender.has_had_enough):
+                    close.append(contender)  # no threat, but not to be called a tie too soon
+        looks = len(leader.looks)
+        goes_on = not (leader.is_feasible and leader.has_had_enough)
+        goes_on |= any(len(threat.looks) >= looks for threat in threats)
+        behind = [c for c in threats + close if len(c.looks) < looks + goes_on]
+        return [leader, *behind] if goes_on else behind
+
+    def ties(self) -> list[Contender]:
+        leader = self.leader
+        return [
+            contender
+            for contender in self.contenders
+            if leader and contender is not leader and contender.seems_feasible
+            if self.gap_bounds(contender, leader)[0] <= 0 and self.is_stable(contender)
+        ]
+
+    def ranking(self) -> list[Contender]:
+        """The leader, the others that seem feasible from best to worst, then the nearest misses."""
+
+        def place(contender: Contender) -> tuple[int, float]:
+            if contender is self.leader:
+                return 0, 0
+            if contender.seems_feasible:
+                return 1, self.gap(contender, self.leader)
+            measured = contender.ruled_out in (None, "misses") and math.isfinite(
+                contender.shortfall
+            )
+            return (2, contender.shortfall) if measured else (3, 0)
+
+        return sorted(self.contenders, key=place)

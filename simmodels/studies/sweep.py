@@ -1,0 +1,144 @@
+"""Every design of a grid, with all metrics and the paired differences between neighbours."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from simmodels.errors import NoAnswer
+from simmodels.model.requirements import Requirement
+from simmodels.simulation.replicate import Request, choose_engine
+from simmodels.studies import advice
+from simmodels.studies.estimate import Estimate, Interval
+from simmodels.studies.precision import run_to_precision
+from simmodels.studies.question import Question, excess
+from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.runner import Runner, seconds_for
+from simmodels.studies.simulate import expected_visits, measure
+from simmodels.studies.summary import Summary, needs_extremes
+
+_SECONDS_TO_SUMMARISE = 2e-3  # for each phase
+_DESIGNS_PER_WORKER = 4  # with fewer, the workers share each design's replications
+
+
+@dataclass(frozen=True)
+class _Brief:
+    """What a worker needs to know about the question."""
+
+    asked_engine: str
+    check_warmup: bool
+    watched: list[str]
+    requirements: list[Requirement]
+
+
+Studied = tuple[RunResult, dict[str, Estimate]]
+
+
+def sweep(question: Question, runner: Runner) -> SweepResult:
+    if not question.designs:
+        raise NoAnswer(advice.explain_miss(question, None))
+    cautions = question.settle_warmup(runner)
+    designs: list[RunResult] = []
+    objectives: list[dict[str, Estimate]] = []
+    before = None
+    for settings, (result, estimates) in zip(
+        question.designs, _study(question, runner), strict=True
+    ):
+        difference = before and _difference((result, estimates), before, list(estimates))
+        before = result, estimates
+        designs.append(replace(result, settings=settings, difference=difference))
+        objectives.append({name: estimates[name] for name in question.watched if name in estimates})
+    result = SweepResult(
+        question.model,
+        designs,
+        cautions + advice.gather_warnings(designs),
+        question.requirements,
+        question.objective,
+    )
+    return _judge(question, result, objectives)
+
+
+def _study(question: Question, runner: Runner) -> Iterator[Studied]:
+    work = sum(map(expected_visits, question.models))
+    requests = [
+        Request(model, range(model.run.replications), choose_engine(model, runner.engine, work))
+        for model in question.models
+    ]
+    brief = _Brief(runner.engine, not question.auto_warmup, question.watched, question.on_metrics)
+    seconds = [seconds_for(r) + _SECONDS_TO_SUMMARISE * len(r.model.phases) for r in requests]
+    count = runner.workers_for(sum(seconds))
+    if len(requests) >= _DESIGNS_PER_WORKER * count and max(seconds) < 2:
+        return runner.map(partial(_study_design, brief, None), requests, seconds)
+    runner.expect(sum(seconds))
+    return map(partial(_study_design, brief, runner), requests)
+
+
+def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Studied:
+    summary, unreached = run_to_precision(request, runner or Runner(count=1), ())
+    result = measure(summary, request.engine, brief.asked_engine, brief.check_warmup, brief.watched)
+    overloaded = any(caution.kind == "overload" for caution in result.warnings)
+    status = "overloaded" if overloaded and request.model.run.warmup else None
+    status = status or _standing(summary, brief.requirements)
+    result = replace(result, warnings=result.warnings + unreached, status=status)
+    return result.without_histograms(), {name: summary.estimate(name) for name in summary.catalog}
+
+
+def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
+    """`meets` or `misses` by the means, with `?` where the interval does not settle it."""
+    if not requirements:
+        return None
+    risk = (1 - summary.model.run.confidence) / 2
+    verdicts = set()
+    for requirement in requirements:
+        over, unseen = excess(requirement, summary)
+        total = requirement.bound + (over.value if "<" in requirement.sign else -over.value)
+        doubt = max(over.margin(risk), unseen) if summary.model.is_random else 0
+        sure = abs(over.value) >= doubt or math.isnan(over.value)
+        verdicts.add(
+            ("meets" if requirement.may_hold(total, total) else "misses") + "?" * (not sure)
+        )
+    return next(v for v in ("misses", "misses?", "meets?", "meets") if v in verdicts)
+
+
+def _difference(one: Studied, other: Studied, names: list[str]) -> dict[str, Interval]:
+    (result, estimates), (base, base_estimates) = one, other
+    names = [name for name in names if name in base_estimates]
+    if result.replication_count != base.replication_count and result.tallies and base.tallies:
+        count = min(result.replication_count, base.replication_count)  # only these are paired
+        ours, theirs = (
+            Summary(r.model, t.first(count))
+            for r, t in ((result, result.tallies), (base, base.tallies))
+        )
+        names = [name for name in names if not needs_extremes(result.model, name)]
+        estimates, base_estimates = ({n: s.estimate(n) for n in names} for s in (ours, theirs))
+    confidence = result.model.run.confidence
+    return {name: (estimates[name] - base_estimates[name]).interval(confidence) for name in names}
+
+
+def _judge(
+    question: Question, result: SweepResult, estimates: list[dict[str, Estimate]]
+) -> SweepResult:
+    """Names the design with the best mean. Only `optimize` makes a promise about it."""
+    objective = question.objective
+    if objective is None:
+        return result
+    scores = {}
+    for index, design in enumerate(result.designs):
+        if not design.is_ruled_out:
+            score = (
+                design[objective.name].mean
+                if objective.metric
+                else objective.setting_in(design.model)
+            )
+            if score is not None:
+                scores[index] = score * question.direction
+    if not scores:
+        return replace(result, sentence="No design meets the requirements.")
+    first, *others = (
+        (result.designs[i], estimates[i]) for i in sorted(scores, key=scores.__getitem__)
+    )
+    rival = others[0] if others and objective.metric else None
+    lead = _difference(rival, first, [objective.name]).get(objective.name) if rival else None
+    sentence = advice.recommend(question, first[0], rival[0] if rival else None, lead)
+    warnings = result.warnings + advice.edge_warning(question, first[0])
+    return replace(result, winner=first[0], sentence=sentence, warnings=warnings)
