@@ -1,14 +1,16 @@
 """How many machines, and how much waiting room, does this line need?"""
 
-from simmodels.api import optimize, simulate, sweep, theory
+from simmodels.api import charts, fit, optimize, save, simulate, sweep, theory
 from simmodels.errors import ModelError, NoAnswer
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.studies.estimate import Interval
+from simmodels.studies.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.version import __version__
 
 __all__ = [
+    "FitResult",
     "Interval",
     "Model",
     "ModelError",
@@ -18,8 +20,11 @@ __all__ = [
     "SweepResult",
     "TheoryResult",
     "__version__",
+    "charts",
+    "fit",
     "load",
     "optimize",
+    "save",
     "simulate",
     "sweep",
     "theory",

@@ -9,19 +9,26 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from simmodels.model.loading import ModelSource
 from simmodels.model.settings import load
+from simmodels.output.data import Result
+from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, saver
 from simmodels.output.visit_log import open_visit_log
 from simmodels.studies import exact
+from simmodels.studies.fit import FitResult
 from simmodels.studies.optimize import optimize as run_search
 from simmodels.studies.question import Question, Vary
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.studies.runner import Progress, Runner
+from simmodels.studies.samples import fit_sample
 from simmodels.studies.simulate import simulate as run_design
 from simmodels.studies.sweep import sweep as run_sweep
 from simmodels.studies.workers import on_cluster
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FilePath = str | PathLike[str]
 
@@ -48,7 +55,7 @@ def simulate(model: ModelSource, *, log: FilePath | None = None, **work: Unpack[
     """Simulates one design. `log` names a CSV file to get a row for every visit."""
     model = load(model)
     with ExitStack() as stack:
-        observers = [stack.enter_context(open_visit_log(Path(log)))] if log else []
+        observers = [stack.enter_context(open_visit_log(Path(log), model))] if log else []
         return run_design(model, stack.enter_context(_runner(**work)), observers)
 
 
@@ -87,3 +94,31 @@ def optimize(
 def theory(model: ModelSource) -> TheoryResult:
     """Exact steady-state values, or NoAnswer with the reason why there are none."""
     return exact.theory(load(model))
+
+
+def fit(
+    data: FilePath | Iterable[float],
+    column: str | int | None = None,
+    *,
+    time_unit: str | None = None,
+    **options: Any,
+) -> FitResult:
+    """Fits distributions to a list of numbers, or to times in a file.
+
+    The options are those of a data file in a model: unit, start, end, gaps, sheet and encoding.
+    """
+    return fit_sample(data, {"column": column, **options}, time_unit)
+
+
+def save(result: Result, path: FilePath) -> None:
+    """Writes a report (.html) or the figures (.csv, .json, .xlsx), whole or not at all."""
+    inputs = result.files if isinstance(result, FitResult) else result.model.files()
+    with saver(Path(path), DATA_SUFFIXES + REPORT_SUFFIXES, inputs) as write:
+        write(result, [])
+
+
+def charts(result: Result) -> dict[str, "Figure"]:
+    """The report's charts as Matplotlib figures, by name."""
+    from simmodels.output.charts import draw_charts
+
+    return draw_charts(result)

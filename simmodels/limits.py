@@ -11,3 +11,4 @@ EXPECTED_JOBS = 10**10
 JOBS_INSIDE = 10_000_000
 DRAWS_INSIDE = 100_000_000  # a job carries a draw for each phase, so long lines hold fewer jobs
 STEPS = 100_000
+DATA_BYTES = 200_000_000

@@ -9,6 +9,17 @@ from simmodels.model.fields import whole
 from simmodels.simulation.replicate import ENGINES
 from simmodels.version import __version__
 
+FIT_OPTIONS = {
+    "column": "lengths of time: a heading, or a number from 1",
+    "start": "a column of clock times or dates",
+    "end": "the column to subtract the start from",
+    "gaps": "a column of stamps: fit the times between them",
+    "unit": "of bare numbers in the file",
+    "time_unit": "of the results",
+    "sheet": "of a workbook",
+    "encoding": "of the text; default UTF-8",
+}
+
 
 def _assignment(text: str) -> tuple[str, str]:
     path, equals, value = text.partition("=")
@@ -48,6 +59,8 @@ def _output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", type=str.lower, choices=("table", "json", "csv"), default="table"
     )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write .csv, .json or .xlsx")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page with charts")
 
 
 def _work_options(parser: argparse.ArgumentParser) -> None:
@@ -118,6 +131,12 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     optimize.add_argument("--max-jobs", type=_count, metavar="N", help="the effort limit")
 
     _model_options(command("theory", "give exact steady-state values, or say why there are none"))
+
+    fit = command("fit", "fit distributions to observed times")
+    fit.add_argument("data", type=Path, metavar="DATA", help="a CSV, TSV, text or xlsx file")
+    for option, about in FIT_OPTIONS.items():
+        fit.add_argument(f"--{option.replace('_', '-')}", help=about)
+    _output_options(fit)
 
     new = command("new", "print a commented model to start from")
     new.add_argument("example", nargs="?", default="two_phase", metavar="EXAMPLE")

@@ -4,12 +4,15 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from simmodels import api, limits
+from simmodels.cli.arguments import FIT_OPTIONS
 from simmodels.cli.progress import ProgressBar
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.fields import same_name
@@ -19,17 +22,23 @@ from simmodels.model.schema import model_schema
 from simmodels.model.settings import load
 from simmodels.output import data, terminal
 from simmodels.output.layout import paragraph
+from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, saver
 from simmodels.output.step_table import step_records, step_table
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.processes.steps import Step, steps
+from simmodels.studies.results import RunResult
+
+Outcome = TypeVar("Outcome", bound=data.Result)
 
 
 def run(arguments: Namespace) -> int:
     model, metrics = _model_and_metrics(arguments)
     if (arguments.events or 0) > limits.STEPS:
         raise ModelError(f"--events is past the limit of {limits.STEPS:,}; use --log")
-    with ProgressBar() as progress:
-        result = api.simulate(model, log=arguments.log, progress=progress, **_work(arguments))
+    if arguments.log and arguments.out and arguments.log.resolve() == arguments.out.resolve():
+        raise ModelError("--log and --out name the same file; give each its own")
+    study = partial(api.simulate, model, log=arguments.log, **_work(arguments))
+    result = _carry_out(study, arguments, metrics, model.files())
     listed = list(islice(steps(Plan(result.model)), arguments.events)) if arguments.events else []
     _show(arguments, result, metrics, listed)
     return 0
@@ -37,8 +46,8 @@ def run(arguments: Namespace) -> int:
 
 def sweep(arguments: Namespace) -> int:
     model, metrics = _model_and_metrics(arguments)
-    with ProgressBar() as progress:
-        result = api.sweep(model, progress=progress, **_question(arguments))
+    study = partial(api.sweep, model, **_question(arguments))
+    result = _carry_out(study, arguments, metrics, model.files())
     _show(arguments, result, metrics)
     return int(bool(result.requirements) and all(d.is_ruled_out for d in result.designs))
 
@@ -46,29 +55,53 @@ def sweep(arguments: Namespace) -> int:
 def optimize(arguments: Namespace) -> int:
     model, metrics = _model_and_metrics(arguments)
     effort = {"tolerance": arguments.tolerance, "max_jobs": arguments.max_jobs}
-    with ProgressBar() as progress:
-        result = api.optimize(model, progress=progress, **effort, **_question(arguments))
+    study = partial(api.optimize, model, **effort, **_question(arguments))
+    result = _carry_out(study, arguments, metrics, model.files())
     _show(arguments, result, metrics)
     return 0 if result.winner else 1
 
 
 def theory(arguments: Namespace) -> int:
     model, metrics = _model_and_metrics(arguments)
-    _show(arguments, api.theory(model), metrics)
+    result = _carry_out(lambda progress: api.theory(model), arguments, metrics, model.files())
+    _show(arguments, result, metrics)
     return 0
+
+
+def fit(arguments: Namespace) -> int:
+    study = partial(
+        api.fit, arguments.data, **{key: getattr(arguments, key) for key in FIT_OPTIONS}
+    )
+    _show(arguments, _carry_out(lambda progress: study(), arguments, [], [arguments.data]), [])
+    return 0
+
+
+def _carry_out(
+    study: Callable[..., Outcome], arguments: Namespace, metrics: list[str], inputs: list[Path]
+) -> Outcome:
+    """Files are opened first, so that a path that cannot be written wastes no work."""
+    wanted = (arguments.out, DATA_SUFFIXES), (arguments.report, REPORT_SUFFIXES)
+    with ExitStack() as stack:
+        savers = [stack.enter_context(saver(path, kinds, inputs)) for path, kinds in wanted if path]
+        with ProgressBar() as progress:
+            result = study(progress=progress)
+        for write in savers:
+            write(result, metrics)
+    return result
 
 
 def _show(
     arguments: Namespace, result: data.Result, metrics: list[str], listed: Sequence[Step] = ()
 ) -> None:
-    events = step_records(result.model, listed)
+    events = step_records(result.model, listed) if isinstance(result, RunResult) else []
     if arguments.format == "json":
         text = data.to_json(data.document(result, metrics) | ({"events": events} if events else {}))
     elif arguments.format == "csv":
         text = data.to_csv(events or data.rows(result, metrics))
     else:
         text = terminal.render(result, metrics) + "\n"
-        text = f"{step_table(result.model, listed)}\n\n{text}" if listed else text
+        if listed and isinstance(result, RunResult):
+            text = f"{step_table(result.model, listed)}\n\n{text}"
     print(text, end="", flush=True)
     for caution in getattr(result, "warnings", ()):
         print(paragraph(f"warning ({caution.kind}): {caution.message}", "  "), file=sys.stderr)
@@ -114,5 +147,5 @@ def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
-    command.__name__: command for command in (run, sweep, optimize, theory, new, schema)
+    command.__name__: command for command in (run, sweep, optimize, theory, fit, new, schema)
 }

@@ -4,16 +4,25 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from simmodels.model.data_file import DataFile, observed_times
 from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.parametric import Exponential
-from simmodels.model.fields import Count, Flag, Rate, Time, Times
-from simmodels.model.sections import Mistake, Section
+from simmodels.model.fields import Count, Flag, Rate, Scalar, Time, read_by, times
+from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.reading.series import Series
+
+
+def _log(raw: Any, scope: Scope) -> Series:
+    return observed_times(raw, scope, is_log=True) if isinstance(raw, dict) else times(raw, scope)
+
+
+ArrivalLog = Annotated[Series, read_by(_log, list[Scalar] | DataFile)]
 
 
 class Arrivals(Section):
@@ -21,7 +30,7 @@ class Arrivals(Section):
 
     interval: AnyDistribution | None = Field(None, description="the time between arrivals")
     rate: Rate | None = Field(None, description="Poisson arrivals at this rate, such as 5/h")
-    times: Times | None = Field(None, description="the times of arrival, in order")
+    times: ArrivalLog | None = Field(None, description="the times of arrival, or a file of them")
     saturated: Flag = Field(False, description="a job is there whenever a channel is free")
     first: Time | None = Field(None, description="the time of the first arrival")
     count: Count | None = Field(None, description="no more jobs than this")
@@ -68,4 +77,4 @@ class Arrivals(Section):
     def constants(self) -> Iterator[Fraction]:
         yield from filter(None, (self.first, self.until))
         if self.times is not None:
-            yield self.times.divisor()
+            yield self.times.divisor

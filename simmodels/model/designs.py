@@ -126,3 +126,15 @@ def build_designs(model: Model, designs: Iterable[Settings]) -> list[Model]:
     if problems:
         raise ModelError(*problems)
     return models
+
+
+def write_values(values: list[Any]) -> str:
+    """As --vary takes them."""
+    first = values[0]
+    if (
+        isinstance(first, int)
+        and len(values) > 2
+        and values == list(range(first, first + len(values)))
+    ):
+        return f"{first}..{values[-1]}"
+    return ",".join(map(str, values))

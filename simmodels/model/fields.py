@@ -127,6 +127,8 @@ def _flag(raw: Any, scope: Scope) -> bool:
 
 
 def times(raw: Any, scope: Scope) -> Series:
+    if isinstance(raw, Series):
+        return raw
     if not isinstance(raw, list) or not raw:
         raise ValueError("write a list of one or more times, such as [3, 11, 13]")
     values = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field, PrivateAttr
@@ -14,6 +15,7 @@ from simmodels.model.phase import Phase
 from simmodels.model.run import Run
 from simmodels.model.sections import Section
 from simmodels.reading.documents import Document
+from simmodels.reading.series import Series
 
 
 class Model(Section):
@@ -68,6 +70,15 @@ class Model(Section):
             yield from phase.constants()
         for law in self.distributions():
             yield from law.constants()
+
+    def observed(self) -> list[Series]:
+        """The lists of times that were read from files."""
+        lists = [self.arrivals.times, *(s for law in self.distributions() for s in law.observed())]
+        return [times for times in lists if times and times.file]
+
+    def files(self) -> list[Path]:
+        """All that the model was read from."""
+        return list(filter(None, (self.document.file, *(times.file for times in self.observed()))))
 
     @cached_property
     def is_random(self) -> bool:

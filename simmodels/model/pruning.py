@@ -25,7 +25,10 @@ def combinations(model: Model, grid: Grid, requirements: Sequence[Requirement]) 
     if not tables:
         check_design_count(math.prod(map(len, grid.values())))
     chosen, sums = np.zeros((1, 0), dtype=np.int32), np.zeros((len(tables), 1))
-    for axis, values in enumerate(grid.values()):
+    axes = list(grid.items())
+    order = _axis_order([table for _, table in tables], len(axes))
+    tables = [(r, [table[axis] for axis in order]) for r, table in tables]
+    for axis, (_, values) in enumerate(axes[each] for each in order):
         check_design_count(len(chosen) * len(values) // (_MOST_CELLS // 10**6))
         kept, count, step = [np.zeros((2, 0), dtype=int)], 0, max(_CELLS_AT_ONCE // len(values), 1)
         for start in range(0, len(chosen), step):
@@ -41,11 +44,21 @@ def combinations(model: Model, grid: Grid, requirements: Sequence[Requirement]) 
         chosen = np.column_stack([chosen[rows], columns])
         added = [table[axis][columns] for _, table in tables]
         sums = sums[:, rows] + np.reshape(added, (len(tables), len(rows)))
-    axes = list(grid.items())
+    chosen = chosen[:, np.argsort(order)]
+    chosen = chosen[np.lexsort(chosen.T[::-1])]
     return [
         {path: values[index] for (path, values), index in zip(axes, row, strict=True)}
         for row in chosen.tolist()
     ]
+
+
+def _axis_order(tables: list[list[Floats]], count: int) -> list[int]:
+    """Completes one requirement after another: a half-checked one lets partial designs pile up."""
+    waiting = [{k for k, adds in enumerate(table) if (adds != adds[0]).any()} for table in tables]
+    order: list[int] = []
+    while waiting := [rest for axes in waiting if (rest := axes.difference(order))]:
+        order += sorted(min(waiting, key=len))
+    return order + [axis for axis in range(count) if axis not in order]
 
 
 def _contributions(model: Model, grid: Grid, requirement: Requirement) -> list[Floats] | None:

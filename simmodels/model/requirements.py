@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote
-from simmodels.model.metrics import Kind
+from simmodels.model.metrics import Kind, catalog
 from simmodels.model.model import Model
 from simmodels.model.terms import Term, find_term
 from simmodels.reading.quantities import read_number
 
 _SIGNS = {"≤": "<=", "=<": "<=", "≥": ">=", "=>": ">=", "==": "="}
 _COMPARISON = re.compile(r"(<=|>=|==|=<|=>|[<>=≤≥])")
-_OPERATOR = re.compile(r"(\+|\s-\s)")
+_FORM = 'write a sum, one comparison and a number: "main.wait_p95 <= 10 min"'
 _ROUNDING = 1e-9
 _LONGEST_TEXT = 20_000
 MARGIN = 0.02  # of the bound
@@ -42,7 +42,8 @@ class Requirement:
     @property
     def rounding(self) -> float:
         """A sum this close to the bound is equal to it. Negative where equal is not enough."""
-        return (_ROUNDING * abs(self.bound) or _ROUNDING**2) * (1 if "=" in self.sign else -1)
+        scale = abs(self.bound) or min((abs(w) for w, _ in self.terms if w), default=1)
+        return _ROUNDING * scale * (1 if "=" in self.sign else -1)
 
     def may_hold(self, least: Any, most: Any) -> Any:
         """Whether a sum between these could meet it. They may be arrays."""
@@ -72,16 +73,35 @@ def read_requirements(model: Model, texts: Iterable[str] | str) -> list[Requirem
 def _read_requirement(model: Model, text: str) -> Requirement:
     parts = _COMPARISON.split(text) if len(text) < _LONGEST_TEXT else []
     if len(parts) != 3 or not any(map(str.isalpha, parts[0])) or not parts[2].strip():
-        raise ValueError('write a sum, one comparison and a number: "main.wait_p95 <= 10 min"')
+        raise ValueError(_FORM)
     total, sign, bound = parts[0], _SIGNS.get(parts[1], parts[1]), parts[2]
-    pieces = ["+", *_OPERATOR.split(total)]
     terms = []
-    for operator, piece in zip(pieces[::2], pieces[1::2], strict=True):
+    for operator, piece in _split_sum(model, total):
         factor, times, name = piece.rpartition("*")
         weight = float(read_number(factor)) if times else 1.0
         terms.append((weight if operator == "+" else -weight, find_term(model, name)))
     measured = [term for _, term in terms if term.metric]
     if measured and sign == "=":
         raise ValueError("a metric is never exactly equal to a number; use <= or >=")
-    amount = (measured or [terms[0][1]])[0].read_amount(model, bound)
+    try:
+        amount = (measured or [terms[0][1]])[0].read_amount(model, bound)
+    except ValueError:
+        if not bound.strip()[0].isalpha():
+            raise
+        raise ValueError(
+            "the right side must be a number; move names to the left, as in a.queue - b.queue <= 0"
+        ) from None
     return Requirement(" ".join(text.split()), tuple(terms), sign, amount)
+
+
+def _split_sum(model: Model, text: str) -> list[tuple[str, str]]:
+    """Each term with its sign. A sign within a name, or in 1e-3, is not an operator."""
+    names = {part for name in catalog(model) for part in name.split(".") if {"+", "-"} & set(part)}
+    whole = [re.escape(f"{name}.") for name in sorted(names, key=len, reverse=True)]
+    term = "|".join([*whole, r"\de[+-]\d+\s*\*", "[^+-]"])
+    text = text.strip().replace("−", "-")
+    signed = text if text.startswith(("+", "-")) else f"+{text}"
+    pieces = re.findall(f"([+-])((?:{term})*)", signed, re.IGNORECASE)
+    if not all(piece.rpartition("*")[2].strip() for _, piece in pieces):
+        raise ValueError(_FORM)
+    return pieces

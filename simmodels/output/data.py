@@ -9,10 +9,11 @@ from typing import Any
 
 from simmodels.output.files import as_text
 from simmodels.studies.estimate import Interval
+from simmodels.studies.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 
 FORMAT = 1
-Result = RunResult | SweepResult | TheoryResult
+Result = RunResult | SweepResult | TheoryResult | FitResult
 Rows = list[dict[str, Any]]
 
 
@@ -47,6 +48,10 @@ def _design(result: RunResult, metrics: Sequence[str]) -> dict[str, Any]:
 def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
     if isinstance(result, RunResult):
         return _preamble(result) | _design(result, metrics)
+    if isinstance(result, FitResult):
+        facts = {key: getattr(result, key) for key in ("count", "mean", "sd", "time_unit", "best")}
+        warnings = [warning._asdict() for warning in result.warnings]
+        return {"format": FORMAT, **facts, "candidates": result.rows(), "warnings": warnings}
     if isinstance(result, TheoryResult):
         exact = {
             name: value for name, value in result.metrics.items() if name in (metrics or [name])

@@ -9,7 +9,8 @@ from typing import Any, TextIO
 import numpy as np
 
 from simmodels.model.clock import NEVER
-from simmodels.output.files import as_text, whole_file
+from simmodels.model.model import Model
+from simmodels.output.files import as_text, csv_encoding, whole_file
 from simmodels.reading.series import Integers
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.records import Block
@@ -22,8 +23,12 @@ _ROWS_AT_ONCE = 50_000
 
 
 @contextmanager
-def open_visit_log(path: Path) -> Iterator["VisitLog"]:
-    with whole_file(path, ".csv") as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
+    encoding = csv_encoding("".join(phase.name for phase in model.phases))
+    with (
+        whole_file(path, (".csv",), model.files()) as draft,
+        draft.open("w", encoding=encoding, newline="") as file,
+    ):
         yield VisitLog(file)
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,8 @@ class Series:
 
     steps: Integers
     step: Fraction
+    file: Path | None = None  # that they were read from
+    notes: tuple[str, ...] = ()  # on rows of the file that were left out
 
     def __post_init__(self) -> None:
         self.steps.flags.writeable = False
@@ -34,6 +38,12 @@ class Series:
         steps = [(2 * t.numerator * top // (t.denominator * bottom) + 1) // 2 for t in times]
         return cls(np.array(steps, dtype=np.int64), 1 / scale)
 
+    @classmethod
+    def rounded(cls, times: Floats) -> "Series":
+        """To 15 digits of the largest, which recovers the decimals that were typed."""
+        digits = min(15 - math.ceil(math.log10(np.abs(times).max(initial=0) or 1)), 22)
+        return cls(np.rint(times * 10.0**digits).astype(np.int64), Fraction(10) ** -digits)
+
     def __len__(self) -> int:
         return len(self.steps)
 
@@ -46,6 +56,7 @@ class Series:
     def floats(self) -> Floats:
         return self.steps * float(self.step.numerator) / float(self.step.denominator)
 
+    @cached_property
     def divisor(self) -> Fraction:
         """The longest time that divides all of these."""
         return int(np.gcd.reduce(self.steps)) * self.step

@@ -18,7 +18,7 @@ class Draws:
     """The successive jobs' values of one distribution, a row for each replication."""
 
     def __init__(self, plan: Plan, law: Distribution, stream: Stream) -> None:
-        self.sample, self.stream = law.sampler(plan.clock), stream
+        self.sample, self.stream = plan.sampler(law), stream
 
     def take(self, count: int) -> Integers:
         return self.sample(self.stream, count)

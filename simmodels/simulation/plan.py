@@ -3,6 +3,7 @@
 from simmodels import limits
 from simmodels.errors import ModelError
 from simmodels.model.clock import LONGEST
+from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.model import Model
 from simmodels.model.size import clock_for, expected_size
 
@@ -23,6 +24,14 @@ class Plan:
         duration = model.run.duration
         self.end = self.warmup + clock.ticks(duration) if duration else None
         self.most_inside = min(limits.JOBS_INSIDE, limits.DRAWS_INSIDE // len(model.phases))
+
+        self._samplers: dict[int, Sampler] = {}
+
+    def sampler(self, law: Distribution) -> Sampler:
+        """Made once, since one for a million observed times takes a while."""
+        if id(law) not in self._samplers:
+            self._samplers[id(law)] = law.sampler(self.clock)
+        return self._samplers[id(law)]
 
     def check_crowd(self, inside: int, now: int) -> None:
         if inside > self.most_inside:

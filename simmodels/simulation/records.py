@@ -1,5 +1,6 @@
 """What an engine gives out. Everything that is measured, logged or drawn comes from these."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -69,3 +70,11 @@ class Block:
         """When each stay in a phase's queue begins and ends, and the slices' offsets."""
         visits = self.visits[phase]
         return visits.columns.entered, visits.columns.started, visits.offsets
+
+    def channel_stays(self, phase: int) -> Iterator[tuple[str, int, int, int, int]]:
+        """The state, channel, job, beginning and end of each stay that is not starved."""
+        for job, channel, _, started, finished, left in np.transpose(
+            self.visits[phase].columns[:6]
+        ).tolist():
+            yield "busy", channel, job, started, finished
+            yield "blocked", channel, job, finished, left

@@ -9,7 +9,8 @@ from simmodels.errors import ModelError
 from simmodels.model.designs import Settings
 from simmodels.model.settings import load
 from simmodels.studies.estimate import Interval
-from simmodels.studies.figures import describe_design, figure, listing, shown, shown_unit
+from simmodels.studies.figures import describe_design, figure, listing, number, shown, shown_unit
+from simmodels.studies.profiles import bottleneck, mean_of
 from simmodels.studies.question import Question
 from simmodels.studies.results import Caution, RunResult
 
@@ -47,6 +48,17 @@ def recommend(
         return f"{answer}, with no clear difference from {other}."
     size = lead if mean > 0 else Interval(-mean, high and -high, low and -low)
     return f"{answer}, {figure(size)} {'less' if mean > 0 else 'more'} than with {other}."
+
+
+def describe_outcome(result: RunResult) -> str:
+    """One design's result in a sentence or two."""
+    served, lost = mean_of(result, "served"), mean_of(result, "loss_share")
+    text = f"The line serves {number(served, 3)} jobs in a run"
+    text += f" and loses {lost:.1%} of arrivals." if lost else " and loses none."
+    if name := bottleneck(result):
+        role = f"The bottleneck is {name}, which" if len(result.model.phases) > 1 else "It"
+        text += f" {role} works {mean_of(result, f'{name}.busy_share'):.0%} of the time."
+    return text
 
 
 def explain_miss(question: Question, nearest: RunResult | None) -> str:
@@ -106,7 +118,8 @@ def _steps_past_the_range(question: Question, best: Settings) -> Iterator[tuple[
         by_size = sorted((size, i) for i, v in enumerate(values) if (size := _size(v)) is not None)
         if len(by_size) < max(len(values), 2):
             continue
-        for (end, index), (inner, _), outward in ((*by_size[:2], -1), (*by_size[:-3:-1], 1)):
+        for outward in (-1, 1):
+            (end, index), (inner, _) = by_size[::-outward][:2]
             if values[index] == best[path] and math.isfinite(end):
                 counted = isinstance(values[index], int) and not path.endswith(("mean", "rate"))
                 step = 1 if counted else min(abs(end - inner), end / 2 or math.inf)

@@ -69,6 +69,7 @@ def optimize(
     cautions += advice.gather_warnings([results[c] for c in search.contenders if c.cautions])
     if question.designs and not search.is_decided:
         cautions.append(_undecided(search))
+    tied = f" {plural(len(ties), 'other design')} cannot be told from it." if ties else ""
     return SearchResult(
         question.model,
         list(results.values()),
@@ -77,10 +78,18 @@ def optimize(
         objective,
         winner,
         sentence,
+        direction=question.direction,
+        options=[
+            *question.options,
+            ("tolerance", tolerance),
+            *([("max-jobs", str(max_jobs))] if max_jobs else []),
+        ],
         ties=[contender.settings for contender in ties],
         nearest_miss=nearest,
         jobs_simulated=search.jobs,
-        promise=_promise(question, allowance, tolerance) if winner and search.is_decided else "",
+        promise=_promise(question, allowance, tolerance) + tied
+        if winner and search.is_decided
+        else "",
         ranking=[results[contender] for contender in search.ranking()],
     )
 
@@ -95,7 +104,9 @@ def _final_runs(
     search: Search, finalists: list[Contender]
 ) -> dict[Contender, tuple[RunResult, Summary]]:
     """Figures from the search itself would flatter the design that it chose."""
-    question, finals = search.question, {}
+    question = search.question
+    finals: dict[Contender, tuple[RunResult, Summary]] = {}
+    unreached: list[Caution]
     count = max([question.model.run.replications] + [c.count for c in finalists[:1]])
     for contender in finalists:
         engine, fresh = search.engine(contender), range(effort.FRESH, effort.FRESH + count)
@@ -133,7 +144,7 @@ def _undecided(search: Search) -> Caution:
 
 def _promise(question: Question, allowance: Allowance, tolerance: str) -> str:
     promise = (
-        f"With {question.model.run.confidence * 100:g}% confidence, its {allowance.term.name} is "
+        f"With {question.model.run.confidence * 100:g}% confidence, the answer's {allowance.term.name} is "
         f"within {tolerance} of the best of {plural(len(question.designs), 'design')}"
     )
     if not question.on_metrics:

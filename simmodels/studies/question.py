@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simmodels.errors import ModelError, Problem
-from simmodels.model.designs import Grid, Settings, build_designs, read_grid
+from simmodels.model.designs import Grid, Settings, build_designs, read_grid, write_values
 from simmodels.model.model import Model
 from simmodels.model.pruning import combinations
 from simmodels.model.requirements import Requirement, read_requirements
@@ -14,6 +14,7 @@ from simmodels.model.terms import Term, find_term
 from simmodels.studies.estimate import Estimate
 from simmodels.studies.results import Caution
 from simmodels.studies.runner import Runner
+from simmodels.studies.simulate import data_warnings
 from simmodels.studies.summary import Summary
 from simmodels.studies.warmup import settle_warmup
 
@@ -29,6 +30,7 @@ class Question:
     direction: int  # 1 to minimise, -1 to maximise
     designs: list[Settings]
     models: list[Model]
+    options: list[tuple[str, str]]  # as on the command line
     auto_warmup: bool = False
 
     @classmethod
@@ -59,7 +61,11 @@ class Question:
             if all(requirement.holds_for_settings(design) for requirement in on_settings)
         ]
         designs, models = [settings for settings, _ in kept], [design for _, design in kept]
-        return cls(model, grid, requirements, objective, -1 if maximize else 1, designs, models)
+        options = [("vary", f"{path}={write_values(values)}") for path, values in grid.items()]
+        options += [("require", requirement.text) for requirement in requirements]
+        options += [("maximize" if maximize else "minimize", name)] if name else []
+        direction = -1 if maximize else 1
+        return cls(model, grid, requirements, objective, direction, designs, models, options)
 
     @property
     def on_metrics(self) -> list[Requirement]:
@@ -77,7 +83,7 @@ class Question:
             self.auto_warmup, change = True, {"run.warmup": warmup}
             self.model = load(self.model, change)
             self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
-        return cautions
+        return data_warnings(self.model) + cautions
 
 
 def excess(requirement: Requirement, summary: Summary) -> tuple[Estimate, float]:

@@ -77,7 +77,7 @@ class RunResult:
         return f"{self.model.name}\n{self.summary.to_string(float_format='{:.6g}'.format)}"
 
     def _repr_html_(self) -> str:
-        return _html(self.model.name, self.warnings, self.summary)
+        return notebook_view(self.model.name, self.warnings, self.summary)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,6 +91,19 @@ class SweepResult:
     objective: Term | None = None
     winner: RunResult | None = None
     sentence: str = ""  # the answer, if there is an objective
+    direction: int = 1  # of the objective: 1 if less is better
+    options: Sequence[tuple[str, str]] = ()  # the question, as on the command line
+    ranking: list[RunResult] = field(default_factory=list)  # the best first
+
+    @property
+    def featured(self) -> RunResult | None:
+        """The design that a report shows in full."""
+        return self.winner or next((d for d in self.designs if d.metrics), None)
+
+    @property
+    def common_replications(self) -> int | None:
+        counts = {design.replication_count for design in self.designs}
+        return counts.pop() if len(counts) == 1 else None
 
     @property
     def best(self) -> dict[str, Any] | None:
@@ -100,13 +113,15 @@ class SweepResult:
     @cached_property
     def differences(self) -> "pd.DataFrame":
         """A row for each design and metric: the paired difference from the design before."""
-        return frame(
-            [
-                {**design.settings, "metric": name, **interval._asdict()}
-                for design in self.designs
-                for name, interval in (design.difference or {}).items()
-            ]
-        )
+        return frame(self.difference_rows())
+
+    def difference_rows(self, metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
+        return [
+            {**design.settings, "metric": name, **interval._asdict()}
+            for design in self.designs
+            for name, interval in (design.difference or {}).items()
+            if not metrics or name in metrics
+        ]
 
     @property
     def engine(self) -> str:
@@ -147,7 +162,7 @@ class SweepResult:
         return f"{self.model.name}\n{self.compare()!r}\n{self.sentence}".strip()
 
     def _repr_html_(self) -> str:
-        return _html(self.sentence or self.model.name, self.warnings, self.compare())
+        return notebook_view(self.sentence or self.model.name, self.warnings, self.compare())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +173,10 @@ class SearchResult(SweepResult):
     nearest_miss: RunResult | None = None
     jobs_simulated: int = 0
     promise: str = ""
-    ranking: list[RunResult] = field(default_factory=list)  # the best first
+
+    @property
+    def featured(self) -> RunResult | None:
+        return self.winner or self.nearest_miss
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,7 +204,7 @@ class TheoryResult:
         return f"{self.method}\n{self.summary.to_string()}"
 
     def _repr_html_(self) -> str:
-        return _html(f"{self.model.name}: {self.method}", [], self.summary)
+        return notebook_view(f"{self.model.name}: {self.method}", [], self.summary)
 
 
 def headline(
@@ -211,9 +229,9 @@ def frame(data: Any) -> "pd.DataFrame":
     return table.astype({column: float for column in Interval._fields if column in table})
 
 
-def _html(title: str, warnings: list[Caution], table: "pd.DataFrame") -> str:
+def notebook_view(title: str, warnings: list[Caution], table: "pd.DataFrame") -> str:
     from html import escape
 
     notes = "".join(f"<p>Warning: {escape(warning.message)}</p>" for warning in warnings)
-    shown = table.to_html(float_format="{:.5g}".format, na_rep="", max_rows=200)
+    shown = table.tonotebook_view(float_format="{:.5g}".format, na_rep="", max_rows=200)
     return f"<p><b>{escape(title)}</b></p>{notes}{shown}"

@@ -26,7 +26,12 @@ def simulate(model: Model, runner: Runner, observers: Sequence[Observer] = ()) -
     request = Request(model, range(model.run.replications), engine, trace="queues")
     summary, unreached = run_to_precision(request, runner, tuple(observers))
     result = measure(summary, engine, runner.engine, check_warmup=not warmup)
-    return replace(result, warnings=result.warnings + cautions + unreached)
+    return replace(result, warnings=data_warnings(model) + result.warnings + cautions + unreached)
+
+
+def data_warnings(model: Model) -> list[Caution]:
+    notes = dict.fromkeys(note for times in model.observed() for note in times.notes)
+    return [Caution("data", note) for note in notes]
 
 
 def expected_visits(model: Model) -> float:

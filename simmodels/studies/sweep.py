@@ -18,6 +18,7 @@ from simmodels.studies.simulate import expected_visits, measure
 from simmodels.studies.summary import Summary, needs_extremes
 
 _SECONDS_TO_SUMMARISE = 2e-3  # for each phase
+_MOST_DESIGNS_IN_DETAIL = 50  # with more, the distributions behind the charts are not kept
 _DESIGNS_PER_WORKER = 4  # with fewer, the workers share each design's replications
 
 
@@ -48,14 +49,16 @@ def sweep(question: Question, runner: Runner) -> SweepResult:
         before = result, estimates
         designs.append(replace(result, settings=settings, difference=difference))
         objectives.append({name: estimates[name] for name in question.watched if name in estimates})
-    result = SweepResult(
+    swept = SweepResult(
         question.model,
         designs,
         cautions + advice.gather_warnings(designs),
         question.requirements,
         question.objective,
+        direction=question.direction,
+        options=question.options,
     )
-    return _judge(question, result, objectives)
+    return _judge(question, swept, objectives)
 
 
 def _study(question: Question, runner: Runner) -> Iterator[Studied]:
@@ -64,6 +67,8 @@ def _study(question: Question, runner: Runner) -> Iterator[Studied]:
         Request(model, range(model.run.replications), choose_engine(model, runner.engine, work))
         for model in question.models
     ]
+    if len(requests) <= _MOST_DESIGNS_IN_DETAIL:
+        requests = [replace(request, trace="queues") for request in requests]
     brief = _Brief(runner.engine, not question.auto_warmup, question.watched, question.on_metrics)
     seconds = [seconds_for(r) + _SECONDS_TO_SUMMARISE * len(r.model.phases) for r in requests]
     count = runner.workers_for(sum(seconds))
@@ -80,7 +85,8 @@ def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Stu
     status = "overloaded" if overloaded and request.model.run.warmup else None
     status = status or _standing(summary, brief.requirements)
     result = replace(result, warnings=result.warnings + unreached, status=status)
-    return result.without_histograms(), {name: summary.estimate(name) for name in summary.catalog}
+    result = result if request.trace else result.without_histograms()
+    return result, {name: summary.estimate(name) for name in summary.catalog}
 
 
 def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
@@ -141,4 +147,5 @@ def _judge(
     lead = _difference(rival, first, [objective.name]).get(objective.name) if rival else None
     sentence = advice.recommend(question, first[0], rival[0] if rival else None, lead)
     warnings = result.warnings + advice.edge_warning(question, first[0])
-    return replace(result, winner=first[0], sentence=sentence, warnings=warnings)
+    ranking = [design for design, _ in (first, *others)]
+    return replace(result, winner=first[0], sentence=sentence, warnings=warnings, ranking=ranking)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Union
 
 from simmodels.errors import quote, suggest
 from simmodels.model import fields
+from simmodels.model.data_file import observed_times
 from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law
@@ -28,6 +29,7 @@ KINDS: dict[str, type[Distribution]] = {
         tabular.Table,
         tabular.Histogram,
         tabular.Sequence,
+        tabular.Empirical,
         ScipyLaw,
     )
 }
@@ -45,9 +47,8 @@ def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
         raise ValueError(f"write the spread of {quote(text)} as a time, such as 20 ± 5")
     if last_unit(spread) and not last_unit(mean) and ":" not in mean:
         mean = f"{mean} {last_unit(spread)}"
-    elif last_unit(mean) and not last_unit(spread) and ":" not in spread:
-        if time_unit not in (None, last_unit(mean)):
-            raise ValueError(f"give the spread of {quote(text)} its unit, or put one unit last")
+    elif time_unit and last_unit(mean) not in (None, time_unit) and spread[-1:].isdigit():
+        raise ValueError(f"give the spread of {quote(text)} its unit, or put one unit last")
     return {"dist": "uniform", "mean": mean, "spread": spread}
 
 
@@ -72,6 +73,8 @@ def read_distribution(raw: Any, scope: Scope) -> Distribution:
         raise Mistake(f"{quote(names[0])} is not a distribution; {advice}", "dist")
     if KINDS[name] is ScipyLaw:
         entries = {"law": freeze_law(entries, scope)}
+    if issubclass(KINDS[name], tabular.Listed) and "values" not in map(keyword, entries):
+        entries = {"values": observed_times(entries, scope)}
     return KINDS[name].model_validate(entries, context=scope)
 
 

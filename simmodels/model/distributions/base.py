@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from simmodels.model.clock import Clock
 from simmodels.model.sections import Section
-from simmodels.reading.series import Floats, Integers
+from simmodels.reading.series import Floats, Integers, Series
 
 
 class Chance(Protocol):
@@ -28,11 +29,11 @@ Sampler = Callable[[Chance, int], Integers]
 class Distribution(Section):
     dist: ClassVar[str]
 
-    @property
+    @cached_property
     def expected(self) -> float:
         return self.moments()[0]
 
-    @property
+    @cached_property
     def is_random(self) -> bool:
         return self.moments()[1] > 0
 
@@ -46,6 +47,10 @@ class Distribution(Section):
 
     def constants(self) -> Iterable[Fraction]:
         """Times that can be drawn exactly as typed. The tick divides them."""
+        return ()
+
+    def observed(self) -> Iterable[Series]:
+        """Its lists of times that may have come from a file."""
         return ()
 
     @classmethod

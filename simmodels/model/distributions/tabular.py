@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
+from simmodels.model.data_file import DataFile
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.fields import Number, Times
 from simmodels.model.sections import Mistake
-from simmodels.reading.series import Floats
+from simmodels.reading.series import Floats, Series
 
 _ROUNDING = Fraction(11, 1000)  # three thirds typed as 33% pass
 
@@ -70,7 +71,7 @@ class Table(Weighted):
         return lambda chance, count: ticks[bounds.searchsorted(chance.uniform(count), "right")]
 
     def constants(self) -> Iterable[Fraction]:
-        return (self.values.divisor(),)
+        return (self.values.divisor,)
 
 
 class Histogram(Weighted):
@@ -99,23 +100,47 @@ class Histogram(Weighted):
         return lambda chance, count: whole_ticks(np.interp(chance.uniform(count), below, edges))
 
 
-class Sequence(Distribution):
-    """The values in order, over and over."""
+def _open_to_files(schema: dict[str, Any]) -> None:
+    schema["properties"] |= {key: {"type": ["string", "number"]} for key in DataFile.known_keys()}
+    del schema["required"]
 
-    dist = "sequence"
-    values: Times
 
-    @property
-    def is_random(self) -> bool:
-        return False
+class Listed(Distribution):
+    """Times that are typed as `values`, or read from a data file."""
+
+    model_config = ConfigDict(json_schema_extra=_open_to_files)
+    values: Times = Field(description="a list of times; or give a file")
 
     def moments(self) -> tuple[float, float]:
         values = self.values.floats()
-        return float(values.mean()), float(values.var())
+        return float(values.mean()), float(values.var()) if np.ptp(values) else 0.0
+
+    def constants(self) -> Iterable[Fraction]:
+        return (self.values.divisor,)
+
+    def observed(self) -> Iterable[Series]:
+        return (self.values,)
+
+
+class Sequence(Listed):
+    """The values in order, over and over."""
+
+    dist = "sequence"
+
+    @cached_property
+    def is_random(self) -> bool:
+        return False
 
     def sampler(self, clock: Clock) -> Sampler:
         ticks = clock.series(self.values)
         return lambda chance, count: ticks[chance.positions(count) % len(ticks)]
 
-    def constants(self) -> Iterable[Fraction]:
-        return (self.values.divisor(),)
+
+class Empirical(Listed):
+    """Any of the observed times, each as likely as another."""
+
+    dist = "empirical"
+
+    def sampler(self, clock: Clock) -> Sampler:
+        ticks = np.sort(clock.series(self.values))  # so that the order of the rows changes nothing
+        return lambda chance, count: ticks[(chance.uniform(count) * len(ticks)).astype(np.int64)]

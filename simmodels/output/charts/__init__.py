@@ -1,0 +1,28 @@
+"""Matplotlib figures of a result. Importing this takes half a second, so it is done late."""
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from simmodels.output.charts import designs, diagram, fitting, line
+from simmodels.output.charts.style import STYLE, quiet_fonts
+from simmodels.output.data import Result
+from simmodels.studies.fit import FitResult
+from simmodels.studies.results import RunResult, SweepResult
+
+
+def draw_charts(result: Result) -> dict[str, Figure]:
+    """Those that have something to show, by name."""
+    with rc_context(STYLE), quiet_fonts():  # type: ignore[arg-type]
+        figures: dict[str, Figure | None] = {}
+        design = result if isinstance(result, RunResult) else None
+        if isinstance(result, SweepResult):
+            figures["designs"], design = designs.comparison(result), result.featured
+        if isinstance(result, FitResult):
+            figures = {
+                "histogram": fitting.histogram(result),
+                "quantiles": fitting.quantiles(result),
+            }
+        if design:
+            figures["diagram"] = diagram.diagram(design)
+            figures |= {chart.__name__: chart(design) for chart in line.CHARTS}
+    return {name: figure for name, figure in figures.items() if figure}

@@ -1,0 +1,140 @@
+"""The objective against the settings: a curve for one, a heat map for two."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from simmodels.output.charts.style import (
+    ACCENT,
+    FAINT,
+    FULL,
+    INK,
+    MUTED,
+    SERIES,
+    canvas,
+    legend,
+    short,
+)
+from simmodels.studies.estimate import Interval
+from simmodels.studies.figures import label, number, shown_unit
+from simmodels.studies.results import RunResult, SweepResult
+
+_MOST_TICKS = 16
+_MOST_CELLS_LABELLED = 150
+
+
+def comparison(result: SweepResult) -> Figure | None:
+    if not result.designs:
+        return None
+    metric = result.headline()[0]
+    values = {p: list({str(d.settings[p]): 0 for d in result.designs}) for p in result.paths}
+    paths = sorted(values, key=lambda path: -len(values[path]))[:2]
+    best = result.best or dict(result.designs[0].settings)
+    # With more than two settings, the others stay as in the best design.
+    fixed = {path: best[path] for path in result.paths if path not in paths}
+    designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
+    factor = shown_unit(result.model, metric)[1]
+    figures = {d: d.metrics.get(metric, Interval(None)).scaled(factor) for d in designs}
+    title = label(result.model, metric)
+    if len(paths) == 2 and len(values[paths[1]]) > 1:
+        figure, axes = canvas(FULL, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
+        _heat_map(figure, axes, result, figures, {path: values[path] for path in paths}, title)
+    else:
+        figure, axes = canvas(FULL, 3.2)
+        _curve(figure, axes, result, figures, paths[0], values[paths[0]])
+        axes.set_ylabel(short(title, 40))
+    _name_ticks(axes.set_xticks, values[paths[0]])
+    others = ", ".join(f"{path} = {value}" for path, value in fixed.items())
+    axes.set_xlabel(short(paths[0] + (f"  (with {others})" if others else ""), 110))
+    return figure
+
+
+def _name_ticks(set_ticks: Any, values: list[str]) -> None:
+    places = range(0, len(values), math.ceil(len(values) / _MOST_TICKS))
+    set_ticks(places, [short(values[place], 12) for place in places])
+
+
+def _curve(
+    figure: Figure,
+    axes: Axes,
+    result: SweepResult,
+    figures: dict[RunResult, Interval],
+    path: str,
+    values: list[str],
+) -> None:
+    place = {value: index for index, value in enumerate(values)}
+    x = np.array([place[str(design.settings[path])] for design in figures])
+    mean, low, high = np.array(list(figures.values()), dtype=float).T
+    out = np.array([design.is_ruled_out for design in figures])
+    best = np.array([design is result.winner for design in figures])
+    size, entries = 5 if len(x) < 60 else 1.5, {}
+    axes.plot(x, mean, color=FAINT, lw=1.5)
+    kinds = (
+        ("mean and its interval", ~out, SERIES[0]),
+        ("ruled out", out, "#98a3ae"),
+        ("best", best, ACCENT),
+    )
+    for words, chosen, colour in kinds:
+        if chosen.any():
+            axes.vlines(x[chosen], low[chosen], high[chosen], color=colour, lw=1.5)
+            marker = {"marker": "*", "ms": 13} if words == "best" else {"marker": "o", "ms": size}
+            (entries[words],) = axes.plot(x[chosen], mean[chosen], ls="", color=colour, **marker)  # type: ignore[arg-type]
+    for index in np.flatnonzero(~np.isnan(mean) & (best | (len(x) <= 12))):
+        axes.annotate(
+            number(mean[index], 3),
+            (x[index], mean[index]),
+            (0, 9),
+            textcoords="offset points",
+            ha="center",
+            color=ACCENT if best[index] else MUTED,
+        )
+    axes.margins(x=0.06, y=0.15)
+    axes.grid(True, axis="y")
+    legend(figure, entries)
+
+
+def _heat_map(
+    figure: Figure,
+    axes: Axes,
+    result: SweepResult,
+    figures: dict[RunResult, Interval],
+    values: dict[str, list[str]],
+    title: str,
+) -> None:
+    places = {path: {value: i for i, value in enumerate(own)} for path, own in values.items()}
+    cells = {d: tuple(places[path][str(d.settings[path])] for path in values) for d in figures}
+    grid = np.full([len(own) for own in values.values()][::-1], math.nan)
+    for design, (x, y) in cells.items():
+        if not design.is_ruled_out and figures[design].mean is not None:
+            grid[y, x] = figures[design].mean
+    entries = {"ruled out": Patch(color=FAINT)} if np.isnan(grid).any() else {}
+    axes.set_facecolor(FAINT)
+    if not np.isnan(grid).all():
+        # The colours are spent on the better designs, where the choice is made.
+        low, high = np.nanquantile(grid, (0, 0.8) if result.direction > 0 else (0.2, 1))
+        colours, far = ("YlGnBu_r", "max") if result.direction > 0 else ("YlGnBu", "min")
+        image = axes.imshow(
+            grid, colours, aspect="auto", origin="lower", vmin=low, vmax=high, interpolation="none"
+        )
+        figure.colorbar(image, label=short(title, 30), extend=far, pad=0.02).outline.set_visible(
+            False
+        )  # type: ignore[operator]
+        for y, x in np.argwhere(~np.isnan(grid)) if grid.size <= _MOST_CELLS_LABELLED else ():
+            ink = "white" if sum(image.to_rgba(grid[y, x])[:3]) < 1.6 else INK
+            axes.text(x, y, number(grid[y, x], 3), ha="center", va="center", color=ink, size=8.5)
+    else:
+        axes.set(xlim=(-0.5, grid.shape[1] - 0.5), ylim=(-0.5, grid.shape[0] - 0.5))
+    if result.winner:
+        x, y = cells[result.winner]
+        frame = Rectangle(
+            (x - 0.5, y - 0.5), 1, 1, fill=False, ec="#ff7a1a", lw=2.5, clip_on=False, zorder=5
+        )
+        entries["best"] = axes.add_patch(frame)
+    second = list(values)[1]
+    _name_ticks(axes.set_yticks, values[second])
+    axes.set_ylabel(short(second, 30))
+    legend(figure, entries)

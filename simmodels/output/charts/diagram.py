@@ -1,0 +1,74 @@
+"""The line from top to bottom, with its bottleneck marked."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, Rectangle
+
+from simmodels.model.fields import UNLIMITED
+from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, short
+from simmodels.studies.figures import number, plural
+from simmodels.studies.profiles import bottleneck, mean_of
+from simmodels.studies.results import RunResult
+
+MOST_PHASES = 60
+_ROOMY_PHASES = 8
+_LEFT, _RIGHT = 0.03, 0.80
+
+
+def diagram(result: RunResult) -> Figure | None:
+    model, count = result.model, len(result.model.phases)
+    if count > MOST_PHASES:
+        return None
+    roomy = count <= _ROOMY_PHASES
+    figure = Figure((HALF, (count + 1.1) * (0.72 if roomy else 0.28)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05, -1.05))
+    axes.set_axis_off()
+    half, middle, slowest = 0.33, (_LEFT + _RIGHT) / 2, bottleneck(result)
+    lost = mean_of(result, "loss_share")
+    arrivals = (
+        f"{number(mean_of(result, 'arrived'), 3)} jobs arrive"
+        + f", {lost:.1%} are lost" * bool(lost)
+    )
+    axes.text(middle, -0.85, arrivals, ha="center", va="center", color=MUTED)
+    served = f"{number(mean_of(result, 'served'), 3)} are served"
+    axes.text(middle, count - 0.17, served, ha="center", va="center", color=MUTED)
+    for k, phase in enumerate(model.phases):
+        marked = phase.name == slowest and count > 1
+        edge, fill = (ACCENT, "#fff3ea") if marked else ("#b9c1c9", "#f6f8fa")
+        axes.add_patch(Rectangle((_LEFT, k - half), _RIGHT - _LEFT, 2 * half, ec=edge, fc=fill))
+        places = model.places(k)
+        room = "unlimited queue" if places == UNLIMITED else plural(int(places), "waiting place")
+        size = (
+            "a pure delay"
+            if phase.is_delay
+            else f"{plural(int(phase.channels), 'channel')}, {room}"
+        )
+        busy = (
+            "" if phase.is_delay else f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"
+        )
+        left, right, colour = _LEFT + 0.02, _RIGHT - 0.02, ACCENT if marked else INK
+        if roomy:
+            axes.text(left, k - 0.13, short(phase.name, 24), va="center", weight="bold")
+            axes.text(left, k + 0.16, size, va="center", color=MUTED, size=8.5)
+            axes.text(right, k - 0.13, busy, va="center", ha="right", color=colour)
+        else:
+            axes.text(left, k, short(phase.name, 22), va="center", size=8.5)
+            brief = "" if phase.is_delay else f"{int(phase.channels)} ch, "
+            axes.text(right, k, brief + busy, va="center", ha="right", color=colour, size=8.5)
+        if marked:
+            place = (right, k + 0.16) if roomy else (_RIGHT + 0.19, k)
+            axes.text(
+                *place, "bottleneck", va="center", ha="right", color=ACCENT, size=8.5, weight="bold"
+            )
+    for k in range(-1, count):
+        _arrow(axes, (middle, k + half), (middle, k + 1 - half))
+    return figure
+
+
+def _arrow(
+    axes: Axes, start: tuple[float, float], end: tuple[float, float], bend: float = 0
+) -> None:
+    style = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "color": MUTED}
+    axes.add_patch(
+        FancyArrowPatch(start, end, mutation_scale=8, shrinkA=0, shrinkB=0, lw=0.9, **style)
+    )  # type: ignore[arg-type]

@@ -1,0 +1,143 @@
+"""Charts of one design."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from simmodels.output.charts.diagram import MOST_PHASES
+from simmodels.output.charts.style import (
+    FULL,
+    INK,
+    MUTED,
+    SERIES,
+    STATES,
+    canvas,
+    in_time_unit,
+    legend,
+    short,
+)
+from simmodels.studies import profiles
+from simmodels.studies.profiles import mean_of
+from simmodels.studies.results import RunResult
+
+_MOST_QUEUES = 4
+_MOST_BARS = 30
+_MOST_TIMELINE_ROWS = 36
+
+
+def time_split(result: RunResult) -> Figure | None:
+    names = [phase.name for phase in result.model.phases if not phase.is_delay]
+    busiest = set(sorted(names, key=lambda n: -mean_of(result, f"{n}.busy_share"))[:MOST_PHASES])
+    if not (names := [name for name in names if name in busiest]):
+        return None
+    figure, axes = canvas(height=1.0 + len(names) * (0.5 if len(names) <= 8 else 0.25))
+    so_far, entries = np.zeros(len(names)), {}
+    for state, (words, colour) in STATES.items():
+        shares = np.array([mean_of(result, f"{name}.{state}_share") for name in names])
+        if state != "off" and shares.any():
+            entries[words] = axes.barh(range(len(names)), shares, 0.7, so_far, color=colour)
+            for row in np.flatnonzero(shares >= 0.11):
+                ink = "white" if state in ("busy", "down") else INK
+                middle = so_far[row] + shares[row] / 2
+                axes.text(
+                    middle, row, f"{shares[row]:.0%}", ha="center", va="center", color=ink, size=8.5
+                )
+            so_far = so_far + shares
+    axes.set_yticks(range(len(names)), [short(name, 16) for name in names], color=INK)
+    axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="share of channel time")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.tick_params(axis="y", length=0)
+    legend(figure, entries)
+    return figure
+
+
+def _queued(result: RunResult) -> list[tuple[int, str, str]]:
+    phases = profiles.phases_with_queues(result, _MOST_QUEUES)
+    return [(k, short(result.model.phases[k].name), SERIES[i]) for i, k in enumerate(phases)]
+
+
+def waits(result: RunResult) -> Figure | None:
+    figure, axes = canvas()
+    entries = {}
+    for phase, name, colour in _queued(result):
+        if tail := profiles.wait_tail(result, phase):
+            (entries[name],) = axes.step(*tail, where="post", color=colour, lw=1.8)
+    axes.set(xlabel=in_time_unit(result.model, "wait"), ylabel="jobs that wait longer")
+    axes.set(xlim=(0, None), ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(True)
+    legend(figure, entries, 2)
+    return figure if entries else None
+
+
+def queue_lengths(result: RunResult) -> Figure | None:
+    samples = [(profiles.queue_samples(result, k), *rest) for k, *rest in _queued(result)]
+    if not samples or not len(samples[0][0]):
+        return None
+    figure, axes = canvas()
+    longest = max(int(np.quantile(sample, 0.998)) for sample, *_ in samples)
+    step, entries = math.ceil((longest + 1) / _MOST_BARS), {}
+    edges, width = np.arange(0, longest + step + 1, step), 0.8 * step / len(samples)
+    for index, (sample, name, colour) in enumerate(samples):
+        shares = np.histogram(sample, edges - 0.5)[0] / len(sample)
+        places = edges[:-1] + (step - 1) / 2 + (index - (len(samples) - 1) / 2) * width
+        entries[name] = axes.bar(places, shares, width, color=colour)
+    axes.set(xlabel="jobs in the queue", ylabel="share of the time")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(True, axis="y")
+    legend(figure, entries, 2)
+    return figure
+
+
+def queues_over_time(result: RunResult) -> Figure | None:
+    course, queued = profiles.queue_course(result), _queued(result)
+    if course is None or not queued:
+        return None
+    (times, lengths), (figure, axes) = course, canvas(FULL, 2.6)
+    entries: dict[str, object] = {
+        name: axes.plot(times, lengths[phase], color=colour, lw=1.2)[0]
+        for phase, name, colour in queued
+    }
+    if warmup := float(result.model.run.warmup_time):
+        entries["warm-up, not measured"] = axes.axvspan(0, warmup, color="#e8ebef", lw=0)
+        axes.axvline(warmup, color=MUTED, lw=0.8, ls="--")
+    axes.set(xlabel=in_time_unit(result.model, "time"), ylabel="jobs in the queue")
+    axes.set(xlim=(0, times[-1]), ylim=(0, None))
+    axes.grid(True, axis="y")
+    legend(figure, entries, 5)
+    return figure
+
+
+def timeline(result: RunResult) -> Figure | None:
+    stretches = profiles.timeline(result.model)
+    if not stretches:
+        return None
+    used = sorted({(s.phase, s.channel) for s in stretches}, key=lambda row: row[::-1])
+    rows = {row: y for y, row in enumerate(sorted(used[:_MOST_TIMELINE_ROWS]))}
+    stretches = [s for s in stretches if (s.phase, s.channel) in rows]
+    end = max(stretch.end for stretch in stretches)
+    figure, axes = canvas(FULL, 1.0 + (0.3 if len(rows) < 15 else 0.2) * len(rows))
+    entries = {}
+    for state, (words, colour) in STATES.items():
+        for row, y in rows.items():
+            own = [(s.begin, s.end - s.begin) for s in stretches if s[:3] == (*row, state)]
+            if own:
+                axes.broken_barh(own, (y - 0.38, 0.76), fc=colour, ec="white", lw=0.6)
+                entries[words] = Patch(color=colour)
+    for s in stretches:
+        if s.state == "busy" and s.end - s.begin > end * 0.012 * len(str(s.job)) and len(rows) < 15:
+            place = (s.begin + s.end) / 2, rows[s.phase, s.channel]
+            axes.text(*place, str(s.job), ha="center", va="center", color="white", size=8)
+    names = [f"{short(result.model.phases[phase].name, 16)} {channel}" for phase, channel in rows]
+    axes.set_yticks(range(len(rows)), names, color=INK, size=8.5)
+    axes.set(xlim=(0, end), ylim=(len(rows) - 0.5, -0.5), xlabel=in_time_unit(result.model, "time"))
+    axes.tick_params(axis="y", length=0)
+    legend(figure, entries, 5)
+    return figure
+
+
+CHARTS = [time_split, waits, queue_lengths, queues_over_time, timeline]

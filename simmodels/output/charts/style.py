@@ -1,0 +1,93 @@
+"""The look that all charts share."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from rich.cells import cell_len, set_cell_size
+
+from simmodels.model.model import Model
+
+INK, MUTED, FAINT, ACCENT = "#1c2733", "#5b6876", "#dfe4e9", "#c2410c"
+SERIES = ("#1d6fb8", "#c2410c", "#0f8a6b", "#8456b5", "#a87b00", "#5b6876")
+# They differ in lightness too, for print and for colour-blind readers.
+STATES = {
+    "busy": ("working", "#1d6fb8"),
+    "blocked": ("blocked", "#f08c2e"),
+    "down": ("under repair", "#7a1f2b"),
+    "resource_wait": ("waiting for a resource", "#b79ad6"),
+    "starved": ("starved", "#dfe4e9"),
+    "off": ("off shift", "#98a3ae"),
+}
+HALF, FULL = 4.4, 9.0  # inches
+
+STYLE: dict[str, Any] = {
+    "text.parse_math": False,  # names stay text
+    "text.usetex": False,
+    "svg.fonttype": "none",  # the browser draws the text, so every script shows
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": "#b9c1c9",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.use_mathtext": False,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "grid.color": "#edf0f3",
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+}
+
+
+@contextmanager
+def quiet_fonts() -> Iterator[None]:
+    """Matplotlib's font only measures the text, so a glyph that it lacks does no harm."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
+def canvas(width: float = HALF, height: float = 2.9) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def legend(figure: Figure, entries: dict[str, Any], columns: int = 3) -> None:
+    """Given by hand, because Matplotlib would hide a name that starts with an underscore."""
+    labels = [f" {name}" for name in entries]
+    figure.legend(
+        entries.values(),
+        labels,
+        loc="outside upper center",
+        ncols=columns,
+        handlelength=1.2,
+        handletextpad=0.3,
+        columnspacing=1.2,
+    )
+
+
+def short(name: object, width: int = 20) -> str:
+    text = str(name)
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
+
+
+def in_time_unit(model: Model, words: str) -> str:
+    return f"{words} ({model.time_unit})" if model.time_unit else words
+
+
+def to_svg(figure: Figure, name: str) -> str:
+    text = io.StringIO()
+    with rc_context(STYLE | {"svg.hashsalt": name}), quiet_fonts():  # type: ignore[arg-type]
+        figure.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+    svg = text.getvalue()
+    return svg[svg.index("<svg") :]

@@ -1,0 +1,128 @@
+"""One offline page that a manager or an examiner can read and print."""
+
+from contextlib import suppress
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from simmodels.errors import NoAnswer
+from simmodels.output import sheets
+from simmodels.output.charts import draw_charts
+from simmodels.output.charts.style import to_svg
+from simmodels.output.data import Result
+from simmodels.studies import advice, exact, profiles
+from simmodels.studies.figures import describe_design, plural
+from simmodels.studies.fit import FitResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.version import __version__
+
+_MOST_DESIGNS_LISTED = 25
+_MOST_MODEL_CHARACTERS = 200_000
+_KEY_FIGURES = {
+    "cost_rate": "cost",
+    "served": "jobs served",
+    "loss_share": "of arrivals lost",
+    "abandon_share": "of arrivals gave up",
+    "time_in_system_mean": "mean time in the line",
+}
+_CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
+_CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
+
+
+def render_report(result: Result) -> str:
+    # Matplotlib escapes the text that it puts in an SVG.
+    charts = {name: Markup(to_svg(chart, name)) for name, chart in draw_charts(result).items()}
+    page: dict[str, Any] = dict.fromkeys(
+        ("design", "designs", "fit", "theory", "repeat", "promise")
+    )
+    page |= {"charts": charts, "version": __version__, "key_figures": []}
+    page["warnings"] = getattr(result, "warnings", [])
+    if isinstance(result, FitResult):
+        page |= _fit(result)
+    else:
+        page |= {"title": result.model.name, "repeat": _repeat(result)}
+        if isinstance(result, TheoryResult):
+            page |= {"about": "Exact steady-state values.", "answer": f"{result.method}."}
+            page["theory"] = {"method": result.method, "sheet": sheets.theory_sheet(result, ())}
+        else:
+            page |= _run(result) if isinstance(result, RunResult) else _study(result)
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return pages.get_template("report.html").render(page)
+
+
+def _run(result: RunResult) -> dict[str, Any]:
+    about = sheets.describe_run(result.model, result.replication_count, result.engine)
+    return {"about": about, "answer": advice.describe_outcome(result)} | _design(result, "The line")
+
+
+def _design(result: RunResult, heading: str) -> dict[str, Any]:
+    key_figures = [
+        (advice.amount(result, name), words)
+        for name, words in _KEY_FIGURES.items()
+        if name in result.metrics and (result.metrics[name].mean or name == "served")
+    ]
+    design = {"heading": heading, "sheets": sheets.run_sheets(result)}
+    design["bottleneck"] = profiles.bottleneck(result) if len(result.model.phases) > 1 else ""
+    theory = None
+    with suppress(NoAnswer):
+        found = exact.theory(result.model)
+        phases = result.model.phases[:6]
+        names = [*_CHECKED, *(f"{p.name}.{name}" for p in phases for name in _CHECKED_BY_PHASE)]
+        names = [name for name in names if found.metrics.get(name)]
+        theory = {"method": found.method, "sheet": sheets.theory_sheet(found, names, result)}
+    return {"design": design, "key_figures": key_figures, "theory": theory}
+
+
+def _study(result: SweepResult) -> dict[str, Any]:
+    is_search = isinstance(result, SearchResult)
+    by_rank = is_search or len(result.designs) > _MOST_DESIGNS_LISTED
+    listed = ((by_rank and result.ranking) or result.designs)[:_MOST_DESIGNS_LISTED]
+    names = result.headline()[: max(6 - len(result.paths), 2)]
+    count = plural(len(result.designs), "design")
+    page: dict[str, Any] = {
+        "about": sheets.describe_run(result.model, result.common_replications, result.engine),
+        "answer": result.sentence or f"{count} compared, on the same jobs.",
+        "promise": result.promise if isinstance(result, SearchResult) else None,
+        "designs": {
+            "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,
+            "by_rank": by_rank and bool(result.ranking),
+            "sheet": sheets.design_sheet(result, listed, names),
+            "best": next((row for row, d in enumerate(listed) if d is result.winner), None),
+            "changes": None if by_rank else sheets.difference_sheet(result, listed, names),
+        },
+    }
+    if featured := result.featured:
+        page |= _design(featured, f"The line with {describe_design(featured.settings)}")
+    if not result.winner:
+        page["key_figures"] = []
+    return page
+
+
+def _fit(result: FitResult) -> dict[str, Any]:
+    name = result.best["dist"]
+    answer = (
+        "No distribution fits: use the data themselves."
+        if name == "empirical"
+        else f"The best fit is {name}."
+    )
+    fit = {"sheet": sheets.fit_sheet(result), "paste": sheets.to_paste(result)}
+    return {
+        "title": result.name,
+        "about": sheets.describe_sample(result),
+        "answer": answer,
+        "fit": fit,
+    }
+
+
+def _repeat(result: RunResult | SweepResult | TheoryResult) -> dict[str, Any]:
+    text = sheets.to_yaml(result.model.document.tree)
+    if len(text) > _MOST_MODEL_CHARACTERS:
+        text = text[:_MOST_MODEL_CHARACTERS] + "\n# cut short here: keep the model's file"
+    return {"model": text, "command": sheets.command_line(result), "seed": result.model.run.seed}

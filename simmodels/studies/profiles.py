@@ -1,0 +1,94 @@
+"""The numbers behind the charts of one design."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simmodels.model.model import Model
+from simmodels.reading.series import Floats
+from simmodels.simulation.plan import Plan
+from simmodels.simulation.processes import engine
+from simmodels.studies.results import RunResult
+
+_TIMELINE_JOBS = 30
+_TIMELINE_EVENTS = 4_000
+
+
+class Stretch(NamedTuple):
+    """A channel's time in one state."""
+
+    phase: int
+    channel: int
+    state: str
+    job: int | None
+    begin: float
+    end: float
+
+
+def mean_of(result: RunResult, metric: str) -> float:
+    return (result.metrics[metric].mean or 0.0) if metric in result.metrics else 0.0
+
+
+def bottleneck(result: RunResult) -> str | None:
+    """The phase whose channels spend most of their time working or under repair."""
+    active = {
+        phase.name: sum(mean_of(result, f"{phase.name}.{s}_share") for s in ("busy", "down"))
+        for phase in result.model.phases
+    }
+    return max(active, key=active.__getitem__) if any(active.values()) else None
+
+
+def phases_with_queues(result: RunResult, most: int) -> list[int]:
+    """Those with the longest queues, in the order of the line."""
+    lengths = [mean_of(result, f"{phase.name}.queue_mean") for phase in result.model.phases]
+    longest = sorted(range(len(lengths)), key=lambda k: -lengths[k])[:most]
+    return sorted(k for k in longest if lengths[k])
+
+
+def wait_tail(result: RunResult, phase: int) -> tuple[Floats, Floats] | None:
+    """Times, and the share of jobs that waited longer than each."""
+    name = f"{result.model.phases[phase].name}.wait"
+    if not result.tallies or name not in result.tallies.histograms:
+        return None
+    histogram = result.tallies.histograms[name]
+    counts = histogram.counts.sum(axis=0)
+    if not counts.any():
+        return None
+    times = np.append(0, sum(histogram.edges()) / 2 * result.tallies.tick)
+    longer = 1 - np.append(counts[0] * (histogram.buckets[0] == 0), counts.cumsum()) / counts.sum()
+    shown = int((longer > 0.002).sum()) + 1
+    return times[:shown], longer[:shown]
+
+
+def queue_course(result: RunResult) -> tuple[Floats, Floats] | None:
+    """Instants, and each phase's queue at them, averaged over the first replications."""
+    if not result.tallies or not result.tallies.trace:
+        return None
+    times, counts = result.tallies.trace.common()
+    return (times, counts.mean(axis=0)) if len(times) > 1 else None
+
+
+def queue_samples(result: RunResult, phase: int) -> Floats:
+    """A phase's queue at instants spread over the measured period."""
+    trace = result.tallies.trace if result.tallies else None
+    if trace is None:
+        return np.empty(0)
+    first = int(trace.times.searchsorted(float(result.model.run.warmup_time)))
+    return np.concatenate([counts[phase, first:] for counts in trace.counts]).astype(float)
+
+
+def timeline(model: Model) -> list[Stretch]:
+    """The channels in the first replication, until its first jobs have left."""
+    plan = Plan(model)
+    block = next(engine.run(plan, range(1), _TIMELINE_EVENTS))
+    jobs = block.jobs.columns
+    exits = np.sort(jobs.left[(jobs.served > 0) & (jobs.left <= block.watermark[0])])
+    wanted = max(_TIMELINE_JOBS // len(model.phases) ** 0.5, 5)
+    end = int(exits[int(wanted)] if len(exits) > wanted else block.watermark[0])
+    stretches = []
+    for phase in range(len(model.phases)):
+        for state, channel, job, begin, finish in block.channel_stays(phase):
+            if begin < min(finish, end):
+                times = plan.clock.time(begin), plan.clock.time(min(finish, end))
+                stretches.append(Stretch(phase, channel, state, job or None, *times))
+    return stretches

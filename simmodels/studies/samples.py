@@ -1,0 +1,62 @@
+"""The times to be fitted, from a file or from Python."""
+
+import os
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from simmodels.errors import ModelError, Problem
+from simmodels.model.data_file import DataFile
+from simmodels.model.sections import mistakes_in
+from simmodels.reading.documents import from_python
+from simmodels.reading.quantities import SECONDS, read_unit
+from simmodels.reading.series import Series
+from simmodels.studies.fit import FitResult, fit
+
+
+def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> FitResult:
+    try:
+        time_unit = time_unit and read_unit(time_unit)
+    except ValueError as error:
+        raise ModelError(Problem(str(error), setting="time_unit")) from None
+    if not isinstance(data, str | os.PathLike):
+        times = _from_numbers(data)
+        empirical = {"dist": "empirical", "values": times.floats().tolist()}
+        return fit("Observed times", times, time_unit, empirical)
+    path = Path(data)
+    keys = from_python({"file": path.as_posix(), **options})
+    try:
+        source = DataFile.model_validate(keys)
+    except ValidationError as error:
+        problems = (Problem(text, setting=str(*where[:1])) for where, text in mistakes_in(error))
+        raise ModelError(*problems) from None
+    observed = source.read(path, time_unit)
+    if observed.unit and not time_unit:
+        time_unit = source.unit or _handy_unit(observed.in_unit("s"))
+    if time_unit and not observed.unit:
+        keys["unit"] = time_unit
+    column = source.column or (f"gaps in {source.gaps}" if source.gaps else None)
+    column = f"{source.start} to {source.end}" if source.start else column
+    name = ", ".join(filter(None, (path.name, column)))
+    return fit(name, observed.in_unit(time_unit), time_unit, {"dist": "empirical", **keys})
+
+
+def _from_numbers(data: Any) -> Series:
+    try:
+        values = np.array(data if hasattr(data, "dtype") else list(data))
+        values = values.astype(float) if values.dtype.kind in "iufO" else np.empty(0)
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if values.ndim != 1 or not len(values):
+        raise ModelError("give the path of a data file, or a list of one or more numbers")
+    if len(bad := np.flatnonzero(~((values >= 0) & (values < 1e15)))):
+        raise ModelError(f"item {bad[0] + 1} is {values[bad[0]]}, which is not a length of time")
+    return Series.rounded(values)
+
+
+def _handy_unit(seconds: Series) -> str:
+    mean = Fraction(float(seconds.floats().mean()))
+    return next((unit for unit in ("d", "h", "min") if mean >= 2 * SECONDS[unit]), "s")
