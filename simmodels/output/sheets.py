@@ -9,7 +9,7 @@ from simmodels.model.model import Model
 from simmodels.reading.quantities import write_time
 from simmodels.studies.figures import figure, label, number, plural, shown, shown_unit
 from simmodels.studies.fit import FitResult
-from simmodels.studies.results import RunResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 
 _LINE_ROWS = {
     "arrived": "N_in",
