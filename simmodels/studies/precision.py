@@ -15,6 +15,7 @@ from simmodels.studies.summary import Summary
 _FEWEST = 20  # with fewer, a lucky small variance stops the run too early
 _MOST_UNSEEN = 2_000
 _LEAST_GROWTH, _MOST_GROWTH = 1.25, 4.0
+_WIDEST_BUCKET = 1 / 128  # of a histogram, as a share of the times in it
 
 
 def run_to_precision(
@@ -35,14 +36,28 @@ def run_to_precision(
         excesses = {
             name: _excess(summary, name, text) for name, text in model.run.precision.items()
         }
-        worst = max(excesses.values(), default=0)
-        if worst <= 1:
+        unmet = [name for name, excess in excesses.items() if excess > 1]
+        if not unmet:
             return summary, []
+        worst = max((excesses[n] for n in unmet if not _is_too_fine(summary, n)), default=0)
+        asked = f"the precision asked of {', '.join(unmet)}"
+        if not worst:
+            message = f"Percentiles are measured to within 1%, which is short of {asked}."
+            return summary, [Caution("undecided", message)]
         if count >= int(min(most, _MOST_UNSEEN) if worst == math.inf else most):
-            names = ", ".join(name for name, excess in excesses.items() if excess > 1)
-            message = f"The effort limit came at {count:,} replications, before the precision asked of {names}."
+            message = f"The effort limit came at {count:,} replications, before {asked}."
             return summary, [Caution("undecided", message)]
         count = int(min(math.ceil(count * min(max(worst**2, _LEAST_GROWTH), _MOST_GROWTH)), most))
+
+
+def _is_too_fine(summary: Summary, name: str) -> bool:
+    """Whether a percentile's interval is down to its buckets, which more jobs cannot split."""
+    allowance = read_precision(summary.model, name, summary.model.run.precision[name])
+    mean, low, high = summary.interval(allowance.term.name)
+    if not summary.catalog[allowance.term.name].percentile or not (mean and low and high):
+        return False
+    bucket = mean * _WIDEST_BUCKET
+    return allowance.at(mean) < bucket and high - low <= 2 * bucket
 
 
 def _excess(summary: Summary, name: str, text: str) -> float:

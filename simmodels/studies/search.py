@@ -129,9 +129,10 @@ class Search:
         for contender in self._standing():
             if contender is not leader:
                 least, most = self.gap_bounds(contender, leader)
+                is_unproven = contender.seems_feasible and not contender.is_feasible
                 if least < -allowed:
                     threats.append(contender)
-                elif least <= 0 and (most > allowed or not contender.has_had_enough):
+                elif least <= 0 and (most > allowed or is_unproven or not contender.has_had_enough):
                     close.append(contender)  # no threat, but not to be called a tie too soon
         looks = len(leader.looks)
         goes_on = not (leader.is_feasible and leader.has_had_enough)

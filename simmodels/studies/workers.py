@@ -38,9 +38,10 @@ def in_parallel(function: Callable[[Any], Any], tasks: Iterable[Any], count: int
     from joblib import Parallel, delayed
 
     parallel = Parallel(count, return_as="generator", batch_size=1, max_nbytes=None)
-    with _deaf_to_ctrl_c():
-        results = parallel(map(delayed(function), tasks))
+    results = None
     try:
+        with _signals_put_off(), _ctrl_c_kept_from_children():
+            results = parallel(map(delayed(function), tasks))
         for result in results:  # noqa: UP028 (yield from would close it outside the filter below)
             yield result
     except Exception as error:
@@ -51,17 +52,42 @@ def in_parallel(function: Callable[[Any], Any], tasks: Iterable[Any], count: int
             ) from None
         raise
     finally:
-        with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
-            results.close()
+        if results is not None:
+            with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
+                results.close()
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Workers inherit this as they start, so only the main process reports an interruption."""
+def _signals_put_off() -> Iterator[None]:
+    """An interruption while workers start would leave some that nothing knows of."""
+    caught: list[int] = []
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            stack.callback(signal.signal, signal.SIGINT, previous)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if callable(previous := signal.getsignal(number)):
+                    signal.signal(number, lambda which, frame: caught.append(which))
+                    stack.callback(signal.signal, number, previous)
+        yield
+    if caught:
+        signal.raise_signal(caught[0])
+
+
+@contextmanager
+def _ctrl_c_kept_from_children() -> Iterator[None]:
+    """Workers inherit the mask, so only the main process reports an interruption."""
+    from joblib import parallel
+
+    with ExitStack() as stack:
+        is_local = isinstance(parallel.get_active_backend()[0], parallel.LokyBackend)
+        if is_local and hasattr(signal, "pthread_sigmask"):
+            from multiprocessing import resource_tracker
+
+            from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+            resource_tracker.ensure_running()  # starting either of them lifts the mask
+            loky_tracker.ensure_running()
+            previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, previous)
         yield
 
 
@@ -85,4 +111,8 @@ def on_cluster(address: str) -> Iterator[None]:
         except TimeoutError:
             raise ModelError(f"the Dask scheduler at {quote(address)} has no workers") from None
         with joblib.parallel_config(backend="dask"):
+            # joblib keeps the work here if the cluster has one thread, as it may while it grows.
+            backend, _ = joblib.parallel.get_active_backend()
+            threads = backend.effective_n_jobs
+            backend.effective_n_jobs = lambda n_jobs: max(threads(n_jobs), 2)
             yield
