@@ -72,7 +72,11 @@ def verdict(is_met):
 
 
 # In M/M/1 at load 0.8, P(wait > t) = 0.8 exp(-t / 4), and the time in system is exponential.
-PERCENTILES = {"a.wait_p95": 4 * math.log(0.8 / 0.05), "time_in_system_p50": 4 * math.log(2)}
+PERCENTILES = {
+    "time_in_system_p50": 4 * math.log(2),
+    "a.wait_p95": 4 * math.log(0.8 / 0.05),
+    "a.wait_p99": 4 * math.log(0.8 / 0.01),
+}
 SHORT = ["loss_share", "a.wait_mean", "throughput"]
 INTERVALS = [
     (
@@ -202,7 +206,9 @@ LARGE = [
     ),
     Problem(
         "Cheapest with at most 2% lost",
-        line(1, (3, 4, 2), costs={"a.channels": 10, "a.queue_mean": 8}, duration=1000, warmup=100),
+        line(
+            1, (3, 4, 2), costs={"a.channel_time": 10, "a.queue_mean": 8}, duration=1000, warmup=100
+        ),
         {"a.channels": range(1, 9), "a.queue": range(8)},
         limit=("loss_share", 0.02),
     ),

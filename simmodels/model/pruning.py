@@ -57,7 +57,8 @@ def _axis_order(tables: list[list[Floats]], count: int) -> list[int]:
     waiting = [{k for k, adds in enumerate(table) if (adds != adds[0]).any()} for table in tables]
     order: list[int] = []
     while waiting := [rest for axes in waiting if (rest := axes.difference(order))]:
-        order += sorted(min(waiting, key=len))
+        fewest = min(waiting, key=len)
+        order += sorted(fewest)
     return order + [axis for axis in range(count) if axis not in order]
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from simmodels.simulation.histogram import Histogram
 from simmodels.studies.estimate import Estimate, Interval
 
+_MOST_STEPS = 4
+
 
 class Percentiles:
     def __init__(
@@ -26,7 +28,7 @@ class Percentiles:
             return Estimate(math.nan, np.zeros(len(self.sizes)), 0), Interval(None)
         bucket = self._bucket(-(-percent * self.jobs // 100))
         value = self._roundest(bucket)
-        below = Estimate.ratio(self.counts[:, : bucket + 1].sum(axis=1).astype(float), self.sizes)
+        below = self._share_up_to(bucket)
         if below.freedom < 1 or not self.random:
             estimate = Estimate(value, np.zeros(len(self.sizes)), below.freedom)
             return estimate, estimate.interval(confidence)
@@ -40,10 +42,28 @@ class Percentiles:
         low = float(self.low[self._bucket(least * self.jobs)])
         high = float(self.high[self._bucket(most * self.jobs)])
         slope = (high - low) / (2 * margin)
+        high = max(high, self._upper_limit(share, most, risk))
         # With so few jobs, the percentile may well lie beyond all that were seen.
         unbounded = not high and share**self.jobs > risk and may_exceed
         interval = Interval(value, low, None if unbounded else high)
         return Estimate(value, -slope * below.errors, below.freedom), interval
+
+    def _share_up_to(self, bucket: int) -> Estimate:
+        return Estimate.ratio(self.counts[:, : bucket + 1].sum(axis=1).astype(float), self.sizes)
+
+    def _upper_limit(self, share: float, most: float, risk: float) -> float:
+        """Long times bunch in a few replications, so the error is taken again at the limit."""
+        bucket = self._bucket(most * self.jobs)
+        for _ in range(_MOST_STEPS):
+            below = self._share_up_to(bucket)
+            if not 0 < below.value < 1:
+                break
+            odds = math.exp(min(below.margin(risk) / (below.value * (1 - below.value)), 30))
+            further = self._bucket(self.jobs / (1 + (1 - share) / share / odds))
+            if further <= bucket:
+                break
+            bucket = further
+        return float(self.high[bucket])
 
     def _bucket(self, rank: float) -> int:
         return min(int(self.cumulative.searchsorted(rank)), len(self.cumulative) - 1)

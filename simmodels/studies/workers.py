@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from simmodels.errors import ModelError, NoAnswer, quote
@@ -38,7 +39,8 @@ def in_parallel(function: Callable[[Any], Any], tasks: Iterable[Any], count: int
     from joblib import Parallel, delayed
 
     parallel = Parallel(count, return_as="generator", batch_size=1, max_nbytes=None)
-    results = None
+    results, report = None, threading.excepthook
+    threading.excepthook = partial(_unless_from_aborting, report)
     try:
         with _signals_put_off(), _ctrl_c_kept_from_children():
             results = parallel(map(delayed(function), tasks))
@@ -55,6 +57,14 @@ def in_parallel(function: Callable[[Any], Any], tasks: Iterable[Any], count: int
         if results is not None:
             with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
                 results.close()
+        threading.excepthook = report
+
+
+def _unless_from_aborting(report: Callable[[Any], object], failure: Any) -> None:
+    """Stopped just after it was given a task, loky's manager looks for the task that it dropped."""
+    is_manager = getattr(failure.thread, "name", "") == "ExecutorManagerThread"
+    if not (is_manager and failure.exc_type is KeyError):
+        report(failure)
 
 
 @contextmanager
