@@ -1,7 +1,7 @@
 """How many machines, and how much waiting room, does this line need?"""
 
 from simmodels.api import charts, fit, optimize, save, simulate, sweep, theory
-from simmodels.errors import ModelError, NoAnswer
+from simmodels.errors import Deadlock, ModelError, NoAnswer
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.studies.estimate import Interval
@@ -10,6 +10,7 @@ from simmodels.studies.results import RunResult, SearchResult, SweepResult, Theo
 from simmodels.version import __version__
 
 __all__ = [
+    "Deadlock",
     "FitResult",
     "Interval",
     "Model",

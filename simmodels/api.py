@@ -17,6 +17,7 @@ from simmodels.output.data import Result
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, saver
 from simmodels.output.visit_log import open_visit_log
 from simmodels.studies import exact
+from simmodels.studies.course import read_every
 from simmodels.studies.fit import FitResult
 from simmodels.studies.optimize import optimize as run_search
 from simmodels.studies.question import Question, Vary
@@ -51,12 +52,22 @@ def _runner(
         yield Runner(engine, workers, progress)
 
 
-def simulate(model: ModelSource, *, log: FilePath | None = None, **work: Unpack[Work]) -> RunResult:
-    """Simulates one design. `log` names a CSV file to get a row for every visit."""
+def simulate(
+    model: ModelSource,
+    *,
+    log: FilePath | None = None,
+    every: str | float | None = None,
+    **work: Unpack[Work],
+) -> RunResult:
+    """Simulates one design.
+
+    `log` names a CSV file to get a row for every visit. `every`, such as "1 h", fills `.periods`.
+    """
     model = load(model)
+    period = None if every is None else read_every(model, every)
     with ExitStack() as stack:
         observers = [stack.enter_context(open_visit_log(Path(log), model))] if log else []
-        return run_design(model, stack.enter_context(_runner(**work)), observers)
+        return run_design(model, stack.enter_context(_runner(**work)), observers, period)
 
 
 def sweep(

@@ -32,6 +32,10 @@ class NoAnswer(RuntimeError):
     """The input is valid, but the question has no answer."""
 
 
+class Deadlock(NoAnswer):
+    """Blocked jobs that no future event can release."""
+
+
 def quote(text: object) -> str:
     """The user's text for a message, on one short line."""
     shown = " ".join(str(text).split())

@@ -12,3 +12,7 @@ JOBS_INSIDE = 10_000_000
 DRAWS_INSIDE = 100_000_000  # a job carries a draw for each phase, so long lines hold fewer jobs
 STEPS = 100_000
 DATA_BYTES = 200_000_000
+TYPES = 100
+BATCH = 1_000_000
+PERIODS = 2_000
+PERIOD_ROWS = 500_000

@@ -72,7 +72,15 @@ def test_the_table_shows_the_textbook_outputs(command):
         SHORT,
         (*SHORT, "--metrics", "all"),
         (*SHORT, "--events", 30),
-        (*SHORT, "--set", "name=" + "A long title " * 9, "--set", "main.name=" + "long" * 9),
+        (
+            *SHORT,
+            "--set",
+            "name=" + "A long title " * 9,
+            "--set",
+            "main.name=" + "long" * 9,
+            "--set",
+            "costs={lost: 1}",
+        ),
         ("sweep", *SHORT, "--vary", "auxiliary.channels=1..4", "--vary", "main.queue=0,inf"),
     ],
 )

@@ -205,7 +205,7 @@ def test_settings_replace_values_and_leave_the_original_alone(write):
 
 def test_a_setting_takes_the_place_of_its_alternatives(write):
     model = load(write(GOOD), {"arrivals.interval": "{dist: erlang, mean: 4, k: 2}", "run.jobs": 5})
-    assert (model.arrivals.mean_rate, model.run.duration, model.run.jobs) == (0.25, None, 5)
+    assert (model.arrivals[0].mean_rate, model.run.duration, model.run.jobs) == (0.25, None, 5)
 
 
 def test_the_mean_of_a_short_form_can_be_set(write):

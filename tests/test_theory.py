@@ -193,7 +193,7 @@ def test_wide_line_has_the_throughput_of_its_reverse(means):
 @pytest.mark.parametrize("seed", range(10))
 def test_littles_law_and_the_count_of_states(seed):
     model = random_line(seed)
-    saturated = model.arrivals.saturated
+    saturated = model.arrivals[0].saturated
     states = list_states(model.phases, saturated)
     assert count_states(model.phases, saturated) == len(states)
     answer = solve(model)

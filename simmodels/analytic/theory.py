@@ -41,7 +41,10 @@ def solve(model: Model) -> Exact:
 
 
 def _arrival_stream(model: Model) -> _Stream:
-    arrivals = model.arrivals
+    arrivals = model.arrivals[0]
+    if model.features or arrivals.batch or arrivals.schedule:
+        feature = next(iter(model.features), "batches or changing rates")
+        raise NoAnswer(f"no exact method here covers {feature}")
     if not arrivals.is_endless:
         key = "times" if arrivals.times is not None else "count" if arrivals.count else "until"
         raise NoAnswer(f"the arrivals end (they have '{key}:'), so there is no steady state")
@@ -102,7 +105,7 @@ def _solve_phase(model: Model, index: int, stream: _Stream) -> tuple[str, Steady
     """A phase that neither blocks nor is blocked."""
     phase, places, rate = model.phases[index], model.places(index), stream.rate
     name, channels = quote(phase.name), phase.channels
-    if index == 0 and model.arrivals.saturated:
+    if index == 0 and model.arrivals[0].saturated:
         if phase.is_delay or not phase.service.expected:
             raise NoAnswer(f"phase {name} is saturated, and nothing limits how fast it works")
         return "saturated phase", SteadyState(phase, channels / phase.service.expected)

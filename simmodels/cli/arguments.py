@@ -116,6 +116,9 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     run = command("run", "simulate a model (the word run may be left out)")
     _work_options(run)
     run.add_argument("--log", type=Path, metavar="FILE.csv", help="write a row for every visit")
+    run.add_argument(
+        "--every", metavar="TIME", help="the main metrics period by period, such as 1h"
+    )
     run.add_argument("--events", type=_count, metavar="N", help="list the first N steps")
 
     sweep = command("sweep", "simulate every combination of some settings")

@@ -37,7 +37,9 @@ def run(arguments: Namespace) -> int:
         raise ModelError(f"--events is past the limit of {limits.STEPS:,}; use --log")
     if arguments.log and arguments.out and arguments.log.resolve() == arguments.out.resolve():
         raise ModelError("--log and --out name the same file; give each its own")
-    study = partial(api.simulate, model, log=arguments.log, **_work(arguments))
+    study = partial(
+        api.simulate, model, log=arguments.log, every=arguments.every, **_work(arguments)
+    )
     result = _carry_out(study, arguments, metrics, model.files())
     listed = list(islice(steps(Plan(result.model)), arguments.events)) if arguments.events else []
     _show(arguments, result, metrics, listed)
@@ -49,7 +51,10 @@ def sweep(arguments: Namespace) -> int:
     study = partial(api.sweep, model, **_question(arguments))
     result = _carry_out(study, arguments, metrics, model.files())
     _show(arguments, result, metrics)
-    return int(bool(result.requirements) and all(d.is_ruled_out for d in result.designs))
+    has_answer = (
+        any(design.status == "overloaded" for design in result.designs) and not result.requirements
+    )
+    return 0 if has_answer or not all(design.is_ruled_out for design in result.designs) else 1
 
 
 def optimize(arguments: Namespace) -> int:

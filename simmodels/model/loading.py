@@ -11,15 +11,17 @@ from pydantic import ValidationError
 from simmodels import limits
 from simmodels.errors import ModelError, Problem, quote
 from simmodels.model import fields
-from simmodels.model.checks import Findings, check_model
+from simmodels.model.checks import check_model
 from simmodels.model.model import Model
+from simmodels.model.network_checks import Findings
 from simmodels.model.paths import entry, names_in
-from simmodels.model.sections import Scope, mistakes_in
+from simmodels.model.sections import Scope, means_key, mistakes_in
 from simmodels.reading.documents import Document, Location, from_python, keyword, read_document
 from simmodels.reading.quantities import read_unit
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
 _MOST_PROBLEMS = 100
+_SERVICE_KEYS = ("service", "by_type", "by_channel")
 
 
 def open_document(source: ModelSource) -> Document:
@@ -39,7 +41,7 @@ def build_model(document: Document, unchanged: Mapping[str, Any] | None = None) 
     if isinstance(phases, list) and len(phases) > limits.PHASES:
         message = f"there are {len(phases):,} phases, past the limit of {limits.PHASES:,}"
         raise refusal(document, [(("phases",), message)])
-    mistakes = [*_check_names(tree), *_check_ending(tree)]
+    mistakes = [*_check_names(tree), *_check_ending(tree), *_check_services(tree)]
     if phases == []:
         mistakes.append((("phases",), "list at least one phase"))
     if unchanged:
@@ -61,12 +63,23 @@ def scope_of(document: Document) -> Scope:
         time_unit = "s"  # a bad unit is one mistake, not one more for each time that has a unit
         with suppress(ValueError):
             time_unit = read_unit(fields.text(typed))
-    return Scope(time_unit, document.file.parent if document.file else Path())
+    named: dict[Any, list[str]] = {"phases": [], "arrivals": [], "resources": []}
+    for location, name in _all_names(document.tree):
+        with suppress(ValueError):
+            named[location[0]].append(fields.name(name))
+    folder = document.file.parent if document.file else Path()
+    return Scope(time_unit, folder, *map(tuple, named.values()))
+
+
+def _all_names(tree: Any) -> list[tuple[Location, str]]:
+    resources = entry(tree, "resources")
+    listed = resources if isinstance(resources, dict) else ()
+    return names_in(tree) + [(("resources", name), name) for name in listed]
 
 
 def _check_names(tree: Any) -> Findings:
     seen = set()
-    for location, name in names_in(tree):
+    for location, name in _all_names(tree):
         if fields.same_name(name) in seen:
             yield location, f"the name {quote(name)} is used twice; choose another"
         seen.add(fields.same_name(name))
@@ -81,6 +94,15 @@ def _check_ending(tree: Any) -> Findings:
     )
     if arrivals and endless and entry(run, "duration") is entry(run, "jobs") is None:
         yield ("run",), "the run never ends; add run.duration, run.jobs or arrivals.count"
+
+
+def _check_services(tree: Any) -> Findings:
+    phases = entry(tree, "phases")
+    for k, phase in enumerate(phases if isinstance(phases, list) else ()):
+        keys = map(keyword, phase) if isinstance(phase, dict) else ["service"]
+        if not any(key in _SERVICE_KEYS or means_key(key, "service") for key in keys):
+            message = "is missing; add 'service:' (the time a job takes, such as 20 ± 5)"
+            yield ("phases", k, "service"), message
 
 
 def refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:

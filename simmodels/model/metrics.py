@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
+from itertools import chain
 
 from simmodels.errors import ModelError, quote, suggest
-from simmodels.model.fields import UNLIMITED, same_name
-from simmodels.model.flows import can_block
+from simmodels.model.fields import same_name
 from simmodels.model.model import Model
+from simmodels.model.network import network
 from simmodels.reading.documents import keyword
 
 PERCENTILES = (50, 80, 90, 95, 99)
@@ -49,9 +50,7 @@ class _Outline:
     name: str
     has_target: bool
     is_delay: bool
-    can_wait: bool
-    can_block: bool
-    can_starve: bool
+    possible: frozenset[str]  # the events that chance could bring about
 
 
 Catalog = dict[str, Metric]
@@ -64,32 +63,56 @@ COSTS = (
 
 def catalog(model: Model) -> Catalog:
     if "catalog" not in model.derived:
-        model.derived["catalog"] = _catalog_of(model)
+        outlines = tuple(
+            _Outline(p.name, p.wait_target is not None, p.is_delay, _possible_events(model, k))
+            for k, p in enumerate(model.phases)
+        )
+        owners = tuple(model.types), tuple(model.resources)
+        model.derived["catalog"] = _catalog(outlines, *owners, has_costs=bool(model.costs))
     return model.derived["catalog"]
 
 
-def _catalog_of(model: Model) -> Catalog:
-    saturated = model.arrivals.saturated
-    outlines = tuple(
-        _Outline(
-            phase.name,
-            has_target=phase.wait_target is not None,
-            is_delay=phase.is_delay,
-            can_wait=model.places(k) > 0 and not phase.is_delay,
-            can_block=can_block(model, k),
-            can_starve=k > 0 or not saturated,
-        )
-        for k, phase in enumerate(model.phases)
+def _possible_events(model: Model, k: int) -> frozenset[str]:
+    phase, net = model.phases[k], network(model)
+    queues = (model.places(k) > 0 and not phase.is_delay) or bool(phase.preempt)
+    saturated = any(
+        s.saturated and k == e for s, e in zip(model.arrivals, net.entries, strict=True)
     )
-    can_lose = model.places(0) < UNLIMITED and not saturated
-    return _catalog(outlines, can_lose, has_costs=bool(model.costs))
+    events = {
+        "busy_time": True,
+        "waited": queues or bool(phase.needs),
+        "queue_time": queues,
+        "blocked_time": net.can_block(k),
+        "starved_time": not saturated,
+        "down_time": phase.breakdowns,
+        "resource_wait_time": phase.needs,
+        "lost": net.can_lose(k),
+        "abandoned": phase.has_patience and (queues or phase.needs),
+    }
+    return frozenset(event for event, possible in events.items() if possible)
 
 
 @lru_cache(maxsize=64)
-def _catalog(phases: tuple[_Outline, ...], can_lose: bool, has_costs: bool) -> Catalog:
-    metrics = [*_line_metrics(can_lose), *(COSTS if has_costs else ())]
+def _catalog(
+    phases: tuple[_Outline, ...],
+    types: tuple[str, ...],
+    resources: tuple[str, ...],
+    has_costs: bool,
+) -> Catalog:
+    possible = frozenset().union(*(phase.possible for phase in phases))
+    metrics = [
+        *_line_metrics(possible),
+        _mean("duration", Kind.TIME),
+        *(COSTS if has_costs else ()),
+    ]
+    for name in types:
+        metrics += _within(name, _line_metrics(possible))
     for phase in phases:
-        metrics += _within(phase.name, _phase_metrics(phase))
+        metrics += _within(phase.name, chain(_job_metrics(phase), _channel_metrics(phase)))
+        for name in types:
+            metrics += _within(phase.name, _within(name, _job_metrics(phase)))
+    for name in resources:
+        metrics += _within(name, _resource_metrics())
     return {metric.name: metric for metric in metrics}
 
 
@@ -126,23 +149,30 @@ def _statistics(time: str, jobs: str, event: str | None) -> Iterator[Metric]:
         yield Metric(f"{time}_p{rank}", Kind.TIME, time, percentile=rank, event=event)
 
 
-def _line_metrics(can_lose: bool) -> Iterator[Metric]:
-    loss = "lost" if can_lose else None
-    yield _mean("arrived", Kind.COUNT, "arrived")
+def _fates(possible: frozenset[str], offered: str, entered: str) -> Iterator[Metric]:
+    loss, abandonment = (event if event in possible else None for event in ("lost", "abandoned"))
     yield _mean("lost", Kind.COUNT, loss)
+    yield Metric("loss_share", Kind.SHARE, "lost", offered, event=loss)
+    yield _mean("abandoned", Kind.COUNT, abandonment)
+    yield Metric("abandon_share", Kind.SHARE, "abandoned", entered, event=abandonment)
+
+
+def _line_metrics(possible: frozenset[str]) -> Iterator[Metric]:
+    yield _mean("arrived", Kind.COUNT, "arrived")
     yield _mean("served", Kind.COUNT, "served")
-    yield Metric("loss_share", Kind.SHARE, "lost", "arrived", event=loss)
+    yield from _fates(possible, "arrived", "arrived")
     yield Metric("throughput", Kind.RATE, "served", "duration", event="served")
-    yield _mean("duration", Kind.TIME)
     yield from _statistics("time_in_system", "served", None)
     yield Metric("in_system_mean", Kind.LEVEL, "in_system_time", "duration")
     yield _mean("in_system_end", Kind.LEVEL, "in_system_end")
 
 
-def _phase_metrics(phase: _Outline) -> Iterator[Metric]:
-    waited, queued = ("waited", "queue_time") if phase.can_wait else (None, None)
+def _job_metrics(phase: _Outline) -> Iterator[Metric]:
+    """Those that exist for each type too."""
+    waited, queued = (e if e in phase.possible else None for e in ("waited", "queue_time"))
     for count in ("entered", "started", "left"):
         yield _mean(count, Kind.COUNT, count)
+    yield from _fates(phase.possible, "offered", "entered")
     yield from _statistics("wait", "started", waited)
     yield _mean("no_wait", Kind.COUNT, "no_wait")
     yield Metric("no_wait_share", Kind.SHARE, "no_wait", "started", event=waited)
@@ -154,21 +184,29 @@ def _phase_metrics(phase: _Outline) -> Iterator[Metric]:
     yield _mean("queue_max", Kind.LEVEL, queued and "queue_max")
     yield _mean("queue_end", Kind.LEVEL, queued and "queue_end")
     yield _mean("queue_time", Kind.TIME, queued)
-    states = {"busy": True, "blocked": phase.can_block, "starved": phase.can_starve}
-    for state, possible in states.items():
-        time = f"{state}_time"
-        null = phase.is_delay and state == "starved"
-        yield Metric(time, Kind.TIME, time, event=time if possible else None, needs_channels=null)
-    for time in ("channel_time", "idle_time"):
-        yield Metric(time, Kind.TIME, time, needs_channels=phase.is_delay)
-    for state, possible in states.items():
-        time = f"{state}_time"
-        event = time if possible else None
-        yield Metric(
-            f"{state}_share", Kind.SHARE, time, "channel_time", None, event, phase.is_delay
-        )
+    for time in ("busy_time", "blocked_time"):
+        yield _mean(time, Kind.TIME, time if time in phase.possible else None)
     yield Metric("busy_mean", Kind.LEVEL, "busy_time", "duration")
     yield _mean("busy_end", Kind.LEVEL, "busy_end")
+
+
+def _channel_metrics(phase: _Outline) -> Iterator[Metric]:
+    def event(time: str) -> str | None:
+        return time if time in phase.possible else None
+
+    for time in ("down_time", "off_time", "resource_wait_time"):
+        yield _mean(time, Kind.TIME, event(time))
+    for time in ("starved_time", "channel_time", "idle_time"):
+        yield Metric(time, Kind.TIME, time, event=event(time), needs_channels=phase.is_delay)
+    for state in ("busy", "blocked", "starved", "down", "resource_wait", "off"):
+        time, whole = f"{state}_time", "calendar_time" if state == "off" else "channel_time"
+        yield Metric(f"{state}_share", Kind.SHARE, time, whole, None, event(time), phase.is_delay)
+
+
+def _resource_metrics() -> Iterator[Metric]:
+    yield _mean("busy_time", Kind.TIME)
+    yield _mean("unit_time", Kind.TIME)
+    yield Metric("busy_share", Kind.SHARE, "busy_time", "unit_time")
 
 
 def unit_of(model: Model, name: str) -> str:

@@ -1,5 +1,6 @@
 """The whole description of a line."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
@@ -8,9 +9,9 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from simmodels.model.arrivals import Arrivals
+from simmodels.model.arrivals import Sources
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import UNLIMITED, Text, Unit
+from simmodels.model.fields import UNLIMITED, Count, Name, Text, Unit
 from simmodels.model.phase import Phase
 from simmodels.model.run import Run
 from simmodels.model.sections import Section
@@ -23,10 +24,11 @@ class Model(Section):
 
     name: Text = Field("Line", description="a title for the results")
     time_unit: Unit | None = Field(None, description="of bare numbers and of all results")
-    arrivals: Arrivals = Field(description="how jobs come, such as {rate: 5}")
+    arrivals: Sources = Field(description="how jobs come, such as {rate: 5}; or a list of types")
     phases: tuple[Phase, ...] = Field(description="a list, each with a name and a service")
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
+    resources: dict[Name, Count] = Field({}, description="units that phases share")
     costs: dict[str, Text] = Field({}, description="prices on metrics and settings")
 
     _document: Document = PrivateAttr()
@@ -55,17 +57,53 @@ class Model(Section):
         """A phase's waiting places. A saturated phase has none."""
         if self.phases[index].is_delay:
             return UNLIMITED
-        return 0 if index == 0 and self.arrivals.saturated else self.phases[index].queue
+        name, first = self.phases[index].name, self.phases[0].name
+        saturated = any(
+            source.saturated and (source.at or first) == name for source in self.arrivals
+        )
+        return 0 if saturated else self.phases[index].queue
+
+    @cached_property
+    def phases_by_name(self) -> dict[str, Phase]:
+        return {phase.name: phase for phase in self.phases}
+
+    @property
+    def types(self) -> list[str]:
+        return [source.type for source in self.arrivals if source.type]
+
+    @property
+    def is_endless(self) -> bool:
+        return any(source.is_endless for source in self.arrivals)
+
+    @cached_property
+    def period(self) -> Fraction | None:
+        """After which shifts and changing rates all repeat."""
+        schedules = [s.schedule for s in self.arrivals] + [phase.shifts for phase in self.phases]
+        periods = [schedule.period for schedule in schedules if schedule]
+        top, bottom = (
+            math.lcm(*(p.numerator for p in periods)),
+            math.gcd(*(p.denominator for p in periods)),
+        )
+        return Fraction(top, bottom) if periods else None
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The settings that change the order of events from that of the plain line."""
+        found = [f"{phase.name}.{key}" for phase in self.phases for key in phase.features]
+        keys = ("type", "at", "population")
+        return [
+            f"arrivals.{key}" for key in keys if any(getattr(s, key) for s in self.arrivals)
+        ] + found
 
     def distributions(self) -> Iterator[Distribution]:
-        if self.arrivals.gaps:
-            yield self.arrivals.gaps
+        yield from filter(None, (source.gaps for source in self.arrivals))
         for phase in self.phases:
             yield from phase.distributions()
 
     def constants(self) -> Iterator[Fraction]:
         yield from filter(None, (self.run.duration, self.run.warmup_time))
-        yield from self.arrivals.constants()
+        for source in self.arrivals:
+            yield from source.constants()
         for phase in self.phases:
             yield from phase.constants()
         for law in self.distributions():
@@ -73,7 +111,8 @@ class Model(Section):
 
     def observed(self) -> list[Series]:
         """The lists of times that were read from files."""
-        lists = [self.arrivals.times, *(s for law in self.distributions() for s in law.observed())]
+        laws = [*self.distributions(), *filter(None, (s.batch for s in self.arrivals))]
+        lists = [*(s.times for s in self.arrivals), *(s for law in laws for s in law.observed())]
         return [times for times in lists if times and times.file]
 
     def files(self) -> list[Path]:
@@ -82,4 +121,8 @@ class Model(Section):
 
     @cached_property
     def is_random(self) -> bool:
-        return any(distribution.is_random for distribution in self.distributions())
+        batches = filter(None, (source.batch for source in self.arrivals))
+        return any(law.is_random for law in (*self.distributions(), *batches)) or any(
+            phase.discipline == "random" or any(route.is_random for route in phase.routes())
+            for phase in self.phases
+        )

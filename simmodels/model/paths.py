@@ -23,12 +23,14 @@ def entry(section: Any, key: str) -> Any:
 
 
 def names_in(tree: Any) -> list[tuple[Location, str]]:
-    """Each name that the model gives, and where."""
-    phases = entry(tree, "phases")
-    found: list[tuple[Location, Any]] = [
-        (("phases", index, "name"), entry(phase, "name"))
-        for index, phase in enumerate(phases if isinstance(phases, list) else ())
-    ]
+    """The name of each phase and type, and where it is given."""
+    found: list[tuple[Location, Any]] = []
+    for section, key in (("phases", "name"), ("arrivals", "type")):
+        items = entry(tree, section)
+        if isinstance(items, list):
+            found += [((section, i, key), entry(item, key)) for i, item in enumerate(items)]
+        else:
+            found.append(((section, key), entry(items, key)))
     return [(location, name) for location, name in found if isinstance(name, str)]
 
 
@@ -46,6 +48,9 @@ def locate(document: Document, path: str) -> Location:
     for section in _KEYED_BY_METRIC:
         if words[: len(section)] == section != words:
             return (*section, ".".join(words[len(section) :]))
+    arrivals = entry(document.tree, "arrivals")
+    if words[0] == "arrivals" and isinstance(arrivals, list) and len(arrivals) == 1 and words[1:]:
+        return ("arrivals", 0, *words[1 + words[1].isdecimal() :])
     if words[0] in Model.known_keys():
         return words
     if same_name(steps[0]) in places:

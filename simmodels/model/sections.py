@@ -37,6 +37,9 @@ class Scope:
 
     time_unit: str | None = None
     folder: Path = Path()
+    phases: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()
 
 
 class Mistake(ValueError):
@@ -89,6 +92,11 @@ class Section(BaseModel):
         return given[0]
 
 
+def means_key(typed: str, key: str) -> bool:
+    """Whether an unknown key is reported as another word for this one."""
+    return f"'{key}'" in _explain_unknown_key(typed, [key]).partition(";")[2]
+
+
 def _explain_unknown_key(key: str, keys: list[str]) -> str:
     ours = [own for own in keys if key in _OTHER_WORDS.get(own, "").split()]
     if ours:
@@ -106,6 +114,7 @@ def mistakes_in(error: ValidationError) -> list[tuple[Location, str]]:
     found = []
     for detail in error.errors(include_url=False):
         location, given = detail["loc"], detail["input"]
+        location = tuple(step for step in location if step != "[key]")
         cause = detail.get("ctx", {}).get("error")
         if cause is not None:
             location, message = (*location, *getattr(cause, "location", ())), str(cause)

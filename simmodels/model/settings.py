@@ -13,12 +13,12 @@ from simmodels.reading.documents import Location, from_python, keyword, parse_do
 
 # Setting one key of a group takes the place of the others.
 _ALTERNATIVES = (
-    ("interval", "rate", "times", "saturated"),
+    ("interval", "rate", "times", "saturated", "population"),
     ("mean", "rate"),
     ("sd", "cv"),
     ("duration", "jobs"),
 )
-_DISTRIBUTION_KEYS = ("service", "interval")
+_DISTRIBUTION_KEYS = ("service", "interval", "patience", "uptime", "repair")
 
 
 def load(source: ModelSource, settings: Mapping[str, Any] | None = None) -> Model:
@@ -80,7 +80,9 @@ def _put(node: Any, location: Location, value: Any) -> Any:
 def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
     """Sections that need no second reading, which is most of the cost of a design."""
     tops = {location[0] for location in changes}
-    if "time_unit" in tops or any(location[-1] in ("name", "phases") for location in changes):
+    if "time_unit" in tops or any(
+        location[-1] in ("name", "phases", "type", "arrivals", "resources") for location in changes
+    ):
         return {}
     kept = {key: getattr(model, key) for key in ("arrivals", "run") if key not in tops}
     if all(isinstance(where[1], int) for where in changes if where[0] == "phases"):

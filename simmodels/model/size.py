@@ -3,17 +3,56 @@
 import math
 from dataclasses import dataclass
 
+from simmodels.model import flows
+from simmodels.model.arrivals import Arrivals
 from simmodels.model.clock import Clock, choose_clock
 from simmodels.model.model import Model
+from simmodels.model.network import network, reach
 
 _ROOM_FOR_BAD_LUCK = 30  # when the end is not known, the clock fits this many expected lengths
 
 
 @dataclass(frozen=True)
 class Size:
-    jobs: float  # that arrive, the lost included
+    jobs_by_type: tuple[float, ...]  # that arrive, the lost included
     visits: float
+    stoppages: float  # failures and changes of shift
     length: float  # the warm-up included
+
+    @property
+    def jobs(self) -> float:
+        return sum(self.jobs_by_type)
+
+
+class _Flow:
+    """The jobs of one type, as if they had the line to themselves."""
+
+    def __init__(self, model: Model, index: int, demands: list[float]) -> None:
+        net = network(model)
+        self.source: Arrivals = model.arrivals[index]
+        self.passage = sum(demands)
+        capacity = [
+            flows.working_channels(phase) / work if work else math.inf
+            for phase, work in zip(model.phases, demands, strict=True)
+        ]
+        self.inflow = self.source.mean_rate
+        if population := self.source.population:
+            self.inflow = min(population / self.passage if self.passage else math.inf, *capacity)
+        elif self.source.saturated:
+            shares = net.shares[index]
+            held = reach([net.entries[index]], lambda k: filter(net.holds_back, shares[k]))
+            self.inflow = min(capacity[k] for k in held)
+        self.throughput = min(self.inflow, *capacity)
+
+    def jobs_by(self, time: float) -> float:
+        if self.source.until is not None:
+            time = min(time, float(self.source.until))
+        flowing = self.inflow * time if self.inflow < math.inf else math.inf
+        return min(self.source.most_jobs, flowing + (self.source.population or 0))
+
+    def time_to_serve(self, jobs: float) -> float:
+        busy = jobs / self.throughput if self.throughput < math.inf else 0.0
+        return float(self.source.first or 0) + busy + self.passage
 
 
 def expected_size(model: Model) -> Size:
@@ -23,30 +62,48 @@ def expected_size(model: Model) -> Size:
 
 
 def _expected_size(model: Model) -> Size:
-    arrivals, run = model.arrivals, model.run
-    means = [phase.service.expected for phase in model.phases]
-    capacity = [p.channels / m if m else math.inf for p, m in zip(model.phases, means, strict=True)]
-    # Up to the first unlimited queue, a slow phase holds back or turns away the arrivals.
-    held = next((k for k in range(len(means)) if model.places(k) == math.inf), len(means))
-    inflow = min(capacity[:held], default=math.inf) if arrivals.saturated else arrivals.mean_rate
-    throughput = min(inflow, *capacity)
-
-    def jobs_by(time: float) -> float:
-        return min(arrivals.most_jobs, inflow * time if inflow < math.inf else math.inf)
-
-    last_arrival = math.inf if arrivals.until is None else float(arrivals.until)
+    run = model.run
+    types = [_Flow(model, index, work) for index, work in enumerate(flows.demands(model))]
     if run.duration:
-        length = float(run.warmup_time + run.duration)
+        length = float(run.duration)
     else:
-        served = min(run.jobs or math.inf, jobs_by(last_arrival))
-        busy = served / throughput if throughput < math.inf else 0.0
-        length = float(run.warmup_time + (arrivals.first or 0)) + busy + sum(means)
-    jobs = jobs_by(min(length, last_arrival))
-    return Size(jobs, jobs * len(means), length)
+        length = max(flow.time_to_serve(flow.jobs_by(math.inf)) for flow in types)
+        enough = (
+            f.time_to_serve(run.jobs) for f in types if run.jobs and f.jobs_by(math.inf) >= run.jobs
+        )
+        length = min([length, *enough]) + float(model.period or 0)
+    length += float(run.warmup_time)
+    jobs = tuple(flow.jobs_by(length) for flow in types)
+    visits = 0.0
+    for flow, count, each in zip(types, jobs, network(model).visits, strict=True):
+        # The jobs of a closed loop may go round for ever, so it is their pace that counts.
+        visits += min(
+            count, flow.inflow * length + 1e-9 if flow.source.population else count
+        ) * sum(each)
+    stoppages = 0.0
+    for phase in model.phases:
+        if phase.breakdowns:
+            stoppages += (
+                phase.channels
+                * length
+                * phase.breakdowns.availability
+                / phase.breakdowns.uptime.expected
+            )
+        if phase.shifts:
+            stoppages += len(phase.shifts.changes) * length / float(phase.shifts.period)
+    return Size(jobs, visits, stoppages, length)
 
 
 def clock_for(model: Model, size: Size) -> Clock | None:
     means = [mean for law in model.distributions() if (mean := law.expected)]
     longest = size.length * (1 if model.run.duration else _ROOM_FOR_BAD_LUCK)
+    longest = max(longest, float(model.period or 0))
     shortest = min([*means, float(model.run.duration or size.length or 1)])
     return choose_clock(model.time_unit, model.constants(), shortest, longest)
+
+
+def whole_periods(model: Model, length: float) -> str:
+    """A round length of at least about this, as a setting; whole periods if the model repeats."""
+    if model.period:
+        return str(math.ceil(length / model.period) * model.period)
+    return f"{length:.2g}"

@@ -9,6 +9,7 @@ from simmodels.model.paths import locate, setting_value
 from simmodels.reading.documents import Location
 from simmodels.reading.quantities import is_rate, last_unit, read_number, read_rate, read_time
 
+_COUNTS = (("channels",), ("queue",), ("population",))
 _CURRENCY = "$€£₽¥ "
 
 
@@ -29,7 +30,7 @@ class Term:
         text, kind = text.strip(_CURRENCY), self.metric and self.metric.kind
         if kind in (Kind.RATE, Kind.COST_RATE) or (kind is None and is_rate(text)):
             return float(read_rate(text, model.time_unit))
-        counted = self.location[-1:] in (("channels",), ("queue",))
+        counted = self.location[-1:] in _COUNTS or self.location[:1] == ("resources",)
         if kind is Kind.TIME or (kind is None and not counted):
             return float(read_time(text, model.time_unit))
         if last_unit(text):

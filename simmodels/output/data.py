@@ -47,7 +47,13 @@ def _design(result: RunResult, metrics: Sequence[str]) -> dict[str, Any]:
 
 def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
     if isinstance(result, RunResult):
-        return _preamble(result) | _design(result, metrics)
+        periods = [
+            {"begin": period.begin, "end": period.end, "metrics": intervals(period.metrics)}
+            for period in result.course
+        ]
+        return (
+            _preamble(result) | _design(result, metrics) | ({"periods": periods} if periods else {})
+        )
     if isinstance(result, FitResult):
         facts = {key: getattr(result, key) for key in ("count", "mean", "sd", "time_unit", "best")}
         warnings = [warning._asdict() for warning in result.warnings]
@@ -81,6 +87,13 @@ def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
     """A row for each metric of a run, or for each design of a sweep."""
+    if isinstance(result, RunResult) and result.course:
+        whole_run = [{"begin": None, "end": None, **row} for row in result.rows()]
+        return [
+            row
+            for row in result.period_rows() + whole_run
+            if row["metric"] in (metrics or result.metrics)
+        ]
     if not isinstance(result, SweepResult):
         return [row for row in result.rows() if not metrics or row["metric"] in metrics]
     table = []

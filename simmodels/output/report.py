@@ -68,7 +68,10 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         for name, words in _KEY_FIGURES.items()
         if name in result.metrics and (result.metrics[name].mean or name == "served")
     ]
-    design = {"heading": heading, "sheets": sheets.run_sheets(result)}
+    design = {
+        "heading": heading,
+        "sheets": [*sheets.run_sheets(result), sheets.period_sheet(result)],
+    }
     design["bottleneck"] = profiles.bottleneck(result) if len(result.model.phases) > 1 else ""
     theory = None
     with suppress(NoAnswer):

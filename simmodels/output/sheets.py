@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from simmodels.model.model import Model
-from simmodels.reading.quantities import write_time
+from simmodels.reading.quantities import SECONDS, write_time
 from simmodels.studies.figures import figure, label, number, plural, shown, shown_unit
 from simmodels.studies.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
@@ -45,7 +45,9 @@ _PHASE_ROWS = {
 }
 _ONLY_IF_SEEN = ("abandoned", "abandon_share", "down_share", "resource_wait_share", "off_share")
 _LONG_LINE_COLUMNS = ("busy_share", "blocked_share", "starved_share", "wait_mean", "queue_max")
+_TYPE_COLUMNS = ("served", "lost", "abandoned", "time_in_system_mean")
 _MOST_PHASES_IN_FULL = 6
+_MOST_TYPE_ROWS = 24
 
 
 class Sheet(NamedTuple):
@@ -78,6 +80,18 @@ def run_sheets(result: RunResult) -> list[Sheet]:
         sheets.append(_by_metric(result, "Phases", _PHASE_ROWS, phases))
     else:
         sheets.append(_by_owner(result, "Phases", _LONG_LINE_COLUMNS, list(phases)))
+    if model.types:
+        sheets.append(_by_owner(result, "Types", _TYPE_COLUMNS, model.types))
+        pairs = [f"{phase}.{name}" for phase in phases for name in model.types]
+        met = [pair for pair in pairs if result.metrics[f"{pair}.started"].mean]
+        if 1 < len(met) <= _MOST_TYPE_ROWS:
+            sheets.append(
+                _by_owner(result, "Waits by type", ("started", "wait_mean", "wait_p95"), met)
+            )
+    if model.resources:
+        sheets.append(
+            _by_owner(result, "Resources", ("busy_share", "busy_time"), list(model.resources))
+        )
     return sheets + ([cost_sheet(result)] if result.costs else [])
 
 
@@ -126,6 +140,30 @@ def cost_sheet(result: RunResult) -> Sheet:
     rows.append(["total", "", *(shown(model, n, result.metrics[n]) for n in ("cost", "cost_rate"))])
     rows.append(["cost_per_job", "", figure(result.metrics["cost_per_job"]), ""])
     return Sheet(["Costs", "price", "cost", label(model, "cost_rate")], rows, 2)
+
+
+def period_sheet(result: RunResult, metrics: Sequence[str] = ()) -> Sheet:
+    model, course = result.model, result.course
+    known = list(course[0].metrics) if course else []
+    waits = [name for name in known if name.endswith((".wait_mean", ".busy_share"))][:6]
+    usual = [
+        n
+        for n in ("arrived", "served", "lost", "abandoned", *waits)
+        if any(p.metrics[n].mean for p in course)
+    ]
+    names = [name for name in metrics if name in known] or usual
+    rows = [
+        [_period_name(result, p.begin), *(shown(model, name, p.metrics[name]) for name in names)]
+        for p in course
+    ]
+    return Sheet(["from", *(label(model, name) for name in names)], rows)
+
+
+def _period_name(result: RunResult, time: float) -> str:
+    unit, every = result.model.time_unit, result.every
+    if unit and every and every * SECONDS[unit] % 60 == 0 and every * SECONDS[unit] < SECONDS["d"]:
+        return "{}:{:02}".format(*divmod(round(time * SECONDS[unit] / 60), 60))
+    return write_time(time, unit)
 
 
 def design_sheet(result: SweepResult, designs: Sequence[RunResult], names: Sequence[str]) -> Sheet:
@@ -224,7 +262,9 @@ def to_yaml(tree: Any, one_line: bool = False) -> str:
 def command_line(result: RunResult | SweepResult | TheoryResult) -> str:
     """The command that repeats a study."""
     if not isinstance(result, SweepResult):
-        return f"simmodels {'run' if isinstance(result, RunResult) else 'theory'} model.yaml"
+        if isinstance(result, TheoryResult):
+            return "simmodels theory model.yaml"
+        return "simmodels run model.yaml" + (f" --every {result.every}" if result.every else "")
     command = "optimize" if isinstance(result, SearchResult) else "sweep"
     options = " ".join(f'--{option} "{value}"' for option, value in result.options)
     return f"simmodels {command} model.yaml {options}"

@@ -9,7 +9,7 @@ from simmodels.output.layout import paragraph, table
 from simmodels.simulation.processes.steps import Step
 from simmodels.studies.figures import UNDEFINED, number
 
-_MARKS = {"busy": "", "blocked": "*", "starved": "."}
+_MARKS = {"busy": "", "blocked": "*", "starved": ".", "down": "!", "off": "_", "resource_wait": "?"}
 _MOST_CHANNELS_LISTED = 8
 
 
@@ -31,6 +31,8 @@ def step_table(model: Model, steps: Sequence[Step]) -> str:
         "The first steps of replication 1, each with the state that it leaves. A channel shows its "
         "job's number, with * if it is blocked, or . if it is starved."
     )
+    if any(phase.is_interruptible for phase in model.phases):
+        legend += " Under repair is !, off shift is _, and waiting for a resource is ?."
     return paragraph(legend) + "\n\n" + table(header, rows, fixed=2)
 
 

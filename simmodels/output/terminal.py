@@ -50,8 +50,13 @@ def _heading(model: Model, replications: int | None, engine: str) -> str:
 def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
     heading = _heading(result.model, result.replication_count, result.engine)
     if metrics:
-        return [heading, sheets.chosen_sheet(result, metrics)]
-    return [heading, *sheets.run_sheets(result), "For every metric, add --metrics all."]
+        return [heading, sheets.chosen_sheet(result, metrics), sheets.period_sheet(result, metrics)]
+    return [
+        heading,
+        *sheets.run_sheets(result),
+        sheets.period_sheet(result),
+        "For every metric, add --metrics all.",
+    ]
 
 
 def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:

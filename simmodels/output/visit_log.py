@@ -16,35 +16,35 @@ from simmodels.simulation.plan import Plan
 from simmodels.simulation.records import Block
 
 HEADER = "replication job phase channel entered started finished left outcome".split()  # noqa: SIM905
-_OUTCOMES = np.array(["done", "lost", "unfinished"], dtype=object)
-_DONE, _LOST, _UNFINISHED = range(3)
+_OUTCOMES = np.array(["done", "lost", "unfinished", "abandoned"], dtype=object)
+_DONE, _LOST, _UNFINISHED, _ABANDONED = range(4)
 _MOST_ROWS_HELD = 1_000_000
 _ROWS_AT_ONCE = 50_000
 
 
 @contextmanager
 def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
-    encoding = csv_encoding("".join(phase.name for phase in model.phases))
+    encoding = csv_encoding("".join([*model.phases_by_name, *model.types]))
     with (
         whole_file(path, (".csv",), model.files()) as draft,
         draft.open("w", encoding=encoding, newline="") as file,
     ):
-        yield VisitLog(file)
+        yield VisitLog(file, bool(model.types))
 
 
 class VisitLog:
     """Writes in job order, so a job's rows are held until all earlier jobs have left."""
 
-    def __init__(self, file: TextIO) -> None:
+    def __init__(self, file: TextIO, has_types: bool = False) -> None:
         self.writer = csv.writer(file, lineterminator="\n")
-        self.writer.writerow(HEADER)
-        self.held = np.empty((len(HEADER), 0), dtype=np.int64)
+        self.writer.writerow([*HEADER, "type"] if has_types else HEADER)
+        self.held = np.empty((len(HEADER) + 1, 0), dtype=np.int64)
 
     def __call__(self, plan: Plan, block: Block) -> None:
         rows, first_inside = _rows(block)
         rows = np.hstack([self.held, rows])
-        replication, job, phase, _, entered, *_ = rows
-        rows = rows[:, np.lexsort((phase, entered, job, replication))]
+        replication, job, phase, _, entered, _, _, left, *_ = rows
+        rows = rows[:, np.lexsort((phase, left, entered, job, replication))]
         ready = len(job)
         if not block.is_last and len(job) < _MOST_ROWS_HELD:
             ready = int(rows[1].searchsorted(first_inside))
@@ -53,12 +53,14 @@ class VisitLog:
         self.held = rows[:, ready:]
 
     def _write(self, plan: Plan, rows: Integers) -> None:
-        replication, job, phase, channel, *times, outcome = rows
+        replication, job, phase, channel, *times, outcome, job_type = rows
         names = np.array([as_text(p.name) for p in plan.model.phases], dtype=object)
         columns: list[Any] = [replication + 1, job, names[phase]]
-        columns.append(_blank(channel, times[1] == NEVER))
+        columns.append(_blank(channel, (times[1] == NEVER) | (channel == 0)))
         columns += [_blank(plan.clock.times(ticks), ticks == NEVER) for ticks in times]
         columns.append(_OUTCOMES[outcome])
+        if types := plan.model.types:
+            columns.append(np.array(list(map(as_text, types)), dtype=object)[job_type])
         self.writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
 
 
@@ -75,15 +77,19 @@ def _rows(block: Block) -> tuple[Integers, int]:
         watermark = np.repeat(block.watermark, sizes)
         times = [np.where(time > watermark, NEVER, time) for time in times]
         present = (times[0] < NEVER) & (times[3] == NEVER)
-        outcome = np.where(present, _UNFINISHED, _DONE)
+        outcome = np.where(present, _UNFINISHED, np.where(times[1] < NEVER, _DONE, _ABANDONED))
+        types = job * 0 if table.columns.type is None else table.columns.type
         replication = np.repeat(block.replications, sizes)
-        rows = np.array([replication, job, np.full_like(job, phase), channel, *times, outcome])
+        rows = np.array(
+            [replication, job, np.full_like(job, phase), channel, *times, outcome, types]
+        )
         parts.append(rows[:, (times[3] < NEVER) | (present & block.is_last)])
         first_inside = min(first_inside, int(job[present].min(initial=NEVER)))
     for phase, losses in block.losses.items():
         sizes, (job, time) = np.diff(losses.offsets), losses.columns[:2]
-        rows = np.full((len(HEADER), len(job)), NEVER)
+        rows = np.full((len(HEADER) + 1, len(job)), NEVER)
         rows[0], rows[1], rows[2] = np.repeat(block.replications, sizes), job, phase
         rows[4], rows[8] = time, _LOST
+        rows[9] = 0 if losses.columns.type is None else losses.columns.type
         parts.append(rows[:, time <= np.repeat(block.watermark, sizes)])
     return np.hstack(parts), first_inside

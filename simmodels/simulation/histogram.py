@@ -47,9 +47,9 @@ class HistogramBuilder:
         places += groups * _BUCKETS - _ZERO
         np.add.at(self.counts, places, 1)
 
-    def remove_zeros(self, counts: Integers, groups: Integers) -> None:
-        """Zeroing the times that do not count, and taking them back, beats picking out the rest."""
-        np.subtract.at(self.counts, groups * _BUCKETS, counts)
+    def add_zeros(self, counts: Integers, groups: Integers) -> None:
+        """Or takes them back: zeroing the times that do not count beats picking out the rest."""
+        np.add.at(self.counts, groups * _BUCKETS, counts)
         self.used[groups] = True
 
     def build(self) -> Histogram:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
-from simmodels.errors import ModelError, quote, suggest
+from simmodels.errors import Deadlock, ModelError, quote, suggest
 from simmodels.model.model import Model
 from simmodels.simulation.meter import Meter
+from simmodels.simulation.periods import PeriodMeter
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.processes import engine as simpy_engine
 from simmodels.simulation.records import Block
@@ -26,14 +28,22 @@ class Request:
     engine: str
     extremes: bool = True  # percentiles and longest queues
     trace: Literal["queues", "inside"] | None = None
+    every: Fraction | None = None
 
 
 def choose_engine(model: Model, asked: str, visits: float) -> str:
     """Both engines give the same records, so `auto` is only a choice of speed."""
     if asked not in ENGINES:
         raise ModelError(f"there is no engine {quote(asked)}; {suggest(str(asked), ENGINES)}")
+    if asked == "compiled" and model.features:
+        raise ModelError(
+            f"the compiled engine runs only plain first-in-first-out lines, and this model uses "
+            f"{', '.join(model.features[:5])}; use --engine simpy or auto"
+        )
     if asked == "auto":
-        return "compiled" if visits > _VISITS_THAT_REPAY_COMPILING else "simpy"
+        return (
+            "compiled" if not model.features and visits > _VISITS_THAT_REPAY_COMPILING else "simpy"
+        )
     return asked
 
 
@@ -49,10 +59,15 @@ def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
     plan = Plan(request.model)
     meter = Meter(plan, request.replications, request.extremes)
     tracer = Tracer(plan, whole_line=request.trace == "inside") if request.trace else None
-    for block in blocks(plan, request.replications, request.engine):
-        meter.fold(block)
-        if tracer:
-            tracer.fold(block)
-        for observe in observers:
-            observe(plan, block)
-    return replace(meter.tallies(), trace=tracer.trace() if tracer else None)
+    periods = PeriodMeter(plan, request.replications, request.every) if request.every else None
+    folders = [folder.fold for folder in (meter, tracer, periods) if folder]
+    try:
+        for block in blocks(plan, request.replications, request.engine):
+            for fold in folders:
+                fold(block)
+            for observe in observers:
+                observe(plan, block)
+    except Deadlock as deadlock:
+        return Tallies.of_deadlock(str(deadlock))
+    trace = tracer.trace() if tracer else None
+    return replace(meter.tallies(), trace=trace, periods=periods.tallies() if periods else None)

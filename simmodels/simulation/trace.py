@@ -6,7 +6,7 @@ import numpy as np
 
 from simmodels.reading.series import Floats, Integers
 from simmodels.simulation.plan import SERIES, Plan
-from simmodels.simulation.records import Block
+from simmodels.simulation.records import Block, State
 
 _REPLICATIONS = 20
 _INSTANTS = 500
@@ -54,7 +54,7 @@ class Tracer:
         if self.whole_line:
             stays = [(block.jobs.columns.arrived, block.jobs.columns.left, block.jobs.offsets)]
         else:
-            stays = [block.queue_stays(k) for k in range(len(block.visits))]
+            stays = [block.stays(k, State.QUEUE) for k in range(len(block.visits))]
         in_order = block.in_order and not self.whole_line
         return [passed(b, rows, in_order) - passed(e, rows, in_order) for b, e, rows in stays]
 

@@ -29,8 +29,10 @@ class Window:
     def holds(self, times: Integers) -> Mask:
         return (times > self.opening) & (times <= self.closing)
 
-    def clip(self, times: Integers) -> Integers:
-        return times.clip(self.opening, self.closing)
+    def time_within(self, begin: Integers, end: Integers) -> Any:
+        lengths = np.minimum(end, self.closing)
+        lengths -= np.maximum(begin, self.opening)
+        return self.total(np.maximum(lengths, 0, out=lengths))
 
     def open_at_closing(self, begin: Integers, end: Integers) -> Integers:
         return self.count((begin <= self.closing) & (end > self.closing))
@@ -43,9 +45,9 @@ class Window:
     def largest(self, values: Integers) -> Integers:
         return self._reduce(np.maximum, values)
 
-    def total(self, lengths: Integers) -> Any:
+    def total(self, lengths: Integers, longest: int | None = None) -> Any:
         """Exact, so that it does not depend on how the run was cut into blocks."""
-        if int(lengths.max(initial=0)) * len(lengths) < 2**63:
+        if (longest or int(lengths.max(initial=0))) * len(lengths) < 2**63:
             return self._reduce(np.add, lengths)
         high, low = self._reduce(np.add, lengths >> 31), self._reduce(np.add, lengths & 2**31 - 1)
         return (high.astype(object) << 31) + low

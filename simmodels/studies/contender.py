@@ -73,6 +73,9 @@ class Contender:
 
     def look_at(self, more: Tallies, question: Question, risks: Risks) -> None:
         assert question.objective
+        if more.deadlock:
+            self.shortfall = math.inf
+            return self.rule_out("deadlock", Caution("deadlock", more.deadlock))
         self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
         summary = Summary(self.model, self.tallies)
         score = summary.term(question.objective) * question.direction

@@ -8,11 +8,12 @@ from simmodels.simulation.plan import SERIES
 FRESH, PILOT, PROBE = SERIES, 2 * SERIES, 3 * SERIES
 
 _MOST_VISITS = 2e9  # about a minute of one core
+_MOST_VISITS_IN_SIMPY = 3e7
 
 
 def visits(model: Model, replications: int) -> float:
-    return max(expected_size(model).visits, 100) * replications
+    return max(expected_size(model).visits + expected_size(model).stoppages, 100) * replications
 
 
 def most_visits(model: Model) -> float:
-    return _MOST_VISITS
+    return _MOST_VISITS_IN_SIMPY if model.features else _MOST_VISITS

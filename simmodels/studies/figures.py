@@ -81,5 +81,10 @@ def describe_design(settings: Mapping[str, Any]) -> str:
             "channels": f"{count} {owner} channel{ending}",
             "queue": f"{count} waiting place{ending} at {owner}",
         }
+        phrases["population"] = f"a population of {count}" + (
+            f" {owner}" if owner != "arrivals" else ""
+        )
+        if owner == "resources":
+            phrases[key] = f"{count} {key} unit{ending}"
         parts.append(phrases.get(key, f"{path} = {count}"))
     return listing(parts)

@@ -5,52 +5,59 @@ import math
 import numpy as np
 
 from simmodels.model import flows
-from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.settings import load
-from simmodels.model.size import expected_size
+from simmodels.model.size import expected_size, whole_periods
 from simmodels.simulation.replicate import Request, choose_engine, replicate
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
-from simmodels.studies.figures import number
+from simmodels.studies.figures import listing, number
 from simmodels.studies.results import Caution
 
 _PROBE_JOBS = (1_000, 5_000, 25_000)  # measured, after as many in the warm-up
 _PROBES = range(effort.PROBE, effort.PROBE + 4)
 _ROUNDING = 1e-9
+_HINDRANCES = {
+    "blocked": "blocked",
+    "down": "under repair",
+    "resource_wait": "waiting for a resource",
+}
 
 
 def certain_overload(model: Model) -> Caution | None:
     """What the means alone can show."""
     if not (_open_queues(model) and flows.keeps_every_job(model)):
         return None
-    loads = flows.loads(model)
-    worst = max(loads)
+    name, worst = max(flows.loads(model).items(), key=lambda load: load[1])
     if worst < 1 + (-_ROUNDING if model.is_random else _ROUNDING):
         return None
     return Caution(
         "overload",
-        f"{model.phases[loads.index(worst)].name} is given {worst:.0%} of the work that it can do, "
-        "so a queue grows without bound, and waits depend on the length of the run. "
-        "Add channels, or limit the queue.",
+        f"{name} is given {worst:.0%} of the work that it can do, so a queue grows without bound, "
+        "and waits depend on the length of the run. Add capacity, or limit the queue.",
     )
 
 
 def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None:
-    """A stable queue runs empty again and again. If the run leaves that in doubt, longer ones tell."""
+    """A stable queue runs empty again and again. If the run leaves that in doubt, longer ones tell.
+
+    They may also run into a deadlock that the run was too short to meet.
+    """
     if certain := certain_overload(model):
         return certain
     loads = flows.loads(model)
     doubtful = [
         k
         for k in _open_queues(model)
-        if (loads[k] >= 1 - _ROUNDING or flows.can_block(model, k))
-        and not _rests(model, k, tallies)
+        if not flows.is_surely_stable(model, k, loads[model.phases[k].name] + _ROUNDING)
+        if not model.phases[k].is_delay and not _rests(model, k, tallies)
     ]
     for jobs in _PROBE_JOBS:
         if not doubtful:
             break
         probe = _probe(model, doubtful, tallies, jobs, engine)
+        if probe.deadlock:
+            return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
         for k in doubtful:
             if _grows(model, k, probe, is_last=jobs == _PROBE_JOBS[-1]):
                 return _caution(model, k, probe)
@@ -59,9 +66,7 @@ def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None
 
 
 def _open_queues(model: Model) -> list[int]:
-    if not model.arrivals.is_endless:
-        return []
-    return [k for k, p in enumerate(model.phases) if model.places(k) == UNLIMITED != p.channels]
+    return [k for k in range(len(model.phases)) if flows.has_open_queue(model, k)]
 
 
 def _rests(model: Model, k: int, tallies: Tallies) -> bool:
@@ -77,9 +82,9 @@ def _probe(model: Model, phases: list[int], tallies: Tallies, jobs: int, engine:
     size = expected_size(model)
     jobs += 20 * int(max(model.phases[k].channels for k in phases))
     entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in phases)
-    arrival_rate = size.jobs / size.length
+    arrival_rate = size.visits / len(model.phases) / size.length
     rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
-    length = f"{jobs / min(rate, arrival_rate * 20):.3g}"
+    length = whole_periods(model, jobs / rate)
     longer = load(model, {"run.duration": length, "run.warmup": length})
     if engine == "auto":
         engine = choose_engine(longer, engine, effort.visits(longer, len(_PROBES)))
@@ -89,7 +94,7 @@ def _probe(model: Model, phases: list[int], tallies: Tallies, jobs: int, engine:
 def _grows(model: Model, k: int, probe: Tallies, is_last: bool) -> bool:
     name = model.phases[k].name
     entered = probe[f"{name}.entered"]
-    growth = entered - probe[f"{name}.started"]
+    growth = entered - probe[f"{name}.gone"]
     rested = np.count_nonzero(probe[f"{name}.starved_time"])
     if is_last:
         return bool(rested <= 1 and growth.mean() > 2)
@@ -98,9 +103,14 @@ def _grows(model: Model, k: int, probe: Tallies, is_last: bool) -> bool:
 
 def _caution(model: Model, k: int, probe: Tallies) -> Caution:
     name, duration = model.phases[k].name, probe["duration"].sum()
-    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "started"))
-    blocked = probe[f"{name}.blocked_time"].sum() / probe[f"{name}.channel_time"].sum()
-    cause = f", because it is blocked {blocked:.0%} of the time" if blocked >= 0.01 else ""
+    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
+    available = probe[f"{name}.channel_time"].sum()
+    shares = {
+        words: probe[f"{name}.{state}_time"].sum() / available
+        for state, words in _HINDRANCES.items()
+    }
+    causes = [f"{words} {share:.0%}" for words, share in shares.items() if share >= 0.01]
+    cause = f", because it is {listing(causes)} of the time" if causes else ""
     return Caution(
         "overload",
         f"The queue of {name} grows without bound: about {comes} jobs come per "

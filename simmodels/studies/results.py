@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +11,7 @@ from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.simulation.tallies import Tallies
+from simmodels.studies.course import Period
 from simmodels.studies.estimate import Interval
 from simmodels.studies.summary import Summary
 
@@ -38,6 +40,8 @@ class RunResult:
     cost_rates: dict[str, Interval] = field(default_factory=dict)  # each item, per unit of time
     difference: dict[str, Interval] | None = None  # in a sweep, from the design before, paired
     status: str | None = None  # why it is ruled out, or how it stands to the requirements
+    every: Fraction | None = None
+    course: list[Period] = field(default_factory=list)
 
     @property
     def replication_count(self) -> int:
@@ -68,6 +72,18 @@ class RunResult:
         numbers = range(1, self.replication_count + 1)
         settings = {path: [value] * len(numbers) for path, value in self.settings.items()}
         return frame({**settings, "replication": numbers, **columns})
+
+    def period_rows(self) -> list[dict[str, Any]]:
+        return [
+            {"begin": period.begin, "end": period.end, "metric": name, **interval._asdict()}
+            for period in self.course
+            for name, interval in period.metrics.items()
+        ]
+
+    @cached_property
+    def periods(self) -> "pd.DataFrame":
+        """With `every`, a row for each period and metric."""
+        return frame(self.period_rows())
 
     def without_histograms(self) -> "RunResult":
         """Lighter, for keeping among thousands."""
@@ -218,7 +234,11 @@ def headline(
     names += ["served", "loss_share", "time_in_system_mean", f"{phases[0]}.wait_mean"]
     if len(phases) > 1:
         names.append(f"{phases[0]}.blocked_share")
-    names += [f"{phase}.busy_share" for phase in (varied or phases)[:3]]
+    if any(phase.has_patience for phase in model.phases):
+        names.insert(names.index("loss_share"), "abandon_share")
+    names += [
+        f"{owner}.busy_share" for owner in (*(varied or phases)[:3], *list(model.resources)[:2])
+    ]
     return list(dict.fromkeys(names))
 
 

@@ -17,6 +17,7 @@ from simmodels.studies.question import Question
 from simmodels.studies.runner import Runner
 from simmodels.studies.summary import needs_extremes
 
+_REASONS = {"overload": "overloaded", "deadlock": "deadlock"}
 _USUAL_REPLICATIONS = 40
 _MOST_UNSEEN = 160  # an objective of 0 leaves a relative tolerance no room
 
@@ -97,9 +98,9 @@ class Search:
         """Finding out can take long runs, so it is left until a design matters."""
         if contender.model.run.warmup and contender.tallies and not contender.is_known_stable:
             if caution := find_overload(contender.model, contender.tallies, self.engine(contender)):
-                contender.rule_out("overloaded", caution)
+                contender.rule_out(_REASONS[caution.kind], caution)
             contender.is_known_stable = not caution
-        return contender.ruled_out != "overloaded"
+        return contender.ruled_out not in _REASONS.values()
 
     def gap(self, contender: Contender, leader: Contender | None) -> float:
         """How much worse than the leader it seems."""

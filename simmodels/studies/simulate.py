@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from simmodels.model.metrics import find_metric
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.simulation.replicate import Observer, Request, choose_engine
 from simmodels.studies import effort
+from simmodels.studies.course import by_period
 from simmodels.studies.figures import plural
 from simmodels.studies.overload import find_overload
 from simmodels.studies.precision import run_to_precision
@@ -19,13 +21,19 @@ from simmodels.studies.warmup import settle_warmup, short_warmup
 _USUAL_GROWTH_FOR_PRECISION = 20
 
 
-def simulate(model: Model, runner: Runner, observers: Sequence[Observer] = ()) -> RunResult:
+def simulate(
+    model: Model, runner: Runner, observers: Sequence[Observer], every: Fraction | None
+) -> RunResult:
     warmup, cautions = settle_warmup([model], runner)
     model = load(model, {"run.warmup": warmup} if warmup else None)
     engine = choose_engine(model, runner.engine, expected_visits(model))
-    request = Request(model, range(model.run.replications), engine, trace="queues")
+    request = Request(model, range(model.run.replications), engine, trace="queues", every=every)
     summary, unreached = run_to_precision(request, runner, tuple(observers))
     result = measure(summary, engine, runner.engine, check_warmup=not warmup)
+    if every and summary.tallies.periods:
+        result = replace(
+            result, course=by_period(model, summary.tallies.periods, every), every=every
+        )
     return replace(result, warnings=data_warnings(model) + result.warnings + cautions + unreached)
 
 
@@ -64,7 +72,7 @@ def measure(
 def _rare(summary: Summary, watched: Iterable[str]) -> Caution | None:
     model, count = summary.model, len(summary.tallies)
     precise = [find_metric(model, name).name for name in model.run.precision]
-    names = [name for name in (*watched, *precise, "lost") if summary.is_rare(name)]
+    names = [name for name in (*watched, *precise, "lost", "abandoned") if summary.is_rare(name)]
     if not names or count < 2:
         return None
     return Caution(

@@ -19,7 +19,7 @@ FEW = 5  # an event that fewer replications saw is rare, unless that is all of t
 
 class Summary:
     def __init__(self, model: Model, tallies: Tallies) -> None:
-        self.model, self.tallies, self.catalog = model, tallies, catalog(model)
+        self.model, self.tallies, self.catalog = model, tallies.check(), catalog(model)
         self._estimates: dict[str, Estimate] = {}
         self._percentiles: dict[str, Percentiles] = {}
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from simmodels.errors import NoAnswer
+from simmodels.errors import Deadlock, NoAnswer
 from simmodels.model.requirements import Requirement
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import advice
 from simmodels.studies.estimate import Estimate, Interval
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.question import Question, excess
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import Caution, RunResult, SweepResult
 from simmodels.studies.runner import Runner, seconds_for
 from simmodels.studies.simulate import expected_visits, measure
 from simmodels.studies.summary import Summary, needs_extremes
@@ -45,7 +45,7 @@ def sweep(question: Question, runner: Runner) -> SweepResult:
     for settings, (result, estimates) in zip(
         question.designs, _study(question, runner), strict=True
     ):
-        difference = before and _difference((result, estimates), before, list(estimates))
+        difference = (before and _difference((result, estimates), before, list(estimates))) or None
         before = result, estimates
         designs.append(replace(result, settings=settings, difference=difference))
         objectives.append({name: estimates[name] for name in question.watched if name in estimates})
@@ -79,10 +79,15 @@ def _study(question: Question, runner: Runner) -> Iterator[Studied]:
 
 
 def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Studied:
-    summary, unreached = run_to_precision(request, runner or Runner(count=1), ())
+    try:
+        summary, unreached = run_to_precision(request, runner or Runner(count=1), ())
+    except Deadlock as deadlock:
+        cautions = [Caution("deadlock", str(deadlock))]
+        return RunResult(request.model, request.engine, None, {}, cautions, status="deadlock"), {}
     result = measure(summary, request.engine, brief.asked_engine, brief.check_warmup, brief.watched)
     overloaded = any(caution.kind == "overload" for caution in result.warnings)
     status = "overloaded" if overloaded and request.model.run.warmup else None
+    status = "deadlock" if any(c.kind == "deadlock" for c in result.warnings) else status
     status = status or _standing(summary, brief.requirements)
     result = replace(result, warnings=result.warnings + unreached, status=status)
     result = result if request.trace else result.without_histograms()
@@ -139,7 +144,12 @@ def _judge(
             if score is not None:
                 scores[index] = score * question.direction
     if not scores:
-        return replace(result, sentence="No design meets the requirements.")
+        return replace(
+            result,
+            sentence="No design meets the requirements."
+            if question.on_metrics
+            else advice.explain_miss(question, None),
+        )
     first, *others = (
         (result.designs[i], estimates[i]) for i in sorted(scores, key=scores.__getitem__)
     )

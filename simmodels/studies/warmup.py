@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from simmodels.model.model import Model
 from simmodels.model.settings import load
-from simmodels.model.size import expected_size
+from simmodels.model.size import expected_size, whole_periods
 from simmodels.reading.quantities import write_time
 from simmodels.reading.series import Floats
 from simmodels.simulation.replicate import Request, choose_engine
@@ -35,10 +36,10 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
     picks = np.unique(np.linspace(0, len(stable) - 1, _PILOT_DESIGNS).round().astype(int))
     cuts = [_pilot_cut(stable[pick], runner) for pick in picks]
     settled = [cut for cut, has_settled in cuts if has_settled]
-    warmup = f"{max(settled or [cut for cut, _ in cuts]):.2g}"
+    warmup = whole_periods(wanting[0], max(settled or [cut for cut, _ in cuts]))
     if settled:
         return warmup, []
-    length = write_time(float(warmup), wanting[0].time_unit)
+    length = write_time(Fraction(warmup), wanting[0].time_unit)
     message = (
         f"The line did not settle in the pilot runs, so a warm-up of {length} may be too short."
     )
@@ -47,14 +48,16 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
 
 def _pilot_cut(model: Model, runner: Runner) -> tuple[float, bool]:
     size = expected_size(model)
-    passage = sum(law.expected for phase in model.phases for law in phase.distributions())
-    gap = size.length / (size.jobs or 1)
+    passage = sum(law.expected for phase in model.phases for law in phase.services())
+    start = max(float(source.first or 0) for source in model.arrivals)
+    gap = size.length / (size.visits / len(model.phases) or 1)
     for jobs in _PILOT_JOBS:
-        length = float(model.arrivals.first or 0) + jobs * max(gap, passage / 25)
+        length = start + jobs * max(gap, passage / 25, float(model.period or 0) / 50)
         pilot = load(model, {"run.duration": f"{length:.3g}", "run.warmup": 0})
         engine = choose_engine(pilot, runner.engine, effort.visits(pilot, len(_PILOTS)))
         (tallies,) = runner.run([Request(pilot, _PILOTS, engine, False, "inside")])
-        assert tallies.trace
+        if not tallies.trace:  # a deadlock, which the run itself will report
+            break
         times, counts = tallies.trace.common()
         cut = mser(counts[:, 0].mean(axis=0))
         if cut < len(times) / 4:
@@ -74,8 +77,10 @@ def mser(series: Floats) -> int:
 def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
     """Once a line has settled, a phase holds as many jobs when measuring begins as later on."""
     count, duration = len(tallies), tallies["duration"].sum()
-    if not model.run.warmup_time or not model.arrivals.is_endless or not duration:
+    if not model.run.warmup_time or not model.is_endless or not duration:
         return None
+    if model.period and (not model.run.duration or model.run.duration % model.period):
+        return None  # measuring begins and ends at different times of the day
     if model.is_random and count < 3:
         return None
     for phase in model.phases:
@@ -83,9 +88,12 @@ def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
         usual = tallies[f"{name}.present_time"].sum() / duration
         at_end = tallies[f"{name}.present_end"]
         at_start = at_end - tallies[f"{name}.entered"] + tallies[f"{name}.gone"]
+        usual = at_end.mean() if model.period else usual
         shortfall = usual - at_start.mean()
         if model.is_random:
-            error = math.sqrt((at_start.var(ddof=1) + at_end.var(ddof=1)) / 2 / count)
+            error = math.sqrt(
+                (at_start.var(ddof=1) + at_end.var(ddof=1)) / count / (1 if model.period else 2)
+            )
             luck = student(2 * count - 2, _FALSE_ALARMS / len(model.phases)) * error
         else:
             luck = 1 if at_start.mean() < at_end.mean() else math.inf

@@ -57,6 +57,8 @@ def read_distribution(raw: Any, scope: Scope) -> Distribution:
         if re.match(r"[^\W\d]", fields.text(raw)):
             raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")
         raw = spell_out(raw, scope.time_unit)
+    if hasattr(raw, "ppf") and hasattr(raw, "dist"):  # a frozen law of scipy.stats
+        return ScipyLaw.model_validate({"law": raw}, context=scope)
     if isinstance(raw, list):
         raise ValueError("for values in order, write {dist: sequence, values: [...]}")
     if not isinstance(raw, dict):

@@ -5,6 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from simmodels.model.fields import UNLIMITED
+from simmodels.model.model import Model
+from simmodels.model.network import network
 from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, short
 from simmodels.studies.figures import number, plural
 from simmodels.studies.profiles import bottleneck, mean_of
@@ -12,6 +14,7 @@ from simmodels.studies.results import RunResult
 
 MOST_PHASES = 60
 _ROOMY_PHASES = 8
+_MOST_ARROWS = 150
 _LEFT, _RIGHT = 0.03, 0.80
 
 
@@ -43,6 +46,7 @@ def diagram(result: RunResult) -> Figure | None:
             if phase.is_delay
             else f"{plural(int(phase.channels), 'channel')}, {room}"
         )
+        size = short(size + "".join(f"; {name}" for name in phase.needs), 40)
         busy = (
             "" if phase.is_delay else f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"
         )
@@ -60,15 +64,47 @@ def diagram(result: RunResult) -> Figure | None:
             axes.text(
                 *place, "bottleneck", va="center", ha="right", color=ACCENT, size=8.5, weight="bold"
             )
-    for k in range(-1, count):
-        _arrow(axes, (middle, k + half), (middle, k + 1 - half))
+    _draw_routes(axes, result.model, half)
     return figure
 
 
+def _draw_routes(axes: Axes, model: Model, half: float) -> None:
+    """Straight down to the next box; round the right side to any other."""
+    net, middle = network(model), (_LEFT + _RIGHT) / 2
+    ways: dict[tuple[int, int], set[str]] = {(-1, entry): set() for entry in net.entries}
+    for source, reached in zip(model.arrivals, net.reached, strict=True):
+        for k in reached - {net.exit}:
+            for channel in range(len(model.phases[k].by_channel) or 1):
+                route = net.route(k, source.type, channel)
+                for index, name in enumerate(route.targets):
+                    share = f"{route.shares[index]:.0%}" if len(route.shares) > 1 else ""
+                    ways.setdefault((k, net.numbers[name]), set()).add(share)
+    for (start, end), shares in sorted(ways.items())[:_MOST_ARROWS]:
+        words = "/".join(sorted(filter(None, shares))[:2])
+        if end == start + 1:
+            _arrow(axes, (middle, start + half), (middle, end - half))
+            axes.text(middle + 0.02, start + 0.5, words, va="center", color=MUTED, size=8)
+            continue
+        out = _RIGHT + 0.025 + 0.022 * min(abs(end - start), 4) + 0.012 * (end < start)
+        top, bottom = start + 0.12, end - 0.12
+        sides = [middle + 0.3 if k in (-1, net.exit) else _RIGHT for k in (start, end)]
+        top, bottom = (-0.85 if start < 0 else top), (end - 0.17 if end == net.exit else bottom)
+        colour = ACCENT if end <= start else MUTED
+        axes.plot([sides[0], out, out], [top, top, bottom], color=colour, lw=0.9)
+        _arrow(axes, (out, bottom), (sides[1], bottom), colour)
+        axes.text(
+            out + 0.008,
+            top + 0.12 * (1 if end > start else -1),
+            words,
+            va="center",
+            color=colour,
+            size=8,
+        )
+
+
 def _arrow(
-    axes: Axes, start: tuple[float, float], end: tuple[float, float], bend: float = 0
+    axes: Axes, start: tuple[float, float], end: tuple[float, float], colour: str = MUTED
 ) -> None:
-    style = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "color": MUTED}
-    axes.add_patch(
-        FancyArrowPatch(start, end, mutation_scale=8, shrinkA=0, shrinkB=0, lw=0.9, **style)
-    )  # type: ignore[arg-type]
+    arrow = FancyArrowPatch(start, end, arrowstyle="-|>", mutation_scale=8, shrinkA=0, shrinkB=0)
+    arrow.set(color=colour, linewidth=0.9)
+    axes.add_patch(arrow)

@@ -19,6 +19,7 @@ from simmodels.output.charts.style import (
     legend,
     short,
 )
+from simmodels.reading.quantities import SECONDS
 from simmodels.studies import profiles
 from simmodels.studies.profiles import mean_of
 from simmodels.studies.results import RunResult
@@ -140,4 +141,48 @@ def timeline(result: RunResult) -> Figure | None:
     return figure
 
 
-CHARTS = [time_split, waits, queue_lengths, queues_over_time, timeline]
+def periods(result: RunResult) -> Figure | None:
+    if not result.course:
+        return None
+    model, figure = result.model, Figure((FULL, 2.9), layout="constrained")
+    edges = [period.begin for period in result.course] + [result.course[-1].end]
+    in_hours = (
+        model.time_unit in ("s", "min") and edges[-1] * SECONDS[model.time_unit or "s"] > 7200
+    )
+    edges = (
+        [float(e * SECONDS[model.time_unit or "s"] / 3600) for e in edges] if in_hours else edges
+    )
+    counts = [n for n in ("arrived", "served", "lost", "abandoned") if mean_of(result, n)]
+    panels = {
+        "jobs in the period": {name: name for name in counts},
+        in_time_unit(model, "mean wait"): {
+            name: f"{model.phases[k].name}.wait_mean" for k, name, _ in _queued(result)
+        },
+    }
+    for axes, (title, series) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        for (name, metric), colour in zip(series.items(), SERIES, strict=False):
+            mean, low, high = np.array([p.metrics[metric] for p in result.course], dtype=float).T
+            axes.stairs(mean, edges, baseline=None, color=colour, lw=1.6, label=f" {name}")
+            axes.fill_between(
+                np.repeat(edges, 2)[1:-1],
+                *np.repeat([low, high], 2, axis=1),
+                color=colour,
+                alpha=0.15,
+                lw=0,
+            )
+        axes.set(xlabel="time (h)" if in_hours else in_time_unit(model, "time"), ylabel=title)
+        axes.set(xlim=(edges[0], edges[-1]), ylim=(0, None))
+        axes.grid(True, axis="y")
+        if series:
+            axes.legend(
+                loc="lower center",
+                bbox_to_anchor=(0.5, 1),
+                ncols=4,
+                handlelength=1,
+                columnspacing=0.8,
+                handletextpad=0.2,
+            )
+    return figure
+
+
+CHARTS = [time_split, waits, queue_lengths, queues_over_time, periods, timeline]

@@ -16,8 +16,10 @@ from simmodels.simulation.compiled.kernel import pass_through
 from simmodels.simulation.jobs import ArrivalTimes, service_draws
 from simmodels.simulation.plan import LAST_TICK, Plan
 from simmodels.simulation.records import Block, Jobs, Losses, Table, Visits
+from simmodels.simulation.window import Mask
 
 JOBS_IN_BLOCK = 20_000  # a phase's records then stay in the processor's cache
+_VISIT_COLUMNS = 6  # those that a plain line needs
 _MOST_VISITS_IN_BLOCK = 400_000
 
 
@@ -41,7 +43,7 @@ class _Line:
     def __init__(self, plan: Plan, replications: range) -> None:
         model, self.plan = plan.model, plan
         self.replications = np.array(replications)
-        self.times = ArrivalTimes(plan, model.arrivals, replications)
+        self.times = ArrivalTimes(plan, model.arrivals[0], replications)
         self.draws = [service_draws(plan, phase, replications) for phase in model.phases]
         self.since = -1
         self.still_to_serve = model.run.jobs
@@ -82,7 +84,9 @@ class _Line:
         elif known.min() <= self.since:
             return None
         since = np.full(len(sizes), self.since)
-        return Block(self.replications, since, known, is_last, jobs, visits, {0: losses}, True)
+        return Block(
+            self.replications, since, known, is_last, jobs, visits, {0: losses}, in_order=True
+        )
 
     def _draw(self, count: int) -> None:
         carried = len(self.numbers)
@@ -105,20 +109,20 @@ class _Line:
             if model.phases[k].is_delay:
                 turns = np.hstack([turns, _unused(self.opened[k] + 1, slots)])
             self.freed[:, k, :count] = turns[:, :count]
-        visits = np.empty((len(Visits._fields), phases, rows), dtype=np.int64)
+        visits = np.empty((_VISIT_COLUMNS, phases, rows), dtype=np.int64)
         jobs, losses = (np.empty((columns, rows), dtype=np.int64) for columns in (3, 2))
         offsets = np.zeros((phases + 2, len(self.replications) + 1), dtype=np.int64)
         last_arrival = min(self.times.until, self.plan.end or LAST_TICK)
         given = self.arrivals, self.services, self.numbers, self.inside, self.channels, places
         outputs = self.freed, visits, jobs, losses, offsets
-        pass_through(*given, model.arrivals.saturated, last_arrival, *outputs)
+        pass_through(*given, model.arrivals[0].saturated, last_arrival, *outputs)
         return (
             Table(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
             [Table(Visits(*visits[:, k, : offsets[k, -1]]), offsets[k]) for k in range(phases)],
             Table(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
         )
 
-    def _ends(self, jobs: Table[Jobs], exhausted: Integers) -> Integers:
+    def _ends(self, jobs: Table[Jobs], exhausted: Mask) -> Integers:
         """When each replication ends, as far as these jobs tell."""
         ends = np.full(len(exhausted), self.plan.end or NEVER)
         if self.plan.end is None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-import simpy
 from simpy.events import ProcessGenerator
 
 from simmodels.model.clock import NEVER
@@ -21,19 +20,20 @@ class Destination(Protocol):
 class Channel:
     def __init__(
         self,
-        env: simpy.Environment,
         number: int,
         phase: int,
+        place: int,
         queue: Queue,
         onward: Destination,
         recorder: Recorder,
     ) -> None:
-        self.env: Any = env
-        self.number, self.phase, self.queue, self.onward = number, phase, queue, onward
+        """`place` is where a job's draws hold its service time on this channel."""
+        self.env: Any = queue.env
+        self.number, self.place, self.queue, self.onward = number, place, queue, onward
         self.visits = recorder.visits[phase]
-        self.alarm = Alarm(env)
+        self.alarm = Alarm(self.env, phase, number)
         self.job: Job | None = None
-        self.entered = self.started = self.finished = NEVER
+        self.entered = self.started = self.finished = self.service = NEVER
 
     def run(self) -> ProcessGenerator:
         queue, alarm = self.queue, self.alarm
@@ -49,10 +49,24 @@ class Channel:
     def work(self, job: Job) -> Alarm:
         self.job, self.entered = job, job.entered
         self.started, self.finished = self.env._now, NEVER
-        return self.alarm.after(job.draws[self.phase], FINISH + job.rank, job)
+        return self.alarm.after(job.draws[self.place], FINISH + job.rank, job)
 
     def visit(self, job: Job, left: int) -> bytes:
-        return pack_visit(job.number, self.number, self.entered, self.started, self.finished, left)
+        return pack_visit(
+            job.number,
+            self.number,
+            self.entered,
+            self.started,
+            self.finished,
+            left,
+            job.type,
+            self.service,
+        )
+
+    def state(self) -> str:
+        if self.job is None:
+            return "starved"
+        return "busy" if self.finished == NEVER else "blocked"
 
 
 class DelayChannel(Channel):

@@ -5,13 +5,14 @@ from itertools import repeat
 
 import simpy
 
+from simmodels import limits
 from simmodels.simulation.plan import LAST_TICK, Plan
 from simmodels.simulation.processes.doors import RunEnded
 from simmodels.simulation.processes.line import Line
 from simmodels.simulation.records import Block
 
 EVENTS_IN_BLOCK = 40_000
-_MOST_EVENTS_AT_ONCE = 1_000_000  # beyond those that the jobs of a finite source account for
+_MOST_EVENTS_AT_ONCE = 300_000  # beyond those that the jobs of a finite source account for
 
 
 def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> Iterator[Block]:
@@ -39,8 +40,12 @@ def _step(env: simpy.Environment, events: int) -> None:
 
 
 def _finish_instant(env: simpy.Environment, plan: Plan, line: Line) -> None:
-    arrivals = plan.model.arrivals
-    movable = line.doors.inside + (0 if arrivals.is_endless else plan.size.jobs)
+    sources = zip(plan.model.arrivals, plan.size.jobs_by_type, strict=True)
+    movable = line.doors.inside + sum(
+        (source.population or (limits.BATCH if source.batch else 0)) if source.is_endless else jobs
+        for source, jobs in sources
+    )
+    movable += sum(map(len, line.channels))
     allowed = _MOST_EVENTS_AT_ONCE + 10 * len(plan.model.phases) * movable
     while True:
         plan.check_crowd(line.doors.inside, int(env.now))

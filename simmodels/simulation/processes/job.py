@@ -2,12 +2,30 @@
 
 
 class Job:
-    __slots__ = ("arrived", "draws", "entered", "number", "rank")
+    __slots__ = (
+        "arrived",
+        "draws",
+        "entered",
+        "number",
+        "queued",
+        "rank",
+        "remaining",
+        "started",
+        "type",
+        "visits",
+    )
 
     number: int
+    type: int
     arrived: int
     entered: int  # the phase where it is now
-    rank: int  # orders the jobs that finish at one instant
+    rank: int  # orders the jobs that finish at one instant: by priority, then by entry
+    visits: dict[int, int]  # to the phases that it can come back to
+
+    # Only at a phase where work can be interrupted:
+    queued: int  # when it last joined the queue
+    started: int
+    remaining: int | None  # of its service, once it has begun
 
     def __init__(self, draws: list[int]) -> None:
-        self.draws = draws  # its service time at each phase
+        self.draws = draws  # as chances.py lays them out

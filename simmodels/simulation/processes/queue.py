@@ -8,6 +8,7 @@ import simpy
 
 from simmodels.simulation.processes.events import Alarm
 from simmodels.simulation.processes.job import Job
+from simmodels.simulation.processes.orders import LEVEL_BITS
 
 
 class Queue(simpy.Store):
@@ -20,7 +21,7 @@ class Queue(simpy.Store):
 
     PutQueue = GetQueue = deque
     items: Any
-    put_queue: Any  # the blocked channels of the phase before
+    put_queue: Any  # the blocked channels of the phases before
     get_queue: Any  # the starved channels of this phase
 
     def __init__(self, env: simpy.Environment, places: float, ranks: Iterator[int]) -> None:
@@ -30,9 +31,9 @@ class Queue(simpy.Store):
     def offer(self, job: Job) -> bool:
         """Lets the job in, if there is a free channel or place."""
         if self.get_queue:
-            self.get_queue.popleft().succeed(self._admit(job))
+            self.get_queue.popleft().succeed(self.admit(job))
         elif len(self.items) < self._capacity:
-            self.items.append(self._admit(job))
+            self.items.append(self.admit(job))
         else:
             return False
         return True
@@ -40,11 +41,15 @@ class Queue(simpy.Store):
     def take(self) -> Job | None:
         """The next job, if there is one. Its place goes to the job blocked longest."""
         if not self.items:
-            return self._unblock() if self.put_queue else None
+            return self.unblock() if self.put_queue else None
         job = self.items.popleft()
         if self.put_queue:
-            self.items.append(self._unblock())
+            self.refill()
         return job
+
+    def refill(self) -> None:
+        if self.put_queue and len(self.items) < self._capacity:
+            self.items.append(self.unblock())
 
     def receive(self, job: Job, alarm: Alarm) -> Alarm | None:
         """Lets the job in, or returns the alarm, which then rings when the job has been let in."""
@@ -58,34 +63,47 @@ class Queue(simpy.Store):
         self.get_queue.append(alarm)
         return alarm.when_woken()
 
-    def _admit(self, job: Job) -> Job:
+    def admit(self, job: Job) -> Job:
         job.entered, job.rank = self.env._now, next(self.ranks)  # type: ignore[assignment]
         return job
 
-    def _unblock(self) -> Job:
+    def unblock(self) -> Job:
         blocked = self.put_queue.popleft()
         blocked.succeed()
-        return self._admit(blocked.item)
+        return self.admit(blocked.item)
 
     # SimPy calls these with None for a new request, which is the last in its queue.
 
     def _trigger_put(self, get_event: Any) -> None:
-        if get_event is None:
-            request = self.put_queue.pop()
-            if self.offer(request.item):
-                request.succeed()
-            else:
-                self.put_queue.append(request)
+        if get_event is None and self.offer((request := next(reversed(self.put_queue))).item):
+            self.put_queue.remove(request.succeed())
 
     def _trigger_get(self, put_event: Any) -> None:
         if put_event is None and (job := self.take()):
-            self.get_queue.pop().succeed(job)
+            self.get_queue.remove(next(reversed(self.get_queue)).succeed(job))
 
 
-class DelayQueue(Queue):
+class FittedQueue(Queue):
+    """A queue with parts: a rank by priority, and things to do when a job enters."""
+
+    def __init__(
+        self, env: simpy.Environment, places: float, ranks: Iterator[int], levels: list[int]
+    ) -> None:
+        super().__init__(env, places, ranks)
+        self.levels = [level << LEVEL_BITS for level in levels]  # by type
+        self.on_entry: list[Callable[[Job], None]] = []
+
+    def admit(self, job: Job) -> Job:
+        super().admit(job).rank += self.levels[job.type]
+        for part in self.on_entry:
+            part(job)
+        return job
+
+
+class DelayQueue(FittedQueue):
     """In front of unlimited channels, which are opened as they are needed."""
 
-    open_channel: Callable[[], None]
+    open_channel: Callable[[], object]
 
     def offer(self, job: Job) -> bool:
         if not self.get_queue:

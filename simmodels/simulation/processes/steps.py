@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import simpy
 
-from simmodels.model.clock import NEVER
+from simmodels.errors import Deadlock
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes.channel import Channel
 from simmodels.simulation.processes.doors import RunEnded
-from simmodels.simulation.processes.events import ARRIVAL, END, FINISH, WAKE
+from simmodels.simulation.processes.events import ARRIVAL, END, FINISH, LATE, STOP, WAKE
 from simmodels.simulation.processes.line import Line
 
 
@@ -40,55 +38,68 @@ class _WatchedEnvironment(simpy.Environment):
         super().schedule(event, priority, delay)
 
     def _note(self, event: simpy.Event) -> None:
-        self.latest = self.pending.pop(event)[0], event.value
+        self.latest = self.pending.pop(event)[0], event.value if _is_live(event) else None
 
     def due(self, low: int, high: int) -> int | None:
         """When the next event in a band of priorities is due."""
-        return min((t for rank, t in self.pending.values() if low <= rank < high), default=None)
+        live = (when for event, when in self.pending.items() if _is_live(event))
+        return min((time for priority, time in live if low <= priority < high), default=None)
 
-    def settle(self) -> None:
-        while self.due(WAKE, FINISH) is not None:
+    def advance(self) -> tuple[int, Any]:
+        """Takes one event and all that follows from it at once. Gives its priority and value."""
+        self.step()
+        taken = self.latest
+        while self.due(WAKE, STOP) is not None or self._has_chore():
             self.step()
+        return taken
+
+    def _has_chore(self) -> bool:
+        """Whether an event with no name, such as passing on a resource, is due now."""
+        return any(
+            STOP <= priority < FINISH and time == self.now and event.value is None
+            for event, (priority, time) in self.pending.items()
+        ) and self.latest[0] not in range(STOP, FINISH)
+
+
+def _is_live(event: simpy.Event) -> bool:
+    return getattr(event, "action", True) is not None
 
 
 def steps(plan: Plan) -> Iterator[Step]:
     """Of the first replication."""
     env = _WatchedEnvironment()
     line = Line(env, plan, replication=0)
-    step = partial(_step, plan, env, line)
     try:
         while True:
-            env.settle()
-            arrived, lost = line.doors.arrived, len(line.recorder.losses[0])
+            before = _step(env, line, "", None)
+            arrived, lost = line.doors.arrived, sum(map(len, line.recorder.losses))
             phase_of = {c.job: k for k, channels in enumerate(line.channels) for c in channels}
-            env.step()
-            priority, job = env.latest
-            env.settle()
-            if FINISH <= priority < ARRIVAL:
-                yield step(f"finish {plan.model.phases[phase_of[job]].name}", job.number)
+            priority, value = env.advance()
+            if FINISH <= priority < LATE and value:
+                yield _step(env, line, f"finish {line.net.names[phase_of[value]]}", value.number)
+            elif STOP <= priority < FINISH and value:
+                yield _step(env, line, value, None)
+            elif LATE <= priority < ARRIVAL:
+                step = _step(env, line, value[0], value[1].number)
+                if (step.queues, step.channels) != (before.queues, before.channels):
+                    yield step
             elif line.doors.arrived > arrived:
-                outcome = "lost" if len(line.recorder.losses[0]) > lost else "arrival"
-                yield step(outcome, line.doors.arrived)
-    except RunEnded:
-        yield step("end", None)
+                is_lost = sum(map(len, line.recorder.losses)) > lost
+                yield _step(env, line, "lost" if is_lost else "arrival", line.doors.arrived)
+    except (RunEnded, Deadlock) as ending:
+        yield _step(env, line, "deadlock" if isinstance(ending, Deadlock) else "end", None)
 
 
-def _step(plan: Plan, env: _WatchedEnvironment, line: Line, event: str, job: int | None) -> Step:
+def _step(env: _WatchedEnvironment, line: Line, event: str, job: int | None) -> Step:
     def time(ticks: int | None) -> float | None:
-        return None if ticks is None else plan.clock.time(ticks)
+        return None if ticks is None else line.plan.clock.time(ticks)
 
     return Step(
-        plan.clock.time(env.now),
+        line.plan.clock.time(env.now),
         event,
         job,
         [len(queue.items) for queue in line.queues],
-        [list(map(_state, channels)) for channels in line.channels],
+        [[(c.state(), c.job and c.job.number) for c in channels] for channels in line.channels],
         time(env.due(ARRIVAL, END)),
-        time(env.due(FINISH, ARRIVAL)),
+        time(env.due(FINISH, LATE)),
     )
-
-
-def _state(channel: Channel) -> tuple[str, int | None]:
-    if channel.job is None:
-        return "starved", None
-    return "busy" if channel.finished == NEVER else "blocked", channel.job.number

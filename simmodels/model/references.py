@@ -1,0 +1,31 @@
+"""Names that refer to a phase, a type or a resource elsewhere in the model."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+from simmodels.errors import quote, suggest
+from simmodels.model.fields import read_by, same_name, text
+from simmodels.model.sections import Scope
+
+EXIT = "exit"
+
+
+def resolve(raw: Any, names: Iterable[str], what: str) -> str:
+    """The name as it is spelled where it is defined."""
+    known = {same_name(name): name for name in names}
+    if same_name(text(raw)) not in known:
+        raise ValueError(f"there is no {what} {quote(raw)}; {suggest(raw, known.values())}")
+    return known[same_name(raw)]
+
+
+def destination(raw: Any, scope: Scope) -> str:
+    return resolve(raw, (*scope.phases, EXIT), "phase")
+
+
+def _reference(names: Callable[[Scope], Iterable[str]], what: str) -> Any:
+    return read_by(lambda raw, scope: resolve(raw, names(scope), what), str)
+
+
+PhaseName = Annotated[str, _reference(lambda scope: scope.phases, "phase")]
+TypeName = Annotated[str, _reference(lambda scope: scope.types, "type")]
+ResourceName = Annotated[str, _reference(lambda scope: scope.resources, "resource")]

@@ -1,0 +1,100 @@
+"""Tallies period by period: a block is cut into finer slices, and the usual meter folds those."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from simmodels import limits
+from simmodels.errors import ModelError
+from simmodels.reading.series import Integers
+from simmodels.simulation.meter import Meter
+from simmodels.simulation.plan import Plan
+from simmodels.simulation.records import Block, Table
+from simmodels.simulation.tallies import Tallies
+
+_ROOM_FOR_LONGER_RUNS = 4
+
+
+class Periods:
+    """Period i is (i × every, (i + 1) × every] of the clock, or of a cycle that `every` divides."""
+
+    def __init__(self, plan: Plan, every: Fraction) -> None:
+        self.ticks = max(plan.clock.ticks(every), 1)
+        cycle = plan.model.period
+        self.is_folded = bool(cycle and cycle > every and cycle % every == 0)
+        self.first = 0 if self.is_folded else plan.warmup // self.ticks
+        if cycle and self.is_folded:
+            self.count = int(cycle / every)
+        else:
+            end = plan.end or plan.clock.scale(plan.size.length)
+            self.count = max(math.ceil(end / self.ticks) - self.first, 1)
+        if (
+            self.count > limits.PERIODS
+            or self.count * plan.model.run.replications > limits.PERIOD_ROWS
+        ):
+            raise ModelError(
+                f"--every gives {self.count:,} periods; the limit is {limits.PERIODS:,}, and "
+                f"{limits.PERIOD_ROWS:,} over all replications; choose a longer period"
+            )
+        if not self.is_folded and not plan.end:
+            self.count = _ROOM_FOR_LONGER_RUNS * (self.count + 5)
+
+    def index(self, times: Any) -> Any:
+        return np.maximum(times - 1, 0) // self.ticks
+
+
+class PeriodMeter:
+    """Its tallies have a value for each period of the first replication, then of the second..."""
+
+    def __init__(self, plan: Plan, replications: range, every: Fraction) -> None:
+        self.plan, self.periods = plan, Periods(plan, every)
+        rows = (n * self.periods.count for n in (replications.start, replications.stop))
+        self.meter = Meter(plan, range(*rows), extremes=False)
+
+    def fold(self, block: Block) -> None:
+        periods = self.periods
+        opening = np.maximum(block.since, self.plan.opening)
+        if not block.is_last and block.watermark[0] <= opening[0]:
+            return
+        self.first = periods.index(opening + 1)
+        self.last = np.maximum(periods.index(block.watermark), self.first)
+        counts = self.last - self.first + 1
+        self.starts = np.append(0, counts.cumsum())
+        source = np.repeat(np.arange(len(counts)), counts)
+        index = np.arange(self.starts[-1]) + (self.first - self.starts[:-1])[source]
+        if not periods.is_folded and index.max() - periods.first >= periods.count:
+            raise ModelError("the run is far longer than expected; give --every a run.duration")
+        finer = replace(
+            block,
+            replications=block.replications[source] * periods.count
+            + (index - periods.first) % periods.count,
+            since=np.maximum(opening[source], np.where(index, index * periods.ticks, -1)),
+            watermark=np.minimum(block.watermark[source], (index + 1) * periods.ticks),
+            jobs=self._cut(block.jobs, "arrived", "left"),
+            visits=[self._cut(table, "entered", "left") for table in block.visits],
+            losses={k: self._cut(table, "time", "time") for k, table in block.losses.items()},
+            spans={k: self._cut(table, "begin", "end") for k, table in block.spans.items()},
+        )
+        self.meter.fold(finer)
+
+    def _cut(self, table: Table[Any], begin: str, end: str) -> Table[Any]:
+        """Repeats each record in every finer slice that it touches."""
+        source = np.repeat(np.arange(len(self.first)), np.diff(table.offsets))
+        first, last = self.first[source], self.last[source]
+        low, high = (
+            self.periods.index(getattr(table.columns, c)).clip(first, last) for c in (begin, end)
+        )
+        counts = high - low + 1
+        rows = np.repeat(np.arange(len(source)), counts)
+        slices: Integers = (
+            np.arange(len(rows))
+            + (self.starts[source] + low - first - (counts.cumsum() - counts))[rows]
+        )
+        order = np.argsort(slices, kind="stable")
+        return table.take(rows[order], slices[order].searchsorted(np.arange(self.starts[-1] + 1)))
+
+    def tallies(self) -> Tallies:
+        return self.meter.tallies()

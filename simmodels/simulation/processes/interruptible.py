@@ -1,0 +1,179 @@
+"""A channel whose work can be interrupted and later go on.
+
+Failures, the end of a shift and preemption all come down to `interrupt`. The job then keeps the
+channel, or, if it was preempted, goes back to the queue.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from simpy.events import ProcessGenerator
+
+from simmodels.model.clock import NEVER
+from simmodels.simulation.processes.channel import Channel, DelayChannel
+from simmodels.simulation.processes.equipment import Claim, Equipment
+from simmodels.simulation.processes.events import FINISH, STOP, Alarm, Timer
+from simmodels.simulation.processes.job import Job
+from simmodels.simulation.processes.recorder import pack_span
+from simmodels.simulation.records import State
+
+
+def prepare(job: Job) -> None:
+    """As a job enters the phase."""
+    job.queued, job.started, job.remaining = job.entered, NEVER, None
+
+
+class InterruptibleChannel(Channel):
+    def fit(
+        self, spans: bytearray, equipment: Equipment, needs: dict[str, int], finishes_late: bool
+    ) -> None:
+        """`finishes_late`: a job under way is finished although the shift is over."""
+        self.spans, self.equipment, self.needs = spans, equipment, needs
+        self.finishes_late = finishes_late
+        self.stops: set[State] = set()  # why it takes no job
+        self.timer: Timer | None = None  # runs while it works
+        self.claim: Claim | None = None
+        self.is_free = False  # its process waits for a job
+        self.life = NEVER  # working time until it fails
+        self.on_worn_out: Callable[[], Any] | None = None
+        self.wear: Timer | None = None
+        self.on_resume: Callable[[], None] | None = None
+        self.span: tuple[State, int, int, int] | None = None
+
+    def run(self) -> ProcessGenerator:
+        while True:
+            job = (None if self.stops else self.queue.take()) or (yield self._wait_for_job())
+            self.is_free = False
+            # Preemption may swap the job, and one that waits for a resource may lose patience.
+            if job := (yield self.work(job)):
+                if blocked := self.onward.receive(job, self.alarm):
+                    yield blocked
+                self.visits += self.visit(job, left=self.env._now)
+            self.job = None
+            self.note_state()
+
+    def _wait_for_job(self) -> Alarm:
+        self.is_free = True
+        return self.alarm.when_woken() if self.stops else self.queue.wait_for_job(self.alarm)
+
+    def work(self, job: Job) -> Alarm:
+        self.spans += queue_span(job, self.env._now)
+        self.job, self.entered, self.service = job, job.entered, job.draws[self.place]
+        self.started, self.finished = job.started, NEVER
+        if job.remaining is None:
+            job.remaining = self.service
+        self._go_on()
+        return self.alarm.when_woken()
+
+    @property
+    def has_work_left(self) -> bool:
+        """A job that is due to finish at this instant is as good as finished."""
+        due = self.timer and self.timer.due == self.env._now
+        return self.job is not None and self.finished == NEVER and not due
+
+    @property
+    def _is_halted(self) -> bool:
+        overtime = self.finishes_late and self.started < NEVER
+        return State.DOWN in self.stops or (State.OFF in self.stops and not overtime)
+
+    def _go_on(self) -> None:
+        if self.has_work_left and not (self.timer or self.claim or self._is_halted):
+            if self.needs:
+                self.claim = self.equipment.claim(self.needs, self._begin)
+            else:
+                self._begin()
+        self.note_state()
+
+    def _begin(self) -> None:
+        job = self.job
+        assert job and job.remaining is not None
+        self.started = job.started = min(job.started, self.env._now)
+        self.timer = Timer(self.env, job.remaining, FINISH + job.rank, self._finish, job)
+        if self.on_worn_out and self.life <= job.remaining:
+            self.wear = Timer(self.env, self.life, STOP, self.on_worn_out, "failure")
+        self.note_state()
+
+    def _finish(self) -> None:
+        self.finished = self.env._now
+        self.interrupt()
+        self.alarm.succeed(self.job)
+
+    def interrupt(self) -> None:
+        """Stops the work, if any, and gives back the resources."""
+        if self.timer and self.job and self.job.remaining is not None:
+            worked = self.job.remaining - (self.timer.due - self.env._now)
+            self.job.remaining -= worked
+            self.life -= worked
+            self.timer.cancel()
+            if self.wear and self.life:  # a failure that is due now still happens
+                self.wear.cancel()
+        if self.claim:
+            self.equipment.give_back(self.claim)
+        self.timer = self.claim = self.wear = None
+        self.note_state()
+
+    def stop(self, cause: State) -> None:
+        if self.is_free and not self.stops:
+            self.queue.get_queue.remove(self.alarm)
+        self.stops.add(cause)
+        if self.has_work_left and self._is_halted:
+            self.interrupt()
+        self.note_state()
+
+    def restart(self, cause: State) -> None:
+        self.stops.remove(cause)
+        self._go_on()
+        if self.is_free and not self.stops:
+            if job := self.queue.take():
+                self.alarm.succeed(job)
+            else:
+                self.queue.wait_for_job(self.alarm)
+        elif self.on_resume:
+            self.on_resume()
+
+    def drop(self) -> None:
+        """Lets go of a job that has not started."""
+        self.interrupt()
+        self.job = None
+        self.alarm.succeed(None)
+
+    def _state(self) -> State | None:
+        """None if it is blocked or starved, which the visits tell."""
+        if self.timer:
+            return State.BUSY
+        if self.job and self.finished < NEVER:
+            return None
+        if self.stops:
+            return max(self.stops)  # off before down
+        return State.RESOURCE_WAIT if self.job else None
+
+    def state(self) -> str:
+        state = self._state()
+        return super().state() if state is None else state.name.lower()
+
+    def note_state(self) -> None:
+        """Ends the span under way, and begins the next."""
+        now, state, job = self.env._now, self._state(), self.job
+        if self.span and self.span[2] < now:
+            self.spans += self.open_span(now)
+        self.span = (
+            state and (state, job.number if job else 0, now, job.type if job else -1)
+        ) or None
+
+    def open_span(self, end: int) -> bytes:
+        if self.span is None:
+            return b""
+        state, job, begin, job_type = self.span
+        return pack_span(state, self.number, job, begin, end, job_type)
+
+
+class InterruptibleDelayChannel(DelayChannel, InterruptibleChannel):
+    """One of unlimited channels that need a resource."""
+
+
+def queue_span(job: Job, end: int) -> bytes:
+    return (
+        pack_span(State.QUEUE, 0, job.number, job.queued, end, job.type)
+        if job.queued < end
+        else b""
+    )
