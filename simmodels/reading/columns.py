@@ -1,45 +1,28 @@
-"""The wanted columns of a table, found below any title, and an account of the rows left out."""
+"""The wanted columns of a table, found below any title."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 
 from simmodels.errors import quote, suggest
-from simmodels.reading.cells import is_value
+from simmodels.reading.cells import Row, is_data, is_value
+from simmodels.reading.omissions import Omissions
 from simmodels.reading.quantities import UNITS, tidy
-from simmodels.reading.tables import Row
+from simmodels.reading.tables import Table
 
 _HEAD_ROWS = 100
-_MOST_LINES_NAMED = 10
 _SUMMARY = re.compile(
-    r"\s*((grand |sub)?totals?|sum|average|avg|mean|итого|всего|сумма|среднее)\W*", re.I
+    r"\s*(?:(?:(?:grand |sub)?totals?|sum|average|avg|mean|итого|всего|сумма|среднее)(?: \w+){0,2}"
+    r"|(?P<or_name>(?:min|max)(?:imum)?|median|count|sd|std?\.? ?dev|variance))\W*",
+    re.I,
 )
-_UNIT_IN_HEADING = re.compile(r"(?:[(\[,_]|\bin)\s*([^\W\d_]+)\.?\s*[)\]]?$")
-
-
-@dataclass
-class Omissions:
-    """Rows are never dropped silently."""
-
-    lines: dict[str, list[int]] = field(default_factory=dict)
-    examples: dict[str, str] = field(default_factory=dict)
-
-    def add(self, line: int, reason: str, example: str = "") -> None:
-        self.lines.setdefault(reason, []).append(line)
-        self.examples.setdefault(reason, f" ({quote(example)})" if example else "")
-
-    def notes(self) -> list[str]:
-        notes = []
-        for reason, lines in self.lines.items():
-            named = ", ".join(map(str, lines[:_MOST_LINES_NAMED]))
-            more = f" and {len(lines) - _MOST_LINES_NAMED:,} more" * (
-                len(lines) > _MOST_LINES_NAMED
-            )
-            word = "line" if len(lines) == 1 else "lines"
-            notes.append(f"left out {word} {named}{more}: {reason}{self.examples[reason]}")
-        return notes
+_MISSING = re.compile(r"nan|n/?a|null|none|[+-]?inf(inity)?|#[a-z/0]+[!?]?|\W*", re.I)
+_UNIT_IN_HEADING = re.compile(r"(?:[(\[,_]|\bin\b|^(?=\w{3}))\s*([^\W\d_]+)\.?\s*[)\]]?$")
+_TOO_WIDE = "more cells than headings; quote any that holds the separator"
+_TOO_NARROW = "too few cells to tell which is which; between spaces, write - for an empty cell"
+_Header = tuple[int, list[str]]  # where the data start, and the headings if there are any
 
 
 @dataclass
@@ -47,37 +30,63 @@ class Columns:
     headings: list[str]
     lines: list[int]
     cells: list[list[str]]  # for each wanted column
+    misshapen: int = 0  # rows left out because their cells do not line up
 
     def unit_in_heading(self) -> str | None:
         found = _UNIT_IN_HEADING.search(self.headings[0].casefold())
         return UNITS.get(found[1]) if found else None
 
 
-def pick_columns(rows: Iterator[Row], wanted: Sequence[str | None], omitted: Omissions) -> Columns:
+def pick_columns(table: Table, wanted: Sequence[str | None], omitted: Omissions) -> Columns:
     """A column is wanted by its heading, by its number from 1, or, as None, as the only one."""
-    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, _HEAD_ROWS)]
+    head = [(line, [c.strip() for c in cells]) for line, cells in islice(table.rows, _HEAD_ROWS)]
     if not head:
         raise ValueError("there are no data")
-    start, header = _find_header(head, wanted)
-    indices = [_index(name, header, head[start:]) for name in wanted]
-    width = max(_filled_width(header), *(i + 1 for i in indices)) if header else 0
-    columns = Columns(
-        [header[i] if i < len(header) else "" for i in indices], [], [[] for _ in indices]
-    )
-    for line, cells in chain(head[start:], rows):
-        if width and len(cells) > len(header) and _filled_width(cells) > len(header):
-            omitted.add(line, "more cells than headings; quote any that holds the separator")
-        elif len(cells) > 1 and cells[0][-1:] > "9" and _SUMMARY.fullmatch(cells[0]):
-            omitted.add(line, "a summary, not an observation", cells[0])
+    start, header = _named_header(head, wanted) or _guessed_header(head, omitted)
+    body = head[start:]
+    indices = [_index(name, header, body) for name in wanted]
+    headings = [_cell(header, index) for index in indices]
+    if body and (unit := _cell(body[0][1], indices[0]).strip("()[].").casefold()) in UNITS:
+        headings[0], body = f"{headings[0]} ({unit})", body[1:]  # a row of units
+    width = len(header) or _usual_width(head)
+    is_bounded = bool(header) or table.by_spaces
+    first = body[0][1] if body else []
+    columns = Columns(headings, [], [[] for _ in indices])
+    targets = list(zip(indices, columns.cells, strict=True))
+    for line, cells in chain(body, table.rows):
+        label = _SUMMARY.fullmatch(cells[0] or next(filter(None, cells)))
+        if label and len(cells) > 1 and _is_summary(label, cells, first):
+            omitted.add(line, "a summary, not an observation", label[0])
+        elif len(cells) > width and is_bounded and _filled_width(cells) > width:
+            omitted.add(line, _TOO_WIDE)
+            columns.misshapen += 1
+        elif len(cells) < width and table.by_spaces:
+            omitted.add(line, _TOO_NARROW)
+            columns.misshapen += 1
         else:
             columns.lines.append(line)
-            for index, column in zip(indices, columns.cells, strict=True):
-                column.append(cells[index].strip() if index < len(cells) else "")
+            for index, column in targets:
+                column.append(_cell(cells, index))
     return columns
+
+
+def _cell(cells: list[str], index: int) -> str:
+    return cells[index].strip() if index < len(cells) else ""
+
+
+def _is_summary(label: re.Match[str], cells: list[str], first_row: list[str]) -> bool:
+    """Max may be an operator, if his row looks like the others."""
+    is_sparse = sum(map(bool, cells)) < sum(map(bool, first_row))
+    return not label["or_name"] or is_sparse or is_value(first_row[0])
 
 
 def _filled_width(cells: list[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _usual_width(head: list[Row]) -> int:
+    widths = Counter(_filled_width(cells) for _, cells in head[len(head) // 2 :])
+    return widths.most_common(1)[0][0]
 
 
 def _plain(heading: str) -> str:
@@ -90,31 +99,39 @@ def _matches(name: str, header: list[str]) -> list[int]:
     return exact or [i for i, cell in enumerate(bare) if cell == _plain(name)]
 
 
-def _find_header(head: list[Row], wanted: Sequence[str | None]) -> tuple[int, list[str]]:
-    """Where the data start, and the headings if there are any."""
+def _named_header(head: list[Row], wanted: Sequence[str | None]) -> _Header | None:
     names = [name for name in wanted if name and not name.isdecimal()]
-    found = [
-        i for i, (_, cells) in enumerate(head) if names and all(_matches(n, cells) for n in names)
-    ]
-    if found:
+    found = None
+    for index, (_, cells) in enumerate(head if names else []):
         # A title may repeat the column's name, and a long file may repeat its header.
-        above = [i for i in found if not any(_is_data(c) for _, c in head[found[0] + 1 : i])]
-        return above[-1] + 1, head[above[-1]][1]
-    usual = Counter(_filled_width(cells) for _, cells in head[len(head) // 2 :]).most_common(1)[0][
-        0
+        if all(_matches(name, cells) for name in names):
+            found = index + 1, cells
+        elif found and is_data(cells):
+            break
+    return found
+
+
+def _guessed_header(head: list[Row], omitted: Omissions) -> _Header:
+    usual = _usual_width(head)
+    rows = [cells for _, cells in head]
+    # A title may hold a date, but it is narrower than the table, or follows a label: `Date:`.
+    full = [i for i, row in enumerate(rows) if _filled_width(row) >= usual and row[0][-1:] != ":"]
+    first_data = next((i for i in full if is_data(rows[i])), len(rows))
+    texts = [
+        i
+        for i, row in enumerate(rows[:first_data])
+        if not is_data(row) and not all(map(_MISSING.fullmatch, row))
     ]
-    for index, (_, cells) in enumerate(head):
-        following = head[index + 1 : index + 2]
-        is_title = (
-            any(not _is_data(c) and _filled_width(c) >= usual for _, c in following) and index == 0
-        )
-        if _is_data(cells) and not (is_title and len(head) > 2 and _filled_width(cells) < usual):
-            return index, head[index - 1][1] if index else []
-    return len(head), head[0][1]
-
-
-def _is_data(cells: list[str]) -> bool:
-    return any(map(is_value, cells[:50]))
+    if not texts:
+        return 0, []
+    rivals = [i for i in texts if i in full] or texts[-1:]
+    if usual > 1:
+        is_title = _filled_width(rows[rivals[0]]) == 1
+        return rivals[0] + 1, [] if is_title else rows[rivals[0]]
+    line, cells = head[rivals[-1]]
+    if len(rivals) > 1 or re.search(r"\b\d", cells[0]):  # it may be a mistyped first value
+        omitted.add(line, "taken as the heading; name the 'column' to be sure", cells[0])
+    return rivals[-1] + 1, cells
 
 
 def _index(name: str | None, header: list[str], data: list[Row]) -> int:

@@ -67,7 +67,10 @@ def parse_document(content: bytes | str, file: Path | None = None) -> Document:
     try:
         tree = builder.build(yaml.parse(content, Loader=_LOADER))
     except yaml.MarkedYAMLError as error:
-        raise builder.error(*_explain_syntax(error)) from None
+        message, line = _explain_syntax(error)
+        if "\xa0".encode() in (content if isinstance(content, bytes) else content.encode()):
+            message += "; retype the no-break spaces, which come with text copied from a page"
+        raise builder.error(message, line) from None
     except (yaml.YAMLError, UnicodeError):
         raise builder.error("is not UTF-8 text; save it as plain text in UTF-8", None) from None
     return Document(tree, file, builder.lines, tuple(builder.problems))
@@ -108,7 +111,7 @@ class _TreeBuilder:
     def build(self, events: Iterator[Any]) -> Any:
         self.events = events
         trees = [
-            (self.node(next(events), ()), event.start_mark.line + 1)
+            (self.node(next(events), ()), event.start_mark.line + 1 if event.start_mark else None)
             for event in events
             if isinstance(event, yaml.DocumentStartEvent)
         ]

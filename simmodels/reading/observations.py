@@ -10,14 +10,18 @@ import numpy as np
 
 from simmodels.errors import ModelError, quote
 from simmodels.reading import gaps
-from simmodels.reading.cells import DAY, MICROSECONDS
-from simmodels.reading.columns import Columns, Omissions, pick_columns
+from simmodels.reading.cells import DAY, MICROSECONDS, read_moment
+from simmodels.reading.columns import pick_columns
+from simmodels.reading.lengths import read_lengths
+from simmodels.reading.omissions import Omissions
 from simmodels.reading.quantities import SECONDS
-from simmodels.reading.series import Integers, Series
-from simmodels.reading.tables import read_rows
-from simmodels.reading.values import are_plain_numbers, read_lengths, read_moments
+from simmodels.reading.series import Flags, Integers, Series
+from simmodels.reading.stamps import read_moments
+from simmodels.reading.tables import read_table
 
 _MOST_LEFT_OUT = 0.5
+_CLOSED = "the gap before it is a time when the place was closed, or not observed"
+_UNLIKE = "written unlike the other stamps; give all of them a date and a zone, or none"
 
 
 @dataclass(frozen=True)
@@ -67,54 +71,53 @@ def _read_once(source: Source, time_unit: str | None, *version: Any) -> Observat
     return _Reader(source, time_unit).read()
 
 
+def _ends_in_total(times: Integers) -> bool:
+    """Among a few rows, the last may be the sum of the rest by chance."""
+    above = times[:-1]
+    return bool(np.count_nonzero(above) >= 8 and np.isclose(above.sum(dtype=float), times[-1]))
+
+
 class _Reader:
     def __init__(self, source: Source, time_unit: str | None) -> None:
         self.source, self.time_unit, self.omitted = source, time_unit, Omissions()
         self.remarks: list[str] = []
         wanted = [source.start, source.end] if source.start else [source.gaps or source.column]
         fewest = max(len(wanted), *(int(n[:6]) if n and n.isdecimal() else 1 for n in wanted))
-        rows = read_rows(source.file, source.sheet, source.encoding, fewest)
-        self.columns: Columns = pick_columns(rows, wanted, self.omitted)
+        table = read_table(source.file, source.sheet, source.encoding, fewest)
+        self.columns = pick_columns(table, wanted, self.omitted)
+        # A start and an end are read as one column, so that either can settle the other's form.
         self.cells = [cell for column in self.columns.cells for cell in column]
         self.lines = self.columns.lines * len(wanted)
-        self.has_date = self.is_clock = False
+        is_stamps = source.start or source.gaps or source.is_log
+        self.moments = read_moments(self.cells, source.unit) if is_stamps else None
+        self.is_clock = self.moments is not None
+        self.has_date = self.moments is not None and self.moments.has_date
 
     def read(self) -> Observations:
-        source = self.source
-        is_stamps = bool(source.start or source.gaps or source.is_log)
-        if is_stamps and not are_plain_numbers(self.cells, source.unit):
-            moments = read_moments(self.cells)
-            readings, is_read, step, unit = (
-                moments.readings,
-                moments.is_read,
-                Fraction(1, MICROSECONDS),
-                "s",
-            )
-            self.is_clock, self.has_date = True, moments.has_date
+        unit: str | None
+        if self.moments:
+            readings, is_read = self.moments.readings, self.moments.is_read
+            step, unit = Fraction(1, MICROSECONDS), "s"
         else:
-            steps, is_read, step, unit = self._numbers()  # type: ignore[assignment]
-            readings = [steps]
+            numbers, is_read, unit = self._numbers()
+            readings, step = [numbers.steps], numbers.step
         usable = self._usable(is_read)
-        times, *others = (
-            self._derive(reading, usable, note=i == 0) for i, reading in enumerate(readings)
-        )
-        if any(not np.array_equal(times, other) for other in others):
-            example = next(cell for cell, read in zip(self.cells, is_read, strict=True) if read)
-            raise ValueError(
-                f"dates such as {quote(example)} may be day/month or month/day; write them as 2024-01-31"
-            )
-        notes = self.omitted.notes()
-        rows = len(self.columns.lines) + sum(
-            len(v) for k, v in self.omitted.lines.items() if "cells" in k
-        )
-        if not len(times) or len(times) + bool(source.gaps) < rows * _MOST_LEFT_OUT:
-            raise ValueError(
-                "; ".join(["too few rows can be used" if rows else "there are no data", *notes])
-            )
-        told = tuple(f"{source.file.name}: {note}" for note in notes + self.remarks)
-        return Observations(Series(times, step, source.file, told), unit)
+        times = self._derive(readings[0], usable, self.omitted)
+        for other in readings[1:]:
+            if not np.array_equal(times, self._derive(other, usable, Omissions())):
+                raise ValueError(
+                    f"dates such as {quote(self.cells[is_read.argmax()])} may be day/month or "
+                    "month/day; write them as 2024-01-31"
+                )
+        notes, rows = self.omitted.notes(), len(usable) + self.columns.misshapen
+        if not len(times) or len(times) + bool(self.source.gaps) < rows * _MOST_LEFT_OUT:
+            verdict = "too few rows can be used" if rows else "there are no data"
+            raise ValueError("; ".join([verdict, *notes]))
+        file = self.source.file
+        told = tuple(f"{file.name}: {note}" for note in dict.fromkeys(notes + self.remarks))
+        return Observations(Series(times, step, file, told), unit)
 
-    def _numbers(self) -> tuple[Integers, Any, Fraction, str | None]:
+    def _numbers(self) -> tuple[Series, Flags, str | None]:
         lengths = read_lengths(self.cells, self.lines, self.source.unit)
         values, unit = lengths.values, self.source.unit
         has_bare = bool((~lengths.in_seconds & ~np.isnan(values) & (values != 0)).any())
@@ -132,48 +135,64 @@ class _Reader:
             values = np.where(lengths.in_seconds, values, values * float(SECONDS[unit or "s"]))
             unit = "s"
         is_read = ~np.isnan(values)
-        series = Series.rounded(np.where(is_read, values, 0))
-        return series.steps, is_read, series.step, unit
+        return Series.rounded(np.where(is_read, values, 0)), is_read, unit
 
-    def _usable(self, is_read: Any) -> Any:
+    def _usable(self, is_read: Flags) -> Flags:
+        """The rows whose wanted cells were all read."""
         for index in np.flatnonzero(~is_read).tolist():
             cell = self.cells[index]
-            self.omitted.add(self.lines[index], "not a time" if cell else "an empty cell", cell)
-        return is_read.reshape(len(self.columns.cells), -1).all(axis=0)
+            reason = _UNLIKE if self.is_clock and read_moment(cell) else "not a time"
+            self.omitted.add(self.lines[index], reason if cell else "an empty cell", cell)
+        return np.logical_and.reduce(np.split(is_read, len(self.columns.cells)))
 
-    def _derive(self, stamps: Integers, usable: Any, note: bool) -> Integers:
-        times, *ends = stamps.reshape(len(self.columns.cells), -1)[:, usable]
+    def _derive(self, read: Integers, usable: Flags, omitted: Omissions) -> Integers:
+        times, *ends = (column[usable] for column in np.split(read, len(self.columns.cells)))
         lines = np.array(self.columns.lines, dtype=np.int64)[usable]
-
-        def without(values: Integers, bad: Any, at: Integers, reason: str) -> Integers:
-            for line in at[bad].tolist() if note else ():
-                self.omitted.add(line, reason)
-            return values[~bad]
-
-        if ends:
-            lengths = ends[0] - times
-            if self.is_clock and not self.has_date:
-                lengths[lengths < -DAY // 2] += DAY
-            return without(lengths, lengths < 0, lines, "the end is before the start")
-        if not len(times) or not (self.source.gaps or self.source.is_log):
-            return without(times, times < 0, lines, "a negative time")
-        times, periods = gaps.unwind(times, self.has_date, self.is_clock)
+        if not len(times):
+            return times
         if self.source.is_log:
-            return self._log(times, periods, lines)
+            return self._log(*self._unwind(times, lines))
+        if self.source.gaps:
+            times, lines, bad = self._gaps(*self._unwind(times, lines))
+            reason = _CLOSED
+        elif ends:
+            times = ends[0] - times
+            if self.is_clock and not self.has_date:
+                times[times < -DAY // 2] += DAY
+            bad, reason = times < 0, "the end is before the start"
+        else:
+            if _ends_in_total(times):
+                omitted.add(int(lines[-1]), "the sum of the rows above, not an observation")
+                times, lines = times[:-1], lines[:-1]
+            bad, reason = times < 0, "a negative time"
+        for line in lines[bad].tolist():
+            omitted.add(line, reason)
+        return times[~bad]
+
+    def _unwind(self, times: Integers, lines: Integers) -> tuple[Integers, Integers, Integers]:
+        """The stamps oldest first, the period of observation of each, and their lines."""
+        if gaps.is_newest_first(times, wraps=self.is_clock and not self.has_date):
+            times, lines = times[::-1], lines[::-1]
+        if self.has_date:
+            return times, np.zeros_like(times), lines
+        return *gaps.unwind(times, self.is_clock), lines
+
+    def _gaps(
+        self, times: Integers, periods: Integers, lines: Integers
+    ) -> tuple[Integers, Integers, Flags]:
         order = np.lexsort((times, periods))
+        if not self.has_date and (np.diff(order) < 0).any():
+            self.remarks.append("some rows are out of order, and were sorted by time")
         times, same = times[order], np.diff(periods[order]) == 0
         closed = gaps.closures(times, same) if self.is_clock else ~same
-        reason = "the gap before it is a time when the place was closed, or not observed"
-        return without(np.diff(times), closed, lines[order][1:], reason)
+        return np.diff(times), lines[order][1:], closed
 
     def _log(self, times: Integers, periods: Integers, lines: Integers) -> Integers:
         if self.is_clock and periods.any():
             times = times + periods * DAY
-            self.remarks = ["where the clock goes back, a new day is taken to begin"]
+            self.remarks.append("where the clock goes back, a new day is taken to begin")
         if len(falls := np.flatnonzero(np.diff(times) < 0)):
-            raise ValueError(
-                f"line {lines[falls[0] + 1]} is earlier than the one before; sort the rows by time"
-            )
+            raise ValueError(f"line {lines[falls[0] + 1]} is out of order; sort the rows by time")
         if not self.is_clock and times[0] < 0:
             raise ValueError(f"line {lines[0]} is a negative time")
         return times - times[0] if self.is_clock else times

@@ -4,156 +4,148 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from simmodels import limits
-from simmodels.errors import quote, suggest
-from simmodels.reading.cells import is_value
+from simmodels.errors import quote
+from simmodels.reading import workbooks
+from simmodels.reading.cells import Row, is_data, is_value
 from simmodels.reading.documents import read_bytes
 from simmodels.reading.quantities import UNITS
 
-Row = tuple[int, list[str]]  # the line number, and the cells
-
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SAMPLE_LINES = 300
-_DECIMAL_COMMA = re.compile(r'\s*"?[+-]?[\d:. ]+(,\d+(e[+-]?\d+)?)?\s*[^\W\d_]*"?\s*', re.I)
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n', re.I)
-_Splitter = Callable[[Iterable[str]], Iterator[Row]]
+_SAMPLE_WIDTH = 10_000
+_DECIMAL_COMMA = re.compile(r"[+-]?\d[\d:.]*( \d{3})*,\d+(e[+-]?\d+)?( ?[^\W\d_]+)?", re.I)
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\s"]|\t)"?\s*', re.I)
+_QUOTED = re.compile(r'"[^"]*"')
+_WIDE_GAP = re.compile(r"\s{2,}")
+_ANY_GAP = re.compile(r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+")
 
 
-def read_rows(path: Path, sheet: str | None, encoding: str | None, columns: int) -> Iterator[Row]:
+class Table(NamedTuple):
+    rows: Iterator[Row]
+    by_spaces: bool = False  # then an empty cell leaves no trace, and shifts the rest
+
+
+def read_table(path: Path, sheet: str | None, encoding: str | None, columns: int) -> Table:
     """The rows that are not empty. The file is known to have at least `columns` columns."""
     content = read_bytes(path, limits.DATA_BYTES)
-    if path.suffix.lower() in _WORKBOOKS:
-        rows = _workbook_rows(content, sheet)
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        table = Table(workbooks.workbook_rows(content, sheet))
     elif sheet is not None:
         raise ValueError("only a workbook has sheets; remove 'sheet'")
     else:
-        rows = _text_rows(_decode(content, encoding), columns)
-    try:
-        yield from (row for row in rows if any(row[1]) and "".join(row[1]).strip())
-    except csv.Error:
-        raise ValueError("this is not a table; look for a quote that is never closed") from None
+        table = _split_text(_decode(content, encoding), columns)
+    return table._replace(rows=(row for row in table.rows if "".join(row[1]).strip()))
 
 
 def _decode(content: bytes, encoding: str | None) -> str:
+    refusal = ValueError(
+        f"this is not {encoding or 'UTF-8'} text; save it as UTF-8, or give its encoding, "
+        "such as cp1252, cp1251 or utf-16"
+    )
     try:
         text = content.decode(encoding or "utf-8")
     except LookupError:
         raise ValueError(f"there is no encoding {quote(encoding)}; try cp1252 or cp1251") from None
     except UnicodeError:
-        text = "\0"
+        raise refusal from None
     if "\0" in text:
-        raise ValueError(
-            f"this is not {encoding or 'UTF-8'} text; save it as UTF-8, or give its encoding, "
-            "such as cp1252, cp1251 or utf-16"
-        )
+        raise refusal
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
-def _text_rows(text: str, columns: int) -> Iterator[Row]:
+def _split_text(text: str, columns: int) -> Table:
     lines = io.StringIO(text, newline=None)
-    sample = [line for line in islice(lines, _SAMPLE_LINES) if line.strip()]
+    sample = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines), _SAMPLE_LINES)]
     lines.seek(0)
     if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0])):
-        return islice(_delimited(declared[1])(lines), 1, None)
-    return _choose_splitter(sample, columns)(lines)
-
-
-def _delimited(separator: str) -> _Splitter:
-    def split(lines: Iterable[str]) -> Iterator[Row]:
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return ((reader.line_num, cells) for cells in reader)
-
-    return split
-
-
-def _spaced(gap: str) -> _Splitter:
-    pattern = re.compile(gap)
-    return lambda lines: ((n, pattern.split(line.strip())) for n, line in enumerate(lines, 1))
-
-
-def _whole_lines(lines: Iterable[str]) -> Iterator[Row]:
-    return ((number, [line.strip().strip('"')]) for number, line in enumerate(lines, 1))
-
-
-def _choose_splitter(sample: list[str], columns: int) -> _Splitter:
-    data = [line for line in sample if any(map(str.isdigit, line))]
-    data = data[len(data) // 4 :] or sample  # titles may hold digits too
-
-    def width(splitter: _Splitter) -> int:
-        widths = Counter(len(cells) for _, cells in splitter(data))
-        return max(widths, key=lambda size: (widths[size], size), default=1)
-
+        return Table(islice(_delimited(lines, declared[1]), 1, None))
+    body = [line for line in sample if any(map(str.isdigit, line))]
+    body = body[len(body) // 4 :] or sample  # titles may hold digits too
     for separator in "\t;|":
-        if width(_delimited(separator)) > 1:
-            return _delimited(separator)
-    if columns == 1 and _is_one_column(sample):
-        return _whole_lines
-    by_comma = width(_delimited(","))
-    by_spaces = max(map(_spaced, (r"\s{2,}", r"(?<!\d{4}-\d\d-\d\d)\s+")), key=width)
-    if width(_spaced(r"\s{2,}")) > 1:
-        by_spaces = _spaced(r"\s{2,}")
-    spaced_numbers = all(
-        is_value(c) for _, cells in by_spaces(data[-5:]) for c in cells if "," in c
+        if _usual(_width(line, separator) for line in body) > 1:
+            return Table(_delimited(lines, separator))
+    if columns == 1 and _is_one_column([line.strip() for line in sample]):
+        return Table((n, [line.strip().strip('"')]) for n, line in enumerate(lines, 1))
+    is_wide = _usual(len(_WIDE_GAP.split(line.strip())) for line in body) > 1
+    gap = _WIDE_GAP if is_wide else _ANY_GAP
+    if _commas_separate(sample, body, gap):
+        return Table(_delimited(lines, ","))
+    return Table(((n, gap.split(line.strip())) for n, line in enumerate(lines, 1)), by_spaces=True)
+
+
+def _width(line: str, separator: str) -> int:
+    return _QUOTED.sub("", line).count(separator) + 1
+
+
+def _usual(widths: Iterable[int]) -> int:
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (counts[width], width), default=1)
+
+
+def _delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, separator):
+                raise csv.Error
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise ValueError(
+            f"line {line}: a quote is never closed, or a cell is far too long"
+        ) from None
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """A quoted note may run over several lines, but a stray quote takes in the rows below it."""
+    inside = (line.split(separator) for cell in cells for line in cell.split("\n")[1:])
+    return any(len(row) >= max(len(cells), 2) and is_data(row) for row in inside)
+
+
+def _commas_separate(sample: list[str], body: list[str], gap: re.Pattern[str]) -> bool:
+    """Tells `1,5 2,5` as two numbers from `1,5 March,2` as three cells."""
+    width = _usual(_width(line, ",") for line in body)
+    if width == 1:
+        return False
+    spaced = [gap.split(line.strip()) for line in body]
+    above = takewhile(lambda line: not is_data(re.split(r"[,\s]+", line)), sample)
+    return (
+        _usual(map(len, spaced)) == 1
+        or not all(_DECIMAL_COMMA.fullmatch(c) for row in spaced[:5] for c in row if "," in c)
+        or any(_width(line, ",") == width and ", " not in line for line in above)
     )
-    commas_are_decimal = width(by_spaces) > 1 and spaced_numbers
-    return _delimited(",") if by_comma > 1 and not commas_are_decimal else by_spaces
 
 
 def _is_one_column(sample: list[str]) -> bool:
     """Tells `1,5` with a decimal comma from `1,5` as two columns."""
-    fits = [
-        bool(_DECIMAL_COMMA.fullmatch(line)) and is_value(line.strip(' "\n')) for line in sample
-    ]
-    plain = [is_value(line.strip(' "\n')) and "," not in line for line in sample]
-    values = [i for i in range(len(sample)) if fits[i] or plain[i]]
-    if not values or len(values) < (len(sample) - values[0]) * 0.7:
+
+    def is_one_value(line: str) -> bool:
+        cell = line.strip('"')
+        if _width(line, ",") > 1:
+            return bool(_DECIMAL_COMMA.fullmatch(cell)) and is_value(cell)
+        return is_value(cell) and not re.fullmatch(r"[\d.]+(\s+[\d.]+)+", cell)
+
+    values = [line for line in sample if is_one_value(line)]
+    if not values or len(values) < (len(sample) - (first := sample.index(values[0]))) * 0.7:
         return False
-    header = next(csv.reader([sample[values[0] - 1]])) if values[0] else []
-    if not any("," in sample[i] for i in values):
+    split = [line for line in values if _width(line, ",") > 1]
+    if not split:
         return True
-    if header:
-        return len(header) == 1 or header[-1].strip().casefold().rstrip(".") in UNITS
-    if any(plain) or all('"' in sample[i] for i in values):
+    has_whole_numbers = len(split) < len(values)
+    if first:
+        heading = sample[first - 1]
+        unit = heading.rpartition(",")[2]
+        # `time, min` is one heading with its unit, but `job,min` is two.
+        has_unit = unit.strip(" .").casefold() in UNITS and (unit[0] == " " or has_whole_numbers)
+        return _width(heading, ",") == 1 or has_unit
+    if has_whole_numbers:
         return True
     raise ValueError(
         f"{quote(sample[0])} may be one number with a decimal comma, or two columns; "
         "add a header line that names the column or columns"
     )
-
-
-def _workbook_rows(content: bytes, sheet: str | None) -> Iterator[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = {name.casefold(): name for name in book.sheet_names}
-        names = {str(i): name for i, name in enumerate(book.sheet_names, 1)} | names
-        if sheet is not None and sheet.casefold() not in names:
-            raise ValueError(
-                f"there is no sheet {quote(sheet)}; {suggest(sheet, book.sheet_names)}"
-            )
-        wanted = book.sheet_names if sheet is None else [names[sheet.casefold()]]
-        filled = [found for found in map(book.get_sheet_by_name, wanted) if found.height]
-    except CalamineError:
-        raise ValueError("this cannot be read as a workbook; save it again as xlsx") from None
-    if len(filled) > 1:
-        listed = ", ".join(quote(found.name) for found in filled)
-        raise ValueError(f"there are several sheets; name one with 'sheet': {listed}")
-    for found in filled:
-        margin = [""] * (found.start or (0, 0))[1]
-        for number, cells in enumerate(found.iter_rows(), 1):
-            yield number, margin + list(map(_cell_text, cells))
-
-
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
-        sign = "-" if cell.days < 0 else ""
-        return f"{sign}{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:09.6f}"
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MOST_FITTED = 20_000  # evenly spaced in rank; more would not change the four digits shown
 _FEW = 30
 _CRITICAL = 1.1  # over root n: about the 5% point of the distance when parameters are estimated
+_CRITICAL_FOR_RANGES = 1.36  # a min and max are not tuned to the bulk of the data, so gain nothing
 _CLOSE_ENOUGH = 0.015
 _Cdf = Callable[[Floats], Floats]
 
@@ -84,10 +85,8 @@ def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, An
     resolution = _resolution(times)
     candidates = []
     if np.ptp(values):
-        sample = np.sort(values)
-        sample = sample[
-            np.linspace(0, len(sample) - 1, min(len(sample), _MOST_FITTED)).round().astype(int)
-        ]
+        ranks = np.linspace(0, len(values) - 1, min(len(values), _MOST_FITTED))
+        sample = np.sort(values)[ranks.round().astype(int)]
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             laws = list(_laws(values, sample, resolution))
             candidates = [_score(*law, sample, resolution) for law in laws]
@@ -98,20 +97,11 @@ def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, An
         best = candidates[0].distribution
     else:
         best = empirical
-        cautions.append(
-            Caution("no_fit", "None of the distributions fits; use the data themselves.")
-        )
+        message = "None of the distributions fits; use the data themselves."
+        cautions.append(Caution("no_fit", message))
     cautions += _doubts(values, resolution)
-    return FitResult(
-        name,
-        time_unit,
-        values,
-        resolution,
-        candidates,
-        best,
-        cautions,
-        [times.file] if times.file else [],
-    )
+    files = [times.file] if times.file else []
+    return FitResult(name, time_unit, values, resolution, candidates, best, cautions, files)
 
 
 def _resolution(times: Series) -> float:
@@ -125,7 +115,7 @@ def _resolution(times: Series) -> float:
 def _laws(
     values: Floats, sample: Floats, resolution: float
 ) -> Iterator[tuple[dict[str, Any], _Cdf]]:
-    """Shapes come from the likelihood. Means are the data's, because waits are so sensitive to them."""
+    """Shapes come from the likelihood. Means are the data's, since waits depend so much on them."""
     from scipy import stats
 
     mean, sd = float(values.mean()), float(values.std(ddof=1))
@@ -145,25 +135,16 @@ def _laws(
             yield {"dist": name, "mean": mean, "sd": law.std()}, law.cdf
         if name == "gamma" and 2 <= (k := round(shape)) <= 20 and abs(shape - k) < 0.1 * k:
             yield {"dist": "erlang", "mean": mean, "k": k}, stats.gamma(k, scale=mean / k).cdf
-    if sd < 0.44 * mean:  # beyond that, the cut at 0 moves the mean
+    if sd < 0.41 * mean:  # beyond that, the cut at 0 moves the mean
         yield {"dist": "normal", "mean": mean, "sd": sd}, stats.norm(mean, sd).cdf
     if mean < sd < 1000 * mean:
-        usual = (1 + math.sqrt((sd**2 - mean**2) / (sd**2 + mean**2))) / 2
-        yield (
-            {"dist": "hyperexponential", "mean": mean, "sd": sd},
-            lambda x: (
-                -sum(
-                    share * np.expm1(-2 * share * np.maximum(x, 0) / mean)
-                    for share in (usual, 1 - usual)
-                )
-            ),
-        )
+        yield {"dist": "hyperexponential", "mean": mean, "sd": sd}, _hyperexponential(mean, sd)
     least, most = float(sample[0]), float(sample[-1])
     for name, unseen in (
         ("uniform", 1 / len(values)),
         ("triangular", 0.6 / math.sqrt(len(values))),
     ):
-        pad = (most - least) * unseen
+        pad = max((most - least) * unseen, resolution / 2)
         low, high = max(least - pad, 0), most + pad
         if name == "uniform":
             yield {"dist": name, "min": low, "max": high}, stats.uniform(low, high - low).cdf
@@ -171,6 +152,12 @@ def _laws(
             mode = min(max(3 * mean - low - high, low), high)
             law = stats.triang((mode - low) / (high - low), low, high - low)
             yield {"dist": name, "min": low, "mode": mode, "max": high}, law.cdf
+
+
+def _hyperexponential(mean: float, sd: float) -> _Cdf:
+    usual = (1 + math.sqrt((sd**2 - mean**2) / (sd**2 + mean**2))) / 2
+    shares = np.array([usual, 1 - usual])
+    return lambda times: -np.expm1(np.outer(np.maximum(times, 0), -2 * shares / mean)) @ shares
 
 
 def _score(law: dict[str, Any], cdf: _Cdf, sample: Floats, resolution: float) -> Candidate:
@@ -185,7 +172,8 @@ def _score(law: dict[str, Any], cdf: _Cdf, sample: Floats, resolution: float) ->
     bic = (len(law) - 1) * math.log(len(sample)) - 2 * likelihood
     digits = 4 + max(0, math.floor(math.log10(sample.mean() / sample.std())))
     typed = {k: float(f"{v:.{digits}g}") if isinstance(v, float) else v for k, v in law.items()}
-    fits = distance <= max(_CRITICAL / math.sqrt(len(sample)), _CLOSE_ENOUGH)
+    critical = _CRITICAL_FOR_RANGES if "max" in law else _CRITICAL
+    fits = distance <= max(critical / math.sqrt(len(sample)), _CLOSE_ENOUGH)
     return Candidate(typed, cdf, distance, bic, fits)
 
 
@@ -194,9 +182,8 @@ def _doubts(values: Floats, resolution: float) -> Iterator[Caution]:
 
     count, mean = len(values), values.mean()
     if count < _FEW:
-        yield Caution(
-            "few", f"{count} times are too few to tell distributions apart; measure {_FEW} or more."
-        )
+        message = f"Too few times ({count}) to tell distributions apart; measure {_FEW} or more."
+        yield Caution("few", message)
     if not np.ptp(values):
         return
     if count >= 10:
@@ -208,7 +195,7 @@ def _doubts(values: Floats, resolution: float) -> Iterator[Caution]:
                 f"The times have a trend: the first third averages {first:.4g} and the last "
                 f"{last:.4g}. One distribution cannot describe that; fit a steady stretch.",
             )
-    if resolution > mean / 5 or (resolution > values.std() / 2):
+    if resolution > mean / 5 or resolution > values.std() / 2:
         yield Caution(
             "rounded",
             f"The times are heavily rounded, to steps of {resolution:.4g} with a mean of "

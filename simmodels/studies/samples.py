@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from simmodels.errors import ModelError, Problem
+from simmodels.errors import ModelError, Problem, quote
 from simmodels.model.data_file import DataFile
 from simmodels.model.sections import mistakes_in
 from simmodels.reading.documents import from_python
@@ -23,6 +23,8 @@ def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> Fit
     except ValueError as error:
         raise ModelError(Problem(str(error), setting="time_unit")) from None
     if not isinstance(data, str | os.PathLike):
+        if given := [key for key, value in options.items() if value is not None]:
+            raise ModelError(f"{quote(given[0])} is for a file; for numbers give only time_unit")
         times = _from_numbers(data)
         empirical = {"dist": "empirical", "values": times.floats().tolist()}
         return fit("Observed times", times, time_unit, empirical)
