@@ -138,7 +138,7 @@ class _Line:
 
     def _carry_over(self, block: Block) -> None:
         now = self.since = int(block.watermark[0])
-        arrived, left, served = block.jobs.columns
+        arrived, left, served = block.jobs.columns[:3]
         if self.still_to_serve:
             gone = (served > 0) & (left > self.plan.opening) & (left <= now)
             self.still_to_serve -= int(np.count_nonzero(gone))
