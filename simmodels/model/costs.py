@@ -72,3 +72,14 @@ def price_unit(model: Model) -> str | None:
     """The unit of time that the prices were typed for, in which people will read cost rates."""
     units = Counter(last_unit(price) for price in model.costs.values() if is_rate(price))
     return units.most_common(1)[0][0] if units else model.time_unit
+
+
+def least_cost(model: Model) -> float:
+    """What the equipment alone costs over the window, if nothing else could lower that."""
+    items, duration = cost_items(model), float(model.run.duration or 0)
+    if not duration or any(item.price < 0 for item in items):
+        return -math.inf
+    known = {f"{p.name}.channel_time": p.channels * duration for p in model.phases if not p.shifts}
+    known |= {f"{name}.unit_time": units * duration for name, units in model.resources.items()}
+    known["duration"] = duration
+    return sum(itemise(model, items, lambda name: known.get(name, 0.0)).values())

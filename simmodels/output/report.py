@@ -68,7 +68,7 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         for name, words in _KEY_FIGURES.items()
         if name in result.metrics and (result.metrics[name].mean or name == "served")
     ]
-    design = {
+    design: dict[str, Any] = {
         "heading": heading,
         "sheets": [*sheets.run_sheets(result), sheets.period_sheet(result)],
     }

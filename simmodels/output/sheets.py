@@ -155,6 +155,7 @@ def period_sheet(result: RunResult, metrics: Sequence[str] = ()) -> Sheet:
     rows = [
         [_period_name(result, p.begin), *(shown(model, name, p.metrics[name]) for name in names)]
         for p in course
+        if any(interval.mean for interval in p.metrics.values())  # not the hours when it is closed
     ]
     return Sheet(["from", *(label(model, name) for name in names)], rows)
 

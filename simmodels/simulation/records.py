@@ -106,7 +106,7 @@ class Block:
 
         losses, spans = (
             {k: own(t) for k, t in by_phase.items()} for by_phase in (self.losses, self.spans)
-        )  # type: ignore[attr-defined]
+        )
         slices = self.replications, self.since, self.watermark, self.is_last
         return Block(*slices, own(self.jobs), list(map(own, self.visits)), losses, False, spans)
 

@@ -29,6 +29,11 @@ def recommend(
 ) -> str:
     """`lead` is the rival's objective less the winner's, paired."""
     objective, design = question.objective, describe_design(winner.settings)
+    design = (
+        design.replace("a population", "A population", 1)
+        if design.startswith("a population")
+        else design
+    )
     assert objective
     if not objective.metric:
         most = "lowest" if question.direction > 0 else "highest"
@@ -54,7 +59,11 @@ def describe_outcome(result: RunResult) -> str:
     """One design's result in a sentence or two."""
     served, lost = mean_of(result, "served"), mean_of(result, "loss_share")
     text = f"The line serves {number(served, 3)} jobs in a run"
-    text += f" and loses {lost:.1%} of arrivals." if lost else " and loses none."
+    gave_up = mean_of(result, "abandon_share")
+    fates = [f"{lost:.1%} of arrivals are lost"] * bool(lost) + [
+        f"{gave_up:.1%} give up waiting"
+    ] * bool(gave_up)
+    text += f"; {listing(fates)}." if fates else ", and loses none."
     if name := bottleneck(result):
         role = f"The bottleneck is {name}, which" if len(result.model.phases) > 1 else "It"
         text += f" {role} works {mean_of(result, f'{name}.busy_share'):.0%} of the time."

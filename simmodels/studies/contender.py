@@ -51,6 +51,7 @@ class Contender:
     ruled_out: str | None = None
     cautions: list[Caution] = field(default_factory=list)
     is_known_stable: bool = False
+    floor: float = -math.inf  # its score cannot be lower than this
 
     @property
     def count(self) -> int:
@@ -75,7 +76,8 @@ class Contender:
         assert question.objective
         if more.deadlock:
             self.shortfall = math.inf
-            return self.rule_out("deadlock", Caution("deadlock", more.deadlock))
+            self.rule_out("deadlock", Caution("deadlock", more.deadlock))
+            return
         self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
         summary = Summary(self.model, self.tallies)
         score = summary.term(question.objective) * question.direction

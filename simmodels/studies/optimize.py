@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 
-from simmodels.errors import ModelError, Problem
+from simmodels.errors import Deadlock, ModelError, Problem
 from simmodels.model.requirements import MARGIN
 from simmodels.model.terms import Allowance, read_allowance
 from simmodels.simulation.replicate import Request
 from simmodels.studies import advice, effort
 from simmodels.studies.contender import Contender
+from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import plural
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.question import Question
@@ -17,6 +18,8 @@ from simmodels.studies.runner import Runner
 from simmodels.studies.search import Search
 from simmodels.studies.simulate import measure
 from simmodels.studies.summary import Summary
+
+Finals = dict[Contender, tuple[RunResult, Summary]]
 
 
 def optimize(
@@ -33,15 +36,7 @@ def optimize(
         raise ModelError(Problem(str(error), setting="the tolerance")) from None
     cautions = question.settle_warmup(runner)
     search = Search(question, allowance, max_jobs, runner)
-    if question.designs:
-        search.run()
-
-    ranked = search.ranking()
-    first = next((c for c in ranked if _is_presentable(search, c)), None)
-    rival = None
-    if search.leader and objective.metric:
-        rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
-    finals = _final_runs(search, [contender for contender in (first, rival) if contender])
+    first, rival, finals = _decide(search)
     names = headline(question.model, list(question.grid), objective, question.requirements)
     ties = search.ties()
     status = {search.leader: "best"} | dict.fromkeys(ties, "tie")
@@ -49,9 +44,7 @@ def optimize(
         contender: replace(
             finals[contender][0] if contender in finals else _brief(search, contender, names),
             settings=contender.settings,
-            status=status.get(contender)
-            or contender.ruled_out
-            or ("worse" if contender.seems_feasible else "misses?"),
+            status=status.get(contender) or _status(contender),
         )
         for contender in search.contenders
     }
@@ -94,27 +87,49 @@ def optimize(
     )
 
 
+def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]:
+    """The leader or the nearest miss, the runner-up, and fresh runs of both."""
+    while True:
+        search.run()
+        ranked, rival = search.ranking(), None
+        first = next((c for c in ranked if _is_presentable(search, c)), None)
+        if search.leader and search.question.objective and search.question.objective.metric:
+            rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
+        finalists = [contender for contender in (first, rival) if contender]
+        finals = _final_runs(search, finalists)
+        if len(finals) == len(finalists):  # otherwise one deadlocked in its fresh runs
+            return first, rival, finals
+
+
+def _status(contender: Contender) -> str:
+    if not contender.looks and not contender.ruled_out:
+        return "dearer"
+    return contender.ruled_out or ("worse" if contender.seems_feasible else "misses?")
+
+
 def _is_presentable(search: Search, contender: Contender) -> bool:
     """The leader or, with none, a design that could be the nearest miss."""
     near = contender.ruled_out in (None, "misses") and math.isfinite(contender.shortfall)
     return contender is search.leader or (near and search.is_stable(contender))
 
 
-def _final_runs(
-    search: Search, finalists: list[Contender]
-) -> dict[Contender, tuple[RunResult, Summary]]:
+def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
     """Figures from the search itself would flatter the design that it chose."""
     question = search.question
-    finals: dict[Contender, tuple[RunResult, Summary]] = {}
+    finals: Finals = {}
     unreached: list[Caution]
     count = max([question.model.run.replications] + [c.count for c in finalists[:1]])
     for contender in finalists:
         engine, fresh = search.engine(contender), range(effort.FRESH, effort.FRESH + count)
         request = Request(contender.model, fresh, engine, trace="queues")
-        if finals:  # paired with the winner, however many replications its precision took
-            summary, unreached = Summary(contender.model, *search.runner.run([request])), []
-        else:
-            summary, unreached = run_to_precision(request, search.runner, ())
+        try:
+            if finals:  # paired with the winner, however many replications its precision took
+                summary, unreached = Summary(contender.model, *search.runner.run([request])), []
+            else:
+                summary, unreached = run_to_precision(request, search.runner, ())
+        except Deadlock as deadlock:
+            contender.rule_out("deadlock", Caution("deadlock", str(deadlock)))
+            break
         count = len(summary.tallies)
         search.jobs += int(summary.tallies["simulated"].sum())
         result = measure(summary, engine, engine, not question.auto_warmup, question.watched)
@@ -123,7 +138,7 @@ def _final_runs(
 
 
 def _brief(search: Search, contender: Contender, names: list[str]) -> RunResult:
-    metrics = {}
+    metrics = dict.fromkeys(names, Interval(None))
     if contender.tallies:
         summary = Summary(contender.model, contender.tallies)
         metrics = {name: summary.interval(name) for name in names}
@@ -144,8 +159,8 @@ def _undecided(search: Search) -> Caution:
 
 def _promise(question: Question, allowance: Allowance, tolerance: str) -> str:
     promise = (
-        f"With {question.model.run.confidence * 100:g}% confidence, the answer's {allowance.term.name} is "
-        f"within {tolerance} of the best of {plural(len(question.designs), 'design')}"
+        f"With {question.model.run.confidence * 100:g}% confidence, the answer's "
+        f"{allowance.term.name} is within {tolerance} of the best of {plural(len(question.designs), 'design')}"
     )
     if not question.on_metrics:
         return f"{promise}."

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simmodels.errors import Deadlock
 from simmodels.model.model import Model
 from simmodels.reading.series import Floats
 from simmodels.simulation.plan import Plan
@@ -80,15 +81,19 @@ def queue_samples(result: RunResult, phase: int) -> Floats:
 def timeline(model: Model) -> list[Stretch]:
     """The channels in the first replication, until its first jobs have left."""
     plan = Plan(model)
-    block = next(engine.run(plan, range(1), _TIMELINE_EVENTS))
+    try:
+        block = next(engine.run(plan, range(1), _TIMELINE_EVENTS))
+    except Deadlock:  # a search judges its winner on other replications
+        return []
     jobs = block.jobs.columns
     exits = np.sort(jobs.left[(jobs.served > 0) & (jobs.left <= block.watermark[0])])
     wanted = max(_TIMELINE_JOBS // len(model.phases) ** 0.5, 5)
     end = int(exits[int(wanted)] if len(exits) > wanted else block.watermark[0])
-    stretches = []
+    start, stretches = int(jobs.arrived.min(initial=end)), []
+    start -= (end - start) // 50  # so that a night before the first job does not fill the chart
     for phase in range(len(model.phases)):
         for state, channel, job, begin, finish in block.channel_stays(phase):
-            if begin < min(finish, end):
-                times = plan.clock.time(begin), plan.clock.time(min(finish, end))
+            if max(begin, start) < min(finish, end):
+                times = plan.clock.time(max(begin, start)), plan.clock.time(min(finish, end))
                 stretches.append(Stretch(phase, channel, state, job or None, *times))
     return stretches

@@ -1,10 +1,12 @@
 """What a sweep or a search is asked: which designs, what counts as best, and what is required."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from simmodels.errors import ModelError, Problem
+from simmodels.model.costs import least_cost
 from simmodels.model.designs import Grid, Settings, build_designs, read_grid, write_values
 from simmodels.model.model import Model
 from simmodels.model.pruning import combinations
@@ -76,6 +78,16 @@ class Question:
         """The metrics that the answer rests on."""
         names = [self.objective.name] if self.objective and self.objective.metric else []
         return names + [name for requirement in self.requirements for name in requirement.metrics]
+
+    def floor(self, model: Model) -> float:
+        """The least that a design can score, as far as is known without simulating it."""
+        objective = self.objective
+        if objective and not objective.metric:
+            return objective.setting_in(model) * self.direction
+        if objective and objective.name in ("cost", "cost_rate") and self.direction > 0:
+            per = model.run.duration if objective.name == "cost_rate" else 1
+            return least_cost(model) / float(per or 1)
+        return -math.inf
 
     def settle_warmup(self, runner: Runner) -> list[Caution]:
         warmup, cautions = settle_warmup(self.models, runner)

@@ -253,5 +253,5 @@ def notebook_view(title: str, warnings: list[Caution], table: "pd.DataFrame") ->
     from html import escape
 
     notes = "".join(f"<p>Warning: {escape(warning.message)}</p>" for warning in warnings)
-    shown = table.tonotebook_view(float_format="{:.5g}".format, na_rep="", max_rows=200)
+    shown = table.to_html(float_format="{:.5g}".format, na_rep="", max_rows=200)
     return f"<p><b>{escape(title)}</b></p>{notes}{shown}"

@@ -19,6 +19,8 @@ from simmodels.studies.summary import needs_extremes
 
 _REASONS = {"overload": "overloaded", "deadlock": "deadlock"}
 _USUAL_REPLICATIONS = 40
+_MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth having
+_FIRST_WAVE = 10
 _MOST_UNSEEN = 160  # an objective of 0 leaves a relative tolerance no room
 
 
@@ -36,25 +38,42 @@ class Search:
         self.jobs = 0
         self.leader: Contender | None = None
         self.is_decided = False
+        for contender in self.contenders:
+            if contender.model.run.warmup and (caution := certain_overload(contender.model)):
+                contender.rule_out("overloaded", caution)
+            if len(self.contenders) > _MOST_DESIGNS_ALL_TRIED:
+                contender.floor = question.floor(contender.model)
 
     def engine(self, contender: Contender) -> str:
         return choose_engine(contender.model, self.runner.engine, self.work)
 
     def run(self) -> None:
-        for contender in self.contenders:
-            if contender.model.run.warmup and (caution := certain_overload(contender.model)):
-                contender.rule_out("overloaded", caution)
-        in_doubt = self._standing()
-        while in_doubt:
-            self._advance(in_doubt)
+        """May be called again, after the leader has been ruled out."""
+        self.is_decided = False
+        while True:
             self._choose_leader()
-            in_doubt = self._in_doubt()
-            if in_doubt and not self._can_afford(in_doubt):
+            in_doubt = self._next_wave(0.5) or self._in_doubt()
+            if not (in_doubt := in_doubt or self._next_wave(self.risks.comparison)):
+                self.is_decided = True
                 return
-        self.is_decided = True
+            if any(c.looks for c in in_doubt) and not self._can_afford(in_doubt):
+                return
+            self._advance(in_doubt)
 
     def _standing(self) -> list[Contender]:
-        return [contender for contender in self.contenders if not contender.ruled_out]
+        return [c for c in self.contenders if c.looks and not c.ruled_out]
+
+    def _next_wave(self, risk: float) -> list[Contender]:
+        """The cheapest untried designs, leaving out any whose equipment alone would lose."""
+        ceiling = math.inf
+        if self.leader:
+            score, unseen = self.leader.looks[-1]
+            ceiling = score.value + self.leader.margin(score, risk) + unseen
+        untried = [c for c in self.contenders if not c.looks and not c.ruled_out]
+        hopeful = sorted((c for c in untried if c.floor <= ceiling), key=lambda c: c.floor)
+        if hopeful and hopeful[-1].floor == -math.inf:
+            return hopeful
+        return hopeful[: max((len(self.contenders) - len(untried)) // 2, _FIRST_WAVE)]
 
     def _advance(self, contenders: list[Contender]) -> None:
         requests = [

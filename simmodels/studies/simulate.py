@@ -77,7 +77,7 @@ def _rare(summary: Summary, watched: Iterable[str]) -> Caution | None:
         return None
     return Caution(
         "rare",
-        f"What {names[0]} measures happened in {summary.sightings(names[0])} of "
+        f"{names[0]} rests on an event that was seen in {summary.sightings(names[0])} of "
         f"{plural(count, 'replication')}: too few for a close interval, and no proof that it "
         "cannot happen. If it matters, lengthen the run.",
     )

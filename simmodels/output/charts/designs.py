@@ -82,7 +82,7 @@ def _curve(
         if chosen.any():
             axes.vlines(x[chosen], low[chosen], high[chosen], color=colour, lw=1.5)
             marker = {"marker": "*", "ms": 13} if words == "best" else {"marker": "o", "ms": size}
-            (entries[words],) = axes.plot(x[chosen], mean[chosen], ls="", color=colour, **marker)  # type: ignore[arg-type]
+            (entries[words],) = axes.plot(x[chosen], mean[chosen], ls="", color=colour, **marker)
     for index in np.flatnonzero(~np.isnan(mean) & (best | (len(x) <= 12))):
         axes.annotate(
             number(mean[index], 3),
@@ -111,7 +111,7 @@ def _heat_map(
     for design, (x, y) in cells.items():
         if not design.is_ruled_out and figures[design].mean is not None:
             grid[y, x] = figures[design].mean
-    entries = {"ruled out": Patch(color=FAINT)} if np.isnan(grid).any() else {}
+    entries = {"ruled out, or plainly dearer": Patch(color=FAINT)} if np.isnan(grid).any() else {}
     axes.set_facecolor(FAINT)
     if not np.isnan(grid).all():
         # The colours are spent on the better designs, where the choice is made.
@@ -122,7 +122,7 @@ def _heat_map(
         )
         figure.colorbar(image, label=short(title, 30), extend=far, pad=0.02).outline.set_visible(
             False
-        )  # type: ignore[operator]
+        )
         for y, x in np.argwhere(~np.isnan(grid)) if grid.size <= _MOST_CELLS_LABELLED else ():
             ink = "white" if sum(image.to_rgba(grid[y, x])[:3]) < 1.6 else INK
             axes.text(x, y, number(grid[y, x], 3), ha="center", va="center", color=ink, size=8.5)

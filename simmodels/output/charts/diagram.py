@@ -62,7 +62,14 @@ def diagram(result: RunResult) -> Figure | None:
         if marked:
             place = (right, k + 0.16) if roomy else (_RIGHT + 0.19, k)
             axes.text(
-                *place, "bottleneck", va="center", ha="right", color=ACCENT, size=8.5, weight="bold"
+                place[0],
+                place[1],
+                "bottleneck",
+                va="center",
+                ha="right",
+                color=ACCENT,
+                size=8.5,
+                weight="bold",
             )
     _draw_routes(axes, result.model, half)
     return figure

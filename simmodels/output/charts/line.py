@@ -40,7 +40,7 @@ def time_split(result: RunResult) -> Figure | None:
         shares = np.array([mean_of(result, f"{name}.{state}_share") for name in names])
         if state != "off" and shares.any():
             entries[words] = axes.barh(range(len(names)), shares, 0.7, so_far, color=colour)
-            for row in np.flatnonzero(shares >= 0.11):
+            for row in np.flatnonzero(shares >= 0.11).tolist():
                 ink = "white" if state in ("busy", "down") else INK
                 middle = so_far[row] + shares[row] / 2
                 axes.text(
@@ -75,7 +75,9 @@ def waits(result: RunResult) -> Figure | None:
 
 
 def queue_lengths(result: RunResult) -> Figure | None:
-    samples = [(profiles.queue_samples(result, k), *rest) for k, *rest in _queued(result)]
+    samples = [
+        (profiles.queue_samples(result, k), name, colour) for k, name, colour in _queued(result)
+    ]
     if not samples or not len(samples[0][0]):
         return None
     figure, axes = canvas()
@@ -120,7 +122,7 @@ def timeline(result: RunResult) -> Figure | None:
     used = sorted({(s.phase, s.channel) for s in stretches}, key=lambda row: row[::-1])
     rows = {row: y for y, row in enumerate(sorted(used[:_MOST_TIMELINE_ROWS]))}
     stretches = [s for s in stretches if (s.phase, s.channel) in rows]
-    end = max(stretch.end for stretch in stretches)
+    start, end = min(s.begin for s in stretches), max(s.end for s in stretches)
     figure, axes = canvas(FULL, 1.0 + (0.3 if len(rows) < 15 else 0.2) * len(rows))
     entries = {}
     for state, (words, colour) in STATES.items():
@@ -130,12 +132,18 @@ def timeline(result: RunResult) -> Figure | None:
                 axes.broken_barh(own, (y - 0.38, 0.76), fc=colour, ec="white", lw=0.6)
                 entries[words] = Patch(color=colour)
     for s in stretches:
-        if s.state == "busy" and s.end - s.begin > end * 0.012 * len(str(s.job)) and len(rows) < 15:
+        if (
+            s.state == "busy"
+            and s.end - s.begin > (end - start) * 0.012 * len(str(s.job))
+            and len(rows) < 15
+        ):
             place = (s.begin + s.end) / 2, rows[s.phase, s.channel]
             axes.text(*place, str(s.job), ha="center", va="center", color="white", size=8)
     names = [f"{short(result.model.phases[phase].name, 16)} {channel}" for phase, channel in rows]
     axes.set_yticks(range(len(rows)), names, color=INK, size=8.5)
-    axes.set(xlim=(0, end), ylim=(len(rows) - 0.5, -0.5), xlabel=in_time_unit(result.model, "time"))
+    axes.set(
+        xlim=(start, end), ylim=(len(rows) - 0.5, -0.5), xlabel=in_time_unit(result.model, "time")
+    )
     axes.tick_params(axis="y", length=0)
     legend(figure, entries, 5)
     return figure

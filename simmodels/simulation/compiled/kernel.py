@@ -9,6 +9,10 @@ With c channels and b waiting places at a phase, and r counting its jobs from 1:
 The arrival that would be the mth let in is lost if first.left[m - c - b] is later.
 """
 
+from __future__ import annotations
+
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -41,7 +45,7 @@ def _pass_through(
     due = np.empty((phases, channels.max() + 1), np.int64)
     rows = np.empty((phases, channels.max() + 1), np.uint64)
 
-    def exchange(k, finish, row):  # type: ignore[no-untyped-def]
+    def exchange(k: Any, finish: Any, row: Any) -> Any:
         """Puts a job on the heap and takes off the earliest, which may be the same."""
         size = held[k]
         if size == 0 or finish < due[k, 0] or (finish == due[k, 0] and row < rows[k, 0]):
@@ -59,7 +63,7 @@ def _pass_through(
         due[k, at], rows[k, at] = finish, row
         return earliest
 
-    def hold(k, finish, row):  # type: ignore[no-untyped-def]
+    def hold(k: Any, finish: Any, row: Any) -> None:
         at = held[k]
         held[k] += _ONE
         while at and finish < due[k, (at - _ONE) >> _ONE]:
@@ -68,7 +72,7 @@ def _pass_through(
             at = parent
         due[k, at], rows[k, at] = finish, row
 
-    def move(run, first, slot, time, draining):  # type: ignore[no-untyped-def]
+    def move(run: Any, first: Any, slot: Any, time: Any, draining: bool) -> None:
         """A job enters a phase. That settles which job leaves it next, which enters the next..."""
         for k in range(np.uint64(first), np.uint64(phases)):
             if draining and k == first:
@@ -97,6 +101,7 @@ def _pass_through(
             visits[_JOB, k, row], visits[_LEFT, k, row] = numbers[slot], time
         jobs[1, np.uint64(offsets[phases, run]) + slot] = time
 
+    slot: Any
     for run in range(np.uint64(len(arrivals))):
         entered[:], left[:] = 0, 0
         fed, lost = np.uint64(offsets[phases, run]), offsets[phases + 1, run]
@@ -118,10 +123,10 @@ def _pass_through(
                     fed, lost = fed + _ONE, lost + 1
                     continue
             fed += _ONE
-            move(run, k, slot, time, False)  # type: ignore[no-untyped-call]
+            move(run, k, slot, time, False)
         for k in range(phases):
             while held[k]:
-                move(run, k, np.uint64(0), 0, True)  # type: ignore[no-untyped-call]
+                move(run, k, np.uint64(0), 0, True)
             offsets[k, run + _ONE] = offsets[k, run] + np.int64(entered[k])
         offsets[phases, run + _ONE], offsets[phases + 1, run + _ONE] = fed, lost
 

@@ -1,0 +1,35 @@
+"""Runs one process, and gives its output, its wall time and its peak memory."""
+
+import os
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+
+class Measured(NamedTuple):
+    output: str
+    seconds: float
+    mebibytes: float
+
+
+def measure(*words, **environment):
+    started = time.perf_counter()
+    command = [sys.executable, *map(str, words)]
+    process = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment
+    )
+    output = process.stdout.read().decode()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    scale = 2**20 if sys.platform == "darwin" else 2**10
+    return Measured(output, time.perf_counter() - started, usage.ru_maxrss / scale)
+
+
+def table(*header):
+    print("\n| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
