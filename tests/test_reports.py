@@ -108,7 +108,11 @@ def test_names_stay_text_and_numbers_stay_numbers_in_a_workbook(hostile, tmp_pat
     simmodels.save(hostile, path := tmp_path / "out.xlsx")
     with zipfile.ZipFile(path) as book:
         assert not any(b"<f>" in book.read(name) for name in book.namelist())
-    rows = CalamineWorkbook.from_path(path).get_sheet_by_name("results").to_python()
+    rows = (
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name("results", load_merged_cells=False)
+        .to_python()
+    )
     means = {row[0]: row[1] for row in rows}
     assert means["=1+1.entered"] == pytest.approx(hostile["=1+1.entered"].mean)
 
@@ -146,7 +150,9 @@ def test_a_failed_run_leaves_an_earlier_file_as_it_was(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
-@pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="needs Chromium")
+@pytest.mark.skipif(
+    not BROWSER and not os.environ.get("SIMMODELS_NEEDS_BROWSER"), reason="needs Chromium"
+)
 @pytest.mark.parametrize("width", [375, 1200])
 def test_a_browser_lays_the_report_out_within_the_screen(search, width, tmp_path):
     # The report allows no script, so a page around it does the measuring.

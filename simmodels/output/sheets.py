@@ -7,6 +7,7 @@ import yaml
 
 from simmodels.model.model import Model
 from simmodels.reading.quantities import SECONDS, write_time
+from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import figure, label, number, plural, shown, shown_unit
 from simmodels.studies.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
@@ -152,8 +153,12 @@ def period_sheet(result: RunResult, metrics: Sequence[str] = ()) -> Sheet:
         if any(p.metrics[n].mean for p in course)
     ]
     names = [name for name in metrics if name in known] or usual
+
+    def cell(name: str, interval: Interval) -> str:
+        return "0" if interval.mean == 0 else shown(model, name, interval)  # mostly quiet hours
+
     rows = [
-        [_period_name(result, p.begin), *(shown(model, name, p.metrics[name]) for name in names)]
+        [_period_name(result, p.begin), *(cell(name, p.metrics[name]) for name in names)]
         for p in course
         if any(interval.mean for interval in p.metrics.values())  # not the hours when it is closed
     ]

@@ -1,0 +1,59 @@
+"""The examples in the docs run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import simmodels
+from simmodels.cli.main import main
+from simmodels.model.arrivals import Arrivals
+from simmodels.model.distributions import KINDS
+from simmodels.model.metrics import catalog
+from simmodels.model.phase import Phase
+from simmodels.model.run import Run
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    monkeypatch.chdir(tmp_path)
+    text = text_of(page)
+    for link in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    for language, name, code in re.findall(r"```(\w+) ?(\S*)\n(.*?)```", text, re.S):
+        if language == "yaml" and "phases:" in code:
+            Path(name or "example.yaml").write_text(code, encoding="utf-8")
+            assert simmodels.load(name or "example.yaml").phases
+        elif language == "python":
+            exec(code, {})
+        elif language == "sh":
+            for command in re.findall(r"(?:^|-m )simmodels (.*)", code, re.M):
+                assert main(shlex.split(command, comments=True)) == 0, command
+
+
+def test_ci_runs_the_test_command_of_the_readme():
+    (command,) = re.findall(r"^python3 .* pytest$", text_of("README.md"), re.M)
+    assert command in text_of(".ci/run").splitlines()
+
+
+def test_the_reference_has_every_key_and_distribution():
+    keys = [key for kind in (simmodels.Model, Arrivals, Phase, Run) for key in kind.known_keys()]
+    documented = set(re.findall(r"(?:`|dist: )(\w+)", text_of("docs/model-file.md")))
+    assert set(keys) | set(KINDS) - {"constant"} <= documented
+
+
+def test_the_reference_has_every_metric():
+    model = simmodels.load(ROOT / "configs/works.yaml", {"casting.wait_target": 1})
+    names = {name.rpartition(".")[2] for name in catalog(model)}
+    names = {re.sub(r"^(wait|time_in_system)_.*", r"\1_STAT", name) for name in names}
+    assert names <= set(re.findall(r"`(\w+)`", text_of("docs/metrics.md")))
