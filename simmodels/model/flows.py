@@ -6,6 +6,7 @@ from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.network import network
 from simmodels.model.phase import Phase
+from simmodels.model.schedules import Shifts
 
 
 def mean_service(phase: Phase, job_type: str | None) -> float:
@@ -17,25 +18,20 @@ def mean_service(phase: Phase, job_type: str | None) -> float:
 
 def working_channels(phase: Phase) -> float:
     """How many channels can be at work, on average and at the most."""
-    channels = phase.channels
-    if shifts := phase.shifts:
-        counts = shifts.counts(channels)
-        on = sum(
-            float(length) * n for (_, length, _), n in zip(shifts.stretches, counts, strict=True)
-        )
-        if shifts.at_end == "finish":  # each channel that goes off may first finish a long job
-            ends = sum(max(counts[i - 1] - counts[i], 0) for i in range(len(counts)))
-            moments = [law.moments() for law in phase.services() if law.expected]
-            overtime = max((mean + variance / mean for mean, variance in moments), default=0)
-            on += ends * overtime / _availability(phase) if ends else 0
-        channels = min(on / float(shifts.period), max(counts))
-        if phase.breakdowns and phase.breakdowns.clock == "busy":
-            return channels  # repairs may all fall in the hours when it is off
-    return channels * _availability(phase)
+    sound = phase.channels * (phase.breakdowns.availability if phase.breakdowns else 1.0)
+    # Not their product, since repairs may all fall in the hours when the channels are off.
+    return min(sound, _on_shift(phase, phase.shifts)) if phase.shifts else sound
 
 
-def _availability(phase: Phase) -> float:
-    return phase.breakdowns.availability if phase.breakdowns else 1.0
+def _on_shift(phase: Phase, shifts: Shifts) -> float:
+    counts = shifts.counts(phase.channels)
+    on = sum(float(length) * n for (_, length, _), n in zip(shifts.stretches, counts, strict=True))
+    if shifts.at_end == "finish":  # each channel that goes off may first finish a long job
+        ends = sum(max(counts[i - 1] - counts[i], 0) for i in range(len(counts)))
+        moments = [law.moments() for law in phase.services() if law.expected]
+        overtime = max((mean + variance / mean for mean, variance in moments), default=0)
+        on += ends * overtime if ends else 0
+    return min(on / float(shifts.period), max(counts))
 
 
 def demands(model: Model) -> list[list[float]]:

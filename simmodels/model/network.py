@@ -29,7 +29,7 @@ def reach(starts: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[
 
 
 class Network:
-    """Phases and types are numbered from 0 in the model's order. The exit is one past the phases."""
+    """Phases and types are numbered from 0, as listed. The exit is one past the phases."""
 
     def __init__(self, model: Model) -> None:
         self.model, self.exit = model, len(model.phases)

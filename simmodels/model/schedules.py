@@ -27,6 +27,8 @@ def _time_of_day(text: str, scope: Scope) -> Fraction:
                 f"{quote(text)} is ambiguous; write {text.replace('.', ':')}, or add a unit"
             )
         return fields.time(text, scope)
+    if clock[3] and int(clock[1]) > 12:
+        raise ValueError(f"{quote(text)} is not a time of day; leave out the {clock[3]}m")
     hour = int(clock[1]) % 12 + 12 * (clock[3] == "p") if clock[3] else int(clock[1])
     return convert(Fraction(60 * hour + int(clock[2] or 0)), "min", scope.time_unit, text)
 

@@ -88,10 +88,10 @@ class Meter:
         self._add(own + "service_total", window.total(service * done))
 
         self._fold_stays(own + "blocked", finished, left, window)
-        if block.is_last:
-            self._add(own + "present_end", window.open_at_closing(entered, left))
         if phase.is_interruptible:
             self._fold_stays(own + "present", entered, left, window)
+        elif block.is_last:  # present_time is then the sum of the states
+            self._add(own + "present_end", window.open_at_closing(entered, left))
         for state in State if phase.is_interruptible else (State.QUEUE, State.BUSY):
             begin, end, offsets = block.stays(index, state)
             window = self._window(offsets) if phase.is_interruptible else window

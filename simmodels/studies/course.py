@@ -42,7 +42,7 @@ def read_every(model: Model, text: object) -> Fraction:
 
 def by_period(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
     """Where periods are folded over a repeating day, counts are those of one day's period."""
-    periods, found = Periods(Plan(model), every), []
+    periods, run, found = Periods(Plan(model), every), model.run, []
     names = [*_OF_THE_LINE, *(f"{p.name}.{name}" for p in model.phases for name in _OF_A_PHASE)]
     for index in range(periods.count):
         summary = Summary(model, replace(tallies, values=tallies.values[:, index :: periods.count]))
@@ -52,5 +52,9 @@ def by_period(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
                 if periods.is_folded and summary.catalog[name].kind is Kind.COUNT:
                     metrics[name] = interval.scaled(float(every) / duration)
             begin = (periods.first + index) * every
-            found.append(Period(float(begin), float(begin + every), metrics))
+            end = begin + every
+            if not periods.is_folded:  # the first and the last may be measured only in part
+                begin = max(begin, run.warmup_time)
+                end = min(end, run.warmup_time + run.duration) if run.duration else end
+            found.append(Period(float(begin), float(end), metrics))
     return found

@@ -121,8 +121,8 @@ class Revisits:
         layout, model = self.layout, self.layout.plan.model
         name, tile = model.arrivals[job_type].type, []
         for slot in (layout.slots[place] for place in self.places):
-            key = (*layout.name(slot, name), "again", jobs, visits)
-            stream = _Tile(model.run.seed, [self.replication], *key)
+            key = layout.name(slot, name)
+            stream = _Tile(model.run.seed, [self.replication], *key, "again", jobs, visits)
             stream.position = jobs * _TILE_JOBS + visits * _TILE_VISITS + 1
             tile.append(layout.sampler(slot, name)(stream, _TILE_JOBS * _TILE_VISITS)[0])
         return tile

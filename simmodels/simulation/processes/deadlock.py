@@ -22,24 +22,24 @@ class DeadlockWatch:
         ]
 
     def check(self, phase: int) -> None:
-        knot, pending = {phase}, [phase]
+        wanted: set[int] = set()  # the phases where room would release a job
+        pending = [phase]
         while pending:
             awaited = self._awaited_by(pending.pop())
             if awaited is None:
                 return
-            pending += awaited - knot
-            knot |= awaited
-        if any(
-            self._makes_room(k) for k in knot if any(k in (self._awaited_by(j) or ()) for j in knot)
-        ):
-            return
-        names = [self.model.phases[k].name for k in sorted(knot)]
-        when = write_time(
-            round(self.line.plan.clock.time(self.line.env.now), 6), self.model.time_unit
-        )
-        raise Deadlock(
-            f"Deadlock at time {when} in replication {self.line.replication_shown}: every channel of "
-            f"{', '.join(names[:-1])} and {names[-1]} holds a finished job that waits for room in "
+            pending += awaited - wanted
+            wanted |= awaited
+        if not any(map(self._makes_room, wanted)):
+            raise self._explain(wanted)
+
+    def _explain(self, knot: set[int]) -> Deadlock:
+        line = self.line
+        *others, last = (self.model.phases[k].name for k in sorted(knot))
+        when = write_time(round(line.plan.clock.time(line.env.now), 6), self.model.time_unit)
+        return Deadlock(
+            f"Deadlock at time {when} in replication {line.replication_shown}: every channel of "
+            f"{', '.join(others)} and {last} holds a finished job that waits for room in "
             "another of them. Give one of them more waiting room, or let in fewer jobs."
         )
 

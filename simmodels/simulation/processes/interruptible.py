@@ -38,7 +38,7 @@ class InterruptibleChannel(Channel):
         self.on_worn_out: Callable[[], Any] | None = None
         self.wear: Timer | None = None
         self.on_resume: Callable[[], None] | None = None
-        self.span: tuple[State, int, int, int] | None = None
+        self.span: tuple[State, Job | None, int] | None = None
 
     def run(self) -> ProcessGenerator:
         while True:
@@ -89,9 +89,20 @@ class InterruptibleChannel(Channel):
         assert job and job.remaining is not None
         self.started = job.started = min(job.started, self.env._now)
         self.timer = Timer(self.env, job.remaining, FINISH + job.rank, self._finish, job)
-        if self.on_worn_out and self.life <= job.remaining:
+        if self.on_worn_out and not self.wear and self.life <= job.remaining:
             self.wear = Timer(self.env, self.life, STOP, self.on_worn_out, "failure")
         self.note_state()
+
+    def renew(self, life: int) -> None:
+        """After a repair."""
+        self._count_work()  # a job that finishes at this instant wore out the old life
+        self.life, self.wear = life, None
+
+    def _count_work(self) -> None:
+        if self.timer and self.job and self.job.remaining is not None:
+            left = self.timer.due - self.env._now
+            self.life -= self.job.remaining - left
+            self.job.remaining = left
 
     def _finish(self) -> None:
         self.finished = self.env._now
@@ -100,16 +111,15 @@ class InterruptibleChannel(Channel):
 
     def interrupt(self) -> None:
         """Stops the work, if any, and gives back the resources."""
-        if self.timer and self.job and self.job.remaining is not None:
-            worked = self.job.remaining - (self.timer.due - self.env._now)
-            self.job.remaining -= worked
-            self.life -= worked
+        self._count_work()
+        if self.timer:
             self.timer.cancel()
-            if self.wear and self.life:  # a failure that is due now still happens
-                self.wear.cancel()
+        if self.wear and self.life:  # a failure that is due now still happens
+            self.wear.cancel()
+            self.wear = None
         if self.claim:
             self.equipment.give_back(self.claim)
-        self.timer = self.claim = self.wear = None
+        self.timer = self.claim = None
         self.note_state()
 
     def stop(self, cause: State) -> None:
@@ -153,18 +163,17 @@ class InterruptibleChannel(Channel):
 
     def note_state(self) -> None:
         """Ends the span under way, and begins the next."""
-        now, state, job = self.env._now, self._state(), self.job
+        now, state = self.env._now, self._state()
         if self.span and self.span[2] < now:
             self.spans += self.open_span(now)
-        self.span = (
-            state and (state, job.number if job else 0, now, job.type if job else -1)
-        ) or None
+        self.span = None if state is None else (state, self.job, now)
 
     def open_span(self, end: int) -> bytes:
         if self.span is None:
             return b""
-        state, job, begin, job_type = self.span
-        return pack_span(state, self.number, job, begin, end, job_type)
+        state, job, begin = self.span  # a saturated source numbers a job after it is taken
+        number, job_type = (job.number, job.type) if job else (0, -1)
+        return pack_span(state, self.number, number, begin, end, job_type)
 
 
 class InterruptibleDelayChannel(DelayChannel, InterruptibleChannel):

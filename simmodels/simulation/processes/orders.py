@@ -30,9 +30,9 @@ class Lineup(dict[Any, Any]):
         heappush(self.heap, entry)
 
     def first(self) -> Any:
-        while self.get(self.heap[0][-1]) is not self.heap[0]:
+        while (top := self.heap[0]) is not self.get(top[-1]):  # removed since
             heappop(self.heap)
-        return self.heap[0][-1]
+        return top[-1]
 
     def popleft(self) -> Any:
         item = self.first()

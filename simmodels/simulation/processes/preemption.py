@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 
+from simmodels.simulation.processes.events import LATE, Timer
 from simmodels.simulation.processes.interruptible import InterruptibleChannel
 from simmodels.simulation.processes.job import Job
 from simmodels.simulation.processes.orders import level
@@ -14,7 +15,7 @@ class PreemptiveQueue(FittedQueue):
         self.channels, self.restarts = channels, restarts
         self.heads = count(-(2**62), -1)  # ahead of any job's own key
         for channel in channels:
-            channel.on_resume = self._preempt_for_waiting
+            channel.on_resume = self._review
 
     def offer(self, job: Job) -> bool:
         if not self.get_queue and (channel := self._victim(self.levels[job.type])):
@@ -22,8 +23,12 @@ class PreemptiveQueue(FittedQueue):
             return True
         return super().offer(job)
 
+    def take_back(self, job: Job) -> None:
+        super().take_back(job)
+        self._review()  # its own channel may be going out of use
+
     def take(self) -> Job | None:
-        """A blocked job that is more urgent than the queue would preempt at once, so it goes first."""
+        """A blocked job more urgent than the queue goes first, since it would preempt at once."""
         if (
             self.items
             and self.put_queue
@@ -39,7 +44,7 @@ class PreemptiveQueue(FittedQueue):
         return self.levels[self.items.first().type]
 
     def _victim(self, urgency: int) -> InterruptibleChannel | None:
-        """The channel with the least urgent job below this urgency; of equals, the latest to enter."""
+        """The channel with the least urgent job below this urgency; of equals, the latest."""
         victim, worst = None, -1
         for channel in self.channels:
             job = channel.job
@@ -58,8 +63,15 @@ class PreemptiveQueue(FittedQueue):
         self.items.insert(ousted, (level(ousted), next(self.heads)))
         channel.work(urgent)
 
+    def _review(self) -> None:
+        """A job that resumes after a stoppage may be less urgent than one that came meanwhile.
+
+        Not at once, since another channel may become free at this instant.
+        """
+        if self.items or self.put_queue:
+            Timer(self.env, 0, LATE, self._preempt_for_waiting, ("preempt", None))
+
     def _preempt_for_waiting(self) -> None:
-        """A job that resumes after a stoppage may be less urgent than one that came meanwhile."""
         urgencies = [self._most_urgent_queued()] if self.items else []
         urgencies += [self._most_urgent_blocked()] if self.put_queue else []
         if urgencies and (channel := self._victim(min(urgencies))):

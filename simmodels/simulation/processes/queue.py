@@ -59,6 +59,13 @@ class Queue(simpy.Store):
         self.put_queue.append(alarm)
         return alarm.when_woken()
 
+    def take_back(self, job: Job) -> None:
+        """From one of this phase's own channels, which makes the room if there is none."""
+        if self.get_queue:
+            self.offer(job)
+        else:
+            self.items.append(self.admit(job))
+
     def wait_for_job(self, alarm: Alarm) -> Alarm:
         self.get_queue.append(alarm)
         return alarm.when_woken()

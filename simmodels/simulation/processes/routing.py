@@ -45,14 +45,12 @@ class Router:
         line, target = self.line, self.choosers[job.type](job)
         if target == self.net.exit:
             line.doors.receive(job, alarm)
-        elif line.queues[target].offer(job):
-            pass
-        elif target == self.phase:  # its own channel makes the room
-            line.queues[target].items.append(line.queues[target].admit(job))
+        elif target == self.phase:
+            line.queues[target].take_back(job)
         elif target in self.losing:
-            line.doors.lose(job, target)
-        else:
-            blocked = line.queues[target].receive(job, alarm)
+            if not line.queues[target].offer(job):
+                line.doors.lose(job, target)
+        elif blocked := line.queues[target].receive(job, alarm):
             if line.watch:
                 line.watch.check(self.phase)
             return blocked

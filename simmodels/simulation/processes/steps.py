@@ -80,7 +80,7 @@ def steps(plan: Plan) -> Iterator[Step]:
             elif STOP <= priority < FINISH and value:
                 yield _step(env, line, value, None)
             elif LATE <= priority < ARRIVAL:
-                step = _step(env, line, value[0], value[1].number)
+                step = _step(env, line, value[0], value[1] and value[1].number)
                 if (step.queues, step.channels) != (before.queues, before.channels):
                     yield step
             elif line.doors.arrived > arrived:

@@ -36,12 +36,12 @@ def break_down(
     )
     alarm, by_work = Alarm(channel.env), phase.breakdowns.clock == "busy"
     channel.on_worn_out = alarm.succeed if by_work else None
-    uptime = channel.life = next(uptimes)
+    channel.renew(uptime := next(uptimes))
     for repair in repairs:
         yield alarm.when_woken() if by_work else alarm.after(uptime, STOP, "failure")
         channel.stop(State.DOWN)
         yield alarm.after(repair, RESTART, "repair")
-        uptime = channel.life = next(uptimes)
+        channel.renew(uptime := next(uptimes))
         channel.restart(State.DOWN)
 
 
