@@ -222,7 +222,9 @@ def effort(seeds):
     for problem in LARGE:
         savings, counts, kept = [], [], 0
         for result, is_right in problem.outcomes(seeds):
-            once = sum(d.tallies["simulated"].mean() for d in result.designs if d.tallies)
+            each = [d.tallies["simulated"].mean() for d in result.designs if d.tallies]
+            dearer = sum(design.status == "dearer" for design in result.designs)
+            once = sum(each) + dearer * median(each)  # every design meets the same arrivals
             counts.append(result.winner.replication_count)
             savings.append(once * counts[-1] / result.jobs_simulated)
             kept += is_right

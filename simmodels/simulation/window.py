@@ -19,6 +19,7 @@ class Window:
         self.filled = self.sizes > 0
         self.starts = offsets[:-1][self.filled]
         self.opening, self.closing = self.spread(opening), self.spread(closing)
+        self._clips: dict[int, tuple[Integers, Integers]] = {}
 
     def spread(self, values: Integers) -> Any:
         """A value for each slice, as a value for each row."""
@@ -30,9 +31,13 @@ class Window:
         return (times > self.opening) & (times <= self.closing)
 
     def time_within(self, begin: Integers, end: Integers) -> Any:
-        lengths = np.minimum(end, self.closing)
-        lengths -= np.maximum(begin, self.opening)
-        return self.total(np.maximum(lengths, 0, out=lengths))
+        return self.total(self._clipped(end) - self._clipped(begin))
+
+    def _clipped(self, times: Integers) -> Integers:
+        """Kept, since one stay's end is the next one's beginning."""
+        if id(times) not in self._clips:
+            self._clips[id(times)] = times, times.clip(self.opening, self.closing)
+        return self._clips[id(times)][1]
 
     def open_at_closing(self, begin: Integers, end: Integers) -> Integers:
         return self.count((begin <= self.closing) & (end > self.closing))

@@ -18,16 +18,22 @@ from simmodels.simulation.plan import LAST_TICK, Plan
 from simmodels.simulation.records import Block, Jobs, Losses, Table, Visits
 from simmodels.simulation.window import Mask
 
-JOBS_IN_BLOCK = 20_000  # a phase's records then stay in the processor's cache
+JOBS_IN_BLOCK = 30_000  # a phase's records then stay in the processor's cache
 _VISIT_COLUMNS = 6  # those that a plain line needs
-_MOST_VISITS_IN_BLOCK = 400_000
+_MOST_VISITS_IN_BLOCK = 250_000
+_FEWEST_JOBS_IN_BLOCK = 2_000  # with fewer, the calls for each phase cost more than their work
+
+# Once so large an array has been freed, glibc stops handing each block's memory back to the
+# system, whose page faults would otherwise take a fifth of the time.
+np.empty(31 << 20, dtype=np.uint8)
 
 
 def run(plan: Plan, replications: range, block_size: int | None = None) -> Iterator[Block]:
-    block_size = block_size or min(JOBS_IN_BLOCK, _MOST_VISITS_IN_BLOCK // len(plan.model.phases))
+    usual = max(_MOST_VISITS_IN_BLOCK // len(plan.model.phases), _FEWEST_JOBS_IN_BLOCK)
+    block_size = block_size or min(usual, JOBS_IN_BLOCK)
     jobs = math.ceil(plan.size.jobs + 4.5 * math.sqrt(plan.size.jobs)) + 1
     while replications:
-        group = replications[: max(3 * block_size // jobs, 1)]
+        group = replications[: max(2 * block_size // jobs, 1)]
         line = _Line(plan, group)
         if len(group) == 1:
             yield from line.blocks(min(jobs, block_size))

@@ -21,7 +21,20 @@ from simmodels.reading.series import Integers
 # Numba's cache notices changes to this file alone, so it imports no values.
 _NEVER = 2**62
 _JOB, _CHANNEL, _ENTERED, _STARTED, _FINISHED, _LEFT = range(6)
+_FEW_PHASES, _AHEAD = 3, np.uint64(256)
 _ONE = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
+
+
+@njit(inline="always")
+def _before(finish: Any, row: Any, other: Any, other_row: Any) -> Any:
+    return finish - (row < other_row) < other
+
+
+@njit(inline="always")
+def _ordered(finish: Any, row: Any, other: Any, other_row: Any) -> Any:
+    """The earlier job and then the later, chosen without a branch."""
+    swap = (row ^ other_row) * np.uint64(_before(other, other_row, finish, row))
+    return min(finish, other), row ^ swap, max(finish, other), other_row ^ swap
 
 
 def _pass_through(
@@ -48,20 +61,21 @@ def _pass_through(
     def exchange(k: Any, finish: Any, row: Any) -> Any:
         """Puts a job on the heap and takes off the earliest, which may be the same."""
         size = held[k]
-        if size == 0 or finish < due[k, 0] or (finish == due[k, 0] and row < rows[k, 0]):
+        if size == 0:
             return finish, row
-        earliest = due[k, 0], rows[k, 0]
+        earliest, earliest_row, finish, row = _ordered(finish, row, due[k, 0], rows[k, 0])
         at, child = np.uint64(0), _ONE
-        while child < size:
+        while child < size:  # always to the bottom: a test for stopping early is hard to predict
             other = min(child + _ONE, size - _ONE)
-            a, b = due[k, child], due[k, other]
-            child += np.uint64((b < a) | ((b == a) & (rows[k, other] < rows[k, child])))
-            if finish < due[k, child] or (finish == due[k, child] and row < rows[k, child]):
-                break
-            due[k, at], rows[k, at] = due[k, child], rows[k, child]
+            child += np.uint64(
+                _before(due[k, other], rows[k, other], due[k, child], rows[k, child])
+            )
+            due[k, at], rows[k, at], finish, row = _ordered(
+                finish, row, due[k, child], rows[k, child]
+            )
             at, child = child, child + child + _ONE
         due[k, at], rows[k, at] = finish, row
-        return earliest
+        return earliest, earliest_row
 
     def hold(k: Any, finish: Any, row: Any) -> None:
         at = held[k]
@@ -75,7 +89,7 @@ def _pass_through(
     def move(run: Any, first: Any, slot: Any, time: Any, draining: bool) -> None:
         """A job enters a phase. That settles which job leaves it next, which enters the next..."""
         for k in range(np.uint64(first), np.uint64(phases)):
-            if draining and k == first:
+            if draining and k == np.uint64(first):
                 held[k] -= _ONE
                 finish, row = due[k, held[k]], rows[k, held[k]]
             else:
@@ -92,7 +106,7 @@ def _pass_through(
                     return
             time, row = exchange(k, finish, row)
             after = k + _ONE
-            if after < phases and np.int64(entered[after]) >= places[after]:
+            if after < np.uint64(phases) and np.int64(entered[after]) >= places[after]:
                 time = max(time, freed[0, after, entered[after] - np.uint64(places[after])])
             turn = np.uint64(channels[k]) + left[k]
             left[k] += _ONE
@@ -101,14 +115,25 @@ def _pass_through(
             visits[_JOB, k, row], visits[_LEFT, k, row] = numbers[slot], time
         jobs[1, np.uint64(offsets[phases, run]) + slot] = time
 
+    def fetch_ahead(run: Any) -> None:
+        """The processor cannot follow so many arrays at once, but can clear a stretch of each."""
+        for k in range(phases):
+            row, turn = offsets[k, run] + np.int64(entered[k]), channels[k] + np.int64(left[k])
+            for column in range(len(visits)):
+                visits[column, k, row : row + np.int64(_AHEAD)] = 0
+            for column in range(len(freed)):
+                freed[column, k, turn : turn + np.int64(_AHEAD)] = 0
+
     slot: Any
     for run in range(np.uint64(len(arrivals))):
         entered[:], left[:] = 0, 0
         fed, lost = np.uint64(offsets[phases, run]), offsets[phases + 1, run]
         for index in range(np.uint64(arrivals.shape[1])):
+            if phases > _FEW_PHASES and not index & (_AHEAD - _ONE):
+                fetch_ahead(run)
             k, slot, time = 0, index, arrivals[run, index]
             jobs[0, fed], jobs[2, fed] = time, 1
-            if index < len(inside):
+            if index < np.uint64(len(inside)):
                 k, slot, time = inside[index, 0], np.uint64(inside[index, 1]), inside[index, 2]
             else:
                 ahead = np.int64(entered[0]) - places[0]
