@@ -16,3 +16,6 @@ TYPES = 100
 BATCH = 1_000_000
 PERIODS = 2_000
 PERIOD_ROWS = 500_000
+CHAIN_STATES = 150_000
+PATIENT_QUEUE = 2_000_000  # the lengths that theory sums for a queue with patience
+CONVOLUTION = 2 * 10**9  # a closed loop's population squared, times its phases with a queue

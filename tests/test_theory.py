@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import simmodels
-from simmodels.analytic.chain import solve_chain
+from simmodels.analytic.phases import plain_phase
 from simmodels.analytic.states import count_states, list_states
 from simmodels.analytic.theory import solve
 from simmodels.model.metrics import catalog
@@ -176,9 +176,8 @@ def test_saturated_pair_matches_a_finite_queue():
 
 def test_long_thin_chain():
     places = 100_000
-    model = line(SATURATED, phase(exp(1)), phase(exp(1), 1, places))
-    _, (first, _) = solve_chain(model.phases, math.inf)
-    assert first.blocked_mean == approx(1 / (places + 3))
+    metrics = exact(SATURATED, phase(exp(1)), phase(exp(1), 1, places))
+    assert metrics["a.blocked_share"] == approx(1 / (places + 3))
 
 
 @pytest.mark.parametrize("means", [(1, 0.8, 1.3, 0.9, 1.1, 0.7), (1e-4, 1e4, 1, 1e4, 1e-3, 5e3)])
@@ -194,8 +193,8 @@ def test_wide_line_has_the_throughput_of_its_reverse(means):
 def test_littles_law_and_the_count_of_states(seed):
     model = random_line(seed)
     saturated = model.arrivals[0].saturated
-    states = list_states(model.phases, saturated)
-    assert count_states(model.phases, saturated) == len(states)
+    phases = [plain_phase(model, k, [1]) for k in range(len(model.phases))]
+    assert count_states(phases, saturated) == len(list_states(phases, saturated))
     answer = solve(model)
     metrics, flows = answer.metrics, answer.flows
     stay = sum(

@@ -6,24 +6,24 @@ from decimal import Decimal
 
 import numpy as np
 
+from simmodels import limits
+from simmodels.analytic.phases import PlainPhase
 from simmodels.analytic.states import States, count_states, list_states
 from simmodels.analytic.steady import SteadyState
 from simmodels.analytic.waits import WaitLaw, erlang_mixture_wait
 from simmodels.errors import NoAnswer
-from simmodels.model.phase import Phase
 from simmodels.reading.series import Floats, Integers
 
-MOST_STATES = 150_000
 
-
-def solve_chain(phases: Sequence[Phase], arrival_rate: float) -> tuple[int, list[SteadyState]]:
+def solve_chain(phases: Sequence[PlainPhase], arrival_rate: float) -> tuple[int, list[SteadyState]]:
     """The number of states, and each phase's steady state. An infinite rate saturates the line."""
     saturated = arrival_rate == math.inf
     count = count_states(phases, saturated)
-    if count > MOST_STATES:
+    if count > limits.CHAIN_STATES:
         shown = f"{count:,}" if count < 10**15 else f"about {Decimal(count):.1e}"
         raise NoAnswer(
-            f"the Markov chain of this line has {shown} states, past the limit of {MOST_STATES:,}"
+            f"the Markov chain of this line has {shown} states, "
+            f"past the limit of {limits.CHAIN_STATES:,}"
         )
     states = list_states(phases, saturated)
     finishing = [
@@ -72,12 +72,9 @@ def _chances(states: States, admitting: Floats, finishing: list[Floats], saturat
     return stationary(rates, eliminate=width <= 400 or width * thickness <= 8_000)
 
 
-def _last_wait(phase: Phase, waiting: Integers, delayed: Floats) -> WaitLaw | None:
+def _last_wait(phase: PlainPhase, waiting: Integers, delayed: Floats) -> WaitLaw | None:
     """The last phase is never blocked, so its queue moves at a steady rate."""
     # A blocked job takes the last place when that is freed.
     weights = np.bincount(np.minimum(waiting + 1, int(phase.queue)), delayed).astype(float)
-    places = np.flatnonzero(weights)
-    if not len(places):
-        return None
     finish_rate = phase.channels / phase.service.expected
-    return erlang_mixture_wait(places.astype(float), weights[places], finish_rate)
+    return erlang_mixture_wait(np.arange(len(weights), dtype=float), weights, finish_rate)

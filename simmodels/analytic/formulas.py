@@ -4,32 +4,37 @@ import math
 
 import numpy as np
 
+from simmodels.analytic.phases import PlainPhase
 from simmodels.analytic.steady import SteadyState
-from simmodels.analytic.waits import WaitLaw, erlang_mixture_wait, exponential_wait
-from simmodels.model.phase import Phase
+from simmodels.analytic.waits import NEGLIGIBLE_LOG, WaitLaw, erlang_mixture_wait, exponential_wait
+from simmodels.reading.series import Floats
 
-_NEGLIGIBLE_LOG = 40  # a weight of exp(-40) is below the precision of a float
 _MOST_WAIT_TERMS = 20_000
 
 
-def load_of(phase: Phase, rate: float) -> float:
+def load_of(phase: PlainPhase, rate: float) -> float:
     """Work offered per channel. It is exactly 1 when only rounding says otherwise."""
-    load = rate * phase.service.expected / phase.channels
-    return 1.0 if math.isclose(load, 1, rel_tol=1e-15) else load
+    load = rate * phase.service.expected * (1 + phase.down_per_busy) / phase.channels
+    return 1.0 if math.isclose(load, 1, rel_tol=1e-14) else load
 
 
-def pollaczek_khinchine(phase: Phase, rate: float) -> SteadyState:
-    """M/G/1."""
-    mean, variance = phase.service.moments()
+def pollaczek_khinchine(phase: PlainPhase, rate: float) -> SteadyState:
+    """M/G/1, where a job holds the channel for its service and the repairs that fall within it."""
+    work, variance = phase.service.moments()
+    stretch = 1 + phase.down_per_busy
+    mean, variance = work * stretch, variance * stretch**2
+    if stops := phase.breakdowns:
+        repair, repair_variance = stops.repair.moments()
+        variance += work / stops.uptime.expected * (repair_variance + repair**2)
     spare = 1 - load_of(phase, rate)
     queue_mean = rate**2 * (variance + mean**2) / (2 * spare)
     return SteadyState(phase, rate, no_wait_share=spare, queue_mean=queue_mean)
 
 
-def erlang_delay(phase: Phase, rate: float) -> SteadyState:
+def erlang_delay(phase: PlainPhase, rate: float) -> SteadyState:
     """M/M/c."""
     load = load_of(phase, rate)
-    free, delayed = _shares(_log_free_weight(phase, load), -math.log1p(-load))
+    free, delayed = _shares(log_free_weight(phase, load), -math.log1p(-load))
     return SteadyState(
         phase,
         rate,
@@ -39,19 +44,19 @@ def erlang_delay(phase: Phase, rate: float) -> SteadyState:
     )
 
 
-def erlang_loss(phase: Phase, rate: float) -> SteadyState:
+def erlang_loss(phase: PlainPhase, rate: float) -> SteadyState:
     """M/G/c/c, which depends on the service times only through their mean."""
     load = load_of(phase, rate)
-    free, full = _shares(_log_free_weight(phase, load), 0) if load else (1, 0)
+    free, full = _shares(log_free_weight(phase, load), 0) if load else (1, 0)
     return SteadyState(phase, rate * free, loss_rate=rate * full)
 
 
-def finite_queue(phase: Phase, rate: float) -> SteadyState:
+def finite_queue(phase: PlainPhase, rate: float) -> SteadyState:
     """M/M/c/K. The queue is summed as a geometric series, so its size costs nothing."""
     load, places = load_of(phase, rate), phase.queue
     growth = math.log(load)
     log_sum, mean_from_peak = _falling_series(abs(growth), places)
-    log_free = _log_free_weight(phase, load)
+    log_free = log_free_weight(phase, load)
     # Weights are relative to the likelier end of the queue, where precision matters.
     if growth > 0:
         free, delayed, full = _shares(log_free - places * growth, log_sum - growth, 0)
@@ -69,15 +74,19 @@ def finite_queue(phase: Phase, rate: float) -> SteadyState:
     )
 
 
-def _log_free_weight(phase: Phase, load: float) -> float:
+def log_free_weight(phase: PlainPhase, load: float) -> float:
     """The log of: the chance of a free channel, over that of all busy and nobody waiting."""
     steps_down = np.log(np.arange(phase.channels, 0, -1) / (load * phase.channels))
     return float(np.logaddexp.reduce(steps_down.cumsum()))
 
 
+def shares(log_weights: Floats) -> Floats:
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum()
+
+
 def _shares(*log_weights: float) -> list[float]:
-    weights = np.exp(np.subtract(log_weights, max(log_weights)))
-    return (weights / weights.sum()).tolist()
+    return shares(np.array(log_weights)).tolist()
 
 
 def _falling_series(decay: float, terms: float) -> tuple[float, float]:
@@ -92,7 +101,7 @@ def _falling_series(decay: float, terms: float) -> tuple[float, float]:
 
 
 def _finite_queue_wait(places: float, growth: float, finish_rate: float) -> WaitLaw | None:
-    terms = min(places, math.ceil(_NEGLIGIBLE_LOG / abs(growth))) if growth else places
+    terms = min(places, math.ceil(NEGLIGIBLE_LOG / abs(growth))) if growth else places
     if terms > _MOST_WAIT_TERMS:
         return None
     from_peak = np.arange(terms, dtype=float)

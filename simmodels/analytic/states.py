@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simmodels.model.phase import Phase
+from simmodels.analytic.phases import PlainPhase
 from simmodels.reading.series import Integers
 
 
@@ -45,7 +45,7 @@ class States:
         return len(self) // longest, len(self) // (longest * second)
 
 
-def count_states(phases: Sequence[Phase], saturated: bool) -> int:
+def count_states(phases: Sequence[PlainPhase], saturated: bool) -> int:
     """Without listing them, so that a huge line is refused at once."""
     total, blocked_total = 1, 0  # the states of the later phases, and their blocked jobs summed
     for index in reversed(range(saturated, len(phases))):
@@ -58,7 +58,7 @@ def count_states(phases: Sequence[Phase], saturated: bool) -> int:
     return total
 
 
-def list_states(phases: Sequence[Phase], saturated: bool) -> States:
+def list_states(phases: Sequence[PlainPhase], saturated: bool) -> States:
     # Built from the last phase back, since the jobs blocked in a phase take up room in it.
     tables = np.zeros((3, 0, 1), dtype=np.int64)
     blocked = np.zeros(1, dtype=np.int64)
@@ -79,9 +79,9 @@ def list_states(phases: Sequence[Phase], saturated: bool) -> States:
     return States(*tables)
 
 
-def _room(phase: Phase) -> int:
+def _room(phase: PlainPhase) -> int:
     return int(phase.channels + phase.queue)
 
 
-def _channels_before(phases: Sequence[Phase], index: int) -> int:
+def _channels_before(phases: Sequence[PlainPhase], index: int) -> int:
     return int(phases[index - 1].channels) if index else 0

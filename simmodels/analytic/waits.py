@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from simmodels.reading.series import Floats
 
+NEGLIGIBLE_LOG = 40  # a weight of exp(-40) is below the precision of a float
 WaitLaw = Callable[[float], float]  # the chance of waiting longer than a given time
 
 
@@ -12,12 +13,33 @@ def exponential_wait(rate: float) -> WaitLaw:
     return lambda time: math.exp(-rate * time)
 
 
-def erlang_mixture_wait(places: Floats, weights: Floats, finish_rate: float) -> WaitLaw:
+def erlang_mixture_wait(places: Floats, weights: Floats, finish_rate: float) -> WaitLaw | None:
     """A job that takes the nth place in the queue waits for n exponential finishes."""
     from scipy.special import gammaincc
 
-    chances = weights / weights.sum()
-    return lambda time: float(chances @ gammaincc(places, finish_rate * time))
+    return _mixture(places, weights, lambda n, time: gammaincc(n, finish_rate * time))
+
+
+def patient_wait(
+    places: Floats, weights: Floats, finish_rate: float, patience: float
+) -> WaitLaw | None:
+    """Of a job that starts. Its stages slow as the queue ahead thins, which gives a beta law."""
+    from scipy.special import betainc
+
+    shape = finish_rate * patience + 1
+    return _mixture(
+        places, weights, lambda n, time: 1 - betainc(n, shape, -math.expm1(-time / patience))
+    )
+
+
+def _mixture(
+    places: Floats, weights: Floats, longer: Callable[[Floats, float], Floats]
+) -> WaitLaw | None:
+    if not weights.any():
+        return None
+    likely = weights > weights.max() * math.exp(-NEGLIGIBLE_LOG)
+    places, chances = places[likely], weights[likely] / weights.sum()
+    return lambda time: float(chances @ longer(places, time))
 
 
 def wait_percentile(law: WaitLaw, delayed_share: float, rank: int) -> float:

@@ -1,0 +1,53 @@
+"""Refuses the features that no method covers. Each method refuses what it alone cannot do."""
+
+from collections.abc import Iterator
+
+from simmodels.errors import NoAnswer, quote
+from simmodels.model.model import Model
+from simmodels.model.phase import Phase
+
+# Keys that are not listed here are refused, so a new one cannot be overlooked. Among equal channels
+# `pick` changes no metric, and among equal priorities nobody is preempted.
+_UNDERSTOOD = ("next", "when_full", "patience", "by_type", "breakdowns", "pick", "preempt")
+_WORDS = {
+    "by_channel": "unequal channels",
+    "discipline": "a queue that is not first in, first out",
+    "needs": "shared resources",
+}
+
+
+def check_coverage(model: Model) -> None:
+    for source in model.arrivals:
+        if not source.is_endless:
+            key = "times" if source.times is not None else "count" if source.count else "until"
+            raise NoAnswer(f"the arrivals end (they have '{key}:'), so there is no steady state")
+    for feature in _in_arrivals(model):
+        raise NoAnswer(f"no exact method covers {feature}")
+    for phase in model.phases:
+        for feature in _in_phase(phase):
+            raise not_covered(feature, f"phase {quote(phase.name)}")
+
+
+def not_covered(feature: str, label: str) -> NoAnswer:
+    return NoAnswer(f"no exact method covers {feature}, as in {label}")
+
+
+def _in_arrivals(model: Model) -> Iterator[str]:
+    sources = model.arrivals
+    if any(source.schedule for source in sources):
+        yield "arrival rates that change through a period"
+    if any(source.batch and source.batch.expected != 1 for source in sources):
+        yield "arrivals in batches"
+    if len({source.priority for source in sources}) > 1:
+        yield "types with different priorities"
+    if len(sources) > 1 and any(source.population for source in sources):
+        yield "a closed loop ('population:') beside other types of job"
+
+
+def _in_phase(phase: Phase) -> Iterator[str]:
+    for key in phase.features:
+        if key not in _UNDERSTOOD:
+            yield f"{_WORDS[key]} ('{key}:')" if key in _WORDS else f"'{key}:'"
+    for route in phase.routes():
+        if route.depends_on_state and len(route.targets) > 1:
+            yield "routing to the shortest queue" if route.shortest else "routing by a function"

@@ -1,0 +1,136 @@
+"""The metrics that follow from the steady states of the phases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from simmodels.analytic.steady import SteadyState
+from simmodels.analytic.waits import wait_percentile
+from simmodels.model.metrics import PERCENTILES
+from simmodels.model.network import Network
+from simmodels.reading.series import Floats
+
+Values = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Steady-state values under the names that a simulation uses.
+
+    `metrics` has those that do not depend on the window. `flows` has, for those that grow with
+    the window, their amount per unit of time. What is undefined is left out.
+    """
+
+    method: str
+    metrics: Values = field(default_factory=dict)
+    flows: Values = field(default_factory=dict)
+
+    def add(self, owner: str, metrics: Values, flows: Values) -> None:
+        prefix = f"{owner}." if owner else ""
+        self.metrics.update({prefix + name: float(value) for name, value in metrics.items()})
+        self.flows.update({prefix + name: float(value) for name, value in flows.items()})
+
+
+def measure(method: str, net: Network, states: Sequence[SteadyState], shares: Floats) -> Exact:
+    """`shares[t, k]` is the share of type t among the jobs of phase k."""
+    exact = Exact(method, flows={"duration": 1.0})
+    waits = [_wait_metrics(state) for state in states]
+    for state, wait in zip(states, waits, strict=True):
+        exact.add(state.phase.name, *_job_values(state, wait))
+        exact.add(state.phase.name, *_channel_values(state))
+    all_served = 0.0
+    for source, routes, own_shares in zip(net.model.arrivals, net.shares, shares, strict=True):
+        own = [
+            state.of_type(share, phase.service_for(source.type))
+            for state, share, phase in zip(states, own_shares, net.model.phases, strict=True)
+        ]
+        served = sum(state.throughput * routes[k].get(net.exit, 0) for k, state in enumerate(own))
+        all_served += served
+        if source.type:
+            exact.add(source.type, *_line_values(own, served))
+            for state, wait in zip(own, waits, strict=True):
+                exact.add(f"{state.phase.name}.{source.type}", *_job_values(state, wait))
+    exact.add("", *_line_values(states, all_served))
+    if not all_served:
+        del exact.flows["served"]  # so that a cost per job is undefined, not a division by 0
+    return exact
+
+
+def _ratios(**pairs: tuple[float, float]) -> Values:
+    return {name: part / whole for name, (part, whole) in pairs.items() if whole}
+
+
+def _line_values(states: Sequence[SteadyState], served: float) -> tuple[Values, Values]:
+    lost = sum(state.loss_rate for state in states)
+    abandoned = sum(state.abandon_rate for state in states)
+    arrived = served + lost + abandoned
+    # Jobs drop out only where they enter, so all other time inside is that of served jobs.
+    stay = sum(state.wait_flow + state.held_mean for state in states) if served else 0.0
+    metrics = _ratios(
+        loss_share=(lost, arrived),
+        abandon_share=(abandoned, arrived),
+        time_in_system_mean=(stay, served),
+    )
+    inside = sum(state.queue_mean + state.held_mean for state in states)
+    counts = {"arrived": arrived, "lost": lost, "abandoned": abandoned, "served": served}
+    return (
+        metrics | {"throughput": served, "in_system_mean": inside},
+        counts | {"time_in_system_total": stay},
+    )
+
+
+def _job_values(state: SteadyState, wait: Values) -> tuple[Values, Values]:
+    entered = state.throughput + state.abandon_rate
+    metrics = _ratios(
+        loss_share=(state.loss_rate, entered + state.loss_rate),
+        abandon_share=(state.abandon_rate, entered),
+        wait_mean=(state.wait_flow, state.throughput),
+    )
+    if state.throughput:
+        metrics |= wait | {"service_mean": state.phase.service.expected}
+    return metrics | {"queue_mean": state.queue_mean, "busy_mean": state.busy_mean}, {
+        "entered": entered,
+        **dict.fromkeys(("started", "left"), state.throughput),
+        "lost": state.loss_rate,
+        "abandoned": state.abandon_rate,
+        "no_wait": state.throughput * state.no_wait_share,
+        "wait_total": state.wait_flow,
+        "queue_time": state.queue_mean,
+        **dict.fromkeys(("service_total", "busy_time"), state.busy_mean),
+        "blocked_time": state.blocked_mean,
+    }
+
+
+def _wait_metrics(state: SteadyState) -> Values:
+    law, delayed = state.delayed_wait, 1 - state.no_wait_share
+    metrics = {"no_wait_share": state.no_wait_share}
+    if delayed and law is None:
+        return metrics
+    for rank in PERCENTILES:
+        metrics[f"wait_p{rank}"] = wait_percentile(law, delayed, rank) if law else 0.0
+    if (target := state.phase.wait_target) is not None:
+        metrics["on_time_share"] = 1 - delayed * law(target) if law else 1.0
+    return metrics
+
+
+def _channel_values(state: SteadyState) -> tuple[Values, Values]:
+    channels = state.phase.channels
+    means = {
+        "busy": state.busy_mean,
+        "blocked": state.blocked_mean,
+        "down": state.down_mean,
+        "off": 0.0,
+        "resource_wait": 0.0,
+    }
+    if state.phase.is_delay:
+        return {}, {f"{name}_time": mean for name, mean in means.items()}
+    starved = channels - state.held_mean
+    # Where no channel starves, the difference is only rounding.
+    means["starved"] = starved if starved >= 1e-14 * channels else 0.0
+    times = means | {
+        "channel": channels,
+        "idle": means["starved"] + means["blocked"] + means["down"],
+    }
+    return (
+        {f"{name}_share": mean / channels for name, mean in means.items()},
+        {f"{name}_time": mean for name, mean in times.items()},
+    )

@@ -1,0 +1,60 @@
+"""Phases as the formulas see them: one service law each, whatever the type of job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from simmodels.analytic.coverage import not_covered
+from simmodels.analytic.laws import mix
+from simmodels.errors import quote
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.fields import UNLIMITED
+from simmodels.model.model import Model
+from simmodels.model.phase import Breakdowns
+
+
+@dataclass(frozen=True)
+class PlainPhase:
+    name: str
+    channels: float
+    queue: float
+    service: Distribution
+    patience: Distribution | None
+    breakdowns: Breakdowns | None
+    wait_target: float | None
+    loses_when_full: bool
+
+    @property
+    def is_delay(self) -> bool:
+        return self.channels == UNLIMITED
+
+    @property
+    def label(self) -> str:
+        return f"phase {quote(self.name)}"
+
+    @property
+    def down_per_busy(self) -> float:
+        """Repair time for each unit of working time."""
+        stops = self.breakdowns
+        return stops.repair.expected / stops.uptime.expected if stops else 0.0
+
+
+def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> PlainPhase:
+    """`type_shares` says how the phase's jobs divide among the model's types."""
+    phase, places = model.phases[index], model.places(index)
+    types = [(s.type, share) for s, share in zip(model.arrivals, type_shares, strict=True) if share]
+    services = [(law, share) for name, share in types if (law := phase.service_for(name))]
+    patiences = [(law, share) for name, share in types if (law := phase.patience_for(name))]
+    if phase.is_delay or not places:
+        patiences = []  # nobody waits
+    if 0 < len(patiences) < len(types):
+        raise not_covered("patience for only some types", f"phase {quote(phase.name)}")
+    return PlainPhase(
+        phase.name,
+        phase.channels,
+        places,
+        mix(services),
+        mix(patiences) if patiences else None,
+        phase.breakdowns,
+        None if phase.wait_target is None else float(phase.wait_target),
+        phase.when_full == "lose",
+    )

@@ -1,0 +1,117 @@
+"""Picks the formula for a phase that neither blocks nor is blocked."""
+
+import math
+from dataclasses import dataclass
+
+from simmodels.analytic import formulas
+from simmodels.analytic.coverage import not_covered
+from simmodels.analytic.laws import Mixture, is_exponential, is_independent
+from simmodels.analytic.patience import erlang_a
+from simmodels.analytic.phases import PlainPhase
+from simmodels.analytic.steady import SteadyState
+from simmodels.errors import NoAnswer
+from simmodels.model.fields import UNLIMITED
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The jobs that come to a phase. An infinite rate saturates it."""
+
+    rate: float
+    time_unit: str | None
+    why_not_poisson: str | None = None
+
+
+def solve_phase(phase: PlainPhase, stream: Stream) -> tuple[str, SteadyState]:
+    rate, channels, places = stream.rate, phase.channels, phase.queue
+    if phase.breakdowns:
+        _check_breakdowns(phase)
+    if rate == math.inf:
+        if phase.is_delay or not phase.service.expected:
+            raise NoAnswer(f"{phase.label} is saturated, and nothing limits how fast it works")
+        return "saturated phase", SteadyState(phase, channels / phase.service.expected)
+    if phase.is_delay:
+        return f"{'G' if stream.why_not_poisson else 'M'}/G/infinity", SteadyState(phase, rate)
+    if places == UNLIMITED and not phase.patience and (load := formulas.load_of(phase, rate)) >= 1:
+        raise overload(phase, stream, rate / load)
+    if stream.why_not_poisson:
+        raise NoAnswer(f"no formula covers {phase.label}, because {stream.why_not_poisson}")
+    if not is_independent(phase.service):
+        raise NoAnswer(f"no formula covers {phase.label}, because its times follow a sequence")
+    if places == 0:
+        return f"M/G/{channels}/{channels}", formulas.erlang_loss(phase, rate)
+    if is_exponential(phase.service) and not phase.breakdowns:
+        return _exponential(phase, rate)
+    return _general(phase, rate)
+
+
+def _exponential(phase: PlainPhase, rate: float) -> tuple[str, SteadyState]:
+    is_finite = phase.queue < UNLIMITED
+    name = f"M/M/{phase.channels}" + (f"/{phase.channels + phase.queue}" if is_finite else "")
+    if not phase.patience:
+        return name, (formulas.finite_queue if is_finite else formulas.erlang_delay)(phase, rate)
+    if not is_exponential(phase.patience):
+        feature = "differs by type" if isinstance(phase.patience, Mixture) else "is not exponential"
+        raise not_covered(f"patience that {feature}", phase.label)
+    return f"{name}+M (Erlang A)", erlang_a(phase, rate, phase.patience.expected)
+
+
+def _general(phase: PlainPhase, rate: float) -> tuple[str, SteadyState]:
+    if feature := _beyond_one_plain_channel(phase):
+        raise NoAnswer(f"{not_exponential(phase)}, and no formula covers that with {feature}")
+    state = formulas.pollaczek_khinchine(phase, rate)
+    if not math.isfinite(state.queue_mean):
+        raise NoAnswer(
+            f"the times of {phase.label} have no finite variance, so no finite mean wait"
+        )
+    return "M/G/1 with breakdowns" if phase.breakdowns else "M/G/1", state
+
+
+def _beyond_one_plain_channel(phase: PlainPhase) -> str | None:
+    if phase.channels > 1:
+        return "several channels"
+    if phase.queue < UNLIMITED:
+        return "a finite queue"
+    return "patience" if phase.patience else None
+
+
+def _check_breakdowns(phase: PlainPhase) -> None:
+    assert phase.breakdowns
+    if feature := _beyond_one_plain_channel(phase):
+        raise not_covered(f"breakdowns with {feature}", phase.label)
+    if phase.breakdowns.clock != "busy":
+        raise not_covered("breakdowns by calendar time", phase.label)
+    if not is_exponential(phase.breakdowns.uptime):
+        raise not_covered("breakdowns whose uptime is not exponential", phase.label)
+    if not is_independent(phase.breakdowns.repair):
+        raise not_covered("breakdowns whose repairs follow a sequence", phase.label)
+
+
+def why_not_memoryless(phase: PlainPhase) -> str | None:
+    """Why the number of jobs there is not enough to say how fast they finish."""
+    if phase.patience:
+        return f"{phase.label} has patience"
+    if phase.breakdowns:
+        return f"{phase.label} has breakdowns"
+    return None if is_exponential(phase.service) else not_exponential(phase)
+
+
+def why_not_reversible(phase: PlainPhase) -> str | None:
+    """M/M/c and M/G/infinity pass a Poisson stream on as one, and make networks of product form."""
+    if not phase.is_delay:
+        return why_not_memoryless(phase)
+    if is_independent(phase.service):
+        return None
+    return f"the times of {phase.label} follow a sequence"
+
+
+def not_exponential(phase: PlainPhase) -> str:
+    fault = "differ by type" if isinstance(phase.service, Mixture) else "are not exponential"
+    return f"the service times of {phase.label} {fault}"
+
+
+def overload(phase: PlainPhase, stream: Stream, capacity: float) -> NoAnswer:
+    return NoAnswer(
+        f"{phase.label} is overloaded, so there is no steady state: it gets {stream.rate:.4g} "
+        f"jobs per {stream.time_unit or 'unit of time'} and can pass on at most {capacity:.4g}"
+    )
