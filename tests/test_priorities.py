@@ -3,9 +3,14 @@
 from collections import Counter
 
 import pytest
+import simpy
 from features import SIMPY, assert_near, column, jobs, simulate, steady
 from lines import assert_means, exponential, line, logged, phase, sequence
 from scipy import stats
+
+import simmodels
+from simmodels.simulation.plan import Plan
+from simmodels.simulation.processes.line import Line
 
 
 def two_kinds(slow, urgent, *later, duration=40, **more):
@@ -131,3 +136,12 @@ def test_a_preempted_job_has_started_and_does_not_give_up():
 def test_a_call_centre_follows_erlang_a():
     agents = phase(exponential(1), 50, patience=exponential(2))
     assert_near(simulate(line({"rate": 48}, agents, **steady(300)))["abandon_share"], 0.031, 0.2)
+
+
+def test_jobs_that_started_long_before_their_patience_ended_are_forgotten():
+    model = line({"rate": 1}, phase(exponential(0.7), patience=exponential(1e4)), duration=1e6)
+    env = simpy.Environment()
+    built = Line(env, Plan(simmodels.load(model)), replication=0)
+    while built.doors.arrived < 5000:
+        env.step()
+    assert len(env._queue) + len(built.patience[0].deadlines) < 300

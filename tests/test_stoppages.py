@@ -6,6 +6,8 @@ from features import SIMPY, assert_near, assert_refused, column, jobs, simulate,
 from lines import CONFIGS, assert_means, exponential, line, phase, sequence
 
 import simmodels
+from simmodels.simulation.plan import Plan
+from simmodels.simulation.processes.steps import steps
 
 CRANE = {"crane": 1}
 
@@ -218,3 +220,10 @@ def test_repairs_that_fall_in_the_hours_off_are_no_overload():
 def test_no_example_is_called_overloaded(path):
     result = simulate(simmodels.load(path, {"run.replications": 2}))
     assert not {"overload", "deadlock"} & set(kinds(result))
+
+
+def test_the_step_table_shows_a_resource_passed_on_at_the_end_of_a_shift():
+    first = phase(4, needs=CRANE, next="exit", shifts=shifts(20, {0: 1, 2: 0}, "pause"))
+    model = with_cranes(line([jobs("x", 0), jobs("y", 1, at="b")], first, phase(3, needs=CRANE)))
+    step = next(step for step in steps(Plan(simmodels.load(model))) if step.event == "shift")
+    assert (step.clock, step.channels) == (2, [[("off", 1)], [("busy", 2)]])

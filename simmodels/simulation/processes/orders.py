@@ -30,9 +30,11 @@ class Lineup(dict[Any, Any]):
         heappush(self.heap, entry)
 
     def first(self) -> Any:
-        while (top := self.heap[0]) is not self.get(top[-1]):  # removed since
-            heappop(self.heap)
-        return top[-1]
+        while True:
+            item = self.heap[0][-1]
+            if self.heap[0] is self.get(item):
+                return item
+            heappop(self.heap)  # it has been removed
 
     def popleft(self) -> Any:
         item = self.first()

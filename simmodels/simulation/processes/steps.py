@@ -9,7 +9,7 @@ import simpy
 from simmodels.errors import Deadlock
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.processes.doors import RunEnded
-from simmodels.simulation.processes.events import ARRIVAL, END, FINISH, LATE, STOP, WAKE
+from simmodels.simulation.processes.events import ARRIVAL, END, FINISH, LATE, STOP
 from simmodels.simulation.processes.line import Line
 
 
@@ -27,38 +27,25 @@ class Step:
 
 
 class _WatchedEnvironment(simpy.Environment):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pending: dict[simpy.Event, tuple[int, Any]] = {}
-        self.latest: tuple[int, Any] = (WAKE, None)
-
-    def schedule(self, event: simpy.Event, priority: Any = 1, delay: Any = 0) -> None:
-        self.pending[event] = priority, self.now + delay
-        event.callbacks.insert(0, self._note)
-        super().schedule(event, priority, delay)
-
-    def _note(self, event: simpy.Event) -> None:
-        self.latest = self.pending.pop(event)[0], event.value if _is_live(event) else None
-
     def due(self, low: int, high: int) -> int | None:
         """When the next event in a band of priorities is due."""
-        live = (when for event, when in self.pending.items() if _is_live(event))
-        return min((time for priority, time in live if low <= priority < high), default=None)
+        times = (t for t, rank, _, event in self._queue if low <= rank < high and _is_live(event))
+        return min(map(int, times), default=None)
 
     def advance(self) -> tuple[int, Any]:
         """Takes one event and all that follows from it at once. Gives its priority and value."""
+        _, priority, _, event = self._queue[0]
+        value = event.value if _is_live(event) else None
         self.step()
-        taken = self.latest
-        while self.due(WAKE, STOP) is not None or self._has_chore():
+        while self._queue and self._is_chore_next():
             self.step()
-        return taken
+        return priority, value
 
-    def _has_chore(self) -> bool:
-        """Whether an event with no name, such as passing on a resource, is due now."""
-        return any(
-            STOP <= priority < FINISH and time == self.now and event.value is None
-            for event, (priority, time) in self.pending.items()
-        ) and self.latest[0] not in range(STOP, FINISH)
+    def _is_chore_next(self) -> bool:
+        """A hand-over, or an event with no name, such as passing on a resource."""
+        time, priority, _, event = self._queue[0]
+        is_nameless = priority < FINISH and (event.value is None or not _is_live(event))
+        return time == self.now and (priority < STOP or is_nameless)
 
 
 def _is_live(event: simpy.Event) -> bool:
@@ -79,7 +66,7 @@ def steps(plan: Plan) -> Iterator[Step]:
                 yield _step(env, line, f"finish {line.net.names[phase_of[value]]}", value.number)
             elif STOP <= priority < FINISH and value:
                 yield _step(env, line, value, None)
-            elif LATE <= priority < ARRIVAL:
+            elif LATE <= priority < ARRIVAL and value:
                 step = _step(env, line, value[0], value[1] and value[1].number)
                 if (step.queues, step.channels) != (before.queues, before.channels):
                     yield step
