@@ -8,8 +8,10 @@ from lines import exponential, line, phase, sequence
 from scipy import optimize, stats
 
 import simmodels
+from simmodels.model.clock import Clock
 from simmodels.simulation.jobs import service_draws
 from simmodels.simulation.plan import Plan
+from simmodels.simulation.streams import Stream
 
 
 def draws(law, *sizes, replications=(0,), seed=1, name="a"):
@@ -135,3 +137,10 @@ def test_seeds_replications_and_phases_have_unrelated_draws():
 def test_an_impossible_distribution_is_refused(typed, complaint):
     with pytest.raises(simmodels.ModelError, match=complaint):
         simmodels.load(line({"times": [0]}, phase(typed)))
+
+
+@pytest.mark.parametrize("law", [stats.beta(2, 5), stats.pareto(1.5), stats.triang(0.3, 2, 5)])
+def test_a_scipy_law_is_drawn_through_its_inverse_to_five_digits(law):
+    model = simmodels.load({"arrivals": {"times": [0]}, "phases": [{"name": "a", "service": law}]})
+    drawn = model.phases[0].service.sampler(Clock(10**12))(Stream(1, [0], "x"), 20_000) / 1e12
+    assert drawn == pytest.approx(law.ppf(Stream(1, [0], "x").uniform(20_000)), rel=2e-5)

@@ -198,3 +198,17 @@ def test_no_design_meets_the_requirements_on_settings():
 def test_a_bad_question_is_refused(options, advice):
     with pytest.raises(simmodels.ModelError, match=advice):
         optimize(clockwork(), CHANNELS, **options)
+
+
+def test_designs_whose_equipment_alone_costs_too_much_are_never_simulated():
+    service = {"dist": "exponential", "mean": 2.5}
+    model = {
+        "time_unit": "min",
+        "arrivals": {"rate": "20/h"},
+        "phases": [{"name": "desk", "service": service}],
+        "run": {"duration": "100 h", "warmup": "10 h"},
+        "costs": {"desk.channels": "20/h", "desk.queue_mean": "120/h"},
+    }
+    result = simmodels.optimize(model, {"desk.channels": range(1, 61)})
+    assert result.best == {"desk.channels": 2}  # 61.01 an hour by Erlang C, less than 4 desks cost
+    assert {(d.status, d.replication_count) for d in result.designs[10:]} == {("dearer", 0)}

@@ -174,3 +174,12 @@ def test_precision_finer_than_a_percentile_is_measured_gives_up_early():
     model = poisson(phase(exponential(0.5)), duration=200, precision={"a.wait_p95": "0.1%"})
     result = simulate(model)
     assert kinds(result) == ["undecided"] and result.replication_count <= 50_000
+
+
+@pytest.mark.parametrize(("work", "kinds"), [(2, ["overload"]), (0.7, [])])
+def test_unlimited_channels_are_overloaded_if_their_resource_is(work, kinds):
+    door = {"name": "door", "service": 0.3, "queue": 1}
+    lifts = {"name": "lifts", "channels": "unlimited", "service": work, "needs": {"crane": 1}}
+    model = {"resources": {"crane": 1}, "arrivals": {"rate": 1}, "phases": [door, lifts]}
+    result = simmodels.simulate(model | {"run": {"duration": 300, "replications": 6}})
+    assert [warning.kind for warning in result.warnings] == kinds

@@ -50,8 +50,6 @@ def measure(method: str, net: Network, states: Sequence[SteadyState], shares: Fl
             for state, wait in zip(own, waits, strict=True):
                 exact.add(f"{state.phase.name}.{source.type}", *_job_values(state, wait))
     exact.add("", *_line_values(states, all_served))
-    if not all_served:
-        del exact.flows["served"]  # so that a cost per job is undefined, not a division by 0
     return exact
 
 

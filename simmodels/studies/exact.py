@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from simmodels.model import costs
 from simmodels.model.metrics import catalog
 from simmodels.model.model import Model
@@ -17,11 +19,11 @@ def theory(model: Model) -> TheoryResult:
         window = float(model.run.duration or (model.run.jobs or 1) / metrics["throughput"])
 
         def metric(name: str) -> float:
-            return (
-                exact.flows[name] * window if name in exact.flows else metrics.get(name, math.nan)
-            )
+            flow = exact.flows.get(name)
+            return np.float64(metrics.get(name, math.nan) if flow is None else flow * window)
 
-        totals = costs.totals(costs.itemise(model, items, metric), metric)
-        metrics |= {name: value for name, value in totals.items() if name != "cost"}
+        with np.errstate(all="ignore"):  # a loop with no exit has no cost per job
+            totals = costs.totals(costs.itemise(model, items, metric), metric)
+        metrics |= {name: float(value) for name, value in totals.items() if name != "cost"}
     known = {name: metrics[name] for name in catalog(model) if name in metrics}
     return TheoryResult(model, exact.method, {n: v for n, v in known.items() if math.isfinite(v)})

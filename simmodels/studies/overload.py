@@ -8,6 +8,7 @@ from simmodels.model import flows
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
+from simmodels.reading.series import Floats
 from simmodels.simulation.replicate import Request, choose_engine, replicate
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
@@ -16,6 +17,7 @@ from simmodels.studies.results import Caution
 
 _PROBE_JOBS = (1_000, 5_000, 25_000)  # measured, after as many in the warm-up
 _PROBES = range(effort.PROBE, effort.PROBE + 4)
+_SHARE_OF_EFFORT = 0.01  # a probe that takes more is the last
 _ROUNDING = 1e-9
 _HINDRANCES = {
     "blocked": "blocked",
@@ -50,18 +52,22 @@ def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None
         k
         for k in _open_queues(model)
         if not flows.is_surely_stable(model, k, loads[model.phases[k].name] + _ROUNDING)
-        if not model.phases[k].is_delay and not _rests(model, k, tallies)
+        if not _rests(model, k, tallies)
     ]
     for jobs in _PROBE_JOBS:
         if not doubtful:
             break
-        probe = _probe(model, doubtful, tallies, jobs, engine)
+        longer = _longer(model, doubtful, tallies, jobs)
+        work = effort.visits(longer, len(_PROBES))
+        chosen = choose_engine(longer, engine, work)
+        probe = replicate(Request(longer, _PROBES, chosen, extremes=False))
+        is_last = jobs == _PROBE_JOBS[-1] or work > _SHARE_OF_EFFORT * effort.most_visits(model)
         if probe.deadlock:
             return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
         for k in doubtful:
-            if _grows(model, k, probe, is_last=jobs == _PROBE_JOBS[-1]):
+            if _grows(model, k, probe, is_last):
                 return _caution(model, k, probe)
-        doubtful = [k for k in doubtful if not _rests(model, k, probe)]
+        doubtful = [k for k in doubtful if not is_last and not _rests(model, k, probe)]
     return None
 
 
@@ -69,33 +75,46 @@ def _open_queues(model: Model) -> list[int]:
     return [k for k in range(len(model.phases)) if flows.has_open_queue(model, k)]
 
 
+def _rest(model: Model, k: int, tallies: Tallies) -> tuple[Floats, Floats]:
+    """In each replication, how much of a phase's time or jobs found no queue, and out of how much."""
+    phase = model.phases[k]
+    names = ("no_wait", "started") if phase.is_delay else ("starved_time", "channel_time")
+    return tallies[f"{phase.name}.{names[0]}"], tallies[f"{phase.name}.{names[1]}"]
+
+
+def _width(model: Model, k: int) -> int:
+    """Unlimited channels can queue only for resources."""
+    phase = model.phases[k]
+    return (
+        max(map(model.resources.__getitem__, phase.needs))
+        if phase.is_delay
+        else int(phase.channels)
+    )
+
+
 def _rests(model: Model, k: int, tallies: Tallies) -> bool:
     """Whether it is starved for longer than an empty start and luck would explain."""
-    phase = model.phases[k]
-    available = tallies[f"{phase.name}.channel_time"].sum()
-    starved = tallies[f"{phase.name}.starved_time"].sum() / (available or math.inf)
-    jobs = tallies[f"{phase.name}.entered"].mean()
-    return bool(jobs and starved > 2 / math.sqrt(jobs) + 3 * (phase.channels + k) / jobs)
+    rest, whole = _rest(model, k, tallies)
+    jobs = tallies[f"{model.phases[k].name}.entered"].mean()
+    luck = jobs and 2 / math.sqrt(jobs) + 3 * (_width(model, k) + k) / jobs
+    return bool(jobs and rest.sum() > luck * whole.sum())
 
 
-def _probe(model: Model, phases: list[int], tallies: Tallies, jobs: int, engine: str) -> Tallies:
+def _longer(model: Model, phases: list[int], tallies: Tallies, jobs: int) -> Model:
     size = expected_size(model)
-    jobs += 20 * int(max(model.phases[k].channels for k in phases))
+    jobs += 20 * max(_width(model, k) for k in phases)
     entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in phases)
     arrival_rate = size.visits / len(model.phases) / size.length
     rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
     length = whole_periods(model, jobs / rate)
-    longer = load(model, {"run.duration": length, "run.warmup": length})
-    if engine == "auto":
-        engine = choose_engine(longer, engine, effort.visits(longer, len(_PROBES)))
-    return replicate(Request(longer, _PROBES, engine, extremes=False))
+    return load(model, {"run.duration": length, "run.warmup": length})
 
 
 def _grows(model: Model, k: int, probe: Tallies, is_last: bool) -> bool:
     name = model.phases[k].name
     entered = probe[f"{name}.entered"]
     growth = entered - probe[f"{name}.gone"]
-    rested = np.count_nonzero(probe[f"{name}.starved_time"])
+    rested = np.count_nonzero(_rest(model, k, probe)[0])
     if is_last:
         return bool(rested <= 1 and growth.mean() > 2)
     return bool(not rested and growth.mean() > 2 + 3 * math.sqrt(entered.mean()))

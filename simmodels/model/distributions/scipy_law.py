@@ -16,8 +16,9 @@ from simmodels.model.distributions.base import Chance, Distribution, Sampler
 from simmodels.model.sections import Mistake, Scope
 from simmodels.reading.documents import keyword
 from simmodels.reading.quantities import read_number, read_time
-from simmodels.reading.series import Integers
+from simmodels.reading.series import Floats, Integers
 
+_LOG_ODDS, _STEPS = 7, 2048  # of the table, which is then right to about five digits
 _SMALLEST_CHANCE = 2.0**-54  # at 0, the inverse of a discrete law is below its support
 
 
@@ -53,9 +54,24 @@ class ScipyLaw(Distribution):
 
         def sample(chance: Chance, count: int) -> Integers:
             chances = np.maximum(chance.uniform(count), _SMALLEST_CHANCE)
-            return whole_ticks(self.law.ppf(chances) * scale)
+            return whole_ticks(self._inverse(chances) * scale)
 
         return sample
+
+    @cached_property
+    def _knots(self) -> Floats:
+        return self.law.ppf(1 / (1 + np.exp(-np.linspace(-_LOG_ODDS, _LOG_ODDS, _STEPS + 1))))
+
+    def _inverse(self, chances: Floats) -> Floats:
+        """scipy takes up to a millisecond a value, so all but the tails are read from a table."""
+        if hasattr(self.law, "pmf"):
+            return self.law.ppf(chances)
+        places = (np.log(chances / (1 - chances)) + _LOG_ODDS) * (_STEPS / 2 / _LOG_ODDS)
+        below = places.clip(0, _STEPS - 1).astype(np.int64)
+        times = self._knots[below] + (places - below) * np.diff(self._knots)[below]
+        if (tails := (places < 0) | (places > _STEPS)).any():
+            times[tails] = self.law.ppf(chances[tails])
+        return times
 
     def constants(self) -> Iterable[Fraction]:
         return (Fraction(1),) if hasattr(self.law, "pmf") else ()
