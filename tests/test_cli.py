@@ -12,6 +12,7 @@ import sys
 import jsonschema
 import pytest
 from lines import CONFIGS, ROOT, read_log
+from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
@@ -211,3 +212,60 @@ def test_the_example_script_compares_counts_of_auxiliary_channels(tmp_path, monk
     assert float(rows[0]["served"]) == pytest.approx(600, rel=0.01)
     blocked = [float(row["main.blocked_share"]) for row in rows]
     assert blocked[0] > blocked[1] > blocked[2]
+
+
+def test_textbook_symbols_choose_metrics(command):
+    rows = csv_rows(command(HAND, "--metrics", "n_out,N0,Q1,Q2", "--format", "csv").out)
+    assert {row["metric"]: float(row["mean"]) for row in rows} == {
+        "served": 5,
+        "server.no_wait": 3,
+        "server.starved_time": 5,
+        "server.wait_total": 6,
+    }
+    data = json.loads(command(*SHORT, "--metrics", "Q3,Q4,Q5", "--format", "json").out)
+    expected = ["main.blocked_time", "auxiliary.starved_time", "auxiliary.wait_total"]
+    assert list(data["metrics"]) == expected
+    assert "no metric 'Q4'" in command(HAND, "--metrics", "Q4", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (("--seed", "5"), "run has no option --seed; write --set run.seed=VALUE"),
+        (("--vary=server.channels=1..3",), "use the command sweep or optimize"),
+        (("--reprot", "a.html"), "did you mean '--report'?"),
+        (("--set", "server.service=20", "±", "5"), "'±' is not expected; put a value with spaces"),
+    ],
+)
+def test_an_unknown_argument_gets_advice(command, words, advice):
+    assert advice in command(HAND, *words, status=2).err
+
+
+def test_help_is_a_word_too(command):
+    assert "--tolerance" in command("help", "optimize").out
+    assert "To begin" in command("help").out
+
+
+def test_arguments_that_the_locale_could_not_decode_are_utf8(command, tmp_path):
+    (model := tmp_path / "m.yaml").write_text(
+        HAND.read_text("utf-8").replace("name: server", "name: печь"), "utf-8"
+    )
+    name = "печь".encode().decode("ascii", "surrogateescape")
+    options = "--set", f"{name}.service=1", "--metrics", f"{name}.busy_time", "--format", "json"
+    assert json.loads(command(model, *options).out)["metrics"]["печь.busy_time"]["mean"] == 5
+
+
+def test_an_example_says_where_its_data_file_is(command):
+    assert str(CONFIGS / "timings.csv") in command("new", "from_data").err
+    assert not command("new").err
+
+
+def test_the_steps_go_to_the_file_too(command, tmp_path):
+    for name in ("a.json", "a.csv", "a.xlsx"):
+        command(HAND, "--events", 4, "--out", tmp_path / name)
+    clocks = [0, 2, 3, 4]
+    assert [e["clock"] for e in json.loads((tmp_path / "a.json").read_bytes())["events"]] == clocks
+    assert [float(r["clock"]) for r in csv_rows((tmp_path / "a.csv").read_text("utf-8"))] == clocks
+    book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+    rows = book.get_sheet_by_name("events", load_merged_cells=False).to_python()
+    assert [row[0] for row in rows] == ["clock", *clocks]

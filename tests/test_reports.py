@@ -48,7 +48,9 @@ def hostile():
 
 def test_a_report_opens_with_the_answer_and_needs_nothing_else(search, tmp_path):
     page = page_of(search, tmp_path)
-    assert page.index(html.escape(search.sentence, quote=False)) < page.index("<svg")
+    assert page.replace("\N{NO-BREAK SPACE}", " ").index(
+        html.escape(search.sentence, quote=False)
+    ) < page.index("<svg")
     charts = "designs diagram time_split waits queue_lengths queues_over_time timeline"
     assert re.findall(r'<figure id="(\w+)"', page) == charts.split()
     assert not re.search(r'(src|href)="(?!#|data:)|<script|@import', page)
@@ -175,5 +177,65 @@ def test_a_browser_lays_the_report_out_within_the_screen(search, width, tmp_path
     )
     overflow, heights = json.loads(re.search(r"<body>(\[.*\])", shown.stdout)[1])
     assert overflow == 0
+    heights.remove(0)  # the chart of designs comes in two sizes, and one is hidden
     assert len(heights) == 7
     assert min(heights) > 100
+
+
+CLOCKWORK = {
+    "time_unit": "min",
+    "arrivals": {"interval": 10},
+    "phases": [{"name": "saw", "service": 5}, {"name": "oven 1", "channels": 2, "service": 1}],
+    "run": {"duration": 60, "replications": 2},
+    "costs": {"saw.channel_time": "30/h"},
+}
+
+
+def test_a_workbook_of_designs_opens_in_the_units_of_the_report(tmp_path):
+    simmodels.save(simmodels.sweep(CLOCKWORK, {"saw.channels": [1, 2]}), tmp_path / "a.xlsx")
+    book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+
+    def column(sheet, heading):
+        header, *rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
+        return [row[header.index(heading)] for row in rows]
+
+    assert book.sheet_names[0] == "comparison"
+    assert column("comparison", "cost_rate (/h)") == pytest.approx([30, 60])
+    assert column("results", "cost_rate") == pytest.approx([0.5, 1])
+    assert column("costs", "price") == ["30/h"]
+    assert column("costs", "cost_rate (/h)") == pytest.approx([30])
+    assert "min" in column("units", "unit")[column("units", "metric").index("cost_rate")]
+
+
+def test_only_a_phase_with_several_channels_numbers_them():
+    (axes,) = simmodels.charts(simmodels.simulate(CLOCKWORK))["timeline"].axes
+    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["saw", "oven 1 #1", "oven 1 #2"]
+
+
+def test_charts_display_in_a_notebook_with_plain_percents(search):
+    fitted = simmodels.fit([1.2, 3.4, 2.2, 5.1])
+    charts = simmodels.charts(search) | simmodels.charts(fitted)
+    assert all(chart._repr_svg_().startswith("<svg") for chart in charts.values())
+    percent = charts["waits"].axes[0].yaxis.get_major_formatter()
+    assert [percent(0.3), percent(0.025)] == ["30%", "2.5%"]
+
+
+def test_a_few_designs_fit_a_phone_and_an_interval_stays_on_one_line(search, tmp_path):
+    page = page_of(search, tmp_path)
+    figure = re.search(r'<figure id="designs".*?</figure>', page, re.S)[0]
+    assert re.findall(r'<svg[^>]* width="([\d.]+)pt', figure) == ["648", "316.8"]
+    assert "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}" in re.search(r'class="answer">.*', page)[0]
+
+
+def test_with_no_feasible_design_none_is_called_the_best(tmp_path):
+    found = simmodels.optimize(CLOCKWORK, {"saw.channels": [1, 2]}, require="served >= 100")
+    assert "2 designs, the nearest first." in page_of(found, tmp_path)
+
+
+def test_a_report_says_when_it_leaves_queues_out(search, tmp_path):
+    phases = [{"name": f"p{k}", "service": 2 + k} for k in range(5)]
+    result = simmodels.simulate(
+        CLOCKWORK | {"arrivals": {"interval": 1}, "phases": phases, "costs": {}}
+    )
+    assert "Only the 4 longest queues are drawn." in page_of(result, tmp_path)
+    assert "longest queues" not in page_of(search, tmp_path)

@@ -20,9 +20,25 @@ FIT_OPTIONS = {
     "encoding": "of the text; default UTF-8",
 }
 
+_ADVICE = {
+    **{
+        f"--{key}": f"write --set run.{key}=VALUE"
+        for key in ("seed", "replications", "duration", "warmup", "jobs", "confidence")
+    },
+    **dict.fromkeys(
+        ("--vary", "--require", "--minimize", "--maximize"), "use the command sweep or optimize"
+    ),
+    **dict.fromkeys(("--log", "--events", "--every"), "use the command run"),
+}
+
+
+def _text(word: str) -> str:
+    """What the locale could not decode is taken as UTF-8. Paths are better left as they came."""
+    return word.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
 
 def _assignment(text: str) -> tuple[str, str]:
-    path, equals, value = text.partition("=")
+    path, equals, value = _text(text).partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"write {quote(text)} as PATH=VALUE: main.channels=3")
     return path.strip(), value.strip()
@@ -111,7 +127,9 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, about: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        own.register("type", None, _text)  # for every option that names no type
+        return own
 
     run = command("run", "simulate a model (the word run may be left out)")
     _work_options(run)
@@ -145,11 +163,25 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     new.add_argument("example", nargs="?", default="two_phase", metavar="EXAMPLE")
     command("schema", "print the JSON Schema of a model file, for editors")
 
-    first = words[0] if words else "--help"
-    if first in commands.choices or first in ("-h", "--help", "--version"):
-        return parser.parse_args(words or [first])
-    if first.isalpha() and not Path(first).is_file():
-        parser.error(
-            f"{quote(first)} is not a command or a file; {suggest(first, commands.choices)}"
-        )
-    return parser.parse_args(["run", *words])
+    if not words or words[0] == "help":
+        words = [*words[1:2], "--help"]
+    if (first := words[0]) not in (*commands.choices, "-h", "--help", "--version"):
+        if first.isalpha() and not Path(first).is_file():
+            parser.error(
+                f"{quote(first)} is not a command or a file; {suggest(first, commands.choices)}"
+            )
+        words = ["run", *words]
+    arguments, extra = parser.parse_known_args(words)
+    if extra:
+        parser.error(_unexpected(extra[0], arguments))
+    return arguments
+
+
+def _unexpected(word: str, arguments: argparse.Namespace) -> str:
+    option, command = word.partition("=")[0], arguments.command
+    if not option.startswith("-"):
+        return f'{quote(_text(word))} is not expected; put a value with spaces in "double quotes"'
+    known = [f"--{key}".replace("_", "-") for key in vars(arguments)]
+    known = [key for key in known if key not in ("--command", "--model", "--data", "--example")]
+    advice = _ADVICE.get(option) if "model" in arguments else None
+    return f"{command} has no option {option}; {advice or suggest(option, [*known, '--help'])}"

@@ -3,8 +3,8 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
@@ -20,9 +20,9 @@ from simmodels.model.metrics import catalog, find_metric
 from simmodels.model.model import Model
 from simmodels.model.schema import model_schema
 from simmodels.model.settings import load
-from simmodels.output import data, terminal
+from simmodels.output import data, sheets, terminal
 from simmodels.output.layout import paragraph
-from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, saver
+from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, Saver, saver
 from simmodels.output.step_table import step_records, step_table
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.processes.steps import Step, steps
@@ -40,8 +40,13 @@ def run(arguments: Namespace) -> int:
     study = partial(
         api.simulate, model, log=arguments.log, every=arguments.every, **_work(arguments)
     )
-    result = _carry_out(study, arguments, metrics, model.files())
-    listed = list(islice(steps(Plan(result.model)), arguments.events)) if arguments.events else []
+    with _files(arguments, model.files()) as savers:
+        with ProgressBar() as progress:
+            result = study(progress=progress)
+        count = arguments.events
+        listed = list(islice(steps(Plan(result.model)), count)) if count else []
+        for write in savers:
+            write(result, metrics, step_records(result.model, listed))
     _show(arguments, result, metrics, listed)
     return 0
 
@@ -81,13 +86,18 @@ def fit(arguments: Namespace) -> int:
     return 0
 
 
-def _carry_out(
-    study: Callable[..., Outcome], arguments: Namespace, metrics: list[str], inputs: list[Path]
-) -> Outcome:
+@contextmanager
+def _files(arguments: Namespace, inputs: list[Path]) -> Iterator[list[Saver]]:
     """Files are opened first, so that a path that cannot be written wastes no work."""
     wanted = (arguments.out, DATA_SUFFIXES), (arguments.report, REPORT_SUFFIXES)
     with ExitStack() as stack:
-        savers = [stack.enter_context(saver(path, kinds, inputs)) for path, kinds in wanted if path]
+        yield [stack.enter_context(saver(path, kinds, inputs)) for path, kinds in wanted if path]
+
+
+def _carry_out(
+    study: Callable[..., Outcome], arguments: Namespace, metrics: list[str], inputs: list[Path]
+) -> Outcome:
+    with _files(arguments, inputs) as savers:
         with ProgressBar() as progress:
             result = study(progress=progress)
         for write in savers:
@@ -120,7 +130,10 @@ def new(arguments: Namespace) -> int:
     name = arguments.example.casefold().removesuffix(".yaml")
     if name not in examples:
         raise ModelError(f"there is no example {quote(name)}; {suggest(name, examples)}")
-    sys.stdout.write(examples[name].read_text(encoding="utf-8"))
+    sys.stdout.write(text := examples[name].read_text(encoding="utf-8"))
+    for sheet in folder.glob("*.csv"):
+        if sheet.name in text:
+            print(f"This model reads a data file; copy it from {sheet}", file=sys.stderr)
     return 0
 
 
@@ -147,7 +160,9 @@ def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
     for typed in filter(None, (part.strip() for part in ",".join(arguments.metrics).split(","))):
         pattern = "*" if typed.casefold() == "all" else same_name(typed)
         matches = [name for name in catalog(model) if fnmatchcase(same_name(name), pattern)]
-        chosen += matches or [find_metric(model, typed).name]
+        chosen += (
+            matches or sheets.textbook_metrics(model, typed) or [find_metric(model, typed).name]
+        )
     return model, list(dict.fromkeys(chosen))
 
 

@@ -9,7 +9,8 @@ from markupsafe import Markup
 from simmodels.errors import NoAnswer
 from simmodels.output import sheets
 from simmodels.output.charts import draw_charts
-from simmodels.output.charts.style import to_svg
+from simmodels.output.charts.line import MOST_QUEUES
+from simmodels.output.charts.style import HALF, to_svg
 from simmodels.output.data import Result
 from simmodels.studies import advice, exact, profiles
 from simmodels.studies.figures import describe_design, plural
@@ -18,6 +19,7 @@ from simmodels.studies.results import RunResult, SearchResult, SweepResult, Theo
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25
+_MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
 _KEY_FIGURES = {
     "cost_rate": "cost",
@@ -32,7 +34,11 @@ _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 
 def render_report(result: Result) -> str:
     # Matplotlib escapes the text that it puts in an SVG.
-    charts = {name: Markup(to_svg(chart, name)) for name, chart in draw_charts(result).items()}
+    figures = draw_charts(result)
+    charts = {name: Markup(to_svg(chart, name)) for name, chart in figures.items()}
+    if isinstance(result, SweepResult) and 0 < len(result.designs) <= _MOST_DESIGNS_ON_A_PHONE:
+        figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
+        charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
     page: dict[str, Any] = dict.fromkeys(
         ("design", "designs", "fit", "theory", "repeat", "promise")
     )
@@ -73,6 +79,8 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         "sheets": [*sheets.run_sheets(result), sheets.period_sheet(result)],
     }
     design["bottleneck"] = profiles.bottleneck(result) if len(result.model.phases) > 1 else ""
+    queues = len(profiles.phases_with_queues(result, MOST_QUEUES + 1))
+    design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn." * (queues > MOST_QUEUES)
     theory = None
     with suppress(NoAnswer):
         found = exact.theory(result.model)
@@ -89,13 +97,15 @@ def _study(result: SweepResult) -> dict[str, Any]:
     listed = ((by_rank and result.ranking) or result.designs)[:_MOST_DESIGNS_LISTED]
     names = result.headline()[: max(6 - len(result.paths), 2)]
     count = plural(len(result.designs), "design")
+    order = ", the best first" if result.winner else ", the nearest first"
     page: dict[str, Any] = {
         "about": sheets.describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared, on the same jobs.",
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,
-            "by_rank": by_rank and bool(result.ranking),
+            "order": order if by_rank and result.ranking else "",
+            "runs_differ": len({d.replication_count for d in listed if d.metrics}) > 1,
             "sheet": sheets.design_sheet(result, listed, names),
             "best": next((row for row, d in enumerate(listed) if d is result.winner), None),
             "changes": None if by_rank else sheets.difference_sheet(result, listed, names),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from simmodels.model.metrics import catalog
 from simmodels.model.model import Model
 from simmodels.reading.quantities import SECONDS, write_time
 from simmodels.studies.estimate import Interval
@@ -44,6 +45,13 @@ _PHASE_ROWS = {
     "starved_time": "Q1, Q4",
     "idle_time": "",
 }
+_NUMBERED_SYMBOLS = {  # the phase, and its metric
+    "q1": (0, "starved_time"),
+    "q2": (0, "wait_total"),
+    "q3": (0, "blocked_time"),
+    "q4": (1, "starved_time"),
+    "q5": (1, "wait_total"),
+}
 _ONLY_IF_SEEN = ("abandoned", "abandon_share", "down_share", "resource_wait_share", "off_share")
 _LONG_LINE_COLUMNS = ("busy_share", "blocked_share", "starved_share", "wait_mean", "queue_max")
 _TYPE_COLUMNS = ("served", "lost", "abandoned", "time_in_system_mean")
@@ -55,6 +63,23 @@ class Sheet(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     fixed: int = 1  # the first columns, which say what a row is
+
+
+def textbook_metrics(model: Model, symbol: str) -> list[str]:
+    """The metrics that a symbol such as N_out or Q3 stands for, if any."""
+    symbol, phases = symbol.casefold(), [f"{phase.name}." for phase in model.phases]
+    if symbol in _NUMBERED_SYMBOLS:
+        phase, metric = _NUMBERED_SYMBOLS[symbol]
+        return [prefix + metric for prefix in phases[phase : phase + 1]]
+    known = catalog(model)
+    return [
+        prefix + metric
+        for rows, prefixes in ((_LINE_ROWS, [""]), (_PHASE_ROWS | {"busy_end": "F"}, phases))
+        for metric, symbols in rows.items()
+        if symbol in symbols.casefold().split(", ")
+        for prefix in prefixes
+        if prefix + metric in known
+    ]
 
 
 def describe_run(model: Model, replications: int | None, engine: str) -> str:

@@ -9,7 +9,10 @@ from typing import Any
 
 import xlsxwriter
 
+from simmodels.model.metrics import catalog, unit_of
 from simmodels.output import data, sheets
+from simmodels.studies.estimate import Interval
+from simmodels.studies.figures import label, shown_unit
 from simmodels.studies.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult
 from simmodels.studies.summary import Summary
@@ -19,10 +22,10 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of a sheet; the rest goes on fu
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
 
 
-def write_workbook(result: data.Result, path: Path, metrics: list[str]) -> None:
+def write_workbook(result: data.Result, path: Path, metrics: list[str], events: data.Rows) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, _OPTIONS) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
-        for title, rows in _tables(result, metrics):
+        for title, rows in _tables(result, metrics, events):
             header = data.columns(rows)
             for first in range(0, len(header), _MOST_COLUMNS):
                 for top in range(0, len(rows), _MOST_ROWS):
@@ -46,8 +49,43 @@ def _write_sheet(book: Any, name: str, header: list[str], rows: Iterable[dict[st
                 sheet.write_string(line, column, str(value))
 
 
-def _tables(result: data.Result, metrics: list[str]) -> Iterator[tuple[str, data.Rows]]:
+def _comparison(result: SweepResult, metrics: list[str]) -> data.Rows:
+    """The means that the report shows, in its units."""
+    model = result.model
+    columns = [(n, label(model, n), shown_unit(model, n)[1]) for n in metrics or result.headline()]
+    return [
+        data.plain(design.settings)
+        | ({"status": design.status} if design.status else {})
+        | {
+            heading: design.metrics.get(name, Interval(None)).scaled(factor).mean
+            for name, heading, factor in columns
+        }
+        for design in result.designs
+    ]
+
+
+def _costs(result: RunResult) -> data.Rows:
+    model = result.model
+    return [
+        {
+            "item": name,
+            "price": price,
+            **cost._asdict(),
+            label(model, "cost_rate"): result.cost_rates[name]
+            .scaled(shown_unit(model, "cost_rate")[1])
+            .mean,
+        }
+        for (name, cost), price in zip(result.costs.items(), model.costs.values(), strict=False)
+    ]
+
+
+def _tables(
+    result: data.Result, metrics: list[str], events: data.Rows
+) -> Iterator[tuple[str, data.Rows]]:
+    if isinstance(result, SweepResult):
+        yield "comparison", _comparison(result, metrics)
     yield "results", data.rows(result, metrics)
+    yield "events", events
     if isinstance(result, RunResult) and result.tallies:
         columns = Summary(result.model, result.tallies).by_replication()
         values = zip(*(column.tolist() for column in columns.values()), strict=True)
@@ -58,9 +96,12 @@ def _tables(result: data.Result, metrics: list[str]) -> Iterator[tuple[str, data
         yield "replications", rows
     priced = result.winner if isinstance(result, SweepResult) else result
     if isinstance(priced, RunResult):
-        yield "costs", [{"item": name, **cost._asdict()} for name, cost in priced.costs.items()]
+        yield "costs", _costs(priced)
     if isinstance(result, SweepResult) and not isinstance(result, SearchResult):
         yield "differences", result.difference_rows(metrics or result.headline())
+    if isinstance(result, SweepResult):
+        names = metrics or catalog(result.model)
+        yield "units", [{"metric": name, "unit": unit_of(result.model, name)} for name in names]
     document = data.document(result, metrics)
     facts = [(key, value) for key, value in document.items() if not isinstance(value, dict | list)]
     facts += [(f"warning ({w['kind']})", w["message"]) for w in document.get("warnings", ())]

@@ -86,8 +86,8 @@ def _curve(
     for index in np.flatnonzero(~np.isnan(mean) & (best | (len(x) <= 12))):
         axes.annotate(
             number(mean[index], 3),
-            (x[index], mean[index]),
-            (0, 9),
+            (x[index], np.fmax(mean[index], high[index])),  # clear of the interval's bar
+            (0, 7),
             textcoords="offset points",
             ha="center",
             color=ACCENT if best[index] else MUTED,

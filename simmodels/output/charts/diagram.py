@@ -7,7 +7,7 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.network import network
-from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, short
+from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, Chart, short
 from simmodels.studies.figures import number, plural
 from simmodels.studies.profiles import bottleneck, mean_of
 from simmodels.studies.results import RunResult
@@ -23,8 +23,9 @@ def diagram(result: RunResult) -> Figure | None:
     if count > MOST_PHASES:
         return None
     roomy = count <= _ROOMY_PHASES
-    figure = Figure((HALF, (count + 1.1) * (0.72 if roomy else 0.28)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05, -1.05))
+    spare = 0 if roomy else 0.35  # the rows are too low for the first and last lines of text
+    figure = Chart((HALF, (count + 1.1 + 2 * spare) * (0.72 if roomy else 0.25)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05 + spare, -1.05 - spare))
     axes.set_axis_off()
     half, middle, slowest = 0.33, (_LEFT + _RIGHT) / 2, bottleneck(result)
     lost = mean_of(result, "loss_share")
@@ -32,9 +33,9 @@ def diagram(result: RunResult) -> Figure | None:
         f"{number(mean_of(result, 'arrived'), 3)} jobs arrive"
         + f", {lost:.1%} are lost" * bool(lost)
     )
-    axes.text(middle, -0.85, arrivals, ha="center", va="center", color=MUTED)
+    axes.text(middle, -0.85 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
     served = f"{number(mean_of(result, 'served'), 3)} are served"
-    axes.text(middle, count - 0.17, served, ha="center", va="center", color=MUTED)
+    axes.text(middle, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
     for k, phase in enumerate(model.phases):
         marked = phase.name == slowest and count > 1
         edge, fill = (ACCENT, "#fff3ea") if marked else ("#b9c1c9", "#f6f8fa")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from simmodels.output.charts.style import FAINT, FULL, MUTED, SERIES, canvas, legend
+from simmodels.output.charts.style import FAINT, FULL, MUTED, SERIES, Chart, canvas, legend
 from simmodels.studies.fit import FitResult
 
 _SHOWN = 3
@@ -41,7 +41,7 @@ def histogram(result: FitResult) -> Figure:
 def quantiles(result: FitResult) -> Figure | None:
     if not result.candidates:
         return None
-    figure = Figure((FULL, 3.0), layout="constrained")
+    figure = Chart((FULL, 3.0), layout="constrained")
     points = min(result.count, _MOST_POINTS)
     shares = (np.arange(points) + 0.5) / points
     observed = np.quantile(result.values, shares, method="inverted_cdf")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from simmodels.output.charts.diagram import MOST_PHASES
 from simmodels.output.charts.style import (
@@ -14,9 +14,11 @@ from simmodels.output.charts.style import (
     MUTED,
     SERIES,
     STATES,
+    Chart,
     canvas,
     in_time_unit,
     legend,
+    percents,
     short,
 )
 from simmodels.reading.quantities import SECONDS
@@ -24,7 +26,7 @@ from simmodels.studies import profiles
 from simmodels.studies.profiles import mean_of
 from simmodels.studies.results import RunResult
 
-_MOST_QUEUES = 4
+MOST_QUEUES = 4
 _MOST_BARS = 30
 _MOST_TIMELINE_ROWS = 36
 
@@ -34,7 +36,7 @@ def time_split(result: RunResult) -> Figure | None:
     busiest = set(sorted(names, key=lambda n: -mean_of(result, f"{n}.busy_share"))[:MOST_PHASES])
     if not (names := [name for name in names if name in busiest]):
         return None
-    figure, axes = canvas(height=1.0 + len(names) * (0.5 if len(names) <= 8 else 0.25))
+    figure, axes = canvas(height=1.0 + len(names) * (0.5 if len(names) <= 8 else 0.22))
     so_far, entries = np.zeros(len(names)), {}
     for state, (words, colour) in STATES.items():
         shares = np.array([mean_of(result, f"{name}.{state}_share") for name in names])
@@ -49,14 +51,14 @@ def time_split(result: RunResult) -> Figure | None:
             so_far = so_far + shares
     axes.set_yticks(range(len(names)), [short(name, 16) for name in names], color=INK)
     axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="share of channel time")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(percents())
     axes.tick_params(axis="y", length=0)
     legend(figure, entries)
     return figure
 
 
 def _queued(result: RunResult) -> list[tuple[int, str, str]]:
-    phases = profiles.phases_with_queues(result, _MOST_QUEUES)
+    phases = profiles.phases_with_queues(result, MOST_QUEUES)
     return [(k, short(result.model.phases[k].name), SERIES[i]) for i, k in enumerate(phases)]
 
 
@@ -68,7 +70,7 @@ def waits(result: RunResult) -> Figure | None:
             (entries[name],) = axes.step(*tail, where="post", color=colour, lw=1.8)
     axes.set(xlabel=in_time_unit(result.model, "wait"), ylabel="jobs that wait longer")
     axes.set(xlim=(0, None), ylim=(0, None))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(percents())
     axes.grid(True)
     legend(figure, entries, 2)
     return figure if entries else None
@@ -90,7 +92,7 @@ def queue_lengths(result: RunResult) -> Figure | None:
         entries[name] = axes.bar(places, shares, width, color=colour)
     axes.set(xlabel="jobs in the queue", ylabel="share of the time")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(percents())
     axes.grid(True, axis="y")
     legend(figure, entries, 2)
     return figure
@@ -139,7 +141,8 @@ def timeline(result: RunResult) -> Figure | None:
         ):
             place = (s.begin + s.end) / 2, rows[s.phase, s.channel]
             axes.text(*place, str(s.job), ha="center", va="center", color="white", size=8)
-    names = [f"{short(result.model.phases[phase].name, 16)} {channel}" for phase, channel in rows]
+    phases = result.model.phases
+    names = [short(phases[k].name, 16) + f" #{n}" * (phases[k].channels > 1) for k, n in rows]
     axes.set_yticks(range(len(rows)), names, color=INK, size=8.5)
     axes.set(
         xlim=(start, end), ylim=(len(rows) - 0.5, -0.5), xlabel=in_time_unit(result.model, "time")
@@ -152,7 +155,7 @@ def timeline(result: RunResult) -> Figure | None:
 def periods(result: RunResult) -> Figure | None:
     if not result.course:
         return None
-    model, figure = result.model, Figure((FULL, 2.9), layout="constrained")
+    model, figure = result.model, Chart((FULL, 2.9), layout="constrained")
     edges = [period.begin for period in result.course] + [result.course[-1].end]
     in_hours = (
         model.time_unit in ("s", "min") and edges[-1] * SECONDS[model.time_unit or "s"] > 7200

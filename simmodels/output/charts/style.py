@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 from rich.cells import cell_len, set_cell_size
 
 from simmodels.model.model import Model
@@ -55,8 +56,18 @@ def quiet_fonts() -> Iterator[None]:
         yield
 
 
+class Chart(Figure):
+    def _repr_svg_(self) -> str:
+        """A notebook shows it whether or not pyplot has been imported."""
+        return to_svg(self, "chart")
+
+
+def percents() -> FuncFormatter:
+    return FuncFormatter(lambda share, place: f"{share * 100:g}%")
+
+
 def canvas(width: float = HALF, height: float = 2.9) -> tuple[Figure, Axes]:
-    figure = Figure((width, height), layout="constrained")
+    figure = Chart((width, height), layout="constrained")
     return figure, figure.add_subplot()
 
 
