@@ -42,14 +42,14 @@ class Work(TypedDict, total=False):
 
 
 @contextmanager
-def _runner(
-    engine: str = "auto",
-    workers: int | None = None,
-    cluster: str | None = None,
-    progress: Progress | None = None,
-) -> Iterator[Runner]:
-    with on_cluster(cluster) if cluster else nullcontext():
-        yield Runner(engine, workers, progress)
+def _runner(**work: Unpack[Work]) -> Iterator[Runner]:
+    if unknown := sorted(work.keys() - Work.__optional_keys__):
+        raise TypeError(
+            f"there is no option {unknown[0]!r}; settings belong to the model, "
+            "as in load(model, {'run.seed': 2})"
+        )
+    with on_cluster(cluster) if (cluster := work.get("cluster")) else nullcontext():
+        yield Runner(work.get("engine", "auto"), work.get("workers"), work.get("progress"))
 
 
 def simulate(
@@ -66,7 +66,9 @@ def simulate(
     model = load(model)
     period = None if every is None else read_every(model, every)
     with ExitStack() as stack:
-        observers = [stack.enter_context(open_visit_log(Path(log), model))] if log else []
+        observers = (
+            [stack.enter_context(open_visit_log(Path(log).expanduser(), model))] if log else []
+        )
         return run_design(model, stack.enter_context(_runner(**work)), observers, period)
 
 
@@ -123,8 +125,10 @@ def fit(
 
 def save(result: Result, path: FilePath) -> None:
     """Writes a report (.html) or the figures (.csv, .json, .xlsx), whole or not at all."""
+    if not isinstance(result, Result):
+        raise TypeError("save takes the result first, then the path")
     inputs = result.files if isinstance(result, FitResult) else result.model.files()
-    with saver(Path(path), DATA_SUFFIXES + REPORT_SUFFIXES, inputs) as write:
+    with saver(Path(path).expanduser(), DATA_SUFFIXES + REPORT_SUFFIXES, inputs) as write:
         write(result, [])
 
 

@@ -1,3 +1,6 @@
+import signal
+
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -8,3 +11,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _hear_ctrl_c():
+    """A shell that starts pytest in the background has it, and its children, ignore Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -4,6 +4,7 @@ import json
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from lines import line, phase
 
@@ -132,3 +133,16 @@ def test_json_gives_the_figures_in_the_unit_asked_for(tmp_path, capsys):
     found = json.loads(capsys.readouterr().out)
     assert found.items() >= {"count": 3, "mean": 120, "sd": 60, "time_unit": "s"}.items()
     assert {"best", "candidates", "warnings"} <= found.keys()
+
+
+def test_a_unit_in_the_heading_becomes_the_unit_of_the_result(tmp_path):
+    (path := tmp_path / "t.csv").write_text("part;Cycle time, min\n1;4\n2;5\n3;9\n")
+    result = simmodels.fit(path, "Cycle time")
+    assert (result.mean, result.time_unit) == (6, "min")
+
+
+def test_a_column_of_timedeltas_with_a_gap_can_be_fitted():
+    frame = pd.DataFrame({"took": pd.to_timedelta([240, None, 300, 540], unit="s")})
+    result = simmodels.fit(frame, "took", time_unit="min")
+    assert (result.count, result.mean) == (3, pytest.approx(6))
+    assert result.warnings[0] == ("data", "left out 1 missing value, the first being item 2")

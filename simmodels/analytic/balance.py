@@ -66,5 +66,5 @@ def _iterate(jumps: sparse.csc_array) -> Floats:
         guess = (guess + sweep(guess)) / 2
     # The last term makes the solution sum to 1, and the system regular.
     system = LinearOperator(jumps.shape, lambda x: x - sweep(x) + guess * x.sum(), dtype=float)
-    solution, _ = gcrotmk(system, guess, guess, rtol=1e-13, m=20, k=10, maxiter=200)
+    solution, _ = gcrotmk(system, guess, guess, rtol=1e-13, atol=0, m=20, k=10, maxiter=200)
     return until_entry.solve(solution)

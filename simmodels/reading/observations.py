@@ -43,6 +43,7 @@ class Observations:
 
     times: Series
     unit: str | None
+    unit_in_heading: str | None
 
     def in_unit(self, time_unit: str | None) -> Series:
         if self.unit is None:
@@ -115,7 +116,7 @@ class _Reader:
             raise ValueError("; ".join([verdict, *notes]))
         file = self.source.file
         told = tuple(f"{file.name}: {note}" for note in dict.fromkeys(notes + self.remarks))
-        return Observations(Series(times, step, file, told), unit)
+        return Observations(Series(times, step, file, told), unit, self.columns.unit_in_heading())
 
     def _numbers(self) -> tuple[Series, Flags, str | None]:
         lengths = read_lengths(self.cells, self.lines, self.source.unit)

@@ -174,11 +174,15 @@ class SweepResult:
         )
         return means.astype(dict.fromkeys(names, float))
 
+    def _with_units(self) -> "pd.DataFrame":
+        units = {name: f"{name} ({unit_of(self.model, name)})" for name in self.headline()}
+        return self.compare().rename(columns=units)
+
     def __repr__(self) -> str:
-        return f"{self.model.name}\n{self.compare()!r}\n{self.sentence}".strip()
+        return f"{self.model.name}\n{self._with_units()!r}\n{self.sentence}".strip()
 
     def _repr_html_(self) -> str:
-        return notebook_view(self.sentence or self.model.name, self.warnings, self.compare())
+        return notebook_view(self.sentence or self.model.name, self.warnings, self._with_units())
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -172,11 +172,13 @@ class Search:
     def ranking(self) -> list[Contender]:
         """The leader, the others that seem feasible from best to worst, then the nearest misses."""
 
+        ties = set(self.ties())
+
         def place(contender: Contender) -> tuple[int, float]:
             if contender is self.leader:
-                return 0, 0
+                return -1, 0
             if contender.seems_feasible:
-                return 1, self.gap(contender, self.leader)
+                return int(contender not in ties), self.gap(contender, self.leader)
             measured = contender.ruled_out in (None, "misses") and math.isfinite(
                 contender.shortfall
             )
