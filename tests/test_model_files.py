@@ -250,3 +250,50 @@ def test_every_example_loads_and_fits_the_schema(path):
 def test_the_schema_catches_misspellings(mistake):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(GOOD.replace(*mistake)), model_schema())
+
+
+def workshop():
+    shifts = {"period": "24 h", "from": {"0 h": 1, "8 h": 3}}
+    routes = {"Re-work": "10%", "c": "30%", "exit": "60%"}
+    phases = phase(1, 3, shifts=shifts, next=routes), phase(1, name="Re-work"), phase(1)
+    more = {"time_unit": "h", "resources": {"Big crane": 1}}
+    return load(line({"rate": 1}, *phases, duration=1) | more)
+
+
+@pytest.mark.parametrize(
+    ("time", "expected"),
+    [
+        ("8h", [(0, 1), (8, 2)]),
+        ("8:00", [(0, 1), (8, 2)]),
+        ("12 h", [(0, 1), (8, 3), (12, 2)]),
+        ("7.5 h", [(0, 1), (7.5, 2), (8, 3)]),
+    ],
+)
+def test_a_time_of_a_schedule_can_be_set_in_any_spelling(time, expected):
+    changed = load(workshop(), {f"a.shifts.from.{time}": 2})
+    assert list(changed.phases[0].shifts.changes) == expected
+
+
+def test_a_new_key_keeps_the_spaces_and_hyphens_of_a_name():
+    assert load(workshop(), {"c.needs.big crane": 1}).phases[2].needs == {"Big crane": 1}
+
+
+@pytest.mark.parametrize(
+    ("settings", "shares"),
+    [
+        ({"a.next.Re-work": "40%"}, (0.4, 0.2, 0.4)),
+        ({"a.next.Re-work": 0.2, "a.next.exit": "50%"}, (0.2, 0.3, 0.5)),
+    ],
+)
+def test_the_shares_that_are_not_set_divide_the_rest(settings, shares):
+    assert load(workshop(), settings).phases[0].next.shares == pytest.approx(shares)
+
+
+def test_shares_that_are_set_to_over_the_whole_are_refused():
+    assert "add up" in problems(workshop(), {"a.next.c": "101%"})[0].message
+
+
+def test_shifts_and_shares_are_settings_that_requirements_can_name():
+    vary = {"a.shifts.from.8 h": [2, 3], "a.next.c": [0.1, 0.2]}
+    result = sweep(workshop(), vary, require=["a.shifts.from.8 h <= 2", "a.next.c >= 15%"])
+    assert len(result.designs) == 1

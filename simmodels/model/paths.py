@@ -7,6 +7,8 @@ from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import same_name
 from simmodels.model.model import Model
+from simmodels.model.routes import Route
+from simmodels.model.schedules import Schedule, time_in_path
 from simmodels.model.sections import Section
 from simmodels.reading.documents import Document, Location, keyword
 
@@ -43,6 +45,8 @@ def locate(document: Document, path: str) -> Location:
     if keyword(steps[0]) in ("phases", "arrivals") and same_name("".join(steps[1:2])) in places:
         steps = steps[1:]
     words = tuple(map(keyword, steps))
+    if is_time_of_change(words[:-1]) and words[-2].isdecimal():  # as in shifts.from.7.5 h
+        words = (*words[:-2], ".".join(words[-2:]))
     if same_name(steps[0]) in places and words[1:]:
         return (*places[same_name(steps[0])], *words[1:])
     for section in _KEYED_BY_METRIC:
@@ -59,11 +63,17 @@ def locate(document: Document, path: str) -> Location:
     raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
 
 
+def is_time_of_change(location: Location) -> bool:
+    return location[-3:-1] in (("shifts", "from"), ("rate", "from"))
+
+
 def setting_value(model: Model, location: Location) -> float | None:
     """The number at a location, in the model's units, or None if there is none."""
     value: Any = model
-    for step in location:
+    for step in location[:-2] if is_time_of_change(location) else location:
         value = _part(value, step)
+    if isinstance(value, Schedule) and is_time_of_change(location):
+        value = dict(value.changes).get(time_in_path(str(location[-1]), model.time_unit))
     if isinstance(value, Distribution):
         return value.expected
     is_number = isinstance(value, int | float | Fraction) and not isinstance(value, bool)
@@ -78,6 +88,8 @@ def _part(whole: Any, step: str | int) -> Any:
         return whole[index] if 0 <= index < len(whole) else None
     if isinstance(whole, dict):
         return entry(whole, str(step))
+    if isinstance(whole, Route):
+        return entry(dict(zip(whole.targets, whole.shares, strict=False)), str(step))
     if isinstance(whole, Distribution) and step == "mean" and not getattr(whole, "mean", None):
         return whole.expected
     known = isinstance(whole, Section) and step in type(whole).model_fields

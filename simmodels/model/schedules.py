@@ -33,6 +33,11 @@ def _time_of_day(text: str, scope: Scope) -> Fraction:
     return convert(Fraction(60 * hour + int(clock[2] or 0)), "min", scope.time_unit, text)
 
 
+def time_in_path(step: str, time_unit: str | None) -> Fraction:
+    """The time that a key of `from` names, also if it is spelled as a keyword."""
+    return _time_of_day(re.sub(r"_(?!\d{3})", " ", step), Scope(time_unit))
+
+
 def _changes(read_value: Any) -> Any:
     def read(raw: Any, scope: Scope) -> Changes:
         if not isinstance(raw, dict) or not raw:

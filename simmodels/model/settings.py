@@ -1,15 +1,19 @@
 """Models with some settings changed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote
+from simmodels.model import fields
 from simmodels.model.distributions import spell_out
-from simmodels.model.loading import ModelSource, build_model, open_document
+from simmodels.model.loading import ModelSource, build_model, open_document, scope_of
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, locate
-from simmodels.reading.documents import Location, from_python, keyword, parse_document
+from simmodels.model.paths import entry, is_time_of_change, locate
+from simmodels.model.schedules import time_in_path
+from simmodels.reading.documents import Document, Location, from_python, keyword, parse_document
 
 # Setting one key of a group takes the place of the others.
 _ALTERNATIVES = (
@@ -34,12 +38,13 @@ def load(source: ModelSource, settings: Mapping[str, Any] | None = None) -> Mode
     tree, changes, problems = document.tree, [], []
     for path, value in settings.items():
         try:
-            changes.append(locate(document, path))
-            tree = _put(tree, changes[-1], read_value(value))
+            changes.append(_as_in_file(document, locate(document, path)))
+            tree = _put(tree, changes[-1], read_value(value), _spellings(path))
         except ValueError as error:
             problems.append(Problem(str(error), setting=str(path)))
     if problems:
         raise ModelError(*problems)
+    tree = _balance_shares(tree, changes)
     changed = replace(document, tree=tree, overridden=(*document.overridden, *changes))
     if isinstance(source, Model):
         return build_model(changed, _unchanged(source, tree, changes))
@@ -56,16 +61,62 @@ def read_value(value: Any) -> Any:
     return from_python(value)
 
 
-def _put(node: Any, location: Location, value: Any) -> Any:
+def _spellings(path: str) -> dict[str, str]:
+    """How each step was typed. A new key keeps that, since it may be a name or a time."""
+    steps = [step.strip() for step in path.split(".")]
+    tails = (".".join(steps[k:]) for k in range(len(steps)))
+    return {keyword(typed): typed for typed in (*steps, *tails)}
+
+
+def _child(node: Any, step: str | int) -> Any:
+    if not isinstance(node, list):
+        return entry(node, str(step))
+    index = _index(step)
+    return node[index] if 0 <= index < len(node) else None
+
+
+def _index(step: str | int) -> int:
+    return step if isinstance(step, int) else int(step) - 1 if step.isdecimal() else -1
+
+
+def _as_in_file(document: Document, location: Location) -> Location:
+    """`from.8h` and `from.8:00` both point at the file's `8 h`."""
+    if is_time_of_change(location):
+        changes = reduce(_child, location[:-1], document.tree)
+        unit = scope_of(document).time_unit
+        for typed in changes if isinstance(changes, dict) else ():
+            with suppress(ValueError):  # it is reported when the model is read
+                if time_in_path(typed, unit) == time_in_path(str(location[-1]), unit):
+                    return (*location[:-1], keyword(typed))
+    return location
+
+
+def _balance_shares(tree: Any, changes: list[Location]) -> Any:
+    """The shares of a route that were not set divide what is left, in their old proportions."""
+    for route in dict.fromkeys(where[:-1] for where in changes if where[-2:-1] == ("next",)):
+        typed = reduce(_child, route, tree)
+        with suppress(ValueError):  # it is reported when the model is read
+            entries = typed.items() if isinstance(typed, dict) else ()
+            shares = {(*route, keyword(name)): fields.number(share) for name, share in entries}
+            others = {where: share for where, share in shares.items() if where not in changes}
+            total = sum(others.values())
+            left = 1 - (sum(shares.values()) - total)
+            if total and left >= 0:
+                for where, share in others.items():
+                    tree = _put(tree, where, str(float(share * left / total)), {})
+    return tree
+
+
+def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -> Any:
     """A copy of the node with one value replaced. Aliases may share the original."""
     if not location:
         return value
     step, rest = location[0], location[1:]
     if isinstance(node, list):
-        index = step if isinstance(step, int) else int(step) - 1 if step.isdecimal() else -1
+        index = _index(step)
         if not 0 <= index < len(node):
             raise ValueError(f"this is a list; name an item, or number it from 1 to {len(node)}")
-        return [*node[:index], _put(node[index], rest, value), *node[index + 1 :]]
+        return [*node[:index], _put(node[index], rest, value, spellings), *node[index + 1 :]]
     if node and not isinstance(node, dict):
         raise ValueError(f"{quote(node)} has no part {quote(step)}; set the value as a whole")
     child = entry(node, str(step))
@@ -73,8 +124,8 @@ def _put(node: Any, location: Location, value: Any) -> Any:
         child = spell_out(child)
     replaced = {key for group in _ALTERNATIVES if step in group for key in group} - {step}
     kept = {key: old for key, old in (node or {}).items() if keyword(key) not in replaced}
-    typed = next((key for key in kept if keyword(key) == step), str(step))
-    return kept | {typed: _put(child, rest, value)}
+    typed = next((key for key in kept if keyword(key) == step), spellings.get(str(step), str(step)))
+    return kept | {typed: _put(child, rest, value, spellings)}
 
 
 def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:

@@ -77,18 +77,13 @@ def _expected_size(model: Model) -> Size:
     visits = 0.0
     for flow, count, each in zip(types, jobs, network(model).visits, strict=True):
         # The jobs of a closed loop may go round for ever, so it is their pace that counts.
-        visits += min(
-            count, flow.inflow * length + 1e-9 if flow.source.population else count
-        ) * sum(each)
+        passing = min(count, flow.inflow * length + 1e-9) if flow.source.population else count
+        visits += passing * sum(each)
     stoppages = 0.0
     for phase in model.phases:
-        if phase.breakdowns:
-            stoppages += (
-                phase.channels
-                * length
-                * phase.breakdowns.availability
-                / phase.breakdowns.uptime.expected
-            )
+        if failing := phase.breakdowns:
+            cycle = failing.uptime.expected + failing.repair.expected
+            stoppages += phase.channels * length / cycle
         if phase.shifts:
             stoppages += len(phase.shifts.changes) * length / float(phase.shifts.period)
     return Size(jobs, visits, stoppages, length)

@@ -1,18 +1,21 @@
 """Runs the SimPy processes, and pauses now and then to give out a block of records."""
 
+import math
 from collections.abc import Iterator
 from itertools import repeat
 
 import simpy
 
 from simmodels import limits
+from simmodels.model.arrivals import Arrivals
 from simmodels.simulation.plan import LAST_TICK, Plan
 from simmodels.simulation.processes.doors import RunEnded
 from simmodels.simulation.processes.line import Line
 from simmodels.simulation.records import Block
 
 EVENTS_IN_BLOCK = 40_000
-_MOST_EVENTS_AT_ONCE = 300_000  # beyond those that the jobs of a finite source account for
+_MOST_EVENTS_AT_ONCE = 300_000  # beyond those that the jobs of the instant account for
+_EVENTS_PER_VISIT = 10
 
 
 def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> Iterator[Block]:
@@ -40,17 +43,23 @@ def _step(env: simpy.Environment, events: int) -> None:
 
 
 def _finish_instant(env: simpy.Environment, plan: Plan, line: Line) -> None:
-    sources = zip(plan.model.arrivals, plan.size.jobs_by_type, strict=True)
-    movable = line.doors.inside + sum(
-        (source.population or (limits.BATCH if source.batch else 0)) if source.is_endless else jobs
-        for source, jobs in sources
-    )
-    movable += sum(map(len, line.channels))
-    allowed = _MOST_EVENTS_AT_ONCE + 10 * len(plan.model.phases) * movable
+    doors, events = line.doors, 0
+    present, arrived = doors.inside + sum(map(len, line.channels)), doors.arrived
+    most_arrivals = sum(map(_most_at_once, plan.model.arrivals))
+    per_job = _EVENTS_PER_VISIT * len(plan.model.phases)
     while True:
-        plan.check_crowd(line.doors.inside, int(env.now))
+        plan.check_crowd(doors.inside, int(env.now))
         if env.peek() > env.now:
             return
         env.step()
-        if (allowed := allowed - 1) < 0:
-            raise plan.stuck(int(env.now))
+        if (events := events + 1) > _MOST_EVENTS_AT_ONCE:
+            jobs = present + min(doors.arrived - arrived, most_arrivals)
+            if events > _MOST_EVENTS_AT_ONCE + per_job * jobs:
+                raise plan.stuck(int(env.now))
+
+
+def _most_at_once(source: Arrivals) -> float:
+    """How many of its jobs may arrive at one instant without a sign that they will never stop."""
+    if source.most_jobs < math.inf:
+        return source.most_jobs
+    return source.population or (limits.BATCH if source.batch else 0)
