@@ -105,7 +105,7 @@ def test_odd_samples_give_laws_that_load(values):
         service_of(law)
 
 
-@pytest.mark.parametrize("data", [[], [1, -1], [1, math.nan], ["a"], [[1, 2]], 5, None])
+@pytest.mark.parametrize("data", [[], [1, -1], [math.nan], [1, math.inf], ["a"], [[1, 2]], 5, None])
 def test_what_is_not_a_sample_is_refused(data):
     with pytest.raises(ModelError):
         simmodels.fit(data)
