@@ -297,3 +297,17 @@ def test_shifts_and_shares_are_settings_that_requirements_can_name():
     vary = {"a.shifts.from.8 h": [2, 3], "a.next.c": [0.1, 0.2]}
     result = sweep(workshop(), vary, require=["a.shifts.from.8 h <= 2", "a.next.c >= 15%"])
     assert len(result.designs) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "values", "mean"),
+    [
+        ("a.service", np.array([0.1], "float32"), 0.1),
+        ("a.service", np.array([90 * 10**9], "timedelta64[ns]"), 1.5),
+        ("a.service.values", np.array([[1, 3]]), 2),
+    ],
+)
+def test_numpy_values_are_varied_as_if_typed(path, values, mean):
+    data = line({"times": [0, 10]}, phase({"dist": "sequence", "values": [1]}))
+    (design,) = sweep(data | {"time_unit": "min"}, {path: values}).designs
+    assert design.metrics["a.service_mean"].mean == pytest.approx(mean, rel=1e-12)

@@ -6,12 +6,14 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from simmodels import limits
 from simmodels.errors import ModelError, Problem, quote
 from simmodels.model.model import Model
 from simmodels.model.paths import locate
 from simmodels.model.settings import load
-from simmodels.reading.documents import parse_document
+from simmodels.reading.documents import from_python, parse_document
 from simmodels.reading.quantities import last_unit, read_number, read_time, tidy
 
 Grid = dict[str, list[Any]]
@@ -40,11 +42,19 @@ def read_grid(model: Model, vary: Mapping[str, Iterable[Any] | str]) -> Grid:
 def _listed(values: Any) -> list[Any]:
     if not isinstance(values, Iterable) or isinstance(values, Mapping):
         raise ValueError("give a list of values, such as [1, 2, 3]")
-    listed = [v.item() if hasattr(v, "item") else v for v in islice(values, limits.DESIGNS + 1)]
+    listed = list(map(_without_numpy, islice(values, limits.DESIGNS + 1)))
     if not listed:
         raise ValueError("has no values to try")
     check_design_count(len(listed))
     return list({repr(value): value for value in listed}.values())
+
+
+def _without_numpy(value: Any) -> Any:
+    if isinstance(value, np.timedelta64):
+        return from_python(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32 0.1 stays 0.1
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def check_design_count(count: float) -> None:

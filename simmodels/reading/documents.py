@@ -11,6 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from simmodels import limits
@@ -196,6 +197,8 @@ def from_python(data: Any) -> Any:
             raise ModelError(_TOO_DEEP if depth > limits.NESTING else _TOO_MANY)
         if isinstance(value, timedelta):
             return f"{value.total_seconds()} s"
+        if isinstance(value, np.timedelta64) and np.datetime_data(value.dtype)[0] in ("us", "ns"):
+            return f"{value / np.timedelta64(1, 's')} s"
         if isinstance(value, str | numbers.Number):
             return str(value)
         if isinstance(value, Mapping):
