@@ -43,6 +43,20 @@ def test_either_engine_stops_when_too_many_jobs_are_inside(monkeypatch, engine):
         simulate(line({"interval": 1}, phase(100), duration=200_000), engine=engine, workers=1)
 
 
+@pytest.mark.parametrize("engine", ["simpy", "compiled"])
+def test_a_run_that_is_bound_to_pass_the_limit_stops_early(monkeypatch, engine):
+    monkeypatch.setattr("simmodels.limits.JOBS_INSIDE", 1_000_000)
+    with pytest.raises(ModelError, match="would hold more than the limit of 1,000,000 jobs"):
+        simulate(line({"interval": 1}, phase(100), duration=2e6), engine=engine, workers=1)
+
+
+@pytest.mark.parametrize(("queue", "inside"), [("unlimited", 49_501), (30_000, 30_001)])
+def test_an_overloaded_run_within_the_limit_goes_to_its_end(monkeypatch, queue, inside):
+    monkeypatch.setattr("simmodels.limits.JOBS_INSIDE", 50_000)
+    model = line({"interval": 1}, phase(100, queue=queue), duration=50_000)
+    assert means(model)["in_system_end"] == inside
+
+
 def test_a_population_past_the_limit_is_refused():
     with pytest.raises(ModelError, match="limit of 10,000,000"):
         load(line({"population": 10_000_001}, phase(1), duration=1))

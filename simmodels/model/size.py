@@ -55,6 +55,10 @@ class _Flow:
         return float(self.source.first or 0) + busy + self.passage
 
 
+def _flows(model: Model) -> list[_Flow]:
+    return [_Flow(model, index, work) for index, work in enumerate(flows.demands(model))]
+
+
 def expected_size(model: Model) -> Size:
     if "size" not in model.derived:
         model.derived["size"] = _expected_size(model)
@@ -62,8 +66,7 @@ def expected_size(model: Model) -> Size:
 
 
 def _expected_size(model: Model) -> Size:
-    run = model.run
-    types = [_Flow(model, index, work) for index, work in enumerate(flows.demands(model))]
+    run, types = model.run, _flows(model)
     if run.duration:
         length = float(run.duration)
     else:
@@ -87,6 +90,15 @@ def _expected_size(model: Model) -> Size:
         if phase.shifts:
             stoppages += len(phase.shifts.changes) * length / float(phase.shifts.period)
     return Size(jobs, visits, stoppages, length)
+
+
+def backlog(model: Model) -> float:
+    """About how many jobs are inside at the end, at the least; 0 where means cannot tell."""
+    is_steady = not model.period and not any(s.times or s.first for s in model.arrivals)
+    if not (model.run.duration and is_steady and flows.keeps_every_job(model)):
+        return 0.0
+    length = expected_size(model).length
+    return sum(max(flow.jobs_by(length) - flow.throughput * length, 0) for flow in _flows(model))
 
 
 def clock_for(model: Model, size: Size) -> Clock | None:

@@ -1,14 +1,18 @@
 """A model as the engines need it: with a clock, and its run in ticks."""
 
+from functools import cached_property
+
 from simmodels import limits
 from simmodels.errors import ModelError
 from simmodels.model.clock import LONGEST
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.model import Model
-from simmodels.model.size import clock_for, expected_size
+from simmodels.model.size import backlog, clock_for, expected_size
 
 LAST_TICK = LONGEST - 1
 SERIES = 10**9  # a series of replications is numbered from a multiple of this
+_SURELY_PAST = 1.05  # times the limit on jobs inside
+_EARLY_SIGN = 0.02  # of that limit
 
 
 class Plan:
@@ -24,7 +28,6 @@ class Plan:
         duration = model.run.duration
         self.end = self.warmup + clock.ticks(duration) if duration else None
         self.most_inside = min(limits.JOBS_INSIDE, limits.DRAWS_INSIDE // len(model.phases))
-
         self._samplers: dict[int, Sampler] = {}
 
     def sampler(self, law: Distribution) -> Sampler:
@@ -34,11 +37,21 @@ class Plan:
         return self._samplers[id(law)]
 
     def check_crowd(self, inside: int, now: int) -> None:
+        """Stops a run that is bound to pass the limit early, before it has taken gigabytes."""
         if inside > self.most_inside:
-            raise ModelError(
-                f"at time {self.clock.time(now):,.6g} the line holds more than the limit of "
-                f"{self.most_inside:,} jobs; it is overloaded: add channels or limit the queue"
-            )
+            held = "more than"
+        elif inside > _EARLY_SIGN * self.most_inside and self._will_overflow:
+            held = f"{inside:,} jobs, and before the end it would hold more than"
+        else:
+            return
+        raise ModelError(
+            f"at time {self.clock.time(now):,.6g} the line holds {held} the limit of "
+            f"{self.most_inside:,} jobs; it is overloaded: add channels or limit the queue"
+        )
+
+    @cached_property
+    def _will_overflow(self) -> bool:
+        return backlog(self.model) > _SURELY_PAST * self.most_inside
 
     def stuck(self, now: int) -> ModelError:
         return ModelError(
