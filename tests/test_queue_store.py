@@ -13,7 +13,7 @@ from simmodels.simulation.processes.queue import Queue
 def history(make_store, put_times, get_times):
     """When each put was let in, and when each get was answered and with which put's job."""
     env = simpy.Environment()
-    store, jobs, puts, gets = make_store(env), [Job([]) for _ in put_times], {}, {}
+    store, jobs, puts, gets = make_store(env), [Job(0, []) for _ in put_times], {}, {}
 
     def put(number, time):
         yield env.timeout(time)
@@ -54,7 +54,7 @@ def test_with_no_places_a_put_and_a_get_wait_for_each_other():
 
 
 def test_a_cancelled_get_is_not_given_a_job():
-    queue, job = queue_of(1)(simpy.Environment()), Job([])
+    queue, job = queue_of(1)(simpy.Environment()), Job(0, [])
     first, second = queue.get(), queue.get()
     first.cancel()
     queue.put(job)

@@ -16,7 +16,7 @@ from simmodels.simulation.processes.job import Job
 from simmodels.simulation.streams import Stream
 
 CERTAIN = 2**53  # a route's draw is uniform from 0 up to this
-_TILE_JOBS, _TILE_VISITS = 32, 16
+_TILE_JOBS, _TILE_VISITS = 128, 8
 
 
 class Slot(NamedTuple):
@@ -114,15 +114,16 @@ class Revisits:
         if earlier:
             jobs, row = divmod(job.draws[-1], _TILE_JOBS)
             visits, column = divmod(earlier - 1, _TILE_VISITS)
-            for place, values in zip(self.places, self.tile(job.type, jobs, visits), strict=True):
+            for place, values in self.tile(job.type, jobs, visits):
                 job.draws[place] = values.item(row * _TILE_VISITS + column)
 
-    def _draw_tile(self, job_type: int, jobs: int, visits: int) -> list[Integers]:
+    def _draw_tile(self, job_type: int, jobs: int, visits: int) -> list[tuple[int, Integers]]:
         layout, model = self.layout, self.layout.plan.model
         name, tile = model.arrivals[job_type].type, []
-        for slot in (layout.slots[place] for place in self.places):
+        for place in self.places:
+            slot = layout.slots[place]
             key = layout.name(slot, name)
             stream = _Tile(model.run.seed, [self.replication], *key, "again", jobs, visits)
             stream.position = jobs * _TILE_JOBS + visits * _TILE_VISITS + 1
-            tile.append(layout.sampler(slot, name)(stream, _TILE_JOBS * _TILE_VISITS)[0])
+            tile.append((place, layout.sampler(slot, name)(stream, _TILE_JOBS * _TILE_VISITS)[0]))
         return tile

@@ -49,6 +49,12 @@ class Alarm(simpy.Event):
         self.env.schedule(self, WAKE)
         return self
 
+    def ring(self, value: Any) -> None:
+        """Wakes the process within the event under way, which must not be a process's own."""
+        callbacks, self.callbacks, self._value = self.callbacks, None, value  # type: ignore[assignment]
+        for resume in callbacks:
+            resume(self)
+
 
 class Timer(simpy.Event):
     """Calls a function after a while, unless it is cancelled."""

@@ -17,6 +17,8 @@ from simmodels.simulation.processes.job import Job
 from simmodels.simulation.processes.recorder import pack_span
 from simmodels.simulation.records import State
 
+_BUSY = State.BUSY  # looking a member up is slow, and this one is needed for every job
+
 
 def prepare(job: Job) -> None:
     """As a job enters the phase."""
@@ -50,19 +52,24 @@ class InterruptibleChannel(Channel):
                     yield blocked
                 self.visits += self.visit(job, left=self.env._now)
             self.job = None
-            self.note_state()
+            if self.stops or self.span:
+                self.note_state()
 
     def _wait_for_job(self) -> Alarm:
         self.is_free = True
         return self.alarm.when_woken() if self.stops else self.queue.wait_for_job(self.alarm)
 
     def work(self, job: Job) -> Alarm:
-        self.spans += queue_span(job, self.env._now)
+        if job.queued < self.env._now:
+            self.spans += queue_span(job, self.env._now)
         self.job, self.entered, self.service = job, job.entered, job.draws[self.place]
         self.started, self.finished = job.started, NEVER
         if job.remaining is None:
             job.remaining = self.service
-        self._go_on()
+        if self.stops or self.needs:
+            self._go_on()
+        else:
+            self._begin()
         return self.alarm.when_woken()
 
     @property
@@ -77,17 +84,20 @@ class InterruptibleChannel(Channel):
         return State.DOWN in self.stops or (State.OFF in self.stops and not overtime)
 
     def _go_on(self) -> None:
-        if self.has_work_left and not (self.timer or self.claim or self._is_halted):
-            if self.needs:
-                self.claim = self.equipment.claim(self.needs, self._begin)
-            else:
-                self._begin()
-        self.note_state()
+        unfinished = self.job and self.finished == NEVER
+        if not unfinished or self.timer or self.claim or (self.stops and self._is_halted):
+            self.note_state()
+        elif self.needs:
+            self.claim = self.equipment.claim(self.needs, self._begin)
+            self.note_state()
+        else:
+            self._begin()
 
     def _begin(self) -> None:
         job = self.job
         assert job and job.remaining is not None
-        self.started = job.started = min(job.started, self.env._now)
+        if job.started == NEVER:
+            self.started = job.started = self.env._now
         self.timer = Timer(self.env, job.remaining, FINISH + job.rank, self._finish, job)
         if self.on_worn_out and not self.wear and self.life <= job.remaining:
             self.wear = Timer(self.env, self.life, STOP, self.on_worn_out, "failure")
@@ -106,13 +116,15 @@ class InterruptibleChannel(Channel):
 
     def _finish(self) -> None:
         self.finished = self.env._now
+        if not self.on_worn_out:
+            self.timer = None  # there is no wear to count
         self.interrupt()
-        self.alarm.succeed(self.job)
+        self.alarm.ring(self.job)
 
     def interrupt(self) -> None:
         """Stops the work, if any, and gives back the resources."""
-        self._count_work()
         if self.timer:
+            self._count_work()
             self.timer.cancel()
         if self.wear and self.life:  # a failure that is due now still happens
             self.wear.cancel()
@@ -150,7 +162,7 @@ class InterruptibleChannel(Channel):
     def _state(self) -> State | None:
         """None if it is blocked or starved, which the visits tell."""
         if self.timer:
-            return State.BUSY
+            return _BUSY
         if self.job and self.finished < NEVER:
             return None
         if self.stops:
@@ -163,7 +175,7 @@ class InterruptibleChannel(Channel):
 
     def note_state(self) -> None:
         """Ends the span under way, and begins the next."""
-        now, state = self.env._now, self._state()
+        now, state = self.env._now, _BUSY if self.timer else self._state()
         if self.span and self.span[2] < now:
             self.spans += self.open_span(now)
         self.span = None if state is None else (state, self.job, now)
@@ -181,8 +193,4 @@ class InterruptibleDelayChannel(DelayChannel, InterruptibleChannel):
 
 
 def queue_span(job: Job, end: int) -> bytes:
-    return (
-        pack_span(State.QUEUE, 0, job.number, job.queued, end, job.type)
-        if job.queued < end
-        else b""
-    )
+    return pack_span(State.QUEUE, 0, job.number, job.queued, end, job.type)

@@ -101,7 +101,7 @@ class FittedQueue(Queue):
         self.on_entry: list[Callable[[Job], None]] = []
 
     def admit(self, job: Job) -> Job:
-        super().admit(job).rank += self.levels[job.type]
+        job.entered, job.rank = self.env._now, next(self.ranks) + self.levels[job.type]  # type: ignore[assignment]
         for part in self.on_entry:
             part(job)
         return job

@@ -1,8 +1,8 @@
 """The processes that bring jobs: from outside, without limit, or round a closed loop."""
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 
-import numpy as np
 from simpy.events import ProcessGenerator
 
 from simmodels.model.clock import NEVER
@@ -24,7 +24,7 @@ class Source:
         plan, net = layout.plan, network(layout.plan.model)
         self.type, self.arrivals = job_type, plan.model.arrivals[job_type]
         self.env, self.doors, self.alarm = doors.env, doors, Alarm(doors.env)
-        self.entry, self.comes_back = net.entries[job_type], bool(net.revisited)
+        self.entry = net.entries[job_type]
         self.queue = queues[self.entry]
         self.times = ArrivalTimes(plan, self.arrivals, [replication])
         self.draws = layout.first_draws(replication, self.arrivals.type)
@@ -32,14 +32,15 @@ class Source:
         self.ahead = int(min(expected, _DRAWS_AHEAD / len(self.draws))) + 16
 
     def jobs(self) -> Iterator[tuple[int, Job]]:
+        return chain.from_iterable(self._blocks_of_jobs())
+
+    def _blocks_of_jobs(self) -> Iterator[Iterator[tuple[int, Job]]]:
+        """Jobs are made one at a time, since a stock of them keeps the garbage collector busy."""
         while True:
             times = self.times.take(self.ahead)[0]
-            draws = np.vstack([column.take(self.ahead) for column in self.draws]).T.tolist()
-            for time, job in zip(times[times < NEVER].tolist(), map(Job, draws), strict=False):
-                job.type = self.type
-                if self.comes_back:
-                    job.visits = {}
-                yield time, job
+            columns = [column.take(self.ahead)[0].tolist() for column in self.draws]
+            jobs = map(Job, repeat(self.type), map(list, zip(*columns, strict=True)))
+            yield zip(times[times < NEVER].tolist(), jobs, strict=False)
             if times[-1] == NEVER:
                 return
 
