@@ -28,6 +28,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except NoAnswer as error:
         print(error, file=sys.stderr)
         return 1
+    except MemoryError:
+        print("error: out of memory; if the line is overloaded, limit its queue", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("Interrupted; no file was written.", file=sys.stderr)
         return 130

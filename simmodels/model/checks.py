@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from simmodels import limits
-from simmodels.model.costs import read_item
+from simmodels.model.costs import cost_items, read_item
 from simmodels.model.model import Model
 from simmodels.model.network_checks import Findings, check_network
 from simmodels.model.size import clock_for, expected_size
@@ -14,7 +14,10 @@ from simmodels.model.terms import read_precision
 def check_model(model: Model) -> Findings:
     mistakes = [*_check_ending(model), *check_network(model)]
     yield from mistakes or _check_size(model)
-    yield from _check_entries(model, model.costs, read_item, "costs")
+    try:
+        cost_items(model)
+    except ValueError:
+        yield from _check_entries(model, model.costs, read_item, "costs")
     yield from _check_entries(model, model.run.precision, read_precision, "run", "precision")
 
 

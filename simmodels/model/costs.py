@@ -43,7 +43,9 @@ def _read_price(text: str, time_unit: str | None) -> float:
 
 
 def cost_items(model: Model) -> list[Item]:
-    return [read_item(model, name, price) for name, price in model.costs.items()]
+    if "costs" not in model.derived:
+        model.derived["costs"] = [read_item(model, *entry) for entry in model.costs.items()]
+    return model.derived["costs"]
 
 
 def itemise(model: Model, items: list[Item], metric: Callable[[str], Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The designs of a sweep: every combination of the values of some settings."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import islice
@@ -70,6 +71,8 @@ def _read_values(text: str) -> Iterator[Any]:
     if not isinstance(document.tree, list):
         raise ValueError("write the values as 1..6 or 2,4,8")
     for item in document.tree:
+        if isinstance(item, str) and re.fullmatch(r"\d+ ?[-–] ?\d+", item):
+            raise ValueError(f"write the range {quote(item)} as {re.sub(' ?[-–] ?', '..', item)}")
         if isinstance(item, str) and ".." in item:
             yield from _read_range(item)
         else:

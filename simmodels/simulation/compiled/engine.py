@@ -19,6 +19,7 @@ from simmodels.simulation.records import Block, Jobs, Losses, Table, Visits
 from simmodels.simulation.window import Mask
 
 JOBS_IN_BLOCK = 30_000  # a phase's records then stay in the processor's cache
+_MOST_JOBS_AT_ONCE = 300_000  # beyond those that the line has room for
 _VISIT_COLUMNS = 6  # those that a plain line needs
 _MOST_VISITS_IN_BLOCK = 250_000
 _FEWEST_JOBS_IN_BLOCK = 2_000  # with fewer, the calls for each phase cost more than their work
@@ -64,15 +65,25 @@ class _Line:
 
     def blocks(self, size: int) -> Iterator[Block]:
         while True:
-            block = self.next_block(max(size, len(self.numbers)))
+            # Carried jobs pass through again, so a crowd makes blocks longer, up to the limit.
+            carried = len(self.numbers)
+            block = self.next_block(max(size, min(carried, self.plan.most_inside - carried)))
             if block is None:
-                if len(self.numbers) > self.plan.most_inside:
-                    raise self.plan.stuck(max(self.since, 0))
+                self._check_standstill()
                 continue
             yield block
             if block.is_last:
                 return
             self._carry_over(block)
+
+    def _check_standstill(self) -> None:
+        model, jobs, now = self.plan.model, len(self.numbers), max(self.since, 0)
+        source = model.arrivals[0]
+        if source.saturated and not source.count:
+            room = sum(p.channels + model.places(k) for k, p in enumerate(model.phases))
+            if jobs > self.plan.most_inside or jobs > _MOST_JOBS_AT_ONCE + room:
+                raise self.plan.stuck(now)
+        self.plan.check_crowd(jobs, now)
 
     def next_block(self, count: int) -> Block | None:
         """None if all the jobs drawn so far arrive at one instant."""
