@@ -158,9 +158,10 @@ def _undecided(search: Search) -> Caution:
 
 
 def _promise(question: Question, allowance: Allowance, tolerance: str) -> str:
+    confidence, designs = question.model.run.confidence, plural(len(question.designs), "design")
     promise = (
-        f"With {question.model.run.confidence * 100:g}% confidence, the answer's "
-        f"{allowance.term.name} is within {tolerance} of the best of {plural(len(question.designs), 'design')}"
+        f"With {confidence * 100:g}% confidence, the answer's {allowance.term.name} is within "
+        f"{tolerance} of the best of {designs}"
     )
     if not question.on_metrics:
         return f"{promise}."

@@ -76,7 +76,7 @@ def _open_queues(model: Model) -> list[int]:
 
 
 def _rest(model: Model, k: int, tallies: Tallies) -> tuple[Floats, Floats]:
-    """In each replication, how much of a phase's time or jobs found no queue, and out of how much."""
+    """By replication, how much of a phase's time or jobs found no queue, and out of how much."""
     phase = model.phases[k]
     names = ("no_wait", "started") if phase.is_delay else ("starved_time", "channel_time")
     return tallies[f"{phase.name}.{names[0]}"], tallies[f"{phase.name}.{names[1]}"]

@@ -68,10 +68,10 @@ def _fit_values(data: Any, options: dict[str, Any], time_unit: str | None) -> Fi
         raise ModelError("give the path of a data file, or a list of one or more numbers")
     if len(bad := np.flatnonzero((values < 0) | (values >= 1e15))):
         raise ModelError(f"item {bad[0] + 1} is {values[bad[0]]}, which is not a length of time")
-    notes = [
-        f"left out {plural(int(missing.sum()), 'missing value')}, the first being item {missing.argmax() + 1}"
-    ]
-    times = replace(Series.rounded(values[~missing]), notes=tuple(notes * bool(missing.any())))
+    times = Series.rounded(values[~missing])
+    if missing.any():
+        count, first = plural(int(missing.sum()), "missing value"), missing.argmax() + 1
+        times = replace(times, notes=(f"left out {count}, the first being item {first}",))
     if is_timed:
         time_unit = time_unit or _handy_unit(times)
         times = replace(times, step=times.step / SECONDS[time_unit])
