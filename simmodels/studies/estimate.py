@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def student(freedom: int, risk: float) -> float:
     return -float(stdtrit(freedom, risk))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Estimate:
     """`errors` holds each replication's share of the error, to first order (the delta method).
 
@@ -47,6 +47,10 @@ class Estimate:
     value: float  # NaN if undefined
     errors: Floats
     freedom: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A sweep's workers send these by the hundred thousand, and arrays are slow to pickle."""
+        return _unpack, (self.value, self.errors.tobytes(), self.freedom)
 
     @classmethod
     def exact(cls, value: float) -> "Estimate":
@@ -80,7 +84,7 @@ class Estimate:
     def standard_error(self) -> float:
         if self.freedom < 1:
             return math.nan
-        error = math.sqrt(float(self.errors @ self.errors) * (self.freedom + 1) / self.freedom)
+        error = math.sqrt(float(self.errors.dot(self.errors)) * (self.freedom + 1) / self.freedom)
         return 0.0 if error < _ROUNDING * abs(self.value) else error
 
     def margin(self, risk: float) -> float:
@@ -119,6 +123,10 @@ class Estimate:
     def __truediv__(self, other: "Estimate") -> "Estimate":
         inverse = 1 / other.value if other.value else math.nan
         return self._with(other, self.value * inverse, inverse, -self.value * inverse**2)
+
+
+def _unpack(value: float, errors: bytes, freedom: int) -> Estimate:
+    return Estimate(value, np.frombuffer(errors), freedom)
 
 
 def _by_group(errors: Floats) -> Floats:

@@ -106,7 +106,7 @@ class Revisits:
             for slot, p in layout.places.items()
             if slot.phase == phase and slot.purpose != "index"
         ]
-        self.tile = lru_cache(maxsize=512)(self._draw_tile)
+        self.tile = lru_cache(maxsize=128)(self._draw_tile)
 
     def __call__(self, job: Job) -> None:
         earlier = job.visits.get(self.phase, 0)
