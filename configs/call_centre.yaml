@@ -13,7 +13,7 @@ arrivals:
 
 phases:
   - name: agents
-    queue: 20                 # lines on hold; further callers get a busy signal
+    queue: 6                  # lines on hold; further callers get a busy signal
     service: {dist: lognormal, mean: 4, sd: 3}
     patience: {dist: exponential, mean: 5}
     wait_target: 30 s

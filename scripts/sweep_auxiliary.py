@@ -22,6 +22,8 @@ def main() -> int:
         result = simmodels.sweep(arguments.model, {path: range(1, arguments.most + 1)})
         comparison = result.compare()
         print(comparison.set_index(path).T.to_string(float_format="{:.4g}".format))
+        if unit := result.model.time_unit:
+            print(f"\nTimes are in {unit}, rates are per {unit}, and shares are fractions.")
         if result.sentence:
             print(f"\nThe cheapest is {result.sentence}")
         for warning in result.warnings:

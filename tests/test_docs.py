@@ -24,7 +24,7 @@ def text_of(name):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     monkeypatch.chdir(tmp_path)
     text = text_of(page)
@@ -39,6 +39,14 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         elif language == "sh":
             for command in re.findall(r"(?:^|-m )simmodels (.*)", code, re.M):
                 assert main(shlex.split(command, comments=True)) == 0, command
+    printed = " ".join(capsys.readouterr().out.split())
+    for quoted in re.findall(r"```text output\n(.*?)\n```", text, re.S):
+        assert " ".join(quoted.split()) in printed
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.stem)
+def test_the_example_models_are_healthy(path):
+    assert {warning.kind for warning in simmodels.simulate(path).warnings} <= {"data"}
 
 
 def test_ci_runs_the_test_command_of_the_readme():

@@ -109,6 +109,21 @@ def test_an_event_never_seen_is_not_called_impossible():
 
 @pytest.mark.parametrize("study", [simmodels.sweep, simmodels.optimize])
 @pytest.mark.parametrize(
+    ("price", "require", "warns"),
+    [(1, [], False), (1, ["loss_share <= 5%"], False), (1, ["lost <= 0"], True), (100, [], True)],
+)
+def test_a_comparison_warns_of_rare_events_only_if_they_could_change_it(
+    study, price, require, warns
+):
+    # No loss in 20 replications allows 3.69 / 20 in each, against equipment that costs 100 or more.
+    model = poisson(phase(exponential(0.1), 1, 30), duration=100)
+    model["costs"] = {"a.channel_time": 1, "lost": price}
+    result = study(model, {"a.channels": [1, 2]}, require=require)
+    assert result.best == {"a.channels": 1} and ("rare" in kinds(result)) == warns
+
+
+@pytest.mark.parametrize("study", [simmodels.sweep, simmodels.optimize])
+@pytest.mark.parametrize(
     ("values", "require", "expected"),
     [
         ("1..2", [], ["edge"]),

@@ -8,7 +8,7 @@ from simmodels.model.designs import Settings
 from simmodels.model.model import Model
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Estimate
-from simmodels.studies.question import Question, excess
+from simmodels.studies.question import Question
 from simmodels.studies.results import Caution
 from simmodels.studies.summary import Summary
 
@@ -84,7 +84,7 @@ class Contender:
         self.looks.append(Look(score, summary.unseen(question.objective)))
         self.shortfall, undefined = -math.inf, math.isnan(score.value)
         for index, requirement in enumerate(question.on_metrics):
-            over, unseen = excess(requirement, summary)
+            over, unseen = summary.excess(requirement)
             undefined |= math.isnan(over.value)
             allowed = requirement.margin if self.model.is_random else requirement.rounding
             self.shortfall = max(self.shortfall, over.value / requirement.margin)

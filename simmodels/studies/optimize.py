@@ -132,7 +132,14 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
             break
         count = len(summary.tallies)
         search.jobs += int(summary.tallies["simulated"].sum())
-        result = measure(summary, engine, engine, not question.auto_warmup, question.watched)
+        result = measure(
+            summary,
+            engine,
+            engine,
+            not question.auto_warmup,
+            question.objective,
+            question.on_metrics,
+        )
         finals[contender] = replace(result, warnings=result.warnings + unreached), summary
     return finals
 

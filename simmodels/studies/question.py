@@ -13,11 +13,9 @@ from simmodels.model.pruning import combinations
 from simmodels.model.requirements import Requirement, read_requirements
 from simmodels.model.settings import load
 from simmodels.model.terms import Term, find_term
-from simmodels.studies.estimate import Estimate
 from simmodels.studies.results import Caution
 from simmodels.studies.runner import Runner
 from simmodels.studies.simulate import data_warnings
-from simmodels.studies.summary import Summary
 from simmodels.studies.warmup import settle_warmup
 
 Vary = Mapping[str, Iterable[Any] | str]
@@ -96,12 +94,3 @@ class Question:
             self.model = load(self.model, change)
             self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
         return data_warnings(self.model) + cautions
-
-
-def excess(requirement: Requirement, summary: Summary) -> tuple[Estimate, float]:
-    """By how much a design is past the bound, and what rare events could add to that."""
-    total, unseen = Estimate.exact(-requirement.bound), 0.0
-    for weight, term in requirement.terms:
-        total += summary.term(term) * weight
-        unseen += abs(weight) * summary.unseen(term)
-    return total * (1 if "<" in requirement.sign else -1), unseen

@@ -1,18 +1,19 @@
 """One design, with all its metrics and warnings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from simmodels.model.metrics import find_metric
 from simmodels.model.model import Model
+from simmodels.model.requirements import Requirement
 from simmodels.model.settings import load
+from simmodels.model.terms import Term
 from simmodels.simulation.replicate import Observer, Request, choose_engine
 from simmodels.studies import effort
 from simmodels.studies.course import by_period
-from simmodels.studies.figures import plural
 from simmodels.studies.overload import find_overload
 from simmodels.studies.precision import run_to_precision
+from simmodels.studies.rarity import rare_warning
 from simmodels.studies.results import Caution, RunResult
 from simmodels.studies.runner import Runner
 from simmodels.studies.summary import Summary
@@ -48,9 +49,13 @@ def expected_visits(model: Model) -> float:
 
 
 def measure(
-    summary: Summary, engine: str, asked: str, check_warmup: bool, watched: Iterable[str] = ()
+    summary: Summary,
+    engine: str,
+    asked: str,
+    check_warmup: bool,
+    objective: Term | None = None,
+    requirements: Sequence[Requirement] = (),
 ) -> RunResult:
-    """`watched` are metrics that a decision rests on."""
     model, tallies = summary.model, summary.tallies
     confidence = model.run.confidence
     metrics = {name: summary.interval(name) for name in summary.catalog}
@@ -58,26 +63,13 @@ def measure(
     duration = summary.estimate("duration")
     trend = find_overload(model, tallies, engine if engine == "compiled" else asked)
     trend = trend or (short_warmup(model, tallies) if check_warmup else None)
+    rare = rare_warning(summary, objective, requirements)
     return RunResult(
         model,
         engine,
         tallies,
         metrics,
-        [caution for caution in (trend, _rare(summary, watched)) if caution],
+        [caution for caution in (trend, rare) if caution],
         costs={name: cost.interval(confidence) for name, cost in costs.items()},
         cost_rates={name: (cost / duration).interval(confidence) for name, cost in costs.items()},
-    )
-
-
-def _rare(summary: Summary, watched: Iterable[str]) -> Caution | None:
-    model, count = summary.model, len(summary.tallies)
-    precise = [find_metric(model, name).name for name in model.run.precision]
-    names = [name for name in (*watched, *precise, "lost", "abandoned") if summary.is_rare(name)]
-    if not names or count < 2:
-        return None
-    return Caution(
-        "rare",
-        f"{names[0]} rests on an event that was seen in {summary.sightings(names[0])} of "
-        f"{plural(count, 'replication')}: too few for a close interval, and no proof that it "
-        "cannot happen. If it matters, lengthen the run.",
     )

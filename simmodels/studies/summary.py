@@ -8,6 +8,7 @@ import numpy as np
 from simmodels.model import costs
 from simmodels.model.metrics import COSTS, Kind, Metric, catalog
 from simmodels.model.model import Model
+from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.reading.series import Floats
 from simmodels.simulation.tallies import Tallies
@@ -56,6 +57,14 @@ class Summary:
             if mean is not None and low is not None and high is not None:
                 return max(high - mean, mean - low)
         return 0.0
+
+    def excess(self, requirement: Requirement) -> tuple[Estimate, float]:
+        """By how much the design is past the bound, and what rare events could add to that."""
+        total, unseen = Estimate.exact(-requirement.bound), 0.0
+        for weight, term in requirement.terms:
+            total += self.term(term) * weight
+            unseen += abs(weight) * self.unseen(term)
+        return total * (1 if "<" in requirement.sign else -1), unseen
 
     def _estimate(self, metric: Metric) -> Estimate:
         if metric in COSTS:

@@ -7,11 +7,12 @@ from functools import partial
 
 from simmodels.errors import Deadlock, NoAnswer
 from simmodels.model.requirements import Requirement
+from simmodels.model.terms import Term
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import advice
 from simmodels.studies.estimate import Estimate, Interval
 from simmodels.studies.precision import run_to_precision
-from simmodels.studies.question import Question, excess
+from simmodels.studies.question import Question
 from simmodels.studies.results import Caution, RunResult, SweepResult
 from simmodels.studies.runner import Runner, seconds_for
 from simmodels.studies.simulate import expected_visits, measure
@@ -28,7 +29,7 @@ class _Brief:
 
     asked_engine: str
     check_warmup: bool
-    watched: list[str]
+    objective: Term | None
     requirements: list[Requirement]
 
 
@@ -69,7 +70,7 @@ def _study(question: Question, runner: Runner) -> Iterator[Studied]:
     ]
     if len(requests) <= _MOST_DESIGNS_IN_DETAIL:
         requests = [replace(request, trace="queues") for request in requests]
-    brief = _Brief(runner.engine, not question.auto_warmup, question.watched, question.on_metrics)
+    brief = _Brief(runner.engine, not question.auto_warmup, question.objective, question.on_metrics)
     seconds = [seconds_for(r) + _SECONDS_TO_SUMMARISE * len(r.model.phases) for r in requests]
     count = runner.workers_for(sum(seconds))
     if len(requests) >= _DESIGNS_PER_WORKER * count and max(seconds) < 2:
@@ -84,7 +85,14 @@ def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Stu
     except Deadlock as deadlock:
         cautions = [Caution("deadlock", str(deadlock))]
         return RunResult(request.model, request.engine, None, {}, cautions, status="deadlock"), {}
-    result = measure(summary, request.engine, brief.asked_engine, brief.check_warmup, brief.watched)
+    result = measure(
+        summary,
+        request.engine,
+        brief.asked_engine,
+        brief.check_warmup,
+        brief.objective,
+        brief.requirements,
+    )
     overloaded = any(caution.kind == "overload" for caution in result.warnings)
     status = "overloaded" if overloaded and request.model.run.warmup else None
     status = "deadlock" if any(c.kind == "deadlock" for c in result.warnings) else status
@@ -101,7 +109,7 @@ def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
     risk = (1 - summary.model.run.confidence) / 2
     verdicts = set()
     for requirement in requirements:
-        over, unseen = excess(requirement, summary)
+        over, unseen = summary.excess(requirement)
         total = requirement.bound + (over.value if "<" in requirement.sign else -over.value)
         doubt = max(over.margin(risk), unseen) if summary.model.is_random else 0
         sure = abs(over.value) >= doubt or math.isnan(over.value)

@@ -1,0 +1,49 @@
+"""The warning that an answer rests on an event that was seen rarely or never."""
+
+from collections.abc import Iterator, Sequence
+
+from simmodels.model.metrics import COSTS, find_metric
+from simmodels.model.requirements import Requirement
+from simmodels.model.terms import Term
+from simmodels.studies.figures import plural
+from simmodels.studies.results import Caution
+from simmodels.studies.summary import Summary
+
+_NEGLIGIBLE = 0.01  # of a cost
+
+
+def rare_warning(
+    summary: Summary, objective: Term | None, requirements: Sequence[Requirement]
+) -> Caution | None:
+    count = len(summary.tallies)
+    name = next(filter(summary.is_rare, _at_stake(summary, objective, requirements)), None)
+    if name is None or count < 2:
+        return None
+    seen = summary.sightings(name)
+    finding = (
+        f"rests on an event that only {seen} of {plural(count, 'replication')} saw, so its "
+        "interval is wide"
+        if seen
+        else f"rests on an event that none of {plural(count, 'replication')} saw, which does not "
+        "prove that it cannot happen"
+    )
+    return Caution("rare", f"{name} {finding}. If it matters, lengthen the run.")
+
+
+def _at_stake(
+    summary: Summary, objective: Term | None, requirements: Sequence[Requirement]
+) -> Iterator[str]:
+    """The metrics whose rarity could change the answer. With no question, that is the losses."""
+    model = summary.model
+    if objective and objective.metric in COSTS:
+        if summary.unseen(objective) > _NEGLIGIBLE * abs(summary.term(objective).value):
+            yield from (item.term.name for item in summary.items if item.term.metric)
+    elif objective and objective.metric:
+        yield objective.name
+    for requirement in requirements:
+        over, unseen = summary.excess(requirement)
+        if abs(over.value) < unseen or not unseen:  # a time never seen has no upper limit
+            yield from requirement.metrics
+    yield from (find_metric(model, name).name for name in model.run.precision)
+    if not (objective or requirements):
+        yield from ("lost", "abandoned")
