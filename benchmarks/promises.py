@@ -87,7 +87,11 @@ INTERVALS = [
     ("Two sections, 20 × 1,200 jobs", sections(), ["cost_rate", "loss_share", "a.blocked_share"]),
     ("M/M/1/4, 20 × 20 jobs", small_room(duration=20, warmup=60), SHORT),
     ("M/M/1/4, 5 × 200 jobs", small_room(duration=200, warmup=60, replications=5), SHORT),
-    ("M/M/1, 20 × 100 jobs", single(duration=100, warmup=300), ["a.wait_mean", "a.wait_p95"]),
+    (
+        "M/M/1, 20 × 100 jobs",
+        single(duration=100, warmup=300),
+        ["a.wait_mean", "a.wait_p95", "a.wait_p99"],
+    ),
     (
         "M/M/1, 1,000 jobs each, precision 5%",
         single(duration=1000, warmup=300, precision={"a.wait_mean": "5%"}),
@@ -178,17 +182,40 @@ SEARCHES = [
     # With three places the loss share is 0.16022.
     least_room("Least room; the best design meets the bound by 0.1%", 0.1604),
     least_room("Least room; a smaller design misses the bound by 2.2%", 0.1568),
+    # At a mean of 0.8 the 99th percentile of waits is 17.53.
+    Problem(
+        "Slowest machine; a slower one misses a bound on `wait_p99` by 10%",
+        single(duration=400, warmup=300),
+        {"a.service.mean": [0.7, 0.75, 0.8]},
+        "a.service.mean",
+        "maximize",
+        limit=("a.wait_p99", 15.9),
+    ),
+    Problem(
+        "Waits are dear and so rare that most runs see none; the runner-up costs 5.8% more",
+        line(
+            1,
+            (0.5, 5, "unlimited"),
+            costs={"a.channel_time": 1, "a.queue_time": 5e5},
+            duration=200,
+            warmup=2,
+        ),
+        {"a.channels": range(5, 10)},
+    ),
 ]
 
 
 def optimize(seeds):
-    table(f"Searches, {seeds} seeds", "problem", "promise kept", "undecided", "at least 95%")
+    columns = "right", "undecided", "promised and wrong", "at most 5%"
+    table(f"Searches, {seeds} seeds", "problem", *columns)
     for problem in SEARCHES:
-        kept = undecided = 0
+        right = undecided = broken = 0
         for result, is_right in problem.outcomes(seeds):
-            kept += is_right
+            right += is_right
             undecided += not result.promise
-        row(problem.title, f"{kept / seeds:.1%}", undecided, verdict(kept >= 0.95 * seeds))
+            broken += bool(result.promise) and not is_right
+        shares = (f"{count / seeds:.1%}" for count in (right, undecided, broken))
+        row(problem.title, *shares, verdict(broken <= 0.05 * seeds))
 
 
 LARGE = [

@@ -269,3 +269,14 @@ def test_the_steps_go_to_the_file_too(command, tmp_path):
     book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
     rows = book.get_sheet_by_name("events", load_merged_cells=False).to_python()
     assert [row[0] for row in rows] == ["clock", *clocks]
+
+
+def test_the_steps_that_lead_to_a_deadlock_are_listed(command, tmp_path):
+    # Job 1 wants a again at 2, where job 2 waits for b.
+    (model := tmp_path / "loop.yaml").write_text(
+        "arrivals: {interval: 1, first: 0}\nrun: {duration: 9}\nphases:\n"
+        "- {name: a, service: 1, queue: 0}\n"
+        "- {name: b, service: 1, queue: 0, next: {a: 0.999999, exit: 0.000001}}\n"
+    )
+    last = command(model, "--events", 20, status=1).out.splitlines()[-1]
+    assert last.split()[:2] == ["2", "deadlock"]

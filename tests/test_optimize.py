@@ -212,3 +212,14 @@ def test_designs_whose_equipment_alone_costs_too_much_are_never_simulated():
     result = simmodels.optimize(model, {"desk.channels": range(1, 61)})
     assert result.best == {"desk.channels": 2}  # 61.01 an hour by Erlang C, less than 4 desks cost
     assert {(d.status, d.replication_count) for d in result.designs[10:]} == {("dearer", 0)}
+
+
+def test_with_no_design_left_the_frames_are_empty():
+    result = optimize(sections(), AUXILIARY, require="auxiliary.channels >= 9")
+    assert result.replications.empty and result.summary["mean"].empty
+
+
+@pytest.mark.parametrize("option", [{"max_jobs": "many"}, {"max_jobs": 0}, {"require": 5}])
+def test_bad_options_are_model_errors(option):
+    with pytest.raises(simmodels.ModelError):
+        optimize(sections(), AUXILIARY, **option)

@@ -208,3 +208,37 @@ def test_too_many_designs_are_refused():
     for texts in ([], ["a.queue + b.queue >= 1"]):
         with pytest.raises(simmodels.ModelError, match="1,000,000"):
             kept(grid, *texts)
+
+
+def test_a_design_that_a_requirement_rules_out_need_not_be_valid():
+    model = line({"interval": 2}, phase(1, needs={"crane": 2}), duration=10)
+    model["resources"] = {"crane": 2}
+    result = simmodels.sweep(model, {"resources.crane": "1..3"}, require="resources.crane >= 2")
+    assert [design.settings["resources.crane"] for design in result.designs] == [2, 3]
+    with pytest.raises(simmodels.ModelError, match="needs 2"):
+        simmodels.sweep(model, {"resources.crane": "1..3"})
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_a_varied_distribution_is_written_as_it_is_typed(form, capsys):
+    law = "{dist: erlang, mean: 3, k: 2}"
+    words = ["sweep", str(CONFIGS / "mm1.yaml"), "--vary", f"server.service={law},0.5"]
+    main([*words, "--set", "run.duration=10", "--set", "run.warmup=0", "--format", form])
+    expected = '{"dist": "erlang", "mean": 3, "k": 2}' if form == "json" else law
+    assert expected in capsys.readouterr().out
+
+
+def test_a_varied_scipy_law_is_written_so_that_it_can_be_read_back(tmp_path):
+    model = line({"rate": 1}, phase(1), duration=50)
+    result = simmodels.sweep(model, {"a.service": [stats.beta(2, 5, scale=3)]})
+    simmodels.save(result, tmp_path / "laws.csv")
+    typed = "{dist: scipy, name: beta, a: 2, b: 5, scale: 3}"
+    assert typed in (tmp_path / "laws.csv").read_text()
+    again = simmodels.sweep(model, {"a.service": typed})
+    assert again.designs[0].metrics == result.designs[0].metrics
+
+
+def test_seeds_are_not_designs(capsys):
+    main(["sweep", str(CONFIGS / "two_phase.yaml"), "--vary", "run.seed=1,2"])
+    printed = capsys.readouterr()
+    assert "same jobs" not in printed.out and "edge" not in printed.err

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS
 from simmodels.cli.progress import ProgressBar
-from simmodels.errors import ModelError, quote, suggest
+from simmodels.errors import Deadlock, ModelError, quote, suggest
 from simmodels.model.fields import same_name
 from simmodels.model.metrics import catalog, find_metric
 from simmodels.model.model import Model
@@ -41,14 +41,22 @@ def run(arguments: Namespace) -> int:
         api.simulate, model, log=arguments.log, every=arguments.every, **_work(arguments)
     )
     with _files(arguments, model.files()) as savers:
-        with ProgressBar() as progress:
-            result = study(progress=progress)
-        count = arguments.events
-        listed = list(islice(steps(Plan(result.model)), count)) if count else []
+        try:
+            with ProgressBar() as progress:
+                result = study(progress=progress)
+        except Deadlock:
+            if arguments.events and arguments.format == "table":  # they show how it came about
+                print(step_table(model, _first_steps(model, arguments.events)))
+            raise
+        listed = _first_steps(result.model, arguments.events)
         for write in savers:
             write(result, metrics, step_records(result.model, listed))
     _show(arguments, result, metrics, listed)
     return 0
+
+
+def _first_steps(model: Model, count: int | None) -> list[Step]:
+    return list(islice(steps(Plan(model)), count)) if count else []
 
 
 def sweep(arguments: Namespace) -> int:

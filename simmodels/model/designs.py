@@ -11,6 +11,7 @@ import numpy as np
 
 from simmodels import limits
 from simmodels.errors import ModelError, Problem, quote
+from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
 from simmodels.model.model import Model
 from simmodels.model.paths import locate
 from simmodels.model.settings import load
@@ -81,10 +82,21 @@ def _read_values(text: str) -> Iterator[Any]:
 
 def _as_typed(item: Any) -> Any:
     """Plain numbers as numbers, for results. Everything else stays as it was typed."""
+    if isinstance(item, dict | list):
+        return _with_numbers(item)
     try:
         return item if "%" in item or "/" in item else _plain(read_number(item))
     except (ValueError, TypeError, AttributeError):
         return item
+
+
+def _with_numbers(item: Any) -> Any:
+    """Within a distribution or a route, where text such as 01 may be a name."""
+    if isinstance(item, dict):
+        return {key: _with_numbers(value) for key, value in item.items()}
+    if isinstance(item, list):
+        return list(map(_with_numbers, item))
+    return number if str(number := _as_typed(item)) == item else item
 
 
 def _plain(number: Fraction) -> int | float:
@@ -150,4 +162,14 @@ def write_values(values: list[Any]) -> str:
         and values == list(range(first, first + len(values)))
     ):
         return f"{first}..{values[-1]}"
-    return ",".join(map(str, values))
+    return ",".join(map(write_value, values))
+
+
+def write_value(value: Any) -> str:
+    """As in a model file."""
+    value = law_entries(value) if is_frozen_law(value) else value
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {write_value(v)}" for key, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(write_value, value)) + "]"
+    return "unlimited" if value == math.inf else str(value)

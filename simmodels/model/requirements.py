@@ -60,7 +60,7 @@ class Requirement:
 
 def read_requirements(model: Model, texts: Iterable[str] | str) -> list[Requirement]:
     requirements, problems = [], []
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]:
         try:
             requirements.append(_read_requirement(model, str(text)))
         except ValueError as error:

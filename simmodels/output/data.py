@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from simmodels.model.designs import write_value
 from simmodels.output.files import as_text
 from simmodels.studies.estimate import Interval
 from simmodels.studies.fit import FitResult
@@ -111,13 +112,17 @@ def columns(table: Rows) -> list[str]:
     return list({column: None for row in table for column in row})
 
 
+def cell(value: Any) -> Any:
+    return value if isinstance(value, str | int | float | None) else write_value(value)
+
+
 def to_json(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+    return json.dumps(data, ensure_ascii=False, allow_nan=False, default=write_value) + "\n"
 
 
 def to_csv(table: Rows) -> str:
     text, header = io.StringIO(), columns(table)
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text, header))
-    writer.writerows([as_text(row.get(column)) for column in header] for row in table)
+    writer.writerows([as_text(cell(row.get(column))) for column in header] for row in table)
     return text.getvalue()

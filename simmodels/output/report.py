@@ -100,7 +100,7 @@ def _study(result: SweepResult) -> dict[str, Any]:
     order = ", the best first" if result.winner else ", the nearest first"
     page: dict[str, Any] = {
         "about": sheets.describe_run(result.model, result.common_replications, result.engine),
-        "answer": result.sentence or f"{count} compared, on the same jobs.",
+        "answer": result.sentence or f"{count} compared.",
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from simmodels.model.designs import write_value
+from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
 from simmodels.model.metrics import catalog
 from simmodels.model.model import Model
 from simmodels.reading.quantities import SECONDS, write_time
@@ -199,7 +201,7 @@ def _period_name(result: RunResult, time: float) -> str:
 
 def design_sheet(result: SweepResult, designs: Sequence[RunResult], names: Sequence[str]) -> Sheet:
     model = result.model
-    columns = {path: [str(d.settings[path]) for d in designs] for path in result.paths}
+    columns = {path: [write_value(d.settings[path]) for d in designs] for path in result.paths}
     if any(design.status for design in designs):
         columns["status"] = [design.status or "" for design in designs]
     if len({design.replication_count for design in result.designs}) > 1:
@@ -217,7 +219,7 @@ def difference_sheet(
     model = result.model
     rows = [
         [
-            *map(str, d.settings.values()),
+            *map(write_value, d.settings.values()),
             *(shown(model, n, d.difference.get(n), "+") for n in names),
         ]
         for d in designs
@@ -271,6 +273,7 @@ class _AsTyped(yaml.SafeDumper):
     yaml_implicit_resolvers: Any = {}  # noqa: RUF012
 
     def represent_data(self, data: Any) -> Any:
+        data = law_entries(data) if is_frozen_law(data) else data
         return super().represent_data(data if isinstance(data, dict | list) else str(data))
 
     def ignore_aliases(self, data: Any) -> bool:

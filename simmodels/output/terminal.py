@@ -61,11 +61,12 @@ def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
 
 def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:
     names = metrics or result.headline()
+    paired = ", on the same jobs" if result.has_same_jobs else ""
     changes = sheets.difference_sheet(result, result.designs, metrics or names[:3])
     return [
         _heading(result.model, result.common_replications, result.engine),
         sheets.design_sheet(result, result.designs, names),
-        "The change from the design before, on the same jobs:" if changes.rows else "",
+        f"The change from the design before{paired}:" if changes.rows else "",
         changes,
         paragraph(result.sentence),
     ]

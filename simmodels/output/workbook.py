@@ -46,7 +46,7 @@ def _write_sheet(book: Any, name: str, header: list[str], rows: Iterable[dict[st
                 if math.isfinite(value):
                     sheet.write(line, column, value)
             elif value is not None:
-                sheet.write_string(line, column, str(value))
+                sheet.write_string(line, column, data.cell(value))
 
 
 def _comparison(result: SweepResult, metrics: list[str]) -> data.Rows:

@@ -6,8 +6,9 @@ from itertools import chain
 from typing import Any
 
 from simmodels.errors import ModelError
-from simmodels.model.designs import Settings
+from simmodels.model.designs import Settings, write_value
 from simmodels.model.settings import load
+from simmodels.reading.documents import keyword
 from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import describe_design, figure, listing, number, shown, shown_unit
 from simmodels.studies.profiles import bottleneck, mean_of
@@ -46,7 +47,7 @@ def recommend(
     if rival is None or lead is None or lead.mean is None:
         return f"{answer}."
     changed = {p: v for p, v in rival.settings.items() if v != winner.settings[p]}
-    other = str(*changed.values()) if len(rival.settings) == 1 else describe_design(changed)
+    other = write_value(*changed.values()) if len(rival.settings) == 1 else describe_design(changed)
     lead = lead.scaled(shown_unit(winner.model, objective.name)[1])
     mean, low, high = lead.mean or 0, lead.low, lead.high
     if not mean or (low is not None and high is not None and low <= 0 <= high):
@@ -125,7 +126,8 @@ def edge_warning(question: Question, winner: RunResult) -> list[Caution]:
 def _steps_past_the_range(question: Question, best: Settings) -> Iterator[tuple[str, Any]]:
     for path, values in question.grid.items():
         by_size = sorted((size, i) for i, v in enumerate(values) if (size := _size(v)) is not None)
-        if len(by_size) < max(len(values), 2):
+        is_design = not keyword(path).startswith(("run.", "costs."))
+        if not is_design or len(by_size) < max(len(values), 2):
             continue
         for outward in (-1, 1):
             (end, index), (inner, _) = by_size[::-outward][:2]

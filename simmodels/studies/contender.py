@@ -7,7 +7,7 @@ from typing import NamedTuple
 from simmodels.model.designs import Settings
 from simmodels.model.model import Model
 from simmodels.simulation.tallies import Tallies
-from simmodels.studies.estimate import Estimate
+from simmodels.studies.estimate import Estimate, Reach
 from simmodels.studies.question import Question
 from simmodels.studies.results import Caution
 from simmodels.studies.summary import Summary
@@ -35,7 +35,7 @@ class Risks(NamedTuple):
 
 class Look(NamedTuple):
     score: Estimate  # the objective, turned so that less is better
-    unseen: float
+    unseen: Reach
 
 
 @dataclass(eq=False)
@@ -81,21 +81,23 @@ class Contender:
         self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
         summary = Summary(self.model, self.tallies)
         score = summary.term(question.objective) * question.direction
-        self.looks.append(Look(score, summary.unseen(question.objective)))
+        self.looks.append(
+            Look(score, summary.unseen(question.objective).scaled(question.direction))
+        )
         self.shortfall, undefined = -math.inf, math.isnan(score.value)
         for index, requirement in enumerate(question.on_metrics):
             over, unseen = summary.excess(requirement)
             undefined |= math.isnan(over.value)
             allowed = requirement.margin if self.model.is_random else requirement.rounding
             self.shortfall = max(self.shortfall, over.value / requirement.margin)
-            if over.value - self.margin(over, risks.ruling_out) - unseen > max(
+            if over.value - self.margin(over, risks.ruling_out) - unseen.down > max(
                 requirement.rounding, 0
             ):
                 if self.has_had_enough or over.standard_error > 0:
                     self.rule_out("misses")
             elif (
                 self.has_had_enough
-                and over.value + self.margin(over, risks.accepting) + unseen <= allowed
+                and over.value + self.margin(over, risks.accepting) + unseen.up <= allowed
             ):
                 self.accepted.add(index)
         self.is_feasible = len(self.accepted) == len(question.on_metrics)

@@ -1,6 +1,7 @@
 """An estimate with its sampling error, and arithmetic that carries the error along."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,6 +13,27 @@ from simmodels.simulation.histogram import GROUPS
 
 _ROUNDING = 1e-13
 _EXACT = 10**9  # degrees of freedom of a number that is not an estimate
+
+
+class Reach(NamedTuple):
+    """How far below and above an estimate the truth may lie."""
+
+    down: float = 0.0
+    up: float = 0.0
+
+    @classmethod
+    def total(cls, reaches: Iterable["Reach"]) -> "Reach":
+        return cls(*map(sum, zip(*reaches, strict=True)))
+
+    def toward_zero(self, value: float) -> float:
+        return self.down if value > 0 else self.up
+
+    def scaled(self, factor: float) -> "Reach":
+        down, up = self if factor > 0 else self[::-1]
+        return Reach(down * abs(factor), up * abs(factor))
+
+    def at_least(self, margin: float) -> "Reach":
+        return Reach(max(self.down, margin), max(self.up, margin))
 
 
 class Interval(NamedTuple):
@@ -28,6 +50,12 @@ class Interval(NamedTuple):
     def scaled(self, factor: float) -> "Interval":
         return Interval(*(None if value is None else value * factor for value in self))
 
+    def widened(self, reach: Reach) -> "Interval":
+        mean, low, high = self
+        if mean is None or low is None or high is None:
+            return self
+        return Interval(mean, min(low, mean - reach.down), max(high, mean + reach.up))
+
 
 @lru_cache(maxsize=4096)
 def student(freedom: int, risk: float) -> float:
@@ -35,6 +63,19 @@ def student(freedom: int, risk: float) -> float:
     from scipy.special import stdtrit
 
     return -float(stdtrit(freedom, risk))
+
+
+@lru_cache(maxsize=256)
+def most_events(seen: int, risk: float) -> float:
+    """The upper limit of a Poisson mean."""
+    from scipy.special import gammainccinv
+
+    return float(gammainccinv(seen + 1, risk))
+
+
+def fewest_events(seen: int, risk: float) -> float:
+    """Its lower limit, if any was seen."""
+    return most_events(seen - 1, 1 - risk)
 
 
 @dataclass(slots=True)

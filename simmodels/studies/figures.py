@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simmodels.model.costs import price_unit
+from simmodels.model.designs import write_value
 from simmodels.model.metrics import Kind, catalog
 from simmodels.model.model import Model
 from simmodels.reading.quantities import SECONDS
@@ -76,7 +77,7 @@ def describe_design(settings: Mapping[str, Any]) -> str:
     parts = []
     for path, value in settings.items():
         owner, _, key = path.rpartition(".")
-        count, ending = "unlimited" if value == math.inf else value, "" if value == 1 else "s"
+        count, ending = write_value(value), "" if value == 1 else "s"
         phrases = {
             "channels": f"{count} {owner} channel{ending}",
             "queue": f"{count} waiting place{ending} at {owner}",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from numbers import Real
 
 from simmodels.errors import Deadlock, ModelError, Problem
 from simmodels.model.requirements import MARGIN
@@ -9,6 +10,7 @@ from simmodels.model.terms import Allowance, read_allowance
 from simmodels.simulation.replicate import Request
 from simmodels.studies import advice, effort
 from simmodels.studies.contender import Contender
+from simmodels.studies.differences import Side, differences
 from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import plural
 from simmodels.studies.precision import run_to_precision
@@ -34,6 +36,8 @@ def optimize(
         allowance = read_allowance(question.model, objective, tolerance)
     except ValueError as error:
         raise ModelError(Problem(str(error), setting="the tolerance")) from None
+    if max_jobs is not None and not (isinstance(max_jobs, Real) and max_jobs >= 1):
+        raise ModelError("max_jobs must be a number of at least 1")
     cautions = question.settle_warmup(runner)
     search = Search(question, allowance, max_jobs, runner)
     first, rival, finals = _decide(search)
@@ -53,8 +57,8 @@ def optimize(
     if first and winner:
         lead = None
         if rival:
-            theirs, ours = (finals[c][1].term(objective) for c in (rival, first))
-            lead = (theirs - ours).interval(question.model.run.confidence)
+            theirs, ours = (Side.of(finals[c][1], finals[c][0].metrics) for c in (rival, first))
+            lead = differences(theirs, ours, question.model.run.confidence)[objective.name]
         sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
         cautions += winner.warnings + advice.edge_warning(question, winner)
     else:

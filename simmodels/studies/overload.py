@@ -33,9 +33,11 @@ def certain_overload(model: Model) -> Caution | None:
     name, worst = max(flows.loads(model).items(), key=lambda load: load[1])
     if worst < 1 + (-_ROUNDING if model.is_random else _ROUNDING):
         return None
+    has_shifts = any(phase.shifts for phase in model.phases if phase.name == name)
+    given = f"at least {worst:.0%}" if has_shifts else f"{worst:.0%}"  # overtime is not known
     return Caution(
         "overload",
-        f"{name} is given {worst:.0%} of the work that it can do, so a queue grows without bound, "
+        f"{name} is given {given} of the work that it can do, so a queue grows without bound, "
         "and waits depend on the length of the run. Add capacity, or limit the queue.",
     )
 
@@ -129,10 +131,15 @@ def _caution(model: Model, k: int, probe: Tallies) -> Caution:
         for state, words in _HINDRANCES.items()
     }
     causes = [f"{words} {share:.0%}" for words, share in shares.items() if share >= 0.01]
+    cure = (
+        "units of what it needs"
+        if shares[_HINDRANCES["resource_wait"]] >= 0.01
+        else "channels or waiting room from there on"
+    )
     cause = f", because it is {listing(causes)} of the time" if causes else ""
     return Caution(
         "overload",
         f"The queue of {name} grows without bound: about {comes} jobs come per "
         f"{model.time_unit or 'unit of time'} and it can take about {goes}{cause}. Waits depend "
-        "on the length of the run. Add channels or waiting room from there on, or limit the queue.",
+        f"on the length of the run. Add {cure}, or limit the queue.",
     )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simmodels.simulation.histogram import Histogram
-from simmodels.studies.estimate import Estimate, Interval
+from simmodels.studies.estimate import Estimate, Interval, fewest_events, most_events
 
 _MOST_STEPS = 4
 
@@ -20,6 +20,8 @@ class Percentiles:
         self.jobs = int(self.sizes.sum())
         self.low, self.high = (np.minimum(edge * tick, largest) for edge in histogram.edges())
         self.largest, self.random = largest, random
+        reached = np.where(self.counts > 0, np.arange(len(self.cumulative)), 0)
+        self.longest = sorted(reached.max(axis=1, initial=0).tolist(), reverse=True)  # by group
 
     def measure(
         self, percent: int, confidence: float, may_exceed: bool
@@ -42,7 +44,9 @@ class Percentiles:
         low = float(self.low[self._bucket(least * self.jobs)])
         high = float(self.high[self._bucket(most * self.jobs)])
         slope = (high - low) / (2 * margin)
-        high = max(high, self._upper_limit(share, most, risk))
+        high = max(
+            high, self._upper_limit(share, most, risk), self._tail_limit(share, bucket, risk)
+        )
         # With so few jobs, the percentile may well lie beyond all that were seen.
         unbounded = not high and share**self.jobs > risk and may_exceed
         interval = Interval(value, low, None if unbounded else high)
@@ -64,6 +68,24 @@ class Percentiles:
                 break
             bucket = further
         return float(self.high[bucket])
+
+    def _tail_limit(self, share: float, bucket: int, risk: float) -> float:
+        """A percentile that under half of the groups reach may lie beyond all that was seen.
+
+        The times past those groups' reach are taken as an exponential tail made of one spell for
+        each group, with both its weight and its length at their upper limits.
+        """
+        spells = len(self.counts) // 2
+        if self.longest[spells] > bucket:
+            return 0.0
+        level = self.longest[spells]
+        tail = self.counts[:, level + 1 :].sum(axis=0)
+        if not (jobs := tail.sum()):
+            return 0.0
+        length = tail.dot(self.high[level + 1 :] - self.high[level]) / jobs
+        length *= spells / fewest_events(spells, risk)
+        weight = jobs / self.jobs * most_events(spells, risk) / spells
+        return float(self.high[level] + length * math.log(weight / (1 - share)))
 
     def _bucket(self, rank: float) -> int:
         return min(int(self.cumulative.searchsorted(rank)), len(self.cumulative) - 1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,7 @@ class Question:
         if minimize and maximize:
             raise ModelError("give a metric to minimize or one to maximize, not both")
         grid = read_grid(model, vary)
-        # A setting that the file leaves out has a value only in the designs.
-        (sample,) = build_designs(model, [{path: values[0] for path, values in grid.items()}])
+        sample = _sample(model, grid)
         requirements = read_requirements(sample, require)
         name = minimize or maximize or ("cost_rate" if model.costs else None)
         try:
@@ -94,3 +94,14 @@ class Question:
             self.model = load(self.model, change)
             self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
         return data_warnings(self.model) + cautions
+
+
+def _sample(model: Model, grid: Grid) -> Model:
+    """A setting that the file leaves out has a value only in the designs.
+
+    One that cannot be built is no mistake yet, since a requirement may rule it out.
+    """
+    for end in (0, -1):
+        with suppress(ModelError):
+            return load(model, {path: values[end] for path, values in grid.items()})
+    return model

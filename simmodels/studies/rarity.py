@@ -35,14 +35,14 @@ def _at_stake(
 ) -> Iterator[str]:
     """The metrics whose rarity could change the answer. With no question, that is the losses."""
     model = summary.model
-    if objective and objective.metric in COSTS:
-        if summary.unseen(objective) > _NEGLIGIBLE * abs(summary.term(objective).value):
-            yield from (item.term.name for item in summary.items if item.term.metric)
-    elif objective and objective.metric:
-        yield objective.name
+    if objective and objective.metric not in COSTS:
+        yield from [objective.name] if objective.metric else []
+    elif model.costs:
+        negligible = _NEGLIGIBLE * abs(summary.estimate("cost").value)
+        yield from (name for name, reach in summary.item_reaches.items() if max(reach) > negligible)
     for requirement in requirements:
         over, unseen = summary.excess(requirement)
-        if abs(over.value) < unseen or not unseen:  # a time never seen has no upper limit
+        if abs(over.value) < unseen.toward_zero(over.value):
             yield from requirement.metrics
     yield from (find_metric(model, name).name for name in model.run.precision)
     if not (objective or requirements):

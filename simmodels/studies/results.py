@@ -122,6 +122,10 @@ class SweepResult:
         return counts.pop() if len(counts) == 1 else None
 
     @property
+    def has_same_jobs(self) -> bool:
+        return len({design.model.run.seed for design in self.designs}) == 1
+
+    @property
     def best(self) -> dict[str, Any] | None:
         """The settings of the best design that meets the requirements."""
         return dict(self.winner.settings) if self.winner else None
@@ -150,14 +154,16 @@ class SweepResult:
     @cached_property
     def summary(self) -> "pd.DataFrame":
         """A row for each design and metric."""
-        return frame([{**d.settings, **row} for d in self.designs for row in d.rows()])
+        rows = [{**d.settings, **row} for d in self.designs for row in d.rows()]
+        return frame(rows or {column: [] for column in ("metric", *Interval._fields, "unit")})
 
     @cached_property
     def replications(self) -> "pd.DataFrame":
         """A row for each design and replication."""
         import pandas as pd
 
-        return pd.concat([design.replications for design in self.designs], ignore_index=True)
+        frames = [design.replications for design in self.designs]
+        return pd.concat(frames, ignore_index=True) if frames else frame({"replication": []})
 
     def headline(self) -> list[str]:
         return headline(self.model, self.paths, self.objective, self.requirements)

@@ -12,6 +12,7 @@ from simmodels.model.terms import Allowance
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import effort
 from simmodels.studies.contender import LOOKS, Contender, Risks
+from simmodels.studies.estimate import Reach
 from simmodels.studies.overload import certain_overload, find_overload
 from simmodels.studies.question import Question
 from simmodels.studies.runner import Runner
@@ -68,7 +69,7 @@ class Search:
         ceiling = math.inf
         if self.leader:
             score, unseen = self.leader.looks[-1]
-            ceiling = score.value + self.leader.margin(score, risk) + unseen
+            ceiling = score.value + self.leader.margin(score, risk) + unseen.up
         untried = [c for c in self.contenders if not c.looks and not c.ruled_out]
         hopeful = sorted((c for c in untried if c.floor <= ceiling), key=lambda c: c.floor)
         if hopeful and hopeful[-1].floor == -math.inf:
@@ -133,10 +134,11 @@ class Search:
         own, best = contender.looks[look], leader.looks[look]
         gap = own.score - best.score
         risk = self.risks.comparison
-        margin = max(contender.margin(gap, risk), leader.margin(gap, risk)) + best.unseen
+        margin = max(contender.margin(gap, risk), leader.margin(gap, risk))
         if math.isnan(gap.value):
             return -math.inf, math.inf
-        return gap.value - margin, gap.value + margin
+        unseen = Reach.total([own.unseen, best.unseen.scaled(-1)])
+        return gap.value - margin - unseen.down, gap.value + margin + unseen.up
 
     def _allowed(self, leader: Contender) -> float:
         return self.tolerance.at(leader.looks[-1].score.value)

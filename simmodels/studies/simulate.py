@@ -11,6 +11,7 @@ from simmodels.model.terms import Term
 from simmodels.simulation.replicate import Observer, Request, choose_engine
 from simmodels.studies import effort
 from simmodels.studies.course import by_period
+from simmodels.studies.estimate import Estimate
 from simmodels.studies.overload import find_overload
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.rarity import rare_warning
@@ -57,10 +58,7 @@ def measure(
     requirements: Sequence[Requirement] = (),
 ) -> RunResult:
     model, tallies = summary.model, summary.tallies
-    confidence = model.run.confidence
     metrics = {name: summary.interval(name) for name in summary.catalog}
-    costs = summary.item_costs if model.costs else {}
-    duration = summary.estimate("duration")
     trend = find_overload(model, tallies, engine if engine == "compiled" else asked)
     trend = trend or (short_warmup(model, tallies) if check_warmup else None)
     rare = rare_warning(summary, objective, requirements)
@@ -70,6 +68,6 @@ def measure(
         tallies,
         metrics,
         [caution for caution in (trend, rare) if caution],
-        costs={name: cost.interval(confidence) for name, cost in costs.items()},
-        cost_rates={name: (cost / duration).interval(confidence) for name, cost in costs.items()},
+        costs=summary.item_intervals(Estimate.exact(1)),
+        cost_rates=summary.item_intervals(summary.estimate("duration")),
     )

@@ -12,10 +12,12 @@ from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.reading.series import Floats
 from simmodels.simulation.tallies import Tallies
-from simmodels.studies.estimate import Estimate, Interval
+from simmodels.studies.estimate import Estimate, Interval, Reach, most_events
 from simmodels.studies.percentiles import Percentiles
 
 FEW = 5  # an event that fewer replications saw is rare, unless that is all of them
+_RESOLUTION = 0.02  # the rounding of a percentile and its limits
+_SPELL = 10  # an unseen spell is taken to last so many of the model's longest mean time
 
 
 class Summary:
@@ -43,28 +45,62 @@ class Summary:
             return self.estimate(term.name)
         return Estimate.exact(term.setting_in(self.model))
 
-    def unseen(self, term: Term) -> float:
-        """How far a term could be off because of events that were seen rarely or never."""
-        if term.metric in COSTS:
-            duration, unseen = self.estimate("duration").value, 0.0
-            for item in self.items:
-                price = abs(item.price) * (duration if item.over_window else 1)
-                unseen += price * self.unseen(item.term)
-            per = {"cost": 1, "cost_rate": duration, "cost_per_job": self.estimate("served").value}
-            return unseen / (per[term.name] or math.inf)
-        if term.metric and self.is_rare(term.name):
-            mean, low, high = self.interval(term.name)
-            if mean is not None and low is not None and high is not None:
-                return max(high - mean, mean - low)
-        return 0.0
+    def unseen(self, term: Term) -> Reach:
+        return self.reach(term.name) if term.metric else Reach()
 
-    def excess(self, requirement: Requirement) -> tuple[Estimate, float]:
-        """By how much the design is past the bound, and what rare events could add to that."""
-        total, unseen = Estimate.exact(-requirement.bound), 0.0
+    def reach(self, name: str) -> Reach:
+        """How far a metric could be off because of events that were seen rarely or never."""
+        metric = self.catalog[name]
+        if metric in COSTS:
+            per = {"cost_rate": "duration", "cost_per_job": "served"}.get(name)
+            total = Reach.total(self.item_reaches.values())
+            return total.scaled(1 / (self.estimate(per).value or math.inf)) if per else total
+        if not (metric.percentile or self.is_rare(name)):
+            return Reach()
+        mean, low, high = self.interval(name)
+        if mean is None or low is None:
+            return Reach()
+        if high is None:
+            return Reach(mean - low, self._unseen_spell(metric))
+        if metric.percentile:  # a tail that was little seen makes the interval lopsided
+            return Reach(0, max((high - mean) - (mean - low) - _RESOLUTION * mean, 0))
+        return Reach(mean - low, high - mean)
+
+    @cached_property
+    def item_reaches(self) -> dict[str, Reach]:
+        duration = self.estimate("duration").value
+        return {
+            item.term.name: self.unseen(item.term).scaled(
+                item.price * (duration if item.over_window else 1)
+            )
+            for item in self.items
+        }
+
+    def item_intervals(self, per: Estimate) -> dict[str, Interval]:
+        """Each priced item's cost, divided by `per`."""
+        return {
+            name: (cost / per)
+            .interval(self.model.run.confidence)
+            .widened(self.item_reaches[name].scaled(1 / (per.value or math.inf)))
+            for name, cost in self.item_costs.items()
+        }
+
+    def _unseen_spell(self, metric: Metric) -> float:
+        """A time that was never seen has no upper limit, yet a decision must allow for it."""
+        model, duration = self.model, self.estimate("duration").value
+        longest = max(float(model.period or 0), *(law.expected for law in model.distributions()))
+        spells = most_events(0, (1 - model.run.confidence) / 2)
+        whole = float(self.tallies[metric.per].sum()) if metric.per else len(self.tallies)
+        return spells * min(_SPELL * longest, duration) / whole
+
+    def excess(self, requirement: Requirement) -> tuple[Estimate, Reach]:
+        """By how much the design is past the bound, and how far rare events could move that."""
+        total, unseen = Estimate.exact(-requirement.bound), []
         for weight, term in requirement.terms:
             total += self.term(term) * weight
-            unseen += abs(weight) * self.unseen(term)
-        return total * (1 if "<" in requirement.sign else -1), unseen
+            unseen.append(self.unseen(term).scaled(weight))
+        sign = 1 if "<" in requirement.sign else -1
+        return total * sign, Reach.total(unseen).scaled(sign)
 
     def _estimate(self, metric: Metric) -> Estimate:
         if metric in COSTS:
@@ -98,7 +134,7 @@ class Summary:
         if mean is None or low is None or high is None:
             return Interval(mean)
         if metric in COSTS:  # with revenue they may be negative
-            return Interval(mean, low, high)
+            return Interval(mean, low, high).widened(self.reach(name))
         if self.is_rare(name):
             low, high = self._allow_for_rarity(metric, mean, low, high, (1 - confidence) / 2)
         if metric.kind is Kind.SHARE:
@@ -123,10 +159,8 @@ class Summary:
         self, metric: Metric, mean: float, low: float, high: float, risk: float
     ) -> tuple[float, float | None]:
         """Widens the t interval to the Poisson limit for the number of sightings."""
-        from scipy.special import gammainccinv
-
         seen = self.sightings(metric.name) or 0
-        most = float(gammainccinv(seen + 1, risk))
+        most = most_events(seen, risk)
         nearly_all = metric.kind is Kind.SHARE and not metric.of_channel_time and mean > 0.5
         if seen:
             amount = (1 - mean if nearly_all else mean) * most / seen

@@ -10,13 +10,14 @@ from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import advice
-from simmodels.studies.estimate import Estimate, Interval
+from simmodels.studies.differences import Side, differences
+from simmodels.studies.estimate import Interval
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.question import Question
 from simmodels.studies.results import Caution, RunResult, SweepResult
 from simmodels.studies.runner import Runner, seconds_for
 from simmodels.studies.simulate import expected_visits, measure
-from simmodels.studies.summary import Summary, needs_extremes
+from simmodels.studies.summary import Summary
 
 _SECONDS_TO_SUMMARISE = 2e-3  # for each phase
 _MOST_DESIGNS_IN_DETAIL = 50  # with more, the distributions behind the charts are not kept
@@ -33,7 +34,7 @@ class _Brief:
     requirements: list[Requirement]
 
 
-Studied = tuple[RunResult, dict[str, Estimate]]
+Studied = tuple[RunResult, Side]
 
 
 def sweep(question: Question, runner: Runner) -> SweepResult:
@@ -41,15 +42,13 @@ def sweep(question: Question, runner: Runner) -> SweepResult:
         raise NoAnswer(advice.explain_miss(question, None))
     cautions = question.settle_warmup(runner)
     designs: list[RunResult] = []
-    objectives: list[dict[str, Estimate]] = []
+    objectives: list[Side] = []
     before = None
-    for settings, (result, estimates) in zip(
-        question.designs, _study(question, runner), strict=True
-    ):
-        difference = (before and _difference((result, estimates), before, list(estimates))) or None
-        before = result, estimates
+    for settings, (result, side) in zip(question.designs, _study(question, runner), strict=True):
+        difference = (before and _difference((result, side), before)) or None
+        before = result, side
         designs.append(replace(result, settings=settings, difference=difference))
-        objectives.append({name: estimates[name] for name in question.watched if name in estimates})
+        objectives.append(side.only(question.watched))
     swept = SweepResult(
         question.model,
         designs,
@@ -84,7 +83,9 @@ def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Stu
         summary, unreached = run_to_precision(request, runner or Runner(count=1), ())
     except Deadlock as deadlock:
         cautions = [Caution("deadlock", str(deadlock))]
-        return RunResult(request.model, request.engine, None, {}, cautions, status="deadlock"), {}
+        return RunResult(
+            request.model, request.engine, None, {}, cautions, status="deadlock"
+        ), Side({}, {})
     result = measure(
         summary,
         request.engine,
@@ -99,7 +100,7 @@ def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Stu
     status = status or _standing(summary, brief.requirements)
     result = replace(result, warnings=result.warnings + unreached, status=status)
     result = result if request.trace else result.without_histograms()
-    return result, {name: summary.estimate(name) for name in summary.catalog}
+    return result, Side.of(summary, result.metrics)
 
 
 def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
@@ -111,7 +112,9 @@ def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
     for requirement in requirements:
         over, unseen = summary.excess(requirement)
         total = requirement.bound + (over.value if "<" in requirement.sign else -over.value)
-        doubt = max(over.margin(risk), unseen) if summary.model.is_random else 0
+        doubt = (
+            max(over.margin(risk), unseen.toward_zero(over.value)) if summary.model.is_random else 0
+        )
         sure = abs(over.value) >= doubt or math.isnan(over.value)
         verdicts.add(
             ("meets" if requirement.may_hold(total, total) else "misses") + "?" * (not sure)
@@ -119,24 +122,17 @@ def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
     return next(v for v in ("misses", "misses?", "meets?", "meets") if v in verdicts)
 
 
-def _difference(one: Studied, other: Studied, names: list[str]) -> dict[str, Interval]:
-    (result, estimates), (base, base_estimates) = one, other
-    names = [name for name in names if name in base_estimates]
+def _difference(one: Studied, other: Studied) -> dict[str, Interval]:
+    (result, ours), (base, theirs) = one, other
     if result.replication_count != base.replication_count and result.tallies and base.tallies:
         count = min(result.replication_count, base.replication_count)  # only these are paired
-        ours, theirs = (
-            Summary(r.model, t.first(count))
-            for r, t in ((result, result.tallies), (base, base.tallies))
-        )
-        names = [name for name in names if not needs_extremes(result.model, name)]
-        estimates, base_estimates = ({n: s.estimate(n) for n in names} for s in (ours, theirs))
-    confidence = result.model.run.confidence
-    return {name: (estimates[name] - base_estimates[name]).interval(confidence) for name in names}
+        names = [name for name in ours.estimates if name in theirs.estimates]
+        ours = Side.of_first(Summary(result.model, result.tallies), count, names)
+        theirs = Side.of_first(Summary(base.model, base.tallies), count, names)
+    return differences(ours, theirs, result.model.run.confidence)
 
 
-def _judge(
-    question: Question, result: SweepResult, estimates: list[dict[str, Estimate]]
-) -> SweepResult:
+def _judge(question: Question, result: SweepResult, sides: list[Side]) -> SweepResult:
     """Names the design with the best mean. Only `optimize` makes a promise about it."""
     objective = question.objective
     if objective is None:
@@ -158,11 +154,9 @@ def _judge(
             if question.on_metrics
             else advice.explain_miss(question, None),
         )
-    first, *others = (
-        (result.designs[i], estimates[i]) for i in sorted(scores, key=scores.__getitem__)
-    )
+    first, *others = ((result.designs[i], sides[i]) for i in sorted(scores, key=scores.__getitem__))
     rival = others[0] if others and objective.metric else None
-    lead = _difference(rival, first, [objective.name]).get(objective.name) if rival else None
+    lead = _difference(rival, first).get(objective.name) if rival else None
     sentence = advice.recommend(question, first[0], rival[0] if rival else None, lead)
     warnings = result.warnings + advice.edge_warning(question, first[0])
     ranking = [design for design, _ in (first, *others)]

@@ -8,7 +8,7 @@ from simmodels.model import fields
 from simmodels.model.data_file import observed_times
 from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law
+from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law, is_frozen_law
 from simmodels.model.sections import Mistake, Scope
 from simmodels.reading.documents import keyword
 from simmodels.reading.quantities import last_unit
@@ -57,7 +57,7 @@ def read_distribution(raw: Any, scope: Scope) -> Distribution:
         if re.match(r"[^\W\d]", fields.text(raw)):
             raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")
         raw = spell_out(raw, scope.time_unit)
-    if hasattr(raw, "ppf") and hasattr(raw, "dist"):  # a frozen law of scipy.stats
+    if is_frozen_law(raw):
         return ScipyLaw.model_validate({"law": raw}, context=scope)
     if isinstance(raw, list):
         raise ValueError("for values in order, write {dist: sequence, values: [...]}")

@@ -111,3 +111,14 @@ def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
     if missing := [shape for shape in shapes if shape not in parameters]:
         raise ValueError(f"{name} also needs {' and '.join(missing)}")
     return laws[name](**parameters)
+
+
+def is_frozen_law(value: Any) -> bool:
+    return hasattr(value, "ppf") and hasattr(value, "dist")
+
+
+def law_entries(law: Any) -> dict[str, Any]:
+    """As a model file would give it."""
+    names = [*(law.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    given = dict(zip(names, law.args, strict=False)) | law.kwds
+    return {"dist": "scipy", "name": law.dist.name, **given}

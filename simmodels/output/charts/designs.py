@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
+from simmodels.model.designs import write_value
 from simmodels.output.charts.style import (
     ACCENT,
     FAINT,
@@ -31,7 +32,9 @@ def comparison(result: SweepResult) -> Figure | None:
     if not result.designs:
         return None
     metric = result.headline()[0]
-    values = {p: list({str(d.settings[p]): 0 for d in result.designs}) for p in result.paths}
+    values = {
+        p: list({write_value(d.settings[p]): 0 for d in result.designs}) for p in result.paths
+    }
     paths = sorted(values, key=lambda path: -len(values[path]))[:2]
     best = result.best or dict(result.designs[0].settings)
     # With more than two settings, the others stay as in the best design.
@@ -48,7 +51,7 @@ def comparison(result: SweepResult) -> Figure | None:
         _curve(figure, axes, result, figures, paths[0], values[paths[0]])
         axes.set_ylabel(short(title, 40))
     _name_ticks(axes.set_xticks, values[paths[0]])
-    others = ", ".join(f"{path} = {value}" for path, value in fixed.items())
+    others = ", ".join(f"{path} = {write_value(value)}" for path, value in fixed.items())
     axes.set_xlabel(short(paths[0] + (f"  (with {others})" if others else ""), 110))
     return figure
 
@@ -67,7 +70,7 @@ def _curve(
     values: list[str],
 ) -> None:
     place = {value: index for index, value in enumerate(values)}
-    x = np.array([place[str(design.settings[path])] for design in figures])
+    x = np.array([place[write_value(design.settings[path])] for design in figures])
     mean, low, high = np.array(list(figures.values()), dtype=float).T
     out = np.array([design.is_ruled_out for design in figures])
     best = np.array([design is result.winner for design in figures])
@@ -106,7 +109,9 @@ def _heat_map(
     title: str,
 ) -> None:
     places = {path: {value: i for i, value in enumerate(own)} for path, own in values.items()}
-    cells = {d: tuple(places[path][str(d.settings[path])] for path in values) for d in figures}
+    cells = {
+        d: tuple(places[path][write_value(d.settings[path])] for path in values) for d in figures
+    }
     grid = np.full([len(own) for own in values.values()][::-1], math.nan)
     for design, (x, y) in cells.items():
         if not design.is_ruled_out and figures[design].mean is not None:
