@@ -34,7 +34,7 @@ def figure(interval: Interval, sign: str = "") -> str:
         return f"{number(mean)} (not seen)"
     reach = max(high - mean, mean - low)
     if min(high - mean, mean - low) < reach / 2 > abs(mean) / 20:
-        return f"{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
+        return f"{plus}{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
     places = max(-math.floor(math.log10(reach / 2)), 0)
     if places > 7 or abs(mean) > 1e13:
         return f"{plus}{mean:.4g} ± {reach:.1g}"

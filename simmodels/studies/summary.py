@@ -17,7 +17,7 @@ from simmodels.studies.percentiles import Percentiles
 
 FEW = 5  # an event that fewer replications saw is rare, unless that is all of them
 _RESOLUTION = 0.02  # the rounding of a percentile and its limits
-_SPELL = 10  # an unseen spell is taken to last so many of the model's longest mean time
+_SPELL = 2  # an unseen spell is taken to last so many of the model's longest mean time
 
 
 class Summary:
