@@ -19,7 +19,8 @@ class Window:
         self.filled = self.sizes > 0
         self.starts = offsets[:-1][self.filled]
         self.opening, self.closing = self.spread(opening), self.spread(closing)
-        self._clips: dict[int, tuple[Integers, Integers]] = {}
+        self.longest = int((closing - opening).max())
+        self._sums: dict[int, tuple[Integers, Integers]] = {}
 
     def spread(self, values: Integers) -> Any:
         """A value for each slice, as a value for each row."""
@@ -31,13 +32,18 @@ class Window:
         return (times > self.opening) & (times <= self.closing)
 
     def time_within(self, begin: Integers, end: Integers) -> Any:
-        return self.total(self._clipped(end) - self._clipped(begin))
+        if self.longest * len(begin) >= 2**63:
+            return self.total(self._clip(end) - self._clip(begin))
+        return self._sum(end) - self._sum(begin)  # each may wrap around, but not their difference
 
-    def _clipped(self, times: Integers) -> Integers:
+    def _clip(self, times: Integers) -> Integers:
+        return times.clip(self.opening, self.closing)
+
+    def _sum(self, times: Integers) -> Integers:
         """Kept, since one stay's end is the next one's beginning."""
-        if id(times) not in self._clips:
-            self._clips[id(times)] = times, times.clip(self.opening, self.closing)
-        return self._clips[id(times)][1]
+        if id(times) not in self._sums:
+            self._sums[id(times)] = times, self._reduce(np.add, self._clip(times))
+        return self._sums[id(times)][1]
 
     def open_at_closing(self, begin: Integers, end: Integers) -> Integers:
         return self.count((begin <= self.closing) & (end > self.closing))
