@@ -116,11 +116,9 @@ def _carry_out(
 def _show(
     arguments: Namespace, result: data.Result, metrics: list[str], listed: Sequence[Step] = ()
 ) -> None:
-    events = step_records(result.model, listed) if isinstance(result, RunResult) else []
-    if arguments.format == "json":
-        text = data.to_json(data.document(result, metrics) | ({"events": events} if events else {}))
-    elif arguments.format == "csv":
-        text = data.to_csv(events or data.rows(result, metrics))
+    if arguments.format != "table":
+        events = step_records(result.model, listed) if isinstance(result, RunResult) else []
+        text = data.render(arguments.format, result, metrics, events)
     else:
         text = terminal.render(result, metrics) + "\n"
         if listed and isinstance(result, RunResult):

@@ -9,7 +9,7 @@ from typing import Any
 
 from simmodels.model.metrics import Kind
 from simmodels.model.model import Model
-from simmodels.model.terms import Term, find_term
+from simmodels.model.terms import CURRENCY_SIGNS, Term, find_term
 from simmodels.reading.quantities import is_rate, last_unit, read_rate
 
 
@@ -39,7 +39,7 @@ def read_item(model: Model, name: str, price: str) -> Item:
 
 @lru_cache(maxsize=1024)
 def _read_price(text: str, time_unit: str | None) -> float:
-    return float(read_rate(text.translate(dict.fromkeys(map(ord, "$€£₽¥"))), time_unit))
+    return float(read_rate(text.translate(dict.fromkeys(map(ord, CURRENCY_SIGNS))), time_unit))
 
 
 def cost_items(model: Model) -> list[Item]:

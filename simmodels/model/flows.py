@@ -11,7 +11,7 @@ from simmodels.model.schedules import Shifts
 
 def mean_service(phase: Phase, job_type: str | None) -> float:
     """With unequal channels, the time that would give equal ones the same capacity."""
-    laws = [phase.service_for(job_type, c) for c in range(len(phase.by_channel) or 1)]
+    laws = [phase.service_for(job_type, c) for c in phase.distinct_channels]
     means = [law.expected if law else 0.0 for law in laws]
     return len(means) / sum(1 / mean for mean in means) if all(means) else 0.0
 

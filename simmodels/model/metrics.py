@@ -75,15 +75,12 @@ def catalog(model: Model) -> Catalog:
 def _possible_events(model: Model, k: int) -> frozenset[str]:
     phase, net = model.phases[k], network(model)
     queues = (model.places(k) > 0 and not phase.is_delay) or bool(phase.preempt)
-    saturated = any(
-        s.saturated and k == e for s, e in zip(model.arrivals, net.entries, strict=True)
-    )
     events = {
         "busy_time": True,
         "waited": queues or bool(phase.needs),
         "queue_time": queues,
         "blocked_time": net.can_block(k),
-        "starved_time": not saturated,
+        "starved_time": not model.is_saturated(k),
         "down_time": phase.breakdowns,
         "resource_wait_time": phase.needs,
         "lost": net.can_lose(k),

@@ -57,11 +57,11 @@ class Model(Section):
         """A phase's waiting places. A saturated phase has none."""
         if self.phases[index].is_delay:
             return UNLIMITED
+        return 0 if self.is_saturated(index) else self.phases[index].queue
+
+    def is_saturated(self, index: int) -> bool:
         name, first = self.phases[index].name, self.phases[0].name
-        saturated = any(
-            source.saturated and (source.at or first) == name for source in self.arrivals
-        )
-        return 0 if saturated else self.phases[index].queue
+        return any(source.saturated and (source.at or first) == name for source in self.arrivals)
 
     @cached_property
     def phases_by_name(self) -> dict[str, Phase]:

@@ -50,7 +50,7 @@ class Network:
         """Where the choice depends on the state, this is a guess: evenly, but mostly onward."""
         if self.is_straight:
             return {k + 1: 1.0}
-        channels = range(len(self.model.phases[k].by_channel) or 1)
+        channels = self.model.phases[k].distinct_channels
         shares: dict[int, float] = {}
         for route in (self.route(k, job_type, channel) for channel in channels):
             targets = [self.numbers[name] for name in route.targets]

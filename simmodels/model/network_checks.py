@@ -18,9 +18,7 @@ def check_network(model: Model) -> Findings:
         if not visitors:
             yield ("phases", k, "name"), "no job can reach this phase; route to it, or remove it"
         for source in visitors:
-            if not all(
-                phase.service_for(source.type, c) for c in range(len(phase.by_channel) or 1)
-            ):
+            if not all(phase.service_for(source.type, c) for c in phase.distinct_channels):
                 whom = f"the type {quote(source.type)}" if phase.by_type else "every channel"
                 yield ("phases", k, "service"), f"is missing for {whom}; add 'service:'"
         for resource, units in phase.needs.items():

@@ -138,6 +138,11 @@ class Phase(Section):
         return any(own.service for own in self.by_channel)
 
     @property
+    def distinct_channels(self) -> range:
+        """Where they are all alike, the first stands for the rest."""
+        return range(len(self.by_channel) or 1)
+
+    @property
     def has_patience(self) -> bool:
         return bool(self.patience) or any(own.patience for own in self.by_type.values())
 

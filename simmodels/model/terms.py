@@ -10,7 +10,7 @@ from simmodels.reading.documents import Location
 from simmodels.reading.quantities import is_rate, last_unit, read_number, read_rate, read_time
 
 _COUNTS = (("channels",), ("queue",), ("population",))
-_CURRENCY = "$€£₽¥ "
+CURRENCY_SIGNS = "$€£₽¥"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Term:
 
     def read_amount(self, model: Model, text: str) -> float:
         """A value that this term could have, in the model's units."""
-        text, kind = text.strip(_CURRENCY), self.metric and self.metric.kind
+        text, kind = text.strip(CURRENCY_SIGNS + " "), self.metric and self.metric.kind
         if kind in (Kind.RATE, Kind.COST_RATE) or (kind is None and is_rate(text)):
             return float(read_rate(text, model.time_unit))
         counted = self.location[-1:] in _COUNTS or self.location[:1] == ("resources",)

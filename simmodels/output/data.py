@@ -116,6 +116,13 @@ def cell(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else write_value(value)
 
 
+def render(form: str, result: Result, metrics: Sequence[str], events: Rows) -> str:
+    """As `json` or `csv`. A CSV holds one table, so steps take the place of the figures."""
+    if form == "json":
+        return to_json(document(result, metrics) | ({"events": events} if events else {}))
+    return to_csv(events or rows(result, metrics))
+
+
 def to_json(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False, allow_nan=False, default=write_value) + "\n"
 

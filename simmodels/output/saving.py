@@ -37,10 +37,8 @@ def _write(
         from simmodels.output.report import render_report
 
         text = render_report(result)
-    elif suffix == ".json":
-        text = data.to_json(data.document(result, metrics) | ({"events": events} if events else {}))
     else:
-        text = data.to_csv(events or data.rows(result, metrics))
+        text = data.render(suffix.removeprefix("."), result, metrics, events)
     draft.write_text(
         text, csv_encoding(text) if suffix == ".csv" else "utf-8", "replace", newline=""
     )

@@ -128,7 +128,10 @@ def read_time(text: str, time_unit: str | None) -> Fraction:
         raise ValueError(
             f"{quote(text)} is not one time; write each unit once, the largest first: 1 h 30 min"
         )
-    parts = [convert(read_number(t[1]), read_unit(t[2]), time_unit, text) for t in terms]
+    parts = [
+        convert(read_number(term[1]), unit, time_unit, text)
+        for term, unit in zip(terms, units, strict=True)
+    ]
     return parts[0] - sum(parts[1:]) if time.startswith("-") else sum(parts, Fraction())
 
 
@@ -155,10 +158,6 @@ def read_rate(text: str, time_unit: str | None) -> Fraction:
     if not (length := read_time(per, time_unit)):
         raise ValueError(f"{quote(text)} divides by zero")
     return read_number(amount) / length
-
-
-def write_number(value: Fraction | float) -> str:
-    return f"{float(value):.12g}"
 
 
 def write_time(value: Fraction | float, time_unit: str | None) -> str:

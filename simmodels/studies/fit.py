@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simmodels.model.distributions.parametric import Hyperexponential
 from simmodels.reading.series import Floats, Series
 from simmodels.studies.results import Caution, frame, notebook_view
 
@@ -155,7 +156,7 @@ def _laws(
 
 
 def _hyperexponential(mean: float, sd: float) -> _Cdf:
-    usual = (1 + math.sqrt((sd**2 - mean**2) / (sd**2 + mean**2))) / 2
+    usual = Hyperexponential.usual_share(sd / mean)
     shares = np.array([usual, 1 - usual])
     return lambda times: -np.expm1(np.outer(np.maximum(times, 0), -2 * shares / mean)) @ shares
 

@@ -57,8 +57,9 @@ def optimize(
     if first and winner:
         lead = None
         if rival:
-            theirs, ours = (Side.of(finals[c][1], finals[c][0].metrics) for c in (rival, first))
-            lead = differences(theirs, ours, question.model.run.confidence)[objective.name]
+            name = objective.name
+            theirs, ours = (Side.of(finals[c][1], {name: results[c][name]}) for c in (rival, first))
+            lead = differences(theirs, ours, question.model.run.confidence)[name]
         sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
         cautions += winner.warnings + advice.edge_warning(question, winner)
     else:

@@ -76,9 +76,8 @@ class Percentiles:
         each group, with both its weight and its length at their upper limits.
         """
         spells = len(self.counts) // 2
-        if self.longest[spells] > bucket:
+        if (level := self.longest[spells]) > bucket:
             return 0.0
-        level = self.longest[spells]
         tail = self.counts[:, level + 1 :].sum(axis=0)
         if not (jobs := tail.sum()):
             return 0.0

@@ -221,9 +221,14 @@ class Hyperexponential(MeanAndSpread):
             raise ValueError("needs an sd of at least the mean (cv >= 1); for less, use gamma")
         return self
 
+    @staticmethod
+    def usual_share(variation: float) -> float:
+        """The chance of the shorter branch."""
+        square = variation**2
+        return (1 + math.sqrt((square - 1) / (square + 1))) / 2
+
     def draw_in_means(self, chance: Chance, count: int) -> Floats:
-        square = self.variation**2
-        usual = (1 + math.sqrt((square - 1) / (square + 1))) / 2
+        usual = self.usual_share(self.variation)
         pairs = chance.uniform(2 * count)
         branch_mean = np.where(pairs[:, ::2] < usual, 0.5 / usual, 0.5 / (1 - usual))
         return -np.log1p(-pairs[:, 1::2]) * branch_mean

@@ -83,6 +83,10 @@ def _open_to_parameters(schema: dict[str, Any]) -> None:
     schema["additionalProperties"] = {"type": ["number", "string"]}
 
 
+def _shape_names(family: Any) -> list[str]:
+    return (family.shapes or "").replace(",", " ").split()
+
+
 def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
     from scipy import stats
 
@@ -95,7 +99,7 @@ def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
     name = keyword(str(given.pop("name", "")))
     if name not in laws:
         raise Mistake(f"scipy.stats has no law {quote(name)}; {suggest(name, laws)}", "name")
-    shapes = (laws[name].shapes or "").replace(",", " ").split()
+    shapes = _shape_names(laws[name])
     times = ["loc"] if isinstance(laws[name], stats.rv_discrete) else ["loc", "scale"]
     spelling = {key.casefold(): key for key in shapes + times}
     parameters = {}
@@ -119,6 +123,6 @@ def is_frozen_law(value: Any) -> bool:
 
 def law_entries(law: Any) -> dict[str, Any]:
     """As a model file would give it."""
-    names = [*(law.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    names = [*_shape_names(law.dist), "loc", "scale"]
     given = dict(zip(names, law.args, strict=False)) | law.kwds
     return {"dist": "scipy", "name": law.dist.name, **given}

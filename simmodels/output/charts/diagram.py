@@ -82,7 +82,7 @@ def _draw_routes(axes: Axes, model: Model, half: float) -> None:
     ways: dict[tuple[int, int], set[str]] = {(-1, entry): set() for entry in net.entries}
     for source, reached in zip(model.arrivals, net.reached, strict=True):
         for k in reached - {net.exit}:
-            for channel in range(len(model.phases[k].by_channel) or 1):
+            for channel in model.phases[k].distinct_channels:
                 route = net.route(k, source.type, channel)
                 for index, name in enumerate(route.targets):
                     share = f"{route.shares[index]:.0%}" if len(route.shares) > 1 else ""
