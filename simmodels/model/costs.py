@@ -60,7 +60,7 @@ def itemise(model: Model, items: list[Item], metric: Callable[[str], Any]) -> di
     return costs
 
 
-def totals(costs: dict[str, Any], metric: Callable[[str], Any]) -> dict[str, Any]:
+def totals(model: Model, costs: dict[str, Any], metric: Callable[[str], Any]) -> dict[str, Any]:
     first, *others = costs.values()
     cost = sum(others, first)
     return {

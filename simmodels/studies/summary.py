@@ -104,7 +104,7 @@ class Summary:
 
     def _estimate(self, metric: Metric) -> Estimate:
         if metric in COSTS:
-            self._estimates |= costs.totals(self.item_costs, self.estimate)
+            self._estimates |= costs.totals(self.model, self.item_costs, self.estimate)
             return self._estimates[metric.name]
         if metric.percentile:
             return self._percentile(metric, self.model.run.confidence)[0]
@@ -186,7 +186,8 @@ class Summary:
                 return columns.get(name, undefined)
 
             with np.errstate(all="ignore"):
-                totals = costs.totals(costs.itemise(self.model, self.items, column), column)
+                itemised = costs.itemise(self.model, self.items, column)
+                totals = costs.totals(self.model, itemised, column)
             columns |= {name: np.where(np.isinf(x), math.nan, x) for name, x in totals.items()}
         return columns
 
