@@ -1,18 +1,16 @@
 """Measures the statistical promises on problems with exact answers, and prints Markdown tables.
 
-python benchmarks/promises.py [--seeds N] [intervals] [optimize] [effort] [warnings]
+python benchmarks/promises.py [--seeds N] [optimize] [effort] [warnings]
 """
 
 import argparse
 import math
-from collections import Counter
 from statistics import median
 from typing import NamedTuple
 
 import simmodels
 
 WORK = {"engine": "compiled", "workers": 1}
-CHEAP = 5  # single runs cost less than searches, so they get this many times the seeds
 DEAR = 20  # large searches get this many times fewer
 
 
@@ -67,59 +65,6 @@ def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def verdict(is_met):
-    return "met" if is_met else "**missed**"
-
-
-# In M/M/1 at load 0.8, P(wait > t) = 0.8 exp(-t / 4), and the time in system is exponential.
-PERCENTILES = {
-    "time_in_system_p50": 4 * math.log(2),
-    "a.wait_p95": 4 * math.log(0.8 / 0.05),
-    "a.wait_p99": 4 * math.log(0.8 / 0.01),
-}
-SHORT = ["loss_share", "a.wait_mean", "throughput"]
-INTERVALS = [
-    (
-        "M/M/1, 20 × 2,000 jobs",
-        single(duration=2000, warmup=300),
-        ["a.wait_mean", "a.busy_share", *PERCENTILES],
-    ),
-    ("Two sections, 20 × 1,200 jobs", sections(), ["cost_rate", "loss_share", "a.blocked_share"]),
-    ("M/M/1/4, 20 × 20 jobs", small_room(duration=20, warmup=60), SHORT),
-    ("M/M/1/4, 5 × 200 jobs", small_room(duration=200, warmup=60, replications=5), SHORT),
-    (
-        "M/M/1, 20 × 100 jobs",
-        single(duration=100, warmup=300),
-        ["a.wait_mean", "a.wait_p95", "a.wait_p99"],
-    ),
-    (
-        "M/M/1, 1,000 jobs each, precision 5%",
-        single(duration=1000, warmup=300, precision={"a.wait_mean": "5%"}),
-        ["a.wait_mean"],
-    ),
-    (
-        "M/M/1/4, 20 jobs each, precision 10%",
-        small_room(duration=20, warmup=60, precision={"loss_share": "10%"}),
-        ["loss_share"],
-    ),
-]
-
-
-def intervals(seeds):
-    seeds *= CHEAP
-    table(f"Intervals, {seeds} seeds", "problem", "metric", "covered", "93–97%")
-    for title, model, names in INTERVALS:
-        exact, covered = simmodels.theory(model).metrics | PERCENTILES, Counter()
-        for each in seeded(model, seeds):
-            result = simmodels.simulate(each, **WORK)
-            for name in names:
-                _, low, high = result[name]
-                covered[name] += low <= exact[name] <= (math.inf if high is None else high)
-        for name in names:
-            share = covered[name] / seeds
-            row(title, f"`{name}`", f"{share:.1%}", verdict(0.93 <= share <= 0.97))
-
-
 class Problem(NamedTuple):
     title: str
     model: dict
@@ -146,11 +91,12 @@ class Problem(NamedTuple):
                 exact = {self.objective: sign * math.inf}
             scores.append(sign * exact[self.objective])
             values.append(exact.get(name, 0))
-        best = min(score for score, value in zip(scores, values, strict=True) if value <= bound)
+        # A design that meets the bound by under 0.5% may be passed over.
+        best = min(s for s, value in zip(scores, values, strict=True) if value <= 0.995 * bound)
         return [
             design
             for design, score, value in zip(designs, scores, values, strict=True)
-            if score <= best + self.tolerance * abs(best) and value <= 1.02 * bound
+            if score <= best + self.tolerance * abs(best) and value <= bound
         ]
 
     def outcomes(self, seeds):
@@ -181,7 +127,7 @@ SEARCHES = [
     ),
     # With three places the loss share is 0.16022.
     least_room("Least room; the best design meets the bound by 0.1%", 0.1604),
-    least_room("Least room; a smaller design misses the bound by 2.2%", 0.1568),
+    least_room("Least room; a smaller design misses the bound by 0.1%", 0.16006),
     # At a mean of 0.8 the 99th percentile of waits is 17.53.
     Problem(
         "Slowest machine; a slower one misses a bound on `wait_p99` by 10%",
@@ -206,7 +152,7 @@ SEARCHES = [
 
 
 def optimize(seeds):
-    columns = "right", "undecided", "promised and wrong", "at most 5%"
+    columns = "right", "undecided", "promised and wrong"
     table(f"Searches, {seeds} seeds", "problem", *columns)
     for problem in SEARCHES:
         right = undecided = broken = 0
@@ -215,13 +161,13 @@ def optimize(seeds):
             undecided += not result.promise
             broken += bool(result.promise) and not is_right
         shares = (f"{count / seeds:.1%}" for count in (right, undecided, broken))
-        row(problem.title, *shares, verdict(broken <= 0.05 * seeds))
+        row(problem.title, *shares)
 
 
 LARGE = [
     Problem(
         "Two sections: channels of both, and room",
-        sections({"a.channel_time": 25, "a.queue": 240}),
+        sections({"a.channel_time": 25, "a.queue": 240, "life": 240}),
         {"a.channels": range(2, 6), "b.channels": range(1, 6), "a.queue": range(0, 10, 2)},
     ),
     Problem(
@@ -244,7 +190,7 @@ LARGE = [
 
 def effort(seeds):
     seeds = max(seeds // DEAR, 1)
-    columns = "designs", "finalist's replications", "saving", "range", "right", "at least 5"
+    columns = "designs", "finalist's replications", "saving", "range", "right"
     table(f"Effort, {seeds} seeds", "problem", *columns)
     for problem in LARGE:
         savings, counts, kept = [], [], 0
@@ -262,7 +208,6 @@ def effort(seeds):
             f"{median(savings):.1f}",
             f"{min(savings):.1f}–{max(savings):.1f}",
             f"{kept} of {seeds}",
-            verdict(median(savings) >= 5),
         )
 
 
@@ -288,7 +233,7 @@ def warnings(seeds):
 
 
 def main():
-    parts = {part.__name__: part for part in (intervals, optimize, effort, warnings)}
+    parts = {part.__name__: part for part in (optimize, effort, warnings)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default all")
     parser.add_argument("--seeds", type=int, default=200)

@@ -34,8 +34,6 @@ def by_hand(costs, time_unit="min"):
         ("in_system_mean", "60/h", 110),
         ("a.channels", "20/h", 40),
         ("a.channels", "240/d", 20),
-        ("a.channels", 500, 500),
-        ("a.queue", 30, 30),
         ("b.queue", "30/h", 0),
     ],
 )

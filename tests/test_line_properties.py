@@ -185,7 +185,9 @@ def recount(model, log, duration):
             own[f"{state}_time"] = sum(level[:-1]) + 0 * level[-1]  # undefined even if empty
             own[f"{state}_share"] = share(sum(level[:-1]), channels * duration)
         if (target := phase["wait_target"]) is not None:
-            own["on_time_share"] = share(sum(wait <= target for wait in waits), len(waits))
+            turned_away = lost if phase is model["phases"][0] else 0
+            on_time = sum(wait <= target for wait in waits)
+            own["on_time_share"] = share(on_time, len(waits) + turned_away)
         found |= {f"{phase['name']}.{name}": value for name, value in own.items()}
         pooled[f"{phase['name']}.wait"] = waits
     return found, pooled

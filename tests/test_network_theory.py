@@ -188,7 +188,7 @@ def test_patience_matches_a_chain_that_follows_one_job():
         "a.abandon_share": 1 - started / (1 - full),
         "a.no_wait_share": free / started,
         "a.wait_mean": wait,
-        "a.on_time_share": 1 - joining @ expm(queue) @ starts / started,
+        "a.on_time_share": started - joining @ expm(queue) @ starts,
         "time_in_system_mean": wait + 1,
     }
     only = phase(exp(1), channels, queue=places, patience=exp(1 / leaving), wait_target=1)

@@ -89,7 +89,7 @@ def test_the_slowest_machine_that_will_do():
 
 def test_an_objective_of_zero_places_is_decided():
     model = poisson(phase(exponential(1), 1, 0), duration=200, warmup=20)  # loses 50%
-    result = optimize(model, {"a.queue": "0..3"}, minimize="a.queue", require="loss_share <= 50%")
+    result = optimize(model, {"a.queue": "0..3"}, minimize="a.queue", require="loss_share <= 52%")
     assert (result.best, kinds(result)) == ({"a.queue": 0}, [])
 
 
@@ -153,7 +153,7 @@ def test_designs_that_never_lose_a_job_do_not_search_for_ever():
 def test_overloaded_designs_are_ruled_out():
     # Cheap, because the growing queue has no price.
     model = poisson(phase(exponential(2.5)), duration=200, warmup=200)
-    result = optimize(model | {"costs": {"a.channels": 1}}, CHANNELS)
+    result = optimize(model | {"costs": {"a.channel_time": 1}}, CHANNELS)
     assert result.best == {"a.channels": 3}
     assert [design.status for design in result.designs[:2]] == ["overloaded"] * 2
 

@@ -167,7 +167,7 @@ def test_resources_and_stoppages_have_prices():
 @pytest.mark.parametrize("study", [simmodels.sweep, simmodels.optimize])
 def test_the_number_of_cranes_is_a_setting_like_any_other(study):
     model = with_cranes(line({"saturated": True}, phase(1, 3, needs=CRANE), duration=10))
-    model["costs"] = {"resources.crane": 5, "served": -1}
+    model["costs"] = {"resources.crane": 5, "life": 10, "served": -1}
     result = study(model, {"resources.crane": "1..5"}, **SIMPY)
     assert result.best == {"resources.crane": 3}
     assert result.winner["cost"].mean == 15 - 30

@@ -138,7 +138,7 @@ def test_edge(study, values, require, expected):
 
 
 def test_no_edge_where_the_range_cannot_be_widened():
-    model = clockwork(**{"a.channels": "1/min", "a.queue": 1})
+    model = clockwork(**{"a.channels": "1/min", "a.queue": "1/h"})
     result = simmodels.optimize(model, {"a.channels": "1..3", "a.queue": "0..2"})
     assert (result.best, kinds(result)) == ({"a.channels": 1, "a.queue": 0}, [])
 

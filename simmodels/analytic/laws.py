@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.scipy_law import ScipyLaw
+from simmodels.model.distributions.sped import as_typed
 
 # Each of these families has one member whose sd equals its mean: the exponential law.
 _FAMILIES = (
@@ -44,6 +45,7 @@ def _are_one_exponential(law: Distribution, other: Distribution) -> bool:
 
 
 def is_exponential(times: Distribution | None) -> bool:
+    times = times and as_typed(times)
     if isinstance(times, ScipyLaw):
         if times.law.dist.name not in _SCIPY_FAMILIES or times.law.support()[0] != 0:
             return False
@@ -57,4 +59,4 @@ def is_independent(times: Distribution) -> bool:
     """Whether a time says nothing about the next one."""
     if isinstance(times, Mixture):
         return all(is_independent(law) for law, _ in times.parts)
-    return not isinstance(times, tabular.Sequence) or not times.moments()[1]
+    return not isinstance(as_typed(times), tabular.Sequence) or not times.moments()[1]

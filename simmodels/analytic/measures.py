@@ -85,6 +85,8 @@ def _job_values(state: SteadyState, wait: Values) -> tuple[Values, Values]:
     )
     if state.throughput:
         metrics |= wait | {"service_mean": state.phase.service.expected}
+    if "on_time_share" in metrics:  # so far it is of the jobs that start
+        metrics["on_time_share"] *= state.throughput / (entered + state.loss_rate)
     return metrics | {"queue_mean": state.queue_mean, "busy_mean": state.busy_mean}, {
         "entered": entered,
         **dict.fromkeys(("started", "left"), state.throughput),

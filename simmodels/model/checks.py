@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from simmodels import limits
-from simmodels.model.costs import cost_items, read_item
+from simmodels.model.costs import check_entry, cost_items
 from simmodels.model.model import Model
 from simmodels.model.network_checks import Findings, check_network
 from simmodels.model.size import clock_for, expected_size
@@ -17,7 +17,7 @@ def check_model(model: Model) -> Findings:
     try:
         cost_items(model)
     except ValueError:
-        yield from _check_entries(model, model.costs, read_item, "costs")
+        yield from _check_entries(model, model.costs, check_entry, "costs")
     yield from _check_entries(model, model.run.precision, read_precision, "run", "precision")
 
 

@@ -1,12 +1,11 @@
-"""Where the work goes, from means alone."""
+"""Where the work goes, from means alone. These are estimates; `stability.py` has the proofs."""
 
 import math
+from collections.abc import Callable
 
-from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.network import network
 from simmodels.model.phase import Phase
-from simmodels.model.schedules import Shifts
 
 
 def mean_service(phase: Phase, job_type: str | None) -> float:
@@ -18,82 +17,86 @@ def mean_service(phase: Phase, job_type: str | None) -> float:
 
 def working_channels(phase: Phase) -> float:
     """How many channels can be at work, on average and at the most."""
-    sound = phase.channels * (phase.breakdowns.availability if phase.breakdowns else 1.0)
-    # Not their product, since repairs may all fall in the hours when the channels are off.
-    return min(sound, _on_shift(phase, phase.shifts)) if phase.shifts else sound
+    # Not the product of the two shares, since repairs may all fall in the hours off.
+    sound = phase.breakdowns.availability if phase.breakdowns else 1.0
+    return _sum_over_channels(phase, lambda c: min(sound, _on_shift(phase, c, overtime=True)))
 
 
-def _on_shift(phase: Phase, shifts: Shifts) -> float:
-    counts = shifts.counts(phase.channels)
-    on = sum(float(length) * n for (_, length, _), n in zip(shifts.stretches, counts, strict=True))
-    if shifts.at_end == "finish":  # each channel that goes off may first finish a long job
-        ends = sum(max(counts[i - 1] - counts[i], 0) for i in range(len(counts)))
-        moments = [law.moments() for law in phase.services() if law.expected]
-        overtime = max((mean + variance / mean for mean, variance in moments), default=0)
-        on += ends * overtime if ends else 0
-    return min(on / float(shifts.period), max(counts))
+def share_off_shift(phase: Phase) -> float:
+    """The share of the phase's capacity that its shifts leave unused, overtime aside."""
+    if not phase.shifts:
+        return 0.0
+    on = _sum_over_channels(phase, lambda c: _on_shift(phase, c, overtime=False))
+    return 1 - on / phase.channels
+
+
+def _sum_over_channels(phase: Phase, share: Callable[[int], float]) -> float:
+    """Adds up a share of each channel's time. A faster channel counts for more than one."""
+    if not phase.shifts:
+        return phase.channels * share(0)
+    channels = range(int(phase.channels))
+    usual = mean_service(phase, None) if phase.has_unequal_channels else 0.0
+    laws = [phase.service_for(None, c) if usual else None for c in channels]
+    return sum(share(c) * (usual / law.expected if law else 1) for c, law in enumerate(laws))
+
+
+def _on_shift(phase: Phase, channel: int, overtime: bool) -> float:
+    """The share of the time in which a channel, counted from 0, may work."""
+    shifts = phase.shifts
+    if shifts is None:
+        return 1.0
+    is_on = [channel < count for count in shifts.counts(phase.channels)]
+    time = sum(float(s[1]) for s, on in zip(shifts.stretches, is_on, strict=True) if on)
+    ends = sum(is_on[i - 1] and not on for i, on in enumerate(is_on))
+    if ends and overtime and shifts.at_end == "finish":
+        time += ends * _most_overtime(phase, channel)
+    return min(time / float(shifts.period), 1.0)
+
+
+def _most_overtime(phase: Phase, channel: int) -> float:
+    """Lorden's bound on the mean work left when a shift ends."""
+    laws = [phase.service_for(None, channel)] if phase.has_unequal_channels else phase.services()
+    moments = [law.moments() for law in laws if law and law.expected]
+    return max((mean + variance / mean for mean, variance in moments), default=0.0)
 
 
 def demands(model: Model) -> list[list[float]]:
     """For each type, the work that one job brings to each phase."""
     return [
         [
-            count * mean_service(p, source.type)
-            for count, p in zip(visits, model.phases, strict=True)
+            count * mean_service(phase, source.type)
+            for count, phase in zip(visits, model.phases, strict=True)
         ]
         for source, visits in zip(model.arrivals, network(model).visits, strict=True)
     ]
 
 
-def _work_rates(model: Model) -> list[float]:
-    rates = [s.mean_rate if s.is_open and s.is_endless else 0.0 for s in model.arrivals]
-    return [
-        sum(rate * work for rate, work in zip(rates, column, strict=True))
-        for column in zip(*demands(model), strict=True)
-    ]
+def longest_spell(model: Model) -> float:
+    """The typical length of the longest thing under way: a service, a repair, a gap or a wait.
+
+    Long times take up more than their share of the clock, so this is more than the mean.
+    """
+    laws = [source.gaps for source in model.arrivals]
+    for phase in model.phases:
+        uptime = phase.breakdowns and phase.breakdowns.uptime
+        laws += (law for law in phase.distributions() if law is not uptime)
+    moments = [law.moments() for law in laws if law and law.expected]
+    # A law may have no finite variance.
+    spells = (mean + (var / mean if var < math.inf else 100 * mean) for mean, var in moments)
+    return max(spells, default=0.0)
 
 
-def loads(model: Model) -> dict[str, float]:
-    """The share of each phase and resource that outside arrivals would take if none were lost."""
-    work = dict(zip(model.phases_by_name, _work_rates(model), strict=True))
-    found = {phase.name: work[phase.name] / working_channels(phase) for phase in model.phases}
-    for name, units in model.resources.items():
-        found[name] = sum(work[p.name] * p.needs.get(name, 0) for p in model.phases) / units
-    return found
-
-
-def flows_are_known(model: Model) -> bool:
-    """Whether means tell how jobs divide, which they do not if that depends on the state."""
-    return all(source.is_open for source in model.arrivals) and not any(
-        any(own.next for own in phase.by_channel) or any(r.depends_on_state for r in phase.routes())
-        for phase in model.phases
+def longest_silence(model: Model) -> float:
+    """About how long a working line could go without finishing a job."""
+    passage = max(
+        sum(
+            work * (1 if phase.is_delay else phase.channels / working_channels(phase))
+            for work, phase in zip(own, model.phases, strict=True)
+        )
+        for own in demands(model)
     )
-
-
-def keeps_every_job(model: Model) -> bool:
-    lossy = any(network(model).can_lose(k) or p.has_patience for k, p in enumerate(model.phases))
-    return flows_are_known(model) and not lossy
-
-
-def is_surely_stable(model: Model, k: int, load: float) -> bool:
-    """Whether a load below 1 is all that a phase needs."""
-    phase = model.phases[k]
-    hindered = (
-        phase.needs or phase.shifts or phase.preempt == "restart" or network(model).can_block(k)
+    start = max(
+        source.times.floats()[-1] if source.times else float(source.first or 0)
+        for source in model.arrivals
     )
-    return load < 1 and flows_are_known(model) and not hindered
-
-
-def has_open_queue(model: Model, k: int) -> bool:
-    """Whether jobs could pile up without bound before a phase."""
-    phase, reached = model.phases[k], network(model).reached
-    patient = any(
-        k in own and not phase.patience_for(source.type)
-        for source, own in zip(model.arrivals, reached, strict=True)
-        if source.is_endless and not source.population
-    )
-    return (
-        patient
-        and model.places(k) == UNLIMITED
-        and (phase.channels < math.inf or bool(phase.needs))
-    )
+    return start + passage + longest_spell(model) + float(model.period or 0)

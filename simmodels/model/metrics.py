@@ -100,7 +100,7 @@ def _catalog(
     metrics = [
         *_line_metrics(possible),
         _mean("duration", Kind.TIME),
-        *(COSTS if has_costs else ()),
+        *((*COSTS, _mean("investment", Kind.COST)) if has_costs else ()),
     ]
     for name in types:
         metrics += _within(name, _line_metrics(possible))
@@ -120,7 +120,7 @@ def find_metric(model: Model, typed: str) -> Metric:
     for name, metric in metrics.items():
         if keyword(same_name(name)) == keyword(same_name(typed)):
             return metric
-    if any(keyword(typed) == cost.name for cost in COSTS):
+    if keyword(typed) in ("investment", *(cost.name for cost in COSTS)):
         raise ModelError(f"the model has no costs, so there is no {typed}; add a costs: section")
     raise ModelError(f"there is no metric {quote(typed)}; {suggest(typed, metrics)}")
 
@@ -174,7 +174,8 @@ def _job_metrics(phase: _Outline) -> Iterator[Metric]:
     yield _mean("no_wait", Kind.COUNT, "no_wait")
     yield Metric("no_wait_share", Kind.SHARE, "no_wait", "started", event=waited)
     if phase.has_target:
-        yield Metric("on_time_share", Kind.SHARE, "punctual", "started", event=waited and "late")
+        missed = "missed" if phase.possible & {"waited", "lost"} else None
+        yield Metric("on_time_share", Kind.SHARE, "punctual", "wanted", event=missed)
     yield Metric("service_mean", Kind.TIME, "service_total", "finished")
     yield _mean("service_total", Kind.TIME)
     yield Metric("queue_mean", Kind.LEVEL, "queue_time", "duration", event=queued)

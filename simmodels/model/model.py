@@ -15,8 +15,10 @@ from simmodels.model.fields import UNLIMITED, Count, Name, Text, Unit
 from simmodels.model.phase import Phase
 from simmodels.model.run import Run
 from simmodels.model.sections import Section
-from simmodels.reading.documents import Document
+from simmodels.reading.documents import Document, keyword
 from simmodels.reading.series import Series
+
+LIFE = "life"  # the one key of `costs:` that is not a price
 
 
 class Model(Section):
@@ -29,7 +31,7 @@ class Model(Section):
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
     resources: dict[Name, Count] = Field({}, description="units that phases share")
-    costs: dict[str, Text] = Field({}, description="prices on metrics and settings")
+    costs: dict[str, Text] = Field({}, description="prices, and the life of purchases")
 
     _document: Document = PrivateAttr()
 
@@ -74,6 +76,16 @@ class Model(Section):
     @property
     def is_endless(self) -> bool:
         return any(source.is_endless for source in self.arrivals)
+
+    @property
+    def is_fixed_lot(self) -> bool:
+        """Whether the work is fixed, and the design decides how long it takes."""
+        paces_itself = any(not source.is_open for source in self.arrivals)
+        return not self.run.duration and (paces_itself or not self.is_endless)
+
+    @property
+    def prices(self) -> dict[str, str]:
+        return {name: price for name, price in self.costs.items() if keyword(name) != LIFE}
 
     @cached_property
     def period(self) -> Fraction | None:

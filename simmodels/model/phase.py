@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import UNLIMITED, Count, Name, Time, choice, read_by, whole
+from simmodels.model.distributions.sped import at_speed
+from simmodels.model.fields import UNLIMITED, Count, Name, Time, choice, number, read_by, whole
 from simmodels.model.references import ResourceName, TypeName
 from simmodels.model.routes import AnyRoute, Route
 from simmodels.model.schedules import Shifts
-from simmodels.model.sections import Mistake, Section
+from simmodels.model.sections import Mistake, Scope, Section
 
 Channels = Annotated[float, read_by(whole(1, limits.CHANNELS, or_unlimited=True))]
 Places = Annotated[float, read_by(whole(0, 10**18, or_unlimited=True))]
@@ -32,6 +33,16 @@ _BEYOND_THE_PLAIN_LINE = (
     "shifts",
     "needs",
 )
+_FASTEST_BARE_SPEED = 10
+
+
+def _speed(raw: Any, scope: Scope) -> Fraction:
+    speed = number(raw)
+    if not speed:
+        raise ValueError("must be more than 0, such as 110%")
+    if speed > _FASTEST_BARE_SPEED and "%" not in raw:
+        raise ValueError(f"is ambiguous; write {raw}%, or {speed * 100}% for {raw} times as fast")
+    return speed
 
 
 class ForChannel(Section):
@@ -66,6 +77,9 @@ class Phase(Section):
     channels: Channels = Field(1, description="how many jobs it works on at once, or unlimited")
     queue: Places = Field(UNLIMITED, description="waiting places, channels not counted")
     service: AnyDistribution | None = Field(None, description="the time that a job takes")
+    speed: Annotated[Fraction, read_by(_speed)] = Field(
+        Fraction(1), description="divides the service times, such as 110%"
+    )
     wait_target: Time | None = Field(None, description="the longest wait that is on time")
     next: AnyRoute | None = Field(None, description="where jobs go; default the following phase")
     when_full: Annotated[str, read_by(choice("block", "lose"), str)] = Field(
@@ -153,14 +167,31 @@ class Phase(Section):
         defaults = type(self).model_fields
         return sorted(key for key in given if getattr(self, key) != defaults[key].default)
 
+    def channels_never_on(self) -> str | None:
+        """What to tell the user if the shifts leave some channels off for good."""
+        on = max(self.shifts.counts(self.channels)) if self.shifts else self.channels
+        if on == self.channels:
+            return None
+        return (
+            f"The shifts of {self.name} never have more than {on} of its {self.channels} channels "
+            "on. Write 'all' in the shifts where they should follow the number of channels."
+        )
+
     def _override(self, job_type: str | None, channel: int | None) -> list[ForChannel]:
         own: list[ForChannel] = [self.by_type[job_type]] if job_type in self.by_type else []
         return own + ([self.by_channel[channel]] if self.by_channel and channel is not None else [])
 
+    @cached_property
+    def _service_laws(self) -> dict[str | int | None, Distribution]:
+        """At this phase's speed: by a type's name, by a channel's index, and "" for the rest."""
+        typed: dict[str | int | None, Distribution | None] = {"": self.service}
+        typed.update((name, own.service) for name, own in self.by_type.items())
+        typed.update(enumerate(own.service for own in self.by_channel))
+        return {whose: at_speed(law, self.speed) for whose, law in typed.items() if law}
+
     def service_for(self, job_type: str | None, channel: int | None = None) -> Distribution | None:
-        return next(
-            (o.service for o in self._override(job_type, channel) if o.service), self.service
-        )
+        laws = self._service_laws
+        return laws.get(job_type) or laws.get(channel) or laws.get("")
 
     def next_for(self, job_type: str | None, channel: int | None) -> Route | None:
         return next((o.next for o in self._override(job_type, channel) if o.next), self.next)
@@ -171,8 +202,7 @@ class Phase(Section):
         ) or self.patience
 
     def services(self) -> list[Distribution]:
-        overrides = (*self.by_type.values(), *self.by_channel)
-        return list(filter(None, (self.service, *(own.service for own in overrides))))
+        return list(self._service_laws.values())
 
     def routes(self) -> list[Route]:
         overrides = (*self.by_type.values(), *self.by_channel)

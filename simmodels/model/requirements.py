@@ -16,9 +16,8 @@ _COMPARISON = re.compile(r"(<=|>=|==|=<|=>|[<>=≤≥])")
 _FORM = 'write a sum, one comparison and a number: "main.wait_p95 <= 10 min"'
 _ROUNDING = 1e-9
 _LONGEST_TEXT = 20_000
-MARGIN = 0.02  # of the bound
-_MARGIN_AT_ZERO = {Kind.SHARE: 0.001}
-_OTHER_MARGIN_AT_ZERO = 0.05
+MARGIN = 0.005  # of the bound
+_MOST_MARGIN_OF_THE_REST = 0.05  # for a share near 100%, of what it leaves
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,11 @@ class Requirement:
 
     @property
     def margin(self) -> float:
-        """By how much the design that a search returns may miss the bound."""
-        kind = next((term.metric.kind for _, term in self.terms if term.metric), Kind.COUNT)
-        size = min(self.bound, 1 - self.bound) if kind is Kind.SHARE else self.bound
-        return MARGIN * abs(size) or _MARGIN_AT_ZERO.get(kind, _OTHER_MARGIN_AT_ZERO)
+        """A search may pass over a design that meets the bound by less than this."""
+        margin = MARGIN * abs(self.bound)
+        if all(term.metric and term.metric.kind is Kind.SHARE for _, term in self.terms):
+            return min(margin, _MOST_MARGIN_OF_THE_REST * abs(1 - self.bound))
+        return margin
 
     @property
     def rounding(self) -> float:

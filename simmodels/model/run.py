@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from simmodels import limits
 from simmodels.errors import quote
 from simmodels.model import fields
-from simmodels.model.fields import Count, PositiveTime, Text, read_by, whole
+from simmodels.model.fields import Count, Flag, PositiveTime, Text, read_by, whole
 from simmodels.model.sections import Mistake, Scope, Section
 
 
@@ -43,6 +43,9 @@ class Run(Section):
 
     precision: dict[str, Text] = Field(
         {}, description="for some metrics, the half-width to reach by adding replications"
+    )
+    allow_overload: Flag = Field(
+        False, description="keep designs that get more work than they can do, to study one rush"
     )
 
     @property

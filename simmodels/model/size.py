@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from simmodels.model import flows
+from simmodels.model import flows, stability
 from simmodels.model.arrivals import Arrivals
 from simmodels.model.clock import Clock, choose_clock
 from simmodels.model.model import Model
@@ -95,7 +95,7 @@ def _expected_size(model: Model) -> Size:
 def backlog(model: Model) -> float:
     """About how many jobs are inside at the end, at the least; 0 where means cannot tell."""
     is_steady = not model.period and not any(s.times or s.first for s in model.arrivals)
-    if not (model.run.duration and is_steady and flows.keeps_every_job(model)):
+    if not (model.run.duration and is_steady and stability.keeps_every_job(model)):
         return 0.0
     length = expected_size(model).length
     return sum(max(flow.jobs_by(length) - flow.throughput * length, 0) for flow in _flows(model))

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
+from simmodels.model.costs import main_cost
 from simmodels.output import sheets
 from simmodels.output.charts import draw_charts
 from simmodels.output.charts.line import MOST_QUEUES
@@ -22,7 +23,7 @@ _MOST_DESIGNS_LISTED = 25
 _MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
 _KEY_FIGURES = {
-    "cost_rate": "cost",
+    "investment": "to buy",
     "served": "jobs served",
     "loss_share": "of arrivals lost",
     "abandon_share": "of arrivals gave up",
@@ -71,14 +72,15 @@ def _run(result: RunResult) -> dict[str, Any]:
 def _design(result: RunResult, heading: str) -> dict[str, Any]:
     key_figures = [
         (advice.amount(result, name), words)
-        for name, words in _KEY_FIGURES.items()
+        for name, words in ({main_cost(result.model): "cost"} | _KEY_FIGURES).items()
         if name in result.metrics and (result.metrics[name].mean or name == "served")
     ]
     design: dict[str, Any] = {
         "heading": heading,
         "sheets": [*sheets.run_sheets(result), sheets.period_sheet(result)],
     }
-    design["bottleneck"] = profiles.bottleneck(result) if len(result.model.phases) > 1 else ""
+    has_rivals = len(result.model.phases) > 1 or result.model.resources
+    design["bottleneck"] = advice.describe_bottleneck(result) if has_rivals else ""
     queues = len(profiles.phases_with_queues(result, MOST_QUEUES + 1))
     design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn." * (queues > MOST_QUEUES)
     theory = None

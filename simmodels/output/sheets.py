@@ -163,10 +163,12 @@ def cost_sheet(result: RunResult) -> Sheet:
             figure(result.costs[name]),
             shown(model, "cost_rate", result.cost_rates[name]),
         ]
-        for name, price in zip(result.costs, model.costs.values(), strict=False)
+        for name, price in zip(result.costs, model.prices.values(), strict=False)
     ]
     rows.append(["total", "", *(shown(model, n, result.metrics[n]) for n in ("cost", "cost_rate"))])
     rows.append(["cost_per_job", "", figure(result.metrics["cost_per_job"]), ""])
+    if result.metrics["investment"].mean:
+        rows.append(["investment", "once", figure(result.metrics["investment"]), ""])
     return Sheet(["Costs", "price", "cost", label(model, "cost_rate")], rows, 2)
 
 

@@ -16,6 +16,7 @@ SECONDS = {
     "min": Fraction(60),
     "h": Fraction(3600),
     "d": Fraction(86400),
+    "y": Fraction(365 * 86400),
 }
 _SPELLINGS = {
     "ms": "ms msec millisecond milliseconds мс",
@@ -23,6 +24,7 @@ _SPELLINGS = {
     "min": "min mins minute minutes мин минута минуты минут минуту",
     "h": "h hr hrs hour hours ч час часа часов часы",
     "d": "d day days сут сутки суток д дн день дня дней дни",
+    "y": "y yr yrs year years год года лет",
 }
 UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _UNLIMITED = {"unlimited", "inf", ".inf", "+inf", "+.inf", "infinite", "infinity", "∞"}

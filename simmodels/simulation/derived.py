@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from simmodels.model.costs import investment
 from simmodels.model.model import Model
 from simmodels.model.phase import Phase
 
@@ -19,6 +20,8 @@ def add_derived(model: Model, found: Found) -> None:
             found[whose + fate] = sum(found[f"{p.name}.{whose}{fate}"] for p in model.phases)
     for phase in model.phases:
         _add_for_channels(found, f"{phase.name}.", phase)
+    if model.costs:
+        found["investment"] = np.full(len(found["duration"]), investment(model))
     for name, units in model.resources.items():
         found[f"{name}.unit_time"] = found["duration"] * units
         found[f"{name}.busy_time"] = sum(
@@ -36,8 +39,10 @@ def _add_for_jobs(found: Found, own: str, phase: Phase) -> None:
     found[own + "no_wait"] = started - found[own + "waited"]
     found[own + "left"] = found[own + "gone"] - found[own + "abandoned"]
     found[own + "offered"] = found[own + "entered"] + found[own + "lost"]
+    found[own + "wanted"] = started + found[own + "lost"] + found[own + "abandoned"]
     if phase.wait_target is not None:
         found[own + "punctual"] = started - found[own + "late"]
+        found[own + "missed"] = found[own + "wanted"] - found[own + "punctual"]
     if not phase.is_interruptible:
         found[own + "present_time"] = sum(
             found[f"{own}{s}_time"] for s in ("queue", "busy", "blocked")

@@ -37,8 +37,8 @@ def draws_of(plan: Plan, law: Distribution, replications: Sequence[int], *name: 
 
 def service_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> Draws:
     """On a plain line."""
-    assert phase.service
-    return draws_of(plan, phase.service, replications, *stream_name("service", phase.name))
+    (law,) = phase.services()
+    return draws_of(plan, law, replications, *stream_name("service", phase.name))
 
 
 class ArrivalTimes:

@@ -3,16 +3,19 @@
 from functools import cached_property
 
 from simmodels import limits
-from simmodels.errors import ModelError
+from simmodels.errors import Deadlock, ModelError
 from simmodels.model.clock import LONGEST
 from simmodels.model.distributions.base import Distribution, Sampler
+from simmodels.model.flows import longest_silence
 from simmodels.model.model import Model
 from simmodels.model.size import backlog, clock_for, expected_size
+from simmodels.reading.quantities import write_time
 
 LAST_TICK = LONGEST - 1
 SERIES = 10**9  # a series of replications is numbered from a multiple of this
 _SURELY_PAST = 1.05  # times the limit on jobs inside
 _EARLY_SIGN = 0.02  # of that limit
+_STALLED = 30  # times the longest that a working line could go without finishing a job
 
 
 class Plan:
@@ -52,6 +55,17 @@ class Plan:
     @cached_property
     def _will_overflow(self) -> bool:
         return backlog(self.model) > _SURELY_PAST * self.most_inside
+
+    def check_progress(self, since: int, now: int) -> None:
+        """Stops a run that ends by its jobs, if it has long come no nearer to that end."""
+        silence = self.clock.time(now - since)
+        if silence > _STALLED * longest_silence(self.model):
+            fate = "been served" if self.model.run.jobs else "left the line"
+            raise Deadlock(
+                f"The run does not end: no job has {fate} for "
+                f"{write_time(float(f'{silence:.2g}'), self.model.time_unit)}. Check that jobs can "
+                "reach the exit, or give the run a duration to see what becomes of them."
+            )
 
     def stuck(self, now: int) -> ModelError:
         return ModelError(

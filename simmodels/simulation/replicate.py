@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
 
 from simmodels.errors import Deadlock, ModelError, quote, suggest
 from simmodels.model.model import Model
@@ -13,7 +12,7 @@ from simmodels.simulation.plan import Plan
 from simmodels.simulation.processes import engine as simpy_engine
 from simmodels.simulation.records import Block
 from simmodels.simulation.tallies import Tallies
-from simmodels.simulation.trace import Tracer
+from simmodels.simulation.trace import Subject, Tracer
 
 ENGINES = ("auto", "simpy", "compiled")
 Observer = Callable[[Plan, Block], None]
@@ -27,7 +26,7 @@ class Request:
     replications: range
     engine: str
     extremes: bool = True  # percentiles and longest queues
-    trace: Literal["queues", "inside"] | None = None
+    trace: Subject | None = None
     every: Fraction | None = None
 
 
@@ -58,7 +57,7 @@ def blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
 def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
     plan = Plan(request.model)
     meter = Meter(plan, request.replications, request.extremes)
-    tracer = Tracer(plan, whole_line=request.trace == "inside") if request.trace else None
+    tracer = Tracer(plan, request.trace) if request.trace else None
     periods = PeriodMeter(plan, request.replications, request.every) if request.every else None
     folders = [folder.fold for folder in (meter, tracer, periods) if folder]
     try:

@@ -1,12 +1,15 @@
 """How many jobs there are, at a few hundred instants of the first replications."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from simmodels.reading.series import Floats, Integers
 from simmodels.simulation.plan import SERIES, Plan
 from simmodels.simulation.records import Block, State
+
+Subject = Literal["queues", "held", "inside"]
 
 _REPLICATIONS = 20
 _INSTANTS = 500
@@ -29,10 +32,11 @@ class Trace:
 
 
 class Tracer:
-    """Follows each phase's queue or, if `whole_line`, the number of jobs inside."""
+    """Follows each phase's queue, the jobs held there (waiting or blocked), or all jobs inside."""
 
-    def __init__(self, plan: Plan, whole_line: bool) -> None:
-        self.plan, self.whole_line = plan, whole_line
+    def __init__(self, plan: Plan, subject: Subject) -> None:
+        self.plan = plan
+        self.subject = subject
         steps = np.arange(_INSTANTS if plan.end else _MOST_INSTANTS)
         shares = (steps + steps * _GOLDEN % 1) / _INSTANTS
         self.instants = (shares * plan.clock.scale(plan.size.length)).astype(np.int64)
@@ -47,16 +51,25 @@ class Tracer:
                 parts.append(np.array(self._count(block, int(index), instants), dtype=np.int32))
 
     def _count(self, block: Block, index: int, instants: Integers) -> list[Integers]:
-        def passed(times: Integers, offsets: Integers, in_order: bool) -> Integers:
-            own = times[offsets[index] : offsets[index + 1]]
-            return (own if in_order else np.sort(own)).searchsorted(instants, "right")
+        def under_way(begin: Integers, end: Integers, offsets: Integers) -> Integers:
+            rows = slice(offsets[index], offsets[index + 1])
+            in_order = block.in_order and self.subject == "queues"
+            begun, ended = (t[rows] if in_order else np.sort(t[rows]) for t in (begin, end))
+            return begun.searchsorted(instants, "right") - ended.searchsorted(instants, "right")
 
-        if self.whole_line:
-            stays = [(block.jobs.columns.arrived, block.jobs.columns.left, block.jobs.offsets)]
-        else:
-            stays = [block.stays(k, State.QUEUE) for k in range(len(block.visits))]
-        in_order = block.in_order and not self.whole_line
-        return [passed(b, rows, in_order) - passed(e, rows, in_order) for b, e, rows in stays]
+        if self.subject == "inside":
+            jobs = block.jobs
+            return [under_way(jobs.columns.arrived, jobs.columns.left, jobs.offsets)]
+        if self.subject == "queues":
+            return [under_way(*block.stays(k, State.QUEUE)) for k in range(len(block.visits))]
+        held = []
+        for table in block.visits:
+            visits = table.columns
+            started = np.minimum(visits.started, visits.left)
+            finished = np.minimum(visits.finished, visits.left)
+            waiting = under_way(visits.entered, started, table.offsets)
+            held.append(waiting + under_way(finished, visits.left, table.offsets))
+        return held
 
     def trace(self) -> Trace | None:
         counts = tuple(np.hstack(parts) for parts in self.parts.values())

@@ -6,16 +6,25 @@ from itertools import chain
 from typing import Any
 
 from simmodels.errors import ModelError
+from simmodels.model.costs import cost_items
 from simmodels.model.designs import Settings, write_value
+from simmodels.model.metrics import COSTS
 from simmodels.model.settings import load
 from simmodels.reading.documents import keyword
+from simmodels.reading.quantities import SECONDS
+from simmodels.studies.bottleneck import FASTER
 from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import describe_design, figure, listing, number, shown, shown_unit
-from simmodels.studies.profiles import bottleneck, mean_of
+from simmodels.studies.profiles import mean_of
 from simmodels.studies.question import Question
 from simmodels.studies.results import Caution, RunResult
 
-_UNIT_WORDS = {"ms": "millisecond", "s": "second", "min": "minute", "h": "hour", "d": "day"}
+NOT_SHOWN = "It seems to meet the requirements, but that is not shown."
+_UNIT_WORDS = dict(
+    zip(SECONDS, ("millisecond", "second", "minute", "hour", "day", "year"), strict=True)
+)
+_MOST_BOTTLENECKS_NAMED = 4
+_WAITS = ("wait_", "no_wait", "on_time_share", "queue_", "time_in_system_")
 _MOST_DESIGNS_NAMED = 3
 
 
@@ -28,7 +37,39 @@ def amount(result: RunResult, metric: str) -> str:
 def recommend(
     question: Question, winner: RunResult, rival: RunResult | None, lead: Interval | None
 ) -> str:
-    """`lead` is the rival's objective less the winner's, paired."""
+    """The answer in words. `lead` is the rival's objective less the winner's, paired."""
+    return " ".join([_verdict(question, winner, rival, lead), *_never_started(question, winner)])
+
+
+def _never_started(question: Question, winner: RunResult) -> list[str]:
+    """Waits are those of the jobs that start, so a design can shorten them by dropping jobs."""
+    tallies = winner.tallies
+    names = list(question.watched)
+    if question.objective and question.objective.metric in COSTS:
+        names += (item.term.name for item in cost_items(winner.model))
+    waits = [name for name in names if name.rpartition(".")[2].startswith(_WAITS)]
+    sentences = []
+    for owner in dict.fromkeys(name.rpartition(".")[0] for name in waits):
+        assert tallies
+        own = f"{owner}." if owner else ""
+        dropped = (tallies[own + "lost"] + tallies[own + "abandoned"]).sum()
+        if own + "wanted" in tallies.names:
+            wanted = tallies[own + "wanted"].sum()
+            if not winner.model.run.warmup_time:  # those left waiting have no like at the start
+                dropped += tallies[own + "offered"].sum() - wanted
+                wanted = tallies[own + "offered"].sum()
+            fate = f"of the jobs that came to {owner} never started there"
+        else:
+            wanted = dropped + tallies[own + "served"].sum()
+            fate = f"of {owner or 'all'} jobs were lost or gave up"
+        if dropped:
+            sentences.append(f"{number(100 * dropped / wanted, 3)}% {fate}.")
+    return sentences
+
+
+def _verdict(
+    question: Question, winner: RunResult, rival: RunResult | None, lead: Interval | None
+) -> str:
     objective, design = question.objective, describe_design(winner.settings)
     design = (
         design.replace("a population", "A population", 1)
@@ -65,9 +106,31 @@ def describe_outcome(result: RunResult) -> str:
         f"{gave_up:.1%} give up waiting"
     ] * bool(gave_up)
     text += f"; {listing(fates)}." if fates else ", and loses none."
-    if name := bottleneck(result):
-        role = f"The bottleneck is {name}, which" if len(result.model.phases) > 1 else "It"
-        text += f" {role} works {mean_of(result, f'{name}.busy_share'):.0%} of the time."
+    first, *others = result.model.phases
+    if others or first.needs:
+        return f"{text} {describe_bottleneck(result)}"
+    if first.is_delay:
+        return text
+    return f"{text} It works {mean_of(result, f'{first.name}.busy_share'):.0%} of the time."
+
+
+def describe_bottleneck(result: RunResult) -> str:
+    """What the experiment found, and what relieving the bottleneck buys."""
+    found = result.bottleneck
+    faster = f"{float(FASTER):.0%} faster"
+    if found is None:
+        return f"No one phase was shown to gain anything when made {faster}."
+    first, *others = found.names
+    size = figure(found.gain.scaled(100))
+    effect = "raises throughput" if found.metric == "throughput" else "cuts the time in the line"
+    text = f"The bottleneck is {first}: making its work {faster} {effect} by {size}%."
+    if len(others) >= _MOST_BOTTLENECKS_NAMED:
+        kept = _MOST_BOTTLENECKS_NAMED - 2
+        others = [*others[:kept], f"{len(others) - kept} others"]
+    if others:
+        text += f" It cannot be told apart from {listing(others)}."
+    if found.untried:
+        text += f" The {found.untried:,} least busy phases were not tried."
     return text
 
 
@@ -82,8 +145,8 @@ def explain_miss(question: Question, nearest: RunResult | None) -> str:
         for r in question.on_metrics
     ]
     return (
-        f"No design meets the requirements. The nearest is {describe_design(nearest.settings)}: "
-        f"{'; '.join(facts)}."
+        f"No design {'meets' if nearest.status == 'misses' else 'is shown to meet'} the "
+        f"requirements. The nearest is {describe_design(nearest.settings)}: {'; '.join(facts)}."
     )
 
 

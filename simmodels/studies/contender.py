@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from simmodels.model.designs import Settings
 from simmodels.model.model import Model
+from simmodels.model.requirements import Requirement
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Estimate, Reach
 from simmodels.studies.question import Question
@@ -14,6 +15,7 @@ from simmodels.studies.summary import Summary
 
 LOOKS = tuple(5 * 2**look for look in range(12))  # the replications after each look
 FEWEST_TO_WIN = 20  # fewer may show no variance by luck
+TOO_CLOSE = "meets?"  # the status of a design that is too near a bound to be shown to meet it
 
 
 class Risks(NamedTuple):
@@ -47,10 +49,11 @@ class Contender:
     accepted: set[int] = field(default_factory=set)  # the requirements that it is shown to meet
     is_feasible: bool = False
     seems_feasible: bool = False
-    shortfall: float = math.inf  # of the worst requirement, in its margins
+    shortfall: float = math.inf  # of the worst requirement, as a share of its bound
+    is_unprovable: bool = False  # it needs a chance event never to happen
     ruled_out: str | None = None
     cautions: list[Caution] = field(default_factory=list)
-    is_known_stable: bool = False
+    has_overload_test: bool = False
     floor: float = -math.inf  # its score cannot be lower than this
 
     @property
@@ -68,6 +71,11 @@ class Contender:
     def has_had_enough(self) -> bool:
         return self.count >= FEWEST_TO_WIN or not self.model.is_random
 
+    @property
+    def is_near_miss(self) -> bool:
+        """Whether it has figures to show, and fails at most a requirement."""
+        return self.ruled_out in (None, "misses", TOO_CLOSE) and math.isfinite(self.shortfall)
+
     def rule_out(self, reason: str, caution: Caution | None = None) -> None:
         self.ruled_out, self.seems_feasible = reason, False
         self.cautions += [caution] if caution else []
@@ -84,28 +92,39 @@ class Contender:
         self.looks.append(
             Look(score, summary.unseen(question.objective).scaled(question.direction))
         )
-        self.shortfall, undefined = -math.inf, math.isnan(score.value)
+        self.shortfall = -math.inf
+        self.is_unprovable = False
+        undefined = math.isnan(score.value)
+        seems_to_meet = True
         for index, requirement in enumerate(question.on_metrics):
             over, unseen = summary.excess(requirement)
             undefined |= math.isnan(over.value)
-            allowed = requirement.margin if self.model.is_random else requirement.rounding
-            self.shortfall = max(self.shortfall, over.value / requirement.margin)
-            if over.value - self.margin(over, risks.ruling_out) - unseen.down > max(
-                requirement.rounding, 0
-            ):
-                if self.has_had_enough or over.standard_error > 0:
-                    self.rule_out("misses")
-            elif (
-                self.has_had_enough
-                and over.value + self.margin(over, risks.accepting) + unseen.up <= allowed
-            ):
-                self.accepted.add(index)
+            self.shortfall = max(self.shortfall, over.value / (abs(requirement.bound) or 1))
+            if index not in self.accepted:
+                seems_to_meet &= over.value <= requirement.rounding
+                self._test(index, requirement, over, unseen, risks)
         self.is_feasible = len(self.accepted) == len(question.on_metrics)
-        if not self.model.is_random and not self.is_feasible:
-            self.rule_out("misses")
         if undefined and self.has_had_enough:
             self.shortfall = math.inf
             self.rule_out("undefined")
-        self.seems_feasible = not (self.ruled_out or undefined) and (
-            self.is_feasible or self.shortfall <= 1
-        )
+        self.seems_feasible = seems_to_meet and not (self.ruled_out or undefined)
+
+    def _test(
+        self, index: int, requirement: Requirement, over: Estimate, unseen: Reach, risks: Risks
+    ) -> None:
+        """Accepts the requirement, rules the design out, or leaves it in doubt.
+
+        `over` is by how much the design is past the bound.
+        """
+        least = over.value - self.margin(over, risks.ruling_out) - unseen.down
+        most = over.value + self.margin(over, risks.accepting) + unseen.up
+        if least > requirement.rounding and (self.has_had_enough or over.standard_error > 0):
+            self.rule_out("misses")
+        elif not self.has_had_enough:
+            return
+        elif most <= requirement.rounding:
+            self.accepted.add(index)
+        elif least > -requirement.margin and over.value <= requirement.margin:
+            self.rule_out(self.ruled_out or TOO_CLOSE)
+        elif over.value == over.standard_error == 0:
+            self.is_unprovable = True

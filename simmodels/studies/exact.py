@@ -16,7 +16,8 @@ def theory(model: Model) -> TheoryResult:
     exact = solve(model)
     metrics = dict(exact.metrics)
     if items := costs.cost_items(model):
-        window = float(model.run.duration or (model.run.jobs or 1) / metrics["throughput"])
+        window = float(model.run.duration or (model.run.jobs or 1) / (metrics["throughput"] or 1))
+        metrics["investment"] = costs.investment(model)
 
         def metric(name: str) -> float:
             flow = exact.flows.get(name)

@@ -1,15 +1,14 @@
 """The best design, with figures from replications that had no part in choosing it."""
 
-import math
 from dataclasses import replace
 from numbers import Real
 
 from simmodels.errors import Deadlock, ModelError, Problem
 from simmodels.model.requirements import MARGIN
-from simmodels.model.terms import Allowance, read_allowance
+from simmodels.model.terms import read_allowance
 from simmodels.simulation.replicate import Request
 from simmodels.studies import advice, effort
-from simmodels.studies.contender import Contender
+from simmodels.studies.contender import TOO_CLOSE, Contender
 from simmodels.studies.differences import Side, differences
 from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import plural
@@ -30,7 +29,8 @@ def optimize(
     objective = question.objective
     if objective is None:
         raise ModelError(
-            "say what is best: add costs: to the model, or use --minimize or --maximize"
+            question.why_no_objective
+            or "say what is best: add costs: to the model, or use --minimize or --maximize"
         )
     try:
         allowance = read_allowance(question.model, objective, tolerance)
@@ -61,6 +61,8 @@ def optimize(
             theirs, ours = (Side.of(finals[c][1], {name: results[c][name]}) for c in (rival, first))
             lead = differences(theirs, ours, question.model.run.confidence)[name]
         sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
+        if not first.is_feasible:
+            sentence += f" {advice.NOT_SHOWN}"
         cautions += winner.warnings + advice.edge_warning(question, winner)
     else:
         sentence = advice.explain_miss(question, nearest)
@@ -85,9 +87,7 @@ def optimize(
         ties=[contender.settings for contender in ties],
         nearest_miss=nearest,
         jobs_simulated=search.jobs,
-        promise=_promise(question, allowance, tolerance) + tied
-        if winner and search.is_decided
-        else "",
+        promise=_promise(search, tolerance) + tied if winner and search.is_decided else "",
         ranking=[results[contender] for contender in search.ranking()],
     )
 
@@ -114,8 +114,7 @@ def _status(contender: Contender) -> str:
 
 def _is_presentable(search: Search, contender: Contender) -> bool:
     """The leader or, with none, a design that could be the nearest miss."""
-    near = contender.ruled_out in (None, "misses") and math.isfinite(contender.shortfall)
-    return contender is search.leader or (near and search.is_stable(contender))
+    return contender is search.leader or (contender.is_near_miss and search.is_stable(contender))
 
 
 def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
@@ -138,12 +137,7 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
         count = len(summary.tallies)
         search.jobs += int(summary.tallies["simulated"].sum())
         result = measure(
-            summary,
-            engine,
-            engine,
-            not question.auto_warmup,
-            question.objective,
-            question.on_metrics,
+            summary, engine, question.auto_warmup, question.objective, question.on_metrics
         )
         finals[contender] = replace(result, warnings=result.warnings + unreached), summary
     return finals
@@ -160,6 +154,12 @@ def _brief(search: Search, contender: Contender, names: list[str]) -> RunResult:
 
 
 def _undecided(search: Search) -> Caution:
+    if search.leader and search.leader.is_unprovable:
+        return Caution(
+            "undecided",
+            "No number of replications can show that a chance event never happens, so there is no "
+            "promise. Give the requirement a bound that leaves some room, such as 0.1%.",
+        )
     most = max(contender.count for contender in search.contenders)
     return Caution(
         "undecided",
@@ -169,16 +169,18 @@ def _undecided(search: Search) -> Caution:
     )
 
 
-def _promise(question: Question, allowance: Allowance, tolerance: str) -> str:
-    confidence, designs = question.model.run.confidence, plural(len(question.designs), "design")
-    promise = (
-        f"With {confidence * 100:g}% confidence, the answer's {allowance.term.name} is within "
-        f"{tolerance} of the best of {designs}"
-    )
+def _promise(search: Search, tolerance: str) -> str:
+    question = search.question
+    confidence = f"With {question.model.run.confidence * 100:g}% confidence, the answer"
+    designs = plural(len(question.designs), "design")
+    within = f"{search.tolerance.term.name} is within {tolerance} of the best of {designs}"
     if not question.on_metrics:
-        return f"{promise}."
-    margins = [
-        f"{r.text} to within {f'{MARGIN:.0%}' if r.bound not in (0, 1) else f'{r.margin:g}'}"
-        for r in question.on_metrics
-    ]
-    return f"{promise} among those that meet the requirements, and it meets {'; '.join(margins)}."
+        return f"{confidence}'s {within}."
+    met = "; ".join(requirement.text for requirement in question.on_metrics)
+    promise = f"{confidence} meets {met}, and its {within} among those that do."
+    if close := sum(contender.ruled_out == TOO_CLOSE for contender in search.contenders):
+        promise += (
+            f" That leaves aside {plural(close, 'design')} too near a bound to tell (meets?), "
+            f"with less than {MARGIN:.1%} to spare."
+        )
+    return promise

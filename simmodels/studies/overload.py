@@ -1,24 +1,32 @@
-"""Whether a queue grows without bound, counting the capacity that blocking takes away."""
+"""Whether jobs pile up without bound: by proof where there is one, and else by experiment.
+
+The experiment follows the jobs held at a phase through longer and longer runs. In a stable line
+their number keeps coming back to where it was early on. In an overloaded one it never does.
+"""
 
 import math
 
 import numpy as np
 
-from simmodels.model import flows
+from simmodels.errors import ModelError
+from simmodels.model import flows, stability
+from simmodels.model.endless import endless
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
-from simmodels.reading.series import Floats
+from simmodels.reading.series import Flags, Integers
 from simmodels.simulation.replicate import Request, choose_engine, replicate
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
+from simmodels.studies.cycles import slowest_cycle
 from simmodels.studies.figures import listing, number
 from simmodels.studies.results import Caution
 
-_PROBE_JOBS = (1_000, 5_000, 25_000)  # measured, after as many in the warm-up
-_PROBES = range(effort.PROBE, effort.PROBE + 4)
-_SHARE_OF_EFFORT = 0.01  # a probe that takes more is the last
-_ROUNDING = 1e-9
+# At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
+_REPLICATIONS = 8
+_FEWEST_JOBS = 250  # in each half of the first run
+_FEWEST_CYCLES = 4
+_GROWTH = 4  # from one length to the next
 _HINDRANCES = {
     "blocked": "blocked",
     "down": "under repair",
@@ -27,119 +35,151 @@ _HINDRANCES = {
 
 
 def certain_overload(model: Model) -> Caution | None:
-    """What the means alone can show."""
-    if not (_open_queues(model) and flows.keeps_every_job(model)):
+    """The warning for an overload that the means alone prove."""
+    unending = endless(model)
+    overload = unending and stability.proven_overload(unending)
+    if not overload:
         return None
-    name, worst = max(flows.loads(model).items(), key=lambda load: load[1])
-    if worst < 1 + (-_ROUNDING if model.is_random else _ROUNDING):
-        return None
-    has_shifts = any(phase.shifts for phase in model.phases if phase.name == name)
-    given = f"at least {worst:.0%}" if has_shifts else f"{worst:.0%}"  # overtime is not known
+    phase = model.phases_by_name.get(overload.name)
+    is_exact = stability.keeps_every_job(model) and not (phase and phase.shifts)
+    given = f"{overload.load:.0%}" if is_exact else f"at least {overload.load:.0%}"
     return Caution(
         "overload",
-        f"{name} is given {given} of the work that it can do, so a queue grows without bound, "
-        "and waits depend on the length of the run. Add capacity, or limit the queue.",
+        f"{overload.name} is given {given} of the work that it can do, so jobs pile up without "
+        "bound, and waits depend on the length of the run. Add capacity, or limit the queue.",
     )
 
 
 def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None:
-    """A stable queue runs empty again and again. If the run leaves that in doubt, longer ones tell.
-
-    They may also run into a deadlock that the run was too short to meet.
-    """
+    """An `overload`, a `deadlock` that only a longer run meets, or `undecided`. None if stable."""
     if certain := certain_overload(model):
         return certain
-    loads = flows.loads(model)
-    doubtful = [
-        k
-        for k in _open_queues(model)
-        if not flows.is_surely_stable(model, k, loads[model.phases[k].name] + _ROUNDING)
-        if not _rests(model, k, tallies)
-    ]
-    for jobs in _PROBE_JOBS:
-        if not doubtful:
-            break
-        longer = _longer(model, doubtful, tallies, jobs)
-        work = effort.visits(longer, len(_PROBES))
-        chosen = choose_engine(longer, engine, work)
-        probe = replicate(Request(longer, _PROBES, chosen, extremes=False))
-        is_last = jobs == _PROBE_JOBS[-1] or work > _SHARE_OF_EFFORT * effort.most_visits(model)
-        if probe.deadlock:
-            return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
-        for k in doubtful:
-            if _grows(model, k, probe, is_last):
-                return _caution(model, k, probe)
-        doubtful = [k for k in doubtful if not is_last and not _rests(model, k, probe)]
-    return None
+    unending = endless(model)
+    if unending is None:
+        return None
+    doubtful = [k for k in stability.doubtful_phases(unending) if not _rests(model, k, tallies)]
+    if doubtful and "overload" not in model.derived:
+        model.derived["overload"] = _experiment(unending, doubtful, tallies, engine)
+    return model.derived.get("overload")
 
 
-def _open_queues(model: Model) -> list[int]:
-    return [k for k in range(len(model.phases)) if flows.has_open_queue(model, k)]
-
-
-def _rest(model: Model, k: int, tallies: Tallies) -> tuple[Floats, Floats]:
-    """By replication, how much of a phase's time or jobs found no queue, and out of how much."""
+def _width(model: Model, k: int) -> float:
+    """How many jobs a phase works on at once. Unlimited channels count for their resources."""
     phase = model.phases[k]
-    names = ("no_wait", "started") if phase.is_delay else ("starved_time", "channel_time")
-    return tallies[f"{phase.name}.{names[0]}"], tallies[f"{phase.name}.{names[1]}"]
+    if phase.is_delay:
+        return max((model.resources[name] for name in phase.needs), default=0)
+    return phase.channels
 
 
-def _width(model: Model, k: int) -> int:
-    """Unlimited channels can queue only for resources."""
-    phase = model.phases[k]
-    return (
-        max(map(model.resources.__getitem__, phase.needs))
-        if phase.is_delay
-        else int(phase.channels)
-    )
+def _filling_time(model: Model) -> float:
+    """Until jobs of every type have come to every phase."""
+    start = max(float(source.first or 0) for source in model.arrivals)
+    return start + max(map(sum, flows.demands(model)))
 
 
 def _rests(model: Model, k: int, tallies: Tallies) -> bool:
-    """Whether it is starved for longer than an empty start and luck would explain."""
-    rest, whole = _rest(model, k, tallies)
-    jobs = tallies[f"{model.phases[k].name}.entered"].mean()
-    luck = jobs and 2 / math.sqrt(jobs) + 3 * (_width(model, k) + k) / jobs
-    return bool(jobs and rest.sum() > luck * whole.sum())
+    """Whether the run itself shows more starved time than an empty start and luck explain."""
+    name = model.phases[k].name
+    jobs = tallies[f"{name}.entered"].mean()
+    duration = tallies["duration"].mean()
+    if model.phases[k].is_delay or not jobs or not duration:
+        return False
+    group = stability.blocking_group(model, k)
+    room = sum(3 * _width(model, each) + (each != k and model.places(each)) for each in group)
+    luck = 1.5 * math.sqrt(flows.longest_spell(model) / duration) + room / jobs
+    luck += (_filling_time(model) + 2 * slowest_cycle(model, tallies)) / duration
+    return bool(
+        tallies[f"{name}.starved_time"].sum() > luck * tallies[f"{name}.channel_time"].sum()
+    )
 
 
-def _longer(model: Model, phases: list[int], tallies: Tallies, jobs: int) -> Model:
+def _experiment(model: Model, doubtful: list[int], tallies: Tallies, engine: str) -> Caution | None:
+    count = _REPLICATIONS if model.is_random else 1
+    replications = range(effort.PROBE, effort.PROBE + count)
+    cost_of_time = 2 * count * effort.visits_per_time(model, tallies)
+    affordable = effort.side_visits(model) / cost_of_time  # the sum of the half lengths
+    half, shortest = _first_half_length(model, doubtful, tallies)
+    half = min(half, affordable)
+    while doubtful and shortest <= half <= affordable:
+        affordable -= half
+        length = whole_periods(model, half)
+        try:
+            longer = load(model, {"run.duration": length, "run.warmup": length})
+            chosen = engine if engine == "compiled" else "auto"
+            chosen = choose_engine(longer, chosen, half * cost_of_time)
+            probe = replicate(Request(longer, replications, chosen, extremes=False, trace="held"))
+        except ModelError:  # the longer run is past a limit
+            break
+        if probe.deadlock:
+            return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
+        assert probe.trace
+        held = probe.trace.common()[1]
+        is_last = affordable < 2 * half
+        for k in doubtful:
+            if _grows(held[:, k], exceptions=int(is_last and model.is_random)):
+                return _overloaded(model, k, probe)
+        doubtful = [k for k in doubtful if not _has_settled(model, k, held)]
+        half = math.inf if is_last else min(_GROWTH * half, affordable)
+    return _cannot_tell(model, doubtful) if doubtful else None
+
+
+def _first_half_length(model: Model, doubtful: list[int], tallies: Tallies) -> tuple[float, float]:
+    """The length to begin with, and the shortest that would show anything."""
     size = expected_size(model)
-    jobs += 20 * max(_width(model, k) for k in phases)
-    entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in phases)
+    entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in doubtful)
     arrival_rate = size.visits / len(model.phases) / size.length
     rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
-    length = whole_periods(model, jobs / rate)
-    return load(model, {"run.duration": length, "run.warmup": length})
+    slowest = max(slowest_cycle(model, tallies), flows.longest_spell(model), _filling_time(model))
+    jobs = _FEWEST_JOBS if model.is_random else 10 * _FEWEST_JOBS
+    return max(jobs / rate, 2 * _FEWEST_CYCLES * slowest), _FEWEST_CYCLES * slowest
 
 
-def _grows(model: Model, k: int, probe: Tallies, is_last: bool) -> bool:
-    name = model.phases[k].name
-    entered = probe[f"{name}.entered"]
-    growth = entered - probe[f"{name}.gone"]
-    rested = np.count_nonzero(_rest(model, k, probe)[0])
-    if is_last:
-        return bool(rested <= 1 and growth.mean() > 2)
-    return bool(not rested and growth.mean() > 2 + 3 * math.sqrt(entered.mean()))
+def _comes_back(held: Integers) -> Flags:
+    """For each replication, whether the second half gets down to a level that was usual early."""
+    instants = held.shape[1]
+    early = np.quantile(held[:, instants // 16 : instants // 5], 0.25, axis=1, method="higher")
+    return held[:, instants // 2 :].min(axis=1) <= early
 
 
-def _caution(model: Model, k: int, probe: Tallies) -> Caution:
-    name, duration = model.phases[k].name, probe["duration"].sum()
-    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
-    available = probe[f"{name}.channel_time"].sum()
-    shares = {
-        words: probe[f"{name}.{state}_time"].sum() / available
-        for state, words in _HINDRANCES.items()
-    }
-    causes = [f"{words} {share:.0%}" for words, share in shares.items() if share >= 0.01]
-    cure = (
-        "units of what it needs"
-        if shares[_HINDRANCES["resource_wait"]] >= 0.01
-        else "channels or waiting room from there on"
+def _grows(held: Integers, exceptions: int) -> bool:
+    if np.count_nonzero(_comes_back(held)) > exceptions:
+        return False
+    # A line that is only slow to fill grows less and less.
+    _, second, third, fourth = (part.mean(axis=1) for part in np.array_split(held, 4, axis=1))
+    growth = fourth - third
+    error = growth.std(ddof=1) / math.sqrt(len(growth)) if len(growth) > 1 else 0.0
+    return bool(growth.mean() > max(2 * error, (third - second).mean() / 2))
+
+
+def _has_settled(model: Model, k: int, held: Integers) -> bool:
+    """The phases that can block it count too, since their places fill first."""
+    group = sorted(stability.blocking_group(model, k))
+    return bool(_comes_back(held[:, k]).all() and _comes_back(held[:, group].sum(axis=1)).all())
+
+
+def _cannot_tell(model: Model, doubtful: list[int]) -> Caution:
+    names = listing([model.phases[k].name for k in doubtful[:5]])
+    return Caution(
+        "undecided",
+        f"A test of bounded length could not tell whether jobs pile up without bound at {names}. "
+        "If they do, waits depend on the length of the run. A longer run buys a longer test.",
     )
+
+
+def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
+    phase = model.phases[k]
+    name = phase.name
+    duration = probe["duration"].sum()
+    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
+    whole = probe[f"{name}.present_time" if phase.is_delay else f"{name}.channel_time"].sum()
+    shares = {state: probe[f"{name}.{state}_time"].sum() / whole for state in _HINDRANCES}
+    causes = [f"{_HINDRANCES[s]} {share:.0%}" for s, share in shares.items() if share >= 0.01]
     cause = f", because it is {listing(causes)} of the time" if causes else ""
+    needs_units = shares["resource_wait"] >= 0.01
+    cure = "units of what it needs" if needs_units else "channels or waiting room from there on"
     return Caution(
         "overload",
-        f"The queue of {name} grows without bound: about {comes} jobs come per "
+        f"Jobs pile up without bound at {name}: about {comes} come per "
         f"{model.time_unit or 'unit of time'} and it can take about {goes}{cause}. Waits depend "
         f"on the length of the run. Add {cure}, or limit the queue.",
     )

@@ -30,15 +30,6 @@ def mean_of(result: RunResult, metric: str) -> float:
     return (result.metrics[metric].mean or 0.0) if metric in result.metrics else 0.0
 
 
-def bottleneck(result: RunResult) -> str | None:
-    """The phase whose channels spend most of their time working or under repair."""
-    active = {
-        phase.name: sum(mean_of(result, f"{phase.name}.{s}_share") for s in ("busy", "down"))
-        for phase in result.model.phases
-    }
-    return max(active, key=active.__getitem__) if any(active.values()) else None
-
-
 def phases_with_queues(result: RunResult, most: int) -> list[int]:
     """Those with the longest queues, in the order of the line."""
     lengths = [mean_of(result, f"{phase.name}.queue_mean") for phase in result.model.phases]

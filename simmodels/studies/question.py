@@ -1,14 +1,16 @@
 """What a sweep or a search is asked: which designs, what counts as best, and what is required."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from simmodels.errors import ModelError, Problem
-from simmodels.model.costs import least_cost
+from simmodels.model import costs
 from simmodels.model.designs import Grid, Settings, build_designs, read_grid, write_values
+from simmodels.model.metrics import COSTS
 from simmodels.model.model import Model
 from simmodels.model.pruning import combinations
 from simmodels.model.requirements import Requirement, read_requirements
@@ -32,6 +34,7 @@ class Question:
     designs: list[Settings]
     models: list[Model]
     options: list[tuple[str, str]]  # as on the command line
+    why_no_objective: str = ""  # if the model has costs, but they cannot rank these designs
     auto_warmup: bool = False
 
     @classmethod
@@ -48,7 +51,7 @@ class Question:
         grid = read_grid(model, vary)
         sample = _sample(model, grid)
         requirements = read_requirements(sample, require)
-        name = minimize or maximize or ("cost_rate" if model.costs else None)
+        name = minimize or maximize or (costs.main_cost(sample) if model.costs else None)
         try:
             objective = find_term(sample, name) if name else None
         except ModelError as error:
@@ -61,11 +64,17 @@ class Question:
             if all(requirement.holds_for_settings(design) for requirement in on_settings)
         ]
         designs, models = [settings for settings, _ in kept], [design for _, design in kept]
+        _check_added_channels(models)
+        fault = _why_costs_cannot_rank(models) if objective and objective.metric in COSTS else ""
+        if fault and (minimize or maximize):
+            raise ModelError(fault)
+        if fault:
+            objective = name = None
         options = [("vary", f"{path}={write_values(values)}") for path, values in grid.items()]
         options += [("require", requirement.text) for requirement in requirements]
         options += [("maximize" if maximize else "minimize", name)] if name else []
         direction = -1 if maximize else 1
-        return cls(model, grid, requirements, objective, direction, designs, models, options)
+        return cls(model, grid, requirements, objective, direction, designs, models, options, fault)
 
     @property
     def on_metrics(self) -> list[Requirement]:
@@ -84,7 +93,7 @@ class Question:
             return objective.setting_in(model) * self.direction
         if objective and objective.name in ("cost", "cost_rate") and self.direction > 0:
             per = model.run.duration if objective.name == "cost_rate" else 1
-            return least_cost(model) / float(per or 1)
+            return costs.least_cost(model) / float(per or 1)
         return -math.inf
 
     def settle_warmup(self, runner: Runner) -> list[Caution]:
@@ -94,6 +103,39 @@ class Question:
             self.model = load(self.model, change)
             self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
         return data_warnings(self.model) + cautions
+
+
+def _check_added_channels(models: list[Model]) -> None:
+    """Refuses to vary a number of channels that the shifts would not use."""
+    for variants in zip(*(model.phases for model in models), strict=False):
+        by_timetable = {(phase.shifts, phase.channels): phase for phase in variants if phase.shifts}
+        timetables = Counter(shifts for shifts, _ in by_timetable)
+        for (shifts, _), phase in by_timetable.items():
+            if timetables[shifts] > 1 == len(timetables) and (fault := phase.channels_never_on()):
+                raise ModelError(Problem(fault, setting=f"{phase.name}.channels"))
+
+
+def _why_costs_cannot_rank(models: list[Model]) -> str:
+    """What is paid once cannot be weighed against what is paid all the time, without a life."""
+    if not models:
+        return ""
+    model = models[0]
+    if not costs.has_life(model) and len(set(map(costs.investment, models))) > 1:
+        example = "5 y" if model.time_unit else "10000"
+        return (
+            "The designs differ in what is bought, and a purchase cannot be weighed against "
+            f"running costs without its life. Add 'life: {example}' to the costs, give its "
+            "price as a rate, or minimize the investment."
+        )
+    items = [item for item in costs.cost_items(model) if item.price]
+    once = [item.term.name for item in items if item.is_charged_once]
+    if once and len(once) < len(items) and not model.is_fixed_lot:
+        return (
+            f"The price on {once[0]} is charged once and the others all the time, so the best "
+            "design would depend on the length of the run. Price a total such as wait_total "
+            "instead, give a share's price as a rate, or make it a requirement."
+        )
+    return ""
 
 
 def _sample(model: Model, grid: Grid) -> Model:

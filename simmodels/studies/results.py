@@ -1,16 +1,18 @@
 """What a study returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from simmodels.errors import ModelError
 from simmodels.model.metrics import find_metric, unit_of
 from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.simulation.tallies import Tallies
+from simmodels.studies.bottleneck import Bottleneck, find_bottleneck
 from simmodels.studies.course import Period
 from simmodels.studies.estimate import Interval
 from simmodels.studies.summary import Summary
@@ -26,8 +28,40 @@ class Caution(NamedTuple):
     message: str
 
 
+Value = TypeVar("Value")
+
+
+class _ByMetric(Generic[Value]):
+    """Lets a result be used as a dict from a metric's name, in any letter case, to its value."""
+
+    model: Model
+    metrics: dict[str, Value]
+
+    def __getitem__(self, metric: str) -> Value:
+        name = find_metric(self.model, str(metric)).name
+        if name not in self.metrics:
+            raise MissingMetric(f"this result has no value for {name}")
+        return self.metrics[name]
+
+    def __contains__(self, metric: object) -> bool:
+        try:
+            return find_metric(self.model, str(metric)).name in self.metrics
+        except ModelError:
+            return False
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
+
+    def keys(self) -> KeysView[str]:
+        return self.metrics.keys()
+
+
+class MissingMetric(ModelError, KeyError):
+    """The model has this metric, but the result does not."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class RunResult:
+class RunResult(_ByMetric[Interval]):
     """One design's results. `result["main.wait_mean"]` is an Interval."""
 
     model: Model
@@ -51,8 +85,13 @@ class RunResult:
     def is_ruled_out(self) -> bool:
         return self.status not in (None, "meets", "meets?", "best", "tie", "worse")
 
-    def __getitem__(self, metric: str) -> Interval:
-        return self.metrics[find_metric(self.model, metric).name]
+    @cached_property
+    def bottleneck(self) -> Bottleneck | None:
+        """What gains most from more speed. The first use runs the experiment."""
+        if not self.tallies:
+            return None
+        is_overloaded = any(caution.kind == "overload" for caution in self.warnings)
+        return find_bottleneck(self.model, self.tallies, is_overloaded)
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -206,15 +245,12 @@ class SearchResult(SweepResult):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TheoryResult:
+class TheoryResult(_ByMetric[float]):
     """Exact steady-state values. `result["main.wait_mean"]` is a number."""
 
     model: Model
     method: str
     metrics: dict[str, float]
-
-    def __getitem__(self, metric: str) -> float:
-        return self.metrics[find_metric(self.model, metric).name]
 
     def rows(self) -> list[dict[str, Any]]:
         return [

@@ -11,7 +11,7 @@ import math
 from simmodels.model.terms import Allowance
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import effort
-from simmodels.studies.contender import LOOKS, Contender, Risks
+from simmodels.studies.contender import LOOKS, TOO_CLOSE, Contender, Risks
 from simmodels.studies.estimate import Reach
 from simmodels.studies.overload import certain_overload, find_overload
 from simmodels.studies.question import Question
@@ -22,7 +22,8 @@ _REASONS = {"overload": "overloaded", "deadlock": "deadlock"}
 _USUAL_REPLICATIONS = 40
 _MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth having
 _FIRST_WAVE = 10
-_MOST_UNSEEN = 160  # an objective of 0 leaves a relative tolerance no room
+_MOST_UNSEEN = 160  # replications, where a bound or a relative tolerance of 0 leaves no room
+_MOST_FALLBACKS = 10
 
 
 class Search:
@@ -40,7 +41,8 @@ class Search:
         self.leader: Contender | None = None
         self.is_decided = False
         for contender in self.contenders:
-            if contender.model.run.warmup and (caution := certain_overload(contender.model)):
+            is_strict = not contender.model.run.allow_overload
+            if is_strict and (caution := certain_overload(contender.model)):
                 contender.rule_out("overloaded", caution)
             if len(self.contenders) > _MOST_DESIGNS_ALL_TRIED:
                 contender.floor = question.floor(contender.model)
@@ -50,6 +52,25 @@ class Search:
 
     def run(self) -> None:
         """May be called again, after the leader has been ruled out."""
+        self._eliminate()
+        if self.leader and not (self.leader.is_feasible or self.leader.is_unprovable):
+            self._fall_back()
+
+    def _fall_back(self) -> None:
+        """The effort ran out on a leader that is not shown to be feasible. Finds one that is."""
+        unproven: list[Contender] = []
+        while self.leader and not self.leader.is_feasible and len(unproven) < _MOST_FALLBACKS:
+            unproven.append(self.leader)
+            self.leader.rule_out(TOO_CLOSE)
+            self._eliminate()
+        if not (self.leader and self.leader.is_feasible):
+            for contender in unproven:
+                contender.ruled_out = None
+                contender.seems_feasible = True
+            self.leader = unproven[0]
+        self.is_decided = False
+
+    def _eliminate(self) -> None:
         self.is_decided = False
         while True:
             self._choose_leader()
@@ -58,7 +79,11 @@ class Search:
                 self.is_decided = True
                 return
             if any(c.looks for c in in_doubt) and not self._can_afford(in_doubt):
-                return
+                # What effort is left goes to showing that the leader meets the requirements.
+                leader = self.leader
+                if not leader or leader.is_feasible or not self._can_afford([leader]):
+                    return
+                in_doubt = [leader]
             self._advance(in_doubt)
 
     def _standing(self) -> list[Contender]:
@@ -92,12 +117,10 @@ class Search:
         if any(len(contender.looks) == len(LOOKS) for contender in contenders):
             return False
         leader = self.leader
-        if (
-            leader
-            and leader.is_feasible
-            and leader.count >= _MOST_UNSEEN
-            and not self._allowed(leader)
-        ):
+        has_no_room = leader and (
+            leader.is_unprovable or (leader.is_feasible and not self._allowed(leader))
+        )
+        if leader and has_no_room and leader.count >= _MOST_UNSEEN:
             return False
         if self.max_jobs:
             jobs = sum(c.tallies["simulated"].sum() for c in contenders if c.tallies)
@@ -116,10 +139,12 @@ class Search:
 
     def is_stable(self, contender: Contender) -> bool:
         """Finding out can take long runs, so it is left until a design matters."""
-        if contender.model.run.warmup and contender.tallies and not contender.is_known_stable:
-            if caution := find_overload(contender.model, contender.tallies, self.engine(contender)):
+        model = contender.model
+        if contender.tallies and not (contender.has_overload_test or model.run.allow_overload):
+            contender.has_overload_test = True
+            caution = find_overload(model, contender.tallies, self.engine(contender))
+            if caution and caution.kind in _REASONS:
                 contender.rule_out(_REASONS[caution.kind], caution)
-            contender.is_known_stable = not caution
         return contender.ruled_out not in _REASONS.values()
 
     def gap(self, contender: Contender, leader: Contender | None) -> float:
@@ -181,9 +206,8 @@ class Search:
                 return -1, 0
             if contender.seems_feasible:
                 return int(contender not in ties), self.gap(contender, self.leader)
-            measured = contender.ruled_out in (None, "misses") and math.isfinite(
-                contender.shortfall
-            )
-            return (2, contender.shortfall) if measured else (3, 0)
+            if contender.ruled_out == TOO_CLOSE:
+                return 0, contender.shortfall
+            return (2, contender.shortfall) if contender.is_near_miss else (3, 0)
 
         return sorted(self.contenders, key=place)

@@ -31,17 +31,22 @@ def simulate(
     engine = choose_engine(model, runner.engine, expected_visits(model))
     request = Request(model, range(model.run.replications), engine, trace="queues", every=every)
     summary, unreached = run_to_precision(request, runner, tuple(observers))
-    result = measure(summary, engine, runner.engine, check_warmup=not warmup)
+    result = measure(summary, engine, auto_warmup=bool(warmup))
     if every and summary.tallies.periods:
         result = replace(
             result, course=by_period(model, summary.tallies.periods, every), every=every
         )
-    return replace(result, warnings=data_warnings(model) + result.warnings + cautions + unreached)
+    about_model = data_warnings(model) + _idle_channels(model)
+    return replace(result, warnings=about_model + result.warnings + cautions + unreached)
 
 
 def data_warnings(model: Model) -> list[Caution]:
     notes = dict.fromkeys(note for times in model.observed() for note in times.notes)
     return [Caution("data", note) for note in notes]
+
+
+def _idle_channels(model: Model) -> list[Caution]:
+    return [Caution("shifts", text) for p in model.phases if (text := p.channels_never_on())]
 
 
 def expected_visits(model: Model) -> float:
@@ -52,15 +57,13 @@ def expected_visits(model: Model) -> float:
 def measure(
     summary: Summary,
     engine: str,
-    asked: str,
-    check_warmup: bool,
+    auto_warmup: bool,
     objective: Term | None = None,
     requirements: Sequence[Requirement] = (),
 ) -> RunResult:
     model, tallies = summary.model, summary.tallies
     metrics = {name: summary.interval(name) for name in summary.catalog}
-    trend = find_overload(model, tallies, engine if engine == "compiled" else asked)
-    trend = trend or (short_warmup(model, tallies) if check_warmup else None)
+    trend = find_overload(model, tallies, engine) or short_warmup(model, tallies, auto_warmup)
     rare = rare_warning(summary, objective, requirements)
     return RunResult(
         model,

@@ -28,8 +28,7 @@ _DESIGNS_PER_WORKER = 4  # with fewer, the workers share each design's replicati
 class _Brief:
     """What a worker needs to know about the question."""
 
-    asked_engine: str
-    check_warmup: bool
+    auto_warmup: bool
     objective: Term | None
     requirements: list[Requirement]
 
@@ -69,7 +68,7 @@ def _study(question: Question, runner: Runner) -> Iterator[Studied]:
     ]
     if len(requests) <= _MOST_DESIGNS_IN_DETAIL:
         requests = [replace(request, trace="queues") for request in requests]
-    brief = _Brief(runner.engine, not question.auto_warmup, question.objective, question.on_metrics)
+    brief = _Brief(question.auto_warmup, question.objective, question.on_metrics)
     seconds = [seconds_for(r) + _SECONDS_TO_SUMMARISE * len(r.model.phases) for r in requests]
     count = runner.workers_for(sum(seconds))
     if len(requests) >= _DESIGNS_PER_WORKER * count and max(seconds) < 2:
@@ -87,15 +86,10 @@ def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Stu
             request.model, request.engine, None, {}, cautions, status="deadlock"
         ), Side({}, {})
     result = measure(
-        summary,
-        request.engine,
-        brief.asked_engine,
-        brief.check_warmup,
-        brief.objective,
-        brief.requirements,
+        summary, request.engine, brief.auto_warmup, brief.objective, brief.requirements
     )
     overloaded = any(caution.kind == "overload" for caution in result.warnings)
-    status = "overloaded" if overloaded and request.model.run.warmup else None
+    status = "overloaded" if overloaded and not request.model.run.allow_overload else None
     status = "deadlock" if any(c.kind == "deadlock" for c in result.warnings) else status
     status = status or _standing(summary, brief.requirements)
     result = replace(result, warnings=result.warnings + unreached, status=status)
@@ -136,7 +130,7 @@ def _judge(question: Question, result: SweepResult, sides: list[Side]) -> SweepR
     """Names the design with the best mean. Only `optimize` makes a promise about it."""
     objective = question.objective
     if objective is None:
-        return result
+        return replace(result, sentence=question.why_no_objective)
     scores = {}
     for index, design in enumerate(result.designs):
         if not design.is_ruled_out:
@@ -158,6 +152,8 @@ def _judge(question: Question, result: SweepResult, sides: list[Side]) -> SweepR
     rival = others[0] if others and objective.metric else None
     lead = _difference(rival, first).get(objective.name) if rival else None
     sentence = advice.recommend(question, first[0], rival[0] if rival else None, lead)
+    if first[0].status == "meets?":
+        sentence += f" {advice.NOT_SHOWN}"
     warnings = result.warnings + advice.edge_warning(question, first[0])
     ranking = [design for design, _ in (first, *others)]
     return replace(result, winner=first[0], sentence=sentence, warnings=warnings, ranking=ranking)

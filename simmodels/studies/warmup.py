@@ -14,17 +14,22 @@ from simmodels.reading.series import Floats
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
+from simmodels.studies.cycles import cycles, failure_cycle
 from simmodels.studies.estimate import student
 from simmodels.studies.overload import certain_overload
 from simmodels.studies.results import Caution
 from simmodels.studies.runner import Runner
 
 _PILOTS = range(effort.PILOT, effort.PILOT + 20)
-_PILOT_JOBS = (500, 2_000, 8_000, 32_000)
+_FIRST_PILOT_JOBS = 500
+_MOST_PILOT_JOBS = 32_000
+_PILOT_GROWTH = 4
 _PILOT_DESIGNS = 8
 _BATCH = 5
 _SAFETY = 2  # MSER minimises the error of the pilot's own mean, so it cuts early
 _FALSE_ALARMS = 0.001
+_CYCLES_THAT_AVERAGE_OUT = 10
+_WEARS_OUT = 0.8  # with a lower cv, a new channel is much safer than an old one
 
 
 def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, list[Caution]]:
@@ -47,24 +52,33 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
 
 
 def _pilot_cut(model: Model, runner: Runner) -> tuple[float, bool]:
+    """A warm-up for one design, and whether the line was seen to settle within it."""
     size = expected_size(model)
     passage = sum(law.expected for phase in model.phases for law in phase.services())
     start = max(float(source.first or 0) for source in model.arrivals)
     gap = size.length / (size.visits / len(model.phases) or 1)
-    for jobs in _PILOT_JOBS:
-        length = start + jobs * max(gap, passage / 25, float(model.period or 0) / 50)
+    length = start + _FIRST_PILOT_JOBS * max(gap, passage / 25, float(model.period or 0) / 50)
+    longest_pilot = max(_MOST_PILOT_JOBS * size.length / (size.jobs or 1), length)
+    longest_warmup = size.length * effort.most_visits(model) / effort.visits(model, len(_PILOTS))
+    while True:
         pilot = load(model, {"run.duration": f"{length:.3g}", "run.warmup": 0})
         engine = choose_engine(pilot, runner.engine, effort.visits(pilot, len(_PILOTS)))
         (tallies,) = runner.run([Request(pilot, _PILOTS, engine, False, "inside")])
-        if not tallies.trace:  # a deadlock, which the run itself will report
-            break
+        if not tallies.trace or certain_overload(model):  # the run itself will report either
+            return length / 2, False
         times, counts = tallies.trace.common()
         cut = mser(counts[:, 0].mean(axis=0))
-        if cut < len(times) / 4:
-            return _SAFETY * max(times[cut], passage), True
-        if certain_overload(model) or expected_size(pilot).jobs > _PILOT_JOBS[-1]:
-            break
-    return length / 2, False
+        is_level = cut < len(times) / 4
+        # A pilot can look level before the first channel has failed.
+        settling = start + max((cycle.settling_time for cycle in cycles(model, tallies)), default=0)
+        if settling > longest_warmup:
+            return longest_warmup, False
+        is_last = length >= longest_pilot
+        if is_level and (is_last or length >= min(settling, longest_pilot / _PILOT_GROWTH)):
+            return max(_SAFETY * max(times[cut], passage), settling), True
+        if is_last:
+            return max(length / 2, settling), False
+        length = max(_PILOT_GROWTH * length, min(settling, longest_pilot))
 
 
 def mser(series: Floats) -> int:
@@ -74,11 +88,39 @@ def mser(series: Floats) -> int:
     return int(np.argmin(errors)) * _BATCH
 
 
-def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
-    """Once a line has settled, a phase holds as many jobs when measuring begins as later on."""
-    count, duration = len(tallies), tallies["duration"].sum()
-    if not model.run.warmup_time or not model.is_endless or not duration:
+def short_warmup(model: Model, tallies: Tallies, is_automatic: bool) -> Caution | None:
+    """The warning that measuring begins before the line has settled, if it has a warm-up."""
+    if not model.run.warmup_time or not model.is_endless or not tallies["duration"].sum():
         return None
+    return _too_new(model, tallies) or (None if is_automatic else _still_filling(model, tallies))
+
+
+def _too_new(model: Model, tallies: Tallies) -> Caution | None:
+    """Channels that wear out all start new, so a short run meets one stage of their lives."""
+    window = tallies["duration"].mean()
+    for cycle in (cycle for phase in model.phases for cycle in failure_cycle(phase, tallies)):
+        is_whole = math.isclose(window / cycle.length, round(window / cycle.length), rel_tol=0.01)
+        if cycle.cv > _WEARS_OUT or window > _CYCLES_THAT_AVERAGE_OUT * cycle.length:
+            continue
+        if model.run.warmup_time < cycle.length:
+            advice = "Lengthen the warm-up, or write 'warmup: auto'."
+        elif cycle.is_regular and not is_whole:
+            advice = "They keep such good time that only a longer duration evens that out."
+        else:
+            continue
+        length = write_time(float(f"{cycle.length:.2g}"), model.time_unit)
+        return Caution(
+            "warmup",
+            f"About {length} pass between {cycle.name}, and every replication starts with new "
+            f"channels, so the run may not meet its fair share of them. {advice}",
+        )
+    return None
+
+
+def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
+    """Once a line has settled, a phase holds as many jobs when measuring begins as later on."""
+    count = len(tallies)
+    duration = tallies["duration"].sum()
     if model.period and (not model.run.duration or model.run.duration % model.period):
         return None  # measuring begins and ends at different times of the day
     if model.is_random and count < 3:

@@ -9,7 +9,7 @@ from simmodels.model.model import Model
 from simmodels.model.network import network
 from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, Chart, short
 from simmodels.studies.figures import number, plural
-from simmodels.studies.profiles import bottleneck, mean_of
+from simmodels.studies.profiles import mean_of
 from simmodels.studies.results import RunResult
 
 MOST_PHASES = 60
@@ -27,7 +27,9 @@ def diagram(result: RunResult) -> Figure | None:
     figure = Chart((HALF, (count + 1.1 + 2 * spare) * (0.72 if roomy else 0.25)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05 + spare, -1.05 - spare))
     axes.set_axis_off()
-    half, middle, slowest = 0.33, (_LEFT + _RIGHT) / 2, bottleneck(result)
+    half = 0.33
+    middle = (_LEFT + _RIGHT) / 2
+    slowest = set(result.bottleneck.names if count > 1 and result.bottleneck else ())
     lost = mean_of(result, "loss_share")
     arrivals = (
         f"{number(mean_of(result, 'arrived'), 3)} jobs arrive"
@@ -37,7 +39,7 @@ def diagram(result: RunResult) -> Figure | None:
     served = f"{number(mean_of(result, 'served'), 3)} are served"
     axes.text(middle, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
     for k, phase in enumerate(model.phases):
-        marked = phase.name == slowest and count > 1
+        marked = not slowest.isdisjoint([phase.name, *phase.needs])
         edge, fill = (ACCENT, "#fff3ea") if marked else ("#b9c1c9", "#f6f8fa")
         axes.add_patch(Rectangle((_LEFT, k - half), _RIGHT - _LEFT, 2 * half, ec=edge, fc=fill))
         places = model.places(k)
@@ -65,7 +67,7 @@ def diagram(result: RunResult) -> Figure | None:
             axes.text(
                 place[0],
                 place[1],
-                "bottleneck",
+                "bottleneck" if phase.name in slowest else "needs the bottleneck",
                 va="center",
                 ha="right",
                 color=ACCENT,

@@ -22,6 +22,7 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
     for replication in replications:
         env = simpy.Environment()
         line = Line(env, plan, replication)
+        progress, since, idle_events = None, 0, 0
         try:
             while True:
                 # Jobs inside are recorded again in every block, so a crowd makes blocks longer.
@@ -29,6 +30,13 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
                 _finish_instant(env, plan, line)
                 if env.now > LAST_TICK:
                     raise plan.out_of_time()
+                doors = line.doors
+                state = doors.still_to_serve or (doors.arrived, doors.inside)
+                idle_events += block_size
+                if state != progress or env.now <= plan.warmup:
+                    progress, since, idle_events = state, int(env.now), 0
+                elif plan.end is None and idle_events > _MOST_EVENTS_AT_ONCE:
+                    plan.check_progress(since, int(env.now))
                 yield line.cut(is_last=False)
         except RunEnded:
             if env.now > LAST_TICK:

@@ -1,0 +1,43 @@
+"""The times of another distribution, divided by a phase's speed."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+
+from simmodels.model.clock import Clock
+from simmodels.model.distributions.base import Distribution, Sampler
+from simmodels.reading.series import Series
+
+
+class Sped(Distribution):
+    """A law at another speed. It uses the same random numbers, so designs stay paired."""
+
+    law: Distribution
+    speed: Fraction
+
+    @cached_property
+    def is_random(self) -> bool:
+        return self.law.is_random
+
+    def moments(self) -> tuple[float, float]:
+        mean, variance = self.law.moments()
+        return mean / self.speed, variance / self.speed**2
+
+    def sampler(self, clock: Clock) -> Sampler:
+        return self.law.sampler(Clock(clock.ticks_per_unit / self.speed))
+
+    def constants(self) -> Iterable[Fraction]:
+        return (constant / self.speed for constant in self.law.constants())
+
+    def observed(self) -> Iterable[Series]:
+        return self.law.observed()
+
+
+def at_speed(law: Distribution, speed: Fraction) -> Distribution:
+    """The law with its times divided by the speed."""
+    return law if speed == 1 else Sped.model_construct(law=law, speed=speed)
+
+
+def as_typed(law: Distribution) -> Distribution:
+    """The law before any speed was applied, which tells what kind it is."""
+    return law.law if isinstance(law, Sped) else law
