@@ -54,6 +54,7 @@ class Contender:
     ruled_out: str | None = None
     cautions: list[Caution] = field(default_factory=list)
     has_overload_test: bool = False
+    may_be_overloaded: bool = False
     floor: float = -math.inf  # its score cannot be lower than this
 
     @property

@@ -18,7 +18,7 @@ PROBE = 3 * SERIES
 _MOST_VISITS = 2e9  # about a minute of one core
 _MOST_VISITS_IN_SIMPY = 3e7
 _SIDE_VISITS = 1.5e7  # about a second
-_SIDE_VISITS_IN_SIMPY = 2e5
+_SIDE_VISITS_IN_SIMPY = 3e5
 _SIDE_RUNS = 3
 
 

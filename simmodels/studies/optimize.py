@@ -69,6 +69,7 @@ def optimize(
     cautions += advice.gather_warnings([results[c] for c in search.contenders if c.cautions])
     if question.designs and not search.is_decided:
         cautions.append(_undecided(search))
+    is_promised = search.is_decided and search.leader and not search.leader.may_be_overloaded
     tied = f" {plural(len(ties), 'other design')} cannot be told from it." if ties else ""
     return SearchResult(
         question.model,
@@ -87,7 +88,7 @@ def optimize(
         ties=[contender.settings for contender in ties],
         nearest_miss=nearest,
         jobs_simulated=search.jobs,
-        promise=_promise(search, tolerance) + tied if winner and search.is_decided else "",
+        promise=_promise(search, tolerance) + tied if is_promised else "",
         ranking=[results[contender] for contender in search.ranking()],
     )
 

@@ -50,8 +50,11 @@ def certain_overload(model: Model) -> Caution | None:
     )
 
 
-def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None:
-    """An `overload`, a `deadlock` that only a longer run meets, or `undecided`. None if stable."""
+def find_overload(model: Model, tallies: Tallies, engine: str, scale: float = 1) -> Caution | None:
+    """An `overload`, a `deadlock` that only a longer run meets, or `undecided`. None if stable.
+
+    `scale` multiplies the effort of the experiment, which is made once for a model.
+    """
     if certain := certain_overload(model):
         return certain
     unending = endless(model)
@@ -59,7 +62,7 @@ def find_overload(model: Model, tallies: Tallies, engine: str) -> Caution | None
         return None
     doubtful = [k for k in stability.doubtful_phases(unending) if not _rests(model, k, tallies)]
     if doubtful and "overload" not in model.derived:
-        model.derived["overload"] = _experiment(unending, doubtful, tallies, engine)
+        model.derived["overload"] = _experiment(unending, doubtful, tallies, engine, scale)
     return model.derived.get("overload")
 
 
@@ -93,11 +96,13 @@ def _rests(model: Model, k: int, tallies: Tallies) -> bool:
     )
 
 
-def _experiment(model: Model, doubtful: list[int], tallies: Tallies, engine: str) -> Caution | None:
+def _experiment(
+    model: Model, doubtful: list[int], tallies: Tallies, engine: str, scale: float
+) -> Caution | None:
     count = _REPLICATIONS if model.is_random else 1
     replications = range(effort.PROBE, effort.PROBE + count)
     cost_of_time = 2 * count * effort.visits_per_time(model, tallies)
-    affordable = effort.side_visits(model) / cost_of_time  # the sum of the half lengths
+    affordable = scale * effort.side_visits(model) / cost_of_time  # the sum of the half lengths
     half, shortest = _first_half_length(model, doubtful, tallies)
     half = min(half, affordable)
     while doubtful and shortest <= half <= affordable:

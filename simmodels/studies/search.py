@@ -24,6 +24,7 @@ _MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth havi
 _FIRST_WAVE = 10
 _MOST_UNSEEN = 160  # replications, where a bound or a relative tolerance of 0 leaves no room
 _MOST_FALLBACKS = 10
+_OVERLOAD_EFFORT = 10  # times that of a single run, since the answer rests on it
 
 
 class Search:
@@ -142,7 +143,10 @@ class Search:
         model = contender.model
         if contender.tallies and not (contender.has_overload_test or model.run.allow_overload):
             contender.has_overload_test = True
-            caution = find_overload(model, contender.tallies, self.engine(contender))
+            caution = find_overload(
+                model, contender.tallies, self.engine(contender), _OVERLOAD_EFFORT
+            )
+            contender.may_be_overloaded = bool(caution)
             if caution and caution.kind in _REASONS:
                 contender.rule_out(_REASONS[caution.kind], caution)
         return contender.ruled_out not in _REASONS.values()
