@@ -14,6 +14,8 @@ FIT_OPTIONS = {
     "start": "a column of clock times or dates",
     "end": "the column to subtract the start from",
     "gaps": "a column of stamps: fit the times between them",
+    "date": "the column with the day of clock times, or none",
+    "stamp_format": "a strptime pattern of the stamps, such as %%H%%M",
     "unit": "of bare numbers in the file",
     "time_unit": "of the results",
     "sheet": "of a workbook",

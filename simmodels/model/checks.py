@@ -11,9 +11,12 @@ from simmodels.model.size import clock_for, expected_size
 from simmodels.model.terms import read_precision
 
 
-def check_model(model: Model) -> Findings:
+def check_model(model: Model, *, has_size: bool = True) -> Findings:
+    """The mistakes in a model. One whose run never ends has no size to check."""
     mistakes = [*_check_ending(model), *check_network(model)]
-    yield from mistakes or _check_size(model)
+    yield from mistakes
+    if has_size and not mistakes:
+        yield from _check_size(model)
     try:
         cost_items(model)
     except ValueError:

@@ -1,17 +1,24 @@
 """The keys that point to observed times in a file."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from simmodels.errors import ModelError
 from simmodels.model.fields import Text, Unit
 from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.reading.notes import Notes
 from simmodels.reading.observations import Observations, Source, read_observations
 from simmodels.reading.series import Series
 
+MANY_ZEROS = 0.1  # as a share of the times
+
 
 class DataFile(Section):
+    """Where some observed times are, and how they are written."""
+
     file: Text = Field(description="CSV, TSV, text or xlsx, found from the model's folder")
     sheet: Text | None = None
     encoding: Text | None = Field(None, description="of the text; default UTF-8")
@@ -20,6 +27,8 @@ class DataFile(Section):
     start: Text | None = None
     end: Text | None = None
     gaps: Text | None = Field(None, description="a column of stamps; the times between them")
+    date: Text | None = Field(None, description="the column with the day of clock times, or none")
+    format: Text | None = Field(None, description="a strptime pattern of the stamps: '%H%M'")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -27,17 +36,35 @@ class DataFile(Section):
             raise Mistake("give both start and end", "start" if self.start else "end")
         if self.column or self.start or self.gaps:
             self.one_of("column", "start", "gaps")
+        if self.format and "%" not in self.format:
+            raise Mistake("write a strptime pattern, such as '%H%M' or '%d/%m/%Y %H:%M'", "format")
         return self
 
     def read(self, path: Path, time_unit: str | None, is_log: bool = False) -> Observations:
+        """Reads the times from the file at this path."""
+        if self.date and not (self.start or self.gaps or is_log):
+            raise ModelError("'date' is for start and end, gaps or a log of arrivals; remove it")
         options = {key: getattr(self, key) for key in self.known_keys() if key != "file"}
         return read_observations(Source(path, is_log=is_log, **options), time_unit)
 
 
 def observed_times(raw: Any, scope: Scope, is_log: bool = False) -> Series:
+    """The times that a section of a model points to, in the model's unit."""
+    return observe(raw, scope, is_log).in_unit(scope.time_unit)
+
+
+def observe(raw: Any, scope: Scope, is_log: bool) -> Observations:
+    """The times that a section of a model points to, with the line of each."""
     data = DataFile.model_validate(raw, context=scope)
     if is_log and (data.start or data.gaps):
         raise ValueError("a log of arrivals is one column of times; name it with 'column'")
     # A model that was written on Windows should find its data anywhere.
     path = scope.folder / data.file.replace("\\", "/")
-    return data.read(path, scope.time_unit, is_log).in_unit(scope.time_unit)
+    observed = data.read(path, scope.time_unit, is_log)
+    is_zero = observed.times.steps == 0
+    if is_log or data.gaps or is_zero.mean() <= MANY_ZEROS:
+        return observed
+    notes = Notes()  # fit has a warning of its own for this
+    notes.add("kept", observed.lines[is_zero], "a time of 0; empty the cell if it stands for none")
+    told = (*observed.times.notes, *notes.sentences(path))
+    return observed._replace(times=replace(observed.times, notes=told))

@@ -15,7 +15,8 @@ from simmodels.model.checks import check_model
 from simmodels.model.model import Model
 from simmodels.model.network_checks import Findings
 from simmodels.model.paths import entry, names_in
-from simmodels.model.sections import Scope, means_key, mistakes_in
+from simmodels.model.replay import with_replays
+from simmodels.model.sections import Mistake, Scope, means_key, mistakes_in
 from simmodels.reading.documents import Document, Location, from_python, keyword, read_document
 from simmodels.reading.quantities import read_unit
 
@@ -34,24 +35,39 @@ def open_document(source: ModelSource) -> Document:
     raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}")
 
 
-def build_model(document: Document, unchanged: Mapping[str, Any] | None = None) -> Model:
-    """`unchanged` holds sections that are already read, to stand in for their text."""
+def build_model(
+    document: Document, unchanged: Mapping[str, Any] | None = None, *, must_end: bool = True
+) -> Model:
+    """Reads a model, which without `must_end` may be one that only theory can answer.
+
+    `unchanged` holds sections that are already read, to stand in for their text.
+    """
     tree = document.tree
     phases = entry(tree, "phases")
     if isinstance(phases, list) and len(phases) > limits.PHASES:
         message = f"there are {len(phases):,} phases, past the limit of {limits.PHASES:,}"
         raise refusal(document, [(("phases",), message)])
-    mistakes = [*_check_names(tree), *_check_ending(tree), *_check_services(tree)]
+    is_endless = never_ends(document)
+    mistakes = [*_check_names(tree), *_check_services(tree)]
+    if is_endless and must_end:
+        mistakes.append(
+            (("run",), "the run never ends; add run.duration, run.jobs or arrivals.count")
+        )
     if phases == []:
         mistakes.append((("phases",), "list at least one phase"))
+    scope = scope_of(document)
+    try:
+        tree = with_replays(tree, scope)
+    except Mistake as mistake:
+        mistakes.append((mistake.location, str(mistake)))
     if unchanged:
         tree = {keyword(key): value for key, value in tree.items()} | dict(unchanged)
     try:
-        model = Model.model_validate(tree, context=scope_of(document))
+        model = Model.model_validate(tree, context=scope)
     except ValidationError as error:
         raise refusal(document, mistakes + mistakes_in(error)) from None
     model._document = document
-    mistakes = mistakes or list(check_model(model))
+    mistakes = mistakes or list(check_model(model, has_size=not is_endless))
     if mistakes or document.problems:
         raise refusal(document, mistakes)
     return model
@@ -85,15 +101,15 @@ def _check_names(tree: Any) -> Findings:
         seen.add(fields.same_name(name))
 
 
-def _check_ending(tree: Any) -> Findings:
-    """From the text, so that it is reported together with mistakes in the values."""
-    run, arrivals = entry(tree, "run"), entry(tree, "arrivals")
+def never_ends(document: Document) -> bool:
+    """Whether a run would go on for ever. The text tells, even if its values have mistakes."""
+    run = entry(document.tree, "run")
+    arrivals = entry(document.tree, "arrivals")
     sources = arrivals if isinstance(arrivals, list) else [arrivals]
     endless = any(
         all(entry(s, key) is None for key in ("count", "until", "times")) for s in sources
     )
-    if arrivals and endless and entry(run, "duration") is entry(run, "jobs") is None:
-        yield ("run",), "the run never ends; add run.duration, run.jobs or arrivals.count"
+    return bool(arrivals) and endless and entry(run, "duration") is entry(run, "jobs") is None
 
 
 def _check_services(tree: Any) -> Findings:

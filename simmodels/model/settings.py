@@ -9,7 +9,7 @@ from typing import Any
 from simmodels.errors import ModelError, Problem, quote
 from simmodels.model import fields
 from simmodels.model.distributions import spell_out
-from simmodels.model.loading import ModelSource, build_model, open_document, scope_of
+from simmodels.model.loading import ModelSource, build_model, never_ends, open_document, scope_of
 from simmodels.model.model import Model
 from simmodels.model.paths import entry, is_time_of_change, locate
 from simmodels.model.schedules import time_in_path
@@ -25,16 +25,23 @@ _ALTERNATIVES = (
 _DISTRIBUTION_KEYS = ("service", "interval", "patience", "uptime", "repair")
 
 
-def load(source: ModelSource, settings: Mapping[str, Any] | None = None) -> Model:
+def load(
+    source: ModelSource, settings: Mapping[str, Any] | None = None, *, must_end: bool = True
+) -> Model:
     """Reads a model from a YAML file or a dict, or raises ModelError with every mistake.
 
-    `settings` replaces values by path, as in `{"auxiliary.channels": 3}`.
+    `settings` replaces values by path, as in `{"auxiliary.channels": 3}`. With
+    `must_end=False` the run needs no end, which is enough for `theory`.
     """
-    if isinstance(source, Model) and not settings:
+    if (
+        isinstance(source, Model)
+        and not settings
+        and not (must_end and never_ends(source.document))
+    ):
         return source
     document = open_document(source)
     if not settings:
-        return build_model(document)
+        return build_model(document, must_end=must_end)
     tree, changes, problems = document.tree, [], []
     for path, value in settings.items():
         try:
@@ -46,9 +53,8 @@ def load(source: ModelSource, settings: Mapping[str, Any] | None = None) -> Mode
         raise ModelError(*problems)
     tree = _balance_shares(tree, changes)
     changed = replace(document, tree=tree, overridden=(*document.overridden, *changes))
-    if isinstance(source, Model):
-        return build_model(changed, _unchanged(source, tree, changes))
-    return build_model(changed)
+    unchanged = _unchanged(source, tree, changes) if isinstance(source, Model) else None
+    return build_model(changed, unchanged, must_end=must_end)
 
 
 def read_value(value: Any) -> Any:
@@ -130,6 +136,8 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
 
 def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
     """Sections that need no second reading, which is most of the cost of a design."""
+    if model.observed():  # a replayed column depends on the other columns, and on any shifts
+        return {}
     tops = {location[0] for location in changes}
     if "time_unit" in tops or any(
         location[-1] in ("name", "phases", "type", "arrivals", "resources") for location in changes

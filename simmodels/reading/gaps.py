@@ -1,60 +1,90 @@
-"""From a column of stamps to the gaps between them, without the hours when the place was closed."""
+"""Stamps put in order of time, and the gaps between them that are hours of closing."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from simmodels.reading.cells import DAY
-from simmodels.reading.series import Flags, Integers
+from simmodels.reading.notes import Notes
+from simmodels.reading.series import Flags, Floats, Integers
+from simmodels.reading.stamps import DAY, HOUR
+from simmodels.reading.suspects import far_above
 
-_SHORTEST_CLOSURE = DAY // 48
-_SHORTEST_NIGHT = DAY // 6
 _UNLIKELY = 15  # mean gaps: by chance, once in three million
-_RESTART = 10  # a step back of so many usual gaps is a new period, not a row out of order
+_FAR = 10  # usual gaps
 
 
-def _steps(times: Integers, wraps: bool) -> Integers:
-    """On a clock with no date, each step is taken the short way round."""
+class Timeline(NamedTuple):
+    """Stamps oldest first, with the line of each and its period of observation."""
+
+    times: Floats
+    lines: Integers
+    periods: Integers
+
+
+def in_order(times: Floats, lines: Integers, is_clock: bool, dated: bool, notes: Notes) -> Timeline:
+    """With no dates, a clock that goes back has passed midnight or begun a new period."""
+    wraps = is_clock and not dated
     steps = np.diff(times)
-    return (steps + DAY // 2) % DAY - DAY // 2 if wraps else steps
-
-
-def is_newest_first(times: Integers, wraps: bool) -> bool:
-    steps = _steps(times, wraps)
-    return bool(np.count_nonzero(steps < 0) > 3 * np.count_nonzero(steps > 0))
-
-
-def unwind(times: Integers, is_clock: bool) -> tuple[Integers, Integers]:
-    """Stamps with no date: with midnights counted, and the period of observation of each."""
-    periods = np.zeros(len(times), dtype=np.int64)
-    midnights = (np.diff(times) < -DAY // 2) & is_clock
-    unwound = times + DAY * np.append(0, midnights.cumsum())
+    short_way = (steps + DAY / 2) % DAY - DAY / 2 if wraps else steps
+    if (short_way < 0).sum() > 3 * (short_way > 0).sum() and np.sign(steps).sum() <= 0:
+        return in_order(times[::-1], lines[::-1], is_clock, dated, notes)
+    midnights = (steps < -DAY / 2) * 1 - (steps > DAY - HOUR)
+    unwound = times + wraps * DAY * np.append(0, midnights.cumsum())
     steps = np.diff(unwound)
-    if not steps.any() or np.count_nonzero(steps < 0) * 4 > len(steps):  # in no order of time
-        return times, periods
-    back = _RESTART * np.median(np.abs(steps[steps != 0]))
-    periods[1:] = (steps < -(min(back, _SHORTEST_CLOSURE) if is_clock else back)).cumsum()
-    return unwound, periods
+    falls = steps < 0
+    periods = np.zeros_like(lines)
+    if not falls.any():
+        return Timeline(unwound, lines, periods)
+    strays = np.append(False, falls)
+    if falls.mean() > 1 / 4:  # in no order, so a step back says nothing
+        unwound = times
+    else:
+        # A row is astray if the rows on each side of it are in order with each other.
+        padded = np.concatenate([[-np.inf], unwound, [np.inf]])
+        strays = (strays | np.append(falls, False)) & (padded[:-2] <= padded[2:])
+        falls &= ~strays[:-1] & ~strays[1:]
+        far = _FAR * float(np.median(np.abs(steps[steps != 0])))
+        restarts = falls & (steps < -(min(far, HOUR / 2) if is_clock else far)) & (not dated)
+        periods[1:] = restarts.cumsum()
+        order = np.lexsort((unwound, periods))
+        room = np.pad(np.abs(np.diff(unwound[order])), 1, constant_values=np.inf)
+        is_alone = np.minimum(room[:-1], room[1:])[order.argsort()] > max(far, is_clock * HOUR / 6)
+        if (wrong := strays & is_alone).any() and strays.sum() <= 2 + len(times) / 20:
+            notes.add("left out", lines[wrong], "out of order, and far from every other stamp")
+            return in_order(times[~wrong], lines[~wrong], is_clock, dated, notes)
+        strays[1:] |= falls & ~restarts
+    notes.add("sorted", lines[strays], "out of order")
+    order = np.lexsort((unwound, periods))
+    return Timeline(unwound[order], lines[order], periods[order])
 
 
-def closures(times: Integers, within_period: Flags) -> Flags:
-    """Which gaps between these ordered clock times are hours of closing."""
-    gaps = np.diff(times)
-    closed = ~within_period
-    open_gaps = gaps[within_period & (gaps > 0)]  # jobs that come together say nothing of the pace
-    if not len(open_gaps):
+def closures(timeline: Timeline, is_clock: bool) -> Flags:
+    """Which gaps are times when the place was closed, or not observed."""
+    closed = np.diff(timeline.periods) != 0
+    gaps = np.where(closed, 0, np.diff(timeline.times))
+    paced = gaps[gaps > 0]  # jobs that come together say nothing of the pace
+    if not is_clock or not len(paced):
         return closed
-    usual = open_gaps[open_gaps <= np.quantile(open_gaps, 0.8)]
-    mean = usual.mean() / 0.6  # the shortest 80% of random gaps average 0.6 of the mean
-    closed |= (gaps > _UNLIKELY * mean) & (gaps > _SHORTEST_CLOSURE)
-    nights = _nights(times)
+    # The shortest 80% of random gaps average 0.6 of the mean.
+    mean = paced[paced <= np.quantile(paced, 0.8)].mean() / 0.6
+    apart = far_above(gaps, 2)
+    is_break = apart & (gaps > (np.log(len(paced)) + 5) * gaps[(gaps > 0) & ~apart].mean())
+    closed |= (is_break | (gaps > _UNLIKELY * mean)) & (gaps > HOUR / 2)
+    daily = _daily_closures(timeline.times, mean)
     # With a job a day or fewer, the nights are the gaps.
-    return closed | nights if np.count_nonzero(nights) * 2 < len(open_gaps) else closed
+    return closed | daily if daily.sum() * 2 < len(paced) else closed
 
 
-def _nights(times: Integers) -> Flags:
-    """Where jobs are few, a night is not so long a gap, but the same hours are empty every day."""
-    of_day = np.sort(times % DAY)
+def _daily_closures(times: Floats, mean_gap: float) -> Flags:
+    """The gaps over a night or a lunch hour: the same stretch is empty every day."""
+    of_day = np.unique(times % DAY)
     quiet = np.diff(of_day, append=of_day[0] + DAY)
-    begins, length = of_day[quiet.argmax()], quiet.max()
-    is_no_chance = len(times) * np.log1p(-length / (DAY + 1)) < -_UNLIKELY
-    spans_it = np.diff((times - begins - length // 2) // DAY) > 0
-    return spans_it & (length > _SHORTEST_NIGHT) & is_no_chance
+    night = quiet.max()
+    is_night = (quiet == night) & (night > 4 * HOUR)
+    is_night &= len(times) * np.log1p(-night / (DAY + 1)) < -_UNLIKELY
+    is_break = (quiet < night) & (quiet > max(HOUR / 2, 3 * mean_gap))
+    is_break &= len(of_day) * quiet > _UNLIKELY * (DAY - night)
+    closed = np.zeros(len(times) - 1, dtype=bool)
+    for middle in (of_day + quiet / 2)[is_night | is_break]:
+        closed |= np.diff((times - middle) // DAY) > 0
+    return closed

@@ -1,91 +1,106 @@
-"""A column of cells as lengths of time. What one cell leaves ambiguous, the rest may settle."""
+"""Cells as lengths of time. What one cell leaves ambiguous, the rest or the heading may settle."""
 
 import math
 import re
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from simmodels.errors import quote
-from simmodels.reading.cells import DURATION
+from simmodels.reading.cells import Cells
 from simmodels.reading.quantities import SECONDS, UNITS, read_number, read_time
-from simmodels.reading.series import Flags, Floats
+from simmodels.reading.series import Floats
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[+-]?(?:\d*|[\d ']+|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+")
-_TWO_PART_CLOCK = re.compile(r"\d{1,9}:[0-5]\d([.,]\d+)?")
+# h:mm:ss, perhaps after a count of days, as Python and pandas write lengths of time.
+_DURATION = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,9})([:.])([0-5]\d)\3([0-5]\d(?:[.,]\d+)?)")
 _WITH_UNIT = re.compile(r"(\d+(?:\.\d+)?) ?([^\W\d_]+)")
 _SECONDS = {word: float(SECONDS[unit]) for word, unit in UNITS.items()}
 
 
-@dataclass(frozen=True)
-class Lengths:
-    values: Floats  # NaN where a cell is not a time
-    in_seconds: Flags  # which cells named their own unit
+def unit_in_heading(heading: str) -> str | None:
+    """The unit that a heading names; a word that is not a unit if it only seems to name one."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading[:150]).casefold().strip(" .")
+    aside = re.search(r"(?:[(\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)", text)
+    words = re.findall(r"\w+", aside[1] if aside else text)
+    if aside:
+        is_scaled = any(map(str.isdecimal, words))  # as in 1/100 min
+        return next((UNITS[w] for w in words if w in UNITS and not is_scaled), quote(aside[1]))
+    for word in reversed(words):
+        is_last = word == words[-1] and (len(word) > 2 or heading.endswith(f"_{word}"))
+        if word in UNITS and (is_last or word in ("seconds", "minutes", "hours", "days")):
+            return UNITS[word]
+    alike = re.search(r"\b(se[ckg][ou]nd\w+|se[kg]|minut\w+)$", text)
+    return quote(alike[0]) if alike else None
 
 
-def read_lengths(cells: list[str], lines: list[int], unit: str | None) -> Lengths:
-    mark = _decimal_mark(cells, lines)
-    values, in_seconds = np.full(len(cells), math.nan), np.zeros(len(cells), dtype=bool)
-    known: dict[str, tuple[float, bool]] = {}
+def read_lengths(
+    cells: Cells, heading: str, unit: str | None, time_unit: str | None
+) -> tuple[Floats, str | None]:
+    """The lengths, NaN where a cell is none, and their unit unless they are bare numbers."""
+    mark = _decimal_mark(cells)
     other = "." if mark == "," else ","
-    for index, cell in enumerate(cells):
+    read = cache(lambda text: _read_length(text, cells, mark, unit))
+    values = np.empty(len(cells.texts))
+    in_seconds = np.zeros(len(values), dtype=bool)
+    for index, text in enumerate(cells.texts):
         try:
-            if other in cell:
+            if other in text:
                 raise ValueError
-            values[index] = float(cell.replace(mark, "."))
+            values[index] = float(text.replace(mark, "."))
         except ValueError:
-            if cell not in known:
-                known[cell] = _read_length(cell, lines[index], mark, unit)
-            values[index], in_seconds[index] = known[cell]
+            values[index], in_seconds[index] = read(text)
     values[np.abs(values) > 1e15] = math.nan
-    return Lengths(values, in_seconds)
+    bare = ~in_seconds & (values > 0)
+    if bare.any() and not unit:
+        example = cells.texts[bare.argmax()]
+        if time_unit and (named := unit_in_heading(heading)) not in (None, time_unit):
+            problem = f"may not be in {time_unit}: the heading {quote(heading)} suggests {named}"
+            raise cells.doubt(example, f"{problem}; say which with 'unit'")
+        if in_seconds.any() and not time_unit:
+            raise cells.doubt(example, "has no unit, though other times do; give its 'unit'")
+    if not in_seconds.any():
+        return values, unit
+    return np.where(in_seconds, values, values * _SECONDS[unit or time_unit or "s"]), "s"
 
 
-def _decimal_mark(cells: list[str], lines: list[int]) -> str:
-    def proves(mark: str) -> bool:
-        marked = (_DECIMAL.fullmatch(cell) for cell in cells if mark in cell)
-        return any(m and m[1] == mark and not _THOUSANDS.fullmatch(m[0]) for m in marked)
-
-    if proves(","):
-        return ","
-    if proves("."):
-        return "."
+def _decimal_mark(cells: Cells) -> str:
+    for mark in ",.":
+        marked = (_DECIMAL.fullmatch(text) for text in cells.texts if mark in text)
+        if any(m and m[1] == mark and not _THOUSANDS.fullmatch(m[0]) for m in marked):
+            return mark
     # 1.234 is taken at its word, unless it stands among numbers such as 987.
-    marks = ",." if any(len(cell) == 3 and cell.isdecimal() for cell in cells) else ","
-    for cell, line in zip(cells, lines, strict=True):
-        if (grouped := _THOUSANDS.fullmatch(cell)) and grouped[1] in marks:
-            raise ValueError(
-                f"line {line}: {quote(cell)} may have decimals or a thousands separator; write "
-                f"it as {cell.replace(grouped[1], '')} or {cell.replace(',', '.')}0"
-            )
+    marks = ",." if any(len(text) == 3 and text.isdecimal() for text in cells.texts) else ","
+    for text in cells.texts:
+        if (grouped := _THOUSANDS.fullmatch(text)) and grouped[1] in marks:
+            advice = f"write it as {text.replace(grouped[1], '')} or {text.replace(',', '.')}0"
+            raise cells.doubt(text, f"may have decimals or a thousands separator; {advice}")
     return "."
 
 
-def _read_length(cell: str, line: int, mark: str, unit: str | None) -> tuple[float, bool]:
-    if grouped := _THOUSANDS.fullmatch(cell):
+def _read_length(text: str, cells: Cells, mark: str, unit: str | None) -> tuple[float, bool]:
+    """The number, and whether the cell named a unit, so that the number is in seconds."""
+    if grouped := _THOUSANDS.fullmatch(text):
         if grouped[1] == "." and mark == ",":
-            raise ValueError(f"line {line}: {quote(cell)} is ambiguous among decimal commas")
-        return float(cell.replace(",", "")), False
+            raise cells.doubt(text, "is ambiguous among decimal commas; use one decimal mark")
+        return float(text.replace(",", "")), False
     # The usual forms skip the exact reader, which is slow for a million cells.
-    if clock := DURATION.fullmatch(cell):
+    if clock := _DURATION.fullmatch(text):
         days, hours, _, minutes, seconds = clock.groups("0")
         whole_minutes = (int(days) * 24 + int(hours)) * 60 + int(minutes)
         return whole_minutes * 60 + float(seconds.replace(",", ".")), True
-    if (term := _WITH_UNIT.fullmatch(cell.replace(mark, "."))) and term[2] in _SECONDS:
+    if (term := _WITH_UNIT.fullmatch(text.replace(mark, "."))) and term[2] in _SECONDS:
         return float(term[1]) * _SECONDS[term[2]], True
-    if _TWO_PART_CLOCK.fullmatch(cell):
-        big, small = cell.replace(",", ".").split(":")
-        if unit not in ("h", "min") and small.isdecimal():
-            raise ValueError(
-                f"line {line}: {quote(cell)} is ambiguous as a length of time; give the unit as h "
-                "(for h:mm) or min (for m:ss), or use start, end or gaps for clock times"
-            )
-        return (int(big) + float(small) / 60) * float(SECONDS["h" if unit == "h" else "min"]), True
+    if pair := re.fullmatch(r"(\d{1,9}):([0-5]\d(\.\d+)?)", text.replace(",", ".")):
+        if unit not in ("h", "min") and not pair[3]:
+            advice = "give the unit as h (for h:mm) or min (for m:ss), or use start, end or gaps"
+            raise cells.doubt(text, f"is ambiguous as a length of time; {advice}")
+        return (int(pair[1]) * 60 + float(pair[2])) * (60 if unit == "h" else 1), True
     try:
-        return math.nan if "%" in cell or "/" in cell else float(read_number(cell)), False
+        return math.nan if "%" in text or "/" in text else float(read_number(text)), False
     except ValueError:
         try:
-            return float(read_time(cell, "s")), True
+            return float(read_time(text, "s")), True
         except ValueError:
             return math.nan, False

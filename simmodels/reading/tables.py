@@ -3,29 +3,26 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from pathlib import Path
+from statistics import multimode
 from typing import NamedTuple
 
 from simmodels import limits
 from simmodels.errors import quote
 from simmodels.reading import workbooks
-from simmodels.reading.cells import Row, is_data, is_value
+from simmodels.reading.cells import Row, has_digit, is_data, is_value
 from simmodels.reading.documents import read_bytes
 from simmodels.reading.quantities import UNITS
 
-_SAMPLE_LINES = 300
-_SAMPLE_WIDTH = 10_000
-_DECIMAL_COMMA = re.compile(r"[+-]?\d[\d:.]*( \d{3})*,\d+(e[+-]?\d+)?( ?[^\W\d_]+)?", re.I)
-_SEPARATOR_LINE = re.compile(r'"?sep=([^\s"]|\t)"?\s*', re.I)
-_QUOTED = re.compile(r'"[^"]*"')
-_WIDE_GAP = re.compile(r"\s{2,}")
-_ANY_GAP = re.compile(r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+")
+_DECIMAL_COMMA = re.compile(r"[+-]?\d[\d:.]*,\d+(e[+-]?\d+)?[^\W\d_]*", re.I)
+_ANY_GAP = r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+"
 
 
 class Table(NamedTuple):
+    """The rows of a file."""
+
     rows: Iterator[Row]
     by_spaces: bool = False  # then an empty cell leaves no trace, and shifts the rest
 
@@ -38,57 +35,78 @@ def read_table(path: Path, sheet: str | None, encoding: str | None, columns: int
     elif sheet is not None:
         raise ValueError("only a workbook has sheets; remove 'sheet'")
     else:
-        table = _split_text(_decode(content, encoding), columns)
+        table = _split_text(_decode(content, encoding or "UTF-8"), columns)
     return table._replace(rows=(row for row in table.rows if "".join(row[1]).strip()))
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
-    refusal = ValueError(
-        f"this is not {encoding or 'UTF-8'} text; save it as UTF-8, or give its encoding, "
-        "such as cp1252, cp1251 or utf-16"
-    )
+def _decode(content: bytes, encoding: str) -> str:
+    advice = "save it as UTF-8, or give its encoding, such as cp1252, cp1251 or utf-16"
     try:
-        text = content.decode(encoding or "utf-8")
+        text = content.decode(encoding)
     except LookupError:
         raise ValueError(f"there is no encoding {quote(encoding)}; try cp1252 or cp1251") from None
     except UnicodeError:
-        raise refusal from None
+        raise ValueError(f"this is not {encoding} text; {advice}") from None
     if "\0" in text:
-        raise refusal
+        raise ValueError(f"this is not {encoding} text; {advice}")
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
 def _split_text(text: str, columns: int) -> Table:
     lines = io.StringIO(text, newline=None)
-    sample = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines), _SAMPLE_LINES)]
+    sample = [line[:10_000].strip(" \n") for line in islice(filter(str.strip, lines), 300)]
     lines.seek(0)
-    if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0])):
+    if sample and (declared := re.fullmatch(r'"?sep=([^\s"]|\t)"?', sample[0], re.I)):
         return Table(islice(_delimited(lines, declared[1]), 1, None))
-    body = [line for line in sample if any(map(str.isdigit, line))]
+    body = list(filter(has_digit, sample))
     body = body[len(body) // 4 :] or sample  # titles may hold digits too
-    for separator in "\t;|":
-        if _usual(_width(line, separator) for line in body) > 1:
+    for separator in "\t;|,":
+        is_usual = _usual(_width(line, separator) for line in body) > 1
+        if is_usual and (separator != "," or _commas_separate(sample, body, columns)):
             return Table(_delimited(lines, separator))
-    if columns == 1 and _is_one_column([line.strip() for line in sample]):
+    cells = [line.strip('"') for line in body]
+    alone = [is_value(cell) and not re.fullmatch(r"[\d.,:]+(\s+[\d.,:]+)+", cell) for cell in cells]
+    if columns == 1 and sum(alone) * 2 >= len(alone):
         return Table((n, [line.strip().strip('"')]) for n, line in enumerate(lines, 1))
-    is_wide = _usual(len(_WIDE_GAP.split(line.strip())) for line in body) > 1
-    gap = _WIDE_GAP if is_wide else _ANY_GAP
-    if _commas_separate(sample, body, gap):
-        return Table(_delimited(lines, ","))
+    is_wide = _usual(len(re.split(r"\s{2,}", line)) for line in body) > 1
+    gap = re.compile(r"\s{2,}" if is_wide else _ANY_GAP)
     return Table(((n, gap.split(line.strip())) for n, line in enumerate(lines, 1)), by_spaces=True)
 
 
 def _width(line: str, separator: str) -> int:
-    return _QUOTED.sub("", line).count(separator) + 1
+    return re.sub(r'"[^"]*"', "", line).count(separator) + 1
 
 
 def _usual(widths: Iterable[int]) -> int:
-    counts = Counter(widths)
-    return max(counts, key=lambda width: (counts[width], width), default=1)
+    return max(multimode(widths), default=1)
+
+
+def _commas_separate(sample: list[str], body: list[str], columns: int) -> bool:
+    """Tells `1,5` as two cells from `1,5` with a decimal comma."""
+    words = [word for line in body for word in line.split() if "," in word]
+    if not all(map(_DECIMAL_COMMA.fullmatch, words)):
+        return True
+    above = list(takewhile(lambda line: not is_data(re.split(r"[,\s]+", line)), sample))
+    has_whole_numbers = any("," not in line and is_value(line) for line in sample)
+    has_spaces = any(" " in line for line in body)
+    if columns > 1 and not has_spaces:
+        return True
+    if above:
+        last = above[-1].rpartition(",")[2]
+        # `time, min` is one heading with its unit, but `job,min` is two.
+        is_unit = last.strip(" .").casefold() in UNITS and (last[0] == " " or has_whole_numbers)
+        return _width(above[-1], ",") > 1 and not is_unit
+    if has_whole_numbers or has_spaces:
+        return False
+    raise ValueError(
+        f"{quote(sample[0])} may be one number with a decimal comma, or two columns; "
+        "add a header line that names the column or columns"
+    )
 
 
 def _delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
     try:
         for cells in reader:
             if reader.line_num > line and _swallows_rows(cells, separator):
@@ -96,56 +114,10 @@ def _delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
-        raise ValueError(
-            f"line {line}: a quote is never closed, or a cell is far too long"
-        ) from None
+        raise ValueError(f"line {line}: a quote is never closed, or a cell is too long") from None
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:
     """A quoted note may run over several lines, but a stray quote takes in the rows below it."""
     inside = (line.split(separator) for cell in cells for line in cell.split("\n")[1:])
     return any(len(row) >= max(len(cells), 2) and is_data(row) for row in inside)
-
-
-def _commas_separate(sample: list[str], body: list[str], gap: re.Pattern[str]) -> bool:
-    """Tells `1,5 2,5` as two numbers from `1,5 March,2` as three cells."""
-    width = _usual(_width(line, ",") for line in body)
-    if width == 1:
-        return False
-    spaced = [gap.split(line.strip()) for line in body]
-    above = takewhile(lambda line: not is_data(re.split(r"[,\s]+", line)), sample)
-    return (
-        _usual(map(len, spaced)) == 1
-        or not all(_DECIMAL_COMMA.fullmatch(c) for row in spaced[:5] for c in row if "," in c)
-        or any(_width(line, ",") == width and ", " not in line for line in above)
-    )
-
-
-def _is_one_column(sample: list[str]) -> bool:
-    """Tells `1,5` with a decimal comma from `1,5` as two columns."""
-
-    def is_one_value(line: str) -> bool:
-        cell = line.strip('"')
-        if _width(line, ",") > 1:
-            return bool(_DECIMAL_COMMA.fullmatch(cell)) and is_value(cell)
-        return is_value(cell) and not re.fullmatch(r"[\d.]+(\s+[\d.]+)+", cell)
-
-    values = [line for line in sample if is_one_value(line)]
-    if not values or len(values) < (len(sample) - (first := sample.index(values[0]))) * 0.7:
-        return False
-    split = [line for line in values if _width(line, ",") > 1]
-    if not split:
-        return True
-    has_whole_numbers = len(split) < len(values)
-    if first:
-        heading = sample[first - 1]
-        unit = heading.rpartition(",")[2]
-        # `time, min` is one heading with its unit, but `job,min` is two.
-        has_unit = unit.strip(" .").casefold() in UNITS and (unit[0] == " " or has_whole_numbers)
-        return _width(heading, ",") == 1 or has_unit
-    if has_whole_numbers:
-        return True
-    raise ValueError(
-        f"{quote(sample[0])} may be one number with a decimal comma, or two columns; "
-        "add a header line that names the column or columns"
-    )

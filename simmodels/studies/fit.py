@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simmodels.model.data_file import MANY_ZEROS
 from simmodels.model.distributions.parametric import Hyperexponential
 from simmodels.reading.series import Floats, Series
 from simmodels.studies.results import Caution, frame, notebook_view
@@ -99,6 +100,8 @@ def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, An
     else:
         best = empirical
         message = "None of the distributions fits; use the data themselves."
+        if times.notes:
+            message += " First check the lines that are named: one wrong time can spoil a fit."
         cautions.append(Caution("no_fit", message))
     cautions += _doubts(values, resolution)
     files = [times.file] if times.file else []
@@ -202,7 +205,7 @@ def _doubts(values: Floats, resolution: float) -> Iterator[Caution]:
             f"The times are heavily rounded, to steps of {resolution:.4g} with a mean of "
             f"{mean:.4g}, which hides their shape. Measure more finely if you can.",
         )
-    if (zeros := float(np.mean(values == 0))) > 0.1:
+    if (zeros := float(np.mean(values == 0))) > MANY_ZEROS:
         yield Caution(
             "zeros", f"{zeros:.0%} of the times are 0; check that they are not missing values."
         )

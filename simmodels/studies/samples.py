@@ -27,6 +27,8 @@ def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> Fit
     if not isinstance(data, str | os.PathLike):
         return _fit_values(data, options, time_unit)
     path = Path(data)
+    if pattern := options.pop("stamp_format", None):  # on the command line, --format is taken
+        options["format"] = pattern
     keys = from_python({"file": path.as_posix(), **options})
     try:
         source = DataFile.model_validate(keys)
