@@ -139,9 +139,9 @@ def test_units_and_encodings_are_given(write):
         ("", {}, "no data"),
         ("é\n1\n".encode("cp1252"), {}, "not UTF-8"),
         ("t\n1\n".encode("utf-16-le"), {}, "not UTF-8"),
-        ("t\n1\n", {"encoding": "klingon"}, "no encoding"),
+        ("t\n1\n", {"encoding": "klingon"}, "not klingon text"),
         ("t\n1\n", {"sheet": "a"}, "only a workbook"),
-        (column(1, 5, 4, 6, 7, 8), {"column": "t", "is_log": True}, "line 4 is out of order"),
+        (column(*range(70, 90), 1, 2), {"column": "t", "is_log": True}, "line 22: the time sta"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_named(write, text, options, cause):
@@ -158,8 +158,8 @@ def test_what_is_ambiguous_or_wrong_is_named(write, text, options, cause):
         (column(1, 2, 3, "inf"), "t", "line 5: not a time"),
         (column(1, 2, 3) + "Total time:;6\nMax;3\n", "t", "lines 5, 6: a summary"),
         ("job,t\n1,1\n2,4,5\n3,2\n4,3\n", "t", "line 3: more cells"),
-        ("job t n\n1 1 7\n2 7\n3 2 7\n4 3 7\n", "t", "line 3: too few cells"),
-        ("t\nNaN\n1\n2\n3\n", None, "line 2: not a time"),
+        ("job t n\n1 1 7\n2 7\n3 2 7\n4 3 7\n", "t", "line 3: an empty cell"),
+        ("t\nNaN\n1\n2\n3\n", None, "line 2: taken as the heading"),
         ("t\nabout 4\n1\n2\n3\n", None, "line 2: taken as the heading"),
         ("job,t\nA,jam\nB,1\nC,2\nD,3\n", "2", "line 2: not a time"),
     ],

@@ -64,7 +64,7 @@ def observe(raw: Any, scope: Scope, is_log: bool) -> Observations:
     is_zero = observed.times.steps == 0
     if is_log or data.gaps or is_zero.mean() <= MANY_ZEROS:
         return observed
-    notes = Notes()  # fit has a warning of its own for this
+    notes = Notes(path)  # fit has a warning of its own for this
     notes.add("kept", observed.lines[is_zero], "a time of 0; empty the cell if it stands for none")
-    told = (*observed.times.notes, *notes.sentences(path))
+    told = (*observed.times.notes, *notes.sentences)
     return observed._replace(times=replace(observed.times, notes=told))

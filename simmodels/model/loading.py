@@ -55,13 +55,13 @@ def build_model(
         )
     if phases == []:
         mistakes.append((("phases",), "list at least one phase"))
-    scope = scope_of(document)
-    try:
-        tree = with_replays(tree, scope)
-    except Mistake as mistake:
-        mistakes.append((mistake.location, str(mistake)))
     if unchanged:
         tree = {keyword(key): value for key, value in tree.items()} | dict(unchanged)
+    scope = scope_of(document)
+    try:
+        tree = with_replays(tree, document.tree, scope)
+    except Mistake as mistake:
+        mistakes.append((mistake.location, str(mistake)))
     try:
         model = Model.model_validate(tree, context=scope)
     except ValidationError as error:

@@ -34,19 +34,22 @@ class _Replay:
 
     @property
     def is_arrivals(self) -> bool:
-        return self.location[0] == "arrivals"
+        return self.location[:1] == ("arrivals",)
 
 
-def with_replays(tree: Any, scope: Scope) -> Any:
-    """A copy of a model's text, with the times in place of each column that it replays."""
+def with_replays(tree: Any, whole_text: Any, scope: Scope) -> Any:
+    """A copy of the tree, with the times in place of each column that it replays.
+
+    Sections of the tree may be read already, so shifts are looked for in `whole_text`.
+    """
     replays = list(_find_replays(tree, scope))
-    has_timetable = bool(replays) and _has_timetable(tree)
+    has_timetable = bool(replays) and _has_timetable(whole_text)
     counted = [_from_time_zero(replay, replays, has_timetable) for replay in replays]
     for replay in counted:
         times = replay.data._replace(times=_row_by_row(replay, _companions(replay, counted)))
         with suppress(ValueError):  # it is reported when the model is read
             values = times.in_unit(scope.time_unit)
-            is_log = replay.location[-1] == "times"
+            is_log = replay.location[-1:] == ("times",)
             law = values if is_log else {"dist": "sequence", "values": values}
             tree = _put(tree, replay.location, law)
     return tree
@@ -71,7 +74,7 @@ def _find_replays(tree: Any, scope: Scope) -> Iterator[_Replay]:
         parents[location] = node
         is_log = location[-1:] == ("times",)
         is_sequence = keyword(str(entry(node, "dist"))) == "sequence"
-        if not entry(node, "file") or not (is_log or is_sequence) or location[-1] == "batch":
+        if not entry(node, "file") or not (is_log or is_sequence) or location[-1:] == ("batch",):
             continue
         keys = {key: value for key, value in node.items() if is_log or keyword(key) != "dist"}
         with suppress(ValueError):  # it is reported when the model is read
@@ -87,15 +90,15 @@ def _has_timetable(tree: Any) -> bool:
 
 def _from_time_zero(log: _Replay, replays: list[_Replay], has_timetable: bool) -> _Replay:
     """Logs of the same days share their time 0, which with a timetable is a midnight."""
-    first = log.data.first
-    if first is None:
+    if (first := log.data.first) is None:
         return log
     zero = first
     for other in replays:
-        if (begins := other.data.first) is not None and begins <= first:
+        begins = other.data.first
+        if begins is not None and begins <= first:
             ends = begins + int(other.data.times.steps[-1])
             if other.sheet == log.sheet or first < ends + DAY:
-                zero = min(zero, other.data.midnight if has_timetable else begins)
+                zero = min(zero, begins - other.data.since_midnight * has_timetable)
     times = replace(log.data.times, steps=log.data.times.steps + (first - zero))
     return replace(log, data=log.data._replace(times=times))
 
@@ -133,9 +136,9 @@ def _row_by_row(replay: _Replay, group: list[_Replay]) -> Series:
         steps = np.roll(steps, -1) if replay.has_first else steps
     else:
         steps = steps[_places(rows, data.rows)]
-    notes = Notes()
+    notes = Notes(replay.sheet[0])
     notes.add("left out", np.setdiff1d(data.rows, rows), _INCOMPLETE)
-    told = (*data.times.notes, *notes.sentences(data.times.file))
+    told = (*data.times.notes, *notes.sentences)
     return replace(data.times, steps=steps, notes=told)
 
 

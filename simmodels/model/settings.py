@@ -136,9 +136,9 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
 
 def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
     """Sections that need no second reading, which is most of the cost of a design."""
-    if model.observed():  # a replayed column depends on the other columns, and on any shifts
-        return {}
     tops = {location[0] for location in changes}
+    if tops & {"arrivals", "phases"} and model.observed():
+        return {}  # a replayed column depends on the other columns, and on any shifts
     if "time_unit" in tops or any(
         location[-1] in ("name", "phases", "type", "arrivals", "resources") for location in changes
     ):

@@ -15,26 +15,18 @@ _VALUE = re.compile(rf"(?:{WEEKDAY})?(?:{MONTH})?\W*\d(?:[\W\d_]|(?:{_WORD})(?![
 
 
 class Cells(NamedTuple):
-    """Some cells of a file, each with the number of its line."""
+    """The cells of one or two columns row by row, and the line of each row."""
 
     texts: list[str]
     lines: list[int]
+    width: int
 
     def doubt(self, text: str, problem: str) -> ValueError:
         """An error that names a cell and the first line that holds it."""
-        return ValueError(f"line {self.lines[self.texts.index(text)]}: {quote(text)} {problem}")
+        line = self.lines[self.texts.index(text) // self.width]
+        return ValueError(f"line {line}: {quote(text)} {problem}")
 
 
-def is_value(cell: str) -> bool:
-    """Whether a cell looks like a number, a length of time or a stamp, and not like a heading."""
-    return _VALUE.fullmatch(cell.strip()[:100]) is not None
-
-
-def is_data(cells: list[str]) -> bool:
-    """Whether a row holds a value."""
-    return any(map(is_value, cells[:50]))
-
-
-def has_digit(text: str) -> bool:
-    """Whether there is a digit anywhere in the text."""
-    return any(map(str.isdigit, text))
+def has_value(*cells: str) -> bool:
+    """Whether any cell looks like a number, a length of time or a stamp, and not like a heading."""
+    return any(_VALUE.fullmatch(cell.strip()[:100]) for cell in cells[:50])

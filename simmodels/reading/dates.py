@@ -1,55 +1,72 @@
-"""Clock times that have their day in another column."""
+"""The days of stamps: in a column of their own, or written with no year."""
 
 import re
 from itertools import accumulate
 
 import numpy as np
 
-from simmodels.reading.cells import Cells
-from simmodels.reading.columns import Columns
+from simmodels.reading.cells import MONTH, WEEKDAY, Cells
 from simmodels.reading.lengths import read_lengths
 from simmodels.reading.stamps import DAY, GIVE_FORMAT, Stamps, read_stamps
 
+_DATE = re.compile(
+    rf"({WEEKDAY})?(\d+[/-]\d+[/-]\d+|\d\d?/\d\d?|20\d\d\.?[01]\d\.?[0-3]\d|{MONTH}\W+\d[\w ,]*"
+    rf"|(?!0+\.)[0-3]?\d\. ?(0?[1-9]|1[0-2])\. ?\d*\.?|\d\w*\W+({MONTH}\W*\d*|\D{{3,}}\d{{4}}))"
+    r"([ T]0?0:00[:0.Z]*)?",
+    re.I,
+)
+
+
+def holds_dates(heading: str, *cells: str) -> bool:
+    """Whether a column looks like dates with no time of day."""
+    values = [cell[:50] for cell in cells if re.search(r"\d", cell)]
+    is_date = str.isdecimal if heading.casefold() in ("date", "day") else _DATE.fullmatch
+    return sum(bool(is_date(v) or _DATE.fullmatch(v)) for v in values) > 0.7 * len(values)
+
 
 def read_dated_stamps(
-    columns: Columns, unit: str | None, pattern: str | None, is_named: bool
+    cells: Cells, dates: dict[str, list[str]], is_named: bool, unit: str | None, pattern: str | None
 ) -> Stamps | None:
-    """The stamps, with their days added. `is_named` tells whether the user chose the dates."""
-    stamps = read_stamps(columns.cells, unit, pattern)
-    day_pattern, *clock_pattern = re.split(r"[\sT,_]*(?=%[HI]|(?<!.)%M)", pattern or "", maxsplit=1)
-    if columns.dates and clock_pattern and stamps and np.isnan(stamps.readings[0]).all():
-        stamps = read_stamps(columns.cells, unit, clock_pattern[0].lstrip())
+    """The stamps, on the days that `dates` give. `is_named` says that the user chose those."""
+    stamps = read_stamps(cells, unit, pattern)
+    day_pattern, *clock_pattern = re.split(r"[\sT,_]*(?=%[HI]|^%M)", pattern or "", maxsplit=1)
+    if dates and clock_pattern and stamps and np.isnan(stamps.times).all():
+        stamps = read_stamps(cells, unit, clock_pattern[0])  # the pattern spans both columns
+    columns = list(dict.fromkeys(map(tuple, dates.values())))
     if stamps is None or stamps.has_date:
         if is_named:
             raise ValueError("'date' is for clock times with no day, and these are not; remove it")
-        return stamps
-    width = len(columns.headings)
-    different = list({tuple(texts): texts for texts in columns.dates.values()}.values())
-    if len(different) > 1 and not is_named:
-        pair = "the start's and the end's with a comma between, " if width > 1 else ""
-        advice = f"give 'date' as one of them, {pair}or as none"
-        raise ValueError(f"the day may be in {' or '.join(columns.dates)}; {advice}")
-    if len(different) < width:  # one day for both a start and an end drops out of their difference
-        return stamps
-    texts = [text for row in zip(*map(_filled_down, different), strict=True) for text in row]
-    cells = Cells(texts, columns.cells.lines)
-    days = read_stamps(cells, "d", day_pattern or None)
-    days = days or Stamps([read_lengths(cells, "", "d", None)[0] * DAY], 0, True)
-    if not days.has_date or np.isnan(days.readings[0]).mean() > 0.5:
-        raise cells.doubt(texts[0], f"is not read as a date; {GIVE_FORMAT}, or 'date' as none")
-    zones = days.zones
-    readings = [(day + zones) // DAY * DAY + stamps.readings[0] for day in days.readings]
-    steps = np.diff(readings[0][::width])
-    leaps = (steps < -DAY / 2) & (np.diff(days.readings[0][::width]) == 0)
-    if leaps.any() and np.mean(steps < 0) <= 1 / 3:  # a night shift, filed under its first day
-        line = cells.lines[(leaps.argmax() + 1) * width]
-        advice = "correct the date, sort the rows, or give 'date' as none"
-        raise ValueError(f"line {line}: the clock passes midnight, but the date stays; {advice}")
-    return Stamps(readings, stamps.zones, True, days.doubt)
+    elif len(columns) > 1 and not is_named:
+        advice = "give 'date' as one of them, as START,END or as none"
+        raise ValueError(f"the day may be in column {' or '.join(dates)}; {advice}")
+    elif len(columns) == cells.width:  # one day for a start and an end makes no difference
+        texts = [text for row in zip(*map(_filled_down, columns), strict=True) for text in row]
+        stamps = _on_days(stamps, cells._replace(texts=texts), day_pattern)
+    if stamps and stamps.has_date:
+        months = stamps.times.astype("datetime64[us]").astype("datetime64[M]").astype(int)
+        late = (months >= -838) & (months < -828)  # March to December of strptime's year, 1900
+        if late.any() and np.isin(months, [-840, -839]).any():
+            problem = "has no year, so the days to January or February are unknown; add the years"
+            raise cells.doubt(cells.texts[late.argmax()], problem)
+    return stamps
 
 
-def _filled_down(texts: list[str]) -> list[str]:
+def _filled_down(texts: tuple[str, ...]) -> list[str]:
     """A sheet may give each date only on the first of its rows."""
-    filled = list(filter(None, texts))
-    is_once = len(set(filled)) == len(filled)
-    return list(accumulate(texts, lambda above, text: text or above)) if is_once else texts
+    is_once = len(set(texts) - {""}) == len(texts) - texts.count("")
+    return list(accumulate(texts, lambda above, text: text or above)) if is_once else list(texts)
+
+
+def _on_days(clocks: Stamps, cells: Cells, pattern: str) -> Stamps:
+    is_dotted = re.fullmatch(r"\d\d?\.\d\d\.\d\d", cells.texts[0])  # here it is no clock
+    stamps = read_stamps(cells, "d", "%d.%m.%y" if is_dotted and not pattern else pattern)
+    days = stamps.times + stamps.zones if stamps else read_lengths(cells, "", "d", None)[0] * DAY
+    if (stamps and not stamps.has_date) or np.isnan(days).mean() > 0.5:
+        raise cells.doubt(cells.texts[0], f"is no date; {GIVE_FORMAT}, or 'date' as none")
+    times = days // DAY * DAY + clocks.times
+    steps = np.diff(times[:: cells.width])
+    leaps = (steps < -DAY / 2) & (np.diff(days[:: cells.width]) == 0)
+    if leaps.any() and np.mean(steps < 0) <= 1 / 3:  # a night shift, filed under its first day
+        problem = "the clock passes midnight but the date stays; correct it, or give 'date' as none"
+        raise ValueError(f"line {cells.lines[leaps.argmax() + 1]}: {problem}")
+    return Stamps(times, True, clocks.zones)

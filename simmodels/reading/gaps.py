@@ -9,6 +9,7 @@ from simmodels.reading.series import Flags, Floats, Integers
 from simmodels.reading.stamps import DAY, HOUR
 from simmodels.reading.suspects import far_above
 
+_CLOSED = "the gap before it is a time when the place was closed, or not observed"
 _UNLIKELY = 15  # mean gaps: by chance, once in three million
 _FAR = 10  # usual gaps
 
@@ -58,8 +59,31 @@ def in_order(times: Floats, lines: Integers, is_clock: bool, dated: bool, notes:
     return Timeline(unwound[order], lines[order], periods[order])
 
 
-def closures(timeline: Timeline, is_clock: bool) -> Flags:
-    """Which gaps are times when the place was closed, or not observed."""
+def day_after_day(timeline: Timeline, is_clock: bool, notes: Notes) -> tuple[Floats, Integers]:
+    """The times and lines of a log, with each period of observation on a day of its own."""
+    times, lines, periods = timeline
+    restarts = lines[1:][np.diff(periods) > 0]
+    if not is_clock and (len(restarts) or times[0] < 0):
+        raise ValueError(f"line {[*restarts, lines[0]][0]}: the time starts again, or is negative")
+    notes.add("began a new day at", restarts, "the clock goes back; 'date' can name the days")
+    notes.add("began at", lines[:1][lines[:1] > lines[-1]], "it is the oldest row")
+    return times + periods * DAY, lines
+
+
+def open_gaps(
+    timeline: Timeline, is_clock: bool, mistyped: list[int], notes: Notes
+) -> tuple[Floats, Integers]:
+    """The gaps while the place was open, each with the line of its later stamp."""
+    times, lines, _ = timeline
+    closed = _closures(timeline, is_clock)
+    notes.add("left out", lines[1:][closed], _CLOSED)
+    # A job came at some time within the gap around a mistyped stamp, so that is really two gaps.
+    is_double = np.diff(np.sort(mistyped).searchsorted(lines)) != 0
+    is_double &= np.abs(np.diff(np.sort(lines).searchsorted(lines))) == 1
+    return np.diff(times)[~closed & ~is_double], lines[1:][~closed & ~is_double]
+
+
+def _closures(timeline: Timeline, is_clock: bool) -> Flags:
     closed = np.diff(timeline.periods) != 0
     gaps = np.where(closed, 0, np.diff(timeline.times))
     paced = gaps[gaps > 0]  # jobs that come together say nothing of the pace

@@ -1,8 +1,9 @@
 """Cells as lengths of time. What one cell leaves ambiguous, the rest or the heading may settle."""
 
-import math
 import re
+from contextlib import suppress
 from functools import cache
+from math import nan
 
 import numpy as np
 
@@ -15,24 +16,17 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[+-]?(?:\d*|[\d ']+|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+")
 # h:mm:ss, perhaps after a count of days, as Python and pandas write lengths of time.
 _DURATION = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,9})([:.])([0-5]\d)\3([0-5]\d(?:[.,]\d+)?)")
-_WITH_UNIT = re.compile(r"(\d+(?:\.\d+)?) ?([^\W\d_]+)")
-_SECONDS = {word: float(SECONDS[unit]) for word, unit in UNITS.items()}
 
 
 def unit_in_heading(heading: str) -> str | None:
-    """The unit that a heading names; a word that is not a unit if it only seems to name one."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading[:150]).casefold().strip(" .")
-    aside = re.search(r"(?:[(\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)", text)
-    words = re.findall(r"\w+", aside[1] if aside else text)
-    if aside:
-        is_scaled = any(map(str.isdecimal, words))  # as in 1/100 min
-        return next((UNITS[w] for w in words if w in UNITS and not is_scaled), quote(aside[1]))
-    for word in reversed(words):
-        is_last = word == words[-1] and (len(word) > 2 or heading.endswith(f"_{word}"))
-        if word in UNITS and (is_last or word in ("seconds", "minutes", "hours", "days")):
-            return UNITS[word]
-    alike = re.search(r"\b(se[ckg][ou]nd\w+|se[kg]|minut\w+)$", text)
-    return quote(alike[0]) if alike else None
+    """The unit that a heading names or, in quotes, the words that seem to name an unknown one."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:150]).casefold().strip(" .")
+    if aside := re.search(r"(?:[(\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)", text):
+        words = [] if re.search(r"\d", aside[1]) else re.findall(r"\w+", aside[1])  # not 1/100 min
+        return next((UNITS[word] for word in words if word in UNITS), quote(aside[1]))
+    words = re.findall(r"seconds|minutes|hours|(?<=_)[^\W_]+$|[^\W_]{3,}$", text)
+    alike = [quote(word) for word in words if re.match(r"se[ckg][ou]nd|se[kg]$|minut", word)]
+    return next(iter([UNITS[word] for word in words if word in UNITS] + alike), None)
 
 
 def read_lengths(
@@ -46,14 +40,11 @@ def read_lengths(
     in_seconds = np.zeros(len(values), dtype=bool)
     for index, text in enumerate(cells.texts):
         try:
-            if other in text:
-                raise ValueError
-            values[index] = float(text.replace(mark, "."))
+            values[index] = float("" if other in text else text.replace(mark, "."))
         except ValueError:
             values[index], in_seconds[index] = read(text)
-    values[np.abs(values) > 1e15] = math.nan
-    bare = ~in_seconds & (values > 0)
-    if bare.any() and not unit:
+    values[np.abs(values) > 1e15] = nan
+    if not unit and (bare := ~in_seconds & (values > 0)).any():
         example = cells.texts[bare.argmax()]
         if time_unit and (named := unit_in_heading(heading)) not in (None, time_unit):
             problem = f"may not be in {time_unit}: the heading {quote(heading)} suggests {named}"
@@ -62,7 +53,7 @@ def read_lengths(
             raise cells.doubt(example, "has no unit, though other times do; give its 'unit'")
     if not in_seconds.any():
         return values, unit
-    return np.where(in_seconds, values, values * _SECONDS[unit or time_unit or "s"]), "s"
+    return np.where(in_seconds, values, values * float(SECONDS[unit or time_unit or "s"])), "s"
 
 
 def _decimal_mark(cells: Cells) -> str:
@@ -85,22 +76,17 @@ def _read_length(text: str, cells: Cells, mark: str, unit: str | None) -> tuple[
         if grouped[1] == "." and mark == ",":
             raise cells.doubt(text, "is ambiguous among decimal commas; use one decimal mark")
         return float(text.replace(",", "")), False
-    # The usual forms skip the exact reader, which is slow for a million cells.
     if clock := _DURATION.fullmatch(text):
         days, hours, _, minutes, seconds = clock.groups("0")
         whole_minutes = (int(days) * 24 + int(hours)) * 60 + int(minutes)
         return whole_minutes * 60 + float(seconds.replace(",", ".")), True
-    if (term := _WITH_UNIT.fullmatch(text.replace(mark, "."))) and term[2] in _SECONDS:
-        return float(term[1]) * _SECONDS[term[2]], True
     if pair := re.fullmatch(r"(\d{1,9}):([0-5]\d(\.\d+)?)", text.replace(",", ".")):
         if unit not in ("h", "min") and not pair[3]:
             advice = "give the unit as h (for h:mm) or min (for m:ss), or use start, end or gaps"
             raise cells.doubt(text, f"is ambiguous as a length of time; {advice}")
         return (int(pair[1]) * 60 + float(pair[2])) * (60 if unit == "h" else 1), True
-    try:
-        return math.nan if "%" in text or "/" in text else float(read_number(text)), False
-    except ValueError:
-        try:
-            return float(read_time(text, "s")), True
-        except ValueError:
-            return math.nan, False
+    with suppress(ValueError):
+        return nan if "%" in text or "/" in text else float(read_number(text)), False
+    with suppress(ValueError):
+        return float(read_time(text.replace(mark, "."), "s")), True
+    return nan, False

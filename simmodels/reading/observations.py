@@ -1,5 +1,6 @@
 """Times from a data file: lengths, starts and ends, gaps between stamps, or a log of arrivals."""
 
+import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -10,18 +11,16 @@ import numpy as np
 
 from simmodels.errors import ModelError
 from simmodels.reading import gaps, suspects
-from simmodels.reading.cells import has_digit
 from simmodels.reading.columns import pick_columns
 from simmodels.reading.dates import read_dated_stamps
 from simmodels.reading.lengths import read_lengths, unit_in_heading
 from simmodels.reading.notes import Notes
-from simmodels.reading.quantities import SECONDS
+from simmodels.reading.quantities import SECONDS, UNITS
 from simmodels.reading.series import Flags, Floats, Integers, Series
 from simmodels.reading.stamps import DAY, GIVE_FORMAT, SECOND
-from simmodels.reading.tables import read_table
+from simmodels.reading.tables import read_rows
 
-_CLOSED = "the gap before it is a time when the place was closed, or not observed"
-_NO_STAMP = f"not a time, or unlike the other stamps in its date or zone; {GIVE_FORMAT} if it is"
+_NO_STAMP = f"not a time, or unlike the other stamps in date or zone; correct it, or {GIVE_FORMAT}"
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ class Observations(NamedTuple):
     unit_in_heading: str | None
     lines: Integers  # of each time; a gap has the line of its later stamp
     rows: Integers  # the lines that were used, in order, those with no gap before them included
-    first: int | None = None  # in a log of clock times, the stamp that the times count from
-    midnight: int = 0  # the one before it
+    first: int | None  # in a log of stamps, the one that the times count from
+    since_midnight: int  # its time of day
 
     def in_unit(self, time_unit: str | None) -> Series:
         """The times in a model's unit."""
@@ -82,147 +81,111 @@ def _read_once(source: Source, time_unit: str | None, *version: Any) -> Observat
 
 
 class _Reader:
+    """Takes the wanted columns, and narrows `table` and `lines` down to the observations."""
+
     def __init__(self, source: Source, time_unit: str | None) -> None:
         self.source = source
-        self.notes = Notes()
+        self.notes = Notes(source.file)
         wanted = [source.start, source.end] if source.start else [source.gaps or source.column]
         fewest = max(len(wanted), *(int(n[:6]) if n and n.isdecimal() else 1 for n in wanted))
-        table = read_table(source.file, source.sheet, source.encoding, fewest)
-        self.are_lengths = not (source.start or source.gaps or source.is_log)
+        are_stamps = source.start or source.gaps or source.is_log
         dates = source.date.split(",", len(wanted) - 1) if source.date else None
-        if self.are_lengths or (source.date or "").casefold() == "none":
-            dates = []
-        self.columns = columns = pick_columns(table, wanted, dates, self.notes)
-        self.lines = np.array(columns.cells.lines[:: len(wanted)], dtype=np.int64)
-        self.faults = columns.misshapen
+        dates = dates if are_stamps and dates != ["none"] else []
+        rows = read_rows(source.file, source.sheet, source.encoding, fewest)
+        self.columns = found = pick_columns(rows, wanted, dates, self.notes)
+        self.notes.add("left out", found.too_wide, "more cells than headings; quote any separator")
+        self.faults = len(found.too_wide)
+        self.lines = np.array(found.cells.lines, dtype=np.int64)
         self.stamps = None
-        if len(self.lines) and (source.format or not self.are_lengths):
-            self.stamps = read_dated_stamps(columns, source.unit, source.format, bool(dates))
+        if len(self.lines) and (are_stamps or source.format):
+            options = bool(dates), source.unit, source.format
+            self.stamps = read_dated_stamps(found.cells, found.dates, *options)
         self.has_date = bool(self.stamps and self.stamps.has_date)
-        self.unit: str | None
+        self.unit: str | None = "s"
+        self.step = Fraction(1, SECOND)
         if self.stamps:
-            self.readings = self.stamps.readings
-            self.step = Fraction(1, SECOND)
-            self.unit = "s"
+            times = self.stamps.times
         else:
-            heading = max(columns.headings, key=lambda heading: bool(unit_in_heading(heading)))
-            values, self.unit = read_lengths(columns.cells, heading, source.unit, time_unit)
+            values, self.unit = read_lengths(found.cells, found.heading, source.unit, time_unit)
             exact = Series.rounded(np.nan_to_num(values))
-            self.readings = [np.where(np.isnan(values), np.nan, exact.steps)]
             self.step = exact.step
+            times = np.where(np.isnan(values), np.nan, exact.steps)
+        self.table = times.reshape(-1, len(wanted))
 
     def read(self) -> Observations:
-        tables = [times.reshape(-1, len(self.columns.headings)) for times in self.readings]
-        usable = self._usable(tables[0])
-        times, lines, rows = self._derive(tables[0], usable, self.notes)
-        for other in tables[1:]:
-            if not np.array_equal(times, self._derive(other, usable, Notes())[0]):
-                raise self.stamps and self.stamps.doubt or ValueError
-        if not len(times) or len(rows) < self.faults:
-            verdict = "too few rows can be used" if self.notes.lines else "there are too few data"
-            raise ValueError("; ".join([verdict, *self.notes.sentences()]))
-        first = None
-        midnight = 0
-        if not self.source.is_log:
-            self._name_outliers(times, lines)
-        elif self.stamps:
-            first = int(times[0])
-            zone = np.broadcast_to(self.stamps.zones, len(self.lines))[self.lines == lines[0]][0]
-            midnight = first - int((first + zone) % DAY)
-            times = times - first
-        told = tuple(self.notes.sentences(self.source.file))
-        series = Series(times.astype(np.int64), self.step, self.source.file, told)
-        named = unit_in_heading(self.columns.headings[0])
-        named = named if named in SECONDS else None
-        return Observations(series, self.unit, named, lines, rows, first, midnight)
-
-    def _usable(self, table: Floats) -> Flags:
-        """The rows that hold an observation."""
-        columns = self.columns
-        is_summary = suspects.summaries(table[:, 0], columns.labels, columns.is_numbered)
-        for row in np.flatnonzero(is_summary):
-            reason = "a summary, not an observation"
-            self.notes.add("left out", [self.lines[row]], reason, columns.labels[row])
-        unread = np.flatnonzero(np.isnan(table) & ~is_summary[:, None]).tolist()
-        texts = {columns.cells.lines[index]: columns.cells.texts[index] for index in unread}
-        for line, text in texts.items():
-            reason = _NO_STAMP if self.stamps and has_digit(text) else "not a time"
-            if self.has_date and columns.dates and has_digit(text):
-                reason = "not a time, or its row has no date"
-            self.notes.add("left out", [line], reason if text else "an empty cell", text)
-        self.mistyped = [line for line, text in texts.items() if has_digit(text)]
-        # Many rows may say "none" or nothing, but many different words are a wrong column.
-        words = {text for text in texts.values() if text and not has_digit(text)}
-        self.faults += len(self.mistyped) + len(words)
-        usable = ~np.isnan(table).any(axis=1) & ~is_summary
-        never = np.zeros_like(usable)
-        if self.stamps and not self.are_lengths:
-            local = (table.ravel() + self.stamps.zones).reshape(table.shape)
-            never[usable] = suspects.stand_ins(local[usable], self.has_date)
-        elif self.source.start:
-            never[1:] = (table[1:] == 0).all(axis=1)
-        self.notes.add("left out", self.lines[never], "a time of 0 stands for none")
-        return usable & ~never
-
-    def _derive(
-        self, table: Floats, usable: Flags, notes: Notes
-    ) -> tuple[Floats, Integers, Integers]:
-        """The times that were asked for, the line of each, and all the lines that were used."""
-        times = table[usable, 0]
-        lines = self.lines[usable]
-        if not len(times):
-            return times, lines, lines
-        if self.source.gaps or self.source.is_log:
-            timeline = gaps.in_order(times, lines, bool(self.stamps), self.has_date, notes)
+        mistyped = self._keep_times()
+        rows = self.lines
+        if len(rows) and (self.source.gaps or self.source.is_log):
+            kind = bool(self.stamps), self.has_date
+            timeline = gaps.in_order(self.table[:, 0], rows, *kind, self.notes)
+            mistyped += np.setdiff1d(rows, timeline.lines, assume_unique=True).tolist()
+            rows = timeline.lines
             if self.source.gaps:
-                return self._gaps(timeline, np.setdiff1d(lines, timeline.lines, True), notes)
-            return self._log(timeline, notes), timeline.lines, timeline.lines
-        wrong = np.zeros(len(times), dtype=bool)
-        if self.source.start:
-            times = table[usable, 1] - times
-            if self.stamps and not self.has_date:
-                times[times < -DAY / 2] += DAY
-            if self.stamps:
-                wrong = suspects.wrong_hours(table[usable, 0], times)
-            notes.add("left out", lines[wrong], "a wrong hour or day, as other jobs pass meanwhile")
+                times, lines = gaps.open_gaps(timeline, bool(self.stamps), mistyped, self.notes)
+            else:
+                times, lines = gaps.day_after_day(timeline, bool(self.stamps), self.notes)
         else:
-            wrong[-1] = suspects.ends_in_total(times)
-            notes.add("left out", lines[wrong], "the sum of the rows above, not an observation")
-        reason = "the end is before the start" if self.source.start else "a negative time"
-        notes.add("left out", lines[times < 0], reason)
-        self.faults += int((times < 0).sum()) if notes is self.notes else 0
-        kept = ~wrong & (times >= 0)
-        return times[kept], lines[kept], lines[kept]
+            times = self._lengths()
+            lines = rows = self.lines
+        if not len(times) or len(rows) < self.faults:
+            raise ValueError("; ".join(["too few rows can be used", *self.notes.sentences]))
+        first = None
+        since_midnight = 0
+        if self.source.is_log and self.stamps:
+            zones = np.broadcast_to(self.stamps.zones, len(self.stamps.times))
+            first = int(times[0])
+            since_midnight = int(first + zones[self.columns.cells.lines.index(lines[0])]) % DAY
+            times = times - first
+        elif not self.source.is_log and (far := suspects.far_above(times, 5)).any():
+            mean = f"{times[~far].mean() * self.step:.5g} {self.unit or ''}".strip()
+            reason = f"a time far longer than the rest, which average {mean}"
+            self.notes.add("kept", lines[far], reason)
+        series = Series(times.astype(np.int64), self.step, self.source.file, self.notes.sentences)
+        named = UNITS.get(unit_in_heading(self.columns.heading) or "")
+        return Observations(series, self.unit, named, lines, rows, first, since_midnight)
 
-    def _gaps(
-        self, timeline: gaps.Timeline, strays: Integers, notes: Notes
-    ) -> tuple[Floats, Integers, Integers]:
-        lines = timeline.lines[1:]
-        closed = gaps.closures(timeline, bool(self.stamps))
-        notes.add("left out", lines[closed], _CLOSED)
-        # A job came at some time within the gap around a mistyped stamp, so that is two gaps.
-        passed = np.union1d(self.mistyped, strays).searchsorted(timeline.lines)
-        ranks = np.sort(timeline.lines).searchsorted(timeline.lines)
-        kept = ~closed & ((np.diff(passed) == 0) | (np.abs(np.diff(ranks)) > 1))
-        return np.diff(timeline.times)[kept], lines[kept], timeline.lines
+    def _leave_out(self, rows: Flags, reason: str, example: str = "") -> None:
+        self.notes.add("left out", self.lines[rows], reason, example)
+        self.table = self.table[~rows]
+        self.lines = self.lines[~rows]
 
-    def _log(self, timeline: gaps.Timeline, notes: Notes) -> Floats:
-        times, lines, periods = timeline
-        restarts = lines[1:][np.diff(periods) > 0]
-        if not self.stamps and len(restarts):
-            raise ValueError(f"line {restarts[0]}: the times start again; replay one period")
-        if not self.stamps and times[0] < 0:
-            raise ValueError(f"line {lines[0]} is a negative time")
-        notes.add("began a new day at", restarts, "the clock goes back; 'date' can name the days")
-        if len(lines) > 1 and (np.diff(lines) < 0).all():
-            notes.add("began at", lines[:1], "the rows are newest first")
-        return times + periods * DAY
+    def _keep_times(self) -> list[int]:
+        """Leaves out the rows that hold no time, and gives the lines that seem mistyped."""
+        cells = self.columns.cells
+        unread = np.flatnonzero(np.isnan(self.table)).tolist()
+        texts = {cells.lines[index // cells.width]: cells.texts[index] for index in unread}
+        labels = self.columns.labels
+        is_summary = suspects.summaries(self.table[:, 0], labels, self.columns.is_numbered)
+        never = np.zeros_like(is_summary)
+        if self.stamps and (self.source.start or self.source.gaps or self.source.is_log):
+            local = (self.stamps.times + self.stamps.zones).reshape(self.table.shape)
+            never = suspects.stand_ins(local, self.has_date)
+        elif self.source.start:
+            never[1:] = (self.table[1:] == 0).all(axis=1)
+        self._leave_out(never, "a time of 0 stands for none")
+        self._leave_out(is_summary[~never], "a summary, not an observation")
+        self._leave_out(np.isin(self.lines, [n for n in texts if not texts[n]]), "an empty cell")
+        is_unread = np.isnan(self.table.sum(axis=1))
+        words = {line: texts[line] for line in self.lines[is_unread].tolist()}
+        mistyped = [line for line, text in words.items() if re.search(r"\d", text)]
+        # Many rows may say "none", but many different words are a wrong column.
+        self.faults += max(len(mistyped), len(set(words.values())))
+        reason = _NO_STAMP if self.stamps and mistyped else "not a time"
+        self._leave_out(is_unread, reason, next(iter(words.values()), ""))
+        return mistyped
 
-    def _name_outliers(self, times: Floats, lines: Integers) -> None:
-        if (far := suspects.far_above(times, 5)).any():
-            means = [f"{part.mean() * self.step:.5g}" for part in (times, times[~far])]
-            effect = "the mean is {} if it stays and {} if not".format(
-                *(f"{mean} {self.unit or ''}".strip() for mean in means)
+    def _lengths(self) -> Floats:
+        if not self.source.start:
+            self._leave_out(
+                suspects.unlabelled_total(self.table[:, 0]), "the sum of the rows above"
             )
-            what = "the gap before it is" if self.source.gaps else "it is"
-            self.notes.add("kept", lines[far], f"{what} far longer than the rest; {effect}")
+        elif self.stamps and not self.has_date:
+            self.table = self.table + np.array([0, DAY]) * (np.diff(self.table) < -DAY / 2)
+        is_negative = np.diff(self.table, prepend=0)[:, -1] < 0
+        self.faults += is_negative.sum()
+        reason = "the end is before the start" if self.source.start else "a negative time"
+        self._leave_out(is_negative, reason)
+        if self.source.start and self.stamps and len(self.lines):
+            reason = "a wrong hour or day, since other jobs come and go meanwhile"
+            self._leave_out(suspects.wrong_hours(*self.table.T), reason)
+        return np.diff(self.table, prepend=0)[:, -1]

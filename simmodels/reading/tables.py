@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from pathlib import Path
 from statistics import multimode
-from typing import NamedTuple
 
 from simmodels import limits
 from simmodels.errors import quote
 from simmodels.reading import workbooks
-from simmodels.reading.cells import Row, has_digit, is_data, is_value
+from simmodels.reading.cells import MONTH, Row, has_value
 from simmodels.reading.documents import read_bytes
 from simmodels.reading.quantities import UNITS
 
@@ -20,88 +19,65 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d[\d:.]*,\d+(e[+-]?\d+)?[^\W\d_]*", re.I)
 _ANY_GAP = r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+"
 
 
-class Table(NamedTuple):
-    """The rows of a file."""
-
-    rows: Iterator[Row]
-    by_spaces: bool = False  # then an empty cell leaves no trace, and shifts the rest
-
-
-def read_table(path: Path, sheet: str | None, encoding: str | None, columns: int) -> Table:
-    """The rows that are not empty. The file is known to have at least `columns` columns."""
+def read_rows(path: Path, sheet: str | None, encoding: str | None, columns: int) -> Iterator[Row]:
+    """The rows of a file that is known to have at least `columns` columns."""
     content = read_bytes(path, limits.DATA_BYTES)
     if path.suffix.lower() in workbooks.SUFFIXES:
-        table = Table(workbooks.workbook_rows(content, sheet))
-    elif sheet is not None:
+        return workbooks.workbook_rows(content, sheet)
+    if sheet is not None:
         raise ValueError("only a workbook has sheets; remove 'sheet'")
-    else:
-        table = _split_text(_decode(content, encoding or "UTF-8"), columns)
-    return table._replace(rows=(row for row in table.rows if "".join(row[1]).strip()))
-
-
-def _decode(content: bytes, encoding: str) -> str:
-    advice = "save it as UTF-8, or give its encoding, such as cp1252, cp1251 or utf-16"
     try:
-        text = content.decode(encoding)
-    except LookupError:
-        raise ValueError(f"there is no encoding {quote(encoding)}; try cp1252 or cp1251") from None
-    except UnicodeError:
+        text = content.decode(encoding := encoding or "UTF-8")
+        if "\0" in text:
+            raise UnicodeError
+    except (LookupError, UnicodeError):
+        advice = "save it as UTF-8, or give its encoding, such as cp1252, cp1251 or utf-16"
         raise ValueError(f"this is not {encoding} text; {advice}") from None
-    if "\0" in text:
-        raise ValueError(f"this is not {encoding} text; {advice}")
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    return _split(io.StringIO(text.lstrip("\ufeff").rstrip("\x1a"), newline=None), columns)
 
 
-def _split_text(text: str, columns: int) -> Table:
-    lines = io.StringIO(text, newline=None)
+def _split(lines: io.StringIO, columns: int) -> Iterator[Row]:
     sample = [line[:10_000].strip(" \n") for line in islice(filter(str.strip, lines), 300)]
     lines.seek(0)
-    if sample and (declared := re.fullmatch(r'"?sep=([^\s"]|\t)"?', sample[0], re.I)):
-        return Table(islice(_delimited(lines, declared[1]), 1, None))
-    body = list(filter(has_digit, sample))
+    body = [line for line in sample if re.search(r"\d", line)]
     body = body[len(body) // 4 :] or sample  # titles may hold digits too
     for separator in "\t;|,":
-        is_usual = _usual(_width(line, separator) for line in body) > 1
+        is_usual = _usual(re.sub(r'"[^"]*"', "", line).split(separator) for line in body) > 1
         if is_usual and (separator != "," or _commas_separate(sample, body, columns)):
-            return Table(_delimited(lines, separator))
+            return _delimited(lines, separator)
     cells = [line.strip('"') for line in body]
-    alone = [is_value(cell) and not re.fullmatch(r"[\d.,:]+(\s+[\d.,:]+)+", cell) for cell in cells]
+    alone = [has_value(c) and not re.fullmatch(r"[\d.,:]+(\s+[\d.,:]+)+", c) for c in cells]
     if columns == 1 and sum(alone) * 2 >= len(alone):
-        return Table((n, [line.strip().strip('"')]) for n, line in enumerate(lines, 1))
-    is_wide = _usual(len(re.split(r"\s{2,}", line)) for line in body) > 1
-    gap = re.compile(r"\s{2,}" if is_wide else _ANY_GAP)
-    return Table(((n, gap.split(line.strip())) for n, line in enumerate(lines, 1)), by_spaces=True)
+        return ((n, [line.strip().strip('"')]) for n, line in enumerate(lines, 1))
+    gap = re.compile(r"\s{2,}" if _usual(line.split("  ") for line in body) > 1 else _ANY_GAP)
+    width = _usual(map(gap.split, body))
+    rows = enumerate((gap.split(line.strip()) for line in lines), 1)
+    # An empty cell leaves no trace between spaces, so the cells of such a row cannot be placed.
+    return ((n, c if len(c) == width or not has_value(*c) else [" | ".join(c)]) for n, c in rows)
 
 
-def _width(line: str, separator: str) -> int:
-    return re.sub(r'"[^"]*"', "", line).count(separator) + 1
-
-
-def _usual(widths: Iterable[int]) -> int:
-    return max(multimode(widths), default=1)
+def _usual(rows: Iterable[list[str]]) -> int:
+    return max(multimode(map(len, rows)), default=1)
 
 
 def _commas_separate(sample: list[str], body: list[str], columns: int) -> bool:
     """Tells `1,5` as two cells from `1,5` with a decimal comma."""
-    words = [word for line in body for word in line.split() if "," in word]
-    if not all(map(_DECIMAL_COMMA.fullmatch, words)):
-        return True
-    above = list(takewhile(lambda line: not is_data(re.split(r"[,\s]+", line)), sample))
-    has_whole_numbers = any("," not in line and is_value(line) for line in sample)
+    if "," not in sample[0] and all(re.match(rf"{MONTH} \d+, ", line, re.I) for line in sample[1:]):
+        return False  # one column of dates such as March 14, 2024
     has_spaces = any(" " in line for line in body)
-    if columns > 1 and not has_spaces:
+    words = [word for line in body for word in line.split() if "," in word]
+    if not all(map(_DECIMAL_COMMA.fullmatch, words)) or (columns > 1 and not has_spaces):
         return True
-    if above:
-        last = above[-1].rpartition(",")[2]
+    has_whole_numbers = any("," not in line and has_value(line) for line in sample)
+    if above := list(takewhile(lambda line: not has_value(*re.split(r"[,\s]+", line)), sample)):
+        _, comma, last = above[-1].rpartition(",")
         # `time, min` is one heading with its unit, but `job,min` is two.
         is_unit = last.strip(" .").casefold() in UNITS and (last[0] == " " or has_whole_numbers)
-        return _width(above[-1], ",") > 1 and not is_unit
+        return bool(comma) and not is_unit
     if has_whole_numbers or has_spaces:
         return False
-    raise ValueError(
-        f"{quote(sample[0])} may be one number with a decimal comma, or two columns; "
-        "add a header line that names the column or columns"
-    )
+    problem = "may be one number with a decimal comma, or two columns; add a header line"
+    raise ValueError(f"{quote(sample[0])} {problem}")
 
 
 def _delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -109,15 +85,11 @@ def _delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, separator):
-                raise csv.Error
+            # A quoted note may run over several lines, but a stray quote takes in rows of data.
+            for inner in "".join(cells).split("\n")[1:] if reader.line_num > line else ():
+                if inner.count(separator) >= max(len(cells) - 1, 1) and re.search(r"\d", inner):
+                    raise csv.Error
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise ValueError(f"line {line}: a quote is never closed, or a cell is too long") from None
-
-
-def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """A quoted note may run over several lines, but a stray quote takes in the rows below it."""
-    inside = (line.split(separator) for cell in cells for line in cell.split("\n")[1:])
-    return any(len(row) >= max(len(cells), 2) and is_data(row) for row in inside)

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from simmodels.errors import quote, suggest
-from simmodels.reading.cells import Row, is_data
+from simmodels.reading.cells import Row, has_value
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 # A time of 24 hours or more comes as a date just after the start of the workbook's calendar.
@@ -30,7 +30,7 @@ def workbook_rows(content: bytes, name: str | None) -> Iterator[Row]:
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
         raise ValueError("this cannot be read as a workbook; save it again as xlsx") from None
     if len(sheets) > 1:  # a sheet of notes is no rival to the one with the data
-        sheets = [s for s in sheets if any(is_data(c) for _, c in islice(_rows(s), 100))]
+        sheets = [s for s in sheets if any(has_value(*c) for _, c in islice(_rows(s), 100))]
     if len(sheets) > 1:
         listed = ", ".join(quote(sheet.name) for sheet in sheets)
         raise ValueError(f"there are several sheets; name one with 'sheet': {listed}")
