@@ -171,6 +171,19 @@ def test_headings_that_leave_no_doubt(write, heading):
     assert read(write(f"n;{heading}", "1;90"), column="2") == ([90], "")
 
 
+def test_seconds_after_a_dot_are_asked_about(write):
+    path = write("t", *(f"{k % 3}.{4 * k:02}" for k in range(1, 15)))
+    refused(path, "line 2: '1.04' may be minutes and seconds")
+    assert read(path, "s", format="%M.%S")[0][:5] == [64, 128, 12, 76, 140]
+    assert read(path, unit="min")[0][:2] == [1.04, 2.08]
+
+
+def test_long_gaps_between_plain_numbers_are_named(write):
+    times, notes = read(write("t", 1, 3, 6, 8, 70, 72, 75, 77, 180, 182), gaps="t")
+    assert sum(times) == 181
+    assert "kept lines 6, 10: a time far longer" in notes
+
+
 def test_names_are_not_summaries(write):
     assert read(SHEETS / "names.csv", column="minutes") == ([4, 9, 5, 11, 6, 3], "")
     path = write("who,t", "Ann,4", "Total Oil,8", "Sum,7", "Bo,5", "Min,3", "Max,11")

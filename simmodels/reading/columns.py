@@ -36,7 +36,7 @@ def pick_columns(
         raise ValueError("there are no data")
     width = min(max(len(header), *map(len, body)), 1000)
     tops = [[cells[i] if i < len(cells) else "" for cells in [header, *body]] for i in range(width)]
-    indices = [_index(name, tops) for name in [*wanted, *(dates or ())]]
+    indices = [_index(name, tops) for name in [*wanted, *map(str.strip, dates or ())]]
     if len(set(indices)) < len(indices):
         raise ValueError("one column is given twice; start, end and date each need their own")
     if dates is None:
@@ -90,7 +90,7 @@ def _matches(name: str, header: list[str]) -> list[int]:
         return re.sub(r"[\s_-]+", " ", tidy(heading[:150])).strip("# ")
 
     exact = [i for i, cell in enumerate(header) if plain(cell) == plain(name)]
-    bare = [plain(re.split(r"[(\[,]", cell)[0]) for cell in header]
+    bare = [plain(re.split(r"[(（\[,]", cell)[0]) for cell in header]
     return exact or [i for i, cell in enumerate(bare) if cell == plain(name)]
 
 

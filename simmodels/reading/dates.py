@@ -15,6 +15,7 @@ _DATE = re.compile(
     r"([ T]0?0:00[:0.Z]*)?",
     re.I,
 )
+_START_OF_NO_YEAR = -25_567  # in days from 1970: strptime puts a date with no year in 1900
 
 
 def holds_dates(heading: str, *cells: str) -> bool:
@@ -43,9 +44,9 @@ def read_dated_stamps(
         texts = [text for row in zip(*map(_filled_down, columns), strict=True) for text in row]
         stamps = _on_days(stamps, cells._replace(texts=texts), day_pattern)
     if stamps and stamps.has_date:
-        months = stamps.times.astype("datetime64[us]").astype("datetime64[M]").astype(int)
-        late = (months >= -838) & (months < -828)  # March to December of strptime's year, 1900
-        if late.any() and np.isin(months, [-840, -839]).any():
+        days = stamps.times // DAY - _START_OF_NO_YEAR
+        late = (days >= 59) & (days < 365)  # March to December
+        if late.any() and ((days >= 0) & (days < 59)).any():
             problem = "has no year, so the days to January or February are unknown; add the years"
             raise cells.doubt(cells.texts[late.argmax()], problem)
     return stamps
@@ -53,15 +54,16 @@ def read_dated_stamps(
 
 def _filled_down(texts: tuple[str, ...]) -> list[str]:
     """A sheet may give each date only on the first of its rows."""
-    is_once = len(set(texts) - {""}) == len(texts) - texts.count("")
-    return list(accumulate(texts, lambda above, text: text or above)) if is_once else list(texts)
+    if len(set(texts) - {""}) < len(texts) - texts.count(""):
+        return list(texts)
+    return list(accumulate(texts, lambda above, text: text or above, initial=""))[1:]
 
 
 def _on_days(clocks: Stamps, cells: Cells, pattern: str) -> Stamps:
     is_dotted = re.fullmatch(r"\d\d?\.\d\d\.\d\d", cells.texts[0])  # here it is no clock
     stamps = read_stamps(cells, "d", "%d.%m.%y" if is_dotted and not pattern else pattern)
     days = stamps.times + stamps.zones if stamps else read_lengths(cells, "", "d", None)[0] * DAY
-    if (stamps and not stamps.has_date) or np.isnan(days).mean() > 0.5:
+    if (stamps and not stamps.has_date) or np.isnan(days).mean() > 0.5 or (abs(days) > 2**60).any():
         raise cells.doubt(cells.texts[0], f"is no date; {GIVE_FORMAT}, or 'date' as none")
     times = days // DAY * DAY + clocks.times
     steps = np.diff(times[:: cells.width])

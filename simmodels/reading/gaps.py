@@ -65,6 +65,8 @@ def day_after_day(timeline: Timeline, is_clock: bool, notes: Notes) -> tuple[Flo
     restarts = lines[1:][np.diff(periods) > 0]
     if not is_clock and (len(restarts) or times[0] < 0):
         raise ValueError(f"line {[*restarts, lines[0]][0]}: the time starts again, or is negative")
+    if len(restarts) and times[periods > 0][0] < 4 * HOUR < times[0] and times.max() < 13 * HOUR:
+        raise ValueError(f"line {restarts[0]} may be after noon; add am and pm, or give 'date'")
     notes.add("began a new day at", restarts, "the clock goes back; 'date' can name the days")
     notes.add("began at", lines[:1][lines[:1] > lines[-1]], "it is the oldest row")
     return times + periods * DAY, lines
@@ -92,7 +94,9 @@ def _closures(timeline: Timeline, is_clock: bool) -> Flags:
     # The shortest 80% of random gaps average 0.6 of the mean.
     mean = paced[paced <= np.quantile(paced, 0.8)].mean() / 0.6
     apart = far_above(gaps, 2)
-    is_break = apart & (gaps > (np.log(len(paced)) + 5) * gaps[(gaps > 0) & ~apart].mean())
+    rest = gaps[(gaps > 0) & ~apart]
+    # One file of random arrivals in 400 has a gap this long.
+    is_break = apart & (gaps > rest.sum() * np.expm1((np.log(len(rest)) + 6) / len(rest)))
     closed |= (is_break | (gaps > _UNLIKELY * mean)) & (gaps > HOUR / 2)
     daily = _daily_closures(timeline.times, mean)
     # With a job a day or fewer, the nights are the gaps.

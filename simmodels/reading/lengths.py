@@ -21,7 +21,9 @@ _DURATION = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,9})([:.])([0-5]\d)\3([0-5]
 def unit_in_heading(heading: str) -> str | None:
     """The unit that a heading names or, in quotes, the words that seem to name an unknown one."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:150]).casefold().strip(" .")
-    if aside := re.search(r"(?:[(\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)", text):
+    if aside := re.search(
+        r"(?:[(（\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)", text
+    ):
         words = [] if re.search(r"\d", aside[1]) else re.findall(r"\w+", aside[1])  # not 1/100 min
         return next((UNITS[word] for word in words if word in UNITS), quote(aside[1]))
     words = re.findall(r"seconds|minutes|hours|(?<=_)[^\W_]+$|[^\W_]{3,}$", text)
@@ -49,6 +51,11 @@ def read_lengths(
         if time_unit and (named := unit_in_heading(heading)) not in (None, time_unit):
             problem = f"may not be in {time_unit}: the heading {quote(heading)} suggests {named}"
             raise cells.doubt(example, f"{problem}; say which with 'unit'")
+        parts, wholes = np.modf(values[bare])
+        # So many different hundredths are all under .60 by chance once in 500 times.
+        if parts.max() < 0.595 and np.ptp(wholes) > 1 and len(np.unique(parts.round(6))) >= 12:
+            advice = "give 'format' (--stamp-format) as '%M.%S' or '%H.%M', or 'unit' for decimals"
+            raise cells.doubt(example, f"may be minutes and seconds, as none reaches .60; {advice}")
         if in_seconds.any() and not time_unit:
             raise cells.doubt(example, "has no unit, though other times do; give its 'unit'")
     if not in_seconds.any():

@@ -88,18 +88,20 @@ class _Reader:
         self.notes = Notes(source.file)
         wanted = [source.start, source.end] if source.start else [source.gaps or source.column]
         fewest = max(len(wanted), *(int(n[:6]) if n and n.isdecimal() else 1 for n in wanted))
-        are_stamps = source.start or source.gaps or source.is_log
+        self.are_stamps = bool(source.start or source.gaps or source.is_log)
         dates = source.date.split(",", len(wanted) - 1) if source.date else None
-        dates = dates if are_stamps and dates != ["none"] else []
+        if not self.are_stamps or (source.date or "").casefold() == "none":
+            dates = []
         rows = read_rows(source.file, source.sheet, source.encoding, fewest)
         self.columns = found = pick_columns(rows, wanted, dates, self.notes)
         self.notes.add("left out", found.too_wide, "more cells than headings; quote any separator")
         self.faults = len(found.too_wide)
         self.lines = np.array(found.cells.lines, dtype=np.int64)
         self.stamps = None
-        if len(self.lines) and (are_stamps or source.format):
-            options = bool(dates), source.unit, source.format
-            self.stamps = read_dated_stamps(found.cells, found.dates, *options)
+        if len(self.lines) and (self.are_stamps or source.format):
+            self.stamps = read_dated_stamps(
+                found.cells, found.dates, bool(dates), source.unit, source.format
+            )
         self.has_date = bool(self.stamps and self.stamps.has_date)
         self.unit: str | None = "s"
         self.step = Fraction(1, SECOND)
@@ -113,20 +115,22 @@ class _Reader:
         self.table = times.reshape(-1, len(wanted))
 
     def read(self) -> Observations:
+        """The times that the source asks for."""
         mistyped = self._keep_times()
         rows = self.lines
         if len(rows) and (self.source.gaps or self.source.is_log):
-            kind = bool(self.stamps), self.has_date
-            timeline = gaps.in_order(self.table[:, 0], rows, *kind, self.notes)
+            is_clock = bool(self.stamps)
+            timeline = gaps.in_order(self.table[:, 0], rows, is_clock, self.has_date, self.notes)
             mistyped += np.setdiff1d(rows, timeline.lines, assume_unique=True).tolist()
             rows = timeline.lines
             if self.source.gaps:
-                times, lines = gaps.open_gaps(timeline, bool(self.stamps), mistyped, self.notes)
+                times, lines = gaps.open_gaps(timeline, is_clock, mistyped, self.notes)
             else:
-                times, lines = gaps.day_after_day(timeline, bool(self.stamps), self.notes)
+                times, lines = gaps.day_after_day(timeline, is_clock, self.notes)
         else:
             times = self._lengths()
-            lines = rows = self.lines
+            lines = self.lines
+            rows = self.lines
         if not len(times) or len(rows) < self.faults:
             raise ValueError("; ".join(["too few rows can be used", *self.notes.sentences]))
         first = None
@@ -136,7 +140,8 @@ class _Reader:
             first = int(times[0])
             since_midnight = int(first + zones[self.columns.cells.lines.index(lines[0])]) % DAY
             times = times - first
-        elif not self.source.is_log and (far := suspects.far_above(times, 5)).any():
+        elif not self.source.is_log:
+            far = suspects.far_above(times, 5, 4 if self.source.gaps else 8)
             mean = f"{times[~far].mean() * self.step:.5g} {self.unit or ''}".strip()
             reason = f"a time far longer than the rest, which average {mean}"
             self.notes.add("kept", lines[far], reason)
@@ -157,11 +162,14 @@ class _Reader:
         labels = self.columns.labels
         is_summary = suspects.summaries(self.table[:, 0], labels, self.columns.is_numbered)
         never = np.zeros_like(is_summary)
-        if self.stamps and (self.source.start or self.source.gaps or self.source.is_log):
+        if self.stamps and self.are_stamps:
             local = (self.stamps.times + self.stamps.zones).reshape(self.table.shape)
             never = suspects.stand_ins(local, self.has_date)
         elif self.source.start:
             never[1:] = (self.table[1:] == 0).all(axis=1)
+        totals = [row for row in labels if suspects.TOTAL.fullmatch(labels[row])]
+        named = self.lines[totals][~is_summary[totals]]
+        self.notes.add("kept", named, "it begins like a total, but does not add up")
         self._leave_out(never, "a time of 0 stands for none")
         self._leave_out(is_summary[~never], "a summary, not an observation")
         self._leave_out(np.isin(self.lines, [n for n in texts if not texts[n]]), "an empty cell")
@@ -176,9 +184,8 @@ class _Reader:
 
     def _lengths(self) -> Floats:
         if not self.source.start:
-            self._leave_out(
-                suspects.unlabelled_total(self.table[:, 0]), "the sum of the rows above"
-            )
+            is_total = suspects.unlabelled_total(self.table[:, 0])
+            self._leave_out(is_total, "the sum of the rows above")
         elif self.stamps and not self.has_date:
             self.table = self.table + np.array([0, DAY]) * (np.diff(self.table) < -DAY / 2)
         is_negative = np.diff(self.table, prepend=0)[:, -1] < 0

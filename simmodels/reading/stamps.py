@@ -25,7 +25,7 @@ _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a ran
 )
 _NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*([et][+-]?\d+)?(\s*(?![ap]m)[^\W\d_]+)?", re.I)
 _CLOCKS = ["%H %M %S", "%H %M", "%I %M %S %p", "%I %M %p", "%I %p"]
-_DAYS = ["%Y %m %d", "%d %b", "%b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d"]
+_DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d"]
 _ORDERS = [["%d %m %Y", "%d %m %y"], ["%m %d %Y", "%m %d %y"], ["%y %m %d"]]
 _LIKE_NUMBERS = {  # a date or a leading zero shows that these are stamps
     "%Y%m%d%H%M%S": r"20\d\d[01]\d[0-3]\d(T?\d{4}(\d\d)?)?",
@@ -89,7 +89,7 @@ def _by_pattern(texts: list[str], pattern: str) -> Stamps:
         moments = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise ValueError(f"'format' is no strptime pattern: {error}") from None
-    times = np.array((moments - pd.Timestamp(0, tz=UTC)) / pd.Timedelta(microseconds=1)).round()
+    times = np.where(moments.isna(), nan, moments.as_unit("us").astype(np.int64))
     zones = _each(_read_zone, [text[-6:] for text in texts]) if "%z" in pattern else 0
     has_date = bool(re.search("%[djcx]", pattern))
     return Stamps(times if has_date else times % DAY, has_date, zones)
@@ -174,8 +174,9 @@ def _read_day(text: str, pattern: str | None = None) -> list[float]:
     """The date if the day comes first, if the month does, and if the year does."""
     bare = re.sub(rf"{WEEKDAY}|(?<=\d)(st|nd|rd|th)|[ T]$", "", text[:100], flags=re.I)
     words = [w[:3] if re.fullmatch(MONTH, w, re.I) else w for w in re.findall(r"[^\W_]+", bare)]
+    words += ["1900"] * (len(words) == 2)  # strptime's own stand-in for a missing year
     orders = [_ORDERS[0], _ORDERS[0], _ORDERS[2]] if "." in bare else _ORDERS
     if pattern:  # only its order counts
-        order = " ".join(re.findall("%[dmbyY]", pattern.replace("%B", "%b")))
+        order = " ".join([*re.findall("%[dmbyY]", pattern.replace("%B", "%b")), "%Y"][:3])
         orders = [[order, order.replace("y", "Y"), order.replace("Y", "y")]] * 3
-    return [_parse(words, _DAYS + order) for order in orders]
+    return [_parse(words, order + _DAYS) for order in orders]

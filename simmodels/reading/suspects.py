@@ -7,11 +7,11 @@ import numpy as np
 from simmodels.reading.series import Flags, Floats
 from simmodels.reading.stamps import DAY, HOUR
 
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"\s*((grand |sub)?totals?|sum|average|avg|mean|итого|всего|сумма|среднее)( \w+){0,2}\W*", re.I
 )
 _STATISTIC = r"\s*((min|max)(imum)?|median|count|sd|std?\.? ?dev|variance)\W*"
-SUMMARY_LABEL = re.compile(f"{_TOTAL.pattern}|{_STATISTIC}", re.I)
+SUMMARY_LABEL = re.compile(f"{TOTAL.pattern}|{_STATISTIC}", re.I)
 _ENOUGH = 8  # rows; among fewer, anything may be chance
 
 
@@ -23,7 +23,7 @@ def summaries(values: Floats, labels: dict[int, str], is_numbered: bool) -> Flag
     names = set()
     start = 0
     for row, label in labels.items():
-        is_total = _TOTAL.fullmatch(label) is not None
+        is_total = TOTAL.fullmatch(label) is not None
         signs = sum([is_total, is_numbered, row > 0 and found[row - 1], row > plain[-1:].sum()])
         if is_total and label not in names:
             sums = [total, np.nansum(values[start:row])]
@@ -67,14 +67,15 @@ def wrong_hours(starts: Floats, ends: Floats) -> Flags:
     lengths = ends - starts
     covers = np.append((starts[:-1] < starts[1:]) & (ends[:-1] > ends[1:]), False)
     covers |= np.append(False, (starts[1:] < starts[:-1]) & (ends[1:] > ends[:-1]))
-    wrong = covers & (lengths >= HOUR) & (lengths > 2 * lengths[~covers].max(initial=0))
+    slip = HOUR if np.median(lengths) < HOUR / 2 else DAY
+    wrong = covers & (lengths >= slip) & (lengths > 2 * lengths[~covers].max(initial=0))
     take_turns = (covers & ~wrong).sum() <= 0.02 * len(lengths)
     return wrong & (take_turns and wrong.sum() * _ENOUGH <= len(lengths))
 
 
-def far_above(times: Floats, factor: float) -> Flags:
-    """The few times, if any, that are `factor` times as long as all the rest."""
+def far_above(times: Floats, factor: float, one_in: int = _ENOUGH) -> Flags:
+    """The few times, at most one in so many, that are `factor` times as long as all the rest."""
     ordered = np.sort(times[times > 0])
-    top = ordered[-(len(ordered) // _ENOUGH + 1) :]
+    top = ordered[-(len(ordered) // one_in + 1) :]
     jumps = np.flatnonzero(top[1:] > factor * top[:-1])
     return times > (top[jumps[0]] if len(jumps) else np.inf)
