@@ -99,6 +99,19 @@ def test_the_only_column_needs_no_name(write, text):
     assert read(write(text)) == ([1.5, 2, 12.25], "")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "job t\n1 2024-03-14 09:00\n2 2024-03-14 11:00\n",
+        "t\n2024-03-14T09\n2024-03-14T11\n",
+        "t\n14. 3. 2024 9:00\n14. 3. 2024 11:00\n",
+        "t\n1 234,5\n1 354,5\n",
+    ],
+)
+def test_a_space_inside_a_stamp_is_no_separator(write, text):
+    assert read(write(text), gaps="t") == ([120], "")
+
+
 def test_a_title_is_not_a_header(write):
     assert read(write("Till\n1;1,5\n2;2\n"), column="2") == ([1.5, 2], "")
 
@@ -197,6 +210,8 @@ def test_a_total_with_no_label_is_no_observation(write):
         "%m/%d/%Y %I:%M:%S %p",
         "%d %B %Y %H:%M",
         "%d-%b-%y %H:%M",
+        "%d%b%Y %H:%M",
+        '"%A, %B %d, %Y at %I:%M %p"',
         '"%b %d, %Y %H:%M"',
     ],
 )

@@ -15,7 +15,7 @@ from simmodels.reading.series import Floats
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[+-]?(?:\d*|[\d ']+|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+")
 # h:mm:ss, perhaps after a count of days, as Python and pandas write lengths of time.
-_DURATION = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,9})([:.])([0-5]\d)\3([0-5]\d(?:[.,]\d+)?)")
+_DURATION = re.compile(r"(?:(\d{1,6}) [Dd]ays?,? )?(\d{1,9})([:.])([0-5]\d)\3([0-5]\d(?:[.,]\d+)?)")
 
 
 def unit_in_heading(heading: str) -> str | None:

@@ -19,12 +19,12 @@ GIVE_FORMAT = "give 'format' (--stamp-format)"
 
 _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a range, with no zone
     r"(?!\d\d?[:.]\d\d ?-)(?:(.*)[\sT,_])?(\d{1,6}:\d\d(?::\d\d)?|\d\d?[.h]\d\d(?:\.\d\d)?"
-    r"|\d\d?(?=\s?[ap]))(?:(?<=[:.]\d\d[:.]\d\d)[.,](\d+))?\s*(?:([ap])\.?m\.?)?"
+    r"|\d\d?(?=\s?[ap])|(?<=\dT)\d\d)(?:(?<=[:.]\d\d[:.]\d\d)[.,](\d+))?\s*(?:([ap])\.?m\.?)?"
     r"\s*(z|utc|gmt|(?:utc|gmt)?[+-]\d\d?(?::?\d\d)?)?",
     re.I,
 )
 _NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*([et][+-]?\d+)?(\s*(?![ap]m)[^\W\d_]+)?", re.I)
-_CLOCKS = ["%H %M %S", "%H %M", "%I %M %S %p", "%I %M %p", "%I %p"]
+_CLOCKS = ["%H %M %S", "%H %M", "%H", "%I %M %S %p", "%I %M %p", "%I %p"]
 _DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d"]
 _ORDERS = [["%d %m %Y", "%d %m %y"], ["%m %d %Y", "%m %d %y"], ["%y %m %d"]]
 _LIKE_NUMBERS = {  # a date or a leading zero shows that these are stamps
@@ -65,7 +65,9 @@ def read_stamps(cells: Cells, unit: str | None, pattern: str | None) -> Stamps |
     for pattern, form in _LIKE_NUMBERS.items():
         alike = [text for text in numbers if re.fullmatch(form, text)]
         telling = [text for text in alike if re.search(r"\d{3}|[.,]\d\d", text)]
-        if len(alike) < 0.9 * len(numbers) or len(telling) * 4 < len(numbers):
+        if len(alike) < 0.9 * len(numbers) or len(telling) < (
+            1 if "." in pattern else len(numbers) / 2
+        ):
             continue
         if "%Y" in pattern:
             return _by_pattern([t.replace("T", "").ljust(14, "0") for t in cells.texts], pattern)
@@ -163,7 +165,7 @@ def _read_zone(text: str) -> int:
 
 
 def _read_clock(text: str) -> float:
-    hours, *rest = re.findall(r"\d+", text) or ["0", "0"]
+    hours, *rest = re.findall(r"\d+", text) or ["0"]
     if text[-1:].isalpha():
         return _parse([str(int(hours) or 12), *rest, text[-1] + "m"], _CLOCKS) % DAY
     days, hour = divmod(int(hours), 24)  # a spreadsheet's hours run on past 24
@@ -172,8 +174,8 @@ def _read_clock(text: str) -> float:
 
 def _read_day(text: str, pattern: str | None = None) -> list[float]:
     """The date if the day comes first, if the month does, and if the year does."""
-    bare = re.sub(rf"{WEEKDAY}|(?<=\d)(st|nd|rd|th)|[ T]$", "", text[:100], flags=re.I)
-    words = [w[:3] if re.fullmatch(MONTH, w, re.I) else w for w in re.findall(r"[^\W_]+", bare)]
+    bare = re.sub(rf"{WEEKDAY}|(?<=\d)(st|nd|rd|th)| at$|[ T]$", "", text[:100], flags=re.I)
+    words = re.findall(r"\d+|[^\W\d_]+", re.sub(MONTH, lambda name: name[0][:3], bare, flags=re.I))
     words += ["1900"] * (len(words) == 2)  # strptime's own stand-in for a missing year
     orders = [_ORDERS[0], _ORDERS[0], _ORDERS[2]] if "." in bare else _ORDERS
     if pattern:  # only its order counts

@@ -16,6 +16,7 @@ from simmodels.reading.documents import read_bytes
 from simmodels.reading.quantities import UNITS
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d[\d:.]*,\d+(e[+-]?\d+)?[^\W\d_]*", re.I)
+_TWO_NUMBERS = re.compile(r"[\d:]+([.,]\d+)?\s+(?!\d{3},)\d")  # but not 1 234,5
 _ANY_GAP = r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+"
 
 
@@ -46,7 +47,7 @@ def _split(lines: io.StringIO, columns: int) -> Iterator[Row]:
         if is_usual and (separator != "," or _commas_separate(sample, body, columns)):
             return _delimited(lines, separator)
     cells = [line.strip('"') for line in body]
-    alone = [has_value(c) and not re.fullmatch(r"[\d.,:]+(\s+[\d.,:]+)+", c) for c in cells]
+    alone = [has_value(c) and not _TWO_NUMBERS.match(c) for c in cells]
     if columns == 1 and sum(alone) * 2 >= len(alone):
         return ((n, [line.strip().strip('"')]) for n, line in enumerate(lines, 1))
     gap = re.compile(r"\s{2,}" if _usual(line.split("  ") for line in body) > 1 else _ANY_GAP)
