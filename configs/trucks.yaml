@@ -14,7 +14,7 @@ phases:
     channels: unlimited       # a road: a delay with no queue
     service: {dist: triangular, min: 9, mode: 11, max: 16}
   - name: tip
-    service: 2.5 ± 1
+    service: 2.5 +- 1
   - name: return
     channels: unlimited
     service: {dist: triangular, min: 7, mode: 8, max: 12}

@@ -4,7 +4,7 @@ name: Main and auxiliary sections
 time_unit: min                # of bare numbers and of all results: ms, s, min, h or d
 
 arrivals:
-  rate: 5/h                   # Poisson; or interval: 12 ± 4, or saturated: true
+  rate: 5/h                   # Poisson; or interval: 12 +- 4, or saturated: true
 
 phases:
   - name: main
@@ -14,7 +14,7 @@ phases:
   - name: auxiliary
     channels: 2
     queue: 0
-    service: 24 ± 6           # uniform from 18 to 30
+    service: 24 +- 6          # uniform from 18 to 30
 
 run:
   duration: 240 h             # the measured period

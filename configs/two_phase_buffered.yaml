@@ -14,7 +14,7 @@ phases:
   - name: auxiliary
     channels: 2
     queue: 2
-    service: 24 ± 6
+    service: 24 +- 6
 
 run:
   duration: 240 h

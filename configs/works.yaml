@@ -13,7 +13,7 @@ phases:
   - name: charging
     channels: 2
     queue: 6                  # the yard; a delivery that finds it full goes elsewhere
-    service: 10 ± 3
+    service: 10 +- 3
     needs: {crane: 1}
     shifts: {period: 24 h, from: {6:00: all, 22:00: 0}}
   - name: furnace

@@ -6,17 +6,20 @@ done and the work known of). None of them changes a result.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from simmodels.errors import NotWritten
 from simmodels.model.loading import ModelSource
 from simmodels.model.settings import load
 from simmodels.output.data import Result
-from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, saver
+from simmodels.output.files import check_target
+from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.visit_log import open_visit_log
 from simmodels.studies import exact
+from simmodels.studies.cluster import on_cluster
 from simmodels.studies.course import read_every
 from simmodels.studies.fit import FitResult
 from simmodels.studies.optimize import optimize as run_search
@@ -26,7 +29,6 @@ from simmodels.studies.runner import Progress, Runner
 from simmodels.studies.samples import fit_sample
 from simmodels.studies.simulate import simulate as run_design
 from simmodels.studies.sweep import sweep as run_sweep
-from simmodels.studies.workers import on_cluster
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,14 +64,21 @@ def simulate(
     """Simulates one design.
 
     `log` names a CSV file to get a row for every visit. `every`, such as "1 h", fills `.periods`.
+    If the log cannot be finished, the run still is: NotWritten is raised, and holds the `result`.
     """
     model = load(model)
     period = None if every is None else read_every(model, every)
-    with ExitStack() as stack:
-        observers = (
-            [stack.enter_context(open_visit_log(Path(log).expanduser(), model))] if log else []
-        )
-        return run_design(model, stack.enter_context(_runner(**work)), observers, period)
+    with _runner(**work) as runner:
+        if not log:
+            return run_design(model, runner, [], period)
+        result = None
+        try:
+            with open_visit_log(Path(log).expanduser(), model) as visits:
+                result = run_design(model, runner, [visits], period)
+        except NotWritten as failure:
+            failure.result = result
+            raise
+        return result
 
 
 def sweep(
@@ -128,8 +137,9 @@ def save(result: Result, path: FilePath) -> None:
     if not isinstance(result, Result):
         raise TypeError("save takes the result first, then the path")
     inputs = result.files if isinstance(result, FitResult) else result.model.files()
-    with saver(Path(path).expanduser(), DATA_SUFFIXES + REPORT_SUFFIXES, inputs) as write:
-        write(result, [])
+    target = Path(path).expanduser()
+    check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES, inputs)
+    save_result(result, target, [], [])
 
 
 def charts(result: Result) -> dict[str, "Figure"]:

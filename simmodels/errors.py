@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,21 @@ class ModelError(ValueError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+class NotWritten(ModelError):
+    """The work is done, but a file could not be written.
+
+    `kept` is where its contents are instead, if anywhere. From `simulate`, `result` is the result.
+    """
+
+    def __init__(self, path: Path, reason: str, kept: Path | None = None) -> None:
+        rescue = f"; its contents are in {kept}" if kept else ""
+        super().__init__(Problem(f"cannot be written: {reason}{rescue}", str(path)))
+        self.args = (path, reason, kept)  # from which pickle makes a copy
+        self.reason = reason
+        self.kept = kept
+        self.result: Any = None
 
 
 class NoAnswer(RuntimeError):

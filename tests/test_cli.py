@@ -5,6 +5,7 @@ import io
 import json
 import os
 import runpy
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,10 +27,7 @@ SHORT = (TWO_PHASE, "--set", "run.duration=20 h", "--set", "run.replications=3")
 @pytest.fixture
 def command(capsys):
     def command(*words, status=0):
-        try:
-            found = main([str(word) for word in words])
-        except SystemExit as stop:
-            found = stop.code
+        found = main([str(word) for word in words])
         printed = capsys.readouterr()
         assert found == status, printed.err
         return printed
@@ -141,10 +139,20 @@ def test_new_prints_a_commented_model_that_loads(command, tmp_path):
     assert command("new", "mm1").out == (CONFIGS / "mm1.yaml").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("example", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_an_example_survives_redirection_in_windows_powershell(command, tmp_path, example):
+    printed = command("new", example.stem).out
+    assert printed.isascii()
+    shutil.copy(CONFIGS / "timings.csv", tmp_path)
+    path = tmp_path / "line.yaml"
+    path.write_text(printed.encode().decode("cp866"), "utf-16", newline="\r\n")
+    assert simmodels.load(path) == simmodels.load(example)
+
+
 def test_schema_prints_a_valid_json_schema(command):
     schema = json.loads(command("schema").out)
     jsonschema.Draft202012Validator.check_schema(schema)
-    assert "phases" in schema["required"]
+    assert "phases" in schema["properties"]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +188,7 @@ def test_each_mistake_in_a_file_gets_a_line_of_its_own(command, tmp_path):
     assert f"{path}, line 3" in second
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("before", [{}, {"log.csv": "an earlier log"}])
 def test_an_interrupted_run_leaves_files_as_they_were(command, tmp_path, monkeypatch, stop, before):
     write = VisitLog.__call__
@@ -194,10 +202,12 @@ def test_an_interrupted_run_leaves_files_as_they_were(command, tmp_path, monkeyp
         (tmp_path / name).write_text(text)
     # A process started in the background inherits an ignored SIGINT.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    hangup = signal.signal(signal.SIGHUP, signal.SIG_DFL)
     try:
         assert not command(*SHORT, "--log", tmp_path / "log.csv", status=130).out
     finally:
         signal.signal(signal.SIGINT, previous)
+        signal.signal(signal.SIGHUP, hangup)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == before
 
 

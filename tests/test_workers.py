@@ -17,6 +17,7 @@ from lines import CONFIGS, exponential, line, phase
 import simmodels
 from simmodels.cli.main import main
 from simmodels.output import data
+from simmodels.studies import cluster as dask_cluster
 from simmodels.studies import workers
 
 TWO_PHASE = CONFIGS / "two_phase.yaml"
@@ -58,7 +59,7 @@ def test_bad_choices_are_refused(work):
 def test_a_small_run_loads_no_heavy_library():
     script = (
         "import sys; from simmodels.cli.main import main; status = main(sys.argv[1:]); "
-        "print(status, *{'numba', 'pandas', 'joblib'} & set(sys.modules))"
+        "print(status, *{'numba', 'pandas', 'joblib', 'matplotlib'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", script, TWO_PHASE], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "0", done.stderr
@@ -191,6 +192,22 @@ def test_a_signal_to_the_whole_group_ends_every_process(start, name, seconds):
     study.assert_ends(130, "Interrupted")
 
 
+def test_a_closed_terminal_ends_every_process_and_leaves_no_draft(start, tmp_path):
+    study = start("--workers", "2", "--out", tmp_path / "out.csv")
+    until(lambda: study.workers(0))
+    os.killpg(study.process.pid, signal.SIGHUP)
+    study.assert_ends(130, "Interrupted")
+    assert not list(tmp_path.iterdir())
+
+
+def test_workers_do_not_outlive_a_main_process_that_is_killed(start, tmp_path):
+    study = start("--workers", "2", "--out", tmp_path / "out.csv")
+    until(lambda: study.workers(0.6))
+    study.process.kill()
+    until(lambda: not any(map(study.is_alive, study.family)))
+    assert not list(tmp_path.iterdir())
+
+
 def test_ctrl_c_leaves_the_old_log_and_no_draft(start, tmp_path):
     log = tmp_path / "visits.csv"
     log.write_text("earlier")
@@ -245,7 +262,18 @@ def test_a_cluster_worker_lost_midway_changes_nothing(cluster):
     assert as_json(shared) == as_json(simmodels.sweep(model, vary, engine="simpy", workers=1))
 
 
-def test_a_cluster_of_one_worker_still_gets_the_work():
+def test_a_task_that_kills_its_workers_ends_the_study(cluster, monkeypatch):
+    monkeypatch.setattr(cluster.scheduler, "allowed_failures", 0)  # Dask's default of 3 is slower
+    with (
+        cluster.get_client(),
+        joblib.parallel_config(backend="dask"),
+        pytest.raises(simmodels.NoAnswer, match="A worker stopped each time"),
+    ):
+        list(workers.in_parallel(os._exit, [1], 2))
+
+
+@pytest.fixture
+def small_cluster():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
         n_workers=1,
@@ -256,8 +284,35 @@ def test_a_cluster_of_one_worker_still_gets_the_work():
         host="127.0.0.1",
         protocol="tcp",
     ) as cluster:
-        simmodels.simulate(short(), cluster=cluster.scheduler_address)
-        assert cluster.scheduler.n_tasks
+        yield cluster
+
+
+def test_a_cluster_of_one_worker_still_gets_the_work(small_cluster):
+    simmodels.simulate(short(), cluster=small_cluster.scheduler_address)
+    assert small_cluster.scheduler.n_tasks
+
+
+def test_a_cluster_without_simmodels_is_named_as_the_cause(small_cluster, monkeypatch):
+    with dask_cluster.on_cluster(small_cluster.scheduler_address):
+        monkeypatch.setitem(sys.modules, "simmodels", None)  # the worker shares this process
+        with pytest.raises(simmodels.NoAnswer, match="Install simmodels"):
+            list(workers.in_parallel(abs, [1], 2))
+
+
+def test_a_cluster_with_another_version_is_refused(small_cluster, monkeypatch):
+    monkeypatch.setattr(simmodels, "__version__", "0.0.1")
+    with pytest.raises(simmodels.NoAnswer, match=r"it has simmodels 0\.0\.1"):
+        simmodels.simulate(short(), cluster=small_cluster.scheduler_address)
+
+
+def test_a_cluster_that_loses_all_its_workers_ends_the_study(small_cluster, monkeypatch):
+    with dask_cluster.on_cluster(small_cluster.scheduler_address):
+        results = workers.in_parallel(abs, range(100), 2)
+        next(results)
+        small_cluster.sync(small_cluster.workers[0].close)
+        monkeypatch.setattr(dask_cluster, "_SECONDS_WITHOUT_WORKERS", 1)
+        with pytest.raises(simmodels.NoAnswer, match="no workers"):
+            list(results)
 
 
 @pytest.mark.parametrize(("engine", "duration"), [("simpy", 20_000), ("compiled", 300_000)])

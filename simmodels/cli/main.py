@@ -1,42 +1,69 @@
 """The entry point: runs a command, and turns what goes wrong into a message and a status."""
 
-import io
-import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import NoReturn
 
 from simmodels.cli.arguments import parse_arguments
 from simmodels.cli.commands import COMMANDS
+from simmodels.cli.outlets import Outlets
 from simmodels.errors import ModelError, NoAnswer
+
+_NO_ANSWER = 1
+_BAD_INPUT = 2
+_NOT_WRITTEN = 3
+_INTERRUPTED = 130
+_REQUESTS_TO_STOP = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # What is redirected may be read back as a model or a result, so it is always UTF-8.
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    """Runs the command that the words ask for, and returns its exit status."""
+    outlets = Outlets()
+    with _stopping_as_for_ctrl_c():
+        status = _run(sys.argv[1:] if words is None else words, outlets)
+    outlets.finish()
+    if not outlets.failures or status not in (0, _NO_ANSWER):
+        return status
+    if outlets.written:
+        outlets.tell(f"Still {outlets.files_written()}.")
+    return _NOT_WRITTEN
+
+
+def _run(words: Sequence[str], outlets: Outlets) -> int:
     try:
-        arguments = parse_arguments(sys.argv[1:] if words is None else words)
-        status = COMMANDS[arguments.command](arguments)
-        sys.stdout.flush()
+        arguments = parse_arguments(words)
+        return COMMANDS[arguments.command](arguments, outlets)
+    except SystemExit as stop:  # argparse has printed help or a mistake
+        return int(stop.code or 0)
     except ModelError as error:
         for problem in error.problems:
-            print(f"error: {problem}", file=sys.stderr)
-        return 2
+            outlets.tell(f"error: {problem}")
+        return _BAD_INPUT
     except NoAnswer as error:
-        print(error, file=sys.stderr)
-        return 1
+        outlets.tell(str(error))
+        return _NO_ANSWER
     except MemoryError:
-        print("error: out of memory; if the line is overloaded, limit its queue", file=sys.stderr)
-        return 2
+        outlets.tell("error: out of memory; if the line is overloaded, limit its queue")
+        return _BAD_INPUT
     except KeyboardInterrupt:
-        print("Interrupted; no file was written.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-    return status
+        outlets.tell(f"Interrupted; {outlets.files_written()}.")
+        return _INTERRUPTED
+
+
+@contextmanager
+def _stopping_as_for_ctrl_c() -> Iterator[None]:
+    """So that drafts are removed. A signal that is ignored, as under nohup, stays ignored."""
+    with ExitStack() as stack:
+        for number in signal.Signals:
+            if number.name in _REQUESTS_TO_STOP and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, _interrupt)
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    if signal.Signals(number).name == "SIGHUP":
+        signal.signal(number, signal.SIG_IGN)  # a closing terminal and its shell each send one
+    raise KeyboardInterrupt

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from typing import Any, Self
 
 _QUIET_SECONDS = 1.0
@@ -28,4 +29,5 @@ class ProgressBar:
 
     def __exit__(self, *error: object) -> None:
         if self.bar is not None:
-            self.bar.stop()
+            with suppress(OSError):  # the terminal may have been closed
+                self.bar.stop()

@@ -1,47 +1,93 @@
 """Files are written whole or not at all."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from simmodels.errors import ModelError, Problem
+from simmodels.errors import ModelError, NotWritten, Problem
+
+_LONGEST_STEM = 50  # leaves room for a suffix within any file system's limit on a name
 
 
-def refuse(path: Path, reason: str) -> ModelError:
-    return ModelError(Problem(f"cannot be written: {reason}", str(path)))
+def check_target(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path]) -> None:
+    """Refuses a path that cannot be written. Call it before long work, so that none is wasted."""
+    if path.suffix.lower() not in suffixes:
+        raise _refusal(path, f"its name must end in {' or '.join(suffixes)}")
+    try:
+        target = real_path(path)
+        _check_replaceable(target)
+        if target.exists() and any(used.exists() and target.samefile(used) for used in inputs):
+            raise _refusal(path, "this study reads it; choose another name")
+        with _draft_beside(target) as trial:
+            trial.unlink()
+    except OSError as error:
+        raise _refusal(path, _reason(error, path)) from None
 
 
 @contextmanager
-def whole_file(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path]) -> Iterator[Path]:
-    """A draft to write to, which takes the file's place if all goes well.
-
-    Enter it before long work: a path that cannot be written is refused at once.
-    """
-    if path.suffix.lower() not in suffixes:
-        raise refuse(path, f"its name must end in {' or '.join(suffixes)}")
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft to write to, which then takes the file's place. If not, this raises NotWritten."""
+    target = real_path(path)
     try:
-        target = path.resolve()
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise refuse(path, "it is a folder, or is read-only")
-        if target.exists() and any(used.exists() and target.samefile(used) for used in inputs):
-            raise refuse(path, "this study reads it; choose another name")
-        draft = target.with_name(f".{secrets.token_hex(6)}.part")
-        draft.touch(exist_ok=False)
-        try:
+        with _draft_beside(target) as draft:
             yield draft
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        missing = not os.path.isdir(path.parent)  # noqa: PTH112 (Path.is_dir may raise)
-        reason = "its folder does not exist" if missing else (error.strerror or str(error)).lower()
-        raise refuse(path, reason) from None
+        raise NotWritten(path, _reason(error, path)) from None
+    try:
+        _check_replaceable(target)
+        with suppress(OSError):  # there may be no old file, or no permissions on this disk
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise NotWritten(path, _reason(error, path), _keep(draft, target)) from None
+
+
+def real_path(path: Path) -> Path:
+    """The path with its links followed. Unlike Path.resolve, a loop of links raises nothing."""
+    return Path(os.path.realpath(path))
+
+
+def spare_name(path: Path) -> str:
+    """A new name for a file that could not be written under its own."""
+    return f"{path.stem[:_LONGEST_STEM]}-{secrets.token_hex(4)}{path.suffix}"
+
+
+@contextmanager
+def _draft_beside(target: Path) -> Iterator[Path]:
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        draft.touch(exist_ok=False)
+        yield draft
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+
+
+def _check_replaceable(target: Path) -> None:
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is a folder, or is read-only")
+
+
+def _keep(draft: Path, target: Path) -> Path | None:
+    """Where a finished draft is left, if it still exists."""
+    try:
+        return draft.rename(target.with_name(spare_name(target)))
+    except OSError:
+        return draft if os.path.isfile(draft) else None  # noqa: PTH113 (Path.is_file may raise)
+
+
+def _reason(error: OSError, path: Path) -> str:
+    if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir may raise)
+        return "its folder does not exist"
+    return (error.strerror or str(error)).lower()
+
+
+def _refusal(path: Path, reason: str) -> ModelError:
+    return ModelError(Problem(f"cannot be written: {reason}", str(path)))
 
 
 def csv_encoding(text: str) -> str:

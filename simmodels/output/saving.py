@@ -1,45 +1,46 @@
 """A result in the kind of file that a path's name asks for."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import tempfile
+from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
+from simmodels.errors import NotWritten
 from simmodels.output import data
-from simmodels.output.files import csv_encoding, whole_file
+from simmodels.output.files import csv_encoding, spare_name, whole_file
 
 DATA_SUFFIXES = (".csv", ".json", ".xlsx")
 REPORT_SUFFIXES = (".html", ".htm")
 
 
-class Saver(Protocol):
-    def __call__(
-        self, result: data.Result, metrics: list[str], events: data.Rows | None = None
-    ) -> None: ...
+def save_result(result: data.Result, path: Path, metrics: list[str], events: data.Rows) -> None:
+    """Writes the file, or raises NotWritten after trying to keep its contents somewhere else."""
+    content = None
+    try:
+        with whole_file(path) as draft:
+            content = _render(result, path.suffix.lower(), metrics, events)
+            draft.write_bytes(content)
+    except NotWritten as failure:
+        if failure.kept:
+            raise
+        kept = None
+        with suppress(OSError, NotWritten):  # the temporary folder may be on another disk
+            spare = Path(tempfile.gettempdir(), spare_name(path))
+            with whole_file(spare) as draft:
+                draft.chmod(0o600)  # other users can list that folder
+                draft.write_bytes(content or _render(result, path.suffix.lower(), metrics, events))
+            kept = spare
+        raise NotWritten(path, failure.reason, kept) from None
 
 
-@contextmanager
-def saver(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path]) -> Iterator[Saver]:
-    with whole_file(path, suffixes, inputs) as draft:
-        yield lambda result, metrics, events=None: _write(
-            result, metrics, events or [], draft, path.suffix.lower()
-        )
-
-
-def _write(
-    result: data.Result, metrics: list[str], events: data.Rows, draft: Path, suffix: str
-) -> None:
+def _render(result: data.Result, suffix: str, metrics: list[str], events: data.Rows) -> bytes:
     if suffix == ".xlsx":
-        from simmodels.output.workbook import write_workbook
+        from simmodels.output.workbook import render_workbook
 
-        return write_workbook(result, draft, metrics, events)
+        return render_workbook(result, metrics, events)
     if suffix in REPORT_SUFFIXES:
         from simmodels.output.report import render_report
 
         text = render_report(result)
     else:
         text = data.render(suffix.removeprefix("."), result, metrics, events)
-    draft.write_text(
-        text, csv_encoding(text) if suffix == ".csv" else "utf-8", "replace", newline=""
-    )
-    return None
+    return text.encode(csv_encoding(text) if suffix == ".csv" else "utf-8", "replace")

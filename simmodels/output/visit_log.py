@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
-from simmodels.output.files import as_text, csv_encoding, whole_file
+from simmodels.output.files import as_text, check_target, csv_encoding, whole_file
 from simmodels.reading.series import Integers
 from simmodels.simulation.plan import Plan
 from simmodels.simulation.records import Block
@@ -24,12 +24,19 @@ _ROWS_AT_ONCE = 50_000
 
 @contextmanager
 def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
+    """The observer that writes the log. If writing failed, leaving the block raises NotWritten."""
+    check_target(path, (".csv",), model.files())
     encoding = csv_encoding("".join([*model.phases_by_name, *model.types]))
-    with (
-        whole_file(path, (".csv",), model.files()) as draft,
-        draft.open("w", encoding=encoding, newline="") as file,
-    ):
-        yield VisitLog(file, bool(model.types))
+    with whole_file(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+        log = VisitLog(file, bool(model.types))
+        try:
+            yield log
+        except BaseException:
+            with suppress(OSError):  # a full disk must not hide why the run stopped
+                file.close()
+            raise
+        if log.failure:
+            raise log.failure
 
 
 class VisitLog:
@@ -39,8 +46,16 @@ class VisitLog:
         self.writer = csv.writer(file, lineterminator="\n")
         self.writer.writerow([*HEADER, "type"] if has_types else HEADER)
         self.held = np.empty((len(HEADER) + 1, 0), dtype=np.int64)
+        self.failure: OSError | None = None
 
     def __call__(self, plan: Plan, block: Block) -> None:
+        if self.failure is None:
+            try:
+                self._add(plan, block)
+            except OSError as error:  # the run goes on, since its result is still wanted
+                self.failure = error
+
+    def _add(self, plan: Plan, block: Block) -> None:
         rows, first_inside = _rows(block)
         rows = np.hstack([self.held, rows])
         replication, job, phase, _, entered, _, _, left, *_ = rows

@@ -1,13 +1,15 @@
 """Results as an xlsx workbook, in which numbers are numbers and text is never a formula."""
 
+import io
 import math
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from simmodels.model.metrics import catalog, unit_of
 from simmodels.output import data, sheets
@@ -22,16 +24,28 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of a sheet; the rest goes on fu
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
 
 
-def write_workbook(result: data.Result, path: Path, metrics: list[str], events: data.Rows) -> None:
-    with path.open("wb") as file, xlsxwriter.Workbook(file, _OPTIONS) as book:
+def render_workbook(result: data.Result, metrics: list[str], events: data.Rows) -> bytes:
+    """The contents of the xlsx file. Raises OSError if there is no room for the working files."""
+    content = io.BytesIO()
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        book = xlsxwriter.Workbook(content, _OPTIONS | {"tmpdir": folder})
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
         for title, rows in _tables(result, metrics, events):
-            header = data.columns(rows)
-            for first in range(0, len(header), _MOST_COLUMNS):
-                for top in range(0, len(rows), _MOST_ROWS):
-                    name = f"{title} {len(book.worksheets()) + 1}" if first or top else title
-                    part = header[first : first + _MOST_COLUMNS]
-                    _write_sheet(book, name, part, islice(rows, top, top + _MOST_ROWS))
+            _write_table(book, title, rows)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+    return content.getvalue()
+
+
+def _write_table(book: Any, title: str, rows: data.Rows) -> None:
+    header = data.columns(rows)
+    for first in range(0, len(header), _MOST_COLUMNS):
+        for top in range(0, len(rows), _MOST_ROWS):
+            name = f"{title} {len(book.worksheets()) + 1}" if first or top else title
+            part = header[first : first + _MOST_COLUMNS]
+            _write_sheet(book, name, part, islice(rows, top, top + _MOST_ROWS))
 
 
 def _write_sheet(book: Any, name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> None:

@@ -1,17 +1,19 @@
-"""Other processes and other machines, through joblib."""
+"""Shares work among the workers that joblib is set to use: by default, local processes."""
 
+import os
 import signal
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from typing import Any
 
-from simmodels.errors import ModelError, NoAnswer, quote
+from simmodels.errors import NoAnswer
+from simmodels.studies import cluster
 
-_CONNECTION_SECONDS = 5
+_FROM_THE_TERMINAL = [number for number in signal.Signals if number.name in ("SIGINT", "SIGHUP")]
 
 
 def configured_workers() -> int | None:
@@ -23,48 +25,81 @@ def configured_workers() -> int | None:
     backend, count = joblib.parallel.get_active_backend()
     if count is None and isinstance(backend, joblib.parallel.LokyBackend):
         return None
+    if client := _dask_client():
+        # A count of 1 would keep the work here, though a cluster may be small or still growing.
+        return max(cluster.thread_count(client), 2)
     return max(int(joblib.effective_n_jobs(count or -1)), 1)
 
 
 def core_count() -> int:
+    """How many cores this process may use."""
     import joblib
 
     return int(joblib.cpu_count())
 
 
 def in_parallel(function: Callable[[Any], Any], tasks: Iterable[Any], count: int) -> Iterator[Any]:
-    """The results, in the order of the tasks."""
+    """The function's results, in the order of the tasks."""
+    if client := _dask_client():
+        return cluster.map_on_cluster(client, function, tasks, count)
+    return _map_with_joblib(function, tasks, count)
+
+
+def _dask_client() -> Any:
+    import joblib
+
+    backend, _ = joblib.parallel.get_active_backend()
+    return backend.client if type(backend).__name__ == "DaskDistributedBackend" else None
+
+
+def _map_with_joblib(
+    function: Callable[[Any], Any], tasks: Iterable[Any], count: int
+) -> Iterator[Any]:
     from concurrent.futures import BrokenExecutor
 
     from joblib import Parallel, delayed
 
-    parallel = Parallel(count, return_as="generator", batch_size=1, max_nbytes=None)
-    results, report = None, threading.excepthook
-    threading.excepthook = partial(_unless_from_aborting, report)
+    workers_end, _ = _lifeline()
+    parallel = Parallel(
+        count,
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=_end_with_main_process,
+        initargs=(workers_end,),
+    )
+    results = None
     try:
-        with _signals_put_off(), _ctrl_c_kept_from_children():
+        with _signals_put_off(), _terminal_kept_from_children():
             results = parallel(map(delayed(function), tasks))
         for result in results:  # noqa: UP028 (yield from would close it outside the filter below)
             yield result
-    except Exception as error:
-        if isinstance(error, BrokenExecutor) or type(error).__module__.startswith("distributed"):
-            raise NoAnswer(
-                "A worker stopped before it had finished, perhaps for lack of memory. "
-                "No file was written. Try again, with fewer --workers."
-            ) from None
-        raise
+    except BrokenExecutor:
+        raise NoAnswer(
+            "A worker stopped before it had finished, perhaps for lack of memory. "
+            "No file was written. Try again, with fewer --workers."
+        ) from None
     finally:
         if results is not None:
             with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
                 results.close()
-        threading.excepthook = report
 
 
-def _unless_from_aborting(report: Callable[[Any], object], failure: Any) -> None:
-    """Stopped just after it was given a task, loky's manager looks for the task that it dropped."""
-    is_manager = getattr(failure.thread, "name", "") == "ExecutorManagerThread"
-    if not (is_manager and failure.exc_type is KeyError):
-        report(failure)
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that nothing is sent through. The system closes it however this process ends."""
+    from multiprocessing import Pipe
+
+    return Pipe(duplex=False)
+
+
+def _end_with_main_process(lifeline: Any) -> None:
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -73,7 +108,7 @@ def _signals_put_off() -> Iterator[None]:
     caught: list[int] = []
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in (*_FROM_THE_TERMINAL, signal.SIGTERM):
                 if callable(previous := signal.getsignal(number)):
                     signal.signal(number, lambda which, frame: caught.append(which))
                     stack.callback(signal.signal, number, previous)
@@ -83,8 +118,8 @@ def _signals_put_off() -> Iterator[None]:
 
 
 @contextmanager
-def _ctrl_c_kept_from_children() -> Iterator[None]:
-    """Workers inherit the mask, so only the main process reports an interruption."""
+def _terminal_kept_from_children() -> Iterator[None]:
+    """Children inherit the mask, so only the main process hears Ctrl-C or a closed terminal."""
     from joblib import parallel
 
     with ExitStack() as stack:
@@ -94,35 +129,10 @@ def _ctrl_c_kept_from_children() -> Iterator[None]:
 
             from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
-            resource_tracker.ensure_running()  # starting either of them lifts the mask
-            loky_tracker.ensure_running()
-            previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            previous = signal.pthread_sigmask(signal.SIG_BLOCK, _FROM_THE_TERMINAL)
             stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, previous)
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
+            # Starting either tracker lifts the mask from SIGINT.
+            signal.pthread_sigmask(signal.SIG_BLOCK, _FROM_THE_TERMINAL)
         yield
-
-
-@contextmanager
-def on_cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ModelError(
-            "a cluster needs Dask; install the extra: pip install '.[cluster]'"
-        ) from None
-    import joblib
-
-    try:
-        client = Client(address, timeout=_CONNECTION_SECONDS)
-    except (OSError, ValueError):
-        raise ModelError(f"no Dask scheduler answers at {quote(address)}") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=6 * _CONNECTION_SECONDS)
-        except TimeoutError:
-            raise ModelError(f"the Dask scheduler at {quote(address)} has no workers") from None
-        with joblib.parallel_config(backend="dask"):
-            # joblib keeps the work here if the cluster has one thread, as it may while it grows.
-            backend, _ = joblib.parallel.get_active_backend()
-            threads = backend.effective_n_jobs
-            backend.effective_n_jobs = lambda n_jobs: max(threads(n_jobs), 2)
-            yield
