@@ -1,10 +1,12 @@
 """Matplotlib figures of a result. Importing this takes half a second, so it is done late."""
 
-from matplotlib import rc_context
+from simmodels.output.charts import startup  # noqa: F401 (it must be first to import Matplotlib)
+
+# isort: split
 from matplotlib.figure import Figure
 
 from simmodels.output.charts import designs, diagram, fitting, line
-from simmodels.output.charts.style import STYLE, quiet_fonts
+from simmodels.output.charts.style import chart_style
 from simmodels.output.data import Result
 from simmodels.studies.fit import FitResult
 from simmodels.studies.results import RunResult, SweepResult
@@ -12,7 +14,7 @@ from simmodels.studies.results import RunResult, SweepResult
 
 def draw_charts(result: Result) -> dict[str, Figure]:
     """Those that have something to show, by name."""
-    with rc_context(STYLE), quiet_fonts():  # type: ignore[arg-type]
+    with chart_style():
         figures: dict[str, Figure | None] = {}
         design = result if isinstance(result, RunResult) else None
         if isinstance(result, SweepResult):

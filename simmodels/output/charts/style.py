@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from rich.cells import cell_len, set_cell_size
 
 from simmodels.model.model import Model
+from simmodels.output.charts.isolation import private_settings
 
 INK, MUTED, FAINT, ACCENT = "#1c2733", "#5b6876", "#dfe4e9", "#c2410c"
 SERIES = ("#1d6fb8", "#c2410c", "#0f8a6b", "#8456b5", "#a87b00", "#5b6876")
@@ -49,9 +49,10 @@ STYLE: dict[str, Any] = {
 
 
 @contextmanager
-def quiet_fonts() -> Iterator[None]:
-    """Matplotlib's font only measures the text, so a glyph that it lacks does no harm."""
-    with warnings.catch_warnings():
+def chart_style(name: str = "chart") -> Iterator[None]:
+    """Applies the charts' look. The name keeps the ids in one SVG apart from those in another."""
+    with private_settings(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
+        # Matplotlib's font only measures the text, so a glyph that it lacks does no harm.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         yield
 
@@ -96,7 +97,7 @@ def in_time_unit(model: Model, words: str) -> str:
 
 def to_svg(figure: Figure, name: str) -> str:
     text = io.StringIO()
-    with rc_context(STYLE | {"svg.hashsalt": name}), quiet_fonts():  # type: ignore[arg-type]
+    with chart_style(name):
         figure.savefig(
             text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
         )
