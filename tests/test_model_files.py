@@ -311,3 +311,25 @@ def test_numpy_values_are_varied_as_if_typed(path, values, mean):
     data = line({"times": [0, 10]}, phase({"dist": "sequence", "values": [1]}))
     (design,) = sweep(data | {"time_unit": "min"}, {path: values}).designs
     assert design.metrics["a.service_mean"].mean == pytest.approx(mean, rel=1e-12)
+
+
+def with_data_file(typed):
+    service = f"{{dist: empirical, file: {typed}}}"
+    return f"arrivals: {{times: [0]}}\nphases:\n- {{name: a, service: {service}}}\n"
+
+
+@pytest.mark.parametrize(
+    "path", [r"C:\Users\me\a.csv", r"C:\data\a.csv", r"data\times.csv", r"new\a.csv", r"a\Logs.csv"]
+)
+def test_a_windows_path_in_double_quotes_gets_the_right_advice(tmp_path, path):
+    (model := tmp_path / "line.yaml").write_text(with_data_file(f'"{path}"'))
+    with pytest.raises(ModelError, match=r"line 3: .*Windows path in single quotes"):
+        load(model)
+
+
+@pytest.mark.parametrize("typed", [r"'data\times.csv'", '"data/times.csv"', r'"data\\times.csv"'])
+def test_the_advice_on_windows_paths_works(tmp_path, typed):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "times.csv").write_text("time\n2\n4\n")
+    (model := tmp_path / "line.yaml").write_text(with_data_file(typed))
+    assert load(model).phases[0].service.expected == 3

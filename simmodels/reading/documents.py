@@ -22,6 +22,11 @@ Location = tuple[str | int, ...]
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _TOO_DEEP = f"the model is nested past the limit of {limits.NESTING} levels"
 _TOO_MANY = f"the model holds more than the limit of {limits.VALUES:,} values"
+_BACKSLASH = (
+    "inside double quotes a backslash starts an escape; put a Windows path in single quotes, "
+    r"as in 'C:\data\times.csv', or write it with forward slashes"
+)
+_MADE_BY_AN_ESCAPE = re.compile(r"[\x00-\x1f\x85\xa0\u2028\u2029]")
 
 
 def keyword(text: str) -> str:
@@ -82,7 +87,9 @@ def _explain_syntax(error: yaml.MarkedYAMLError) -> tuple[str, int | None]:
     mark = error.problem_mark
     if "nesting depth" in said:  # the scanner reads ahead, and may meet its own limit before ours
         return _TOO_DEEP, mark.line + 1 if mark else None
-    if "tab character" in said or "cannot start any token" in said:
+    if "escape" in said or "hexdecimal" in said:  # libyaml's spelling
+        advice = _BACKSLASH
+    elif "tab character" in said or "cannot start any token" in said:
         advice = "indent with spaces, not tabs, and quote a value that starts with %, @ or `"
     elif "flow" in said or "quoted scalar" in said:
         advice, mark = "close the bracket or quote that opens here", error.context_mark or mark
@@ -136,6 +143,9 @@ class _TreeBuilder:
         self.count(1, len(location), line)
         if isinstance(event, yaml.ScalarEvent):
             value = event.value
+            is_quoted_path = location[-1:] == ("file",) and event.style == '"'
+            if is_quoted_path and _MADE_BY_AN_ESCAPE.search(value):  # "data\times.csv" has a tab
+                raise self.error(_BACKSLASH, line)
         elif isinstance(event, yaml.MappingStartEvent):
             value = self.mapping(location, in_braces=bool(event.flow_style))
         else:
