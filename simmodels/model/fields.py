@@ -1,16 +1,20 @@
 """The kinds of value that a key can take, each with its reader and its JSON Schema."""
 
 import math
+import sys
 import unicodedata
 from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any
 
-from pydantic import GetPydanticSchema, TypeAdapter, ValidationInfo
+from pydantic import GetPydanticSchema, TypeAdapter, ValidationInfo, WithJsonSchema
 from pydantic_core.core_schema import with_info_plain_validator_function
 
 from simmodels.errors import quote, suggest
 from simmodels.model.sections import Mistake, Scope
+from simmodels.model.spellings import JsonSchema, any_case, one_of_words, spelled, whole_text
 from simmodels.reading import quantities
 from simmodels.reading.documents import keyword
 from simmodels.reading.series import Series
@@ -22,10 +26,50 @@ _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
 
-Scalar = float | str
+# The loader reads every value as text, but an editor sees 5 as a number and true as a boolean.
+_ANY_TEXT: JsonSchema = {"type": ["string", "number", "boolean"], "pattern": r"\S"}
+AMOUNT: JsonSchema = {"type": ["number", "string"], "minimum": 0, "pattern": r"^\s*\+?[.,]?\d"}
+POSITIVE_AMOUNT: JsonSchema = AMOUNT | {"exclusiveMinimum": 0}
+TIME_LIST: JsonSchema = {"type": "array", "minItems": 1, "items": AMOUNT}
+_NO_LIMIT = {
+    "anyOf": [
+        {"enum": ["unlimited"]},
+        spelled(["unlimited", "infinite", "infinity", "∞"]),
+        {"type": "string", "pattern": whole_text([r"\+?\.?" + any_case("inf")])},
+        {"type": "number", "exclusiveMinimum": sys.float_info.max},  # YAML's .inf
+    ]
+}
+_NAME: JsonSchema = _ANY_TEXT | {
+    "type": ["string", "integer", "boolean"],
+    "maxLength": _LONGEST_NAME,
+    "not": {"anyOf": [{"type": "string", "pattern": r"\."}, spelled(_RESERVED_NAMES)]},
+}
+_FLAG: JsonSchema = {"anyOf": [{"type": "boolean"}, {"enum": [0, 1]}, spelled(_FLAGS)]}
+_UNIT = one_of_words(
+    quantities.SECONDS,
+    {"type": "string", "pattern": whole_text(any_case(word) + r"\.*" for word in quantities.UNITS)},
+)
+
+Scalar = Annotated[
+    float | str,
+    WithJsonSchema({"type": ["number", "string"], "minimum": 0, "pattern": r"^\s*[^\s-]"}),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """A reader together with the JSON Schema of what it accepts."""
+
+    read: Callable[..., Any]
+    schema: JsonSchema
+
+    def __call__(self, raw: Any, scope: Scope | None = None) -> Any:
+        return self.read(raw, scope)
 
 
 def read_by(reader: Callable[[Any, Scope], Any], written_as: Any = Scalar) -> Any:
+    """Marks a field as read by this function. Its schema is the reader's own, or `written_as`."""
+
     def validate(raw: Any, info: ValidationInfo) -> Any:
         return reader(raw, info.context or Scope())
 
@@ -34,6 +78,8 @@ def read_by(reader: Callable[[Any, Scope], Any], written_as: Any = Scalar) -> An
         return with_info_plain_validator_function(validate)
 
     def json_schema(schema: Any, handler: Any) -> Any:
+        if isinstance(reader, Described):
+            return deepcopy(reader.schema)  # pydantic adds the field's description to it
         return handler(TypeAdapter(written_as).core_schema)
 
     return GetPydanticSchema(core_schema, json_schema)
@@ -77,7 +123,7 @@ def positive(reader: Callable[[Any, Scope], Fraction]) -> Callable[[Any, Scope],
             return value
         raise ValueError("must be more than 0")
 
-    return read
+    return Described(read, POSITIVE_AMOUNT)
 
 
 def number(raw: Any, scope: Scope | None = None) -> Fraction:
@@ -108,7 +154,9 @@ def whole(least: int, most: int, *, or_unlimited: bool = False) -> Callable[...,
             raise ValueError(f"{quote(raw)} is past the limit of {most:,}")
         return int(value)
 
-    return read
+    digits = r"^\s*[+-]?\.?\d" if least < 0 else r"^\s*\+?\.?\d"
+    schema = {"type": ["integer", "string"], "minimum": least, "maximum": most, "pattern": digits}
+    return Described(read, {"anyOf": [schema, _NO_LIMIT]} if or_unlimited else schema)
 
 
 def choice(*words: str) -> Callable[..., str]:
@@ -117,7 +165,7 @@ def choice(*words: str) -> Callable[..., str]:
             return word
         raise ValueError(f"{quote(raw)} is not known; {suggest(word, words)}")
 
-    return read
+    return Described(read, one_of_words(words))
 
 
 def _flag(raw: Any, scope: Scope) -> bool:
@@ -140,13 +188,13 @@ def times(raw: Any, scope: Scope) -> Series:
     return Series.of(values)
 
 
-Text = Annotated[str, read_by(text)]
-Name = Annotated[str, read_by(name)]
-Flag = Annotated[bool, read_by(_flag, bool | str)]
-Unit = Annotated[str, read_by(lambda raw, _: quantities.read_unit(text(raw)), str)]
-Number = Annotated[Fraction, read_by(number)]
+Text = Annotated[str, read_by(Described(text, _ANY_TEXT))]
+Name = Annotated[str, read_by(Described(name, _NAME))]
+Flag = Annotated[bool, read_by(Described(_flag, _FLAG))]
+Unit = Annotated[str, read_by(Described(lambda raw, _: quantities.read_unit(text(raw)), _UNIT))]
+Number = Annotated[Fraction, read_by(Described(number, AMOUNT))]
 Count = Annotated[int, read_by(whole(1, 10**18))]
-Time = Annotated[Fraction, read_by(time)]
+Time = Annotated[Fraction, read_by(Described(time, AMOUNT))]
 PositiveTime = Annotated[Fraction, read_by(positive(time))]
 Rate = Annotated[Fraction, read_by(positive(rate))]
-Times = Annotated[Series, read_by(times, list[Scalar])]
+Times = Annotated[Series, read_by(Described(times, TIME_LIST))]

@@ -1,22 +1,133 @@
 """The JSON Schema of a model file, for editors."""
 
+from itertools import combinations
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from simmodels.model.distributions import KINDS
+from simmodels.model.fields import AMOUNT, POSITIVE_AMOUNT, TIME_LIST
 from simmodels.model.model import Model
+from simmodels.model.spellings import JsonSchema, has_key, one_of_words, spelled
 
 
-class _WithoutDefaults(GenerateJsonSchema):
-    """Defaults are held as they are after reading, which is not how they are typed."""
+class _AsInAFile(GenerateJsonSchema):
+    """Describes what is typed in a file, which is not what a Model holds after reading."""
 
     def default_schema(self, schema: Any) -> Any:
         return self.generate_inner(schema["schema"])
+
+    def nullable_schema(self, schema: Any) -> Any:
+        """None stands for a key that was left out. A key with no value is a mistake."""
+        return self.generate_inner(schema["schema"])
+
+    def get_union_of_schemas(self, schemas: list[Any]) -> Any:
+        references = [part for part in schemas if "$ref" in part]
+        if len(references) < len(KINDS):
+            return super().get_union_of_schemas(schemas)
+        return {"anyOf": [AMOUNT, _RATE_ALONE, *references]}  # any distribution
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
 
-def model_schema() -> dict[str, Any]:
-    schema = Model.model_json_schema(schema_generator=_WithoutDefaults)
+_RATE_ALONE = {
+    "type": "object",
+    "minProperties": 1,
+    "patternProperties": {spelled(["rate"])["pattern"]: POSITIVE_AMOUNT},
+    "additionalProperties": False,
+}
+
+
+def model_schema() -> JsonSchema:
+    """The schema. Mistakes that depend on other values are left for the loader to find."""
+    schema = Model.model_json_schema(schema_generator=_AsInAFile)
+    sections = schema["$defs"] | {"Model": schema}
+    for (name, key), values in _values_of_own_readers().items():
+        properties = sections[name]["properties"]
+        about = {word: text for word, text in properties[key].items() if word == "description"}
+        properties[key] = values | about
+    _complete_lists(sections)
+    for name, rules in _rules_between_keys().items():
+        sections[name]["allOf"] = list(rules)
+    for name, section in sections.items():
+        _allow_any_spelling_of_keys(section, "#" if section is schema else f"#/$defs/{name}")
     return {"$schema": GenerateJsonSchema.schema_dialect, **schema}
+
+
+def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
+    """Keys whose readers accept more, or less, than their declared types say."""
+    jobs = AMOUNT | {"type": ["integer", "string"], "minimum": 1}
+    batches = map(_section, ("Constant", "Table", "Sequence", "Empirical"))
+    shares = {"type": "number", "minimum": 0.5, "maximum": 0.999999}
+    percents = AMOUNT | {"minimum": 50, "maximum": 99.9999}
+    channels_on = {"anyOf": [jobs | {"minimum": 0}, one_of_words(["all"])]}
+    name = {"type": ["string", "integer", "boolean"], "pattern": r"\S"}
+    shortest = {"type": "array", "minItems": 1, "items": name}
+    route = {"anyOf": [name, _filled_with({"anyOf": [AMOUNT, shortest]})]}
+    return {
+        ("Run", "warmup"): {"anyOf": [AMOUNT, one_of_words(["auto"])]},
+        ("Run", "confidence"): {"anyOf": [shares, percents]},
+        ("Arrivals", "at"): name,
+        ("Arrivals", "rate"): {"anyOf": [POSITIVE_AMOUNT, _section("RateSchedule")]},
+        ("Arrivals", "times"): {"anyOf": [TIME_LIST, _section("DataFile")]},
+        ("Arrivals", "batch"): {"anyOf": [jobs, *batches]},
+        ("RateSchedule", "from"): _filled_with(AMOUNT),
+        ("Shifts", "from"): _filled_with(channels_on),
+        **{(section, "next"): route for section in ("Phase", "ForType", "ForChannel")},
+    }
+
+
+def _complete_lists(sections: dict[str, JsonSchema]) -> None:
+    """Lists that cannot be empty, and the keys of a data file where they stand beside `dist`."""
+    top = sections["Model"]["properties"]
+    top["phases"]["minItems"] = 1
+    top["arrivals"]["minItems"] = 1
+    for name in ("Sequence", "Empirical"):
+        sections[name]["properties"] |= sections["DataFile"]["properties"]
+
+
+def _rules_between_keys() -> dict[str, list[JsonSchema]]:
+    one_spread = _exactly_one("sd", "cv")
+    spread_laws = ("Gamma", "Lognormal", "Weibull", "Hyperexponential", "Normal")
+    bounds = [{"allOf": list(map(has_key, pair))} for pair in (("min", "max"), ("mean", "spread"))]
+    kinds = ("interval", "rate", "times", "population")  # `saturated: false` may stand beside any
+    return {
+        "Run": [_at_most_one("duration", "jobs")],
+        "Arrivals": [_at_least_one(*kinds, "saturated"), _at_most_one(*kinds)],
+        "Phase": [_at_least_one("service", "by_type", "by_channel")],
+        "Uniform": [{"anyOf": bounds, "maxProperties": 3}],
+        "Exponential": _exactly_one("mean", "rate"),
+        **dict.fromkeys(spread_laws, one_spread),
+        **dict.fromkeys(("Sequence", "Empirical"), _exactly_one("values", "file")),
+    }
+
+
+def _allow_any_spelling_of_keys(section: JsonSchema, place: str) -> None:
+    section["patternProperties"] = {
+        spelled([key])["pattern"]: {"$ref": f"{place}/properties/{key}"}
+        for key in section["properties"]
+    }
+    if required := section.pop("required", ()):
+        section["allOf"] = [*map(has_key, required), *section.get("allOf", ())]
+
+
+def _section(name: str) -> JsonSchema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _filled_with(values: JsonSchema) -> JsonSchema:
+    return {"type": "object", "minProperties": 1, "additionalProperties": values}
+
+
+def _at_least_one(*keys: str) -> JsonSchema:
+    return {"anyOf": list(map(has_key, keys))}
+
+
+def _at_most_one(*keys: str) -> JsonSchema:
+    pairs = [{"allOf": list(map(has_key, pair))} for pair in combinations(keys, 2)]
+    return {"not": {"anyOf": pairs}}
+
+
+def _exactly_one(*keys: str) -> list[JsonSchema]:
+    return [_at_least_one(*keys), _at_most_one(*keys)]

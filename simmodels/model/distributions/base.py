@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol
 
 from simmodels.model.clock import Clock
 from simmodels.model.sections import Section
+from simmodels.model.spellings import SEPARATOR, any_case, one_of_words, whole_text
 from simmodels.reading.series import Floats, Integers, Series
 
 
@@ -57,7 +58,9 @@ class Distribution(Section):
     def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
         schema = handler(core_schema)
         section = handler.resolve_ref_schema(schema)
-        section["properties"] = {"dist": {"const": cls.dist}, **section["properties"]}
+        letters = f"{SEPARATOR}*".join(map(any_case, cls.dist))  # log-normal is lognormal
+        name = one_of_words([cls.dist], {"type": "string", "pattern": whole_text([letters])})
+        section["properties"] = {"dist": name, **section["properties"]}
         section["required"] = sorted({"dist", *section.get("required", ())})
         return schema
 

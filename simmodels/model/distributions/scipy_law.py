@@ -7,19 +7,22 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, field_validator, model_validator
 
 from simmodels.errors import quote, suggest
 from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
 from simmodels.model.distributions.base import Chance, Distribution, Sampler
+from simmodels.model.distributions.scipy_moments import checked_moments
 from simmodels.model.sections import Mistake, Scope
+from simmodels.model.spellings import one_of_words
 from simmodels.reading.documents import keyword
-from simmodels.reading.quantities import read_number, read_time
+from simmodels.reading.quantities import is_unlimited, read_number, read_time
 from simmodels.reading.series import Floats, Integers
 
 _LOG_ODDS, _STEPS = 7, 2048  # of the table, which is then right to about five digits
 _SMALLEST_CHANCE = 2.0**-54  # at 0, the inverse of a discrete law is below its support
+_ROUNDING = 1e-9  # as a share of the median: a lowest time this little below 0 is meant to be 0
 
 
 class ScipyLaw(Distribution):
@@ -29,12 +32,17 @@ class ScipyLaw(Distribution):
     dist = "scipy"
     law: Any
 
+    @field_validator("law")
+    @classmethod
+    def _freeze(cls, law: Any) -> Any:
+        return _frozen(law)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         lowest = self.law.support()[0]
         if np.ndim(lowest) or math.isnan(lowest):
             raise ValueError("these parameters are not valid for this law; see scipy.stats")
-        if lowest < 0:
+        if lowest < 0 and not -lowest <= _ROUNDING * self.law.median():
             raise ValueError("this law can be negative; choose another, or shift it with loc")
         if not math.isfinite(self.expected):
             raise ValueError("this law has no finite mean; choose other parameters")
@@ -42,9 +50,10 @@ class ScipyLaw(Distribution):
 
     @cached_property
     def _moments(self) -> tuple[float, float]:
-        with np.errstate(all="ignore"):
-            mean, variance = map(float, self.law.stats("mv"))
-        return mean, math.inf if math.isnan(variance) else variance
+        try:
+            return checked_moments(self.law)
+        except (ArithmeticError, RuntimeError, TypeError) as error:
+            raise ValueError(f"scipy cannot compute this law: {quote(error)}") from None
 
     def moments(self) -> tuple[float, float]:
         return self._moments
@@ -54,7 +63,7 @@ class ScipyLaw(Distribution):
 
         def sample(chance: Chance, count: int) -> Integers:
             chances = np.maximum(chance.uniform(count), _SMALLEST_CHANCE)
-            return whole_ticks(self._inverse(chances) * scale)
+            return whole_ticks(np.maximum(self._inverse(chances), 0) * scale)
 
         return sample
 
@@ -64,7 +73,7 @@ class ScipyLaw(Distribution):
 
     def _inverse(self, chances: Floats) -> Floats:
         """scipy takes up to a millisecond a value, so all but the tails are read from a table."""
-        if hasattr(self.law, "pmf"):
+        if hasattr(self.law, "pmf") or _is_histogram(self.law):  # a table would blur their steps
             return self.law.ppf(chances)
         places = (np.log(chances / (1 - chances)) + _LOG_ODDS) * (_STEPS / 2 / _LOG_ODDS)
         below = places.clip(0, _STEPS - 1).astype(np.int64)
@@ -78,29 +87,41 @@ class ScipyLaw(Distribution):
 
 
 def _open_to_parameters(schema: dict[str, Any]) -> None:
-    schema["properties"] = {"name": {"type": "string"}}
+    schema["properties"] = {"name": one_of_words(named_laws())}
     schema["required"] = ["name"]
-    schema["additionalProperties"] = {"type": ["number", "string"]}
+    schema["additionalProperties"] = {"type": ["number", "string"], "pattern": r"\S"}
 
 
 def _shape_names(family: Any) -> list[str]:
     return (family.shapes or "").replace(",", " ").split()
 
 
-def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
+def _read_shape(text: str) -> float:
+    if is_unlimited(text.removeprefix("-")):
+        return -math.inf if text.startswith("-") else math.inf
+    return float(read_number(text))
+
+
+def named_laws() -> dict[str, Any]:
+    """The laws of scipy.stats that a model file can name."""
     from scipy import stats
 
-    laws = {
+    return {
         name: law
         for name, law in vars(stats).items()
         if isinstance(law, stats.rv_continuous | stats.rv_discrete)
     }
+
+
+def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
+    """The law that a model file names, with its parameters filled in."""
+    laws = named_laws()
     given = {keyword(key): value for key, value in entries.items()}
     name = keyword(str(given.pop("name", "")))
     if name not in laws:
         raise Mistake(f"scipy.stats has no law {quote(name)}; {suggest(name, laws)}", "name")
     shapes = _shape_names(laws[name])
-    times = ["loc"] if isinstance(laws[name], stats.rv_discrete) else ["loc", "scale"]
+    times = ["loc"] if hasattr(laws[name], "pmf") else ["loc", "scale"]
     spelling = {key.casefold(): key for key in shapes + times}
     parameters = {}
     for key, raw in given.items():
@@ -108,7 +129,7 @@ def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
             if key not in spelling:
                 raise ValueError(f"{name} has no such parameter; {suggest(key, spelling)}")
             text = fields.text(raw)
-            value = read_time(text, scope.time_unit) if key in times else read_number(text)
+            value = read_time(text, scope.time_unit) if key in times else _read_shape(text)
         except ValueError as error:
             raise Mistake(str(error), key) from None
         parameters[spelling[key]] = float(value)
@@ -118,11 +139,36 @@ def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
 
 
 def is_frozen_law(value: Any) -> bool:
-    return hasattr(value, "ppf") and hasattr(value, "dist")
+    """Whether this is a law of scipy.stats: a frozen one, or one that will be frozen as it is."""
+    has_parameters = hasattr(value, "dist") or hasattr(value, "freeze")
+    return hasattr(value, "ppf") and has_parameters and not isinstance(value, type)
+
+
+def _frozen(law: Any) -> Any:
+    if hasattr(law, "dist"):
+        return law
+    if shapes := _shape_names(law):
+        raise ValueError(f"{law.name} also needs {' and '.join(shapes)}; call it with values")
+    return law.freeze()
+
+
+def _is_histogram(law: Any) -> bool:
+    from scipy import stats
+
+    return isinstance(law.dist, stats.rv_histogram)
 
 
 def law_entries(law: Any) -> dict[str, Any]:
-    """As a model file would give it."""
+    """The law as a model file would give it."""
+    law = _frozen(law)
     names = [*_shape_names(law.dist), "loc", "scale"]
     given = dict(zip(names, law.args, strict=False)) | law.kwds
+    if _is_histogram(law):
+        bins = law.dist._hbins  # scipy has no public name for them
+        edges = np.maximum(bins * given.get("scale", 1) + given.get("loc", 0), 0)
+        weights = np.diff(law.dist.cdf(bins)).clip(0).round(15)
+        return {"dist": "histogram", "edges": edges.tolist(), "weights": weights.tolist()}
+    if hasattr(law.dist, "xk"):  # rv_discrete(values=...)
+        values = law.dist.xk + given.get("loc", 0)
+        return {"dist": "table", "values": values.tolist(), "weights": law.dist.pk.tolist()}
     return {"dist": "scipy", "name": law.dist.name, **given}
