@@ -125,7 +125,7 @@ def in_shell(words, before=""):
 
 @needs_linux
 def test_with_no_room_for_any_file_the_result_is_still_printed(spare_folder):
-    done = in_shell("--out out.xlsx --log log.csv", before="ulimit -f 0;")
+    done = in_shell("--out out.xlsx --log log.csv --set run.replications=99", before="ulimit -f 4;")
     assert (done.returncode, served(done.stdout)) == (3, 5)
     assert [line.split(": ")[1] for line in done.stderr.splitlines()] == ["log.csv", "out.xlsx"]
     assert not [*Path().iterdir(), *spare_folder.iterdir()]

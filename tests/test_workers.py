@@ -119,6 +119,28 @@ def test_ctrl_c_is_not_lost_while_workers_start():
         list(workers.in_parallel(abs, tasks(), 3))
 
 
+def test_stopping_just_after_a_task_was_sent_prints_no_traceback(monkeypatch):
+    from joblib.externals.loky.process_executor import _ExecutorManagerThread as Manager
+
+    hand_out = Manager.add_call_item_to_queue
+
+    def hand_out_late(manager):
+        """Makes a race in loky certain: the stop comes before the tasks are handed out."""
+        if manager.is_shutting_down():
+            hand_out(manager)
+
+    def tasks():
+        signal.raise_signal(signal.SIGINT)
+        yield from range(8)
+
+    failures = []
+    monkeypatch.setattr(threading, "excepthook", failures.append)
+    monkeypatch.setattr(Manager, "add_call_item_to_queue", hand_out_late)
+    with pytest.raises(KeyboardInterrupt):
+        list(workers.in_parallel(abs, tasks(), 2))
+    assert not failures
+
+
 def until(condition):
     deadline = time.monotonic() + 60
     while not (found := condition()):
@@ -202,7 +224,7 @@ def test_a_closed_terminal_ends_every_process_and_leaves_no_draft(start, tmp_pat
 
 def test_workers_do_not_outlive_a_main_process_that_is_killed(start, tmp_path):
     study = start("--workers", "2", "--out", tmp_path / "out.csv")
-    until(lambda: study.workers(0.6))
+    until(lambda: study.workers(0.3))
     study.process.kill()
     until(lambda: not any(map(study.is_alive, study.family)))
     assert not list(tmp_path.iterdir())

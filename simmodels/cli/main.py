@@ -1,9 +1,10 @@
 """The entry point: runs a command, and turns what goes wrong into a message and a status."""
 
+import io
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import NoReturn
 
 from simmodels.cli.arguments import parse_arguments
@@ -32,10 +33,13 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str], outlets: Outlets) -> int:
+    help_text = io.StringIO()
     try:
-        arguments = parse_arguments(words)
+        with redirect_stdout(help_text):  # argparse would hide a failure to print it
+            arguments = parse_arguments(words)
         return COMMANDS[arguments.command](arguments, outlets)
-    except SystemExit as stop:  # argparse has printed help or a mistake
+    except SystemExit as stop:  # from argparse, after help or a mistake
+        outlets.show(help_text.getvalue())
         return int(stop.code or 0)
     except ModelError as error:
         for problem in error.problems:

@@ -83,7 +83,7 @@ def _keep(draft: Path, target: Path) -> Path | None:
 def _reason(error: OSError, path: Path) -> str:
     if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir may raise)
         return "its folder does not exist"
-    return (error.strerror or str(error)).lower()
+    return error.strerror.lower() if error.strerror else str(error)
 
 
 def _refusal(path: Path, reason: str) -> ModelError:

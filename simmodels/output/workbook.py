@@ -2,6 +2,7 @@
 
 import io
 import math
+import traceback
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
@@ -35,7 +36,10 @@ def render_workbook(result: data.Result, metrics: list[str], events: data.Rows) 
         try:
             book.close()
         except FileCreateError as error:
-            raise error.args[0] from None  # the OSError that it wraps
+            cause: OSError = error.args[0]
+            # Frees the unfinished ZipFile now. Freed after `content`, it would print an error.
+            traceback.clear_frames(cause.__traceback__)
+            raise cause from None
     return content.getvalue()
 
 

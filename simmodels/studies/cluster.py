@@ -3,11 +3,13 @@
 joblib's own Dask backend is not used for this: it waits for ever for a task that failed there.
 """
 
+import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count, islice
 from typing import Any
 
@@ -29,17 +31,21 @@ def on_cluster(address: str) -> Iterator[None]:
             "a cluster needs Dask; install the extra: pip install '.[cluster]'"
         ) from None
     import joblib
+    from distributed.utils import silence_logging_cmgr
 
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError):
         raise ModelError(f"no Dask scheduler answers at {quote(address)}") from None
-    with client:
+    try:
         with _failures_explained():
             if not _has_workers(client):
                 raise ModelError(f"the Dask scheduler at {quote(address)} has no workers")
         with joblib.parallel_config(backend="dask", client=client):
             yield
+    finally:
+        with silence_logging_cmgr(logging.CRITICAL):  # a lost scheduler is logged as a traceback
+            client.close()
 
 
 def thread_count(client: Any) -> int:
@@ -57,10 +63,9 @@ def map_on_cluster(
     # A local function and bytes can be unpacked without simmodels. Anything else would fail
     # inside Dask's own messaging, in the scheduler or the worker, and not as the task's error.
     def carry_out(parcel: bytes, version: str) -> Any:
-        import simmodels
-
-        if simmodels.__version__ != version:
-            raise ImportError(f"it has simmodels {simmodels.__version__}")
+        installed = import_module("simmodels").__version__
+        if installed != version:
+            raise ImportError(f"it has simmodels {installed}")
         work, task = pickle.loads(parcel)
         return work(task)
 

@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from simmodels.errors import NoAnswer
@@ -69,6 +69,8 @@ def _map_with_joblib(
         initargs=(workers_end,),
     )
     results = None
+    report = threading.excepthook
+    threading.excepthook = partial(_unless_from_stopping, report)
     try:
         with _signals_put_off(), _terminal_kept_from_children():
             results = parallel(map(delayed(function), tasks))
@@ -83,6 +85,14 @@ def _map_with_joblib(
         if results is not None:
             with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
                 results.close()
+        threading.excepthook = report
+
+
+def _unless_from_stopping(report: Callable[[Any], object], failure: Any) -> None:
+    """Stopped just after it was given a task, loky's manager prints a harmless KeyError."""
+    is_manager = getattr(failure.thread, "name", "") == "ExecutorManagerThread"
+    if not (is_manager and failure.exc_type is KeyError):
+        report(failure)
 
 
 @cache

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ConfigDict, field_validator, model_validator
+from pydantic import ConfigDict, model_validator
 
 from simmodels.errors import quote, suggest
 from simmodels.model import fields
@@ -32,10 +32,10 @@ class ScipyLaw(Distribution):
     dist = "scipy"
     law: Any
 
-    @field_validator("law")
+    @model_validator(mode="before")
     @classmethod
-    def _freeze(cls, law: Any) -> Any:
-        return _frozen(law)
+    def _freeze(cls, entries: dict[str, Any]) -> dict[str, Any]:
+        return {"law": _frozen(entries["law"])}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
