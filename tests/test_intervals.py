@@ -5,9 +5,13 @@ import math
 import numpy as np
 import pytest
 from lines import exponential, line, logged, phase
+from reference_intervals import skewed_interval
 from scipy import stats
 
 import simmodels
+from simmodels.studies import figures
+from simmodels.studies.estimate import Estimate, Interval
+from simmodels.studies.percentiles import Percentiles
 
 SHORT = line({"rate": 1}, phase(exponential(1), queue=2), duration=15, replications=30, seed=3)
 
@@ -19,10 +23,9 @@ def short_runs(request):
 
 
 @pytest.mark.parametrize("name", ["served", "a.wait_total", "a.queue_max", "in_system_end"])
-def test_counts_totals_and_maxima_have_student_intervals(short_runs, name):
+def test_counts_totals_and_maxima_have_intervals_that_allow_for_skew(short_runs, name):
     result, rows, confidence = short_runs
-    expected = stats.ttest_1samp(rows[name], 0).confidence_interval(confidence)
-    assert result[name] == pytest.approx((rows[name].mean(), *expected))
+    assert result[name] == skewed_interval(rows[name].mean(), rows[name], confidence)
 
 
 @pytest.mark.parametrize(
@@ -38,11 +41,81 @@ def test_counts_totals_and_maxima_have_student_intervals(short_runs, name):
 )
 def test_averages_are_ratios_of_sums_with_delta_method_intervals(short_runs, name, top, bottom):
     result, rows, confidence = short_runs
-    y, x = rows[top].mean(), rows[bottom].mean()
-    gradient = np.array([1 / x, -y / x**2])
-    error = math.sqrt(gradient @ np.cov(rows[top], rows[bottom]) @ gradient / len(rows))
-    expected = stats.t.interval(confidence, len(rows) - 1, y / x, error)
-    assert result[name] == pytest.approx((y / x, *expected))
+    ratio = rows[top].sum() / rows[bottom].sum()
+    linearised = (rows[top] - ratio * rows[bottom]) / rows[bottom].mean()
+    assert result[name] == skewed_interval(ratio, linearised, confidence)
+
+
+def test_reach_by_hand():
+    # The mean and its error are 1, a is 1/6 and t is 2.7764, so the cube root is of -1.9431.
+    lopsided = Estimate.mean(np.array([0.0, 0, 0, 0, 5]))
+    long_side = 3 * (1 + 1.9431 ** (1 / 3))
+    assert lopsided.reach(0.025) == pytest.approx((2.7764, long_side), rel=1e-4)
+    assert (lopsided * -2).reach(0.025) == pytest.approx((2 * long_side, 2 * 2.7764), rel=1e-4)
+    assert lopsided.margin(0.025) == pytest.approx(2.7764, rel=1e-4)
+
+
+@pytest.mark.parametrize("values", [[1.0, 2, 3, 4, 5], [1.0, 9]])
+def test_with_no_skew_the_reach_is_students(values):
+    margin = stats.t.isf(0.01, len(values) - 1) * stats.sem(values)
+    assert Estimate.mean(np.array(values)).reach(0.01) == pytest.approx((margin, margin))
+
+
+def test_the_reach_is_0_without_variance_and_unknown_from_one_value():
+    assert Estimate.mean(np.full(4, 0.1)).reach(0.05) == Estimate.exact(3).reach(0.05) == (0, 0)
+    assert np.isnan(Estimate.mean(np.ones(1)).reach(0.05)).all()
+
+
+def test_the_mean_of_a_skewed_law_is_covered_as_often_as_claimed():
+    samples = np.random.default_rng(1).gamma(0.5, 2, (4000, 20))  # Student's t covers 89%
+    intervals = [Estimate.mean(sample).interval(0.95) for sample in samples]
+    assert 0.93 <= np.mean([low <= 1 <= high for _, low, high in intervals]) <= 0.97
+
+
+def test_short_runs_of_a_busy_queue_are_covered_as_often_as_claimed():
+    # In M/M/1 at load 0.8, P(wait > t) = 0.8 exp(-t / 4).
+    model = line({"rate": 1}, phase(exponential(0.8)), duration=100, warmup=300, replications=20)
+    designs = simmodels.sweep(model, {"run.seed": range(400)}, engine="compiled", workers=1).designs
+    for name, truth in [("a.wait_mean", 3.2), ("a.wait_p99", 4 * math.log(80))]:
+        limits = [design[name][1:] for design in designs]
+        covered = sum(low <= truth <= (high or math.inf) for low, high in limits)
+        assert stats.binomtest(covered, 400, 0.95).pvalue > 0.01, name
+
+
+@pytest.mark.parametrize(("each", "is_open"), [(18, True), (19, False)])
+def test_a_percentile_of_too_few_values_has_no_upper_limit(each, is_open):
+    # With none seen above it, up to 3.69 may be expected there, which is 1% of 369.
+    alike = Percentiles(np.full((20, 1), float(each)), np.ones(1), np.ones(1))
+    assert alike.measure(99, 0.95)[1] == (1, 1, None if is_open else 1)
+
+
+def test_values_that_come_in_clusters_count_for_less():
+    draws = np.random.default_rng(1).integers(1000, size=(20, 100))
+    counts = np.array([np.bincount(group, minlength=1000) for group in draws], dtype=float)
+    edges = np.arange(1001.0)
+    single = Percentiles(counts, edges[:-1], edges[1:])
+    assert single.measure(99, 0.95)[1].high >= 990
+    # As many values again, but only two different ones in each group.
+    counts = np.array([np.bincount(group[:2], minlength=1000) for group in draws]) * 50.0
+    assert Percentiles(counts, edges[:-1], edges[1:]).measure(99, 0.95)[1].high is None
+
+
+@pytest.mark.parametrize(
+    ("interval", "text"),
+    [
+        (Interval(17.2, 12.4, None), "17 (12 or more)"),
+        (Interval(-3, None, 0.5), "-3 (0.5 or less)"),
+        (Interval(3.5), "3.5"),
+    ],
+)
+def test_an_open_interval_shows_the_limit_that_it_has(interval, text):
+    assert figures.figure(interval) == text
+
+
+def test_only_what_never_happened_is_shown_as_not_seen():
+    model = simmodels.load(SHORT)
+    assert figures.shown(model, "a.wait_mean", Interval(0, 0, None)) == "0 (not seen)"
+    assert figures.shown(model, "a.wait_p95", Interval(0, 0, None)) == "0 (0 or more)"
 
 
 @pytest.mark.parametrize("scale", [1e-4, 1, 3e4])
@@ -56,7 +129,7 @@ def test_percentiles_are_within_one_percent_of_all_jobs_pooled(scale):
         for percent in (50, 80, 90, 95, 99):
             mean, low, high = result[f"{name}_p{percent}"]
             assert mean == pytest.approx(sorted(times)[percent * 15 - 1], rel=0.01)
-            assert low < mean <= high
+            assert low < mean <= (high or math.inf)
 
 
 def test_intervals_cover_the_truth_about_as_often_as_they_claim():
@@ -118,13 +191,15 @@ def test_with_no_loss_seen_the_bound_is_the_poisson_limit():
 def test_what_cannot_happen_is_certain():
     result = simmodels.simulate(simmodels.load(SHORT, {"a.queue": "unlimited"}))
     assert result["lost"] == result["a.blocked_share"] == (0, 0, 0)
+    no_room = simmodels.simulate(simmodels.load(SHORT, {"a.queue": 0, "run.replications": 3}))
+    assert no_room["a.wait_p99"] == (0, 0, 0)
     assert result["duration"] == (15, 15, 15)
 
 
 def test_a_line_without_chance_has_intervals_of_no_width():
     model = line({"interval": "0.3"}, phase("0.7", 2, 1), duration=10, replications=3)
-    figures = simmodels.simulate(model).metrics.values()
-    assert {figure.half_width for figure in figures} == {0}
+    intervals = simmodels.simulate(model).metrics.values()
+    assert {interval.half_width for interval in intervals} == {0}
 
 
 def test_intervals_hold_their_estimate_and_stay_within_what_is_possible():

@@ -45,6 +45,44 @@ def test_a_percentile_that_few_replications_reach_may_lie_beyond_them():
     for seed in range(100):
         model = poisson(phase(exponential(0.5)), duration=15, warmup=30, seed=seed)
         _, design = simmodels.sweep(model, {"a.queue": [0, "unlimited"]}, **FAST).designs
-        own += covers(design["a.wait_p99"], math.log(50))
-        paired += covers(design.difference["a.wait_p99"], math.log(50))
+        assert design["a.wait_p99"].high is design.difference["a.wait_p99"].high is None
+        own += design["a.wait_p99"].low <= math.log(50)
+        paired += design.difference["a.wait_p99"].low <= math.log(50)
     assert min(own, paired) >= 87
+
+
+BRIEF = poisson(phase(exponential(0.5)), duration=15, warmup=30)
+
+
+@pytest.mark.parametrize("price", [1, -1])
+def test_a_cost_is_open_where_a_priced_percentile_is(price):
+    result = simmodels.simulate(BRIEF | {"costs": {"a.wait_p99": price}})
+    for cost in (result["cost"], result.costs["a.wait_p99"]):
+        assert (cost.low is None, cost.high is None) == (price < 0, price > 0)
+
+
+def test_a_free_percentile_leaves_the_cost_certain():
+    result = simmodels.simulate(BRIEF | {"costs": {"a.channel_time": 1, "a.wait_p99": 0}})
+    assert result["cost"] == (15, 15, 15)
+
+
+def test_precision_adds_replications_until_an_open_limit_closes():
+    result = simmodels.simulate(simmodels.load(BRIEF, {"run.precision": {"a.wait_p99": "25%"}}))
+    mean, _, high = result["a.wait_p99"]
+    assert high <= 1.25 * mean and not result.warnings
+    assert mean == pytest.approx(math.log(50), rel=0.25)
+
+
+def test_a_search_does_not_take_an_open_limit_for_a_met_requirement():
+    # With a mean service of m, wait_p99 is m ln(100 m) / (1 - m): 2.46, 3.91 and 6.14.
+    vary = {"a.service.mean": [0.4, 0.5, 0.6]}
+    options = {"maximize": "a.service.mean", **FAST}
+    search = simmodels.optimize(BRIEF, vary, require=["a.wait_p99 <= 5"], **options)
+    assert search.best == {"a.service.mean": 0.5} and search.promise
+    easy = simmodels.optimize(BRIEF, vary, require=["a.wait_p99 <= 500"], **options)
+    assert easy.winner["a.wait_p99"].high is not None
+
+
+def test_a_search_can_minimize_a_percentile():
+    search = simmodels.optimize(BRIEF, {"a.channels": [1, 2]}, minimize="a.wait_p99", **FAST)
+    assert search.best == {"a.channels": 2} and search.promise

@@ -17,6 +17,7 @@ from decisions import (
     shared_room,
 )
 from lines import CONFIGS, line, phase
+from reference_intervals import skewed_interval
 from scipy import stats
 
 import simmodels
@@ -57,18 +58,13 @@ def test_a_design_is_the_same_alone_as_in_a_sweep():
     assert swept.metrics == simmodels.simulate(simmodels.load(model, swept.settings)).metrics
 
 
-def student_interval(mean, values):
-    reach = stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / np.sqrt(len(values))
-    return pytest.approx((mean, mean - reach, mean + reach))
-
-
 def test_differences_are_paired():
     result = simmodels.sweep(sections(duration="30 h"), {"auxiliary.channels": [2, 3]}, **FAST)
     first, second = result.designs
     assert first.difference is None
     for name in ("served", "cost", "cost_rate", "main.blocked_time"):
         steps = (second.replications[name] - first.replications[name]).to_numpy()
-        assert second.difference[name] == student_interval(steps.mean(), steps)
+        assert second.difference[name] == skewed_interval(steps.mean(), steps)
     assert second.difference["arrived"] == (0, 0, 0)
 
     def linearised(design):
@@ -77,7 +73,7 @@ def test_differences_are_paired():
         return share, (lost - share * arrived) / arrived.mean()
 
     (before, errors), (after, later_errors) = linearised(first), linearised(second)
-    expected = student_interval(after - before, later_errors - errors)
+    expected = skewed_interval(after - before, later_errors - errors)
     assert second.difference["loss_share"] == expected
 
 
@@ -86,7 +82,7 @@ def test_with_precision_only_shared_replications_are_paired():
     first, second = simmodels.sweep(model, {"auxiliary.channels": [1, 3]}, **FAST).designs
     assert first.replication_count < second.replication_count
     steps = (second.replications["lost"] - first.replications["lost"]).dropna().to_numpy()
-    assert second.difference["lost"] == student_interval(steps.mean(), steps)
+    assert second.difference["lost"] == skewed_interval(steps.mean(), steps)
 
 
 @pytest.mark.parametrize(

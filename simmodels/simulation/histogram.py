@@ -17,11 +17,13 @@ _BUCKETS = 64 << 7
 
 @dataclass(frozen=True)
 class Histogram:
+    """How many times fell in each bucket, for each group of replications."""
+
     buckets: Integers
     counts: Integers  # a row for each group, a column for each bucket
 
     def edges(self, buckets: Any = None) -> tuple[Floats, Floats]:
-        """Of buckets, in ticks."""
+        """The lower and upper edges, in ticks, of the given buckets or of its own."""
         buckets = self.buckets if buckets is None else buckets
         low, high = (((buckets + _ZERO + up) << _SHIFT).view(np.float64) for up in (0, 1))
         return low * (buckets > 0), high * (buckets > 0)
@@ -35,12 +37,14 @@ class Histogram:
 
 
 class HistogramBuilder:
+    """Collects times block by block, and gives their `Histogram` at the end."""
+
     def __init__(self) -> None:
         self.counts = np.zeros(GROUPS * _BUCKETS, dtype=np.int64)
         self.used = np.zeros(GROUPS, dtype=bool)
 
     def add(self, ticks: Integers, groups: Any) -> None:
-        """`groups` is the group of each time, or of all."""
+        """Counts these times. `groups` is the group of each time, or of all."""
         floats = ticks.astype(np.float64)
         places = np.maximum(floats, 0.5, out=floats).view(np.int64)
         places >>= _SHIFT
@@ -48,11 +52,12 @@ class HistogramBuilder:
         np.add.at(self.counts, places, 1)
 
     def add_zeros(self, counts: Integers, groups: Integers) -> None:
-        """Or takes them back: zeroing the times that do not count beats picking out the rest."""
+        """Counts times of 0, or with negative counts takes back zeros that stood for no job."""
         np.add.at(self.counts, groups * _BUCKETS, counts)
         self.used[groups] = True
 
     def build(self) -> Histogram:
+        """The counts so far, without the buckets that are empty."""
         rows = self.counts.reshape(GROUPS, _BUCKETS)
         used = rows if self.used.all() else rows[self.used]
         buckets = np.flatnonzero(used.any(axis=0))

@@ -1,98 +1,120 @@
-"""Percentiles of the jobs of all replications pooled, with Woodruff's interval."""
+"""Percentiles of pooled values that were counted in buckets, with confidence intervals."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from simmodels.simulation.histogram import Histogram
-from simmodels.studies.estimate import Estimate, Interval, fewest_events, most_events
+from simmodels.studies.estimate import (
+    Estimate,
+    Floats,
+    Interval,
+    fewest_events,
+    lean,
+    most_events,
+    student,
+    willink,
+)
 
-_MOST_STEPS = 4
+_CLUSTERS_SEEN_BY = 0.75  # clusters are sized above the level that this share of groups passes
 
 
 class Percentiles:
-    def __init__(
-        self, histogram: Histogram, replications: int, tick: float, largest: float, random: bool
-    ) -> None:
-        self.counts = histogram.counts[:replications]
-        self.sizes = self.counts.sum(axis=1).astype(float)
-        self.cumulative = self.counts.sum(axis=0).cumsum()
-        self.jobs = int(self.sizes.sum())
-        self.low, self.high = (np.minimum(edge * tick, largest) for edge in histogram.edges())
-        self.largest, self.random = largest, random
-        reached = np.where(self.counts > 0, np.arange(len(self.cumulative)), 0)
-        self.longest = sorted(reached.max(axis=1, initial=0).tolist(), reverse=True)  # by group
+    """The percentiles of values that may depend on each other within a group, but not across.
 
-    def measure(
-        self, percent: int, confidence: float, may_exceed: bool
-    ) -> tuple[Estimate, Interval]:
-        if not self.jobs:
-            return Estimate(math.nan, np.zeros(len(self.sizes)), 0), Interval(None)
-        bucket = self._bucket(-(-percent * self.jobs // 100))
-        value = self._roundest(bucket)
-        below = self._share_up_to(bucket)
-        if below.freedom < 1 or not self.random:
-            estimate = Estimate(value, np.zeros(len(self.sizes)), below.freedom)
-            return estimate, estimate.interval(confidence)
+    `counts` has a row for each group and a column for each bucket. `low` and `high` are the
+    buckets' edges, cut off at the largest value. A confidence limit is found for the share of
+    values above a level, and read back as a level, so it never lies beyond what was seen.
+    """
 
-        # The interval of the share of jobs below, on the logit scale, is read back as times.
-        share, risk = percent / 100, (1 - confidence) / 2
-        independent = math.sqrt(share * (1 - share) / self.jobs)
-        margin = below.margin(risk) or 2 * independent
-        odds = math.exp(min(margin / (share * (1 - share)), 30))
-        least, most = (1 / (1 + (1 - share) / share * factor) for factor in (odds, 1 / odds))
-        low = float(self.low[self._bucket(least * self.jobs)])
-        high = float(self.high[self._bucket(most * self.jobs)])
-        slope = (high - low) / (2 * margin)
-        high = max(
-            high, self._upper_limit(share, most, risk), self._tail_limit(share, bucket, risk)
-        )
-        # With so few jobs, the percentile may well lie beyond all that were seen.
-        unbounded = not high and share**self.jobs > risk and may_exceed
-        interval = Interval(value, low, None if unbounded else high)
-        return Estimate(value, -slope * below.errors, below.freedom), interval
+    def __init__(self, counts: Floats, low: Floats, high: Floats) -> None:
+        self._low = low
+        self._high = high
+        up_to = counts.cumsum(axis=1)
+        self._sizes = counts.sum(axis=1)
+        self._above = self._sizes[:, None] - up_to
+        self._cumulative = up_to.sum(axis=0)
+        self._total = int(self._sizes.sum())
+        self._groups = int(np.count_nonzero(self._sizes))
+        self._most_above: dict[float, Floats] = {}
 
-    def _share_up_to(self, bucket: int) -> Estimate:
-        return Estimate.ratio(self.counts[:, : bucket + 1].sum(axis=1).astype(float), self.sizes)
+    def exact(self, percent: int) -> Estimate:
+        """The percentile by nearest rank, with no sampling error; NaN if there are no values."""
+        value = self._roundest(self._bucket_of(percent)) if self._total else math.nan
+        return Estimate(value, np.zeros(len(self._sizes)), max(self._groups - 1, 0))
 
-    def _upper_limit(self, share: float, most: float, risk: float) -> float:
-        """Long times bunch in a few replications, so the error is taken again at the limit."""
-        bucket = self._bucket(most * self.jobs)
-        for _ in range(_MOST_STEPS):
-            below = self._share_up_to(bucket)
-            if not 0 < below.value < 1:
-                break
-            odds = math.exp(min(below.margin(risk) / (below.value * (1 - below.value)), 30))
-            further = self._bucket(self.jobs / (1 + (1 - share) / share / odds))
-            if further <= bucket:
-                break
-            bucket = further
-        return float(self.high[bucket])
+    def measure(self, percent: int, confidence: float) -> tuple[Estimate, Interval]:
+        """The percentile and its interval, whose upper limit is open if the values are too few."""
+        plain = self.exact(percent)
+        if plain.freedom < 1:
+            return plain, plain.interval(confidence)
+        tail = 1 - percent / 100
+        risk = (1 - confidence) / 2
+        above = Estimate.ratio(self._above[:, self._bucket_of(percent)], self._sizes)
+        error = above.standard_error or math.sqrt(tail * (1 - tail) / self._total)
+        margin = student(plain.freedom, risk) * error
+        low, far = self._woodruff(tail, margin)
+        slope = (far - low) / (2 * margin)
+        high = self._upper_limit(tail, risk)
+        if high is None:  # an open limit cannot be wrong, so the other one takes all the risk
+            low, _ = self._woodruff(tail, max(student(plain.freedom, 2 * risk), 0) * error)
+        estimate = Estimate(plain.value, slope * above.errors, plain.freedom)
+        return estimate, Interval(plain.value, min(low, plain.value), high)
 
-    def _tail_limit(self, share: float, bucket: int, risk: float) -> float:
-        """A percentile that under half of the groups reach may lie beyond all that was seen.
+    def _woodruff(self, tail: float, margin: float) -> tuple[float, float]:
+        """The levels that leave above them the tail's share, give or take a margin, by odds."""
+        odds = tail / (1 - tail)
+        factor = math.exp(min(margin / (tail * (1 - tail)), 30))
+        lowest = self._bucket(self._total / (1 + odds * factor))
+        highest = self._bucket(self._total / (1 + odds / factor))
+        return float(self._low[lowest]), float(self._high[highest])
 
-        The times past those groups' reach are taken as an exponential tail made of one spell for
-        each group, with both its weight and its length at their upper limits.
-        """
-        spells = len(self.counts) // 2
-        if (level := self.longest[spells]) > bucket:
-            return 0.0
-        tail = self.counts[:, level + 1 :].sum(axis=0)
-        if not (jobs := tail.sum()):
-            return 0.0
-        length = tail.dot(self.high[level + 1 :] - self.high[level]) / jobs
-        length *= spells / fewest_events(spells, risk)
-        weight = jobs / self.jobs * most_events(spells, risk) / spells
-        return float(self.high[level] + length * math.log(weight / (1 - share)))
+    def _upper_limit(self, tail: float, risk: float) -> float | None:
+        """The lowest level that is shown to have no more than the tail's share above it."""
+        if risk not in self._most_above:
+            self._most_above[risk] = self._upper_shares(risk)
+        shown = self._most_above[risk] <= tail
+        return float(self._high[shown.argmax()]) if shown.any() else None
+
+    def _upper_shares(self, risk: float) -> Floats:
+        """The upper limit of the share above each bucket: `Estimate.reach` for all at once."""
+        shares = 1 - self._cumulative / self._total
+        residuals = self._above - np.outer(self._sizes, shares)
+        squares = residuals * residuals
+        spread = np.sqrt(squares.sum(axis=0) * self._groups / (self._groups - 1))
+        cubes = np.einsum("ij,ij->j", squares, residuals) / np.maximum(spread, 1e-6) ** 3
+        t = student(self._groups - 1, risk)
+        reach = spread * np.maximum(t, willink(t, lean(cubes, self._groups)))
+        # Near the top the spread falls to 0, though whole clusters may have been missed.
+        unseen = most_events(0, risk) * self._cluster_size(risk)
+        return shares + np.maximum(reach, unseen) / self._total
+
+    def _cluster_size(self, risk: float) -> float:
+        """A generous estimate of how many large values come together; 1 if they come singly."""
+        clusters, values = self._top_clusters
+        if not clusters:
+            return 1
+        # Their number is at its limit too, and two chances of √risk make one of risk.
+        return 1 + (values - clusters) / fewest_events(clusters, math.sqrt(risk))
+
+    @cached_property
+    def _top_clusters(self) -> tuple[int, float]:
+        """The groups and the values above a level so high that a group has about one cluster."""
+        passing = np.count_nonzero(self._above, axis=0)
+        level = (passing <= _CLUSTERS_SEEN_BY * self._groups).argmax()
+        return int(passing[level]), float(self._total - self._cumulative[level])
+
+    def _bucket_of(self, percent: int) -> int:
+        return self._bucket(-(-percent * self._total // 100))
 
     def _bucket(self, rank: float) -> int:
-        return min(int(self.cumulative.searchsorted(rank)), len(self.cumulative) - 1)
+        return min(int(self._cumulative.searchsorted(rank)), len(self._cumulative) - 1)
 
     def _roundest(self, bucket: int) -> float:
-        """Any time in the bucket is within 1%, and typed times are round."""
-        low, high = float(self.low[bucket]), float(self.high[bucket])
-        if high == self.largest:
+        """Any value in the bucket will do, and values that people type are round."""
+        low = float(self._low[bucket])
+        high = float(self._high[bucket])
+        if high == self._high[-1]:
             return high
         for digits in (1, 2, 3):
             value = float(f"{(low + high) / 2:.{digits}g}")

@@ -14,13 +14,15 @@ from simmodels.studies.summary import Summary
 
 _FEWEST = 20  # with fewer, a lucky small variance stops the run too early
 _MOST_UNSEEN = 2_000
-_LEAST_GROWTH, _MOST_GROWTH = 1.25, 4.0
+_LEAST_GROWTH = 1.25
+_MOST_GROWTH = 4.0
 _WIDEST_BUCKET = 1 / 128  # of a histogram, as a share of the times in it
 
 
 def run_to_precision(
     request: Request, runner: Runner, observers: tuple[Observer, ...]
 ) -> tuple[Summary, list[Caution]]:
+    """Runs the request, and more replications if its precision needs them; warns if it fails."""
     model = request.model
     count = len(request.replications)
     count = max(count, _FEWEST) if model.run.precision else count
@@ -61,7 +63,7 @@ def _is_too_fine(summary: Summary, name: str) -> bool:
 
 
 def _excess(summary: Summary, name: str, text: str) -> float:
-    """The half-width as a multiple of the one that is wanted."""
+    """The interval's longer side as a multiple of what is wanted; infinite if it is open."""
     allowance = read_precision(summary.model, name, text)
     mean, low, high = summary.interval(allowance.term.name)
     if mean is None or low is None or high is None:

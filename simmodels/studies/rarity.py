@@ -15,6 +15,7 @@ _NEGLIGIBLE = 0.01  # of a cost
 def rare_warning(
     summary: Summary, objective: Term | None, requirements: Sequence[Requirement]
 ) -> Caution | None:
+    """A warning about the first metric at stake whose event is rare, if there is one."""
     count = len(summary.tallies)
     name = next(filter(summary.is_rare, _at_stake(summary, objective, requirements)), None)
     if name is None or count < 2:

@@ -1,4 +1,4 @@
-"""From tallies to metrics with confidence intervals."""
+"""Turns the tallies of a model's replications into metrics with confidence intervals."""
 
 import math
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from simmodels.model import costs
-from simmodels.model.metrics import COSTS, Kind, Metric, catalog
+from simmodels.model.metrics import COSTS, Catalog, Kind, Metric, catalog
 from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
@@ -21,18 +21,24 @@ _SPELL = 2  # an unseen spell is taken to last so many of the model's longest me
 
 
 class Summary:
-    def __init__(self, model: Model, tallies: Tallies) -> None:
-        self.model, self.tallies, self.catalog = model, tallies.check(), catalog(model)
+    """The estimates and intervals of one model's metrics, or of the given ones, on demand."""
+
+    def __init__(self, model: Model, tallies: Tallies, *, metrics: Catalog | None = None) -> None:
+        self.model = model
+        self.tallies = tallies.check()
+        self.catalog = metrics or catalog(model)
         self._estimates: dict[str, Estimate] = {}
         self._percentiles: dict[str, Percentiles] = {}
 
     def estimate(self, name: str) -> Estimate:
+        """A metric's value with its sampling error."""
         if name not in self._estimates:
             self._estimates[name] = self._estimate(self.catalog[name])
         return self._estimates[name]
 
     @cached_property
     def items(self) -> list[costs.Item]:
+        """The things that the model puts a price on."""
         return costs.cost_items(self.model)
 
     @cached_property
@@ -41,15 +47,20 @@ class Summary:
         return costs.itemise(self.model, self.items, self.estimate)
 
     def term(self, term: Term) -> Estimate:
+        """The estimate of a metric, or the exact value of a setting."""
         if term.metric:
             return self.estimate(term.name)
         return Estimate.exact(term.setting_in(self.model))
 
     def unseen(self, term: Term) -> Reach:
+        """The `reach` of a metric; a setting has none."""
         return self.reach(term.name) if term.metric else Reach()
 
     def reach(self, name: str) -> Reach:
-        """How far a metric could be off because of events that were seen rarely or never."""
+        """How far a metric could be off because of events that were seen rarely or never.
+
+        It is infinite above a percentile whose upper limit is open, so no decision rests on one.
+        """
         metric = self.catalog[name]
         if metric in COSTS:
             per = {"cost_rate": "duration", "cost_per_job": "served"}.get(name)
@@ -61,13 +72,14 @@ class Summary:
         if mean is None or low is None:
             return Reach()
         if high is None:
-            return Reach(mean - low, self._unseen_spell(metric))
+            return Reach(mean - low, math.inf if metric.percentile else self._unseen_spell(metric))
         if metric.percentile:  # a tail that was little seen makes the interval lopsided
             return Reach(0, max((high - mean) - (mean - low) - _RESOLUTION * mean, 0))
         return Reach(mean - low, high - mean)
 
     @cached_property
     def item_reaches(self) -> dict[str, Reach]:
+        """The `reach` of each priced item's cost."""
         duration = self.estimate("duration").value
         return {
             item.term.name: self.unseen(item.term).scaled(
@@ -87,7 +99,8 @@ class Summary:
 
     def _unseen_spell(self, metric: Metric) -> float:
         """A time that was never seen has no upper limit, yet a decision must allow for it."""
-        model, duration = self.model, self.estimate("duration").value
+        model = self.model
+        duration = self.estimate("duration").value
         longest = max(float(model.period or 0), *(law.expected for law in model.distributions()))
         spells = most_events(0, (1 - model.run.confidence) / 2)
         whole = float(self.tallies[metric.per].sum()) if metric.per else len(self.tallies)
@@ -95,7 +108,8 @@ class Summary:
 
     def excess(self, requirement: Requirement) -> tuple[Estimate, Reach]:
         """By how much the design is past the bound, and how far rare events could move that."""
-        total, unseen = Estimate.exact(-requirement.bound), []
+        total = Estimate.exact(-requirement.bound)
+        unseen = []
         for weight, term in requirement.terms:
             total += self.term(term) * weight
             unseen.append(self.unseen(term).scaled(weight))
@@ -113,19 +127,35 @@ class Summary:
         return Estimate.mean(self.tallies[metric.tally])
 
     def _percentile(self, metric: Metric, confidence: float) -> tuple[Estimate, Interval]:
-        tallies, time = self.tallies, metric.tally
+        assert metric.percentile
+        percentiles = self._percentiles_of(metric.tally)
+        if self._can_vary(metric):
+            estimate, interval = percentiles.measure(metric.percentile, confidence)
+        else:
+            estimate = percentiles.exact(metric.percentile)
+            interval = estimate.interval(confidence)
+        self._estimates.setdefault(metric.name, estimate)
+        return estimate, interval
+
+    def _can_vary(self, percentile: Metric) -> bool:
+        """Whether chance can move a percentile. It cannot move waits where nobody can wait."""
+        has_no_queue = percentile.event is None and percentile.tally.endswith(".wait")
+        return self.model.is_random and not (has_no_queue and not self._largest(percentile.tally))
+
+    def _percentiles_of(self, time: str) -> Percentiles:
         if time not in self._percentiles:
-            largest = float(np.nan_to_num(tallies[f"{time}_max"]).max())
-            self._percentiles[time] = Percentiles(
-                tallies.histograms[time], len(tallies), tallies.tick, largest, self.model.is_random
-            )
-        measured = self._percentiles[time].measure(
-            metric.percentile or 0, confidence, bool(metric.event)
-        )
-        self._estimates.setdefault(metric.name, measured[0])
-        return measured
+            histogram = self.tallies.histograms[time]
+            largest = self._largest(time)
+            edges = (np.minimum(edge * self.tallies.tick, largest) for edge in histogram.edges())
+            counts = histogram.counts[: len(self.tallies)].astype(float)
+            self._percentiles[time] = Percentiles(counts, *edges)
+        return self._percentiles[time]
+
+    def _largest(self, time: str) -> float:
+        return float(np.fmax.reduce(self.tallies[f"{time}_max"], initial=0))
 
     def interval(self, name: str, confidence: float | None = None) -> Interval:
+        """A metric with its confidence interval, at the model's confidence unless one is given."""
         confidence = confidence or self.model.run.confidence
         metric = self.catalog[name]
         if metric.percentile:
@@ -148,17 +178,19 @@ class Summary:
             return None
         if metric.kind is not Kind.SHARE or metric.of_channel_time:
             return int(np.count_nonzero(self.tallies[metric.event]))
-        some, everyone = self.tallies[metric.tally], self.tallies[metric.per or ""]
+        some = self.tallies[metric.tally]
+        everyone = self.tallies[metric.per or ""]
         return int(min(np.count_nonzero(some), np.count_nonzero(everyone - some)))
 
     def is_rare(self, name: str) -> bool:
+        """Whether too few replications saw a metric's event for their spread to be trusted."""
         seen = self.sightings(name)
         return seen is not None and seen < min(FEW, len(self.tallies))
 
     def _allow_for_rarity(
         self, metric: Metric, mean: float, low: float, high: float, risk: float
     ) -> tuple[float, float | None]:
-        """Widens the t interval to the Poisson limit for the number of sightings."""
+        """Widens an interval to the Poisson limit for the number of sightings."""
         seen = self.sightings(metric.name) or 0
         most = most_events(seen, risk)
         nearly_all = metric.kind is Kind.SHARE and not metric.of_channel_time and mean > 0.5
