@@ -70,6 +70,60 @@ def test_periods_by_hand():
         assert [each.mean for each in course(result, metric)] == values
 
 
+ALWAYS_ON = {"period": 24, "from": {0: 1}}
+
+
+def served_by_hour(arrivals, service, **run):
+    result = simulate(line(arrivals, phase(service, shifts=ALWAYS_ON), **run), every=1)
+    return {period.begin: period.metrics["served"].mean for period in result.course}
+
+
+@pytest.mark.parametrize(
+    ("run", "expected"),
+    [
+        ({}, {0: 4, 1: 1}),
+        ({"duration": 1.5}, {0: 4, 1: 1}),
+        ({"warmup": 0.5}, {0: 2, 1: 1}),
+        ({"warmup": 0.3, "duration": 0.5}, {0: 2}),
+        ({"jobs": 3}, {0: 3}),
+    ],
+)
+def test_a_period_measured_in_part_counts_what_happened(run, expected):
+    assert served_by_hour({"times": [0] * 5}, 0.25, **run) == expected
+
+
+@pytest.mark.parametrize("warmup", [0, 0.5, 7.25])
+@pytest.mark.parametrize("duration", [24, 24.5, 36.75, 48, 50.1])
+def test_a_steady_flow_counts_the_same_in_every_hour(warmup, duration):
+    served = served_by_hour({"interval": 0.25, "first": 0}, 0.1, warmup=warmup, duration=duration)
+    if (warmup, duration) == (7.25, 24.5):  # three quarters of that hour on each of two days
+        assert served.pop(7) == 3
+    assert set(served.values()) == {4}
+
+
+@pytest.mark.parametrize("run", [{}, {"duration": 24.5}, {"duration": 47}, {"warmup": 0.1}])
+def test_one_job_a_day_is_never_scaled_up(run):
+    served = served_by_hour({"times": [0, 24]}, 0.25, **run)
+    assert served[0] == sum(served.values()) == 1
+
+
+@pytest.mark.parametrize(
+    ("arrivals", "run", "days"),
+    [
+        ({"times": [0] * 9}, {}, 1),  # replications end in different hours
+        ({"rate": 1}, {"jobs": 6, "warmup": 2.5}, 1),
+        ({"rate": 1}, {"duration": 9.2, "warmup": 20.5}, 1),
+        ({"rate": 1}, {"duration": 72, "warmup": 2.5}, 3),
+    ],
+)
+def test_folded_counts_add_up_to_a_day_of_the_run(arrivals, run, days):
+    model = line(arrivals, phase(exponential(0.5), shifts=ALWAYS_ON), replications=8, **run)
+    result = simulate(model, every=1)
+    for name in ("arrived", "served"):
+        total = sum(each.mean for each in course(result, name))
+        assert total * days == pytest.approx(result[name].mean)
+
+
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])
 @pytest.mark.parametrize("every", [3, 5])
 @pytest.mark.parametrize(

@@ -19,7 +19,11 @@ _ROOM_FOR_LONGER_RUNS = 4
 
 
 class Periods:
-    """Period i is (i × every, (i + 1) × every] of the clock, or of a cycle that `every` divides."""
+    """Period i is (i × every, (i + 1) × every] of the clock, or of a cycle that `every` divides.
+
+    Each replication has `rows` rows of tallies: one for each of the `count` periods, and then one
+    for each of the `partial` ones, which the window's edges cut and which are not folded in.
+    """
 
     def __init__(self, plan: Plan, every: Fraction) -> None:
         self.ticks = max(plan.clock.ticks(every), 1)
@@ -41,20 +45,38 @@ class Periods:
             )
         if not self.is_folded and not plan.end:
             self.count = _ROOM_FOR_LONGER_RUNS * (self.count + 5)
+        self.partial = self._cut_by_window(plan) if self.is_folded else []
+        self.rows = self.count + len(self.partial)
+
+    def _cut_by_window(self, plan: Plan) -> list[int]:
+        if plan.end and (plan.end - plan.warmup) % (self.count * self.ticks) == 0:
+            return []  # over whole cycles, the two parts make one period
+        edges = (plan.warmup, plan.end or 0)
+        return sorted({edge // self.ticks for edge in edges if edge % self.ticks})
 
     def index(self, times: Any) -> Any:
+        """The period of the clock in which each time falls."""
         return np.maximum(times - 1, 0) // self.ticks
+
+    def row(self, index: Integers) -> Integers:
+        """The row of a replication's tallies to which each period of the clock is added."""
+        rows = (index - self.first) % self.count
+        for row, partial in enumerate(self.partial, self.count):
+            rows[index == partial] = row
+        return rows
 
 
 class PeriodMeter:
-    """Its tallies have a value for each period of the first replication, then of the second..."""
+    """A meter whose tallies have the rows of `Periods` for each replication in turn."""
 
     def __init__(self, plan: Plan, replications: range, every: Fraction) -> None:
-        self.plan, self.periods = plan, Periods(plan, every)
-        rows = (n * self.periods.count for n in (replications.start, replications.stop))
+        self.plan = plan
+        self.periods = Periods(plan, every)
+        rows = (n * self.periods.rows for n in (replications.start, replications.stop))
         self.meter = Meter(plan, range(*rows), extremes=False)
 
     def fold(self, block: Block) -> None:
+        """Adds a block's records to the periods in which they fall."""
         periods = self.periods
         opening = np.maximum(block.since, self.plan.opening)
         if not block.is_last and block.watermark[0] <= opening[0]:
@@ -69,8 +91,7 @@ class PeriodMeter:
             raise ModelError("the run is far longer than expected; give --every a run.duration")
         finer = replace(
             block,
-            replications=block.replications[source] * periods.count
-            + (index - periods.first) % periods.count,
+            replications=block.replications[source] * periods.rows + periods.row(index),
             since=np.maximum(opening[source], np.where(index, index * periods.ticks, -1)),
             watermark=np.minimum(block.watermark[source], (index + 1) * periods.ticks),
             jobs=self._cut(block.jobs, "arrived", "left"),
@@ -83,7 +104,8 @@ class PeriodMeter:
     def _cut(self, table: Table[Any], begin: str, end: str) -> Table[Any]:
         """Repeats each record in every finer slice that it touches."""
         source = np.repeat(np.arange(len(self.first)), np.diff(table.offsets))
-        first, last = self.first[source], self.last[source]
+        first = self.first[source]
+        last = self.last[source]
         low, high = (
             self.periods.index(getattr(table.columns, c)).clip(first, last) for c in (begin, end)
         )
@@ -97,4 +119,5 @@ class PeriodMeter:
         return table.take(rows[order], slices[order].searchsorted(np.arange(self.starts[-1] + 1)))
 
     def tallies(self) -> Tallies:
+        """The tallies of all the blocks so far."""
         return self.meter.tallies()
