@@ -118,6 +118,10 @@ def test_only_what_never_happened_is_shown_as_not_seen():
     assert figures.shown(model, "a.wait_p95", Interval(0, 0, None)) == "0 (0 or more)"
 
 
+def test_a_difference_of_two_open_percentiles_does_not_look_exact():
+    assert figures.shown(simmodels.load(SHORT), "a.wait_p99", Interval(2), "+") == "+2 (no limits)"
+
+
 @pytest.mark.parametrize("scale", [1e-4, 1, 3e4])
 def test_percentiles_are_within_one_percent_of_all_jobs_pooled(scale):
     arrivals = {"interval": exponential(scale), "count": 60}

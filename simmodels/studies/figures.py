@@ -60,9 +60,14 @@ def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") 
     """A metric's interval as text, in the unit in which people read it."""
     if interval is None:
         return UNDEFINED
-    if interval == (0, 0, None) and not catalog(model)[metric].percentile:
+    is_percentile = catalog(model)[metric].percentile
+    if interval == (0, 0, None) and not is_percentile:
         return "0 (not seen)"
-    return figure(interval.scaled(shown_unit(model, metric)[1]), sign)
+    text = figure(interval.scaled(shown_unit(model, metric)[1]), sign)
+    has_no_limits = interval.mean is not None and interval[1:] == (None, None)
+    if is_percentile and has_no_limits and model.run.replications > 1:
+        return f"{text} (no limits)"  # a bare number would look exact
+    return text
 
 
 def label(model: Model, metric: str, name: str | None = None) -> str:
