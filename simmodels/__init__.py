@@ -1,7 +1,7 @@
 """How many machines, and how much waiting room, does this line need?"""
 
 from simmodels.api import charts, fit, optimize, save, simulate, sweep, theory
-from simmodels.errors import Deadlock, ModelError, NoAnswer
+from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.studies.estimate import Interval
@@ -16,6 +16,7 @@ __all__ = [
     "Model",
     "ModelError",
     "NoAnswer",
+    "NotWritten",
     "RunResult",
     "SearchResult",
     "SweepResult",

@@ -115,7 +115,7 @@ def optimize(
 
 def theory(model: ModelSource) -> TheoryResult:
     """Exact steady-state values, or NoAnswer with the reason why there are none."""
-    return exact.theory(load(model))
+    return exact.theory(load(model, must_end=False))
 
 
 def fit(
@@ -127,7 +127,8 @@ def fit(
 ) -> FitResult:
     """Fits distributions to a list of numbers, or to times in a file.
 
-    The options are those of a data file in a model: unit, start, end, gaps, sheet and encoding.
+    The options are those of a data file in a model: unit, start, end, gaps, date, format, sheet
+    and encoding.
     """
     return fit_sample(data, {"column": column, **options}, time_unit)
 

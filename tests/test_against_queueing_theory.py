@@ -34,7 +34,7 @@ def test_one_exponential_channel(load):
 
 
 def test_one_exponential_channel_under_heavy_load():
-    model = line({"rate": 0.9}, phase(exponential(1)), warmup=1000, duration=20_000, **RUN)
+    model = line({"rate": 0.9}, phase(exponential(1)), warmup=1000, duration=60_000, **RUN)
     assert_covered(model, {"a.wait_mean": 9, "a.queue_mean": 8.1, "a.no_wait_share": 0.1})
 
 

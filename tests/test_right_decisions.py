@@ -175,6 +175,35 @@ def test_a_run_tells_of_channels_that_are_never_on():
     assert kinds(simmodels.simulate(day_shift(2))) == ["shifts"]
 
 
+@pytest.mark.parametrize("chance", [0, "1 ± 0.1"])
+def test_no_share_is_above_1(chance):
+    # Ten jobs come before the window and are lost in it, while one arrives.
+    phases = (
+        phase(chance or 1, "unlimited"),
+        phase(9, "unlimited"),
+        phase(99, 1, 0, when_full="lose"),
+    )
+    model = line({"times": [0] * 11 + [6]}, *phases, warmup=5, duration=6, replications=4)
+    result = simmodels.simulate(model)
+    assert result["lost"].mean == 10 * result["arrived"].mean
+    assert result["loss_share"].low <= result["loss_share"].mean == result["loss_share"].high == 1
+    assert set(result.replications["loss_share"]) == {1}
+
+
+def test_a_model_cannot_be_changed_in_place():
+    typed = presses() | {"resources": {"crane": 1}}
+    typed["phases"][0]["needs"] = {"crane": 1}
+    model = simmodels.load(typed)
+    for values in (model.costs, model.resources, model.run.precision, model.phases[0].needs):
+        with pytest.raises(TypeError):
+            values["lost"] = 1
+
+
+def test_theory_needs_no_run():
+    model = {"arrivals": {"rate": 1}, "phases": [{"name": "a", "service": exponential(0.5)}]}
+    assert simmodels.theory(model | {"costs": {"served": 2}})["cost_rate"] == pytest.approx(2)
+
+
 def test_a_result_can_be_asked_what_it_holds():
     model = poisson(phase(exponential(0.5)), duration=10)
     simulated, exact = simmodels.simulate(model), simmodels.theory(model)

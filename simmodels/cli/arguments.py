@@ -106,7 +106,9 @@ def _design_options(parser: argparse.ArgumentParser) -> None:
         help='such as "main.wait_p95 <= 10 min" (repeatable)',
     )
     parser.add_argument(
-        "--minimize", metavar="METRIC", help="a metric or a setting; default cost_rate"
+        "--minimize",
+        metavar="METRIC",
+        help="a metric or a setting; default cost_rate, or cost for a fixed lot",
     )
     parser.add_argument("--maximize", metavar="METRIC", help="a metric or a setting")
     parser.add_argument(

@@ -170,7 +170,7 @@ def _question(arguments: Namespace) -> dict[str, Any]:
 
 
 def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
-    model = load(arguments.model, dict(arguments.set))
+    model = load(arguments.model, dict(arguments.set), must_end=arguments.command != "theory")
     chosen: list[str] = []
     for typed in filter(None, (part.strip() for part in ",".join(arguments.metrics).split(","))):
         pattern = "*" if typed.casefold() == "all" else same_name(typed)

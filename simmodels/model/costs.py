@@ -109,7 +109,7 @@ def itemise(model: Model, items: list[Item], metric: Callable[[str], Any]) -> di
     return costs
 
 
-def totals(model: Model, costs: dict[str, Any], metric: Callable[[str], Any]) -> dict[str, Any]:
+def totals(costs: dict[str, Any], metric: Callable[[str], Any]) -> dict[str, Any]:
     """The cost metrics, from the items' costs."""
     cost = sum(costs.values(), metric("duration") * 0)
     return {

@@ -59,6 +59,7 @@ COSTS = (
     Metric("cost_rate", Kind.COST_RATE, "cost"),
     Metric("cost_per_job", Kind.COST, "cost"),
 )
+INVESTMENT = Metric("investment", Kind.COST, "investment")
 
 
 def catalog(model: Model) -> Catalog:
@@ -100,7 +101,7 @@ def _catalog(
     metrics = [
         *_line_metrics(possible),
         _mean("duration", Kind.TIME),
-        *((*COSTS, _mean("investment", Kind.COST)) if has_costs else ()),
+        *((*COSTS, INVESTMENT) if has_costs else ()),
     ]
     for name in types:
         metrics += _within(name, _line_metrics(possible))
@@ -120,7 +121,7 @@ def find_metric(model: Model, typed: str) -> Metric:
     for name, metric in metrics.items():
         if keyword(same_name(name)) == keyword(same_name(typed)):
             return metric
-    if keyword(typed) in ("investment", *(cost.name for cost in COSTS)):
+    if keyword(typed) in (cost.name for cost in (*COSTS, INVESTMENT)):
         raise ModelError(f"the model has no costs, so there is no {typed}; add a costs: section")
     raise ModelError(f"there is no metric {quote(typed)}; {suggest(typed, metrics)}")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from frozendict import frozendict
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from simmodels.errors import quote, suggest
@@ -81,6 +82,12 @@ class Section(BaseModel):
             entries[key] = value if key in keys else _explain_unknown_key(key, keys)
         entries.unknown = entries.keys() - keys
         return entries
+
+    def model_post_init(self, context: Any, /) -> None:
+        """A model keeps what it works out from its values, so none may change in place."""
+        for key, value in self.__dict__.items():
+            if type(value) is dict:
+                self.__dict__[key] = frozendict(value)
 
     def one_of(self, *keys: str) -> str:
         values = {key: getattr(self, key) for key in keys}

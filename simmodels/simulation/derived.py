@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from simmodels.model.costs import investment
 from simmodels.model.model import Model
 from simmodels.model.phase import Phase
 
@@ -20,8 +19,6 @@ def add_derived(model: Model, found: Found) -> None:
             found[whose + fate] = sum(found[f"{p.name}.{whose}{fate}"] for p in model.phases)
     for phase in model.phases:
         _add_for_channels(found, f"{phase.name}.", phase)
-    if model.costs:
-        found["investment"] = np.full(len(found["duration"]), investment(model))
     for name, units in model.resources.items():
         found[f"{name}.unit_time"] = found["duration"] * units
         found[f"{name}.busy_time"] = sum(

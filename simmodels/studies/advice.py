@@ -91,7 +91,8 @@ def _verdict(
     other = write_value(*changed.values()) if len(rival.settings) == 1 else describe_design(changed)
     lead = lead.scaled(shown_unit(winner.model, objective.name)[1])
     mean, low, high = lead.mean or 0, lead.low, lead.high
-    if not mean or (low is not None and high is not None and low <= 0 <= high):
+    has_error = winner.model.is_random and winner.replication_count > 1
+    if not mean or (has_error and (low is None or low <= 0) and (high is None or high >= 0)):
         return f"{answer}, with no clear difference from {other}."
     size = lead if mean > 0 else Interval(-mean, high and -high, low and -low)
     return f"{answer}, {figure(size)} {'less' if mean > 0 else 'more'} than with {other}."

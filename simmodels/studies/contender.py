@@ -118,7 +118,9 @@ class Contender:
         `over` is by how much the design is past the bound.
         """
         least = over.value - self.margin(over, risks.ruling_out) - unseen.down
-        most = over.value + self.margin(over, risks.accepting) + unseen.up
+        # A few bad replications are easily missed, so the side that is promised allows for skew.
+        above = over.reach(risks.accepting).up if self.model.is_random else 0.0
+        most = over.value + above + unseen.up
         if least > requirement.rounding and (self.has_had_enough or over.standard_error > 0):
             self.rule_out("misses")
         elif not self.has_had_enough:

@@ -24,7 +24,7 @@ def theory(model: Model) -> TheoryResult:
             return np.float64(metrics.get(name, math.nan) if flow is None else flow * window)
 
         with np.errstate(all="ignore"):  # a loop with no exit has no cost per job
-            totals = costs.totals(model, costs.itemise(model, items, metric), metric)
+            totals = costs.totals(costs.itemise(model, items, metric), metric)
         metrics |= {name: float(value) for name, value in totals.items() if name != "cost"}
     known = {name: metrics[name] for name in catalog(model) if name in metrics}
     return TheoryResult(model, exact.method, {n: v for n, v in known.items() if math.isfinite(v)})

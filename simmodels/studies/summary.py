@@ -1,12 +1,13 @@
 """Turns the tallies of a model's replications into metrics with confidence intervals."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from simmodels.model import costs
-from simmodels.model.metrics import COSTS, Catalog, Kind, Metric, catalog
+from simmodels.model.metrics import COSTS, INVESTMENT, Catalog, Kind, Metric, catalog
 from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
@@ -118,12 +119,15 @@ class Summary:
 
     def _estimate(self, metric: Metric) -> Estimate:
         if metric in COSTS:
-            self._estimates |= costs.totals(self.model, self.item_costs, self.estimate)
+            self._estimates |= costs.totals(self.item_costs, self.estimate)
             return self._estimates[metric.name]
+        if metric == INVESTMENT:
+            return Estimate.exact(costs.investment(self.model))
         if metric.percentile:
             return self._percentile(metric, self.model.run.confidence)[0]
         if metric.per:
-            return Estimate.ratio(self.tallies[metric.tally], self.tallies[metric.per])
+            ratio = Estimate.ratio(self.tallies[metric.tally], self.tallies[metric.per])
+            return replace(ratio, value=1.0) if ratio.value > _most(metric) else ratio
         return Estimate.mean(self.tallies[metric.tally])
 
     def _percentile(self, metric: Metric, confidence: float) -> tuple[Estimate, Interval]:
@@ -163,7 +167,7 @@ class Summary:
         mean, low, high = self.estimate(name).interval(confidence)
         if mean is None or low is None or high is None:
             return Interval(mean)
-        if metric in COSTS:  # with revenue they may be negative
+        if metric.kind in (Kind.COST, Kind.COST_RATE):  # with revenue they may be negative
             return Interval(mean, low, high).widened(self.reach(name))
         if self.is_rare(name):
             low, high = self._allow_for_rarity(metric, mean, low, high, (1 - confidence) / 2)
@@ -210,8 +214,10 @@ class Summary:
         for name, metric in self.catalog.items():
             if not metric.percentile and metric.tally in self.tallies.names:
                 per = self.tallies[metric.per] if metric.per else np.ones(1)
-                columns[name] = self.tallies[metric.tally] / np.where(per > 0, per, math.nan)
-        if self.items:
+                values = self.tallies[metric.tally] / np.where(per > 0, per, math.nan)
+                columns[name] = np.minimum(values, _most(metric))
+        if self.model.costs:
+            columns[INVESTMENT.name] = np.full(len(self.tallies), costs.investment(self.model))
             undefined = np.full(len(self.tallies), math.nan)
 
             def column(name: str) -> Floats:
@@ -219,9 +225,14 @@ class Summary:
 
             with np.errstate(all="ignore"):
                 itemised = costs.itemise(self.model, self.items, column)
-                totals = costs.totals(self.model, itemised, column)
+                totals = costs.totals(itemised, column)
             columns |= {name: np.where(np.isinf(x), math.nan, x) for name, x in totals.items()}
         return columns
+
+
+def _most(metric: Metric) -> float:
+    """A short window may lose more jobs than arrive in it, but no share is above 1."""
+    return 1 if metric.kind is Kind.SHARE else math.inf
 
 
 def needs_extremes(model: Model, name: str) -> bool:
