@@ -59,6 +59,12 @@ def test_a_resource_can_be_the_bottleneck(cranes, name, gain):
     assert (found.names, found.gain.mean) == ((name,), pytest.approx(gain, abs=0.003))
 
 
+def test_whole_jobs_in_a_short_run_without_chance_do_not_distort_the_gain():
+    model = line({"saturated": True}, phase(20), phase(45, 1, 0), phase(20, 1, 0), duration=480)
+    found = simmodels.simulate(model).bottleneck
+    assert (found.names, found.gain.mean) == (("b",), pytest.approx(0.05, abs=0.002))
+
+
 def test_mirror_images_are_named_together():
     phases = [phase(exponential(1), 1, 0)] * 2
     model = line({"saturated": True}, *phases, duration=200, warmup=20, replications=5)

@@ -124,7 +124,7 @@ def recount(model, log, duration):
     end = warmup + int(duration)
 
     def within(time):
-        return time is not None and (time > warmup or not warmup)
+        return time is not None and (time > warmup or not warmup) and time <= end
 
     def levels(stays):
         """How many stays are open after each whole instant of the window."""
@@ -187,7 +187,9 @@ def recount(model, log, duration):
         if (target := phase["wait_target"]) is not None:
             turned_away = lost if phase is model["phases"][0] else 0
             on_time = sum(wait <= target for wait in waits)
-            own["on_time_share"] = share(on_time, len(waits) + turned_away)
+            due = [(v.entered + target, v.started) for v in rows]
+            late = sum(within(time) and (start is None or start > time) for time, start in due)
+            own["on_time_share"] = share(on_time, on_time + late + turned_away)
         found |= {f"{phase['name']}.{name}": value for name, value in own.items()}
         pooled[f"{phase['name']}.wait"] = waits
     return found, pooled

@@ -33,6 +33,7 @@ LASTING = {
     "a large count": {"rate": 1, "count": 100_000},
     "a late end": {"rate": 1, "until": 480},
     "a long log": {"times": list(range(600))},
+    "a log that fills the run": {"times": list(range(480))},
 }
 
 
@@ -51,6 +52,36 @@ def test_overload_rules_a_design_out_with_no_warm_up(name):
 def test_but_not_in_a_study_of_one_rush(arrivals, run):
     model = line({"rate": 1, **arrivals}, phase(exponential(2.5)), duration=480, **run)
     assert fewest(model) == 1
+
+
+def test_a_slow_design_is_not_excused_for_outlasting_the_arrivals():
+    assert fewest(line({"rate": 1, "count": 400}, phase(exponential(2.5)), jobs=200)) == 3
+
+
+def test_a_failure_too_rare_to_meet_hides_no_overload_and_raises_no_doubt():
+    rare = {"uptime": exponential(24_000), "repair": exponential(60)}
+    phases = phase(exponential(0.01), 1, 20), phase(exponential(1.5), breakdowns=rare, pick="first")
+    result = simmodels.sweep(poisson(*phases, duration=480, replications=5), {"b.channels": "1..2"})
+    assert [design.status for design in result.designs] == ["overloaded", None]
+
+
+@pytest.mark.parametrize(
+    "phases",
+    [
+        [phase(0.9, breakdowns={"uptime": exponential(90), "repair": exponential(10)})],
+        [phase(0, next={"b": 0.5, "exit": 0.5}), phase(2)],
+    ],
+)
+def test_a_load_of_exactly_1_is_an_overload_with_chance_in_failures_or_routes(phases):
+    (warning,) = simmodels.simulate(line({"interval": 1}, *phases, duration=50)).warnings
+    assert "is given 100%" in warning.message
+
+
+def test_a_light_load_is_proven_stable_with_resources_and_routes_by_state():
+    router = phase(0, next={"shortest": ["b", "c"]})
+    desk = phase(exponential(0.1), needs={"clerk": 1}, next="exit")
+    model = simmodels.load(poisson(router, desk, desk, duration=9) | {"resources": {"clerk": 1}})
+    assert not overload.stability.doubtful_phases(model)
 
 
 def test_a_load_of_exactly_1_is_no_overload_without_chance_at_that_phase():
@@ -124,6 +155,18 @@ def test_an_automatic_warm_up_spans_the_cycle_of_failures():
 
 def test_a_warm_up_that_leaves_every_machine_new_is_too_short():
     assert "warmup" in kinds(simmodels.simulate(wearing(20)))
+
+
+def test_an_automatic_warm_up_lets_a_closed_loop_settle():
+    phases = phase(exponential(1)), phase(exponential(1.25))
+    model = line({"population": 20}, *phases, duration=100, warmup="auto", replications=40)
+    result = simmodels.simulate(simmodels.load(model, {"run.confidence": "99%"}))
+    assert covers(result["a.queue_mean"], simmodels.theory(model)["a.queue_mean"])
+
+
+def test_an_automatic_warm_up_outlasts_a_slow_random_drift():
+    model = poisson(phase(exponential(0.95)), duration=500, warmup="auto", replications=300)
+    assert covers(simmodels.simulate(model)["a.wait_mean"], 0.95**2 / 0.05)
 
 
 def test_an_automatic_warm_up_spans_a_slow_type():

@@ -38,6 +38,23 @@ def test_jobs_turned_away_are_not_on_time():
     )
 
 
+def test_so_are_jobs_still_waiting_past_the_target():
+    # The first starts at once, and the second is still waiting at 8, which is past its target.
+    model = line({"times": [0, 0, 7]}, phase(10, wait_target=5), duration=8)
+    assert means(model)["a.on_time_share"] == 0.5
+
+
+def test_an_answer_that_ignores_losses_says_how_many_there_are():
+    result = simmodels.optimize(clockwork(**{"a.channels": "1/h"}), {"a.channels": "1..3"})
+    assert "66.7% of all jobs were lost" in result.sentence
+
+
+def test_a_bare_cost_rate_is_ambiguous_beside_prices_in_another_unit():
+    model = clockwork(**{"a.channels": "1/h"})
+    with pytest.raises(simmodels.ModelError, match="4/h or 4/min"):
+        simmodels.sweep(model, {"a.channels": "1..3"}, require="cost_rate <= 4")
+
+
 def test_an_answer_on_waits_says_how_many_jobs_were_dropped():
     result = simmodels.optimize(
         clockwork(), {"a.channels": "2..3"}, minimize="a.channels", require="a.wait_mean <= 1"

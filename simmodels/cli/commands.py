@@ -67,7 +67,8 @@ def sweep(arguments: Namespace, outlets: Outlets) -> int:
     result = _carry_out(study, arguments, model.files())
     _deliver(arguments, outlets, result, metrics)
     has_answer = (
-        any(design.status == "overloaded" for design in result.designs) and not result.requirements
+        any(design.status in ("overloaded", "overloaded?") for design in result.designs)
+        and not result.requirements
     )
     return 0 if has_answer or not all(design.is_ruled_out for design in result.designs) else 1
 

@@ -1,7 +1,6 @@
 """Prices on metrics and settings, and the costs that follow from them."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -125,12 +124,6 @@ def main_cost(model: Model) -> str:
     A fixed lot costs less per hour if it is dragged out, so there the total is what counts.
     """
     return "cost" if model.is_fixed_lot else "cost_rate"
-
-
-def price_unit(model: Model) -> str | None:
-    """The unit of time that the prices were typed for, in which people will read cost rates."""
-    units = Counter(last_unit(price) for price in model.prices.values() if is_rate(price))
-    return units.most_common(1)[0][0] if units else model.time_unit
 
 
 def least_cost(model: Model) -> float:

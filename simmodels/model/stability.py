@@ -28,24 +28,25 @@ class Overload(NamedTuple):
 
 
 def proven_overload(model: Model) -> Overload | None:
-    """The most overloaded phase or resource, if means show that there is one."""
+    """The first overloaded phase, or else resource, if means show that there is one."""
     if not _is_understood(model):
         return None
     rates = _sure_rates(model)
-    found = []
-    for k, phase in enumerate(model.phases):
+    for k in reversed(network(model).downstream_first):
+        phase = model.phases[k]
         if not phase.is_delay and _has_known_capacity(phase):
             load = _work(model, k, rates[k]) / _most_working(phase)
             # A load of exactly 1 leaves no time to catch up, which matters only after bad luck.
-            limit = 1 - _ROUNDING if _work_varies(model, k, rates[k]) else 1 + _ROUNDING
-            found += [Overload(phase.name, load)] if load > limit else []
+            varies = _work_varies(model, k, rates[k]) or (load and _fails_by_chance(phase))
+            if load > (1 - _ROUNDING if varies else 1 + _ROUNDING):
+                return Overload(phase.name, load)
     for name, units in model.resources.items():
         users = [k for k, phase in enumerate(model.phases) if name in phase.needs]
         load = sum(_least_work(model, k, rates[k]) * model.phases[k].needs[name] for k in users)
         varies = any(_work_varies(model, k, rates[k]) for k in users)
         if load / units > (1 - _ROUNDING if varies else 1 + _ROUNDING):
-            found.append(Overload(name, load / units))
-    return max(found, key=lambda overload: overload.load, default=None)
+            return Overload(name, load / units)
+    return None
 
 
 def doubtful_phases(model: Model) -> list[int]:
@@ -120,11 +121,18 @@ def _least_work(model: Model, k: int, rates: list[float]) -> float:
 def _work_varies(model: Model, k: int, rates: list[float]) -> bool:
     """Whether chance changes how much work the phase gets over a long time."""
     phase = model.phases[k]
-    for source, rate in zip(model.arrivals, rates, strict=True):
+    for source, rate, visits in zip(model.arrivals, rates, network(model).visits, strict=True):
         services = (phase.service_for(source.type, c) for c in phase.distinct_channels)
-        if rate and any(law and law.is_random for law in (source.gaps, source.batch, *services)):
+        has_chance = any(law and law.is_random for law in (source.gaps, source.batch, *services))
+        comes_by_chance = abs(visits[k] - round(visits[k])) > _ROUNDING
+        if rate and (has_chance or comes_by_chance):
             return True
     return False
+
+
+def _fails_by_chance(phase: Phase) -> bool:
+    failing = None if phase.shifts else phase.breakdowns
+    return bool(failing and (failing.uptime.is_random or failing.repair.is_random))
 
 
 def _follows_a_sequence(phase: Phase) -> bool:
@@ -161,38 +169,58 @@ def _can_pile_up(model: Model, k: int) -> bool:
 
 
 def _is_proven_stable(model: Model, k: int) -> bool:
-    """While jobs wait, some phase of the blocking group has no channel free for work.
+    """While jobs wait, a resource is short, or a phase of the blocking group has no free channel.
 
     So the queue clears if the shares of time in which they are taken add up to less than 1.
     """
     net = network(model)
     group = blocking_group(model, k)
-    phases = [model.phases[each] for each in group]
-    if not _is_understood(model) or any(_routes_by_state(phase) for phase in model.phases):
+    shares_resources = any(model.phases[each].needs for each in group)
+    phases = [p for i, p in enumerate(model.phases) if i in group or (shares_resources and p.needs)]
+    if not _is_understood(model) or not all(source.is_open for source in model.arrivals):
         return False
-    if not all(source.is_open for source in model.arrivals):
+    if any(phase.preempt == "restart" or not _has_known_capacity(phase) for phase in phases):
         return False
-    if any(p.needs or p.preempt == "restart" or not _has_known_capacity(p) for p in phases):
-        return False
+    if net.revisited and any(map(_routes_by_state, model.phases)):
+        return False  # nothing limits how often a job comes back
     if group & net.revisited and (len(group) > 1 or len(model.arrivals) > 1):
         return False  # a loop can deadlock, and types in one can starve each other at any load
     taken = sum(_share_taken(model, each) for each in group)
+    if shares_resources:
+        taken += sum(_share_short(model, name) for name in model.resources)
     is_regular = not any(law.is_random for p in phases for law in p.distributions())
     is_regular &= not any(source.gaps and source.gaps.is_random for source in model.arrivals)
     is_regular &= not any(source.batch for source in model.arrivals) and net.is_straight
     return taken < (1 + _ROUNDING if is_regular else 1 - _ROUNDING)
 
 
+def _most_rates(model: Model, k: int) -> list[float]:
+    """For each type, the most jobs per unit of time that can come to a phase."""
+    is_known = not any(map(_routes_by_state, model.phases))
+    return [
+        source.mean_rate * (visits[k] if is_known else visits[k] > 0) if source.is_endless else 0.0
+        for source, visits in zip(model.arrivals, network(model).visits, strict=True)
+    ]
+
+
 def _share_taken(model: Model, k: int) -> float:
     """At most this share of a phase's channel time is busy, down or off."""
     phase = model.phases[k]
-    rates = [
-        source.mean_rate * visits[k] if source.is_endless else 0.0
-        for source, visits in zip(model.arrivals, network(model).visits, strict=True)
-    ]
-    taken = _work(model, k, rates) / phase.channels
+    taken = _work(model, k, _most_rates(model, k)) / phase.channels
     if phase.breakdowns and phase.breakdowns.clock == "busy":
         taken /= phase.breakdowns.availability
     elif phase.breakdowns:
         taken += 1 - phase.breakdowns.availability
     return taken + flows.share_off_shift(phase)
+
+
+def _share_short(model: Model, name: str) -> float:
+    """At most this share of the time, a resource has too few free units for a request."""
+    users = {k: phase for k, phase in enumerate(model.phases) if name in phase.needs}
+    units = model.resources[name]
+    if sum(phase.channels * phase.needs[name] for phase in users.values()) <= units:
+        return 0.0
+    if any(phase.has_unequal_channels for phase in users.values()):
+        return 1.0
+    in_use = sum(_work(model, k, _most_rates(model, k)) * p.needs[name] for k, p in users.items())
+    return in_use / (units - max(phase.needs[name] for phase in users.values()) + 1)

@@ -1,5 +1,6 @@
 """A metric or a numeric setting, as costs, objectives and requirements name them."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from simmodels.errors import ModelError, quote
@@ -28,6 +29,10 @@ class Term:
     def read_amount(self, model: Model, text: str) -> float:
         """A value that this term could have, in the model's units."""
         text, kind = text.strip(CURRENCY_SIGNS + " "), self.metric and self.metric.kind
+        if kind is Kind.COST_RATE and not is_rate(text) and price_unit(model) != model.time_unit:
+            units = (price_unit(model), model.time_unit)
+            if read_number(text):
+                raise ValueError("is ambiguous; write " + " or ".join(f"{text}/{u}" for u in units))
         if kind in (Kind.RATE, Kind.COST_RATE) or (kind is None and is_rate(text)):
             return float(read_rate(text, model.time_unit))
         counted = self.location[-1:] in _COUNTS or self.location[:1] == ("resources",)
@@ -39,6 +44,12 @@ class Term:
         if kind is Kind.SHARE and amount > 1 and "%" not in text:
             raise ValueError(f"{self.name} is a share; write {text}% or a number up to 1")
         return float(amount)
+
+
+def price_unit(model: Model) -> str | None:
+    """The unit of time that the prices were typed for, in which people will read cost rates."""
+    units = Counter(last_unit(price) for price in model.prices.values() if is_rate(price))
+    return units.most_common(1)[0][0] if units else model.time_unit
 
 
 def find_term(model: Model, typed: str) -> Term:

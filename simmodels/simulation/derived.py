@@ -36,10 +36,9 @@ def _add_for_jobs(found: Found, own: str, phase: Phase) -> None:
     found[own + "no_wait"] = started - found[own + "waited"]
     found[own + "left"] = found[own + "gone"] - found[own + "abandoned"]
     found[own + "offered"] = found[own + "entered"] + found[own + "lost"]
-    found[own + "wanted"] = started + found[own + "lost"] + found[own + "abandoned"]
     if phase.wait_target is not None:
-        found[own + "punctual"] = started - found[own + "late"]
-        found[own + "missed"] = found[own + "wanted"] - found[own + "punctual"]
+        found[own + "missed"] = found[own + "late"] + found[own + "lost"]
+        found[own + "wanted"] = found[own + "missed"] + found[own + "punctual"]
     if not phase.is_interruptible:
         found[own + "present_time"] = sum(
             found[f"{own}{s}_time"] for s in ("queue", "busy", "blocked")

@@ -80,7 +80,12 @@ class Meter:
         self._fold_times(own + "wait", waits, own + "started", window.holds(started), window)
         self._add(own + "waited", window.count(waits > 0))
         if phase.wait_target is not None:
-            self._add(own + "late", window.count(waits > self.plan.clock.ticks(phase.wait_target)))
+            # A job is late as soon as its target passes, whether or not it ever starts.
+            target = entered + self.plan.clock.ticks(phase.wait_target)
+            is_late = np.minimum(started, left) > target
+            gave_up_early = gone & (started > left) & ~is_late
+            self._add(own + "punctual", window.count(window.holds(started) & ~is_late))
+            self._add(own + "late", window.count((window.holds(target) & is_late) | gave_up_early))
 
         done = window.holds(visits.finished)
         service = visits.service if phase.is_interruptible else visits.finished - started

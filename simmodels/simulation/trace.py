@@ -9,11 +9,12 @@ from simmodels.reading.series import Floats, Integers
 from simmodels.simulation.plan import SERIES, Plan
 from simmodels.simulation.records import Block, State
 
-Subject = Literal["queues", "held", "inside"]
+Subject = Literal["queues", "held"]
 
 _REPLICATIONS = 20
 _INSTANTS = 500
-_MOST_INSTANTS = 2000  # a run with no duration may last longer than expected
+_HELD_VALUES = 40_000
+_ROOM_FOR_LONGER_RUNS = 4  # a run with no duration may last longer than expected
 _GOLDEN = 0.6180339887498949  # uneven steps cannot fall in time with a line that repeats itself
 
 
@@ -32,13 +33,16 @@ class Trace:
 
 
 class Tracer:
-    """Follows each phase's queue, the jobs held there (waiting or blocked), or all jobs inside."""
+    """Follows each phase's queue; or the jobs held there (waiting or blocked) and all inside."""
 
     def __init__(self, plan: Plan, subject: Subject) -> None:
         self.plan = plan
         self.subject = subject
-        steps = np.arange(_INSTANTS if plan.end else _MOST_INSTANTS)
-        shares = (steps + steps * _GOLDEN % 1) / _INSTANTS
+        count = _INSTANTS
+        if subject == "held":  # a test needs finer detail than a chart
+            count = min(max(_HELD_VALUES // len(plan.model.phases), count), 8 * count)
+        steps = np.arange(count if plan.end else _ROOM_FOR_LONGER_RUNS * count)
+        shares = (steps + steps * _GOLDEN % 1) / count
         self.instants = (shares * plan.clock.scale(plan.size.length)).astype(np.int64)
         self.parts: dict[int, list[Integers]] = {}
 
@@ -57,9 +61,6 @@ class Tracer:
             begun, ended = (t[rows] if in_order else np.sort(t[rows]) for t in (begin, end))
             return begun.searchsorted(instants, "right") - ended.searchsorted(instants, "right")
 
-        if self.subject == "inside":
-            jobs = block.jobs
-            return [under_way(jobs.columns.arrived, jobs.columns.left, jobs.offsets)]
         if self.subject == "queues":
             return [under_way(*block.stays(k, State.QUEUE)) for k in range(len(block.visits))]
         held = []
@@ -69,7 +70,8 @@ class Tracer:
             finished = np.minimum(visits.finished, visits.left)
             waiting = under_way(visits.entered, started, table.offsets)
             held.append(waiting + under_way(finished, visits.left, table.offsets))
-        return held
+        jobs = block.jobs
+        return [*held, under_way(jobs.columns.arrived, jobs.columns.left, jobs.offsets)]
 
     def trace(self) -> Trace | None:
         counts = tuple(np.hstack(parts) for parts in self.parts.values())

@@ -24,6 +24,7 @@ _UNIT_WORDS = dict(
     zip(SECONDS, ("millisecond", "second", "minute", "hour", "day", "year"), strict=True)
 )
 _MOST_BOTTLENECKS_NAMED = 4
+_FATES = ("served", "throughput", "lost", "loss_share", "abandoned", "abandon_share")
 _WAITS = ("wait_", "no_wait", "on_time_share", "queue_", "time_in_system_")
 _MOST_DESIGNS_NAMED = 3
 
@@ -42,19 +43,22 @@ def recommend(
 
 
 def _never_started(question: Question, winner: RunResult) -> list[str]:
-    """Waits are those of the jobs that start, so a design can shorten them by dropping jobs."""
+    """Waits are those of the jobs that start, and a design may look cheap by dropping jobs."""
     tallies = winner.tallies
     names = list(question.watched)
     if question.objective and question.objective.metric in COSTS:
         names += (item.term.name for item in cost_items(winner.model))
     waits = [name for name in names if name.rpartition(".")[2].startswith(_WAITS)]
+    owners = [name.rpartition(".")[0] for name in waits]
+    if not owners and not any(name.rpartition(".")[2] in _FATES for name in names):
+        owners = [""]
     sentences = []
-    for owner in dict.fromkeys(name.rpartition(".")[0] for name in waits):
+    for owner in dict.fromkeys(owners):
         assert tallies
         own = f"{owner}." if owner else ""
         dropped = (tallies[own + "lost"] + tallies[own + "abandoned"]).sum()
-        if own + "wanted" in tallies.names:
-            wanted = tallies[own + "wanted"].sum()
+        if own + "started" in tallies.names:
+            wanted = dropped + tallies[own + "started"].sum()
             if not winner.model.run.warmup_time:  # those left waiting have no like at the start
                 dropped += tallies[own + "offered"].sum() - wanted
                 wanted = tallies[own + "offered"].sum()
@@ -121,6 +125,8 @@ def describe_bottleneck(result: RunResult) -> str:
     faster = f"{float(FASTER):.0%} faster"
     if found is None:
         return f"No one phase was shown to gain anything when made {faster}."
+    if not found.names:
+        return "The run is too long to repeat for each phase, so the bottleneck was not sought."
     first, *others = found.names
     size = figure(found.gain.scaled(100))
     effect = "raises throughput" if found.metric == "throughput" else "cuts the time in the line"

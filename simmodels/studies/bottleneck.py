@@ -24,6 +24,8 @@ _RISK = 0.01  # of dropping a candidate wrongly, in one comparison
 _AS_GOOD = 0.02  # of the best gain
 _NOTABLE_LOSS = 0.001  # with fewer jobs lost, there is no throughput to gain
 _EFFORT = 1.5  # times that of a side experiment
+_MOST_EFFORT = 10  # times that, for a run that cannot be shortened
+_FEWEST_CANDIDATES = 5
 _FEWEST_REPLICATIONS = 5
 _FIRST_ROUND = 1 / 8  # of the effort, if that buys more than the fewest replications
 _SHORTEST_RUN = 500  # jobs
@@ -56,20 +58,24 @@ class _Trial:
 
 
 def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bottleneck | None:
-    """None if nothing gains measurably, or if the line is too large for the experiment."""
+    """None if nothing gains measurably. It has no names if the run is too long to repeat."""
     candidates = _candidates(model, tallies)
     budget = _EFFORT * effort.side_visits(model)
     fewest = _FEWEST_REPLICATIONS if model.is_random else 1
     model = _shortened(model, tallies, budget / 2 / fewest / (len(candidates) + 1))
+    metric = _metric(model, tallies, is_overloaded)
+    if metric == "throughput" and not model.is_random:
+        model = _lengthened(model)
     each = effort.visits(model, 1)
-    affordable = int(budget / fewest / each) - 1
-    if min(affordable, len(candidates)) < min(2, len(candidates)):
-        return None
+    smallest = fewest * each * (min(len(candidates), _FEWEST_CANDIDATES) + 1)
+    if smallest > _MOST_EFFORT * budget:
+        return Bottleneck((), metric, Interval(None), len(candidates))
+    budget = max(budget, smallest)
+    affordable = round(budget / fewest / each) - 1
     engine = choose_engine(model, "auto", budget if model.is_random else each * len(candidates))
     base = _Trial(model, engine)
     tried = list(candidates.items())[:affordable]
     trials = {name: _Trial(_faster(model, phases), engine) for name, phases in tried}
-    metric = _metric(model, tallies, is_overloaded)
     count = max(fewest, min(int(budget * _FIRST_ROUND / each / (len(trials) + 1)), 40))
     count = count if model.is_random else 1
     budget -= count * each * (len(trials) + 1)
@@ -81,7 +87,8 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
         is_tie = all(_margin(model, lags[name]) <= _AS_GOOD * best.value for name in trials)
         more = min(count, int(budget / each / (len(trials) + 1)))
         if (is_real and is_tie) or more <= count // 4 or not model.is_random:
-            gain = best.interval(model.run.confidence)
+            margin = best.margin((1 - model.run.confidence) / 2) if model.is_random else 0.0
+            gain = Interval(best.value, best.value - margin, best.value + margin)
             found = Bottleneck(tuple(trials), metric, gain, len(candidates) - len(tried))
             return found if is_real else None
         budget -= more * each * (len(trials) + 1)
@@ -123,10 +130,19 @@ def _shortened(model: Model, tallies: Tallies, visits: float) -> Model:
     size = expected_size(model)
     warmup = float(model.run.warmup_time)
     slowest = max(slowest_cycle(model, tallies), flows.longest_spell(model))
-    shortest = max(_SHORTEST_RUN * size.length / size.jobs, 20 * slowest)
+    shortest = max(_SHORTEST_RUN * size.length / size.jobs, 8 * slowest)
     length = max(factor * size.length - warmup, shortest)
     if warmup + length >= size.length:
         return model
+    return load(model, {"run.duration": whole_periods(model, length)})
+
+
+def _lengthened(model: Model) -> Model:
+    """Without chance, one job more or less in a short window would pass for a gain, or hide one."""
+    size = expected_size(model)
+    if not (model.run.duration and model.is_endless and 0 < size.jobs < _SHORTEST_RUN):
+        return model
+    length = 4 * _SHORTEST_RUN * size.length / size.jobs
     return load(model, {"run.duration": whole_periods(model, length)})
 
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from simmodels.model.costs import price_unit
 from simmodels.model.designs import write_value
 from simmodels.model.metrics import Kind, catalog
 from simmodels.model.model import Model
+from simmodels.model.terms import price_unit
 from simmodels.reading.quantities import SECONDS
 from simmodels.studies.estimate import Interval
 

@@ -137,9 +137,7 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
             break
         count = len(summary.tallies)
         search.jobs += int(summary.tallies["simulated"].sum())
-        result = measure(
-            summary, engine, question.auto_warmup, question.objective, question.on_metrics
-        )
+        result = measure(summary, engine, question.objective, question.on_metrics)
         finals[contender] = replace(result, warnings=result.warnings + unreached), summary
     return finals
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from simmodels.errors import ModelError
 from simmodels.model import flows, stability
-from simmodels.model.endless import endless
+from simmodels.model.endless import endless, without_breakdowns
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
@@ -18,7 +18,7 @@ from simmodels.reading.series import Flags, Integers
 from simmodels.simulation.replicate import Request, choose_engine, replicate
 from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
-from simmodels.studies.cycles import slowest_cycle
+from simmodels.studies.cycles import failure_cycle, slowest_cycle
 from simmodels.studies.figures import listing, number
 from simmodels.studies.results import Caution
 
@@ -34,6 +34,21 @@ _HINDRANCES = {
 }
 
 
+class _NearTheLimit(Caution):
+    """The experiment was made, and the load was too near 100% for it to tell."""
+
+
+def ruled_out_by(caution: Caution, model: Model) -> str | None:
+    """The status of a design that this warning keeps from being recommended."""
+    if caution.kind == "deadlock":
+        return "deadlock"
+    if model.run.allow_overload:
+        return None
+    if caution.kind == "overload":
+        return "overloaded"
+    return "overloaded?" if isinstance(caution, _NearTheLimit) else None
+
+
 def certain_overload(model: Model) -> Caution | None:
     """The warning for an overload that the means alone prove."""
     unending = endless(model)
@@ -46,7 +61,7 @@ def certain_overload(model: Model) -> Caution | None:
     return Caution(
         "overload",
         f"{overload.name} is given {given} of the work that it can do, so jobs pile up without "
-        "bound, and waits depend on the length of the run. Add capacity, or limit the queue.",
+        "bound, and waits depend on the length of the run. Add capacity, or let in fewer jobs.",
     )
 
 
@@ -62,7 +77,8 @@ def find_overload(model: Model, tallies: Tallies, engine: str, scale: float = 1)
         return None
     doubtful = [k for k in stability.doubtful_phases(unending) if not _rests(model, k, tallies)]
     if doubtful and "overload" not in model.derived:
-        model.derived["overload"] = _experiment(unending, doubtful, tallies, engine, scale)
+        budget = scale * effort.side_visits(model)
+        model.derived["overload"] = _test(unending, doubtful, tallies, engine, budget)
     return model.derived.get("overload")
 
 
@@ -96,13 +112,41 @@ def _rests(model: Model, k: int, tallies: Tallies) -> bool:
     )
 
 
-def _experiment(
-    model: Model, doubtful: list[int], tallies: Tallies, engine: str, scale: float
+def _test(
+    model: Model, doubtful: list[int], tallies: Tallies, engine: str, budget: float
 ) -> Caution | None:
-    count = _REPLICATIONS if model.is_random else 1
-    replications = range(effort.PROBE, effort.PROBE + count)
-    cost_of_time = 2 * count * effort.visits_per_time(model, tallies)
-    affordable = scale * effort.side_visits(model) / cost_of_time  # the sum of the half lengths
+    """Failures too rare for the experiment to meet are replaced by their worst and best cases."""
+    affordable = budget / _cost_of_time(model, tallies)
+    rare = [
+        phase
+        for phase in model.phases
+        if any(2 * _FEWEST_CYCLES * c.length > affordable for c in failure_cycle(phase, tallies))
+    ]
+    if not rare:
+        return _experiment(model, doubtful, tallies, engine, budget)
+    sound = without_breakdowns(model, [phase.name for phase in rare])
+    # At worst, the whole line stands still during each repair.
+    up = math.prod(p.breakdowns.availability**p.channels for p in rare if p.breakdowns)
+    speeds = {f"{p.name}.speed": f"{float(p.speed) * max(up, 0.01):%}" for p in model.phases}
+    if not _experiment(load(sound, speeds), doubtful, tallies, engine, budget / 2):
+        return None
+    return _experiment(sound, doubtful, tallies, engine, budget / 2) or _cannot_tell(
+        model, doubtful
+    )
+
+
+def _cost_of_time(model: Model, tallies: Tallies) -> float:
+    """The visits that it takes to lengthen each half of the experiment by one unit of time."""
+    return 2 * (_REPLICATIONS if model.is_random else 1) * effort.visits_per_time(model, tallies)
+
+
+def _experiment(
+    model: Model, doubtful: list[int], tallies: Tallies, engine: str, budget: float
+) -> Caution | None:
+    replications = range(effort.PROBE, effort.PROBE + (_REPLICATIONS if model.is_random else 1))
+    cost_of_time = _cost_of_time(model, tallies)
+    affordable = budget / cost_of_time  # the sum of the half lengths
+    lengths_tried = 0
     half, shortest = _first_half_length(model, doubtful, tallies)
     half = min(half, affordable)
     while doubtful and shortest <= half <= affordable:
@@ -118,6 +162,7 @@ def _experiment(
         if probe.deadlock:
             return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
         assert probe.trace
+        lengths_tried += 1
         held = probe.trace.common()[1]
         is_last = affordable < 2 * half
         for k in doubtful:
@@ -125,7 +170,10 @@ def _experiment(
                 return _overloaded(model, k, probe)
         doubtful = [k for k in doubtful if not _has_settled(model, k, held)]
         half = math.inf if is_last else min(_GROWTH * half, affordable)
-    return _cannot_tell(model, doubtful) if doubtful else None
+    if not doubtful:
+        return None
+    caution = _cannot_tell(model, doubtful)
+    return _NearTheLimit(*caution) if lengths_tried > 1 else caution
 
 
 def _first_half_length(model: Model, doubtful: list[int], tallies: Tallies) -> tuple[float, float]:
@@ -186,5 +234,5 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
         "overload",
         f"Jobs pile up without bound at {name}: about {comes} come per "
         f"{model.time_unit or 'unit of time'} and it can take about {goes}{cause}. Waits depend "
-        f"on the length of the run. Add {cure}, or limit the queue.",
+        f"on the length of the run. Add {cure}, or let in fewer jobs.",
     )

@@ -35,7 +35,6 @@ class Question:
     models: list[Model]
     options: list[tuple[str, str]]  # as on the command line
     why_no_objective: str = ""  # if the model has costs, but they cannot rank these designs
-    auto_warmup: bool = False
 
     @classmethod
     def read(
@@ -99,7 +98,7 @@ class Question:
     def settle_warmup(self, runner: Runner) -> list[Caution]:
         warmup, cautions = settle_warmup(self.models, runner)
         if warmup:
-            self.auto_warmup, change = True, {"run.warmup": warmup}
+            change = {"run.warmup": warmup}
             self.model = load(self.model, change)
             self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
         return data_warnings(self.model) + cautions

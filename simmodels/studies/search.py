@@ -13,12 +13,11 @@ from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import effort
 from simmodels.studies.contender import LOOKS, TOO_CLOSE, Contender, Risks
 from simmodels.studies.estimate import Reach
-from simmodels.studies.overload import certain_overload, find_overload
+from simmodels.studies.overload import certain_overload, find_overload, ruled_out_by
 from simmodels.studies.question import Question
 from simmodels.studies.runner import Runner
 from simmodels.studies.summary import needs_extremes
 
-_REASONS = {"overload": "overloaded", "deadlock": "deadlock"}
 _USUAL_REPLICATIONS = 40
 _MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth having
 _FIRST_WAVE = 10
@@ -147,9 +146,9 @@ class Search:
                 model, contender.tallies, self.engine(contender), _OVERLOAD_EFFORT
             )
             contender.may_be_overloaded = bool(caution)
-            if caution and caution.kind in _REASONS:
-                contender.rule_out(_REASONS[caution.kind], caution)
-        return contender.ruled_out not in _REASONS.values()
+            if caution and (reason := ruled_out_by(caution, model)):
+                contender.rule_out(reason, caution)
+        return not contender.cautions
 
     def gap(self, contender: Contender, leader: Contender | None) -> float:
         """How much worse than the leader it seems."""

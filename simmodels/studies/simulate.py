@@ -31,7 +31,7 @@ def simulate(
     engine = choose_engine(model, runner.engine, expected_visits(model))
     request = Request(model, range(model.run.replications), engine, trace="queues", every=every)
     summary, unreached = run_to_precision(request, runner, tuple(observers))
-    result = measure(summary, engine, auto_warmup=bool(warmup))
+    result = measure(summary, engine)
     if every and summary.tallies.periods:
         result = replace(
             result, course=by_period(model, summary.tallies.periods, every), every=every
@@ -57,13 +57,12 @@ def expected_visits(model: Model) -> float:
 def measure(
     summary: Summary,
     engine: str,
-    auto_warmup: bool,
     objective: Term | None = None,
     requirements: Sequence[Requirement] = (),
 ) -> RunResult:
     model, tallies = summary.model, summary.tallies
     metrics = {name: summary.interval(name) for name in summary.catalog}
-    trend = find_overload(model, tallies, engine) or short_warmup(model, tallies, auto_warmup)
+    trend = find_overload(model, tallies, engine) or short_warmup(model, tallies)
     rare = rare_warning(summary, objective, requirements)
     return RunResult(
         model,

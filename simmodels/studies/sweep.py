@@ -12,6 +12,7 @@ from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.studies import advice
 from simmodels.studies.differences import Side, differences
 from simmodels.studies.estimate import Interval
+from simmodels.studies.overload import ruled_out_by
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.question import Question
 from simmodels.studies.results import Caution, RunResult, SweepResult
@@ -28,7 +29,6 @@ _DESIGNS_PER_WORKER = 4  # with fewer, the workers share each design's replicati
 class _Brief:
     """What a worker needs to know about the question."""
 
-    auto_warmup: bool
     objective: Term | None
     requirements: list[Requirement]
 
@@ -68,7 +68,7 @@ def _study(question: Question, runner: Runner) -> Iterator[Studied]:
     ]
     if len(requests) <= _MOST_DESIGNS_IN_DETAIL:
         requests = [replace(request, trace="queues") for request in requests]
-    brief = _Brief(question.auto_warmup, question.objective, question.on_metrics)
+    brief = _Brief(question.objective, question.on_metrics)
     seconds = [seconds_for(r) + _SECONDS_TO_SUMMARISE * len(r.model.phases) for r in requests]
     count = runner.workers_for(sum(seconds))
     if len(requests) >= _DESIGNS_PER_WORKER * count and max(seconds) < 2:
@@ -85,13 +85,9 @@ def _study_design(brief: _Brief, runner: Runner | None, request: Request) -> Stu
         return RunResult(
             request.model, request.engine, None, {}, cautions, status="deadlock"
         ), Side({}, {})
-    result = measure(
-        summary, request.engine, brief.auto_warmup, brief.objective, brief.requirements
-    )
-    overloaded = any(caution.kind == "overload" for caution in result.warnings)
-    status = "overloaded" if overloaded and not request.model.run.allow_overload else None
-    status = "deadlock" if any(c.kind == "deadlock" for c in result.warnings) else status
-    status = status or _standing(summary, brief.requirements)
+    result = measure(summary, request.engine, brief.objective, brief.requirements)
+    reasons = (ruled_out_by(caution, request.model) for caution in result.warnings)
+    status = next(filter(None, reasons), None) or _standing(summary, brief.requirements)
     result = replace(result, warnings=result.warnings + unreached, status=status)
     result = result if request.trace else result.without_histograms()
     return result, Side.of(summary, result.metrics)

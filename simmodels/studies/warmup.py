@@ -6,27 +6,30 @@ from fractions import Fraction
 
 import numpy as np
 
+from simmodels.model.endless import endless
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
 from simmodels.reading.quantities import write_time
-from simmodels.reading.series import Floats
 from simmodels.simulation.replicate import Request, choose_engine
 from simmodels.simulation.tallies import Tallies
+from simmodels.simulation.trace import Trace
 from simmodels.studies import effort
 from simmodels.studies.cycles import cycles, failure_cycle
 from simmodels.studies.estimate import student
 from simmodels.studies.overload import certain_overload
 from simmodels.studies.results import Caution
 from simmodels.studies.runner import Runner
+from simmodels.studies.settling import settling_time
 
-_PILOTS = range(effort.PILOT, effort.PILOT + 20)
+_MOST_PILOTS = 20
+_FEWEST_PILOTS = 4
 _FIRST_PILOT_JOBS = 500
-_MOST_PILOT_JOBS = 32_000
+_FIRST_PILOT_PERIODS = 4
 _PILOT_GROWTH = 4
+_PILOT_EFFORT = 10  # times that of a side experiment
 _PILOT_DESIGNS = 8
-_BATCH = 5
-_SAFETY = 2  # MSER minimises the error of the pilot's own mean, so it cuts early
+_BATCHES = 40
 _FALSE_ALARMS = 0.001
 _CYCLES_THAT_AVERAGE_OUT = 10
 _WEARS_OUT = 0.8  # with a lower cv, a new channel is much safer than an old one
@@ -54,45 +57,51 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
 def _pilot_cut(model: Model, runner: Runner) -> tuple[float, bool]:
     """A warm-up for one design, and whether the line was seen to settle within it."""
     size = expected_size(model)
+    work_per_time = effort.visits(model, 1) / size.length
     passage = sum(law.expected for phase in model.phases for law in phase.services())
     start = max(float(source.first or 0) for source in model.arrivals)
     gap = size.length / (size.visits / len(model.phases) or 1)
-    length = start + _FIRST_PILOT_JOBS * max(gap, passage / 25, float(model.period or 0) / 50)
-    longest_pilot = max(_MOST_PILOT_JOBS * size.length / (size.jobs or 1), length)
-    longest_warmup = size.length * effort.most_visits(model) / effort.visits(model, len(_PILOTS))
+    length = _FIRST_PILOT_JOBS * max(gap, passage / 25)
+    length = start + max(length, _FIRST_PILOT_PERIODS * float(model.period or 0))
+    longest_warmup = effort.most_visits(model) / work_per_time / model.run.replications
+    budget = _PILOT_EFFORT * effort.side_visits(model)
     while True:
-        pilot = load(model, {"run.duration": f"{length:.3g}", "run.warmup": 0})
-        engine = choose_engine(pilot, runner.engine, effort.visits(pilot, len(_PILOTS)))
-        (tallies,) = runner.run([Request(pilot, _PILOTS, engine, False, "inside")])
+        work = length * work_per_time
+        count = int(np.clip(budget / 2 / work, _FEWEST_PILOTS, _MOST_PILOTS))
+        budget -= count * work
+        pilot = load(model, {"run.duration": whole_periods(model, length), "run.warmup": 0})
+        engine = choose_engine(pilot, runner.engine, count * work)
+        replications = range(effort.PILOT, effort.PILOT + count)
+        (tallies,) = runner.run([Request(pilot, replications, engine, False, "held")])
         if not tallies.trace or certain_overload(model):  # the run itself will report either
             return length / 2, False
-        times, counts = tallies.trace.common()
-        cut = mser(counts[:, 0].mean(axis=0))
-        is_level = cut < len(times) / 4
+        seen = _settling_time(pilot, tallies.trace)
         # A pilot can look level before the first channel has failed.
-        settling = start + max((cycle.settling_time for cycle in cycles(model, tallies)), default=0)
-        if settling > longest_warmup:
-            return longest_warmup, False
-        is_last = length >= longest_pilot
-        if is_level and (is_last or length >= min(settling, longest_pilot / _PILOT_GROWTH)):
-            return max(_SAFETY * max(times[cut], passage), settling), True
-        if is_last:
-            return max(length / 2, settling), False
-        length = max(_PILOT_GROWTH * length, min(settling, longest_pilot))
+        cycling = max((cycle.settling_time for cycle in cycles(model, tallies)), default=0)
+        cut = max(seen, start + 2 * passage, start + cycling)
+        is_level = seen <= length / 2
+        following = max(_PILOT_GROWTH * length, cycling)
+        can_go_on = following * work_per_time * _MOST_PILOTS / 2 <= budget
+        if not can_go_on or (is_level and length >= cycling):
+            return min(cut, longest_warmup), is_level and cut <= longest_warmup
+        length = following
 
 
-def mser(series: Floats) -> int:
-    """MSER-5: the cut that leaves the mean with the smallest standard error."""
-    batches = series[: len(series) // _BATCH * _BATCH].reshape(-1, _BATCH).mean(axis=1)
-    errors = [batches[cut:].var() / (len(batches) - cut) for cut in range(len(batches) * 3 // 4)]
-    return int(np.argmin(errors)) * _BATCH
+def _settling_time(pilot: Model, trace: Trace) -> float:
+    """The longest over the jobs held at each phase, and all jobs inside."""
+    times, counts = trace.common()
+    batches = _BATCHES
+    if pilot.period and pilot.run.duration:  # a batch is whole periods, where they are few
+        batches = min(int(pilot.run.duration / pilot.period), _BATCHES)
+    series = counts.transpose(1, 0, 2).astype(float)
+    return max(settling_time(times, runs, batches) for runs in series)
 
 
-def short_warmup(model: Model, tallies: Tallies, is_automatic: bool) -> Caution | None:
+def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
     """The warning that measuring begins before the line has settled, if it has a warm-up."""
-    if not model.run.warmup_time or not model.is_endless or not tallies["duration"].sum():
+    if not model.run.warmup_time or not tallies["duration"].sum() or not endless(model):
         return None
-    return _too_new(model, tallies) or (None if is_automatic else _still_filling(model, tallies))
+    return _too_new(model, tallies) or _still_filling(model, tallies)
 
 
 def _too_new(model: Model, tallies: Tallies) -> Caution | None:
@@ -143,6 +152,6 @@ def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
             return Caution(
                 "warmup",
                 f"The warm-up is too short: when it ends {name} holds {at_start.mean():.1f} jobs, "
-                f"against {usual:.1f} later on. Lengthen it, or write 'warmup: auto'.",
+                f"against {usual:.1f} later on. Lengthen it.",
             )
     return None
