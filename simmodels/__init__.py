@@ -1,6 +1,7 @@
 """How many machines, and how much waiting room, does this line need?"""
 
 from simmodels.api import charts, fit, optimize, save, simulate, sweep, theory
+from simmodels.engine.own_processes import Line
 from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten
 from simmodels.model.model import Model
 from simmodels.model.settings import load
@@ -13,6 +14,7 @@ __all__ = [
     "Deadlock",
     "FitResult",
     "Interval",
+    "Line",
     "Model",
     "ModelError",
     "NoAnswer",

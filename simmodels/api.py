@@ -2,17 +2,21 @@
 
 Every study takes `engine` (auto, simpy or compiled), `workers` (a count; by default all cores when
 the work repays it), `cluster` (a Dask scheduler's address) and `progress` (a function of the work
-done and the work known of). None of them changes a result.
+done and the work known of). None of them changes a result. `processes` are the user's own SimPy
+processes: generator functions that are given the running `Line`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from simpy.events import ProcessGenerator
+
+from simmodels.engine.own_processes import Line
 from simmodels.errors import NotWritten
-from simmodels.model.loading import ModelSource
+from simmodels.model.loading import ModelSource, with_processes
 from simmodels.model.settings import load
 from simmodels.output.data import Result
 from simmodels.output.files import check_target
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FilePath = str | PathLike[str]
+Processes = Iterable[Callable[[Line], ProcessGenerator]]
 
 
 class Work(TypedDict, total=False):
@@ -59,6 +64,7 @@ def simulate(
     *,
     log: FilePath | None = None,
     every: str | float | None = None,
+    processes: Processes = (),
     **work: Unpack[Work],
 ) -> RunResult:
     """Simulates one design.
@@ -66,7 +72,7 @@ def simulate(
     `log` names a CSV file to get a row for every visit. `every`, such as "1 h", fills `.periods`.
     If the log cannot be finished, the run still is: NotWritten is raised, and holds the `result`.
     """
-    model = load(model)
+    model = with_processes(load(model), processes)
     period = None if every is None else read_every(model, every)
     with _runner(**work) as runner:
         if not log:
@@ -88,10 +94,12 @@ def sweep(
     require: Iterable[str] | str = (),
     minimize: str | None = None,
     maximize: str | None = None,
+    processes: Processes = (),
     **work: Unpack[Work],
 ) -> SweepResult:
     """Simulates every combination of values, as in `{"auxiliary.channels": range(1, 7)}`."""
-    question = Question.read(load(model), vary, require, minimize, maximize)
+    model = with_processes(load(model), processes)
+    question = Question.read(model, vary, require, minimize, maximize)
     with _runner(**work) as runner:
         return run_sweep(question, runner)
 
@@ -105,10 +113,12 @@ def optimize(
     maximize: str | None = None,
     tolerance: str | float = "1%",
     max_jobs: int | None = None,
+    processes: Processes = (),
     **work: Unpack[Work],
 ) -> SearchResult:
     """Finds the best design. Its `best` is None if no design meets the requirements."""
-    question = Question.read(load(model), vary, require, minimize, maximize)
+    model = with_processes(load(model), processes)
+    question = Question.read(model, vary, require, minimize, maximize)
     with _runner(**work) as runner:
         return run_search(question, str(tolerance), max_jobs, runner)
 

@@ -9,9 +9,9 @@ import pytest
 
 import simmodels
 from simmodels.cli.main import main
+from simmodels.measure.metrics.catalog import catalog
 from simmodels.model.arrivals import Arrivals
 from simmodels.model.distributions import KINDS
-from simmodels.model.metrics import catalog
 from simmodels.model.phase import Phase
 from simmodels.model.run import Run
 

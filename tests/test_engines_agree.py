@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from lines import small_lines
 
 import simmodels
+from simmodels.engine import run as processes
+from simmodels.measure.meter import Meter
 from simmodels.output.visit_log import VisitLog
 from simmodels.simulation.compiled import engine as compiled
-from simmodels.simulation.meter import Meter
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes import engine as processes
 
 
 def outcome(engine, model, replications, *block_size):

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from lines import line, logged, phase
 
 import simmodels
-from simmodels.simulation.meter import Meter
+from simmodels.engine import run as engine
+from simmodels.engine.walkthrough import steps
+from simmodels.measure.meter import Meter
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes import engine
-from simmodels.simulation.processes.steps import steps
 
 DURATION = 30
 # Shrinking a whole network takes minutes, and the failing model is small as it is.
@@ -96,6 +96,12 @@ def network(dice):
 networks = st.randoms(use_true_random=True).map(network)
 
 
+def spans_of(records):
+    for state, table in records.states.items():
+        for channel, job, begin, end, _ in np.transpose(table.columns).tolist():
+            yield state.name, channel, job, begin, end
+
+
 def plan_of(typed):
     try:
         return Plan(simmodels.load(typed))
@@ -154,7 +160,7 @@ def test_channels_and_resources_are_never_in_two_places(typed):
     changes = defaultdict(Counter)
     for k, own in enumerate(model.phases):
         by_channel, worked = defaultdict(list), Counter()
-        for state, channel, job, begin, until in block.channel_stays(k):
+        for state, channel, job, begin, until in spans_of(block.phases[k]):
             if begin < min(until, end):
                 assert 1 <= channel <= own.channels
                 by_channel[channel].append((begin, until))
@@ -165,8 +171,8 @@ def test_channels_and_resources_are_never_in_two_places(typed):
                         changes[name].update({begin: units, until: -units})
         for stays in by_channel.values():
             assert all(a[1] <= b[0] for a, b in pairwise(sorted(stays)))
-        if own.is_interruptible and own.preempt != "restart":
-            visits = block.visits[k].columns
+        if own.preempt != "restart":
+            visits = block.phases[k].visits.columns
             for job in set(visits.job) - set(visits.job[visits.left > end]):
                 done = (visits.job == job) & (visits.finished <= end)
                 assert worked[job] == visits.service[done].sum()
@@ -188,7 +194,7 @@ def test_no_queue_overflows_and_no_channel_starves_beside_a_job(typed):
             states = [state for state, _ in step.channels[k]]
             assert not (step.queues[k] and "starved" in states)
             # A preempted job, or one that comes straight back, gives up a channel for its place.
-            returns = own.preempt or (own.is_interruptible and own.routes())
+            returns = own.preempt or ((own.breakdowns or own.shifts) and own.routes())
             assert returns or step.queues[k] <= model.places(k)
 
 

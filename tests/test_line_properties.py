@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from lines import Visit, logged, means, small_lines
 
 import simmodels
-from simmodels.simulation.meter import Meter
+from simmodels.engine import run as engine
+from simmodels.measure.meter import Meter
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes import engine
 
 
 def size(value):

@@ -11,7 +11,7 @@ from pytest import approx
 
 import simmodels
 from simmodels.analytic.theory import solve
-from simmodels.model.metrics import catalog
+from simmodels.measure.metrics.catalog import catalog
 
 UNLIMITED = "unlimited"
 BREAKS = {"uptime": {"dist": "exponential", "mean": 4}, "repair": 1}

@@ -3,14 +3,14 @@
 from collections import Counter
 
 import pytest
-import simpy
 from features import SIMPY, assert_near, column, jobs, simulate, steady
 from lines import assert_means, exponential, line, logged, phase, sequence
 from scipy import stats
 
 import simmodels
+from simmodels.engine.environment import Environment
+from simmodels.engine.replication import Replication
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes.line import Line
 
 
 def two_kinds(slow, urgent, *later, duration=40, **more):
@@ -140,8 +140,9 @@ def test_a_call_centre_follows_erlang_a():
 
 def test_jobs_that_started_long_before_their_patience_ended_are_forgotten():
     model = line({"rate": 1}, phase(exponential(0.7), patience=exponential(1e4)), duration=1e6)
-    env = simpy.Environment()
-    built = Line(env, Plan(simmodels.load(model)), replication=0)
-    while built.doors.arrived < 5000:
+    plan = Plan(simmodels.load(model))
+    env = Environment(plan.clock, None)
+    built = Replication(env, plan, 0)
+    while built.boundary.arrived < 5000:
         env.step()
-    assert len(env._queue) + len(built.patience[0].deadlines) < 300
+    assert len(vars(env)["_queue"]) + len(built.phases[0].patience.deadlines) < 300

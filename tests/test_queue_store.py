@@ -1,19 +1,31 @@
 """A phase's queue is still a SimPy Store to code that uses put and get."""
 
+from fractions import Fraction
 from itertools import count
 
 import simpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simmodels.simulation.processes.job import Job
-from simmodels.simulation.processes.queue import Queue
+from simmodels.engine.environment import Environment
+from simmodels.engine.job import Job
+from simmodels.engine.queue import Queue
+from simmodels.engine.recorder import PhaseLog
+from simmodels.model.clock import Clock
+
+
+def environment():
+    return Environment(Clock(Fraction(1)), None)
+
+
+def new_job():
+    return Job(None, 0, 0, [])
 
 
 def history(make_store, put_times, get_times):
     """When each put was let in, and when each get was answered and with which put's job."""
-    env = simpy.Environment()
-    store, jobs, puts, gets = make_store(env), [Job(0, []) for _ in put_times], {}, {}
+    env = environment()
+    store, jobs, puts, gets = make_store(env), [new_job() for _ in put_times], {}, {}
 
     def put(number, time):
         yield env.timeout(time)
@@ -33,7 +45,7 @@ def history(make_store, put_times, get_times):
 
 
 def queue_of(places):
-    return lambda env: Queue(env, places, count())
+    return lambda env: Queue(env, places, PhaseLog(), count())
 
 
 moments = st.lists(st.integers(0, 5), max_size=6)
@@ -54,7 +66,7 @@ def test_with_no_places_a_put_and_a_get_wait_for_each_other():
 
 
 def test_a_cancelled_get_is_not_given_a_job():
-    queue, job = queue_of(1)(simpy.Environment()), Job(0, [])
+    queue, job = queue_of(1)(environment()), new_job()
     first, second = queue.get(), queue.get()
     first.cancel()
     queue.put(job)

@@ -6,8 +6,8 @@ from features import SIMPY, assert_near, assert_refused, column, jobs, simulate,
 from lines import CONFIGS, assert_means, exponential, line, phase, sequence
 
 import simmodels
+from simmodels.engine.walkthrough import steps
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes.steps import steps
 
 CRANE = {"crane": 1}
 

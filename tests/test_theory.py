@@ -10,7 +10,7 @@ import simmodels
 from simmodels.analytic.phases import plain_phase
 from simmodels.analytic.states import count_states, list_states
 from simmodels.analytic.theory import solve
-from simmodels.model.metrics import catalog
+from simmodels.measure.metrics.catalog import catalog
 
 UNLIMITED = "unlimited"
 SATURATED = {"saturated": True}

@@ -21,6 +21,8 @@ def check_coverage(model: Model) -> None:
         if not source.is_endless:
             key = "times" if source.times is not None else "count" if source.count else "until"
             raise NoAnswer(f"the arrivals end (they have '{key}:'), so there is no steady state")
+    if model.processes:
+        raise NoAnswer("no exact method covers processes of your own")
     for feature in _in_arrivals(model):
         raise NoAnswer(f"no exact method covers {feature}")
     for phase in model.phases:

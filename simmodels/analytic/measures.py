@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from simmodels.analytic.steady import SteadyState
 from simmodels.analytic.waits import wait_percentile
-from simmodels.model.metrics import PERCENTILES
+from simmodels.measure.metrics.metric import PERCENTILES
+from simmodels.measure.states import RECORDED
 from simmodels.model.network import Network
 from simmodels.reading.series import Floats
 
@@ -114,13 +115,8 @@ def _wait_metrics(state: SteadyState) -> Values:
 
 def _channel_values(state: SteadyState) -> tuple[Values, Values]:
     channels = state.phase.channels
-    means = {
-        "busy": state.busy_mean,
-        "blocked": state.blocked_mean,
-        "down": state.down_mean,
-        "off": 0.0,
-        "resource_wait": 0.0,
-    }
+    means = {each.name: 0.0 for each in RECORDED}
+    means |= {"busy": state.busy_mean, "blocked": state.blocked_mean, "down": state.down_mean}
     if state.phase.is_delay:
         return {}, {f"{name}_time": mean for name, mean in means.items()}
     starved = channels - state.held_mean

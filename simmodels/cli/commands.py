@@ -13,9 +13,10 @@ from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
+from simmodels.engine.walkthrough import Step, steps
 from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
+from simmodels.measure.metrics.catalog import catalog, find_metric
 from simmodels.model.fields import same_name
-from simmodels.model.metrics import catalog, find_metric
 from simmodels.model.model import Model
 from simmodels.model.schema import model_schema
 from simmodels.model.settings import load
@@ -25,7 +26,6 @@ from simmodels.output.layout import paragraph
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.step_table import step_records, step_table
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes.steps import Step, steps
 from simmodels.studies.results import RunResult
 
 Outcome = TypeVar("Outcome", bound=data.Result)

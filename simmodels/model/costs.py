@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from simmodels.measure.metrics.metric import Kind
 from simmodels.model import fields
-from simmodels.model.metrics import Kind
 from simmodels.model.model import LIFE, Model
 from simmodels.model.paths import entry
 from simmodels.model.sections import Scope
@@ -130,7 +130,7 @@ def least_cost(model: Model) -> float:
     """What the equipment alone costs over the window, if nothing else could lower that."""
     items = cost_items(model)
     duration = float(model.run.duration or 0)
-    if not duration or any(item.price < 0 for item in items):
+    if not duration or model.processes or any(item.price < 0 for item in items):
         return -math.inf
     known = {f"{p.name}.channel_time": p.channels * duration for p in model.phases if not p.shifts}
     known |= {f"{name}.unit_time": units * duration for name, units in model.resources.items()}

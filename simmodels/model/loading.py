@@ -1,8 +1,9 @@
 """From a file or a dict to a valid Model, or to every mistake at once."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,14 +64,23 @@ def build_model(
     except Mistake as mistake:
         mistakes.append((mistake.location, str(mistake)))
     try:
-        model = Model.model_validate(tree, context=scope)
+        model = Model.read(tree, scope, document)
     except ValidationError as error:
         raise refusal(document, mistakes + mistakes_in(error)) from None
-    model._document = document
     mistakes = mistakes or list(check_model(model, has_size=not is_endless))
     if mistakes or document.problems:
         raise refusal(document, mistakes)
     return model
+
+
+def with_processes(model: Model, processes: Iterable[Callable[..., Any]]) -> Model:
+    """The same model with users' own SimPy processes beside it."""
+    listed = tuple(processes) if isinstance(processes, Iterable) else (processes,)
+    if not listed:
+        return model
+    if not all(map(callable, listed)):
+        raise ModelError("processes takes a list of functions, each of which is given the line")
+    return build_model(replace(model.document, processes=listed))
 
 
 def scope_of(document: Document) -> Scope:

@@ -1,7 +1,7 @@
 """The whole description of a line."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from simmodels.model.arrivals import Sources
+from simmodels.model.disciplines import DISCIPLINES
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED, Count, Name, Text, Unit
 from simmodels.model.phase import Phase
 from simmodels.model.run import Run
-from simmodels.model.sections import Section
+from simmodels.model.sections import Scope, Section
 from simmodels.reading.documents import Document, keyword
 from simmodels.reading.series import Series
 
@@ -35,6 +36,18 @@ class Model(Section):
 
     _document: Document = PrivateAttr()
 
+    @classmethod
+    def read(cls, tree: Any, scope: Scope, document: Document) -> "Model":
+        """Validates the tree, which is the document's with some parts perhaps read already."""
+        model = cls.model_validate(tree, context=scope)
+        model._document = document
+        return model
+
+    @property
+    def processes(self) -> tuple[Callable[..., Any], ...]:
+        """The user's own SimPy processes, which run beside the line."""
+        return self._document.processes
+
     @property
     def document(self) -> Document:
         """What was typed, from which changed models are read."""
@@ -50,7 +63,10 @@ class Model(Section):
         return state | {"__dict__": {k: v for k, v in state["__dict__"].items() if k != "derived"}}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and self.document.tree == other.document.tree
+        return isinstance(other, Model) and (self.document.tree, self.processes) == (
+            other.document.tree,
+            other.processes,
+        )
 
     def __hash__(self) -> int:
         return hash((self.name, len(self.phases)))
@@ -103,9 +119,8 @@ class Model(Section):
         """The settings that change the order of events from that of the plain line."""
         found = [f"{phase.name}.{key}" for phase in self.phases for key in phase.features]
         keys = ("type", "at", "population")
-        return [
-            f"arrivals.{key}" for key in keys if any(getattr(s, key) for s in self.arrivals)
-        ] + found
+        used = [f"arrivals.{key}" for key in keys if any(getattr(s, key) for s in self.arrivals)]
+        return used + found + (["processes"] if self.processes else [])
 
     def distributions(self) -> Iterator[Distribution]:
         yield from filter(None, (source.gaps for source in self.arrivals))
@@ -133,8 +148,11 @@ class Model(Section):
 
     @cached_property
     def is_random(self) -> bool:
+        """Whether two replications can differ."""
         batches = filter(None, (source.batch for source in self.arrivals))
-        return any(law.is_random for law in (*self.distributions(), *batches)) or any(
-            phase.discipline == "random" or any(route.is_random for route in phase.routes())
-            for phase in self.phases
+        return (
+            bool(self.processes)
+            or any(law.is_random for law in (*self.distributions(), *batches))
+            or any(route.is_random for phase in self.phases for route in phase.routes())
+            or any(DISCIPLINES[phase.discipline].uses_chance for phase in self.phases)
         )

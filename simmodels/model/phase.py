@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from simmodels import limits
+from simmodels.model.disciplines import DISCIPLINES
 from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.sped import at_speed
@@ -85,8 +86,8 @@ class Phase(Section):
     when_full: Annotated[str, read_by(choice("block", "lose"), str)] = Field(
         "block", description="what becomes of a job sent here when there is no room: block or lose"
     )
-    discipline: Annotated[str, read_by(choice("fifo", "lifo", "random", "shortest"), str)] = Field(
-        "fifo", description="the order within a priority: fifo, lifo, random or shortest"
+    discipline: Annotated[str, read_by(choice(*DISCIPLINES), str)] = Field(
+        "fifo", description="the order in which jobs of one priority are served"
     )
     preempt: Annotated[str, read_by(choice("resume", "restart"), str)] | None = Field(
         None, description="urgent jobs take channels from others, which resume or restart"
@@ -132,10 +133,9 @@ class Phase(Section):
                 for own in (self.by_type.values(), self.by_channel)
             ):
                 raise Mistake(f"{key} is given both by type and by channel; keep one", "by_channel")
-        if self.has_unequal_channels and (
-            self.preempt == "resume" or self.discipline == "shortest"
-        ):
-            key = "discipline" if self.discipline == "shortest" else "preempt"
+        sorts_by_service = DISCIPLINES[self.discipline].uses_service
+        if self.has_unequal_channels and (self.preempt == "resume" or sorts_by_service):
+            key = "discipline" if sorts_by_service else "preempt"
             raise Mistake("needs a job's service time, which unequal channels leave open", key)
         return self
 
@@ -143,9 +143,9 @@ class Phase(Section):
     def is_delay(self) -> bool:
         return self.channels == UNLIMITED
 
-    @property
-    def is_interruptible(self) -> bool:
-        return bool(self.preempt or self.breakdowns or self.shifts or self.needs)
+    @cached_property
+    def most_on_shift(self) -> float:
+        return max(self.shifts.counts(self.channels)) if self.shifts else self.channels
 
     @property
     def has_unequal_channels(self) -> bool:
@@ -169,7 +169,7 @@ class Phase(Section):
 
     def channels_never_on(self) -> str | None:
         """What to tell the user if the shifts leave some channels off for good."""
-        on = max(self.shifts.counts(self.channels)) if self.shifts else self.channels
+        on = self.most_on_shift
         if on == self.channels:
             return None
         return (

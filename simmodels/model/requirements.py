@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote
-from simmodels.model.metrics import Kind, catalog
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import Model
 from simmodels.model.terms import Term, find_term
 from simmodels.reading.quantities import read_number

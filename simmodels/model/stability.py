@@ -6,6 +6,7 @@ Each proof lists the features that it understands, so a new feature makes it fal
 from typing import NamedTuple
 
 from simmodels.model import flows
+from simmodels.model.disciplines import DISCIPLINES
 from simmodels.model.distributions.sped import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.fields import UNLIMITED
@@ -66,13 +67,14 @@ def blocking_group(model: Model, k: int) -> set[int]:
 
 def keeps_every_job(model: Model) -> bool:
     """Whether all jobs come from outside, are served in the end, and divide in known shares."""
-    return all(source.is_open for source in model.arrivals) and not any(
+    is_open = _is_understood(model) and all(source.is_open for source in model.arrivals)
+    return is_open and not any(
         _drops_jobs(model, k) or _routes_by_state(phase) for k, phase in enumerate(model.phases)
     )
 
 
 def _is_understood(model: Model) -> bool:
-    return all(_UNDERSTOOD.issuperset(phase.features) for phase in model.phases)
+    return not model.processes and all(_UNDERSTOOD.issuperset(p.features) for p in model.phases)
 
 
 def _drops_jobs(model: Model, k: int) -> bool:
@@ -147,7 +149,7 @@ def _has_known_capacity(phase: Phase) -> bool:
 def _most_working(phase: Phase) -> float:
     """If the order of the jobs can put the longest into overtime, shifts may cost nothing."""
     has_overtime = phase.shifts and phase.shifts.at_end == "finish"
-    if has_overtime and (phase.discipline == "shortest" or _follows_a_sequence(phase)):
+    if has_overtime and (DISCIPLINES[phase.discipline].uses_service or _follows_a_sequence(phase)):
         return phase.channels
     return flows.working_channels(phase)
 

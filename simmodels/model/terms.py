@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from simmodels.errors import ModelError, quote
-from simmodels.model.metrics import Kind, Metric, catalog, find_metric
+from simmodels.measure.metrics.catalog import catalog, find_metric
+from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.model.model import Model
 from simmodels.model.paths import locate, setting_value
 from simmodels.reading.documents import Location

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.states import STATES, USUAL
 from simmodels.model.designs import write_value
 from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
-from simmodels.model.metrics import catalog
 from simmodels.model.model import Model
 from simmodels.reading.quantities import SECONDS, write_time
 from simmodels.studies.estimate import Interval
@@ -28,12 +29,7 @@ _LINE_ROWS = {
     "time_in_system_total": "St_u",
 }
 _PHASE_ROWS = {
-    "busy_share": "",
-    "blocked_share": "",
-    "starved_share": "",
-    "down_share": "",
-    "resource_wait_share": "",
-    "off_share": "",
+    **{f"{state.name}_share": "" for state in STATES},
     "wait_mean": "",
     "wait_p95": "",
     "on_time_share": "",
@@ -54,7 +50,11 @@ _NUMBERED_SYMBOLS = {  # the phase, and its metric
     "q4": (1, "starved_time"),
     "q5": (1, "wait_total"),
 }
-_ONLY_IF_SEEN = ("abandoned", "abandon_share", "down_share", "resource_wait_share", "off_share")
+_ONLY_IF_SEEN = (
+    "abandoned",
+    "abandon_share",
+    *(f"{state.name}_share" for state in STATES if state not in USUAL),
+)
 _LONG_LINE_COLUMNS = ("busy_share", "blocked_share", "starved_share", "wait_mean", "queue_max")
 _TYPE_COLUMNS = ("served", "lost", "abandoned", "time_in_system_mean")
 _MOST_PHASES_IN_FULL = 6

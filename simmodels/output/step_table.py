@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from simmodels.engine.walkthrough import Step
+from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
 from simmodels.output.layout import paragraph, table
-from simmodels.simulation.processes.steps import Step
-from simmodels.studies.figures import UNDEFINED, number
+from simmodels.studies.figures import UNDEFINED, listing, number
 
-_MARKS = {"busy": "", "blocked": "*", "starved": ".", "down": "!", "off": "_", "resource_wait": "?"}
+_MARKS = {state.name: state.mark for state in STATES}
 _MOST_CHANNELS_LISTED = 8
 
 
@@ -31,8 +32,10 @@ def step_table(model: Model, steps: Sequence[Step]) -> str:
         "The first steps of replication 1, each with the state that it leaves. A channel shows its "
         "job's number, with * if it is blocked, or . if it is starved."
     )
-    if any(phase.is_interruptible for phase in model.phases):
-        legend += " Under repair is !, off shift is _, and waiting for a resource is ?."
+    seen = {name for step in steps for channels in step.channels for name, _ in channels}
+    others = [f"{s.mark} is {s.words}" for s in STATES if s.name in seen and s not in USUAL]
+    if others:
+        legend += f" Also, {listing(others)}."
     return paragraph(legend) + "\n\n" + table(header, rows, fixed=2)
 
 

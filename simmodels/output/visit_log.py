@@ -8,16 +8,17 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from simmodels.measure.records import DONE, OUTCOMES, Block, Losses, Table, Visits
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
 from simmodels.output.files import as_text, check_target, csv_encoding, whole_file
 from simmodels.reading.series import Integers
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.records import Block
 
 HEADER = "replication job phase channel entered started finished left outcome".split()  # noqa: SIM905
-_OUTCOMES = np.array(["done", "lost", "unfinished", "abandoned"], dtype=object)
-_DONE, _LOST, _UNFINISHED, _ABANDONED = range(4)
+_OUTCOMES = np.array([*OUTCOMES, "lost", "unfinished"], dtype=object)
+_LOST = len(OUTCOMES)
+_UNFINISHED = _LOST + 1
 _MOST_ROWS_HELD = 1_000_000
 _ROWS_AT_ONCE = 50_000
 
@@ -85,26 +86,50 @@ def _blank(values: Any, missing: Any) -> Any:
 
 def _rows(block: Block) -> tuple[Integers, int]:
     """The visits that are over, in the order of the header, and the first job still inside."""
-    parts, first_inside = [], NEVER
-    for phase, table in enumerate(block.visits):
-        job, channel, *times = table.columns[:6]
-        sizes = np.diff(table.offsets)
-        watermark = np.repeat(block.watermark, sizes)
-        times = [np.where(time > watermark, NEVER, time) for time in times]
-        present = (times[0] < NEVER) & (times[3] == NEVER)
-        outcome = np.where(present, _UNFINISHED, np.where(times[1] < NEVER, _DONE, _ABANDONED))
-        types = job * 0 if table.columns.type is None else table.columns.type
-        replication = np.repeat(block.replications, sizes)
-        rows = np.array(
-            [replication, job, np.full_like(job, phase), channel, *times, outcome, types]
-        )
-        parts.append(rows[:, (times[3] < NEVER) | (present & block.is_last)])
+    parts = []
+    first_inside = block.first_inside or NEVER
+    for phase, records in enumerate(block.phases):
+        rows = _visit_rows(block, phase, records.visits)
+        _, job, _, _, entered, _, _, left, *_ = rows
+        present = (entered < NEVER) & (left == NEVER)
+        parts.append(rows[:, (left < NEVER) | (present & block.is_last)])
         first_inside = min(first_inside, int(job[present].min(initial=NEVER)))
-    for phase, losses in block.losses.items():
-        sizes, (job, time) = np.diff(losses.offsets), losses.columns[:2]
-        rows = np.full((len(HEADER) + 1, len(job)), NEVER)
-        rows[0], rows[1], rows[2] = np.repeat(block.replications, sizes), job, phase
-        rows[4], rows[8] = time, _LOST
-        rows[9] = 0 if losses.columns.type is None else losses.columns.type
-        parts.append(rows[:, time <= np.repeat(block.watermark, sizes)])
+        if records.losses:
+            parts.append(_loss_rows(block, phase, records.losses))
     return np.hstack(parts), first_inside
+
+
+def _visit_rows(block: Block, phase: int, table: Table[Visits]) -> Integers:
+    visits = table.columns
+    sizes = np.diff(table.offsets)
+    watermark = np.repeat(block.watermark, sizes)
+    typed = (visits.entered, visits.started, visits.finished, visits.left)
+    times = [np.where(time > watermark, NEVER, time) for time in typed]
+    outcome = np.where(times[-1] == NEVER, _UNFINISHED, _or(visits.outcome, DONE))
+    replication = np.repeat(block.replications, sizes)
+    columns: Any = (
+        replication,
+        visits.job,
+        phase,
+        visits.channel,
+        *times,
+        outcome,
+        _or(visits.type, 0),
+    )
+    return np.array(np.broadcast_arrays(*columns))
+
+
+def _loss_rows(block: Block, phase: int, table: Table[Losses]) -> Integers:
+    losses = table.columns
+    sizes = np.diff(table.offsets)
+    times = (losses.time, NEVER, NEVER, NEVER)
+    replication = np.repeat(block.replications, sizes)
+    columns: Any = (replication, losses.job, phase, 0, *times, _LOST, _or(losses.type, 0))
+    return np.array(np.broadcast_arrays(*columns))[
+        :, losses.time <= np.repeat(block.watermark, sizes)
+    ]
+
+
+def _or(column: Integers | None, value: int) -> Any:
+    """A column that the plain line leaves out has one value throughout."""
+    return value if column is None else column

@@ -12,7 +12,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from simmodels.model.metrics import catalog, unit_of
+from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.output import data, sheets
 from simmodels.studies.estimate import Interval
 from simmodels.studies.figures import label, shown_unit

@@ -5,7 +5,7 @@ Scalars stay text, because YAML's own typing reads 1:30 as 90 and 010 as 8.
 
 import numbers
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -41,6 +41,7 @@ class Document:
     lines: Mapping[Location, int] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     overridden: tuple[Location, ...] = ()  # values that were set from outside the file
+    processes: tuple[Callable[..., Any], ...] = ()  # what the user adds to the file in Python
 
     def line_of(self, location: Location) -> int | None:
         """The line of a value or, if it is missing, of the nearest section around it."""

@@ -61,11 +61,19 @@ class Plan:
         silence = self.clock.time(now - since)
         if silence > _STALLED * longest_silence(self.model):
             fate = "been served" if self.model.run.jobs else "left the line"
-            raise Deadlock(
-                f"The run does not end: no job has {fate} for "
-                f"{write_time(float(f'{silence:.2g}'), self.model.time_unit)}. Check that jobs can "
-                "reach the exit, or give the run a duration to see what becomes of them."
-            )
+            length = write_time(float(f"{silence:.2g}"), self.model.time_unit)
+            raise self.never_ends(f"no job has {fate} for {length}")
+
+    def never_ends(self, reason: str) -> Deadlock:
+        return Deadlock(
+            f"The run does not end: {reason}. Check that jobs can reach the exit, or give the run "
+            "a duration to see what becomes of them."
+        )
+
+    def check_clock(self, now: int) -> None:
+        """Stops a run that has outlasted its clock."""
+        if now > LAST_TICK:
+            raise self.out_of_time()
 
     def stuck(self, now: int) -> ModelError:
         return ModelError(

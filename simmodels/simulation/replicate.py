@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from simmodels.engine import run as simpy_engine
 from simmodels.errors import Deadlock, ModelError, quote, suggest
+from simmodels.measure.meter import Meter
+from simmodels.measure.periods import PeriodMeter
+from simmodels.measure.records import Block
+from simmodels.measure.tallies import Tallies
+from simmodels.measure.trace import Subject, Tracer
 from simmodels.model.model import Model
-from simmodels.simulation.meter import Meter
-from simmodels.simulation.periods import PeriodMeter
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes import engine as simpy_engine
-from simmodels.simulation.records import Block
-from simmodels.simulation.tallies import Tallies
-from simmodels.simulation.trace import Subject, Tracer
 
 ENGINES = ("auto", "simpy", "compiled")
 Observer = Callable[[Plan, Block], None]

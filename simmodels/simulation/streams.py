@@ -23,19 +23,31 @@ class _HashedSeed(ISeedSequence):
         return np.frombuffer(digest, word)
 
 
+def generator(seed: int, replication: int, *name: str | int) -> Generator:
+    """The generator of one named source of chance in one replication."""
+    return _generator(_key(seed, name), replication)
+
+
+def _key(seed: int, name: Sequence[str | int]) -> bytes:
+    return "\0".join(map(str, (seed, *name))).encode()
+
+
+def _generator(key: bytes, replication: int) -> Generator:
+    return Generator(SFC64(_HashedSeed(b"%b\0%d" % (key, replication))))  # type: ignore[arg-type]
+
+
 class Stream:
     """One named source of chance, for several replications side by side."""
 
     def __init__(self, seed: int, replications: Sequence[int], *name: str | int) -> None:
-        self.key = "\0".join(map(str, (seed, *name))).encode()
+        self.key = _key(seed, name)
         self.replications = replications
         self.generators: list[Generator] = []
         self.position = 0
 
     def _fill(self, count: int, draw: Callable[..., Any], *shape: float) -> Floats:
         if not self.generators:
-            seeds = (_HashedSeed(b"%b\0%d" % (self.key, number)) for number in self.replications)
-            self.generators = [Generator(SFC64(seed)) for seed in seeds]  # type: ignore[arg-type]
+            self.generators = [_generator(self.key, number) for number in self.replications]
         rows = np.empty((len(self.replications), count))
         for generator, row in zip(self.generators, rows, strict=True):
             draw(generator, *shape, out=row)

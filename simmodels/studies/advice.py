@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 from simmodels.errors import ModelError
+from simmodels.measure.metrics.catalog import COSTS
 from simmodels.model.costs import cost_items
 from simmodels.model.designs import Settings, write_value
-from simmodels.model.metrics import COSTS
 from simmodels.model.settings import load
 from simmodels.reading.documents import keyword
 from simmodels.reading.quantities import SECONDS

@@ -8,12 +8,12 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
+from simmodels.measure.tallies import Tallies
 from simmodels.model import flows
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
 from simmodels.simulation.replicate import Request, choose_engine, replicate
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
 from simmodels.studies.cycles import slowest_cycle
 from simmodels.studies.estimate import Estimate, Interval

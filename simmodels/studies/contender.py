@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from simmodels.measure.tallies import Tallies
 from simmodels.model.designs import Settings
 from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Estimate, Reach
 from simmodels.studies.question import Question
 from simmodels.studies.results import Caution

@@ -6,14 +6,15 @@ from fractions import Fraction
 import numpy as np
 
 from simmodels.errors import ModelError, Problem
+from simmodels.measure.metrics.catalog import Catalog, catalog
+from simmodels.measure.metrics.metric import Kind
+from simmodels.measure.periods import Periods
+from simmodels.measure.tallies import Tallies
 from simmodels.model import fields
-from simmodels.model.metrics import Catalog, Kind, catalog
 from simmodels.model.model import Model
 from simmodels.model.sections import Scope
 from simmodels.reading.documents import from_python
-from simmodels.simulation.periods import Periods
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Interval
 from simmodels.studies.summary import Summary
 

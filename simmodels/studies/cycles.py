@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from simmodels.measure.tallies import Tallies
 from simmodels.model.distributions.sped import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.model import Model
 from simmodels.model.phase import Phase
-from simmodels.simulation.tallies import Tallies
 
 _MIXING = 0.2  # over this ÷ cv² cycles, the memory of a common start falls to 2%
 _FEWEST_CYCLES = 2

@@ -5,10 +5,10 @@ Work is counted in visits and never timed, so that a result does not depend on t
 
 import math
 
+from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
 from simmodels.model.size import expected_size
 from simmodels.simulation.plan import SERIES
-from simmodels.simulation.tallies import Tallies
 
 # Each kind of extra run has its own jobs, so that it tells nothing about the luck of the others.
 FRESH = SERIES

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from simmodels.measure.metrics.catalog import catalog
 from simmodels.model import costs
-from simmodels.model.metrics import catalog
 from simmodels.model.model import Model
 from simmodels.studies.results import TheoryResult
 

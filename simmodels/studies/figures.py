@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.metric import Kind
 from simmodels.model.designs import write_value
-from simmodels.model.metrics import Kind, catalog
 from simmodels.model.model import Model
 from simmodels.model.terms import price_unit
 from simmodels.reading.quantities import SECONDS

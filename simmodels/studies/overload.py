@@ -9,6 +9,8 @@ import math
 import numpy as np
 
 from simmodels.errors import ModelError
+from simmodels.measure.states import HINDRANCES, RESOURCE_WAIT
+from simmodels.measure.tallies import Tallies
 from simmodels.model import flows, stability
 from simmodels.model.endless import endless, without_breakdowns
 from simmodels.model.model import Model
@@ -16,7 +18,6 @@ from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
 from simmodels.reading.series import Flags, Integers
 from simmodels.simulation.replicate import Request, choose_engine, replicate
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
 from simmodels.studies.cycles import failure_cycle, slowest_cycle
 from simmodels.studies.figures import listing, number
@@ -26,12 +27,8 @@ from simmodels.studies.results import Caution
 _REPLICATIONS = 8
 _FEWEST_JOBS = 250  # in each half of the first run
 _FEWEST_CYCLES = 4
+_BACKLOG = 3  # jobs
 _GROWTH = 4  # from one length to the next
-_HINDRANCES = {
-    "blocked": "blocked",
-    "down": "under repair",
-    "resource_wait": "waiting for a resource",
-}
 
 
 class _NearTheLimit(Caution):
@@ -101,6 +98,8 @@ def _rests(model: Model, k: int, tallies: Tallies) -> bool:
     name = model.phases[k].name
     jobs = tallies[f"{name}.entered"].mean()
     duration = tallies["duration"].mean()
+    if model.processes and tallies[f"{name}.present_end"].mean() <= _width(model, k) + _BACKLOG:
+        return True  # users' code is run again only where the run gives cause
     if model.phases[k].is_delay or not jobs or not duration:
         return False
     group = stability.blocking_group(model, k)
@@ -225,10 +224,10 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
     duration = probe["duration"].sum()
     comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
     whole = probe[f"{name}.present_time" if phase.is_delay else f"{name}.channel_time"].sum()
-    shares = {state: probe[f"{name}.{state}_time"].sum() / whole for state in _HINDRANCES}
-    causes = [f"{_HINDRANCES[s]} {share:.0%}" for s, share in shares.items() if share >= 0.01]
+    shares = {state: probe[f"{name}.{state.name}_time"].sum() / whole for state in HINDRANCES}
+    causes = [f"{state.words} {share:.0%}" for state, share in shares.items() if share >= 0.01]
     cause = f", because it is {listing(causes)} of the time" if causes else ""
-    needs_units = shares["resource_wait"] >= 0.01
+    needs_units = shares[RESOURCE_WAIT] >= 0.01
     cure = "units of what it needs" if needs_units else "channels or waiting room from there on"
     return Caution(
         "overload",

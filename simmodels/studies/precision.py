@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 from simmodels import limits
+from simmodels.measure.tallies import Tallies
 from simmodels.model.terms import read_precision
 from simmodels.simulation.replicate import Observer, Request
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies import effort
 from simmodels.studies.results import Caution
 from simmodels.studies.runner import Runner

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simmodels.engine import run as engine
 from simmodels.errors import Deadlock
+from simmodels.measure.states import State
 from simmodels.model.model import Model
 from simmodels.reading.series import Floats
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.processes import engine
 from simmodels.studies.results import RunResult
 
 _TIMELINE_JOBS = 30
@@ -20,7 +21,7 @@ class Stretch(NamedTuple):
 
     phase: int
     channel: int
-    state: str
+    state: State
     job: int | None
     begin: float
     end: float
@@ -82,9 +83,10 @@ def timeline(model: Model) -> list[Stretch]:
     end = int(exits[int(wanted)] if len(exits) > wanted else block.watermark[0])
     start, stretches = int(jobs.arrived.min(initial=end)), []
     start -= (end - start) // 50  # so that a night before the first job does not fill the chart
-    for phase in range(len(model.phases)):
-        for state, channel, job, begin, finish in block.channel_stays(phase):
-            if max(begin, start) < min(finish, end):
-                times = plan.clock.time(max(begin, start)), plan.clock.time(min(finish, end))
-                stretches.append(Stretch(phase, channel, state, job or None, *times))
+    for phase, records in enumerate(block.phases):
+        for state, spans in records.states.items():
+            for channel, job, begin, finish, _ in np.transpose(spans.columns).tolist():
+                if max(begin, start) < min(finish, end):
+                    times = plan.clock.time(max(begin, start)), plan.clock.time(min(finish, end))
+                    stretches.append(Stretch(phase, channel, state, job or None, *times))
     return stretches

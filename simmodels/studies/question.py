@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from simmodels.errors import ModelError, Problem
+from simmodels.measure.metrics.catalog import COSTS
 from simmodels.model import costs
 from simmodels.model.designs import Grid, Settings, build_designs, read_grid, write_values
-from simmodels.model.metrics import COSTS
 from simmodels.model.model import Model
 from simmodels.model.pruning import combinations
 from simmodels.model.requirements import Requirement, read_requirements

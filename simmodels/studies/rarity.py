@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from simmodels.model.metrics import COSTS, find_metric
+from simmodels.measure.metrics.catalog import COSTS, find_metric
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.studies.figures import plural

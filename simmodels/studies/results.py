@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from simmodels.errors import ModelError
-from simmodels.model.metrics import find_metric, unit_of
+from simmodels.measure.metrics.catalog import find_metric, unit_of
+from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies.bottleneck import Bottleneck, find_bottleneck
 from simmodels.studies.course import Period
 from simmodels.studies.estimate import Interval

@@ -8,11 +8,11 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from simmodels.errors import ModelError
+from simmodels.measure.records import Block
+from simmodels.measure.tallies import Tallies
 from simmodels.model.size import expected_size
 from simmodels.simulation.plan import Plan
-from simmodels.simulation.records import Block
 from simmodels.simulation.replicate import Observer, Request, replicate
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies import workers
 
 Progress = Callable[[float, float], None]  # the work done so far, and all that is known of

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from simmodels.measure.metrics.catalog import COSTS, INVESTMENT, Catalog, catalog
+from simmodels.measure.metrics.metric import Kind, Metric
+from simmodels.measure.tallies import Tallies
 from simmodels.model import costs
-from simmodels.model.metrics import COSTS, INVESTMENT, Catalog, Kind, Metric, catalog
 from simmodels.model.model import Model
 from simmodels.model.requirements import Requirement
 from simmodels.model.terms import Term
 from simmodels.reading.series import Floats
-from simmodels.simulation.tallies import Tallies
 from simmodels.studies.estimate import Estimate, Interval, Reach, most_events
 from simmodels.studies.percentiles import Percentiles
 

@@ -6,14 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 
+from simmodels.measure.tallies import Tallies
+from simmodels.measure.trace import Trace
 from simmodels.model.endless import endless
 from simmodels.model.model import Model
 from simmodels.model.settings import load
 from simmodels.model.size import expected_size, whole_periods
 from simmodels.reading.quantities import write_time
 from simmodels.simulation.replicate import Request, choose_engine
-from simmodels.simulation.tallies import Tallies
-from simmodels.simulation.trace import Trace
 from simmodels.studies import effort
 from simmodels.studies.cycles import cycles, failure_cycle
 from simmodels.studies.estimate import student

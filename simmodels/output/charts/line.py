@@ -3,17 +3,18 @@
 import math
 
 import numpy as np
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from simmodels.measure.states import BUSY, STATES
 from simmodels.output.charts.diagram import MOST_PHASES
 from simmodels.output.charts.style import (
     FULL,
     INK,
     MUTED,
     SERIES,
-    STATES,
     Chart,
     canvas,
     in_time_unit,
@@ -38,12 +39,13 @@ def time_split(result: RunResult) -> Figure | None:
         return None
     figure, axes = canvas(height=1.0 + len(names) * (0.5 if len(names) <= 8 else 0.22))
     so_far, entries = np.zeros(len(names)), {}
-    for state, (words, colour) in STATES.items():
-        shares = np.array([mean_of(result, f"{name}.{state}_share") for name in names])
-        if state != "off" and shares.any():
-            entries[words] = axes.barh(range(len(names)), shares, 0.7, so_far, color=colour)
+    for state in STATES:
+        shares = np.array([mean_of(result, f"{name}.{state.name}_share") for name in names])
+        if state.is_channel_time and shares.any():
+            bars = axes.barh(range(len(names)), shares, 0.7, so_far, color=state.colour)
+            entries[state.words] = bars
             for row in np.flatnonzero(shares >= 0.11).tolist():
-                ink = "white" if state in ("busy", "down") else INK
+                ink = "white" if sum(to_rgb(state.colour)) < 1.4 else INK
                 middle = so_far[row] + shares[row] / 2
                 axes.text(
                     middle, row, f"{shares[row]:.0%}", ha="center", va="center", color=ink, size=8.5
@@ -127,15 +129,15 @@ def timeline(result: RunResult) -> Figure | None:
     start, end = min(s.begin for s in stretches), max(s.end for s in stretches)
     figure, axes = canvas(FULL, 1.0 + (0.3 if len(rows) < 15 else 0.2) * len(rows))
     entries = {}
-    for state, (words, colour) in STATES.items():
+    for state in STATES:
         for row, y in rows.items():
             own = [(s.begin, s.end - s.begin) for s in stretches if s[:3] == (*row, state)]
             if own:
-                axes.broken_barh(own, (y - 0.38, 0.76), fc=colour, ec="white", lw=0.6)
-                entries[words] = Patch(color=colour)
+                axes.broken_barh(own, (y - 0.38, 0.76), fc=state.colour, ec="white", lw=0.6)
+                entries[state.words] = Patch(color=state.colour)
     for s in stretches:
         if (
-            s.state == "busy"
+            s.state is BUSY
             and s.end - s.begin > (end - start) * 0.012 * len(str(s.job))
             and len(rows) < 15
         ):

@@ -16,15 +16,6 @@ from simmodels.output.charts.isolation import private_settings
 
 INK, MUTED, FAINT, ACCENT = "#1c2733", "#5b6876", "#dfe4e9", "#c2410c"
 SERIES = ("#1d6fb8", "#c2410c", "#0f8a6b", "#8456b5", "#a87b00", "#5b6876")
-# They differ in lightness too, for print and for colour-blind readers.
-STATES = {
-    "busy": ("working", "#1d6fb8"),
-    "blocked": ("blocked", "#f08c2e"),
-    "down": ("under repair", "#7a1f2b"),
-    "resource_wait": ("waiting for a resource", "#b79ad6"),
-    "starved": ("starved", "#dfe4e9"),
-    "off": ("off shift", "#98a3ae"),
-}
 HALF, FULL = 4.4, 9.0  # inches
 
 STYLE: dict[str, Any] = {

@@ -10,13 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from simmodels.measure.records import Block, Jobs, Losses, PhaseRecords, Spans, Table, Visits
+from simmodels.measure.states import BLOCKED, BUSY
 from simmodels.model.clock import NEVER
-from simmodels.reading.series import Integers
+from simmodels.reading.series import Flags, Integers
 from simmodels.simulation.compiled.kernel import pass_through
 from simmodels.simulation.jobs import ArrivalTimes, service_draws
 from simmodels.simulation.plan import LAST_TICK, Plan
-from simmodels.simulation.records import Block, Jobs, Losses, Table, Visits
-from simmodels.simulation.window import Mask
 
 JOBS_IN_BLOCK = 30_000  # a phase's records then stay in the processor's cache
 _MOST_JOBS_AT_ONCE = 300_000  # beyond those that the line has room for
@@ -101,9 +101,8 @@ class _Line:
         elif known.min() <= self.since:
             return None
         since = np.full(len(sizes), self.since)
-        return Block(
-            self.replications, since, known, is_last, jobs, visits, {0: losses}, in_order=True
-        )
+        phases = [_records(table, None if k else losses) for k, table in enumerate(visits)]
+        return Block(self.replications, since, known, is_last, jobs, phases, in_order=True)
 
     def _draw(self, count: int) -> None:
         carried = len(self.numbers)
@@ -135,11 +134,11 @@ class _Line:
         pass_through(*given, model.arrivals[0].saturated, last_arrival, *outputs)
         return (
             Table(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
-            [Table(Visits(*visits[:, k, : offsets[k, -1]]), offsets[k]) for k in range(phases)],
+            [_visits(visits[:, k, : offsets[k, -1]], offsets[k]) for k in range(phases)],
             Table(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
         )
 
-    def _ends(self, jobs: Table[Jobs], exhausted: Mask) -> Integers:
+    def _ends(self, jobs: Table[Jobs], exhausted: Flags) -> Integers:
         """When each replication ends, as far as these jobs tell."""
         ends = np.full(len(exhausted), self.plan.end or NEVER)
         if self.plan.end is None:
@@ -163,7 +162,7 @@ class _Line:
         self.plan.check_crowd(int(np.count_nonzero(arrived[kept] <= now)), now)
         self.numbers, self.arrivals = self.numbers[kept], arrived[None, kept]
         self.services = self.services[:, :, kept]
-        inside = [self._carry_phase(k, table.columns, now) for k, table in enumerate(block.visits)]
+        inside = [self._carry_phase(k, r.visits.columns, now) for k, r in enumerate(block.phases)]
         self.inside = np.vstack(inside[::-1])
 
     def _carry_phase(self, k: int, visits: Visits, now: int) -> Integers:
@@ -182,6 +181,24 @@ class _Line:
             self.turns[k] = np.hstack([taken, unused, freed[:, skipped:]])
         slots = self.numbers.searchsorted(visits.job[present])
         return np.column_stack([np.full(len(present), k), slots, visits.entered[present]])
+
+
+def _visits(columns: Integers, offsets: Integers) -> Table[Visits]:
+    job, channel, entered, started, finished, left = columns
+    return Table(Visits(job, channel, entered, started, finished, left, entered), offsets)
+
+
+def _records(table: Table[Visits], losses: Table[Losses] | None) -> PhaseRecords:
+    """On a plain line, a visit is one stay in the queue, one of work and one of being blocked."""
+    visits = table.columns
+
+    def spans(begin: Integers, end: Integers) -> Table[Spans]:
+        return Table(Spans(visits.channel, visits.job, begin, end), table.offsets)
+
+    busy = spans(visits.started, visits.finished)
+    blocked = spans(visits.finished, visits.left)
+    queue = spans(visits.entered, visits.started)
+    return PhaseRecords(table, queue, {BUSY: busy, BLOCKED: blocked}, losses)
 
 
 def _unused(first: int, count: int) -> Integers:

@@ -1,0 +1,197 @@
+"""A channel takes a job, works on it, and holds it until the next phase has room."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import simpy
+from simpy.events import ProcessGenerator
+from simpy.resources.store import StoreGet
+
+from simmodels.engine.instant import FINISH, Alarm
+from simmodels.engine.job import Job
+from simmodels.engine.outlet import Outlet
+from simmodels.engine.pools import Needs, Request
+from simmodels.engine.queue import Queue
+from simmodels.engine.state_log import StateLog
+from simmodels.engine.wear import Wear
+from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, STATES, State, state_named
+from simmodels.model.clock import NEVER
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A reason for a channel to be out of use."""
+
+    owner: str  # who stops it, and restarts it
+    state: State = OFF  # what the time counts as
+    lets_job_finish: bool = False
+
+
+class Channel:
+    """One machine, clerk or bed, as a SimPy process."""
+
+    def __init__(
+        self, queue: Queue, service_slot: int, needs: Needs, outlet: Outlet, numbers: Iterator[int]
+    ) -> None:
+        """`numbers` repeats its own number. Unlimited channels get a new one for each job."""
+        self.env = queue.env
+        self.queue = queue
+        self.service_slot = service_slot  # where a job's draws hold its time on this channel
+        self.needs = needs
+        self.outlet = outlet
+        self.numbers = numbers
+        self.log = StateLog(queue.log)
+
+        self.job: Job | None = None
+        self.due = NEVER  # when its work ends, or ended; NEVER if that is not known yet
+        self.stops: set[Cause] = set()
+        self.request: Any = None  # its latest get, put, or request for units
+        self.wear: Wear | None = None  # if it fails after so much work
+        self.on_restart: list[Callable[[], None]] = []  # called if it restarts with a job
+
+        self.alarm = Alarm(self.env)
+        self.restarted = self.env.event()
+        self.is_interrupted = False
+        self.process = self.env.process(self.run())
+
+    def run(self) -> ProcessGenerator:
+        """Take a job, work on it, hand it on. Whatever stops the work is an Interrupt."""
+        queue = self.queue
+        outlet = self.outlet
+        while True:
+            try:
+                # Take a job. With none to take, the channel is starved.
+                if self.job is None and not self.stops:
+                    job = queue.take()
+                    if job is None:
+                        self.request = queue.get()
+                        job = yield self.request
+                    self.hold(job)
+                job = self.job
+                if job is None or (self.stops and self._is_halted(job)):
+                    self._log_idle()
+                    yield self.restarted
+                    continue
+
+                # Work on it, with the units that it needs.
+                if self.needs:
+                    self._log_idle()
+                    self.request = Request(self.needs, job.number)
+                    yield self.request
+                yield self._start_work(job)
+            except simpy.Interrupt:
+                # The channel now holds the same job, a more urgent one, or none.
+                self.is_interrupted = False
+                continue
+            job.finished = self.due
+            self.log.end(self.due)
+            if self.needs:
+                self.request.release()
+
+            # Hand it on. With no room for it, the channel is blocked, which nothing interrupts.
+            if outlet.turn:
+                yield self.alarm.after(0, outlet.turn + job.rank)
+            onward: Any = outlet.choose(job)
+            if not onward.offer(job):
+                self.log.begin(BLOCKED, job, job.finished)
+                self.request = onward.put(job)
+                outlet.on_blocked()
+                yield self.request
+                self.log.end(self.env.ticks)
+            self.job = None
+
+    def hold(self, job: Job) -> None:
+        """Makes the job this channel's own."""
+        self.job = job
+        self.due = NEVER
+        job.channel = self.log.channel = next(self.numbers)
+
+    def _start_work(self, job: Job) -> Alarm:
+        """Starts or resumes the work, and returns the alarm for its end."""
+        now = self.env.ticks
+        self.log.begin(BUSY, job, now)
+        if job.started == NEVER:
+            job.started = now
+        job.service = job.draws[self.service_slot]
+        remaining = job.service - job.work_done
+        self.due = now + remaining
+        if self.wear:
+            self.wear.use(remaining)
+        return self.alarm.after(remaining, FINISH + job.rank)
+
+    # Other processes act on a channel through what follows.
+
+    @property
+    def has_work_left(self) -> bool:
+        """A job that is due to finish at this instant is as good as finished."""
+        return self.job is not None and self.due > self.env.ticks
+
+    def stop(self, cause: Cause | str = "off") -> None:
+        """Takes the channel out of use until `restart`. A job under way waits on it meanwhile.
+
+        A user's process names the state that the time counts as, such as "off" or "down".
+        """
+        self.stops.add(_as_cause(cause))
+        if isinstance(self.request, StoreGet) and not self.request.triggered:
+            self.request.cancel()  # at once, or a job could be handed over before the interrupt
+            self.request = None
+            self._send_interrupt()
+        elif self.job and self.has_work_left and self._is_halted(self.job):
+            self.interrupt()
+        self._log_idle()
+
+    def restart(self, cause: Cause | str | None = None) -> None:
+        """Ends one cause of a stop; by default, all those of users' processes."""
+        own = {each for each in self.stops if each.owner == _USER}
+        self.stops -= own if cause is None else {_as_cause(cause)}
+        self._log_idle()
+        if self.restarted.callbacks:
+            self.restarted.succeed()
+            self.restarted = self.env.event()
+        for action in self.on_restart if self.job else ():
+            action()
+
+    def interrupt(self) -> None:
+        """Stops the work on the job at once, and gives back the units that it needed."""
+        assert self.job
+        now = self.env.ticks
+        if self.log.state is BUSY:
+            self.job.work_done += now - self.log.since
+            self.alarm = Alarm(self.env)
+            if self.wear:
+                self.wear.take_back(self.due - now)
+        if isinstance(self.request, Request):
+            self.request.release()
+        self.due = NEVER
+        self.log.end(now)
+        self._send_interrupt()
+
+    def _send_interrupt(self) -> None:
+        if not self.is_interrupted:  # a second one would find the process somewhere else
+            self.is_interrupted = True
+            self.process.interrupt()
+
+    def _is_halted(self, job: Job) -> bool:
+        has_started = job.started != NEVER
+        return not all(cause.lets_job_finish and has_started for cause in self.stops)
+
+    def _log_idle(self) -> None:
+        """Notes why the channel does not work, unless it does, or is blocked."""
+        if self.log.state in (BUSY, BLOCKED):
+            return
+        now = self.env.ticks
+        if self.stops:
+            state = max((cause.state for cause in self.stops), key=STATES.index)
+            self.log.begin(state, self.job, now)
+        elif self.has_work_left:
+            self.log.begin(RESOURCE_WAIT, self.job, now)
+        else:
+            self.log.end(now)
+
+
+_USER = "a user's process"
+
+
+def _as_cause(cause: Cause | str) -> Cause:
+    return cause if isinstance(cause, Cause) else Cause(_USER, state_named(cause))

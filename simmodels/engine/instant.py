@@ -1,0 +1,73 @@
+"""The order of the events of one instant, and the alarm that keeps to it.
+
+SimPy takes simultaneous events by rising priority, which is here called a turn. Its own events
+(an interrupt, a put, a get, a user's timeout) have 0 or 1. So all the hand-overs that one alarm
+sets off are over before the next alarm rings.
+"""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import simpy
+
+from simmodels import limits
+
+_BAND = 1 << 64  # leaves room to add a job's rank, which orders the events within a turn
+
+STOP = 2  # channels fail or go off shift
+RESTART = 3  # channels come back, and freed units go to those who wait for them
+FINISH = 4  # plus the job's rank
+PREEMPT = _BAND  # a job that waited during a stoppage takes a channel
+_DECIDE = 2 * _BAND  # see `routing_turn` and `patience_turn`
+ARRIVAL = _DECIDE + 2 * limits.PHASES * _BAND  # plus the index of the type
+END = ARRIVAL + _BAND
+
+
+def routing_turn(place_from_end: int) -> int:
+    """For a route that depends on the state. The end of the line goes first, to free its room."""
+    return _DECIDE + 2 * place_from_end * _BAND
+
+
+def patience_turn(place_from_end: int) -> int:
+    """Jobs give up after the routes of their phase, which may free a channel for them."""
+    return routing_turn(place_from_end) + _BAND
+
+
+class _Nowhere:
+    def schedule(self, event: simpy.Event, priority: int, delay: int) -> None:
+        """Takes the place of the environment while an alarm is made, as it is not set yet."""
+
+
+_NOWHERE: Any = _Nowhere()
+
+
+class Alarm(simpy.Timeout):
+    """A Timeout that rings in a chosen turn of its instant.
+
+    A process sets the same alarm again each time it has rung, which saves a fifth of the run time.
+    One that is abandoned before it rings stays in the event list, and must be replaced.
+    """
+
+    def __init__(self, env: simpy.Environment, name: str = "", job: Any = None) -> None:
+        """The name and the job are what `--events` shows for it."""
+        super().__init__(_NOWHERE, 0)
+        self.env = env
+        self.name = name
+        self.job = job
+
+    def after(self, ticks: int, turn: Any) -> Self:
+        """Sets it, for a process to yield."""
+        self.callbacks = []
+        self.env.schedule(self, turn, ticks)
+        return self
+
+    def call(self, action: Callable[[], object], ticks: int, turn: Any) -> Self:
+        """Sets it to call a function, where a whole process would be too much."""
+        self.callbacks = [lambda _: action()]  # type: ignore[list-item]
+        self.env.schedule(self, turn, ticks)
+        return self
+
+    def cancel(self) -> None:
+        """Makes it ring to no effect."""
+        if not self.processed:
+            self.callbacks = []

@@ -1,0 +1,73 @@
+"""Waiting jobs that are not simply first in, first out."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
+from itertools import count
+
+from simmodels.engine.job import Job
+from simmodels.model.disciplines import Discipline, Waiting
+
+_Entry = tuple[int, float, int, Job]  # priority, the discipline's key, order of joining
+
+
+class Lineup:
+    """Stands in for a deque, but gives out jobs by priority and then by the queue's discipline."""
+
+    def __init__(self, discipline: Discipline, service_slot: int, chance_slot: int) -> None:
+        """The slots say where a job's draws hold what the discipline may ask for."""
+        self.key = discipline.key
+        self.service_slot = service_slot
+        self.chance_slot = chance_slot
+        self.entries: dict[Job, _Entry] = {}
+        self.heap: list[_Entry] = []  # also holds entries that have been removed
+        self.joins = count()
+        self.last_keys: dict[int, float] = defaultdict(int)  # by priority
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __contains__(self, job: object) -> bool:
+        return job in self.entries
+
+    def __iter__(self) -> Iterator[Job]:
+        return (entry[-1] for entry in sorted(self.entries.values()))
+
+    def __getitem__(self, index: int) -> Job:
+        return self._first() if index == 0 else list(self)[index]
+
+    def append(self, job: Job) -> None:
+        """Puts the job where the discipline says."""
+        key: float = 0
+        if self.key:
+            service = job.draws[self.service_slot]
+            chance = self.last_keys[job.priority] + job.draws[self.chance_slot]
+            key = self.key(Waiting(job.rank, job.arrived if job.number else 0, service, chance))
+        self._push((job.priority, key, next(self.joins), job))
+
+    def appendleft(self, job: Job) -> None:
+        """Puts the job ahead of all others of its priority."""
+        self._push((job.priority, -float("inf"), -next(self.joins), job))
+
+    def popleft(self) -> Job:
+        job = self._first()
+        priority, key, _, _ = heappop(self.heap)
+        del self.entries[job]
+        if key > self.last_keys[priority]:
+            self.last_keys[priority] = key
+        return job
+
+    def remove(self, job: Job) -> None:
+        del self.entries[job]
+        if len(self.heap) > 2 * len(self.entries) + 32:  # or removed entries could pile up
+            self.heap = list(self.entries.values())
+            heapify(self.heap)
+
+    def _push(self, entry: _Entry) -> None:
+        self.entries[entry[-1]] = entry
+        heappush(self.heap, entry)
+
+    def _first(self) -> Job:
+        while self.heap[0] is not self.entries.get(self.heap[0][-1]):
+            heappop(self.heap)
+        return self.heap[0][-1]

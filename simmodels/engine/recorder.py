@@ -1,0 +1,69 @@
+"""Collects what happens, packed as bytes, and gives it out as blocks of records."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from struct import Struct
+from typing import Any
+
+import numpy as np
+
+from simmodels.measure.records import Block, Holds, Jobs, Losses, PhaseRecords, Spans, Table, Visits
+from simmodels.measure.states import State
+from simmodels.model.model import Model
+
+
+def _packer(record: Any) -> Callable[..., bytes]:
+    # On the 64-bit machines that Numba needs, "n" is the same as "q" and packs twice as fast.
+    return Struct(f"{len(record._fields)}n").pack
+
+
+pack_job = _packer(Jobs)
+pack_visit = _packer(Visits)
+pack_span = _packer(Spans)
+pack_loss = _packer(Losses)
+pack_hold = _packer(Holds)
+
+
+class PhaseLog:
+    """The records of one phase since the last block."""
+
+    def __init__(self) -> None:
+        self.visits = bytearray()
+        self.queue = bytearray()
+        self.states: dict[State, bytearray] = defaultdict(bytearray)
+        self.losses = bytearray()
+
+    def drain(self) -> PhaseRecords:
+        states = {state: _drain(packed, Spans) for state, packed in self.states.items() if packed}
+        losses = _drain(self.losses, Losses) if self.losses else None
+        return PhaseRecords(_drain(self.visits, Visits), _drain(self.queue, Spans), states, losses)
+
+
+class Recorder:
+    """The records of one replication since the last block."""
+
+    def __init__(self, model: Model, replication: int) -> None:
+        self.replication = replication
+        self.since = -1
+        self.jobs = bytearray()
+        self.phases = [PhaseLog() for _ in model.phases]
+        self.holds = {name: bytearray() for name in model.resources}
+
+    def drain(self, now: int, is_last: bool) -> Block:
+        block = Block(
+            np.array([self.replication]),
+            np.array([self.since]),
+            np.array([now]),
+            is_last,
+            _drain(self.jobs, Jobs),
+            [log.drain() for log in self.phases],
+            {name: _drain(packed, Holds) for name, packed in self.holds.items()},
+        )
+        self.since = now
+        return block
+
+
+def _drain(packed: bytearray, record: Any) -> Table[Any]:
+    columns = np.frombuffer(packed, np.int64).reshape(-1, len(record._fields)).T.copy()
+    packed.clear()
+    return Table(record(*columns), np.array([0, columns.shape[1]]))

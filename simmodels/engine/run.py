@@ -1,0 +1,88 @@
+"""Runs replications, and pauses now and then to give out a block of records."""
+
+import math
+from collections.abc import Iterator
+from itertools import repeat
+
+from simpy.core import EmptySchedule
+
+from simmodels import limits
+from simmodels.engine.boundary import RunEnded
+from simmodels.engine.environment import Environment
+from simmodels.engine.replication import Replication
+from simmodels.measure.records import Block
+from simmodels.model.arrivals import Arrivals
+from simmodels.simulation.plan import Plan
+
+EVENTS_IN_BLOCK = 20_000
+_MOST_IDLE_EVENTS = 300_000  # that bring neither the clock nor the end of the run any nearer
+_EVENTS_PER_VISIT = 10
+
+
+def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> Iterator[Block]:
+    """The blocks of each replication in turn."""
+    for number in replications:
+        env = Environment(plan.clock, plan.model.time_unit)
+        replication = Replication(env, plan, number)
+        try:
+            yield from _blocks(replication, block_size)
+        except EmptySchedule:
+            raise plan.never_ends("nothing more can happen, but jobs are still inside") from None
+        except RunEnded:
+            plan.check_clock(env.ticks)
+            replication.waits.check_at_end()
+            yield replication.block(is_last=True)
+
+
+def _blocks(replication: Replication, block_size: int) -> Iterator[Block]:
+    """All but the last. SimPy's `run` stops at a time, and this must stop after so much work."""
+    env = replication.env
+    plan = replication.plan
+    boundary = replication.boundary
+    step = env.step
+    last_progress = None
+    last_progress_tick = idle_events = 0
+    while True:
+        # Jobs inside are recorded again in every block, so a crowd makes blocks longer.
+        for _ in repeat(None, block_size + len(boundary.inside)):
+            step()
+        _finish_instant(replication)
+        plan.check_clock(env.ticks)
+        progress = boundary.still_to_serve or (boundary.arrived, len(boundary.inside))
+        idle_events += block_size
+        if progress != last_progress or env.ticks <= plan.warmup:
+            last_progress = progress
+            last_progress_tick = env.ticks
+            idle_events = 0
+        elif plan.end is None and idle_events > _MOST_IDLE_EVENTS:
+            plan.check_progress(last_progress_tick, env.ticks)
+        yield replication.block(is_last=False)
+
+
+def _finish_instant(replication: Replication) -> None:
+    """Plays out the present instant, unless it shows no sign of ending."""
+    env = replication.env
+    plan = replication.plan
+    boundary = replication.boundary
+    present = len(boundary.inside) + sum(len(phase.channels) for phase in replication.phases)
+    arrived_before = boundary.arrived
+    most_arrivals = sum(map(_most_at_once, plan.model.arrivals))
+    events_per_job = _EVENTS_PER_VISIT * len(plan.model.phases)
+    events = 0
+    while True:
+        plan.check_crowd(len(boundary.inside), env.ticks)
+        if env.peek() > env.ticks:
+            return
+        env.step()
+        events += 1
+        if events > _MOST_IDLE_EVENTS:
+            jobs = present + min(boundary.arrived - arrived_before, most_arrivals)
+            if events > _MOST_IDLE_EVENTS + events_per_job * jobs:
+                raise plan.stuck(env.ticks)
+
+
+def _most_at_once(source: Arrivals) -> float:
+    """How many of its jobs may arrive at one instant without a sign that they will never stop."""
+    if source.most_jobs < math.inf:
+        return source.most_jobs
+    return source.population or (limits.BATCH if source.batch else 0)

@@ -1,0 +1,41 @@
+"""The record of one channel's states."""
+
+from simmodels.engine.job import Job
+from simmodels.engine.recorder import PhaseLog, pack_span
+from simmodels.measure.states import State
+from simmodels.model.clock import NEVER
+
+_NO_JOB = Job(None, -1, 0, [])
+
+
+class StateLog:
+    """Writes a span for each stretch of time in one state. Between spans a channel is starved."""
+
+    def __init__(self, phase_log: PhaseLog) -> None:
+        self.spans = phase_log.states
+        self.channel = 0  # its number
+        self.state: State | None = None
+        self.job = _NO_JOB
+        self.since = 0
+
+    def begin(self, state: State, job: Job | None, now: int) -> None:
+        """Ends the span under way and begins another."""
+        if self.state:
+            self.end(now)
+        self.state = state
+        self.job = job or _NO_JOB
+        self.since = now
+
+    def end(self, now: int) -> None:
+        """Ends the span under way, if there is one."""
+        if self.state and now > self.since:
+            job = self.job
+            span = pack_span(self.channel, job.number, self.since, now, job.type_index)
+            self.spans[self.state] += span
+        self.state = None
+
+    def record_unfinished(self) -> None:
+        """Writes down the span under way, and lets it go on."""
+        state = self.state
+        self.end(NEVER)
+        self.state = state

@@ -1,0 +1,32 @@
+"""The clock of a channel that fails after so much work, and not after so much time."""
+
+import simpy
+
+from simmodels.engine.instant import STOP, Alarm
+
+
+class Wear:
+    """The channel tells it of each stretch of work as that starts, and of any that is cut short."""
+
+    def __init__(self, env: simpy.Environment) -> None:
+        self.env = env
+        self.life = 0  # the work that is left, once the stretch under way is done
+        self.worn_out = env.event()
+        self.alarm = Alarm(env)
+
+    def after(self, work: int) -> simpy.Event:
+        """The event that the channel has done so much more work."""
+        self.life = work
+        self.worn_out = self.env.event()
+        return self.worn_out
+
+    def use(self, work: int) -> None:
+        if 0 <= self.life <= work:
+            self.alarm.cancel()
+            self.alarm = Alarm(self.env, "failure").call(self.worn_out.succeed, self.life, STOP)
+        self.life -= work
+
+    def take_back(self, work: int) -> None:
+        self.life += work
+        if self.life:  # a failure that is due now still happens
+            self.alarm.cancel()

@@ -1,0 +1,75 @@
+"""The one place where records become tallies, for every engine."""
+
+import numpy as np
+
+from simmodels.measure.metrics import of_channels, of_line, of_resources, of_visits
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.records import Block
+from simmodels.measure.sheet import Sheet, Totals
+from simmodels.measure.tallies import Tallies
+from simmodels.simulation.plan import Plan
+
+_IN_TICKS = ("_time", "_total", "duration")
+
+
+class Meter:
+    """Folds blocks into a row of tallies for each replication, and so keeps no records."""
+
+    def __init__(self, plan: Plan, replications: range, extremes: bool = True) -> None:
+        """`extremes` asks for percentiles and longest queues, which are half of the work."""
+        self.plan = plan
+        self.model = plan.model
+        self.sheet = Sheet(plan, replications, extremes)
+        self.types = ["", *(f"{name}." for name in self.model.types)]  # "" is all jobs
+
+    def fold(self, block: Block) -> None:
+        """Counts what one block shows of the measured window."""
+        sheet = self.sheet
+        sheet.turn_to(block, block.since, block.watermark)
+        arrivals = sheet.window(block.jobs).holds(block.jobs.columns.arrived)
+        sheet.count("simulated", block.jobs, arrivals)
+        if not block.is_last and block.watermark.max() <= self.plan.opening:
+            return
+        opening = np.maximum(block.since, self.plan.opening)
+        closing = np.maximum(block.watermark, opening)
+        sheet.turn_to(block, opening, closing)
+        sheet.add("duration", closing - np.maximum(opening, 0))
+        for index, job_type in enumerate(self.types):
+            own = block.of_type(index - 1) if job_type else block
+            sheet.owner = job_type
+            of_line.count(sheet, own.jobs)
+            for phase, records in zip(self.model.phases, own.phases, strict=True):
+                sheet.owner = f"{phase.name}.{job_type}"
+                of_visits.count(sheet, phase, records)
+                if not job_type:
+                    of_channels.count(sheet, records)
+        for name, holds in block.holds.items():
+            sheet.owner = f"{name}."
+            of_resources.count(sheet, holds)
+
+    def tallies(self) -> Tallies:
+        """All that was counted or follows from it, with times in the model's unit."""
+        model = self.model
+        found = self.sheet.sums | self.sheet.maxima
+        for job_type in self.types:
+            at_phases = [Totals(found, f"{phase.name}.{job_type}") for phase in model.phases]
+            for totals, phase in zip(at_phases, model.phases, strict=True):
+                of_visits.derive(totals, phase)
+            of_line.derive(Totals(found, job_type), at_phases)
+        for phase in model.phases:
+            of_channels.derive(Totals(found, f"{phase.name}."), phase)
+        for name, units in model.resources.items():
+            of_resources.derive(Totals(found, f"{name}."), units)
+
+        # Every run of a model has the same rows, whatever happened in it.
+        metrics = catalog(model).values()
+        needed = {metric.tally for metric in metrics if metric.is_tallied}
+        rows = {name: row for row, name in enumerate(sorted(needed.union(found)))}
+        values = np.array([found[name] for name in rows], dtype=np.float64)
+        in_ticks = [
+            name.endswith(_IN_TICKS) or f"{name.removesuffix('_max')}_total" in rows
+            for name in rows
+        ]
+        values[in_ticks] = self.plan.clock.times(values[in_ticks])
+        histograms = {name: builder.build() for name, builder in self.sheet.histograms.items()}
+        return Tallies(rows, values, histograms, self.plan.clock.time(1))

@@ -1,0 +1,80 @@
+"""What a metric is, and shorthands for the usual kinds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+PERCENTILES = (50, 80, 90, 95, 99)
+
+
+class Kind(Enum):
+    """What a metric measures, which decides its unit and how it may be priced."""
+
+    COUNT = "count"  # of jobs over the window
+    TIME = "time"
+    LEVEL = "level"  # how many there are at a moment
+    SHARE = "share"
+    RATE = "rate"
+    COST = "cost"
+    COST_RATE = "cost rate"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The mean of a tally over replications, its ratio to another, or a percentile."""
+
+    name: str
+    kind: Kind
+    tally: str
+    per: str | None = None
+    percentile: int | None = None
+    event: str | None = None  # the tally that is 0 in a replication where this never happened
+    needs_channels: bool = False  # it is null because they are unlimited
+
+    @property
+    def of_channel_time(self) -> bool:
+        """Whether it is a share of time, and not of jobs."""
+        return bool(self.per and self.per.endswith("_time"))
+
+    @property
+    def is_tallied(self) -> bool:
+        """Costs come from prices instead, and percentiles from histograms."""
+        return not self.percentile and self.kind not in (Kind.COST, Kind.COST_RATE)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that the list of a phase's metrics depends on, so that designs can share one list."""
+
+    name: str
+    has_target: bool
+    is_delay: bool
+    possible: frozenset[str]  # the tallies that chance could raise above 0
+
+    def event(self, tally: str) -> str | None:
+        """The tally, if its being 0 may be mere luck."""
+        return tally if tally in self.possible else None
+
+
+def mean(name: str, kind: Kind, event: str | None = None) -> Metric:
+    """The mean over replications of the tally with the same name."""
+    return Metric(name, kind, name, event=event)
+
+
+def statistics(time: str, jobs: str, event: str | None) -> Iterator[Metric]:
+    """The mean, maximum, total and percentiles of a time that `Sheet.add_times` tallies."""
+    yield Metric(f"{time}_mean", Kind.TIME, f"{time}_total", jobs, event=event)
+    yield mean(f"{time}_max", Kind.TIME, event)
+    yield mean(f"{time}_total", Kind.TIME, event)
+    for rank in PERCENTILES:
+        yield Metric(f"{time}_p{rank}", Kind.TIME, time, percentile=rank, event=event)
+
+
+def fates(outline: Outline, offered: str, entered: str) -> Iterator[Metric]:
+    """The jobs lost and abandoned, and their shares of these two tallies."""
+    loss = outline.event("lost")
+    abandonment = outline.event("abandoned")
+    yield mean("lost", Kind.COUNT, loss)
+    yield Metric("loss_share", Kind.SHARE, "lost", offered, event=loss)
+    yield mean("abandoned", Kind.COUNT, abandonment)
+    yield Metric("abandon_share", Kind.SHARE, "abandoned", entered, event=abandonment)

@@ -1,0 +1,119 @@
+"""Tallies period by period: a block is cut into finer slices, and the usual meter folds those."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from simmodels import limits
+from simmodels.errors import ModelError
+from simmodels.measure.meter import Meter
+from simmodels.measure.records import Block, Table
+from simmodels.measure.tallies import Tallies
+from simmodels.reading.series import Integers
+from simmodels.simulation.plan import Plan
+
+_ROOM_FOR_LONGER_RUNS = 4
+
+
+class Periods:
+    """Period i is (i × every, (i + 1) × every] of the clock, or of a cycle that `every` divides.
+
+    Each replication has `rows` rows of tallies: one for each of the `count` periods, and then one
+    for each of the `partial` ones, which the window's edges cut and which are not folded in.
+    """
+
+    def __init__(self, plan: Plan, every: Fraction) -> None:
+        self.ticks = max(plan.clock.ticks(every), 1)
+        cycle = plan.model.period
+        self.is_folded = bool(cycle and cycle > every and cycle % every == 0)
+        self.first = 0 if self.is_folded else plan.warmup // self.ticks
+        if cycle and self.is_folded:
+            self.count = int(cycle / every)
+        else:
+            end = plan.end or plan.clock.scale(plan.size.length)
+            self.count = max(math.ceil(end / self.ticks) - self.first, 1)
+        if (
+            self.count > limits.PERIODS
+            or self.count * plan.model.run.replications > limits.PERIOD_ROWS
+        ):
+            raise ModelError(
+                f"--every gives {self.count:,} periods; the limit is {limits.PERIODS:,}, and "
+                f"{limits.PERIOD_ROWS:,} over all replications; choose a longer period"
+            )
+        if not self.is_folded and not plan.end:
+            self.count = _ROOM_FOR_LONGER_RUNS * (self.count + 5)
+        self.partial = self._cut_by_window(plan) if self.is_folded else []
+        self.rows = self.count + len(self.partial)
+
+    def _cut_by_window(self, plan: Plan) -> list[int]:
+        if plan.end and (plan.end - plan.warmup) % (self.count * self.ticks) == 0:
+            return []  # over whole cycles, the two parts make one period
+        edges = (plan.warmup, plan.end or 0)
+        return sorted({edge // self.ticks for edge in edges if edge % self.ticks})
+
+    def index(self, times: Any) -> Any:
+        """The period of the clock in which each time falls."""
+        return np.maximum(times - 1, 0) // self.ticks
+
+    def row(self, index: Integers) -> Integers:
+        """The row of a replication's tallies to which each period of the clock is added."""
+        rows = (index - self.first) % self.count
+        for row, partial in enumerate(self.partial, self.count):
+            rows[index == partial] = row
+        return rows
+
+
+class PeriodMeter:
+    """A meter whose tallies have the rows of `Periods` for each replication in turn."""
+
+    def __init__(self, plan: Plan, replications: range, every: Fraction) -> None:
+        self.plan = plan
+        self.periods = Periods(plan, every)
+        rows = (n * self.periods.rows for n in (replications.start, replications.stop))
+        self.meter = Meter(plan, range(*rows), extremes=False)
+
+    def fold(self, block: Block) -> None:
+        """Adds a block's records to the periods in which they fall."""
+        periods = self.periods
+        opening = np.maximum(block.since, self.plan.opening)
+        if not block.is_last and block.watermark[0] <= opening[0]:
+            return
+        self.first = periods.index(opening + 1)
+        self.last = np.maximum(periods.index(block.watermark), self.first)
+        counts = self.last - self.first + 1
+        self.starts = np.append(0, counts.cumsum())
+        source = np.repeat(np.arange(len(counts)), counts)
+        index = np.arange(self.starts[-1]) + (self.first - self.starts[:-1])[source]
+        if not periods.is_folded and index.max() - periods.first >= periods.count:
+            raise ModelError("the run is far longer than expected; give --every a run.duration")
+        finer = replace(
+            block,
+            replications=block.replications[source] * periods.rows + periods.row(index),
+            since=np.maximum(opening[source], np.where(index, index * periods.ticks, -1)),
+            watermark=np.minimum(block.watermark[source], (index + 1) * periods.ticks),
+        )
+        self.meter.fold(finer.changed(self._cut))
+
+    def _cut(self, table: Table[Any]) -> Table[Any]:
+        """Repeats each record in every finer slice that it touches."""
+        source = np.repeat(np.arange(len(self.first)), np.diff(table.offsets))
+        first = self.first[source]
+        last = self.last[source]
+        low, high = (
+            self.periods.index(times).clip(first, last) for times in table.columns.stretch()
+        )
+        counts = high - low + 1
+        rows = np.repeat(np.arange(len(source)), counts)
+        slices: Integers = (
+            np.arange(len(rows))
+            + (self.starts[source] + low - first - (counts.cumsum() - counts))[rows]
+        )
+        order = np.argsort(slices, kind="stable")
+        return table.take(rows[order], slices[order].searchsorted(np.arange(self.starts[-1] + 1)))
+
+    def tallies(self) -> Tallies:
+        """The tallies of all the blocks so far."""
+        return self.meter.tallies()

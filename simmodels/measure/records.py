@@ -1,0 +1,151 @@
+"""What an engine gives out. Everything that is measured, logged or drawn comes from these.
+
+Each kind of record is a tuple of columns. Times are in ticks, and one that has not been reached
+is later than the block's watermark.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from simmodels.measure.states import State
+from simmodels.reading.series import Integers
+
+OUTCOMES = ("done", "abandoned", "moved")  # how a visit ends; only a user's process moves a job
+DONE, ABANDONED, MOVED = range(len(OUTCOMES))
+_ABSENT: Any = None  # a column that the plain line has no use for
+
+
+class Jobs(NamedTuple):
+    """Stays in the line as a whole. A job lost on arrival leaves at once."""
+
+    arrived: Integers
+    left: Integers
+    served: Integers  # 1 if it left by finishing its work
+    type: Integers = _ABSENT
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.arrived, self.left
+
+
+class Visits(NamedTuple):
+    """Stays at one phase."""
+
+    job: Integers
+    channel: Integers
+    entered: Integers
+    started: Integers
+    finished: Integers
+    left: Integers
+    waiting_since: Integers  # before it entered, if it was moved from another queue
+    service: Integers = _ABSENT  # the work done; on a plain line, from start to finish
+    outcome: Integers = _ABSENT
+    type: Integers = _ABSENT
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.entered, self.left
+
+
+class Spans(NamedTuple):
+    """Stretches of time that a channel spent in one state, or a job in the queue."""
+
+    channel: Integers
+    job: Integers  # 0 if there is none
+    begin: Integers
+    end: Integers
+    type: Integers = _ABSENT
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.begin, self.end
+
+
+class Losses(NamedTuple):
+    """Jobs that one phase turned away."""
+
+    job: Integers
+    time: Integers
+    type: Integers = _ABSENT
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.time, self.time
+
+
+class Holds(NamedTuple):
+    """Stretches of time for which units of one resource were taken."""
+
+    job: Integers  # 0 if a user's process took them
+    units: Integers
+    begin: Integers
+    end: Integers
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.begin, self.end
+
+
+Columns = TypeVar("Columns", bound=tuple[Any, ...])
+
+
+@dataclass(slots=True)
+class Table(Generic[Columns]):
+    """Records of one kind, grouped by the slices of a block."""
+
+    columns: Columns
+    offsets: Integers  # slice i has the rows from offsets[i] up to offsets[i + 1]
+
+    def take(self, rows: Integers, offsets: Integers) -> "Table[Columns]":
+        kind: Any = type(self.columns)
+        return Table(kind(*(None if c is None else c[rows] for c in self.columns)), offsets)
+
+    def where(self, chosen: Any) -> "Table[Columns]":
+        rows = np.flatnonzero(chosen)
+        return self.take(rows, rows.searchsorted(self.offsets))
+
+
+Change = Callable[[Table[Any]], Table[Any]]
+
+
+class PhaseRecords(NamedTuple):
+    """What happened at one phase. States and losses that did not occur may be left out."""
+
+    visits: Table[Visits]
+    queue: Table[Spans]
+    states: dict[State, Table[Spans]]
+    losses: Table[Losses] | None
+
+    def changed(self, change: Change) -> "PhaseRecords":
+        states = {state: change(table) for state, table in self.states.items()}
+        losses = self.losses and change(self.losses)
+        return PhaseRecords(change(self.visits), change(self.queue), states, losses)
+
+
+@dataclass(slots=True)
+class Block:
+    """Slices of time, each (since, watermark] of one replication, with every record they touch.
+
+    Nothing up to the watermark can change. A stay that outlasts it is in the next block again, so
+    a block can be measured alone and dropped. A long replication is many blocks of one slice;
+    short replications share a block, a slice each.
+    """
+
+    replications: Integers
+    since: Integers
+    watermark: Integers
+    is_last: bool  # the watermark is the end of the run
+    jobs: Table[Jobs]
+    phases: list[PhaseRecords]
+    holds: dict[str, Table[Holds]] = field(default_factory=dict)  # by resource
+    in_order: bool = False  # within a slice, entries and starts both never decrease
+    first_inside: int | None = None  # the lowest number of a job inside, if some are at no phase
+
+    def changed(self, change: Change) -> "Block":
+        """The same slices, with a function applied to every table."""
+        phases = [records.changed(change) for records in self.phases]
+        holds = {name: change(table) for name, table in self.holds.items()}
+        return replace(self, jobs=change(self.jobs), phases=phases, holds=holds)
+
+    def of_type(self, index: int) -> "Block":
+        """The records of one type of job."""
+        jobs_only = replace(self, holds={})
+        return jobs_only.changed(lambda table: table.where(table.columns.type == index))

@@ -1,0 +1,105 @@
+"""The tally sheet, on which the files in `metrics/` count what a block of records shows."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from simmodels.measure.histogram import GROUPS, HistogramBuilder
+from simmodels.measure.records import Block, Table
+from simmodels.measure.window import Window
+from simmodels.reading.series import Flags, Integers
+from simmodels.simulation.plan import Plan
+
+
+class Sheet:
+    """Whole-number tallies, with a value for each replication.
+
+    A tally whose name ends in `_time` or `_total` is in ticks, and is converted at the end.
+    """
+
+    def __init__(self, plan: Plan, replications: range, extremes: bool) -> None:
+        self.clock = plan.clock
+        self.replications = replications
+        self.extremes = extremes  # whether to count percentiles and longest queues
+        self.sums: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=object))
+        self.maxima: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=int))
+        self.histograms: dict[str, HistogramBuilder] = defaultdict(HistogramBuilder)
+        self.owner = ""  # comes before every name, such as "main." or "main.urgent."
+
+    def turn_to(self, block: Block, opening: Integers, closing: Integers) -> None:
+        """Makes ready to count the stretches (opening, closing] of a block's slices."""
+        self.block = block
+        self.rows = block.replications - self.replications.start
+        self.opening = opening
+        self.closing = closing
+        self.owner = ""
+        self._latest: tuple[Integers, Window] | None = None
+
+    def window(self, table: Table[Any]) -> Window:
+        """The measured stretch of time, for the rows of this table."""
+        if self._latest is None or self._latest[0] is not table.offsets:
+            self._latest = (table.offsets, Window(self.opening, self.closing, table.offsets))
+        return self._latest[1]
+
+    def add(self, name: str, values: Any) -> None:
+        """Adds a value for each slice."""
+        np.add.at(self.sums[self.owner + name], self.rows, values.astype(object))
+
+    def count(self, name: str, table: Table[Any], chosen: Flags) -> None:
+        """Adds the number of chosen rows."""
+        self.add(name, self.window(table).count(chosen))
+
+    def add_stays(self, name: str, table: Table[Any], at_end: bool = True) -> None:
+        """Tallies NAME_time, the time that the rows last, and NAME_end, those open at the end."""
+        begin, end = table.columns.stretch()
+        window = self.window(table)
+        self.add(f"{name}_time", window.time_within(begin, end))
+        if at_end and self.block.is_last:
+            self.add(f"{name}_end", window.open_at_closing(begin, end))
+
+    def add_times(self, name: str, table: Table[Any], times: Integers, chosen: Flags) -> None:
+        """Tallies the total, maximum and percentiles of a time. The other rows' times become 0."""
+        window = self.window(table)
+        times *= chosen
+        largest = window.largest(times)
+        self.add(f"{name}_total", window.total(times, int(largest.max())))
+        np.maximum.at(self.maxima[f"{self.owner}{name}_max"], self.rows, largest)
+        if self.extremes:
+            groups = self.block.replications % GROUPS
+            histogram = self.histograms[self.owner + name]
+            count = window.count(chosen)
+            if largest.any():
+                histogram.add(times, window.spread(groups))
+            histogram.add_zeros(count - window.sizes if largest.any() else count, groups)
+
+    def add_most_at_once(self, name: str, table: Table[Any]) -> None:
+        """Tallies the most rows that overlap."""
+        if not self.extremes:
+            return
+        begin, end = table.columns.stretch()
+        maxima = self.maxima[self.owner + name]
+        if self.block.in_order:
+            # First in, first out: a longer queue needs a job that waits until so many more came.
+            longest = maxima[self.rows].min()
+            if not (end[: max(len(end) - longest, 0)] > begin[longest:]).any():
+                return
+        np.maximum.at(maxima, self.rows, self.window(table).most_at_once(begin, end))
+
+
+class Totals:
+    """One owner's tallies at the end, from which others are derived while they are exact."""
+
+    def __init__(self, tallies: dict[str, Any], owner: str) -> None:
+        self.tallies = tallies  # a defaultdict: what never happened is 0
+        self.owner = owner
+
+    def __getitem__(self, name: str) -> Any:
+        return self.tallies[name if name == "duration" else self.owner + name]
+
+    def __setitem__(self, name: str, values: Any) -> None:
+        self.tallies[self.owner + name] = values
+
+    def undefined_without(self, name: str, count: str) -> None:
+        """Marks a tally as undefined in the replications where a count is 0."""
+        self[name] = np.where(self[count], self[name], np.nan)

@@ -1,0 +1,55 @@
+"""The states of a channel. Metrics, tables, charts and the step table all follow from `STATES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from simmodels.errors import ModelError, quote, suggest
+from simmodels.model.model import Model
+from simmodels.model.network import network
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """It gives each phase the metrics NAME_time and NAME_share."""
+
+    name: str
+    words: str  # for legends and sentences
+    colour: str  # these differ in lightness too, for print and for colour-blind readers
+    mark: str  # in the step table
+    can_occur: Callable[[Model, int], object]  # by chance, at the phase with this index
+    is_by_type: bool = False  # each type of job has the time too
+    is_channel_time: bool = True  # the shares of these states add up to 1
+
+
+BUSY = State("busy", "working", "#1d6fb8", "", lambda model, k: True, is_by_type=True)
+BLOCKED = State(
+    "blocked", "blocked", "#f08c2e", "*", lambda model, k: network(model).can_block(k), True
+)
+STARVED = State("starved", "starved", "#dfe4e9", ".", lambda model, k: not model.is_saturated(k))
+DOWN = State("down", "under repair", "#7a1f2b", "!", lambda model, k: model.phases[k].breakdowns)
+RESOURCE_WAIT = State(
+    "resource_wait",
+    "waiting for a resource",
+    "#b79ad6",
+    "?",
+    lambda model, k: model.phases[k].needs,
+)
+OFF = State("off", "off shift", "#98a3ae", "_", lambda model, k: False, is_channel_time=False)
+
+# A channel that is stopped for several causes is in the state that stands last here.
+STATES = (BUSY, BLOCKED, STARVED, DOWN, RESOURCE_WAIT, OFF)
+
+# Starved time is what the others leave, so engines do not record it.
+RECORDED = tuple(state for state in STATES if state is not STARVED)
+HINDRANCES = tuple(state for state in RECORDED if state is not BUSY and state.is_channel_time)
+USUAL = (BUSY, BLOCKED, STARVED)  # tables show the others only if they occurred
+
+
+def state_named(name: str) -> State:
+    """A state that a user's process may stop a channel in."""
+    known = {state.name: state for state in STATES if state not in USUAL}
+    if name not in known:
+        raise ModelError(
+            f"a channel cannot be stopped as {quote(name)}; {suggest(str(name), known)}"
+        )
+    return known[name]

@@ -1,0 +1,62 @@
+"""What the meter found, a value for each replication. Metrics are estimated from these."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from simmodels.errors import Deadlock
+from simmodels.measure.histogram import Histogram
+from simmodels.measure.trace import Trace
+from simmodels.reading.series import Floats
+
+
+@dataclass(frozen=True)
+class Tallies:
+    names: dict[str, int]
+    values: Floats  # a row for each name; times are in the model's unit; NaN where undefined
+    histograms: dict[str, Histogram]
+    tick: float  # in the model's unit
+    trace: Trace | None = None
+    periods: "Tallies | None" = None
+    deadlock: str | None = None  # if there was one, its message; nothing else is filled in then
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.values[self.names[name]]
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    @classmethod
+    def join(cls, parts: Iterable["Tallies"]) -> "Tallies":
+        """Successive replications of one model."""
+        parts = iter(parts)
+        first = next(parts)
+        values, histograms, trace = [first.values], first.histograms, first.trace
+        periods = [first.periods]
+        for part in parts:
+            if first.deadlock or part.deadlock:
+                first = first if first.deadlock else part
+                continue
+            periods.append(part.periods)
+            values.append(part.values)
+            histograms = {name: own + part.histograms[name] for name, own in histograms.items()}
+            trace = trace + part.trace if trace and part.trace else trace
+        if first.deadlock:
+            return first
+        by_period = cls.join(filter(None, periods)) if first.periods else None
+        return cls(first.names, np.hstack(values), histograms, first.tick, trace, by_period)
+
+    @classmethod
+    def of_deadlock(cls, message: str) -> "Tallies":
+        """A result and not an exception, so that the other designs of a study go on."""
+        return cls({"simulated": 0}, np.zeros((1, 0)), {}, 0, deadlock=message)
+
+    def check(self) -> "Tallies":
+        if self.deadlock:
+            raise Deadlock(self.deadlock)
+        return self
+
+    def first(self, count: int) -> "Tallies":
+        """The first replications. Histograms cannot be taken apart, so they are left out."""
+        return Tallies(self.names, self.values[:, :count], {}, self.tick)

@@ -1,0 +1,87 @@
+"""Sums over the records of a block that fall in the measured part of each slice."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmodels.reading.series import Flags, Integers
+
+
+class Window:
+    """The stretches (opening, closing] of a table's slices. Each result has a value per slice."""
+
+    def __init__(self, opening: Integers, closing: Integers, offsets: Integers) -> None:
+        self.slices = len(opening)
+        self.sizes = offsets[1:] - offsets[:-1]
+        self.filled = self.sizes > 0
+        self.starts = offsets[:-1][self.filled]
+        self.opening, self.closing = self.spread(opening), self.spread(closing)
+        self.longest = int((closing - opening).max())
+        self._sums: dict[int, tuple[Integers, Integers]] = {}
+
+    def spread(self, values: Integers) -> Any:
+        """A value for each slice, as a value for each row."""
+        if self.slices == 1 or (values == values[0]).all():
+            return values[0]
+        return np.repeat(values, self.sizes)
+
+    def holds(self, times: Integers) -> Flags:
+        return (times > self.opening) & (times <= self.closing)
+
+    def time_within(self, begin: Integers, end: Integers) -> Any:
+        if self.longest * len(begin) >= 2**63:
+            return self.total(self._clip(end) - self._clip(begin))
+        return self._sum(end) - self._sum(begin)  # each may wrap around, but not their difference
+
+    def _clip(self, times: Integers) -> Integers:
+        return times.clip(self.opening, self.closing)
+
+    def _sum(self, times: Integers) -> Integers:
+        """Kept, since one stay's end is the next one's beginning."""
+        if id(times) not in self._sums:
+            self._sums[id(times)] = times, self._reduce(np.add, self._clip(times))
+        return self._sums[id(times)][1]
+
+    def open_at_closing(self, begin: Integers, end: Integers) -> Integers:
+        return self.count((begin <= self.closing) & (end > self.closing))
+
+    def count(self, chosen: Flags) -> Integers:
+        if self.slices == 1:
+            return np.array([np.count_nonzero(chosen)])
+        return self._reduce(np.add, chosen, np.int32)
+
+    def largest(self, values: Integers) -> Integers:
+        return self._reduce(np.maximum, values)
+
+    def total(self, lengths: Integers, longest: int | None = None) -> Any:
+        """Exact, so that it does not depend on how the run was cut into blocks."""
+        if (longest or int(lengths.max(initial=0))) * len(lengths) < 2**63:
+            return self._reduce(np.add, lengths)
+        high, low = self._reduce(np.add, lengths >> 31), self._reduce(np.add, lengths & 2**31 - 1)
+        return (high.astype(object) << 31) + low
+
+    def most_at_once(self, begin: Integers, end: Integers) -> Integers:
+        """The most stays that overlap for some time, or at the closing."""
+        begin, end = np.maximum(begin, self.opening), np.minimum(end, self.closing + 1)
+        lasting = np.flatnonzero(begin < end)
+        most = np.zeros(self.slices, dtype=np.int64)
+        edges = np.append(0, lasting.searchsorted(self.sizes.cumsum()))
+        # An even key is an end and an odd one a beginning, so at one instant ends sort first.
+        keys = np.empty(2 * len(lasting), dtype=np.int64)
+        keys[::2], keys[1::2] = 2 * begin[lasting] + 1, 2 * end[lasting]
+        for low, high in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
+            keys[2 * low : 2 * high].sort()
+        if len(keys):
+            heights = (2 * (keys & 1) - 1).cumsum()
+            used = edges[1:] > edges[:-1]
+            most[used] = np.maximum.reduceat(heights, 2 * edges[:-1][used])
+        return most
+
+    def _reduce(self, operation: np.ufunc, values: NDArray[Any], dtype: Any = np.int64) -> Integers:
+        if self.slices == 1:
+            return np.array([operation.reduce(values, initial=0)])
+        reduced = np.zeros(self.slices, dtype=np.int64)
+        if len(values):
+            reduced[self.filled] = operation.reduceat(values, self.starts, dtype=dtype)
+        return reduced

@@ -1,1 +1,0 @@
-"""The SimPy engine. Start reading at channel.py."""
