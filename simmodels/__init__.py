@@ -3,10 +3,10 @@
 from simmodels.api import charts, fit, optimize, save, simulate, sweep, theory
 from simmodels.engine.own_processes import Line
 from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten
+from simmodels.loading.settings import load
 from simmodels.model.model import Model
-from simmodels.model.settings import load
-from simmodels.studies.estimate import Interval
-from simmodels.studies.fit import FitResult
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.version import __version__
 

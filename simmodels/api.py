@@ -16,23 +16,23 @@ from simpy.events import ProcessGenerator
 
 from simmodels.engine.own_processes import Line
 from simmodels.errors import NotWritten
-from simmodels.model.loading import ModelSource, with_processes
-from simmodels.model.settings import load
-from simmodels.output.data import Result
+from simmodels.loading.building import ModelSource, with_processes
+from simmodels.loading.settings import load
 from simmodels.output.files import check_target
+from simmodels.output.formats import Result
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.visit_log import open_visit_log
 from simmodels.studies import exact
-from simmodels.studies.cluster import on_cluster
-from simmodels.studies.course import read_every
-from simmodels.studies.fit import FitResult
-from simmodels.studies.optimize import optimize as run_search
-from simmodels.studies.question import Question, Vary
+from simmodels.studies.decisions.optimize import optimize as run_search
+from simmodels.studies.decisions.question import Question, Vary
+from simmodels.studies.decisions.sweep import sweep as run_sweep
+from simmodels.studies.estimates.periods import read_every
+from simmodels.studies.fitting.fit import FitResult
+from simmodels.studies.fitting.samples import fit_sample
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
-from simmodels.studies.runner import Progress, Runner
-from simmodels.studies.samples import fit_sample
+from simmodels.studies.running.cluster import on_cluster
+from simmodels.studies.running.runner import Progress, Runner
 from simmodels.studies.simulate import simulate as run_design
-from simmodels.studies.sweep import sweep as run_sweep
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

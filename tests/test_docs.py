@@ -10,10 +10,10 @@ import pytest
 import simmodels
 from simmodels.cli.main import main
 from simmodels.measure.metrics.catalog import catalog
-from simmodels.model.arrivals import Arrivals
 from simmodels.model.distributions import KINDS
-from simmodels.model.phase import Phase
-from simmodels.model.run import Run
+from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.line.phase import Phase
+from simmodels.model.line.run import Run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, gcrotmk, splu
 
+from simmodels.arrays import Floats
 from simmodels.errors import NoAnswer
-from simmodels.reading.series import Floats
 
 _SHIFT = 1e-13  # above rounding, and far below the slowest rate of mixing
 _LARGEST_RESIDUAL = 1e-10

@@ -11,8 +11,8 @@ from simmodels.analytic.phases import PlainPhase
 from simmodels.analytic.states import States, count_states, list_states
 from simmodels.analytic.steady import SteadyState
 from simmodels.analytic.waits import WaitLaw, erlang_mixture_wait
+from simmodels.arrays import Floats, Integers
 from simmodels.errors import NoAnswer
-from simmodels.reading.series import Floats, Integers
 
 
 def solve_chain(phases: Sequence[PlainPhase], arrival_rate: float) -> tuple[int, list[SteadyState]]:

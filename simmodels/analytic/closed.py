@@ -12,9 +12,9 @@ from simmodels.analytic.phases import PlainPhase
 from simmodels.analytic.single import why_not_memoryless
 from simmodels.analytic.steady import SteadyState
 from simmodels.analytic.waits import erlang_mixture_wait
+from simmodels.arrays import Floats
 from simmodels.errors import NoAnswer
-from simmodels.model.network import Network, reach
-from simmodels.reading.series import Floats
+from simmodels.model.flow.network import Network, reach
 
 
 def solve_closed(

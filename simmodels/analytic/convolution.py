@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmodels.reading.series import Floats
+from simmodels.arrays import Floats
 
 _NEGLIGIBLE = 1e-150  # products of smaller chances are subnormal, which is slow
 

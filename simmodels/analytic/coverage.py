@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from simmodels.errors import NoAnswer, quote
+from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
-from simmodels.model.phase import Phase
 
 # Keys that are not listed here are refused, so a new one cannot be overlooked. Among equal channels
 # `pick` changes no metric, and among equal priorities nobody is preempted.

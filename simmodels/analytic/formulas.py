@@ -7,7 +7,7 @@ import numpy as np
 from simmodels.analytic.phases import PlainPhase
 from simmodels.analytic.steady import SteadyState
 from simmodels.analytic.waits import NEGLIGIBLE_LOG, WaitLaw, erlang_mixture_wait, exponential_wait
-from simmodels.reading.series import Floats
+from simmodels.arrays import Floats
 
 _MOST_WAIT_TERMS = 20_000
 

@@ -10,7 +10,7 @@ from simmodels.analytic.single import Stream, solve_phase, why_not_reversible
 from simmodels.analytic.steady import SteadyState
 from simmodels.errors import NoAnswer
 from simmodels.model.fields import UNLIMITED
-from simmodels.model.network import Network, reach
+from simmodels.model.flow.network import Network, reach
 
 
 def solve_jackson(

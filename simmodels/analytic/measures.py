@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from simmodels.analytic.steady import SteadyState
 from simmodels.analytic.waits import wait_percentile
+from simmodels.arrays import Floats
 from simmodels.measure.metrics.metric import PERCENTILES
 from simmodels.measure.states import RECORDED
-from simmodels.model.network import Network
-from simmodels.reading.series import Floats
+from simmodels.model.flow.network import Network
 
 Values = dict[str, float]
 

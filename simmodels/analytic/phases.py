@@ -8,8 +8,8 @@ from simmodels.analytic.laws import mix
 from simmodels.errors import quote
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED
+from simmodels.model.line.phase import Breakdowns
 from simmodels.model.model import Model
-from simmodels.model.phase import Breakdowns
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simmodels.analytic.phases import PlainPhase
-from simmodels.reading.series import Integers
+from simmodels.arrays import Integers
 
 
 @dataclass(frozen=True)

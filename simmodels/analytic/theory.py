@@ -10,10 +10,10 @@ from simmodels.analytic.line import solve_line
 from simmodels.analytic.measures import Exact, measure
 from simmodels.analytic.phases import plain_phase
 from simmodels.analytic.single import Stream
+from simmodels.arrays import Floats
 from simmodels.errors import NoAnswer
+from simmodels.model.flow.network import Network, network
 from simmodels.model.model import Model
-from simmodels.model.network import Network, network
-from simmodels.reading.series import Floats
 
 __all__ = ["Exact", "solve"]
 

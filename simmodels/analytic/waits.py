@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from simmodels.reading.series import Floats
+from simmodels.arrays import Floats
 
 NEGLIGIBLE_LOG = 40  # a weight of exp(-40) is below the precision of a float
 WaitLaw = Callable[[float], float]  # the chance of waiting longer than a given time

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from simmodels.errors import quote, suggest
 from simmodels.model.fields import whole
-from simmodels.simulation.replicate import ENGINES
+from simmodels.studies.running.replicate import ENGINES
 from simmodels.version import __version__
 
 FIT_OPTIONS = {

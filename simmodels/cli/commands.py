@@ -15,20 +15,20 @@ from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
 from simmodels.engine.walkthrough import Step, steps
 from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
+from simmodels.loading.schema import model_schema
+from simmodels.loading.settings import load
 from simmodels.measure.metrics.catalog import catalog, find_metric
 from simmodels.model.fields import same_name
 from simmodels.model.model import Model
-from simmodels.model.schema import model_schema
-from simmodels.model.settings import load
-from simmodels.output import data, sheets, terminal
+from simmodels.output import formats, tables, terminal
 from simmodels.output.files import check_target, real_path
 from simmodels.output.layout import paragraph
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.step_table import step_records, step_table
-from simmodels.simulation.plan import Plan
 from simmodels.studies.results import RunResult
+from simmodels.workload.plan import Plan
 
-Outcome = TypeVar("Outcome", bound=data.Result)
+Outcome = TypeVar("Outcome", bound=formats.Result)
 
 
 def run(arguments: Namespace, outlets: Outlets) -> int:
@@ -110,7 +110,7 @@ def _carry_out(study: Callable[..., Outcome], arguments: Namespace, inputs: list
 def _deliver(
     arguments: Namespace,
     outlets: Outlets,
-    result: data.Result,
+    result: formats.Result,
     metrics: list[str],
     listed: Sequence[Step] = (),
 ) -> None:
@@ -127,7 +127,7 @@ def _deliver(
                 outlets.has_saved_result = True
     finally:  # whatever stops the saving, the result is not lost
         if arguments.format != "table":
-            text = data.render(arguments.format, result, metrics, events)
+            text = formats.render(arguments.format, result, metrics, events)
         else:
             text = terminal.render(result, metrics) + "\n"
             if listed and isinstance(result, RunResult):
@@ -177,7 +177,7 @@ def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
         pattern = "*" if typed.casefold() == "all" else same_name(typed)
         matches = [name for name in catalog(model) if fnmatchcase(same_name(name), pattern)]
         chosen += (
-            matches or sheets.textbook_metrics(model, typed) or [find_metric(model, typed).name]
+            matches or tables.textbook_metrics(model, typed) or [find_metric(model, typed).name]
         )
     return model, list(dict.fromkeys(chosen))
 

@@ -6,7 +6,7 @@ from simmodels.engine.job import Job
 from simmodels.engine.recorder import PhaseLog, Recorder, pack_job, pack_loss
 from simmodels.measure.records import ABANDONED, DONE
 from simmodels.model.clock import NEVER
-from simmodels.simulation.plan import Plan
+from simmodels.workload.plan import Plan
 
 
 class RunEnded(Exception):

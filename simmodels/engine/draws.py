@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simmodels.arrays import Integers
 from simmodels.engine.job import RANK_BITS, Job
 from simmodels.model.clock import NEVER
-from simmodels.model.disciplines import DISCIPLINES
 from simmodels.model.distributions.base import Distribution, Sampler, constant_sampler
-from simmodels.model.network import network
-from simmodels.reading.series import Integers
-from simmodels.simulation.jobs import ArrivalTimes, Draws, draws_of, stream_name
-from simmodels.simulation.plan import Plan
-from simmodels.simulation.streams import Stream
+from simmodels.model.flow.network import network
+from simmodels.model.line.disciplines import DISCIPLINES
+from simmodels.workload.arrival_times import ArrivalTimes
+from simmodels.workload.draws import Draws, draws_of, stream_name
+from simmodels.workload.plan import Plan
+from simmodels.workload.streams import Stream
 
 CERTAIN = 2**53  # the draw for a route is uniform from 0 up to this
 _DRAWS_AHEAD = 16_000

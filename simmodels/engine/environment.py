@@ -11,7 +11,7 @@ from simmodels.errors import ModelError
 from simmodels.model import fields
 from simmodels.model.clock import LONGEST, Clock
 from simmodels.model.sections import Scope
-from simmodels.reading.documents import from_python
+from simmodels.text.documents import from_python
 
 
 class Environment(simpy.Environment):

@@ -6,7 +6,7 @@ from heapq import heapify, heappop, heappush
 from itertools import count
 
 from simmodels.engine.job import Job
-from simmodels.model.disciplines import Discipline, Waiting
+from simmodels.model.line.disciplines import Discipline, Waiting
 
 _Entry = tuple[int, float, int, Job]  # priority, the discipline's key, order of joining
 

@@ -10,7 +10,7 @@ from simmodels.engine.draws import CERTAIN
 from simmodels.engine.environment import Environment
 from simmodels.engine.job import Job
 from simmodels.errors import ModelError, quote, suggest
-from simmodels.model.routes import Finished, Route
+from simmodels.model.line.routes import Finished, Route
 
 
 class Destination(Protocol):

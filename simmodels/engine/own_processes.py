@@ -15,9 +15,9 @@ from simmodels.engine.phase import RunningPhase
 from simmodels.engine.pools import Pool
 from simmodels.errors import ModelError, quote
 from simmodels.model.clock import NEVER
-from simmodels.model.references import resolve
-from simmodels.simulation.plan import SERIES
-from simmodels.simulation.streams import generator
+from simmodels.model.line.references import resolve
+from simmodels.workload.plan import SERIES
+from simmodels.workload.streams import generator
 
 Part = TypeVar("Part")
 

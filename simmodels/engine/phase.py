@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from simmodels.engine.channel import Channel
 from simmodels.engine.patience import Patience
 from simmodels.engine.queue import Queue
-from simmodels.model.phase import Phase
+from simmodels.model.line.phase import Phase
 
 
 @dataclass(eq=False)

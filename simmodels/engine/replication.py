@@ -23,10 +23,10 @@ from simmodels.engine.sources import bring_jobs
 from simmodels.engine.waits import WaitGraph
 from simmodels.measure.records import Block
 from simmodels.model.clock import NEVER
-from simmodels.model.disciplines import DISCIPLINES
-from simmodels.model.network import network
-from simmodels.model.references import EXIT
-from simmodels.simulation.plan import SERIES, Plan
+from simmodels.model.flow.network import network
+from simmodels.model.line.disciplines import DISCIPLINES
+from simmodels.model.line.references import EXIT
+from simmodels.workload.plan import SERIES, Plan
 
 
 class Replication:

@@ -11,8 +11,8 @@ from simmodels.engine.boundary import RunEnded
 from simmodels.engine.environment import Environment
 from simmodels.engine.replication import Replication
 from simmodels.measure.records import Block
-from simmodels.model.arrivals import Arrivals
-from simmodels.simulation.plan import Plan
+from simmodels.model.line.arrivals import Arrivals
+from simmodels.workload.plan import Plan
 
 EVENTS_IN_BLOCK = 20_000
 _MOST_IDLE_EVENTS = 300_000  # that bring neither the clock nor the end of the run any nearer

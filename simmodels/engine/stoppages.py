@@ -9,7 +9,7 @@ from simmodels.engine.channel import Cause, Channel
 from simmodels.engine.instant import RESTART, STOP, Alarm
 from simmodels.engine.wear import Wear
 from simmodels.measure.states import DOWN, OFF
-from simmodels.model.schedules import Shifts
+from simmodels.model.line.schedules import Shifts
 
 _FAILURE = Cause("breakdowns", DOWN)
 

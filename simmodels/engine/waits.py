@@ -11,7 +11,7 @@ from simpy.resources.store import StorePut
 
 from simmodels.engine.phase import RunningPhase
 from simmodels.errors import Deadlock
-from simmodels.reading.quantities import write_time
+from simmodels.text.quantities import write_time
 
 
 class WaitGraph:

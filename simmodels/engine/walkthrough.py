@@ -18,7 +18,7 @@ from simmodels.engine.instant import ARRIVAL, END, FINISH, PREEMPT, Alarm
 from simmodels.engine.replication import Replication
 from simmodels.errors import Deadlock
 from simmodels.measure.states import BLOCKED, STARVED
-from simmodels.simulation.plan import Plan
+from simmodels.workload.plan import Plan
 
 _ALWAYS_SHOWN = ("finish", "failure", "repair", "shift")  # the others only if they change something
 

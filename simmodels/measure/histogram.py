@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simmodels.reading.series import Floats, Integers
+from simmodels.arrays import Floats, Integers
 
 GROUPS = 20  # replications are dealt into this many, so memory does not grow with their number
 

@@ -7,7 +7,7 @@ from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.records import Block
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.tallies import Tallies
-from simmodels.simulation.plan import Plan
+from simmodels.workload.plan import Plan
 
 _IN_TICKS = ("_time", "_total", "duration")
 

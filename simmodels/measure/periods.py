@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from simmodels import limits
+from simmodels.arrays import Integers
 from simmodels.errors import ModelError
 from simmodels.measure.meter import Meter
 from simmodels.measure.records import Block, Table
 from simmodels.measure.tallies import Tallies
-from simmodels.reading.series import Integers
-from simmodels.simulation.plan import Plan
+from simmodels.workload.plan import Plan
 
 _ROOM_FOR_LONGER_RUNS = 4
 

@@ -10,8 +10,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from simmodels.arrays import Integers
 from simmodels.measure.states import State
-from simmodels.reading.series import Integers
 
 OUTCOMES = ("done", "abandoned", "moved")  # how a visit ends; only a user's process moves a job
 DONE, ABANDONED, MOVED = range(len(OUTCOMES))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from simmodels.arrays import Flags, Integers
 from simmodels.measure.histogram import GROUPS, HistogramBuilder
 from simmodels.measure.records import Block, Table
 from simmodels.measure.window import Window
-from simmodels.reading.series import Flags, Integers
-from simmodels.simulation.plan import Plan
+from simmodels.workload.plan import Plan
 
 
 class Sheet:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simmodels.arrays import Floats
 from simmodels.errors import Deadlock
 from simmodels.measure.histogram import Histogram
 from simmodels.measure.trace import Trace
-from simmodels.reading.series import Floats
 
 
 @dataclass(frozen=True)

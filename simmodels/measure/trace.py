@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from simmodels.arrays import Floats, Integers
 from simmodels.measure.records import Block
-from simmodels.reading.series import Floats, Integers
-from simmodels.simulation.plan import SERIES, Plan
+from simmodels.workload.plan import SERIES, Plan
 
 Subject = Literal["queues", "held"]
 

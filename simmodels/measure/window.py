@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simmodels.reading.series import Flags, Integers
+from simmodels.arrays import Flags, Integers
 
 
 class Window:

@@ -6,8 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from simmodels.reading.quantities import SECONDS
-from simmodels.reading.series import Floats, Integers, Series
+from simmodels.arrays import Floats, Integers
+from simmodels.data.series import Series
+from simmodels.text.quantities import SECONDS
 
 NEVER = 2**62  # later than any time; a time and a length of time still add up within int64
 LONGEST = NEVER - 2**10  # a float holds it exactly

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from simmodels.data.notes import Notes
+from simmodels.data.observations import Observations, Source, read_observations
+from simmodels.data.series import Series
 from simmodels.errors import ModelError
 from simmodels.model.fields import Text, Unit
 from simmodels.model.sections import Mistake, Scope, Section
-from simmodels.reading.notes import Notes
-from simmodels.reading.observations import Observations, Source, read_observations
-from simmodels.reading.series import Series
 
 MANY_ZEROS = 0.1  # as a share of the times
 

@@ -12,12 +12,12 @@ from typing import Annotated, Any
 from pydantic import GetPydanticSchema, TypeAdapter, ValidationInfo, WithJsonSchema
 from pydantic_core.core_schema import with_info_plain_validator_function
 
+from simmodels.data.series import Series
 from simmodels.errors import quote, suggest
 from simmodels.model.sections import Mistake, Scope
 from simmodels.model.spellings import JsonSchema, any_case, one_of_words, spelled, whole_text
-from simmodels.reading import quantities
-from simmodels.reading.documents import keyword
-from simmodels.reading.series import Series
+from simmodels.text import quantities
+from simmodels.text.documents import keyword
 
 UNLIMITED = math.inf
 _RESERVED_NAMES = ("run", "arrivals", "costs", "resources", "exit")

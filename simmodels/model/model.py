@@ -9,15 +9,15 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from simmodels.model.arrivals import Sources
-from simmodels.model.disciplines import DISCIPLINES
+from simmodels.data.series import Series
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED, Count, Name, Text, Unit
-from simmodels.model.phase import Phase
-from simmodels.model.run import Run
+from simmodels.model.line.arrivals import Sources
+from simmodels.model.line.disciplines import DISCIPLINES
+from simmodels.model.line.phase import Phase
+from simmodels.model.line.run import Run
 from simmodels.model.sections import Scope, Section
-from simmodels.reading.documents import Document, keyword
-from simmodels.reading.series import Series
+from simmodels.text.documents import Document, keyword
 
 LIFE = "life"  # the one key of `costs:` that is not a price
 
@@ -40,7 +40,7 @@ class Model(Section):
     def read(cls, tree: Any, scope: Scope, document: Document) -> "Model":
         """Validates the tree, which is the document's with some parts perhaps read already."""
         model = cls.model_validate(tree, context=scope)
-        model._document = document
+        model._document = document  # noqa: SLF001 (its own)
         return model
 
     @property

@@ -6,11 +6,11 @@ from typing import Any
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import same_name
+from simmodels.model.line.routes import Route
+from simmodels.model.line.schedules import Schedule, time_in_path
 from simmodels.model.model import Model
-from simmodels.model.routes import Route
-from simmodels.model.schedules import Schedule, time_in_path
 from simmodels.model.sections import Section
-from simmodels.reading.documents import Document, Location, keyword
+from simmodels.text.documents import Document, Location, keyword
 
 _KEYED_BY_METRIC = (("costs",), ("run", "precision"))
 

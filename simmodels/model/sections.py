@@ -8,7 +8,7 @@ from frozendict import frozendict
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from simmodels.errors import quote, suggest
-from simmodels.reading.documents import Location, keyword
+from simmodels.text.documents import Location, keyword
 
 _OTHER_WORDS = {
     "channels": "servers server machines workers channel units count capacity",

@@ -7,15 +7,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
-from simmodels.model.costs import main_cost
-from simmodels.output import sheets
+from simmodels.goals.costs import main_cost
+from simmodels.output import chart_data, tables
 from simmodels.output.charts import draw_charts
 from simmodels.output.charts.line import MOST_QUEUES
 from simmodels.output.charts.style import HALF, to_svg
-from simmodels.output.data import Result
-from simmodels.studies import advice, exact, profiles
-from simmodels.studies.figures import describe_design, plural
-from simmodels.studies.fit import FitResult
+from simmodels.output.formats import Result
+from simmodels.studies import exact
+from simmodels.studies.decisions import advice
+from simmodels.studies.estimates.wording import describe_design, plural
+from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.version import __version__
 
@@ -51,7 +52,7 @@ def render_report(result: Result) -> str:
         page |= {"title": result.model.name, "repeat": _repeat(result)}
         if isinstance(result, TheoryResult):
             page |= {"about": "Exact steady-state values.", "answer": f"{result.method}."}
-            page["theory"] = {"method": result.method, "sheet": sheets.theory_sheet(result, ())}
+            page["theory"] = {"method": result.method, "sheet": tables.theory_sheet(result, ())}
         else:
             page |= _run(result) if isinstance(result, RunResult) else _study(result)
     pages = Environment(
@@ -65,7 +66,7 @@ def render_report(result: Result) -> str:
 
 
 def _run(result: RunResult) -> dict[str, Any]:
-    about = sheets.describe_run(result.model, result.replication_count, result.engine)
+    about = tables.describe_run(result.model, result.replication_count, result.engine)
     return {"about": about, "answer": advice.describe_outcome(result)} | _design(result, "The line")
 
 
@@ -77,11 +78,11 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
     ]
     design: dict[str, Any] = {
         "heading": heading,
-        "sheets": [*sheets.run_sheets(result), sheets.period_sheet(result)],
+        "sheets": [*tables.run_sheets(result), tables.period_sheet(result)],
     }
     has_rivals = len(result.model.phases) > 1 or result.model.resources
     design["bottleneck"] = advice.describe_bottleneck(result) if has_rivals else ""
-    queues = len(profiles.phases_with_queues(result, MOST_QUEUES + 1))
+    queues = len(chart_data.phases_with_queues(result, MOST_QUEUES + 1))
     design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn." * (queues > MOST_QUEUES)
     theory = None
     with suppress(NoAnswer):
@@ -89,7 +90,7 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         phases = result.model.phases[:6]
         names = [*_CHECKED, *(f"{p.name}.{name}" for p in phases for name in _CHECKED_BY_PHASE)]
         names = [name for name in names if found.metrics.get(name)]
-        theory = {"method": found.method, "sheet": sheets.theory_sheet(found, names, result)}
+        theory = {"method": found.method, "sheet": tables.theory_sheet(found, names, result)}
     return {"design": design, "key_figures": key_figures, "theory": theory}
 
 
@@ -101,16 +102,16 @@ def _study(result: SweepResult) -> dict[str, Any]:
     count = plural(len(result.designs), "design")
     order = ", the best first" if result.winner else ", the nearest first"
     page: dict[str, Any] = {
-        "about": sheets.describe_run(result.model, result.common_replications, result.engine),
+        "about": tables.describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared.",
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,
             "order": order if by_rank and result.ranking else "",
             "runs_differ": len({d.replication_count for d in listed if d.metrics}) > 1,
-            "sheet": sheets.design_sheet(result, listed, names),
+            "sheet": tables.design_sheet(result, listed, names),
             "best": next((row for row, d in enumerate(listed) if d is result.winner), None),
-            "changes": None if by_rank else sheets.difference_sheet(result, listed, names),
+            "changes": None if by_rank else tables.difference_sheet(result, listed, names),
         },
     }
     if featured := result.featured:
@@ -127,17 +128,17 @@ def _fit(result: FitResult) -> dict[str, Any]:
         if name == "empirical"
         else f"The best fit is {name}."
     )
-    fit = {"sheet": sheets.fit_sheet(result), "paste": sheets.to_paste(result)}
+    fit = {"sheet": tables.fit_sheet(result), "paste": tables.to_paste(result)}
     return {
         "title": result.name,
-        "about": sheets.describe_sample(result),
+        "about": tables.describe_sample(result),
         "answer": answer,
         "fit": fit,
     }
 
 
 def _repeat(result: RunResult | SweepResult | TheoryResult) -> dict[str, Any]:
-    text = sheets.to_yaml(result.model.document.tree)
+    text = tables.to_yaml(result.model.document.tree)
     if len(text) > _MOST_MODEL_CHARACTERS:
         text = text[:_MOST_MODEL_CHARACTERS] + "\n# cut short here: keep the model's file"
-    return {"model": text, "command": sheets.command_line(result), "seed": result.model.run.seed}
+    return {"model": text, "command": tables.command_line(result), "seed": result.model.run.seed}

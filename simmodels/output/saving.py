@@ -5,14 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from simmodels.errors import NotWritten
-from simmodels.output import data
+from simmodels.output import formats
 from simmodels.output.files import csv_encoding, spare_name, whole_file
 
 DATA_SUFFIXES = (".csv", ".json", ".xlsx")
 REPORT_SUFFIXES = (".html", ".htm")
 
 
-def save_result(result: data.Result, path: Path, metrics: list[str], events: data.Rows) -> None:
+def save_result(
+    result: formats.Result, path: Path, metrics: list[str], events: formats.Rows
+) -> None:
     """Writes the file, or raises NotWritten after trying to keep its contents somewhere else."""
     content = None
     try:
@@ -32,7 +34,7 @@ def save_result(result: data.Result, path: Path, metrics: list[str], events: dat
         raise NotWritten(path, failure.reason, kept) from None
 
 
-def _render(result: data.Result, suffix: str, metrics: list[str], events: data.Rows) -> bytes:
+def _render(result: formats.Result, suffix: str, metrics: list[str], events: formats.Rows) -> bytes:
     if suffix == ".xlsx":
         from simmodels.output.workbook import render_workbook
 
@@ -42,5 +44,5 @@ def _render(result: data.Result, suffix: str, metrics: list[str], events: data.R
 
         text = render_report(result)
     else:
-        text = data.render(suffix.removeprefix("."), result, metrics, events)
+        text = formats.render(suffix.removeprefix("."), result, metrics, events)
     return text.encode(csv_encoding(text) if suffix == ".csv" else "utf-8", "replace")

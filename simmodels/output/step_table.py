@@ -8,7 +8,7 @@ from simmodels.engine.walkthrough import Step
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
 from simmodels.output.layout import paragraph, table
-from simmodels.studies.figures import UNDEFINED, listing, number
+from simmodels.studies.estimates.wording import UNDEFINED, listing, number
 
 _MARKS = {state.name: state.mark for state in STATES}
 _MOST_CHANNELS_LISTED = 8

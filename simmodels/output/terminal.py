@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from simmodels.model.model import Model
-from simmodels.output import sheets
-from simmodels.output.data import Result
+from simmodels.output import tables
+from simmodels.output.formats import Result
 from simmodels.output.layout import paragraph, table
-from simmodels.output.sheets import Sheet
-from simmodels.studies.figures import plural
-from simmodels.studies.fit import FitResult
+from simmodels.output.tables import Sheet
+from simmodels.studies.estimates.wording import plural
+from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult
 
 _MOST_DESIGNS_RANKED = 12
@@ -26,13 +26,13 @@ def render(result: Result, metrics: Sequence[str]) -> str:
         parts = _sweep(result, metrics)
     elif isinstance(result, FitResult):
         parts = [
-            f"{paragraph(result.name)}\n{sheets.describe_sample(result)}",
-            sheets.fit_sheet(result),
+            f"{paragraph(result.name)}\n{tables.describe_sample(result)}",
+            tables.fit_sheet(result),
         ]
-        parts.append(f"Paste this after service: or interval:\n\n  {sheets.to_paste(result)}")
+        parts.append(f"Paste this after service: or interval:\n\n  {tables.to_paste(result)}")
     else:
         about = paragraph(f"Exact steady-state values: {result.method}.")
-        parts = [f"{paragraph(result.model.name)}\n{about}", sheets.theory_sheet(result, metrics)]
+        parts = [f"{paragraph(result.model.name)}\n{about}", tables.theory_sheet(result, metrics)]
     return "\n\n".join(filter(None, (p if isinstance(p, str) else _table(p) for p in parts)))
 
 
@@ -44,17 +44,17 @@ def _table(sheet: Sheet) -> str:
 
 
 def _heading(model: Model, replications: int | None, engine: str) -> str:
-    return f"{paragraph(model.name)}\n{paragraph(sheets.describe_run(model, replications, engine))}"
+    return f"{paragraph(model.name)}\n{paragraph(tables.describe_run(model, replications, engine))}"
 
 
 def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
     heading = _heading(result.model, result.replication_count, result.engine)
     if metrics:
-        return [heading, sheets.chosen_sheet(result, metrics), sheets.period_sheet(result, metrics)]
+        return [heading, tables.chosen_sheet(result, metrics), tables.period_sheet(result, metrics)]
     return [
         heading,
-        *sheets.run_sheets(result),
-        sheets.period_sheet(result),
+        *tables.run_sheets(result),
+        tables.period_sheet(result),
         "For every metric, add --metrics all.",
     ]
 
@@ -62,10 +62,10 @@ def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
 def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:
     names = metrics or result.headline()
     paired = ", on the same jobs" if result.has_same_jobs else ""
-    changes = sheets.difference_sheet(result, result.designs, metrics or names[:3])
+    changes = tables.difference_sheet(result, result.designs, metrics or names[:3])
     return [
         _heading(result.model, result.common_replications, result.engine),
-        sheets.design_sheet(result, result.designs, names),
+        tables.design_sheet(result, result.designs, names),
         f"The change from the design before{paired}:" if changes.rows else "",
         changes,
         paragraph(result.sentence),
@@ -81,7 +81,7 @@ def _search(result: SearchResult, metrics: Sequence[str]) -> Parts:
         effort += f" The first {len(listed)} are listed." * (len(listed) < len(result.designs))
         names = metrics or result.headline()[: max(2, len(result.requirements) + 1)]
         parts = [_heading(result.model, None, result.engine), paragraph(effort)]
-        parts.append(sheets.design_sheet(result, listed, names))
+        parts.append(tables.design_sheet(result, listed, names))
     if result.winner and result.winner.costs:
-        parts.append(sheets.cost_sheet(result.winner))
+        parts.append(tables.cost_sheet(result.winner))
     return [*parts, paragraph(result.promise), paragraph(result.sentence)]

@@ -8,12 +8,12 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from simmodels.arrays import Integers
 from simmodels.measure.records import DONE, OUTCOMES, Block, Losses, Table, Visits
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
 from simmodels.output.files import as_text, check_target, csv_encoding, whole_file
-from simmodels.reading.series import Integers
-from simmodels.simulation.plan import Plan
+from simmodels.workload.plan import Plan
 
 HEADER = "replication job phase channel entered started finished left outcome".split()  # noqa: SIM905
 _OUTCOMES = np.array([*OUTCOMES, "lost", "unfinished"], dtype=object)

@@ -13,19 +13,19 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from simmodels.measure.metrics.catalog import catalog, unit_of
-from simmodels.output import data, sheets
-from simmodels.studies.estimate import Interval
-from simmodels.studies.figures import label, shown_unit
-from simmodels.studies.fit import FitResult
+from simmodels.output import formats, tables
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.estimates.summary import Summary
+from simmodels.studies.estimates.wording import label, shown_unit
+from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult
-from simmodels.studies.summary import Summary
 from simmodels.version import __version__
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of a sheet; the rest goes on further ones
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
 
 
-def render_workbook(result: data.Result, metrics: list[str], events: data.Rows) -> bytes:
+def render_workbook(result: formats.Result, metrics: list[str], events: formats.Rows) -> bytes:
     """The contents of the xlsx file. Raises OSError if there is no room for the working files."""
     content = io.BytesIO()
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -43,8 +43,8 @@ def render_workbook(result: data.Result, metrics: list[str], events: data.Rows) 
     return content.getvalue()
 
 
-def _write_table(book: Any, title: str, rows: data.Rows) -> None:
-    header = data.columns(rows)
+def _write_table(book: Any, title: str, rows: formats.Rows) -> None:
+    header = formats.columns(rows)
     for first in range(0, len(header), _MOST_COLUMNS):
         for top in range(0, len(rows), _MOST_ROWS):
             name = f"{title} {len(book.worksheets()) + 1}" if first or top else title
@@ -64,15 +64,15 @@ def _write_sheet(book: Any, name: str, header: list[str], rows: Iterable[dict[st
                 if math.isfinite(value):
                     sheet.write(line, column, value)
             elif value is not None:
-                sheet.write_string(line, column, data.cell(value))
+                sheet.write_string(line, column, formats.cell(value))
 
 
-def _comparison(result: SweepResult, metrics: list[str]) -> data.Rows:
+def _comparison(result: SweepResult, metrics: list[str]) -> formats.Rows:
     """The means that the report shows, in its units."""
     model = result.model
     columns = [(n, label(model, n), shown_unit(model, n)[1]) for n in metrics or result.headline()]
     return [
-        data.plain(design.settings)
+        formats.plain(design.settings)
         | ({"status": design.status} if design.status else {})
         | {
             heading: design.metrics.get(name, Interval(None)).scaled(factor).mean
@@ -82,7 +82,7 @@ def _comparison(result: SweepResult, metrics: list[str]) -> data.Rows:
     ]
 
 
-def _costs(result: RunResult) -> data.Rows:
+def _costs(result: RunResult) -> formats.Rows:
     model = result.model
     return [
         {
@@ -98,11 +98,11 @@ def _costs(result: RunResult) -> data.Rows:
 
 
 def _tables(
-    result: data.Result, metrics: list[str], events: data.Rows
-) -> Iterator[tuple[str, data.Rows]]:
+    result: formats.Result, metrics: list[str], events: formats.Rows
+) -> Iterator[tuple[str, formats.Rows]]:
     if isinstance(result, SweepResult):
         yield "comparison", _comparison(result, metrics)
-    yield "results", data.rows(result, metrics)
+    yield "results", formats.rows(result, metrics)
     yield "events", events
     if isinstance(result, RunResult) and result.tallies:
         columns = Summary(result.model, result.tallies).by_replication()
@@ -120,15 +120,15 @@ def _tables(
     if isinstance(result, SweepResult):
         names = metrics or catalog(result.model)
         yield "units", [{"metric": name, "unit": unit_of(result.model, name)} for name in names]
-    document = data.document(result, metrics)
+    document = formats.document(result, metrics)
     facts = [(key, value) for key, value in document.items() if not isinstance(value, dict | list)]
     facts += [(f"warning ({w['kind']})", w["message"]) for w in document.get("warnings", ())]
     facts.append(("version", __version__))
     if isinstance(result, FitResult):
-        facts.append(("best", sheets.to_paste(result)))
+        facts.append(("best", tables.to_paste(result)))
     else:
-        facts.append(("command", sheets.command_line(result)))
+        facts.append(("command", tables.command_line(result)))
         facts += [
-            ("model", line) for line in sheets.to_yaml(result.model.document.tree).splitlines()
+            ("model", line) for line in tables.to_yaml(result.model.document.tree).splitlines()
         ]
     yield "about", [{"key": key, "value": value} for key, value in facts]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from simmodels.goals import costs
 from simmodels.measure.metrics.catalog import catalog
-from simmodels.model import costs
 from simmodels.model.model import Model
 from simmodels.studies.results import TheoryResult
 

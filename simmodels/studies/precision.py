@@ -4,13 +4,13 @@ import math
 from dataclasses import replace
 
 from simmodels import limits
+from simmodels.goals.terms import read_precision
 from simmodels.measure.tallies import Tallies
-from simmodels.model.terms import read_precision
-from simmodels.simulation.replicate import Observer, Request
-from simmodels.studies import effort
-from simmodels.studies.results import Caution
-from simmodels.studies.runner import Runner
-from simmodels.studies.summary import Summary
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.estimates.summary import Summary
+from simmodels.studies.running import effort
+from simmodels.studies.running.replicate import Observer, Request
+from simmodels.studies.running.runner import Runner
 
 _FEWEST = 20  # with fewer, a lucky small variance stops the run too early
 _MOST_UNSEEN = 2_000

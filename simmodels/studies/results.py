@@ -4,28 +4,22 @@ from collections.abc import Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from simmodels.errors import ModelError
+from simmodels.goals.requirements import Requirement
+from simmodels.goals.terms import Term
 from simmodels.measure.metrics.catalog import find_metric, unit_of
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
-from simmodels.model.requirements import Requirement
-from simmodels.model.terms import Term
-from simmodels.studies.bottleneck import Bottleneck, find_bottleneck
-from simmodels.studies.course import Period
-from simmodels.studies.estimate import Interval
-from simmodels.studies.summary import Summary
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.diagnosis.bottleneck import Bottleneck, find_bottleneck
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.estimates.periods import Period
+from simmodels.studies.estimates.summary import Summary
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Caution(NamedTuple):
-    """A warning about a result."""
-
-    kind: str
-    message: str
 
 
 Value = TypeVar("Value")
@@ -267,6 +261,11 @@ class TheoryResult(_ByMetric[float]):
 
     def _repr_html_(self) -> str:
         return notebook_view(f"{self.model.name}: {self.method}", [], self.summary)
+
+
+def mean_of(result: RunResult, metric: str) -> float:
+    """A metric's mean, with 0 for what is undefined or missing."""
+    return (result.metrics[metric].mean or 0.0) if metric in result.metrics else 0.0
 
 
 def headline(

@@ -4,21 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from simmodels.goals.requirements import Requirement
+from simmodels.goals.terms import Term
+from simmodels.loading.settings import load
 from simmodels.model.model import Model
-from simmodels.model.requirements import Requirement
-from simmodels.model.settings import load
-from simmodels.model.terms import Term
-from simmodels.simulation.replicate import Observer, Request, choose_engine
-from simmodels.studies import effort
-from simmodels.studies.course import by_period
-from simmodels.studies.estimate import Estimate
-from simmodels.studies.overload import find_overload
+from simmodels.statistics.estimate import Estimate
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.overload import find_overload
+from simmodels.studies.diagnosis.rarity import rare_warning
+from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
+from simmodels.studies.estimates.periods import by_period
+from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.precision import run_to_precision
-from simmodels.studies.rarity import rare_warning
-from simmodels.studies.results import Caution, RunResult
-from simmodels.studies.runner import Runner
-from simmodels.studies.summary import Summary
-from simmodels.studies.warmup import settle_warmup, short_warmup
+from simmodels.studies.results import RunResult
+from simmodels.studies.running import effort
+from simmodels.studies.running.replicate import Observer, Request, choose_engine
+from simmodels.studies.running.runner import Runner
 
 _USUAL_GROWTH_FOR_PRECISION = 20
 

@@ -9,9 +9,9 @@ from simmodels.measure.metrics import of_channels, of_line, of_resources, of_vis
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
 from simmodels.measure.states import STATES
 from simmodels.model.fields import same_name
+from simmodels.model.flow.network import network
 from simmodels.model.model import Model
-from simmodels.model.network import network
-from simmodels.reading.documents import keyword
+from simmodels.text.documents import keyword
 
 Catalog = dict[str, Metric]
 COSTS = (

@@ -8,7 +8,7 @@ from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean,
 from simmodels.measure.records import ABANDONED, DONE, PhaseRecords
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.states import BUSY, STATES
-from simmodels.model.phase import Phase
+from simmodels.model.line.phase import Phase
 
 
 def metrics(phase: Outline) -> Iterator[Metric]:

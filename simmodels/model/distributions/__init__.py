@@ -10,8 +10,8 @@ from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law, is_frozen_law
 from simmodels.model.sections import Mistake, Scope
-from simmodels.reading.documents import keyword
-from simmodels.reading.quantities import last_unit
+from simmodels.text.documents import keyword
+from simmodels.text.quantities import last_unit
 
 KINDS: dict[str, type[Distribution]] = {
     kind.dist: kind

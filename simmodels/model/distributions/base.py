@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
+from simmodels.arrays import Floats, Integers
+from simmodels.data.series import Series
 from simmodels.model.clock import Clock
 from simmodels.model.sections import Section
 from simmodels.model.spellings import SEPARATOR, any_case, one_of_words, whole_text
-from simmodels.reading.series import Floats, Integers, Series
 
 
 class Chance(Protocol):

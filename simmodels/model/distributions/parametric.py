@@ -9,11 +9,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import model_validator
 
+from simmodels.arrays import Floats, Integers
 from simmodels.model.clock import Clock, whole_ticks
 from simmodels.model.distributions.base import Chance, Distribution, Sampler, constant_sampler
 from simmodels.model.fields import Number, PositiveTime, Rate, Time, read_by, whole
 from simmodels.model.sections import Mistake
-from simmodels.reading.series import Floats, Integers
 
 _LARGEST_CV = 1000
 

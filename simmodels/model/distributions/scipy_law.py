@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ConfigDict, model_validator
 
+from simmodels.arrays import Floats, Integers
 from simmodels.errors import quote, suggest
 from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
@@ -16,9 +17,8 @@ from simmodels.model.distributions.base import Chance, Distribution, Sampler
 from simmodels.model.distributions.scipy_moments import checked_moments
 from simmodels.model.sections import Mistake, Scope
 from simmodels.model.spellings import one_of_words
-from simmodels.reading.documents import keyword
-from simmodels.reading.quantities import is_unlimited, read_number, read_time
-from simmodels.reading.series import Floats, Integers
+from simmodels.text.documents import keyword
+from simmodels.text.quantities import is_unlimited, read_number, read_time
 
 _LOG_ODDS, _STEPS = 7, 2048  # of the table, which is then right to about five digits
 _SMALLEST_CHANCE = 2.0**-54  # at 0, the inverse of a discrete law is below its support
@@ -164,7 +164,7 @@ def law_entries(law: Any) -> dict[str, Any]:
     names = [*_shape_names(law.dist), "loc", "scale"]
     given = dict(zip(names, law.args, strict=False)) | law.kwds
     if _is_histogram(law):
-        bins = law.dist._hbins  # scipy has no public name for them
+        bins = law.dist._hbins  # noqa: SLF001 (scipy has no public name for them)
         edges = np.maximum(bins * given.get("scale", 1) + given.get("loc", 0), 0)
         weights = np.diff(law.dist.cdf(bins)).clip(0).round(15)
         return {"dist": "histogram", "edges": edges.tolist(), "weights": weights.tolist()}

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from simmodels.reading.series import Floats
+from simmodels.arrays import Floats
 
 _CHANCES = 1 / (1 + np.exp(-np.linspace(-7, 7, 15)))  # from 0.1% to 99.9%
 _SLACK = 1e-6  # for rounding in a moment

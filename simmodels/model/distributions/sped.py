@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 
+from simmodels.data.series import Series
 from simmodels.model.clock import Clock
 from simmodels.model.distributions.base import Distribution, Sampler
-from simmodels.reading.series import Series
 
 
 class Sped(Distribution):

@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from simmodels.arrays import Floats
+from simmodels.data.series import Series
 from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
 from simmodels.model.data_file import DataFile
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.fields import Number, Times
 from simmodels.model.sections import Mistake
-from simmodels.reading.series import Floats, Series
 
 _ROUNDING = Fraction(11, 1000)  # three thirds typed as 33% pass
 

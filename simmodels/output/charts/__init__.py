@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from simmodels.output.charts import designs, diagram, fitting, line
 from simmodels.output.charts.style import chart_style
-from simmodels.output.data import Result
-from simmodels.studies.fit import FitResult
+from simmodels.output.formats import Result
+from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.results import RunResult, SweepResult
 
 

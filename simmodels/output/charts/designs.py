@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from simmodels.model.designs import write_value
+from simmodels.loading.designs import write_value
 from simmodels.output.charts.style import (
     ACCENT,
     FAINT,
@@ -20,8 +20,8 @@ from simmodels.output.charts.style import (
     legend,
     short,
 )
-from simmodels.studies.estimate import Interval
-from simmodels.studies.figures import label, number, shown_unit
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.estimates.wording import label, number, shown_unit
 from simmodels.studies.results import RunResult, SweepResult
 
 _MOST_TICKS = 16

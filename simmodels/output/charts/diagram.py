@@ -5,12 +5,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from simmodels.model.fields import UNLIMITED
+from simmodels.model.flow.network import network
 from simmodels.model.model import Model
-from simmodels.model.network import network
 from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, Chart, short
-from simmodels.studies.figures import number, plural
-from simmodels.studies.profiles import mean_of
-from simmodels.studies.results import RunResult
+from simmodels.studies.estimates.wording import number, plural
+from simmodels.studies.results import RunResult, mean_of
 
 MOST_PHASES = 60
 _ROOMY_PHASES = 8

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from simmodels.output.charts.style import FAINT, FULL, MUTED, SERIES, Chart, canvas, legend
-from simmodels.studies.fit import FitResult
+from simmodels.studies.fitting.fit import FitResult
 
 _SHOWN = 3
 _MOST_POINTS = 150

@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from simmodels.measure.states import BUSY, STATES
+from simmodels.output import chart_data
 from simmodels.output.charts.diagram import MOST_PHASES
 from simmodels.output.charts.style import (
     FULL,
@@ -22,10 +23,8 @@ from simmodels.output.charts.style import (
     percents,
     short,
 )
-from simmodels.reading.quantities import SECONDS
-from simmodels.studies import profiles
-from simmodels.studies.profiles import mean_of
-from simmodels.studies.results import RunResult
+from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.quantities import SECONDS
 
 MOST_QUEUES = 4
 _MOST_BARS = 30
@@ -60,7 +59,7 @@ def time_split(result: RunResult) -> Figure | None:
 
 
 def _queued(result: RunResult) -> list[tuple[int, str, str]]:
-    phases = profiles.phases_with_queues(result, MOST_QUEUES)
+    phases = chart_data.phases_with_queues(result, MOST_QUEUES)
     return [(k, short(result.model.phases[k].name), SERIES[i]) for i, k in enumerate(phases)]
 
 
@@ -68,7 +67,7 @@ def waits(result: RunResult) -> Figure | None:
     figure, axes = canvas()
     entries = {}
     for phase, name, colour in _queued(result):
-        if tail := profiles.wait_tail(result, phase):
+        if tail := chart_data.wait_tail(result, phase):
             (entries[name],) = axes.step(*tail, where="post", color=colour, lw=1.8)
     axes.set(xlabel=in_time_unit(result.model, "wait"), ylabel="jobs that wait longer")
     axes.set(xlim=(0, None), ylim=(0, None))
@@ -80,7 +79,7 @@ def waits(result: RunResult) -> Figure | None:
 
 def queue_lengths(result: RunResult) -> Figure | None:
     samples = [
-        (profiles.queue_samples(result, k), name, colour) for k, name, colour in _queued(result)
+        (chart_data.queue_samples(result, k), name, colour) for k, name, colour in _queued(result)
     ]
     if not samples or not len(samples[0][0]):
         return None
@@ -101,7 +100,7 @@ def queue_lengths(result: RunResult) -> Figure | None:
 
 
 def queues_over_time(result: RunResult) -> Figure | None:
-    course, queued = profiles.queue_course(result), _queued(result)
+    course, queued = chart_data.queue_course(result), _queued(result)
     if course is None or not queued:
         return None
     (times, lengths), (figure, axes) = course, canvas(FULL, 2.6)
@@ -120,7 +119,7 @@ def queues_over_time(result: RunResult) -> Figure | None:
 
 
 def timeline(result: RunResult) -> Figure | None:
-    stretches = profiles.timeline(result.model)
+    stretches = chart_data.timeline(result.model)
     if not stretches:
         return None
     used = sorted({(s.phase, s.channel) for s in stretches}, key=lambda row: row[::-1])

@@ -1,0 +1,206 @@
+"""Feeds blocks of jobs to the kernel, and carries those still inside over to the next block.
+
+The kernel keeps no state. It takes every job that it is given to the end of the line, as if no
+more came; that is right up to the time of the next arrival, which is the block's watermark.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from simmodels.arrays import Flags, Integers
+from simmodels.compiled.kernel import pass_through
+from simmodels.measure.records import Block, Jobs, Losses, PhaseRecords, Spans, Table, Visits
+from simmodels.measure.states import BLOCKED, BUSY
+from simmodels.model.clock import NEVER
+from simmodels.workload.arrival_times import ArrivalTimes
+from simmodels.workload.draws import service_draws
+from simmodels.workload.plan import LAST_TICK, Plan
+
+JOBS_IN_BLOCK = 30_000  # a phase's records then stay in the processor's cache
+_MOST_JOBS_AT_ONCE = 300_000  # beyond those that the line has room for
+_VISIT_COLUMNS = 6  # those that a plain line needs
+_MOST_VISITS_IN_BLOCK = 250_000
+_FEWEST_JOBS_IN_BLOCK = 2_000  # with fewer, the calls for each phase cost more than their work
+
+# Once so large an array has been freed, glibc stops handing each block's memory back to the
+# system, whose page faults would otherwise take a fifth of the time.
+np.empty(31 << 20, dtype=np.uint8)
+
+
+def run(plan: Plan, replications: range, block_size: int | None = None) -> Iterator[Block]:
+    usual = max(_MOST_VISITS_IN_BLOCK // len(plan.model.phases), _FEWEST_JOBS_IN_BLOCK)
+    block_size = block_size or min(usual, JOBS_IN_BLOCK)
+    jobs = math.ceil(plan.size.jobs + 4.5 * math.sqrt(plan.size.jobs)) + 1
+    while replications:
+        group = replications[: max(2 * block_size // jobs, 1)]
+        line = _Line(plan, group)
+        if len(group) == 1:
+            yield from line.blocks(min(jobs, block_size))
+        elif (block := line.next_block(jobs)) and block.is_last:
+            yield block
+        else:  # short replications share a block only if all of them end in it
+            jobs += jobs // 3 + 1
+            continue
+        replications = replications[len(group) :]
+
+
+class _Line:
+    def __init__(self, plan: Plan, replications: range) -> None:
+        model, self.plan = plan.model, plan
+        self.replications = np.array(replications)
+        self.times = ArrivalTimes(plan, model.arrivals[0], replications)
+        self.draws = [service_draws(plan, phase, replications) for phase in model.phases]
+        self.since = -1
+        self.still_to_serve = model.run.jobs
+        # The jobs carried over: first those inside, then those drawn that have not arrived yet.
+        self.numbers = np.empty(0, dtype=np.int64)
+        self.arrivals = np.empty((len(replications), 0), dtype=np.int64)
+        self.services = np.empty((len(model.phases), len(replications), 0), dtype=np.int64)
+        self.inside = np.empty((0, 3), dtype=np.int64)
+        # For each phase, (since when, which) of its channels, in the order they will be taken.
+        self.turns = [_unused(1, 0 if p.is_delay else int(p.channels)) for p in model.phases]
+        self.opened = [0] * len(model.phases)  # of unlimited channels
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        while True:
+            # Carried jobs pass through again, so a crowd makes blocks longer, up to the limit.
+            carried = len(self.numbers)
+            block = self.next_block(max(size, min(carried, self.plan.most_inside - carried)))
+            if block is None:
+                self._check_standstill()
+                continue
+            yield block
+            if block.is_last:
+                return
+            self._carry_over(block)
+
+    def _check_standstill(self) -> None:
+        model, jobs, now = self.plan.model, len(self.numbers), max(self.since, 0)
+        source = model.arrivals[0]
+        if source.saturated and not source.count:
+            room = sum(p.channels + model.places(k) for k, p in enumerate(model.phases))
+            if jobs > self.plan.most_inside or jobs > _MOST_JOBS_AT_ONCE + room:
+                raise self.plan.stuck(now)
+        self.plan.check_crowd(jobs, now)
+
+    def next_block(self, count: int) -> Block | None:
+        """None if all the jobs drawn so far arrive at one instant."""
+        self._draw(count)
+        jobs, visits, losses = self._pass_through()
+        sizes = np.diff(jobs.offsets)
+        exhausted = sizes < len(self.numbers)
+        known = np.full(len(sizes), LAST_TICK)
+        known[~exhausted] = jobs.columns.arrived[jobs.offsets[1:][~exhausted] - 1] - 1
+        ends = self._ends(jobs, exhausted)
+        if is_last := bool((ends <= known).all()):
+            known = ends
+        elif (exhausted & (ends > known)).any():
+            raise self.plan.out_of_time()
+        elif known.min() <= self.since:
+            return None
+        since = np.full(len(sizes), self.since)
+        phases = [_records(table, None if k else losses) for k, table in enumerate(visits)]
+        return Block(self.replications, since, known, is_last, jobs, phases, in_order=True)
+
+    def _draw(self, count: int) -> None:
+        carried = len(self.numbers)
+        self.numbers = np.append(self.numbers, np.arange(1, count + 1) + self.times.taken)
+        self.arrivals = np.hstack([self.arrivals, self.times.take(count)])
+        services = np.empty((len(self.draws), *self.arrivals.shape), dtype=np.int64)
+        services[:, :, :carried] = self.services
+        for row, draws in zip(services, self.draws, strict=True):
+            row[:, carried:] = draws.take(count)
+        self.services = services
+
+    def _pass_through(self) -> tuple[Table[Jobs], list[Table[Visits]], Table[Losses]]:
+        model, slots, rows = self.plan.model, len(self.numbers), self.arrivals.size
+        phases = len(model.phases)
+        # No more channels or places can matter than there are jobs.
+        self.channels = np.array([min(p.channels, slots) for p in model.phases], dtype=np.int64)
+        places = np.array([min(model.places(k), slots) for k in range(phases)], dtype=np.int64)
+        self.freed = np.empty((2, phases, self.channels.max() + slots), dtype=np.int64)
+        for k, (count, turns) in enumerate(zip(self.channels, self.turns, strict=True)):
+            if model.phases[k].is_delay:
+                turns = np.hstack([turns, _unused(self.opened[k] + 1, slots)])
+            self.freed[:, k, :count] = turns[:, :count]
+        visits = np.empty((_VISIT_COLUMNS, phases, rows), dtype=np.int64)
+        jobs, losses = (np.empty((columns, rows), dtype=np.int64) for columns in (3, 2))
+        offsets = np.zeros((phases + 2, len(self.replications) + 1), dtype=np.int64)
+        last_arrival = min(self.times.until, self.plan.end or LAST_TICK)
+        given = self.arrivals, self.services, self.numbers, self.inside, self.channels, places
+        outputs = self.freed, visits, jobs, losses, offsets
+        pass_through(*given, model.arrivals[0].saturated, last_arrival, *outputs)
+        return (
+            Table(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
+            [_visits(visits[:, k, : offsets[k, -1]], offsets[k]) for k in range(phases)],
+            Table(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
+        )
+
+    def _ends(self, jobs: Table[Jobs], exhausted: Flags) -> Integers:
+        """When each replication ends, as far as these jobs tell."""
+        ends = np.full(len(exhausted), self.plan.end or NEVER)
+        if self.plan.end is None:
+            for index, (low, high) in enumerate(pairwise(jobs.offsets.tolist())):
+                left, served = jobs.columns.left[low:high], jobs.columns.served[low:high]
+                if exhausted[index]:
+                    ends[index] = left.max(initial=max(self.since, 0))
+                if wanted := self.still_to_serve:
+                    exits = left[(served > 0) & (left > self.plan.opening)]
+                    if len(exits) >= wanted:
+                        ends[index] = np.partition(exits, wanted - 1)[wanted - 1]
+        return ends
+
+    def _carry_over(self, block: Block) -> None:
+        now = self.since = int(block.watermark[0])
+        arrived, left, served = block.jobs.columns[:3]
+        if self.still_to_serve:
+            gone = (served > 0) & (left > self.plan.opening) & (left <= now)
+            self.still_to_serve -= int(np.count_nonzero(gone))
+        kept = np.flatnonzero(left > now)
+        self.plan.check_crowd(int(np.count_nonzero(arrived[kept] <= now)), now)
+        self.numbers, self.arrivals = self.numbers[kept], arrived[None, kept]
+        self.services = self.services[:, :, kept]
+        inside = [self._carry_phase(k, r.visits.columns, now) for k, r in enumerate(block.phases)]
+        self.inside = np.vstack(inside[::-1])
+
+    def _carry_phase(self, k: int, visits: Visits, now: int) -> Integers:
+        """Jobs at work get their channels again at the times when they first got them."""
+        entered, started = (int(t.searchsorted(now, "right")) for t in visits[2:4])
+        present = np.flatnonzero(visits.left[:entered] > now)
+        working = present[present < started]
+        taken = np.array([visits.started[working], visits.channel[working]])
+        if self.plan.model.phases[k].is_delay:
+            self.opened[k] += started - self.turns[k].shape[1]
+            self.turns[k] = taken
+        else:
+            first, unused = self.channels[k], self.turns[k][:, started:]
+            freed = self.freed[:, k, first : first + entered - len(present)]
+            skipped = max(started - self.turns[k].shape[1], 0)
+            self.turns[k] = np.hstack([taken, unused, freed[:, skipped:]])
+        slots = self.numbers.searchsorted(visits.job[present])
+        return np.column_stack([np.full(len(present), k), slots, visits.entered[present]])
+
+
+def _visits(columns: Integers, offsets: Integers) -> Table[Visits]:
+    job, channel, entered, started, finished, left = columns
+    return Table(Visits(job, channel, entered, started, finished, left, entered), offsets)
+
+
+def _records(table: Table[Visits], losses: Table[Losses] | None) -> PhaseRecords:
+    """On a plain line, a visit is one stay in the queue, one of work and one of being blocked."""
+    visits = table.columns
+
+    def spans(begin: Integers, end: Integers) -> Table[Spans]:
+        return Table(Spans(visits.channel, visits.job, begin, end), table.offsets)
+
+    busy = spans(visits.started, visits.finished)
+    blocked = spans(visits.finished, visits.left)
+    queue = spans(visits.entered, visits.started)
+    return PhaseRecords(table, queue, {BUSY: busy, BLOCKED: blocked}, losses)
+
+
+def _unused(first: int, count: int) -> Integers:
+    return np.array([np.zeros(count, dtype=np.int64), np.arange(first, first + count)])

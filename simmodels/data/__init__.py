@@ -1,0 +1,1 @@
+"""Observed times, read from tables and workbooks as people save them."""

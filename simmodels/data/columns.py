@@ -1,0 +1,111 @@
+"""The wanted columns of a table, found below any title."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from statistics import mode
+from typing import NamedTuple
+
+from simmodels.data.cells import Cells, Row, has_value
+from simmodels.data.dates import holds_dates
+from simmodels.data.notes import Notes
+from simmodels.data.suspects import SUMMARY_LABEL
+from simmodels.errors import quote, suggest
+from simmodels.text.quantities import UNITS, tidy
+
+
+class Columns(NamedTuple):
+    """What was taken from a table."""
+
+    heading: str  # of the first wanted column
+    cells: Cells
+    dates: dict[str, list[str]]  # other columns that may hold the day, by name
+    labels: dict[int, str]  # such as Total, by the index of the row that they begin
+    is_numbered: bool  # whether rows begin with a value, and not with a name
+    too_wide: list[int]  # the lines that have more cells than there are headings
+
+
+def pick_columns(
+    rows: Iterator[Row], wanted: Sequence[str | None], dates: Sequence[str] | None, notes: Notes
+) -> Columns:
+    """Finds columns by heading, by number from 1 or, for None, by what they hold."""
+    rows = (row for row in rows if "".join(row[1]).strip())
+    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, 100)]
+    start, header = _find_header(head, [n for n in wanted if n and not n.isdecimal()], notes)
+    if not (body := [cells for _, cells in head[start:]]):
+        raise ValueError("there are no data")
+    width = min(max(len(header), *map(len, body)), 1000)
+    tops = [[cells[i] if i < len(cells) else "" for cells in [header, *body]] for i in range(width)]
+    indices = [_index(name, tops) for name in [*wanted, *map(str.strip, dates or ())]]
+    if len(set(indices)) < len(indices):
+        raise ValueError("one column is given twice; start, end and date each need their own")
+    if dates is None:
+        indices += [i for i in range(width) if i not in indices and holds_dates(*tops[i])]
+    heading, below, *_ = tops[indices[0]]
+    if below.rstrip(".").casefold() in UNITS or re.fullmatch(r"[(\[]\D+[)\]]", below):
+        heading += f" ({below.strip('()[]')})"  # a row of units
+        start += 1
+    cells = Cells([], [], len(wanted))
+    days: dict[str, list[str]] = {f"{i + 1} ({tops[i][0]})": [] for i in indices[len(wanted) :]}
+    targets = list(zip(indices, [cells.texts] * len(wanted) + list(days.values()), strict=True))
+    is_numbered = sum(has_value(next(filter(None, row))) for row in body) * 2 > len(body)
+    found = Columns(heading, cells, days, {}, is_numbered, [])
+    for line, row in chain(head[start:], rows):
+        if len(row) > len(header) > 0 and "".join(row[len(header) :]).strip():
+            found.too_wide.append(line)
+            continue
+        if label := SUMMARY_LABEL.fullmatch(row[0] or next(filter(None, row))):
+            found.labels[len(cells.lines)] = label[0]
+        cells.lines.append(line)
+        for index, texts in targets:
+            texts.append(row[index].strip() if index < len(row) else "")
+    return found
+
+
+def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, list[str]]:
+    """Where the data start, and the headings if there are any."""
+    rows = [cells for _, cells in head]
+    named = [i for i, row in enumerate(rows) if names and all(_matches(n, row) for n in names)]
+    widths = [max(i for i, cell in enumerate(row, 1) if cell) for row in rows]
+    data = [i for i, row in enumerate(rows) if has_value(*row)]
+    usual = mode([widths[i] for i in reversed(data)] or [1])
+    # A title may hold a date, but it is narrower than the table, or follows a label: `Date:`.
+    full = [i for i, row in enumerate(rows) if widths[i] >= usual and row[0][-1:] != ":"]
+    if named:  # a title may repeat the column's name, and a long file may repeat its header
+        first_data = next((i for i in data if i > named[0] and i not in named), len(rows))
+        index = max(i for i in named if i < first_data)
+        return index + 1, rows[index]
+    texts = [i for i in range(next((i for i in data if i in full), len(rows))) if i not in data]
+    if usual > 1 or not texts:
+        index = next((i for i in texts if i in full), max(texts, default=-1))
+        return index + 1, rows[index] if texts and widths[index] > 1 else []
+    line, header = head[texts[-1] if data else 0]
+    if len(texts) > 1 or re.search(r"\b\d|^n/?an?$", header[0], re.I):  # it may be a first value
+        notes.add("left out", [line], "taken as the heading; name the 'column'", header[0])
+    return texts[-1] + 1, header
+
+
+def _matches(name: str, header: list[str]) -> list[int]:
+    def plain(heading: str) -> str:
+        return re.sub(r"[\s_-]+", " ", tidy(heading[:150])).strip("# ")
+
+    exact = [i for i, cell in enumerate(header) if plain(cell) == plain(name)]
+    bare = [plain(re.split(r"[(（\[,]", cell)[0]) for cell in header]
+    return exact or [i for i, cell in enumerate(bare) if cell == plain(name)]
+
+
+def _index(name: str | None, tops: list[list[str]]) -> int:
+    """`tops` holds the heading and the first cells of each column."""
+    header = [top[0] for top in tops]
+    choice = f"number it from 1 to {len(tops)}"
+    choice = suggest(name or "", filter(None, header)) if any(header) else choice
+    if name is None:
+        used = [i for i, top in enumerate(tops) if any(map(has_value, top[1:]))]
+        if len(used) > 1:
+            raise ValueError(f"there are several columns; say which with 'column': {choice}")
+        return min(used, default=0)
+    if len(matches := _matches(name, header)) > 1:
+        raise ValueError(f"several columns are called {quote(name)}; give the number of one")
+    if not matches and name not in map(str, range(1, len(tops) + 1)):
+        raise ValueError(f"there is no column {quote(name)}; {choice}")
+    return matches[0] if matches else int(name) - 1

@@ -1,0 +1,73 @@
+"""A sheet of a workbook as numbered rows of text."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from itertools import islice
+from typing import Any
+
+from simmodels.data.cells import Row, has_value
+from simmodels.errors import quote, suggest
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+# A time of 24 hours or more comes as a date just after the start of the workbook's calendar.
+_CALENDAR_STARTS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+_STYLE_OF_NEGATIVE = re.compile(rb' s="\d+"(?=[^<>]*>(?:<f[^<]*(?:</f>)?)?<v>-)')
+
+
+def workbook_rows(content: bytes, name: str | None) -> Iterator[Row]:
+    """The rows of the named sheet, or of the only one that holds data."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(_with_plain_negatives(content))
+        names = book.sheet_names if name is None else [_find_sheet(name, book.sheet_names)]
+        opened = (book.get_sheet_by_name(each, load_merged_cells=False) for each in names)
+        sheets = [sheet for sheet in opened if sheet.height]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+        raise ValueError("this cannot be read as a workbook; save it again as xlsx") from None
+    if len(sheets) > 1:  # a sheet of notes is no rival to the one with the data
+        sheets = [s for s in sheets if any(has_value(*c) for _, c in islice(_rows(s), 100))]
+    if len(sheets) > 1:
+        listed = ", ".join(quote(sheet.name) for sheet in sheets)
+        raise ValueError(f"there are several sheets; name one with 'sheet': {listed}")
+    return _rows(sheets[0]) if sheets else iter(())
+
+
+def _with_plain_negatives(content: bytes) -> io.BytesIO:
+    """Takes the format off negative cells, since calamine reads minus 15 minutes as 23:45."""
+    if not content.startswith(b"PK"):
+        return io.BytesIO(content)
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as book, zipfile.ZipFile(copy, "w") as plain:
+        for name in book.namelist():
+            part = book.read(name)
+            plain.writestr(name, _STYLE_OF_NEGATIVE.sub(b"", part) if b"<v>-" in part else part)
+    return io.BytesIO(copy.getvalue())
+
+
+def _find_sheet(name: str, names: list[str]) -> str:
+    known = {str(number): each for number, each in enumerate(names, 1)}
+    known |= {each.strip().casefold(): each for each in names}
+    if (key := name.strip().casefold()) not in known:
+        raise ValueError(f"there is no sheet {quote(name)}; {suggest(name, names)}")
+    return known[key]
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    margin = [""] * sheet.start[1]  # so that column 3 is C, even if A is empty
+    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        yield number, margin + [f"{c:.15g}" if type(c) is float else _text(c) for c in cells]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, date) and cell.year in _CALENDAR_STARTS:
+        cell = datetime.fromisoformat(str(cell)) - _CALENDAR_STARTS[cell.year]
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        sign = "-" if cell.days < 0 else ""
+        return f"{sign}{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:09.6f}"
+    return str(cell)

@@ -1,0 +1,1 @@
+"""What a user asks of a line: prices, requirements and the terms that they name."""

@@ -1,0 +1,138 @@
+"""Prices on metrics and settings, and the costs that follow from them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from simmodels.goals.terms import CURRENCY_SIGNS, Term, find_term
+from simmodels.measure.metrics.metric import Kind
+from simmodels.model import fields
+from simmodels.model.model import LIFE, Model
+from simmodels.model.paths import entry
+from simmodels.model.sections import Scope
+from simmodels.text.documents import keyword
+from simmodels.text.quantities import is_rate, last_unit, read_rate
+
+
+@dataclass(frozen=True)
+class Item:
+    """One priced metric or setting."""
+
+    term: Term
+    price: float  # of a purchase, its share for each unit of time; 0 if there is no life
+    over_window: bool  # the price is for each unit of time
+    purchase_price: float = 0.0
+
+    @property
+    def is_charged_once(self) -> bool:
+        """Whether it prices an average or an extreme, which a longer run does not add to."""
+        metric = self.term.metric
+        if metric is None or self.over_window:
+            return False
+        return bool(metric.per or metric.percentile) or metric.name.endswith("_max")
+
+
+def check_entry(model: Model, name: str, text: str) -> None:
+    """Raises a ValueError if a line of `costs:` has no meaning."""
+    if keyword(name) == LIFE:
+        _life(model)
+    else:
+        _read_item(model, name, text, life=None)
+
+
+def _life(model: Model) -> float | None:
+    typed = entry(model.costs, LIFE)
+    if typed is None:
+        return None
+    if model.time_unit and not last_unit(typed):
+        raise ValueError(f"give its unit, as in {typed} y")
+    return float(fields.positive(fields.time)(typed, Scope(model.time_unit)))
+
+
+def _read_item(model: Model, name: str, typed: str, life: float | None) -> Item:
+    term = find_term(model, name)
+    kind = term.metric and term.metric.kind
+    rate = is_rate(typed)
+    if kind in (Kind.COST, Kind.COST_RATE):
+        raise ValueError("a cost cannot have a price; price what it is made of")
+    if kind is Kind.COUNT and rate:
+        raise ValueError("this counts jobs, so it takes a plain price for each, such as 50")
+    if kind in (Kind.TIME, Kind.LEVEL) and model.time_unit and not rate:
+        raise ValueError(f"say for how long the price is, as in {typed}/h")
+    if term.metric is None and term.setting_in(model) == math.inf:
+        raise ValueError("is unlimited, so it cannot have a price; give it a number")
+    if term.metric and term.metric.needs_channels:
+        raise ValueError("has no value with unlimited channels; price busy_time instead")
+    price = _read_price(typed, model.time_unit)
+    if term.metric is None and not rate:
+        return Item(term, price / life if life else 0.0, over_window=True, purchase_price=price)
+    return Item(term, price, over_window=kind is Kind.LEVEL or (rate and kind is not Kind.TIME))
+
+
+@lru_cache(maxsize=1024)
+def _read_price(text: str, time_unit: str | None) -> float:
+    return float(read_rate(text.translate(dict.fromkeys(map(ord, CURRENCY_SIGNS))), time_unit))
+
+
+def cost_items(model: Model) -> list[Item]:
+    """The priced items, in the order of the file."""
+    if "costs" not in model.derived:
+        life = _life(model)
+        model.derived["costs"] = [_read_item(model, *line, life) for line in model.prices.items()]
+    return model.derived["costs"]
+
+
+def has_life(model: Model) -> bool:
+    """Whether purchases are spread over a life, and so count in the cost."""
+    return len(model.prices) < len(model.costs)
+
+
+def investment(model: Model) -> float:
+    """What the purchases cost, paid once."""
+    bought = (item for item in cost_items(model) if item.purchase_price)
+    return sum((item.purchase_price * item.term.setting_in(model) for item in bought), 0.0)
+
+
+def itemise(model: Model, items: list[Item], metric: Callable[[str], Any]) -> dict[str, Any]:
+    """Each item's cost over the window. `metric` may give numbers, arrays or estimates."""
+    costs = {}
+    duration = metric("duration")
+    for item in items:
+        term = item.term
+        amount = metric(term.name) if term.metric else duration * 0 + term.setting_in(model)
+        costs[term.name] = (
+            amount * item.price * duration if item.over_window else amount * item.price
+        )
+    return costs
+
+
+def totals(costs: dict[str, Any], metric: Callable[[str], Any]) -> dict[str, Any]:
+    """The cost metrics, from the items' costs."""
+    cost = sum(costs.values(), metric("duration") * 0)
+    return {
+        "cost": cost,
+        "cost_rate": cost / metric("duration"),
+        "cost_per_job": cost / metric("served"),
+    }
+
+
+def main_cost(model: Model) -> str:
+    """The metric by which designs are compared, unless another is asked for.
+
+    A fixed lot costs less per hour if it is dragged out, so there the total is what counts.
+    """
+    return "cost" if model.is_fixed_lot else "cost_rate"
+
+
+def least_cost(model: Model) -> float:
+    """What the equipment alone costs over the window, if nothing else could lower that."""
+    items = cost_items(model)
+    duration = float(model.run.duration or 0)
+    if not duration or model.processes or any(item.price < 0 for item in items):
+        return -math.inf
+    known = {f"{p.name}.channel_time": p.channels * duration for p in model.phases if not p.shifts}
+    known |= {f"{name}.unit_time": units * duration for name, units in model.resources.items()}
+    known["duration"] = duration
+    return sum(itemise(model, items, lambda name: known.get(name, 0.0)).values())

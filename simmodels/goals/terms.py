@@ -1,0 +1,91 @@
+"""A metric or a numeric setting, as costs, objectives and requirements name them."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from simmodels.errors import ModelError, quote
+from simmodels.measure.metrics.catalog import catalog, find_metric
+from simmodels.measure.metrics.metric import Kind, Metric
+from simmodels.model.model import Model
+from simmodels.model.paths import locate, setting_value
+from simmodels.text.documents import Location
+from simmodels.text.quantities import is_rate, last_unit, read_number, read_rate, read_time
+
+_COUNTS = (("channels",), ("queue",), ("population",))
+CURRENCY_SIGNS = "$€£₽¥"
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    metric: Metric | None = None
+    location: Location = ()
+
+    def setting_in(self, model: Model) -> float:
+        value = setting_value(model, self.location)
+        if value is None:
+            raise ModelError(f"{quote(self.name)} is not a number in this model")
+        return value
+
+    def read_amount(self, model: Model, text: str) -> float:
+        """A value that this term could have, in the model's units."""
+        text, kind = text.strip(CURRENCY_SIGNS + " "), self.metric and self.metric.kind
+        if kind is Kind.COST_RATE and not is_rate(text) and price_unit(model) != model.time_unit:
+            units = (price_unit(model), model.time_unit)
+            if read_number(text):
+                raise ValueError("is ambiguous; write " + " or ".join(f"{text}/{u}" for u in units))
+        if kind in (Kind.RATE, Kind.COST_RATE) or (kind is None and is_rate(text)):
+            return float(read_rate(text, model.time_unit))
+        counted = self.location[-1:] in _COUNTS or self.location[:1] == ("resources",)
+        if kind is Kind.TIME or (kind is None and not counted):
+            return float(read_time(text, model.time_unit))
+        if last_unit(text):
+            raise ValueError(f"{self.name} is not a time or a rate; remove the unit")
+        amount = read_number(text)
+        if kind is Kind.SHARE and amount > 1 and "%" not in text:
+            raise ValueError(f"{self.name} is a share; write {text}% or a number up to 1")
+        return float(amount)
+
+
+def price_unit(model: Model) -> str | None:
+    """The unit of time that the prices were typed for, in which people will read cost rates."""
+    units = Counter(last_unit(price) for price in model.prices.values() if is_rate(price))
+    return units.most_common(1)[0][0] if units else model.time_unit
+
+
+def find_term(model: Model, typed: str) -> Term:
+    typed = typed.strip()
+    if typed not in catalog(model):
+        try:
+            location = locate(model.document, typed)
+        except ModelError:
+            location = ()
+        if setting_value(model, location) is not None:
+            return Term(typed, location=location)
+    metric = find_metric(model, typed)
+    return Term(metric.name, metric)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How close is close enough: a share of a term's value, or an amount."""
+
+    term: Term
+    size: float
+    relative: bool
+
+    def at(self, value: float) -> float:
+        return self.size * abs(value) if self.relative else self.size
+
+
+def read_allowance(model: Model, term: Term, text: str) -> Allowance:
+    relative = text.strip().endswith("%")
+    size = float(read_number(text)) if relative else term.read_amount(model, text)
+    if size <= 0:
+        raise ValueError("must be more than 0, such as 2% or an amount")
+    return Allowance(term, size, relative)
+
+
+def read_precision(model: Model, name: str, text: str) -> Allowance:
+    metric = find_metric(model, name)
+    return read_allowance(model, Term(metric.name, metric), text)

@@ -1,0 +1,146 @@
+"""From a file or a dict to a valid Model, or to every mistake at once."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from simmodels import limits
+from simmodels.errors import ModelError, Problem, quote
+from simmodels.loading.checks import check_model
+from simmodels.loading.network_checks import Findings
+from simmodels.loading.replay import with_replays
+from simmodels.model import fields
+from simmodels.model.model import Model
+from simmodels.model.paths import entry, names_in
+from simmodels.model.sections import Mistake, Scope, means_key, mistakes_in
+from simmodels.text.documents import Document, Location, from_python, keyword, read_document
+from simmodels.text.quantities import read_unit
+
+ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
+_MOST_PROBLEMS = 100
+_SERVICE_KEYS = ("service", "by_type", "by_channel")
+
+
+def open_document(source: ModelSource) -> Document:
+    if isinstance(source, Model):
+        return source.document
+    if isinstance(source, Mapping):
+        return Document(from_python(source))
+    if isinstance(source, str | os.PathLike):
+        return read_document(Path(source))
+    raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}")
+
+
+def build_model(
+    document: Document, unchanged: Mapping[str, Any] | None = None, *, must_end: bool = True
+) -> Model:
+    """Reads a model, which without `must_end` may be one that only theory can answer.
+
+    `unchanged` holds sections that are already read, to stand in for their text.
+    """
+    tree = document.tree
+    phases = entry(tree, "phases")
+    if isinstance(phases, list) and len(phases) > limits.PHASES:
+        message = f"there are {len(phases):,} phases, past the limit of {limits.PHASES:,}"
+        raise refusal(document, [(("phases",), message)])
+    is_endless = never_ends(document)
+    mistakes = [*_check_names(tree), *_check_services(tree)]
+    if is_endless and must_end:
+        mistakes.append(
+            (("run",), "the run never ends; add run.duration, run.jobs or arrivals.count")
+        )
+    if phases == []:
+        mistakes.append((("phases",), "list at least one phase"))
+    if unchanged:
+        tree = {keyword(key): value for key, value in tree.items()} | dict(unchanged)
+    scope = scope_of(document)
+    try:
+        tree = with_replays(tree, document.tree, scope)
+    except Mistake as mistake:
+        mistakes.append((mistake.location, str(mistake)))
+    try:
+        model = Model.read(tree, scope, document)
+    except ValidationError as error:
+        raise refusal(document, mistakes + mistakes_in(error)) from None
+    mistakes = mistakes or list(check_model(model, has_size=not is_endless))
+    if mistakes or document.problems:
+        raise refusal(document, mistakes)
+    return model
+
+
+def with_processes(model: Model, processes: Iterable[Callable[..., Any]]) -> Model:
+    """The same model with users' own SimPy processes beside it."""
+    listed = tuple(processes) if isinstance(processes, Iterable) else (processes,)
+    if not listed:
+        return model
+    if not all(map(callable, listed)):
+        raise ModelError("processes takes a list of functions, each of which is given the line")
+    return build_model(replace(model.document, processes=listed))
+
+
+def scope_of(document: Document) -> Scope:
+    time_unit = None
+    if (typed := entry(document.tree, "time_unit")) is not None:
+        time_unit = "s"  # a bad unit is one mistake, not one more for each time that has a unit
+        with suppress(ValueError):
+            time_unit = read_unit(fields.text(typed))
+    named: dict[Any, list[str]] = {"phases": [], "arrivals": [], "resources": []}
+    for location, name in _all_names(document.tree):
+        with suppress(ValueError):
+            named[location[0]].append(fields.name(name))
+    folder = document.file.parent if document.file else Path()
+    return Scope(time_unit, folder, *map(tuple, named.values()))
+
+
+def _all_names(tree: Any) -> list[tuple[Location, str]]:
+    resources = entry(tree, "resources")
+    listed = resources if isinstance(resources, dict) else ()
+    return names_in(tree) + [(("resources", name), name) for name in listed]
+
+
+def _check_names(tree: Any) -> Findings:
+    seen = set()
+    for location, name in _all_names(tree):
+        if fields.same_name(name) in seen:
+            yield location, f"the name {quote(name)} is used twice; choose another"
+        seen.add(fields.same_name(name))
+
+
+def never_ends(document: Document) -> bool:
+    """Whether a run would go on for ever. The text tells, even if its values have mistakes."""
+    run = entry(document.tree, "run")
+    arrivals = entry(document.tree, "arrivals")
+    sources = arrivals if isinstance(arrivals, list) else [arrivals]
+    endless = any(
+        all(entry(s, key) is None for key in ("count", "until", "times")) for s in sources
+    )
+    return bool(arrivals) and endless and entry(run, "duration") is entry(run, "jobs") is None
+
+
+def _check_services(tree: Any) -> Findings:
+    phases = entry(tree, "phases")
+    for k, phase in enumerate(phases if isinstance(phases, list) else ()):
+        keys = map(keyword, phase) if isinstance(phase, dict) else ["service"]
+        if not any(key in _SERVICE_KEYS or means_key(key, "service") for key in keys):
+            message = "is missing; add 'service:' (the time a job takes, such as 20 ± 5)"
+            yield ("phases", k, "service"), message
+
+
+def refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:
+    file = str(document.file) if document.file else None
+    names = {location[:-1]: name for location, name in names_in(document.tree)}
+    problems = list(document.problems)
+    for location, message in mistakes[:_MOST_PROBLEMS]:
+        steps = (names[location[:2]], *location[2:]) if names.get(location[:2]) else location
+        path = "".join(f"[{s + 1}]" if isinstance(s, int) else f".{s[:60]}" for s in steps)
+        line = document.line_of(location)
+        problems.append(Problem(message, file if line else None, line, path.lstrip(".")))
+    problems.sort(key=lambda problem: problem.line or 0)
+    if len(mistakes) > _MOST_PROBLEMS:
+        problems.append(Problem(f"and {len(mistakes) - _MOST_PROBLEMS:,} more mistakes", file))
+    return ModelError(*problems)

@@ -1,0 +1,65 @@
+"""Mistakes that lie between the sections of a model."""
+
+import math
+from collections.abc import Callable
+
+from simmodels import limits
+from simmodels.goals.costs import check_entry, cost_items
+from simmodels.goals.terms import read_precision
+from simmodels.loading.network_checks import Findings, check_network
+from simmodels.model.flow.size import clock_for, expected_size
+from simmodels.model.model import Model
+
+
+def check_model(model: Model, *, has_size: bool = True) -> Findings:
+    """The mistakes in a model. One whose run never ends has no size to check."""
+    mistakes = [*_check_ending(model), *check_network(model)]
+    yield from mistakes
+    if has_size and not mistakes:
+        yield from _check_size(model)
+    try:
+        cost_items(model)
+    except ValueError:
+        yield from _check_entries(model, model.costs, check_entry, "costs")
+    yield from _check_entries(model, model.run.precision, read_precision, "run", "precision")
+
+
+def _check_entries(
+    model: Model, entries: dict[str, str], read: Callable[[Model, str, str], object], *at: str
+) -> Findings:
+    for name, text in entries.items():
+        try:
+            read(model, name, text)
+        except ValueError as error:
+            yield (*at, name), str(error)
+
+
+def _check_ending(model: Model) -> Findings:
+    run, most_jobs = model.run, sum(source.most_jobs for source in model.arrivals)
+    if run.warmup == "auto" and not model.is_endless:
+        yield ("run", "warmup"), "arrivals that end have no steady state; give a time, or remove it"
+    if run.jobs and run.jobs > most_jobs:
+        message = f"only {most_jobs:,} jobs arrive; lower it, or remove it to serve all"
+        yield ("run", "jobs"), message
+
+
+def _check_size(model: Model) -> Findings:
+    size = expected_size(model)
+    if not math.isfinite(size.jobs):
+        message = (
+            "jobs would come without end at one instant, so time cannot advance; add 'count:', "
+            "or give the first phase a limited number of channels and a service time above 0"
+        )
+        yield ("arrivals",), message
+    elif size.jobs > limits.EXPECTED_JOBS:
+        message = (
+            f"about {size.jobs:.2g} jobs would arrive in one replication, past the limit of "
+            "10^10; check the units, or shorten the run"
+        )
+        yield ("run", "jobs" if model.run.jobs else "duration"), message
+    elif max(size.stoppages, size.visits / len(model.phases) / 10) > limits.EXPECTED_JOBS:
+        message = "rework, failures or shifts would come past the limit of 10^10; check the units"
+        yield ("run",), message
+    elif clock_for(model, size) is None:
+        message = "the run is past the limit of 10^14 times the shortest mean time; check the units"
+        yield ("run",), message

@@ -1,0 +1,175 @@
+"""The designs of a sweep: every combination of the values of some settings."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from simmodels import limits
+from simmodels.errors import ModelError, Problem, quote
+from simmodels.loading.settings import load
+from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
+from simmodels.model.model import Model
+from simmodels.model.paths import locate
+from simmodels.text.documents import from_python, parse_document
+from simmodels.text.quantities import last_unit, read_number, read_time, tidy
+
+Grid = dict[str, list[Any]]
+Settings = dict[str, Any]
+
+
+def read_grid(model: Model, vary: Mapping[str, Iterable[Any] | str]) -> Grid:
+    """Values may be any iterable, or text as for --vary: `1..6`, `2,4,8`, `0.5..2:0.25`."""
+    if not isinstance(vary, Mapping) or not vary:
+        raise ModelError("name at least one setting to vary, such as auxiliary.channels=1..6")
+    grid, problems, locations = {}, [], set()
+    for path, given in vary.items():
+        try:
+            if (location := locate(model.document, path)) in locations:
+                raise ValueError("is varied twice; give all its values at once")
+            locations.add(location)
+            values = _read_values(given) if isinstance(given, str) else given
+            grid[path] = _listed(values)
+        except ValueError as error:
+            problems.append(Problem(str(error), setting=str(path)))
+    if problems:
+        raise ModelError(*problems)
+    return grid
+
+
+def _listed(values: Any) -> list[Any]:
+    if not isinstance(values, Iterable) or isinstance(values, Mapping):
+        raise ValueError("give a list of values, such as [1, 2, 3]")
+    listed = list(map(_without_numpy, islice(values, limits.DESIGNS + 1)))
+    if not listed:
+        raise ValueError("has no values to try")
+    check_design_count(len(listed))
+    return list({repr(value): value for value in listed}.values())
+
+
+def _without_numpy(value: Any) -> Any:
+    if isinstance(value, np.timedelta64):
+        return from_python(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32 0.1 stays 0.1
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def check_design_count(count: float) -> None:
+    if count > limits.DESIGNS:
+        raise ModelError(f"there are more designs than the limit of {limits.DESIGNS:,}")
+
+
+def _read_values(text: str) -> Iterator[Any]:
+    bracketed = text.strip().startswith("[") and text.strip().endswith("]")
+    document = parse_document(text if bracketed else f"[{text}]")
+    if document.problems:
+        raise ModelError(*document.problems)
+    if not isinstance(document.tree, list):
+        raise ValueError("write the values as 1..6 or 2,4,8")
+    for item in document.tree:
+        if isinstance(item, str) and re.fullmatch(r"\d+ ?[-–] ?\d+", item):
+            raise ValueError(f"write the range {quote(item)} as {re.sub(' ?[-–] ?', '..', item)}")
+        if isinstance(item, str) and ".." in item:
+            yield from _read_range(item)
+        else:
+            yield _as_typed(item)
+
+
+def _as_typed(item: Any) -> Any:
+    """Plain numbers as numbers, for results. Everything else stays as it was typed."""
+    if isinstance(item, dict | list):
+        return _with_numbers(item)
+    try:
+        return item if "%" in item or "/" in item else _plain(read_number(item))
+    except (ValueError, TypeError, AttributeError):
+        return item
+
+
+def _with_numbers(item: Any) -> Any:
+    """Within a distribution or a route, where text such as 01 may be a name."""
+    if isinstance(item, dict):
+        return {key: _with_numbers(value) for key, value in item.items()}
+    if isinstance(item, list):
+        return list(map(_with_numbers, item))
+    return number if str(number := _as_typed(item)) == item else item
+
+
+def _plain(number: Fraction) -> int | float:
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def _read_range(text: str) -> Iterator[Any]:
+    first, _, rest = tidy(text).partition("..")
+    last, colon, step = rest.partition(":")
+    parts = [part.strip() for part in (first, last, step if colon else "1")]
+    marks = [mark for part in parts if (mark := _suffix(part))]
+    suffix = marks[-1] if marks else ""
+    try:
+        start, stop, stride = (_amount(part, suffix) for part in parts)
+    except ValueError:
+        raise ValueError(f"{quote(text)} is not a range; write 1..6 or 0.5..2:0.25") from None
+    if stride <= 0 or stop < start:
+        raise ValueError(f"{quote(text)} must go upward, with a step of more than 0")
+    if not colon and (stop - start).denominator > 1:
+        raise ValueError(f"{quote(text)} needs a step, as in 0.5..2:0.25")
+    check_design_count(count := math.floor((stop - start) / stride) + 1)
+    for index in range(count):
+        value = _plain(start + index * stride)
+        yield f"{value}{suffix}" if suffix else value
+
+
+def _suffix(part: str) -> str:
+    if part.endswith("%"):
+        return "%"
+    unit = last_unit(part)
+    return "" if unit is None else f"/{unit}" if "/" in part else f" {unit}"
+
+
+def _amount(part: str, suffix: str) -> Fraction:
+    if suffix.startswith(" "):
+        return read_time(part, suffix.strip())
+    if _suffix(part) not in ("", suffix):
+        raise ValueError
+    return read_number(part.partition(suffix[0])[0] if suffix else part)
+
+
+def build_designs(model: Model, designs: Iterable[Settings]) -> list[Model]:
+    """All are checked before any is simulated."""
+    models, problems = [], {}
+    for settings in designs:
+        try:
+            models.append(load(model, settings))
+        except ModelError as error:
+            problems.update(dict.fromkeys(error.problems))
+            if len(problems) >= 10:
+                break
+    if problems:
+        raise ModelError(*problems)
+    return models
+
+
+def write_values(values: list[Any]) -> str:
+    """As --vary takes them."""
+    first = values[0]
+    if (
+        isinstance(first, int)
+        and len(values) > 2
+        and values == list(range(first, first + len(values)))
+    ):
+        return f"{first}..{values[-1]}"
+    return ",".join(map(write_value, values))
+
+
+def write_value(value: Any) -> str:
+    """As in a model file."""
+    value = law_entries(value) if is_frozen_law(value) else value
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {write_value(v)}" for key, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(write_value, value)) + "]"
+    return "unlimited" if value == math.inf else str(value)

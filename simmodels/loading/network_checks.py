@@ -1,0 +1,54 @@
+"""Mistakes in how types, routes and resources fit together."""
+
+from collections.abc import Iterator
+
+from simmodels.errors import quote
+from simmodels.model.flow.network import network, reach
+from simmodels.model.model import Model
+from simmodels.text.documents import Location
+
+Findings = Iterator[tuple[Location, str]]
+
+
+def check_network(model: Model) -> Findings:
+    yield from _check_sources(model)
+    net = network(model)
+    for k, phase in enumerate(model.phases):
+        visitors = [s for s, own in zip(model.arrivals, net.reached, strict=True) if k in own]
+        if not visitors:
+            yield ("phases", k, "name"), "no job can reach this phase; route to it, or remove it"
+        for source in visitors:
+            if not all(phase.service_for(source.type, c) for c in phase.distinct_channels):
+                whom = f"the type {quote(source.type)}" if phase.by_type else "every channel"
+                yield ("phases", k, "service"), f"is missing for {whom}; add 'service:'"
+        for resource, units in phase.needs.items():
+            if units > model.resources[resource]:
+                message = f"needs {units}, but there is only {model.resources[resource]}"
+                yield ("phases", k, "needs", resource), f"{message}; add units, or need fewer"
+    if not net.is_straight:
+        yield from _check_ways_out(model)
+
+
+def _check_sources(model: Model) -> Findings:
+    entries = network(model).entries
+    for index, source in enumerate(model.arrivals):
+        if len(model.arrivals) > 1 and not source.type:
+            yield ("arrivals", index), "with several kinds of arrivals, give each a 'type:'"
+        if source.saturated and entries.count(entries[index]) > 1:
+            message = "would leave no room for other arrivals at its phase; give it a rate instead"
+            yield ("arrivals", index, "saturated"), message
+
+
+def _check_ways_out(model: Model) -> Findings:
+    net = network(model)
+    for source, shares, reached in zip(model.arrivals, net.shares, net.reached, strict=True):
+        if source.population and model.run.duration:
+            continue  # its jobs may go round for ever
+        trap = next(
+            (k for k in sorted(reached)[::-1] if net.exit not in reach([k], shares.__getitem__)),
+            None,
+        )
+        if trap is not None:
+            advice = "give the run a duration" if source.population else "route some to 'exit'"
+            whom = f"{source.type} jobs" if source.type else "jobs"
+            yield ("phases", trap, "next"), f"{whom} that come here have no way out; {advice}"

@@ -1,0 +1,159 @@
+"""Columns that a model replays from data files, kept row by row together and on one clock."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from simmodels.arrays import Integers
+from simmodels.data.notes import Notes
+from simmodels.data.observations import Observations
+from simmodels.data.series import Series
+from simmodels.data.stamps import DAY
+from simmodels.model.data_file import observe
+from simmodels.model.fields import same_name
+from simmodels.model.paths import entry
+from simmodels.model.sections import Mistake, Scope
+from simmodels.text.documents import Location, keyword
+
+_INCOMPLETE = "another column that is replayed has no time there"
+
+
+@dataclass
+class _Replay:
+    """A column that gives each job its time of arrival, its gap, its service or its patience."""
+
+    location: Location
+    data: Observations
+    sheet: tuple[Any, ...]  # tells which columns share their rows
+    job_type: str | None
+    has_first: bool  # whether the first job comes with no gap before it
+
+    @property
+    def is_arrivals(self) -> bool:
+        return self.location[:1] == ("arrivals",)
+
+
+def with_replays(tree: Any, whole_text: Any, scope: Scope) -> Any:
+    """A copy of the tree, with the times in place of each column that it replays.
+
+    Sections of the tree may be read already, so shifts are looked for in `whole_text`.
+    """
+    replays = list(_find_replays(tree, scope))
+    has_timetable = bool(replays) and _has_timetable(whole_text)
+    counted = [_from_time_zero(replay, replays, has_timetable) for replay in replays]
+    for replay in counted:
+        times = replay.data._replace(times=_row_by_row(replay, _companions(replay, counted)))
+        with suppress(ValueError):  # it is reported when the model is read
+            values = times.in_unit(scope.time_unit)
+            is_log = replay.location[-1:] == ("times",)
+            law = values if is_log else {"dist": "sequence", "values": values}
+            tree = _put(tree, replay.location, law)
+    return tree
+
+
+def _sections(node: Any, location: Location = (), job_type: Any = None) -> Iterator[Any]:
+    """Every section of a model that is about its jobs, with its place and its type of job."""
+    if isinstance(node, list):
+        for index, item in enumerate(node):
+            yield from _sections(item, (*location, index), job_type)
+    elif isinstance(node, dict):
+        yield node, location, job_type
+        for key, value in node.items():
+            if isinstance(value, dict | list) and keyword(key) not in ("breakdowns", "values"):
+                owner = key if location[-1:] == ("by_type",) else entry(node, "type") or job_type
+                yield from _sections(value, (*location, keyword(key)), owner)
+
+
+def _find_replays(tree: Any, scope: Scope) -> Iterator[_Replay]:
+    parents = {}
+    for node, location, job_type in _sections(tree):
+        parents[location] = node
+        is_log = location[-1:] == ("times",)
+        is_sequence = keyword(str(entry(node, "dist"))) == "sequence"
+        if not entry(node, "file") or not (is_log or is_sequence) or location[-1:] == ("batch",):
+            continue
+        keys = {key: value for key, value in node.items() if is_log or keyword(key) != "dist"}
+        with suppress(ValueError):  # it is reported when the model is read
+            data = observe(keys, scope, is_log)
+            sheet = (data.times.file and data.times.file.resolve(), entry(node, "sheet"))
+            has_first = entry(parents.get(location[:-1]), "first") is not None
+            yield _Replay(location, data, sheet, job_type and same_name(str(job_type)), has_first)
+
+
+def _has_timetable(tree: Any) -> bool:
+    return any(location[-1:] in (("shifts",), ("rate",)) for _, location, _ in _sections(tree))
+
+
+def _from_time_zero(log: _Replay, replays: list[_Replay], has_timetable: bool) -> _Replay:
+    """Logs of the same days share their time 0, which with a timetable is a midnight."""
+    if (first := log.data.first) is None:
+        return log
+    zero = first
+    for other in replays:
+        begins = other.data.first
+        if begins is not None and begins <= first:
+            ends = begins + int(other.data.times.steps[-1])
+            if other.sheet == log.sheet or first < ends + DAY:
+                zero = min(zero, begins - other.data.since_midnight * has_timetable)
+    times = replace(log.data.times, steps=log.data.times.steps + (first - zero))
+    return replace(log, data=log.data._replace(times=times))
+
+
+def _companions(replay: _Replay, replays: list[_Replay]) -> list[_Replay]:
+    """The columns that describe the same jobs as this one, with that of the arrivals first."""
+    group = [other for other in replays if other.sheet == replay.sheet]
+    group.sort(key=lambda other: not other.is_arrivals)
+    logged = {other.job_type for other in group if other.is_arrivals}
+    by_type = defaultdict(list)
+    for other in group:
+        is_shared = other.job_type is None and len(logged) == 1
+        by_type[next(iter(logged)) if is_shared else other.job_type].append(other)
+    is_ragged = any(not np.array_equal(other.data.rows, replay.data.rows) for other in group)
+    if len(logged) > 1 and replay.job_type is None and not replay.is_arrivals and is_ragged:
+        message = "the types of job use different rows of this file; give it for each in by_type"
+        raise Mistake(message, *replay.location)
+    return next(members for members in by_type.values() if any(m is replay for m in members))
+
+
+def _row_by_row(replay: _Replay, group: list[_Replay]) -> Series:
+    """The column's times in the order of the arrivals, without the rows that another one lacks."""
+    data = replay.data
+    if len(group) == 1:
+        return data.times
+    rows = reduce(lambda kept, more: kept[np.isin(kept, more)], (each.data.rows for each in group))
+    if not len(rows):
+        message = "no row of the file has a time in every column that is replayed; use empirical"
+        raise Mistake(message, *replay.location)
+    steps = data.times.steps
+    if len(data.lines) < len(data.rows):  # gaps: the first row of each period has none of its own
+        steps = np.full(len(data.rows), round(steps.mean()))
+        steps[_places(data.lines, data.rows)] = data.times.steps
+        steps = np.diff(steps.cumsum()[np.sort(_places(rows, data.rows))], prepend=0)
+        steps = np.roll(steps, -1) if replay.has_first else steps
+    else:
+        steps = steps[_places(rows, data.rows)]
+    notes = Notes(replay.sheet[0])
+    notes.add("left out", np.setdiff1d(data.rows, rows), _INCOMPLETE)
+    told = (*data.times.notes, *notes.sentences)
+    return replace(data.times, steps=steps, notes=told)
+
+
+def _places(lines: Integers, among: Integers) -> Integers:
+    order = among.argsort()
+    return order[among[order].searchsorted(lines)]
+
+
+def _put(node: Any, location: Location, value: Any) -> Any:
+    if not location:
+        return value
+    if isinstance(node, list):
+        return [_put(v, location[1:], value) if k == location[0] else v for k, v in enumerate(node)]
+    return {
+        key: _put(old, location[1:], value) if keyword(key) == location[0] else old
+        for key, old in node.items()
+    }

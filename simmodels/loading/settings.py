@@ -1,0 +1,151 @@
+"""Models with some settings changed."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from simmodels.errors import ModelError, Problem, quote
+from simmodels.loading.building import ModelSource, build_model, never_ends, open_document, scope_of
+from simmodels.model import fields
+from simmodels.model.distributions import spell_out
+from simmodels.model.line.schedules import time_in_path
+from simmodels.model.model import Model
+from simmodels.model.paths import entry, is_time_of_change, locate
+from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
+
+# Setting one key of a group takes the place of the others.
+_ALTERNATIVES = (
+    ("interval", "rate", "times", "saturated", "population"),
+    ("mean", "rate"),
+    ("sd", "cv"),
+    ("duration", "jobs"),
+)
+_DISTRIBUTION_KEYS = ("service", "interval", "patience", "uptime", "repair")
+
+
+def load(
+    source: ModelSource, settings: Mapping[str, Any] | None = None, *, must_end: bool = True
+) -> Model:
+    """Reads a model from a YAML file or a dict, or raises ModelError with every mistake.
+
+    `settings` replaces values by path, as in `{"auxiliary.channels": 3}`. With
+    `must_end=False` the run needs no end, which is enough for `theory`.
+    """
+    if (
+        isinstance(source, Model)
+        and not settings
+        and not (must_end and never_ends(source.document))
+    ):
+        return source
+    document = open_document(source)
+    if not settings:
+        return build_model(document, must_end=must_end)
+    tree, changes, problems = document.tree, [], []
+    for path, value in settings.items():
+        try:
+            changes.append(_as_in_file(document, locate(document, path)))
+            tree = _put(tree, changes[-1], read_value(value), _spellings(path))
+        except ValueError as error:
+            problems.append(Problem(str(error), setting=str(path)))
+    if problems:
+        raise ModelError(*problems)
+    tree = _balance_shares(tree, changes)
+    changed = replace(document, tree=tree, overridden=(*document.overridden, *changes))
+    unchanged = _unchanged(source, tree, changes) if isinstance(source, Model) else None
+    return build_model(changed, unchanged, must_end=must_end)
+
+
+def read_value(value: Any) -> Any:
+    """A value for a setting. Text is read as it would be in the file."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{", '"', "'"):
+        document = parse_document(value)
+        if document.problems:
+            raise ModelError(*document.problems)
+        return document.tree
+    return from_python(value)
+
+
+def _spellings(path: str) -> dict[str, str]:
+    """How each step was typed. A new key keeps that, since it may be a name or a time."""
+    steps = [step.strip() for step in path.split(".")]
+    tails = (".".join(steps[k:]) for k in range(len(steps)))
+    return {keyword(typed): typed for typed in (*steps, *tails)}
+
+
+def _child(node: Any, step: str | int) -> Any:
+    if not isinstance(node, list):
+        return entry(node, str(step))
+    index = _index(step)
+    return node[index] if 0 <= index < len(node) else None
+
+
+def _index(step: str | int) -> int:
+    return step if isinstance(step, int) else int(step) - 1 if step.isdecimal() else -1
+
+
+def _as_in_file(document: Document, location: Location) -> Location:
+    """`from.8h` and `from.8:00` both point at the file's `8 h`."""
+    if is_time_of_change(location):
+        changes = reduce(_child, location[:-1], document.tree)
+        unit = scope_of(document).time_unit
+        for typed in changes if isinstance(changes, dict) else ():
+            with suppress(ValueError):  # it is reported when the model is read
+                if time_in_path(typed, unit) == time_in_path(str(location[-1]), unit):
+                    return (*location[:-1], keyword(typed))
+    return location
+
+
+def _balance_shares(tree: Any, changes: list[Location]) -> Any:
+    """The shares of a route that were not set divide what is left, in their old proportions."""
+    for route in dict.fromkeys(where[:-1] for where in changes if where[-2:-1] == ("next",)):
+        typed = reduce(_child, route, tree)
+        with suppress(ValueError):  # it is reported when the model is read
+            entries = typed.items() if isinstance(typed, dict) else ()
+            shares = {(*route, keyword(name)): fields.number(share) for name, share in entries}
+            others = {where: share for where, share in shares.items() if where not in changes}
+            total = sum(others.values())
+            left = 1 - (sum(shares.values()) - total)
+            if total and left >= 0:
+                for where, share in others.items():
+                    tree = _put(tree, where, str(float(share * left / total)), {})
+    return tree
+
+
+def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -> Any:
+    """A copy of the node with one value replaced. Aliases may share the original."""
+    if not location:
+        return value
+    step, rest = location[0], location[1:]
+    if isinstance(node, list):
+        index = _index(step)
+        if not 0 <= index < len(node):
+            raise ValueError(f"this is a list; name an item, or number it from 1 to {len(node)}")
+        return [*node[:index], _put(node[index], rest, value, spellings), *node[index + 1 :]]
+    if node and not isinstance(node, dict):
+        raise ValueError(f"{quote(node)} has no part {quote(step)}; set the value as a whole")
+    child = entry(node, str(step))
+    if rest and step in _DISTRIBUTION_KEYS and isinstance(child, str):
+        child = spell_out(child)
+    replaced = {key for group in _ALTERNATIVES if step in group for key in group} - {step}
+    kept = {key: old for key, old in (node or {}).items() if keyword(key) not in replaced}
+    typed = next((key for key in kept if keyword(key) == step), spellings.get(str(step), str(step)))
+    return kept | {typed: _put(child, rest, value, spellings)}
+
+
+def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
+    """Sections that need no second reading, which is most of the cost of a design."""
+    tops = {location[0] for location in changes}
+    if tops & {"arrivals", "phases"} and model.observed():
+        return {}  # a replayed column depends on the other columns, and on any shifts
+    if "time_unit" in tops or any(
+        location[-1] in ("name", "phases", "type", "arrivals", "resources") for location in changes
+    ):
+        return {}
+    kept = {key: getattr(model, key) for key in ("arrivals", "run") if key not in tops}
+    if all(isinstance(where[1], int) for where in changes if where[0] == "phases"):
+        touched = {where[1] for where in changes if where[0] == "phases"}
+        typed = entry(tree, "phases")
+        kept["phases"] = [typed[k] if k in touched else p for k, p in enumerate(model.phases)]
+    return kept

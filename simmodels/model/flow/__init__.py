@@ -1,0 +1,1 @@
+"""What follows from a model without simulating it: routes, work, size and stability."""

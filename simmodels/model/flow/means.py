@@ -1,0 +1,102 @@
+"""Where the work goes, from means alone. These are estimates; `stability.py` has the proofs."""
+
+import math
+from collections.abc import Callable
+
+from simmodels.model.flow.network import network
+from simmodels.model.line.phase import Phase
+from simmodels.model.model import Model
+
+
+def mean_service(phase: Phase, job_type: str | None) -> float:
+    """With unequal channels, the time that would give equal ones the same capacity."""
+    laws = [phase.service_for(job_type, c) for c in phase.distinct_channels]
+    means = [law.expected if law else 0.0 for law in laws]
+    return len(means) / sum(1 / mean for mean in means) if all(means) else 0.0
+
+
+def working_channels(phase: Phase) -> float:
+    """How many channels can be at work, on average and at the most."""
+    # Not the product of the two shares, since repairs may all fall in the hours off.
+    sound = phase.breakdowns.availability if phase.breakdowns else 1.0
+    return _sum_over_channels(phase, lambda c: min(sound, _on_shift(phase, c, overtime=True)))
+
+
+def share_off_shift(phase: Phase) -> float:
+    """The share of the phase's capacity that its shifts leave unused, overtime aside."""
+    if not phase.shifts:
+        return 0.0
+    on = _sum_over_channels(phase, lambda c: _on_shift(phase, c, overtime=False))
+    return 1 - on / phase.channels
+
+
+def _sum_over_channels(phase: Phase, share: Callable[[int], float]) -> float:
+    """Adds up a share of each channel's time. A faster channel counts for more than one."""
+    if not phase.shifts:
+        return phase.channels * share(0)
+    channels = range(int(phase.channels))
+    usual = mean_service(phase, None) if phase.has_unequal_channels else 0.0
+    laws = [phase.service_for(None, c) if usual else None for c in channels]
+    return sum(share(c) * (usual / law.expected if law else 1) for c, law in enumerate(laws))
+
+
+def _on_shift(phase: Phase, channel: int, overtime: bool) -> float:
+    """The share of the time in which a channel, counted from 0, may work."""
+    shifts = phase.shifts
+    if shifts is None:
+        return 1.0
+    is_on = [channel < count for count in shifts.counts(phase.channels)]
+    time = sum(float(s[1]) for s, on in zip(shifts.stretches, is_on, strict=True) if on)
+    ends = sum(is_on[i - 1] and not on for i, on in enumerate(is_on))
+    if ends and overtime and shifts.at_end == "finish":
+        time += ends * _most_overtime(phase, channel)
+    return min(time / float(shifts.period), 1.0)
+
+
+def _most_overtime(phase: Phase, channel: int) -> float:
+    """Lorden's bound on the mean work left when a shift ends."""
+    laws = [phase.service_for(None, channel)] if phase.has_unequal_channels else phase.services()
+    moments = [law.moments() for law in laws if law and law.expected]
+    return max((mean + variance / mean for mean, variance in moments), default=0.0)
+
+
+def demands(model: Model) -> list[list[float]]:
+    """For each type, the work that one job brings to each phase."""
+    return [
+        [
+            count * mean_service(phase, source.type)
+            for count, phase in zip(visits, model.phases, strict=True)
+        ]
+        for source, visits in zip(model.arrivals, network(model).visits, strict=True)
+    ]
+
+
+def longest_spell(model: Model) -> float:
+    """The typical length of the longest thing under way: a service, a repair, a gap or a wait.
+
+    Long times take up more than their share of the clock, so this is more than the mean.
+    """
+    laws = [source.gaps for source in model.arrivals]
+    for phase in model.phases:
+        uptime = phase.breakdowns and phase.breakdowns.uptime
+        laws += (law for law in phase.distributions() if law is not uptime)
+    moments = [law.moments() for law in laws if law and law.expected]
+    # A law may have no finite variance.
+    spells = (mean + (var / mean if var < math.inf else 100 * mean) for mean, var in moments)
+    return max(spells, default=0.0)
+
+
+def longest_silence(model: Model) -> float:
+    """About how long a working line could go without finishing a job."""
+    passage = max(
+        sum(
+            work * (1 if phase.is_delay else phase.channels / working_channels(phase))
+            for work, phase in zip(own, model.phases, strict=True)
+        )
+        for own in demands(model)
+    )
+    start = max(
+        source.times.floats()[-1] if source.times else float(source.first or 0)
+        for source in model.arrivals
+    )
+    return start + passage + longest_spell(model) + float(model.period or 0)

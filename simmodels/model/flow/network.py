@@ -1,0 +1,129 @@
+"""Which way jobs can go, and how often each type visits each phase."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from simmodels.model.fields import UNLIMITED
+from simmodels.model.line.references import EXIT
+from simmodels.model.line.routes import Route
+from simmodels.model.model import Model
+
+_LEAK = 1e-9  # gives the equations an answer where a closed loop has no exit
+
+
+def network(model: Model) -> "Network":
+    if "network" not in model.derived:
+        model.derived["network"] = Network(model)
+    return model.derived["network"]
+
+
+def reach(starts: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[int]:
+    found, pending = set(starts), list(starts)
+    while pending:
+        fresh = set(onward(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+class Network:
+    """Phases and types are numbered from 0, as listed. The exit is one past the phases."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.exit = model, len(model.phases)
+        self.names = [phase.name for phase in model.phases] + [EXIT]
+        self.numbers = {name: k for k, name in enumerate(self.names)}
+        self.entries = [self.numbers[source.at] if source.at else 0 for source in model.arrivals]
+        self.is_straight = not any(self.entries) and not any(p.routes() for p in model.phases)
+        # For each type and phase, the share of jobs that go on to each place.
+        self.shares = [
+            [self._shares(k, source.type) for k in range(self.exit)] + [{}]
+            for source in model.arrivals
+        ]
+
+    def route(self, k: int, job_type: str | None, channel: int | None) -> Route:
+        return self.model.phases[k].next_for(job_type, channel) or Route((self.names[k + 1],))
+
+    def _shares(self, k: int, job_type: str | None) -> dict[int, float]:
+        """Where the choice depends on the state, this is a guess: evenly, but mostly onward."""
+        if self.is_straight:
+            return {k + 1: 1.0}
+        channels = self.model.phases[k].distinct_channels
+        shares: dict[int, float] = {}
+        for route in (self.route(k, job_type, channel) for channel in channels):
+            targets = [self.numbers[name] for name in route.targets]
+            weights = route.shares or [
+                1e-3 if route.function and t != k + 1 else 1 for t in targets
+            ]
+            for target, weight in zip(targets, weights, strict=True):
+                shares[target] = shares.get(target, 0) + weight / sum(weights) / len(channels)
+        return shares
+
+    @cached_property
+    def reached(self) -> list[set[int]]:
+        """For each type, the places that its jobs can get to."""
+        pairs = zip(self.entries, self.shares, strict=True)
+        return [reach([entry], shares.__getitem__) for entry, shares in pairs]
+
+    @cached_property
+    def targets(self) -> list[set[int]]:
+        """For each phase, the phases that any job can go to next."""
+        return [
+            {t for s, own in zip(self.shares, self.reached, strict=True) if k in own for t in s[k]}
+            - {self.exit}
+            for k in range(self.exit)
+        ]
+
+    @cached_property
+    def fed(self) -> set[int]:
+        """The phases that get jobs from phases."""
+        return set().union(*self.targets)
+
+    @cached_property
+    def revisited(self) -> set[int]:
+        """The phases that a job can come back to."""
+        if self.is_straight:
+            return set()
+        return {
+            k for k, own in enumerate(self.targets) if k in reach(own, self.targets.__getitem__)
+        }
+
+    def holds_back(self, k: int) -> bool:
+        """Whether a job can be blocked on its way into this place."""
+        return (
+            k < self.exit
+            and self.model.places(k) < UNLIMITED
+            and self.model.phases[k].when_full == "block"
+        )
+
+    def can_block(self, k: int) -> bool:
+        return any(self.holds_back(target) for target in self.targets[k] - {k})
+
+    def can_lose(self, k: int) -> bool:
+        pairs = zip(self.entries, self.model.arrivals, strict=True)
+        from_outside = any(entry == k and source.is_open for entry, source in pairs)
+        from_inside = k in self.fed and self.model.phases[k].when_full == "lose"
+        return self.model.places(k) < UNLIMITED and (from_outside or from_inside)
+
+    @cached_property
+    def visits(self) -> list[list[float]]:
+        """For each type, a job's mean number of visits to each phase, if none is lost."""
+        if self.is_straight:
+            return [[1.0] * self.exit for _ in self.entries]
+        visits = []
+        for entry, shares, reached in zip(self.entries, self.shares, self.reached, strict=True):
+            moves = np.zeros((self.exit + 1, self.exit + 1))
+            for k in reached:
+                moves[list(shares[k]), k] = list(shares[k].values())
+            trapped = any(self.exit not in reach([k], shares.__getitem__) for k in reached)
+            stay = np.eye(self.exit + 1) - moves * (1 - _LEAK * trapped)
+            visits.append(np.linalg.solve(stay, np.eye(self.exit + 1)[entry])[:-1].tolist())
+        return visits
+
+    @cached_property
+    def downstream_first(self) -> list[int]:
+        """The phases, each after those that it feeds, as far as loops allow."""
+        later = [len(reach([k], self.targets.__getitem__)) for k in range(self.exit)]
+        return sorted(range(self.exit), key=lambda k: (later[k], -k))

@@ -1,0 +1,1 @@
+"""The sections of a model file: arrivals, phases, routes, schedules and the run."""

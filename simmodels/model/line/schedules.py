@@ -1,0 +1,111 @@
+"""Values that change through a repeating period: rates of arrival, and channels on shift."""
+
+import math
+import re
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from simmodels.errors import quote
+from simmodels.model import fields
+from simmodels.model.fields import UNLIMITED, PositiveTime, Scalar, choice, read_by, whole
+from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.text.documents import keyword
+from simmodels.text.quantities import convert, tidy
+
+Changes = tuple[tuple[Fraction, Any], ...]
+_TIME_OF_DAY = re.compile(r"(\d+)(?::([0-5]\d))?\s*(?:([ap])\.?m\.?)?")
+
+
+def _time_of_day(text: str, scope: Scope) -> Fraction:
+    clock = _TIME_OF_DAY.fullmatch(tidy(text))
+    if not clock or not (clock[2] or clock[3]):
+        if re.fullmatch(r"\d\d?\.[0-5]\d", text.strip()) and scope.time_unit:
+            raise ValueError(
+                f"{quote(text)} is ambiguous; write {text.replace('.', ':')}, or add a unit"
+            )
+        return fields.time(text, scope)
+    if clock[3] and int(clock[1]) > 12:
+        raise ValueError(f"{quote(text)} is not a time of day; leave out the {clock[3]}m")
+    hour = int(clock[1]) % 12 + 12 * (clock[3] == "p") if clock[3] else int(clock[1])
+    return convert(Fraction(60 * hour + int(clock[2] or 0)), "min", scope.time_unit, text)
+
+
+def time_in_path(step: str, time_unit: str | None) -> Fraction:
+    """The time that a key of `from` names, also if it is spelled as a keyword."""
+    return _time_of_day(re.sub(r"_(?!\d{3})", " ", step), Scope(time_unit))
+
+
+def _changes(read_value: Any) -> Any:
+    def read(raw: Any, scope: Scope) -> Changes:
+        if not isinstance(raw, dict) or not raw:
+            raise ValueError("give each time and the value from then on, as in {0 h: 0, 8 h: 3}")
+        changes = {}
+        for typed, value in raw.items():
+            try:
+                if (time := _time_of_day(typed, scope)) in changes:
+                    raise ValueError("this time is given twice; remove one")
+                changes[time] = read_value(value, scope)
+            except ValueError as error:
+                raise Mistake(str(error), typed) from None
+        return tuple(sorted(changes.items()))
+
+    return read_by(read, dict[str, Scalar])
+
+
+class Schedule(Section):
+    period: PositiveTime = Field(description="after which it repeats, such as 24 h")
+    changes: Changes
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.changes[-1][0] >= self.period:
+            raise Mistake("each time must be less than the period; its end is written as 0", "from")
+        if not any(value for _, value in self.changes):
+            raise Mistake("at least one value must be more than 0", "from")
+        return self
+
+    @cached_property
+    def stretches(self) -> list[tuple[Fraction, Fraction, Any]]:
+        """(begin, length, value), from 0. Before the first change, the last value still holds."""
+        changes = list(self.changes)
+        if changes[0][0]:
+            changes.insert(0, (Fraction(0), changes[-1][1]))
+        ends = [time for time, _ in changes[1:]] + [self.period]
+        return [(time, end - time, value) for (time, value), end in zip(changes, ends, strict=True)]
+
+    def constants(self) -> list[Fraction]:
+        return [self.period, *(time for time, _ in self.changes)]
+
+
+class RateSchedule(Schedule):
+    changes: Annotated[Changes, _changes(fields.rate)] = Field(
+        alias="from", description="each time, and the rate from then on"
+    )
+
+    @cached_property
+    def mean(self) -> Fraction:
+        return sum(length * rate for _, length, rate in self.stretches) / self.period
+
+
+def _channels_on(raw: Any, scope: Scope) -> float:
+    return UNLIMITED if keyword(fields.text(raw)) == "all" else whole(0, 10**6)(raw)
+
+
+class Shifts(Schedule):
+    changes: Annotated[Changes, _changes(_channels_on)] = Field(
+        alias="from", description="each time, and how many channels are on from then, or all"
+    )
+    at_end: Annotated[str, read_by(choice("finish", "pause"), str)] = Field(
+        "finish", description="what becomes of a job under way: finish or pause"
+    )
+
+    @property
+    def most_named(self) -> int:
+        return max((count for _, count in self.changes if math.isfinite(count)), default=0)
+
+    def counts(self, channels: float) -> list[int]:
+        """How many are on in each stretch."""
+        return [int(min(count, channels)) for *_, count in self.stretches]

@@ -1,0 +1,88 @@
+"""The numbers behind the charts of one design."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simmodels.arrays import Floats
+from simmodels.engine import run as engine
+from simmodels.errors import Deadlock
+from simmodels.measure.states import State
+from simmodels.model.model import Model
+from simmodels.studies.results import RunResult, mean_of
+from simmodels.workload.plan import Plan
+
+_TIMELINE_JOBS = 30
+_TIMELINE_EVENTS = 4_000
+
+
+class Stretch(NamedTuple):
+    """A channel's time in one state."""
+
+    phase: int
+    channel: int
+    state: State
+    job: int | None
+    begin: float
+    end: float
+
+
+def phases_with_queues(result: RunResult, most: int) -> list[int]:
+    """Those with the longest queues, in the order of the line."""
+    lengths = [mean_of(result, f"{phase.name}.queue_mean") for phase in result.model.phases]
+    longest = sorted(range(len(lengths)), key=lambda k: -lengths[k])[:most]
+    return sorted(k for k in longest if lengths[k])
+
+
+def wait_tail(result: RunResult, phase: int) -> tuple[Floats, Floats] | None:
+    """Times, and the share of jobs that waited longer than each."""
+    name = f"{result.model.phases[phase].name}.wait"
+    if not result.tallies or name not in result.tallies.histograms:
+        return None
+    histogram = result.tallies.histograms[name]
+    counts = histogram.counts.sum(axis=0)
+    if not counts.any():
+        return None
+    times = np.append(0, sum(histogram.edges()) / 2 * result.tallies.tick)
+    longer = 1 - np.append(counts[0] * (histogram.buckets[0] == 0), counts.cumsum()) / counts.sum()
+    shown = int((longer > 0.002).sum()) + 1
+    return times[:shown], longer[:shown]
+
+
+def queue_course(result: RunResult) -> tuple[Floats, Floats] | None:
+    """Instants, and each phase's queue at them, averaged over the first replications."""
+    if not result.tallies or not result.tallies.trace:
+        return None
+    times, counts = result.tallies.trace.common()
+    return (times, counts.mean(axis=0)) if len(times) > 1 else None
+
+
+def queue_samples(result: RunResult, phase: int) -> Floats:
+    """A phase's queue at instants spread over the measured period."""
+    trace = result.tallies.trace if result.tallies else None
+    if trace is None:
+        return np.empty(0)
+    first = int(trace.times.searchsorted(float(result.model.run.warmup_time)))
+    return np.concatenate([counts[phase, first:] for counts in trace.counts]).astype(float)
+
+
+def timeline(model: Model) -> list[Stretch]:
+    """The channels in the first replication, until its first jobs have left."""
+    plan = Plan(model)
+    try:
+        block = next(engine.run(plan, range(1), _TIMELINE_EVENTS))
+    except Deadlock:  # a search judges its winner on other replications
+        return []
+    jobs = block.jobs.columns
+    exits = np.sort(jobs.left[(jobs.served > 0) & (jobs.left <= block.watermark[0])])
+    wanted = max(_TIMELINE_JOBS // len(model.phases) ** 0.5, 5)
+    end = int(exits[int(wanted)] if len(exits) > wanted else block.watermark[0])
+    start, stretches = int(jobs.arrived.min(initial=end)), []
+    start -= (end - start) // 50  # so that a night before the first job does not fill the chart
+    for phase, records in enumerate(block.phases):
+        for state, spans in records.states.items():
+            for channel, job, begin, finish, _ in np.transpose(spans.columns).tolist():
+                if max(begin, start) < min(finish, end):
+                    times = plan.clock.time(max(begin, start)), plan.clock.time(min(finish, end))
+                    stretches.append(Stretch(phase, channel, state, job or None, *times))
+    return stretches

@@ -1,1 +1,0 @@
-"""Text into values: numbers and units, YAML with line numbers, tables of observed times."""

@@ -1,1 +1,0 @@
-"""Replications: jobs are drawn, an engine moves them, and the meter tallies the records."""

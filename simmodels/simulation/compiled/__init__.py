@@ -1,1 +1,0 @@
-"""The compiled engine, for first-in-first-out lines."""

@@ -1,0 +1,1 @@
+"""Estimates, intervals and settling times. Arrays go in and numbers come out."""

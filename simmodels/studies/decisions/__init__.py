@@ -1,0 +1,1 @@
+"""Comparing designs: `sweep` tries them all, and `optimize` searches for the best."""

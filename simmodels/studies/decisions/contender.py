@@ -1,0 +1,133 @@
+"""A design in a search, and what its replications have shown so far."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from simmodels.goals.requirements import Requirement
+from simmodels.loading.designs import Settings
+from simmodels.measure.tallies import Tallies
+from simmodels.model.model import Model
+from simmodels.statistics.estimate import Estimate, Reach
+from simmodels.studies.decisions.question import Question
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.estimates.summary import Summary
+
+LOOKS = tuple(5 * 2**look for look in range(12))  # the replications after each look
+FEWEST_TO_WIN = 20  # fewer may show no variance by luck
+TOO_CLOSE = "meets?"  # the status of a design that is too near a bound to be shown to meet it
+
+
+class Risks(NamedTuple):
+    """The chances of error allowed to one test. Over all designs and looks they add up to α."""
+
+    comparison: float
+    ruling_out: float
+    accepting: float
+
+    @classmethod
+    def share_out(cls, question: Question) -> "Risks":
+        each_look = (1 - question.model.run.confidence) / len(LOOKS)
+        designs, requirements = len(question.designs), len(question.on_metrics)
+        if not requirements:
+            return cls(each_look / max(designs - 1, 1), 0, 0)
+        # Only the true best can be wrongly ruled out, but any design can be wrongly returned.
+        return cls(each_look / 2 / designs, each_look / 4 / requirements, each_look / 4 / designs)
+
+
+class Look(NamedTuple):
+    score: Estimate  # the objective, turned so that less is better
+    unseen: Reach
+
+
+@dataclass(eq=False)
+class Contender:
+    settings: Settings
+    model: Model
+    tallies: Tallies | None = None
+    looks: list[Look] = field(default_factory=list)
+    accepted: set[int] = field(default_factory=set)  # the requirements that it is shown to meet
+    is_feasible: bool = False
+    seems_feasible: bool = False
+    shortfall: float = math.inf  # of the worst requirement, as a share of its bound
+    is_unprovable: bool = False  # it needs a chance event never to happen
+    ruled_out: str | None = None
+    cautions: list[Caution] = field(default_factory=list)
+    has_overload_test: bool = False
+    may_be_overloaded: bool = False
+    floor: float = -math.inf  # its score cannot be lower than this
+
+    @property
+    def count(self) -> int:
+        return len(self.tallies) if self.tallies else 0
+
+    def next_replications(self) -> range:
+        return range(self.count, LOOKS[len(self.looks)] if self.model.is_random else self.count + 1)
+
+    def margin(self, estimate: Estimate, risk: float) -> float:
+        margin = estimate.margin(risk) if self.model.is_random else 0.0
+        return math.inf if math.isnan(margin) else margin
+
+    @property
+    def has_had_enough(self) -> bool:
+        return self.count >= FEWEST_TO_WIN or not self.model.is_random
+
+    @property
+    def is_near_miss(self) -> bool:
+        """Whether it has figures to show, and fails at most a requirement."""
+        return self.ruled_out in (None, "misses", TOO_CLOSE) and math.isfinite(self.shortfall)
+
+    def rule_out(self, reason: str, caution: Caution | None = None) -> None:
+        self.ruled_out, self.seems_feasible = reason, False
+        self.cautions += [caution] if caution else []
+
+    def look_at(self, more: Tallies, question: Question, risks: Risks) -> None:
+        assert question.objective
+        if more.deadlock:
+            self.shortfall = math.inf
+            self.rule_out("deadlock", Caution("deadlock", more.deadlock))
+            return
+        self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
+        summary = Summary(self.model, self.tallies)
+        score = summary.term(question.objective) * question.direction
+        self.looks.append(
+            Look(score, summary.unseen(question.objective).scaled(question.direction))
+        )
+        self.shortfall = -math.inf
+        self.is_unprovable = False
+        undefined = math.isnan(score.value)
+        seems_to_meet = True
+        for index, requirement in enumerate(question.on_metrics):
+            over, unseen = summary.excess(requirement)
+            undefined |= math.isnan(over.value)
+            self.shortfall = max(self.shortfall, over.value / (abs(requirement.bound) or 1))
+            if index not in self.accepted:
+                seems_to_meet &= over.value <= requirement.rounding
+                self._test(index, requirement, over, unseen, risks)
+        self.is_feasible = len(self.accepted) == len(question.on_metrics)
+        if undefined and self.has_had_enough:
+            self.shortfall = math.inf
+            self.rule_out("undefined")
+        self.seems_feasible = seems_to_meet and not (self.ruled_out or undefined)
+
+    def _test(
+        self, index: int, requirement: Requirement, over: Estimate, unseen: Reach, risks: Risks
+    ) -> None:
+        """Accepts the requirement, rules the design out, or leaves it in doubt.
+
+        `over` is by how much the design is past the bound.
+        """
+        least = over.value - self.margin(over, risks.ruling_out) - unseen.down
+        # A few bad replications are easily missed, so the side that is promised allows for skew.
+        above = over.reach(risks.accepting).up if self.model.is_random else 0.0
+        most = over.value + above + unseen.up
+        if least > requirement.rounding and (self.has_had_enough or over.standard_error > 0):
+            self.rule_out("misses")
+        elif not self.has_had_enough:
+            return
+        elif most <= requirement.rounding:
+            self.accepted.add(index)
+        elif least > -requirement.margin and over.value <= requirement.margin:
+            self.rule_out(self.ruled_out or TOO_CLOSE)
+        elif over.value == over.standard_error == 0:
+            self.is_unprovable = True

@@ -1,0 +1,187 @@
+"""The best design, with figures from replications that had no part in choosing it."""
+
+from dataclasses import replace
+from numbers import Real
+
+from simmodels.errors import Deadlock, ModelError, Problem
+from simmodels.goals.requirements import MARGIN
+from simmodels.goals.terms import read_allowance
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.decisions import advice
+from simmodels.studies.decisions.contender import TOO_CLOSE, Contender
+from simmodels.studies.decisions.question import Question
+from simmodels.studies.decisions.search import Search
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.estimates.differences import Side, differences
+from simmodels.studies.estimates.summary import Summary
+from simmodels.studies.estimates.wording import plural
+from simmodels.studies.precision import run_to_precision
+from simmodels.studies.results import RunResult, SearchResult, headline
+from simmodels.studies.running import effort
+from simmodels.studies.running.replicate import Request
+from simmodels.studies.running.runner import Runner
+from simmodels.studies.simulate import measure
+
+Finals = dict[Contender, tuple[RunResult, Summary]]
+
+
+def optimize(
+    question: Question, tolerance: str, max_jobs: int | None, runner: Runner
+) -> SearchResult:
+    objective = question.objective
+    if objective is None:
+        raise ModelError(
+            question.why_no_objective
+            or "say what is best: add costs: to the model, or use --minimize or --maximize"
+        )
+    try:
+        allowance = read_allowance(question.model, objective, tolerance)
+    except ValueError as error:
+        raise ModelError(Problem(str(error), setting="the tolerance")) from None
+    if max_jobs is not None and not (isinstance(max_jobs, Real) and max_jobs >= 1):
+        raise ModelError("max_jobs must be a number of at least 1")
+    cautions = question.settle_warmup(runner)
+    search = Search(question, allowance, max_jobs, runner)
+    first, rival, finals = _decide(search)
+    names = headline(question.model, list(question.grid), objective, question.requirements)
+    ties = search.ties()
+    status = {search.leader: "best"} | dict.fromkeys(ties, "tie")
+    results = {
+        contender: replace(
+            finals[contender][0] if contender in finals else _brief(search, contender, names),
+            settings=contender.settings,
+            status=status.get(contender) or _status(contender),
+        )
+        for contender in search.contenders
+    }
+    winner = results[search.leader] if search.leader else None
+    nearest = results[first] if first and not winner else None
+    if first and winner:
+        lead = None
+        if rival:
+            name = objective.name
+            theirs, ours = (Side.of(finals[c][1], {name: results[c][name]}) for c in (rival, first))
+            lead = differences(theirs, ours, question.model.run.confidence)[name]
+        sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
+        if not first.is_feasible:
+            sentence += f" {advice.NOT_SHOWN}"
+        cautions += winner.warnings + advice.edge_warning(question, winner)
+    else:
+        sentence = advice.explain_miss(question, nearest)
+    cautions += advice.gather_warnings([results[c] for c in search.contenders if c.cautions])
+    if question.designs and not search.is_decided:
+        cautions.append(_undecided(search))
+    is_promised = search.is_decided and search.leader and not search.leader.may_be_overloaded
+    tied = f" {plural(len(ties), 'other design')} cannot be told from it." if ties else ""
+    return SearchResult(
+        question.model,
+        list(results.values()),
+        cautions,
+        question.requirements,
+        objective,
+        winner,
+        sentence,
+        direction=question.direction,
+        options=[
+            *question.options,
+            ("tolerance", tolerance),
+            *([("max-jobs", str(max_jobs))] if max_jobs else []),
+        ],
+        ties=[contender.settings for contender in ties],
+        nearest_miss=nearest,
+        jobs_simulated=search.jobs,
+        promise=_promise(search, tolerance) + tied if is_promised else "",
+        ranking=[results[contender] for contender in search.ranking()],
+    )
+
+
+def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]:
+    """The leader or the nearest miss, the runner-up, and fresh runs of both."""
+    while True:
+        search.run()
+        ranked, rival = search.ranking(), None
+        first = next((c for c in ranked if _is_presentable(search, c)), None)
+        if search.leader and search.question.objective and search.question.objective.metric:
+            rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
+        finalists = [contender for contender in (first, rival) if contender]
+        finals = _final_runs(search, finalists)
+        if len(finals) == len(finalists):  # otherwise one deadlocked in its fresh runs
+            return first, rival, finals
+
+
+def _status(contender: Contender) -> str:
+    if not contender.looks and not contender.ruled_out:
+        return "dearer"
+    return contender.ruled_out or ("worse" if contender.seems_feasible else "misses?")
+
+
+def _is_presentable(search: Search, contender: Contender) -> bool:
+    """The leader or, with none, a design that could be the nearest miss."""
+    return contender is search.leader or (contender.is_near_miss and search.is_stable(contender))
+
+
+def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
+    """Figures from the search itself would flatter the design that it chose."""
+    question = search.question
+    finals: Finals = {}
+    unreached: list[Caution]
+    count = max([question.model.run.replications] + [c.count for c in finalists[:1]])
+    for contender in finalists:
+        engine, fresh = search.engine(contender), range(effort.FRESH, effort.FRESH + count)
+        request = Request(contender.model, fresh, engine, trace="queues")
+        try:
+            if finals:  # paired with the winner, however many replications its precision took
+                summary, unreached = Summary(contender.model, *search.runner.run([request])), []
+            else:
+                summary, unreached = run_to_precision(request, search.runner, ())
+        except Deadlock as deadlock:
+            contender.rule_out("deadlock", Caution("deadlock", str(deadlock)))
+            break
+        count = len(summary.tallies)
+        search.jobs += int(summary.tallies["simulated"].sum())
+        result = measure(summary, engine, question.objective, question.on_metrics)
+        finals[contender] = replace(result, warnings=result.warnings + unreached), summary
+    return finals
+
+
+def _brief(search: Search, contender: Contender, names: list[str]) -> RunResult:
+    metrics = dict.fromkeys(names, Interval(None))
+    if contender.tallies:
+        summary = Summary(contender.model, contender.tallies)
+        metrics = {name: summary.interval(name) for name in names}
+    engine = search.engine(contender)
+    result = RunResult(contender.model, engine, contender.tallies, metrics, contender.cautions)
+    return result.without_histograms()
+
+
+def _undecided(search: Search) -> Caution:
+    if search.leader and search.leader.is_unprovable:
+        return Caution(
+            "undecided",
+            "No number of replications can show that a chance event never happens, so there is no "
+            "promise. Give the requirement a bound that leaves some room, such as 0.1%.",
+        )
+    most = max(contender.count for contender in search.contenders)
+    return Caution(
+        "undecided",
+        f"The effort limit ended the search at {plural(most, 'replication')}, so this is the "
+        "answer so far and not a promise. Raise --max-jobs, give a wider --tolerance (an amount, "
+        "if the objective is near 0), or lengthen the run.",
+    )
+
+
+def _promise(search: Search, tolerance: str) -> str:
+    question = search.question
+    confidence = f"With {question.model.run.confidence * 100:g}% confidence, the answer"
+    designs = plural(len(question.designs), "design")
+    within = f"{search.tolerance.term.name} is within {tolerance} of the best of {designs}"
+    if not question.on_metrics:
+        return f"{confidence}'s {within}."
+    met = "; ".join(requirement.text for requirement in question.on_metrics)
+    promise = f"{confidence} meets {met}, and its {within} among those that do."
+    if close := sum(contender.ruled_out == TOO_CLOSE for contender in search.contenders):
+        promise += (
+            f" That leaves aside {plural(close, 'design')} too near a bound to tell (meets?), "
+            f"with less than {MARGIN:.1%} to spare."
+        )
+    return promise

@@ -1,0 +1,148 @@
+"""What a sweep or a search is asked: which designs, what counts as best, and what is required."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from simmodels.errors import ModelError, Problem
+from simmodels.goals import costs
+from simmodels.goals.requirements import Requirement, read_requirements
+from simmodels.goals.terms import Term, find_term
+from simmodels.loading.designs import Grid, Settings, build_designs, read_grid, write_values
+from simmodels.loading.pruning import combinations
+from simmodels.loading.settings import load
+from simmodels.measure.metrics.catalog import COSTS
+from simmodels.model.model import Model
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.warmup import settle_warmup
+from simmodels.studies.running.runner import Runner
+from simmodels.studies.simulate import data_warnings
+
+Vary = Mapping[str, Iterable[Any] | str]
+
+
+@dataclass
+class Question:
+    model: Model
+    grid: Grid
+    requirements: list[Requirement]
+    objective: Term | None
+    direction: int  # 1 to minimise, -1 to maximise
+    designs: list[Settings]
+    models: list[Model]
+    options: list[tuple[str, str]]  # as on the command line
+    why_no_objective: str = ""  # if the model has costs, but they cannot rank these designs
+
+    @classmethod
+    def read(
+        cls,
+        model: Model,
+        vary: Vary,
+        require: Iterable[str] | str,
+        minimize: str | None,
+        maximize: str | None,
+    ) -> "Question":
+        if minimize and maximize:
+            raise ModelError("give a metric to minimize or one to maximize, not both")
+        grid = read_grid(model, vary)
+        sample = _sample(model, grid)
+        requirements = read_requirements(sample, require)
+        name = minimize or maximize or (costs.main_cost(sample) if model.costs else None)
+        try:
+            objective = find_term(sample, name) if name else None
+        except ModelError as error:
+            raise ModelError(Problem(str(error), setting="the objective")) from None
+        designs = combinations(sample, grid, requirements)
+        on_settings = [requirement for requirement in requirements if not requirement.metrics]
+        kept = [
+            (settings, design)
+            for settings, design in zip(designs, build_designs(model, designs), strict=True)
+            if all(requirement.holds_for_settings(design) for requirement in on_settings)
+        ]
+        designs, models = [settings for settings, _ in kept], [design for _, design in kept]
+        _check_added_channels(models)
+        fault = _why_costs_cannot_rank(models) if objective and objective.metric in COSTS else ""
+        if fault and (minimize or maximize):
+            raise ModelError(fault)
+        if fault:
+            objective = name = None
+        options = [("vary", f"{path}={write_values(values)}") for path, values in grid.items()]
+        options += [("require", requirement.text) for requirement in requirements]
+        options += [("maximize" if maximize else "minimize", name)] if name else []
+        direction = -1 if maximize else 1
+        return cls(model, grid, requirements, objective, direction, designs, models, options, fault)
+
+    @property
+    def on_metrics(self) -> list[Requirement]:
+        return [requirement for requirement in self.requirements if requirement.metrics]
+
+    @property
+    def watched(self) -> list[str]:
+        """The metrics that the answer rests on."""
+        names = [self.objective.name] if self.objective and self.objective.metric else []
+        return names + [name for requirement in self.requirements for name in requirement.metrics]
+
+    def floor(self, model: Model) -> float:
+        """The least that a design can score, as far as is known without simulating it."""
+        objective = self.objective
+        if objective and not objective.metric:
+            return objective.setting_in(model) * self.direction
+        if objective and objective.name in ("cost", "cost_rate") and self.direction > 0:
+            per = model.run.duration if objective.name == "cost_rate" else 1
+            return costs.least_cost(model) / float(per or 1)
+        return -math.inf
+
+    def settle_warmup(self, runner: Runner) -> list[Caution]:
+        warmup, cautions = settle_warmup(self.models, runner)
+        if warmup:
+            change = {"run.warmup": warmup}
+            self.model = load(self.model, change)
+            self.models = [load(m, change) if m.run.warmup == "auto" else m for m in self.models]
+        return data_warnings(self.model) + cautions
+
+
+def _check_added_channels(models: list[Model]) -> None:
+    """Refuses to vary a number of channels that the shifts would not use."""
+    for variants in zip(*(model.phases for model in models), strict=False):
+        by_timetable = {(phase.shifts, phase.channels): phase for phase in variants if phase.shifts}
+        timetables = Counter(shifts for shifts, _ in by_timetable)
+        for (shifts, _), phase in by_timetable.items():
+            if timetables[shifts] > 1 == len(timetables) and (fault := phase.channels_never_on()):
+                raise ModelError(Problem(fault, setting=f"{phase.name}.channels"))
+
+
+def _why_costs_cannot_rank(models: list[Model]) -> str:
+    """What is paid once cannot be weighed against what is paid all the time, without a life."""
+    if not models:
+        return ""
+    model = models[0]
+    if not costs.has_life(model) and len(set(map(costs.investment, models))) > 1:
+        example = "5 y" if model.time_unit else "10000"
+        return (
+            "The designs differ in what is bought, and a purchase cannot be weighed against "
+            f"running costs without its life. Add 'life: {example}' to the costs, give its "
+            "price as a rate, or minimize the investment."
+        )
+    items = [item for item in costs.cost_items(model) if item.price]
+    once = [item.term.name for item in items if item.is_charged_once]
+    if once and len(once) < len(items) and not model.is_fixed_lot:
+        return (
+            f"The price on {once[0]} is charged once and the others all the time, so the best "
+            "design would depend on the length of the run. Price a total such as wait_total "
+            "instead, give a share's price as a rate, or make it a requirement."
+        )
+    return ""
+
+
+def _sample(model: Model, grid: Grid) -> Model:
+    """A setting that the file leaves out has a value only in the designs.
+
+    One that cannot be built is no mistake yet, since a requirement may rule it out.
+    """
+    for end in (0, -1):
+        with suppress(ModelError):
+            return load(model, {path: values[end] for path, values in grid.items()})
+    return model

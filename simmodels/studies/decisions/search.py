@@ -1,0 +1,216 @@
+"""Sequential elimination: each round doubles the replications of the designs still in doubt.
+
+A design is compared with the leader on the replications that both have had, so they meet the same
+jobs. One that is shown to be worse only rests: if the leader changes, it is compared again. The
+search ends when the leader is shown to meet the requirements, and no other design that might meet
+them could be better by more than the tolerance.
+"""
+
+import math
+
+from simmodels.goals.terms import Allowance
+from simmodels.statistics.estimate import Reach
+from simmodels.studies.decisions.contender import LOOKS, TOO_CLOSE, Contender, Risks
+from simmodels.studies.decisions.question import Question
+from simmodels.studies.diagnosis.overload import certain_overload, find_overload, ruled_out_by
+from simmodels.studies.estimates.summary import needs_extremes
+from simmodels.studies.running import effort
+from simmodels.studies.running.replicate import Request, choose_engine
+from simmodels.studies.running.runner import Runner
+
+_USUAL_REPLICATIONS = 40
+_MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth having
+_FIRST_WAVE = 10
+_MOST_UNSEEN = 160  # replications, where a bound or a relative tolerance of 0 leaves no room
+_MOST_FALLBACKS = 10
+_OVERLOAD_EFFORT = 10  # times that of a single run, since the answer rests on it
+
+
+class Search:
+    def __init__(
+        self, question: Question, tolerance: Allowance, max_jobs: int | None, runner: Runner
+    ) -> None:
+        self.question, self.tolerance, self.runner = question, tolerance, runner
+        self.contenders = list(map(Contender, question.designs, question.models))
+        self.risks = Risks.share_out(question)
+        self.extremes = any(needs_extremes(question.model, name) for name in question.watched)
+        self.work = sum(effort.visits(model, _USUAL_REPLICATIONS) for model in question.models)
+        self.max_jobs = max_jobs
+        self.spare_visits = effort.most_visits(question.model) + self.work
+        self.jobs = 0
+        self.leader: Contender | None = None
+        self.is_decided = False
+        for contender in self.contenders:
+            is_strict = not contender.model.run.allow_overload
+            if is_strict and (caution := certain_overload(contender.model)):
+                contender.rule_out("overloaded", caution)
+            if len(self.contenders) > _MOST_DESIGNS_ALL_TRIED:
+                contender.floor = question.floor(contender.model)
+
+    def engine(self, contender: Contender) -> str:
+        return choose_engine(contender.model, self.runner.engine, self.work)
+
+    def run(self) -> None:
+        """May be called again, after the leader has been ruled out."""
+        self._eliminate()
+        if self.leader and not (self.leader.is_feasible or self.leader.is_unprovable):
+            self._fall_back()
+
+    def _fall_back(self) -> None:
+        """The effort ran out on a leader that is not shown to be feasible. Finds one that is."""
+        unproven: list[Contender] = []
+        while self.leader and not self.leader.is_feasible and len(unproven) < _MOST_FALLBACKS:
+            unproven.append(self.leader)
+            self.leader.rule_out(TOO_CLOSE)
+            self._eliminate()
+        if not (self.leader and self.leader.is_feasible):
+            for contender in unproven:
+                contender.ruled_out = None
+                contender.seems_feasible = True
+            self.leader = unproven[0]
+        self.is_decided = False
+
+    def _eliminate(self) -> None:
+        self.is_decided = False
+        while True:
+            self._choose_leader()
+            in_doubt = self._next_wave(0.5) or self._in_doubt()
+            if not (in_doubt := in_doubt or self._next_wave(self.risks.comparison)):
+                self.is_decided = True
+                return
+            if any(c.looks for c in in_doubt) and not self._can_afford(in_doubt):
+                # What effort is left goes to showing that the leader meets the requirements.
+                leader = self.leader
+                if not leader or leader.is_feasible or not self._can_afford([leader]):
+                    return
+                in_doubt = [leader]
+            self._advance(in_doubt)
+
+    def _standing(self) -> list[Contender]:
+        return [c for c in self.contenders if c.looks and not c.ruled_out]
+
+    def _next_wave(self, risk: float) -> list[Contender]:
+        """The cheapest untried designs, leaving out any whose equipment alone would lose."""
+        ceiling = math.inf
+        if self.leader:
+            score, unseen = self.leader.looks[-1]
+            ceiling = score.value + self.leader.margin(score, risk) + unseen.up
+        untried = [c for c in self.contenders if not c.looks and not c.ruled_out]
+        hopeful = sorted((c for c in untried if c.floor <= ceiling), key=lambda c: c.floor)
+        if hopeful and hopeful[-1].floor == -math.inf:
+            return hopeful
+        return hopeful[: max((len(self.contenders) - len(untried)) // 2, _FIRST_WAVE)]
+
+    def _advance(self, contenders: list[Contender]) -> None:
+        requests = [
+            Request(c.model, c.next_replications(), self.engine(c), self.extremes)
+            for c in contenders
+        ]
+        for contender, request, tallies in zip(
+            contenders, requests, self.runner.run(requests), strict=True
+        ):
+            self.spare_visits -= effort.visits(request.model, len(request.replications))
+            self.jobs += int(tallies["simulated"].sum())
+            contender.look_at(tallies, self.question, self.risks)
+
+    def _can_afford(self, contenders: list[Contender]) -> bool:
+        if any(len(contender.looks) == len(LOOKS) for contender in contenders):
+            return False
+        leader = self.leader
+        has_no_room = leader and (
+            leader.is_unprovable or (leader.is_feasible and not self._allowed(leader))
+        )
+        if leader and has_no_room and leader.count >= _MOST_UNSEEN:
+            return False
+        if self.max_jobs:
+            jobs = sum(c.tallies["simulated"].sum() for c in contenders if c.tallies)
+            return bool(self.jobs + jobs <= self.max_jobs)
+        return sum(effort.visits(c.model, c.count) for c in contenders) <= self.spare_visits
+
+    def _choose_leader(self) -> None:
+        """The design that seems best of those that seem feasible, if it is not overloaded."""
+        former = self.leader if self.leader and self.leader.seems_feasible else None
+        hopefuls = [contender for contender in self.contenders if contender.seems_feasible]
+        self.leader = None
+        for contender in sorted(hopefuls, key=lambda c: (self.gap(c, former), -c.count)):
+            if self.is_stable(contender):
+                self.leader = contender
+                return
+
+    def is_stable(self, contender: Contender) -> bool:
+        """Finding out can take long runs, so it is left until a design matters."""
+        model = contender.model
+        if contender.tallies and not (contender.has_overload_test or model.run.allow_overload):
+            contender.has_overload_test = True
+            caution = find_overload(
+                model, contender.tallies, self.engine(contender), _OVERLOAD_EFFORT
+            )
+            contender.may_be_overloaded = bool(caution)
+            if caution and (reason := ruled_out_by(caution, model)):
+                contender.rule_out(reason, caution)
+        return not contender.cautions
+
+    def gap(self, contender: Contender, leader: Contender | None) -> float:
+        """How much worse than the leader it seems."""
+        if leader is None:
+            return contender.looks[-1].score.value
+        look = min(len(contender.looks), len(leader.looks)) - 1
+        return contender.looks[look].score.value - leader.looks[look].score.value
+
+    def gap_bounds(self, contender: Contender, leader: Contender) -> tuple[float, float]:
+        look = min(len(contender.looks), len(leader.looks)) - 1
+        own, best = contender.looks[look], leader.looks[look]
+        gap = own.score - best.score
+        risk = self.risks.comparison
+        margin = max(contender.margin(gap, risk), leader.margin(gap, risk))
+        if math.isnan(gap.value):
+            return -math.inf, math.inf
+        unseen = Reach.total([own.unseen, best.unseen.scaled(-1)])
+        return gap.value - margin - unseen.down, gap.value + margin + unseen.up
+
+    def _allowed(self, leader: Contender) -> float:
+        return self.tolerance.at(leader.looks[-1].score.value)
+
+    def _in_doubt(self) -> list[Contender]:
+        leader = self.leader
+        if leader is None:
+            return self._standing()
+        allowed, threats, close = self._allowed(leader), [], []
+        for contender in self._standing():
+            if contender is not leader:
+                least, most = self.gap_bounds(contender, leader)
+                is_unproven = contender.seems_feasible and not contender.is_feasible
+                if least < -allowed:
+                    threats.append(contender)
+                elif least <= 0 and (most > allowed or is_unproven or not contender.has_had_enough):
+                    close.append(contender)  # no threat, but not to be called a tie too soon
+        looks = len(leader.looks)
+        goes_on = not (leader.is_feasible and leader.has_had_enough)
+        goes_on |= any(len(threat.looks) >= looks for threat in threats)
+        behind = [c for c in threats + close if len(c.looks) < looks + goes_on]
+        return [leader, *behind] if goes_on else behind
+
+    def ties(self) -> list[Contender]:
+        leader = self.leader
+        return [
+            contender
+            for contender in self.contenders
+            if leader and contender is not leader and contender.seems_feasible
+            if self.gap_bounds(contender, leader)[0] <= 0 and self.is_stable(contender)
+        ]
+
+    def ranking(self) -> list[Contender]:
+        """The leader, the others that seem feasible from best to worst, then the nearest misses."""
+
+        ties = set(self.ties())
+
+        def place(contender: Contender) -> tuple[int, float]:
+            if contender is self.leader:
+                return -1, 0
+            if contender.seems_feasible:
+                return int(contender not in ties), self.gap(contender, self.leader)
+            if contender.ruled_out == TOO_CLOSE:
+                return 0, contender.shortfall
+            return (2, contender.shortfall) if contender.is_near_miss else (3, 0)
+
+        return sorted(self.contenders, key=place)

@@ -1,0 +1,1 @@
+"""What could make a result misleading, and what holds the line back."""

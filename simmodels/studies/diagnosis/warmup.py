@@ -1,0 +1,157 @@
+"""Choosing a warm-up, and telling when a given one is too short."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from simmodels.loading.settings import load
+from simmodels.loading.variants import endless
+from simmodels.measure.tallies import Tallies
+from simmodels.measure.trace import Trace
+from simmodels.model.flow.size import expected_size, whole_periods
+from simmodels.model.model import Model
+from simmodels.statistics.estimate import student
+from simmodels.statistics.settling import settling_time
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.cycles import cycles, failure_cycle
+from simmodels.studies.diagnosis.overload import certain_overload
+from simmodels.studies.running import effort
+from simmodels.studies.running.replicate import Request, choose_engine
+from simmodels.studies.running.runner import Runner
+from simmodels.text.quantities import write_time
+
+_MOST_PILOTS = 20
+_FEWEST_PILOTS = 4
+_FIRST_PILOT_JOBS = 500
+_FIRST_PILOT_PERIODS = 4
+_PILOT_GROWTH = 4
+_PILOT_EFFORT = 10  # times that of a side experiment
+_PILOT_DESIGNS = 8
+_BATCHES = 40
+_FALSE_ALARMS = 0.001
+_CYCLES_THAT_AVERAGE_OUT = 10
+_WEARS_OUT = 0.8  # with a lower cv, a new channel is much safer than an old one
+
+
+def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, list[Caution]]:
+    """One warm-up for all the designs that say `auto`, so that they stay paired."""
+    wanting = [model for model in models if model.run.warmup == "auto"]
+    if not wanting:
+        return None, []
+    stable = [model for model in wanting if not certain_overload(model)] or wanting[:1]
+    picks = np.unique(np.linspace(0, len(stable) - 1, _PILOT_DESIGNS).round().astype(int))
+    cuts = [_pilot_cut(stable[pick], runner) for pick in picks]
+    settled = [cut for cut, has_settled in cuts if has_settled]
+    warmup = whole_periods(wanting[0], max(settled or [cut for cut, _ in cuts]))
+    if settled:
+        return warmup, []
+    length = write_time(Fraction(warmup), wanting[0].time_unit)
+    message = (
+        f"The line did not settle in the pilot runs, so a warm-up of {length} may be too short."
+    )
+    return warmup, [Caution("warmup", message)]
+
+
+def _pilot_cut(model: Model, runner: Runner) -> tuple[float, bool]:
+    """A warm-up for one design, and whether the line was seen to settle within it."""
+    size = expected_size(model)
+    work_per_time = effort.visits(model, 1) / size.length
+    passage = sum(law.expected for phase in model.phases for law in phase.services())
+    start = max(float(source.first or 0) for source in model.arrivals)
+    gap = size.length / (size.visits / len(model.phases) or 1)
+    length = _FIRST_PILOT_JOBS * max(gap, passage / 25)
+    length = start + max(length, _FIRST_PILOT_PERIODS * float(model.period or 0))
+    longest_warmup = effort.most_visits(model) / work_per_time / model.run.replications
+    budget = _PILOT_EFFORT * effort.side_visits(model)
+    while True:
+        work = length * work_per_time
+        count = int(np.clip(budget / 2 / work, _FEWEST_PILOTS, _MOST_PILOTS))
+        budget -= count * work
+        pilot = load(model, {"run.duration": whole_periods(model, length), "run.warmup": 0})
+        engine = choose_engine(pilot, runner.engine, count * work)
+        replications = range(effort.PILOT, effort.PILOT + count)
+        (tallies,) = runner.run([Request(pilot, replications, engine, False, "held")])
+        if not tallies.trace or certain_overload(model):  # the run itself will report either
+            return length / 2, False
+        seen = _settling_time(pilot, tallies.trace)
+        # A pilot can look level before the first channel has failed.
+        cycling = max((cycle.settling_time for cycle in cycles(model, tallies)), default=0)
+        cut = max(seen, start + 2 * passage, start + cycling)
+        is_level = seen <= length / 2
+        following = max(_PILOT_GROWTH * length, cycling)
+        can_go_on = following * work_per_time * _MOST_PILOTS / 2 <= budget
+        if not can_go_on or (is_level and length >= cycling):
+            return min(cut, longest_warmup), is_level and cut <= longest_warmup
+        length = following
+
+
+def _settling_time(pilot: Model, trace: Trace) -> float:
+    """The longest over the jobs held at each phase, and all jobs inside."""
+    times, counts = trace.common()
+    batches = _BATCHES
+    if pilot.period and pilot.run.duration:  # a batch is whole periods, where they are few
+        batches = min(int(pilot.run.duration / pilot.period), _BATCHES)
+    series = counts.transpose(1, 0, 2).astype(float)
+    return max(settling_time(times, runs, batches) for runs in series)
+
+
+def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
+    """The warning that measuring begins before the line has settled, if it has a warm-up."""
+    if not model.run.warmup_time or not tallies["duration"].sum() or not endless(model):
+        return None
+    return _too_new(model, tallies) or _still_filling(model, tallies)
+
+
+def _too_new(model: Model, tallies: Tallies) -> Caution | None:
+    """Channels that wear out all start new, so a short run meets one stage of their lives."""
+    window = tallies["duration"].mean()
+    for cycle in (cycle for phase in model.phases for cycle in failure_cycle(phase, tallies)):
+        is_whole = math.isclose(window / cycle.length, round(window / cycle.length), rel_tol=0.01)
+        if cycle.cv > _WEARS_OUT or window > _CYCLES_THAT_AVERAGE_OUT * cycle.length:
+            continue
+        if model.run.warmup_time < cycle.length:
+            advice = "Lengthen the warm-up, or write 'warmup: auto'."
+        elif cycle.is_regular and not is_whole:
+            advice = "They keep such good time that only a longer duration evens that out."
+        else:
+            continue
+        length = write_time(float(f"{cycle.length:.2g}"), model.time_unit)
+        return Caution(
+            "warmup",
+            f"About {length} pass between {cycle.name}, and every replication starts with new "
+            f"channels, so the run may not meet its fair share of them. {advice}",
+        )
+    return None
+
+
+def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
+    """Once a line has settled, a phase holds as many jobs when measuring begins as later on."""
+    count = len(tallies)
+    duration = tallies["duration"].sum()
+    if model.period and (not model.run.duration or model.run.duration % model.period):
+        return None  # measuring begins and ends at different times of the day
+    if model.is_random and count < 3:
+        return None
+    for phase in model.phases:
+        name = phase.name
+        usual = tallies[f"{name}.present_time"].sum() / duration
+        at_end = tallies[f"{name}.present_end"]
+        at_start = at_end - tallies[f"{name}.entered"] + tallies[f"{name}.gone"]
+        usual = at_end.mean() if model.period else usual
+        shortfall = usual - at_start.mean()
+        if model.is_random:
+            error = math.sqrt(
+                (at_start.var(ddof=1) + at_end.var(ddof=1)) / count / (1 if model.period else 2)
+            )
+            luck = student(2 * count - 2, _FALSE_ALARMS / len(model.phases)) * error
+        else:
+            luck = 1 if at_start.mean() < at_end.mean() else math.inf
+        if shortfall > max(luck, 0.1 * usual, 0.5):
+            return Caution(
+                "warmup",
+                f"The warm-up is too short: when it ends {name} holds {at_start.mean():.1f} jobs, "
+                f"against {usual:.1f} later on. Lengthen it.",
+            )
+    return None

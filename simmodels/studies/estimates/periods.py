@@ -1,0 +1,95 @@
+"""The main metrics of a run period by period, as `--every` gives them."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from simmodels.errors import ModelError, Problem
+from simmodels.measure.metrics.catalog import Catalog, catalog
+from simmodels.measure.metrics.metric import Kind
+from simmodels.measure.periods import Periods
+from simmodels.measure.tallies import Tallies
+from simmodels.model import fields
+from simmodels.model.model import Model
+from simmodels.model.sections import Scope
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.estimates.summary import Summary
+from simmodels.text.documents import from_python
+from simmodels.workload.plan import Plan
+
+_OF_THE_LINE = ("arrived", "served", "lost", "abandoned", "time_in_system_mean", "in_system_mean")
+_OF_A_PHASE = (
+    "wait_mean",
+    "on_time_share",
+    "queue_mean",
+    "busy_mean",
+    "busy_share",
+    "blocked_share",
+)
+_DAYS = "days"  # a tally: on how many days a replication measured a period
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Period:
+    """A stretch of the clock, or of the repeating day, with its metrics."""
+
+    begin: float
+    end: float
+    metrics: dict[str, Interval]
+
+
+def read_every(model: Model, text: object) -> Fraction:
+    """The length of a period as typed for `--every`, in the model's unit."""
+    try:
+        return fields.positive(fields.time)(from_python(text), Scope(model.time_unit))
+    except ValueError as error:
+        raise ModelError(Problem(str(error), setting="--every")) from None
+
+
+def by_period(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
+    """The periods that were measured. Folded over a repeating day, their counts are per day."""
+    periods = Periods(Plan(model), every)
+    run = model.run
+    metrics = _metrics_by_day(model)
+    found = []
+    for index in range(periods.count):
+        own = _tallies_of(index, periods, tallies)
+        if not own["duration"].any():
+            continue
+        begin = (periods.first + index) * every
+        end = begin + every
+        if not periods.is_folded:  # the first and the last may be measured only in part
+            begin = max(begin, run.warmup_time)
+            end = min(end, run.warmup_time + run.duration) if run.duration else end
+        summary = Summary(model, own, metrics=metrics)
+        found.append(Period(float(begin), float(end), {n: summary.interval(n) for n in metrics}))
+    return found
+
+
+def _metrics_by_day(model: Model) -> Catalog:
+    """The metrics that periods show, with each count divided by its days."""
+    known = catalog(model)
+    names = [*_OF_THE_LINE, *(f"{p.name}.{name}" for p in model.phases for name in _OF_A_PHASE)]
+    return {
+        name: replace(known[name], per=_DAYS) if known[name].kind is Kind.COUNT else known[name]
+        for name in names
+        if name in known
+    }
+
+
+def _tallies_of(index: int, periods: Periods, tallies: Tallies) -> Tallies:
+    """One period's tallies, with the number of days over which they were gathered."""
+    length = periods.ticks * tallies.tick
+    duration = tallies.names["duration"]
+    values = tallies.values[:, index :: periods.rows]
+    # A part of a period would pull the average of whole ones down, so it is a last resort.
+    if values[duration].max() < length * (1 - _ROUNDING):
+        for row, partial in enumerate(periods.partial, periods.count):
+            if partial % periods.count == index:
+                values = values + tallies.values[:, row :: periods.rows]
+    # Rounding up keeps a count from being scaled beyond what happened.
+    days = np.maximum(np.ceil(values[duration] / length - _ROUNDING), 1)
+    names = tallies.names | {_DAYS: len(values)}
+    return replace(tallies, names=names, values=np.vstack([values, days]))

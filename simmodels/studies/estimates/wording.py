@@ -1,0 +1,107 @@
+"""Writes numbers, intervals and designs for people, with no more digits than are known."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from simmodels.goals.terms import price_unit
+from simmodels.loading.designs import write_value
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.metric import Kind
+from simmodels.model.model import Model
+from simmodels.statistics.estimate import Interval
+from simmodels.text.quantities import SECONDS
+
+UNDEFINED = "-"
+
+
+def number(value: float, digits: int = 5) -> str:
+    """A number rounded to so many digits, but never past its whole part, as `1,234.5`."""
+    if value and not 1e-5 <= abs(value) < 1e13:
+        return f"{value:.{min(digits, 3)}g}"
+    places = max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+    text = f"{value + 0:,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def figure(interval: Interval, sign: str = "") -> str:
+    """An interval as `3.8 ± 0.6`; if lopsided, `0 (0 to 0.2)`; if open, `17 (12 or more)`."""
+    mean, low, high = interval
+    if mean is None:
+        return UNDEFINED
+    plus = sign if mean > 0 else ""
+    if low == high:
+        return plus + number(mean)
+    if low is None or high is None:
+        limit = f"{number(high or 0, 2)} or less" if low is None else f"{number(low, 2)} or more"
+        return f"{plus}{number(mean, 2)} ({limit})"
+    reach = max(high - mean, mean - low)
+    if min(high - mean, mean - low) < reach / 2 > abs(mean) / 20:
+        return f"{plus}{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
+    places = max(-math.floor(math.log10(reach / 2)), 0)
+    if places > 7 or abs(mean) > 1e13:
+        return f"{plus}{mean:.4g} ± {reach:.1g}"
+    return f"{plus}{mean:,.{places}f} ± {reach:,.{places}f}"
+
+
+def shown_unit(model: Model, metric: str) -> tuple[str, float]:
+    """The unit in which people read a metric, and the factor that converts to it."""
+    kind = catalog(model)[metric].kind
+    time = model.time_unit
+    if kind is Kind.SHARE:
+        return "%", 100
+    if kind is Kind.COST_RATE and time and (per := price_unit(model)):
+        return f"/{per}", float(SECONDS[per] / SECONDS[time])
+    if kind is Kind.RATE:
+        return f"/{time}" if time else "", 1
+    return time or "" if kind is Kind.TIME else "", 1
+
+
+def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") -> str:
+    """A metric's interval as text, in the unit in which people read it."""
+    if interval is None:
+        return UNDEFINED
+    is_percentile = catalog(model)[metric].percentile
+    if interval == (0, 0, None) and not is_percentile:
+        return "0 (not seen)"
+    text = figure(interval.scaled(shown_unit(model, metric)[1]), sign)
+    has_no_limits = interval.mean is not None and interval[1:] == (None, None)
+    if is_percentile and has_no_limits and model.run.replications > 1:
+        return f"{text} (no limits)"  # a bare number would look exact
+    return text
+
+
+def label(model: Model, metric: str, name: str | None = None) -> str:
+    """A metric's name, or the given one, with its unit in brackets."""
+    unit = shown_unit(model, metric)[0]
+    return f"{name or metric} ({unit})" if unit else name or metric
+
+
+def plural(count: int, noun: str) -> str:
+    """A count with its noun, as `1 job` or `2 jobs`."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listing(parts: Sequence[str]) -> str:
+    """The parts as a list in words, as `a, b and c`."""
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def describe_design(settings: Mapping[str, Any]) -> str:
+    """Settings in words, as `3 auxiliary channels and 2 waiting places at main`."""
+    parts = []
+    for path, value in settings.items():
+        owner, _, key = path.rpartition(".")
+        count = write_value(value)
+        ending = "" if value == 1 else "s"
+        phrases = {
+            "channels": f"{count} {owner} channel{ending}",
+            "queue": f"{count} waiting place{ending} at {owner}",
+        }
+        phrases["population"] = f"a population of {count}" + (
+            f" {owner}" if owner != "arrivals" else ""
+        )
+        if owner == "resources":
+            phrases[key] = f"{count} {key} unit{ending}"
+        parts.append(phrases.get(key, f"{path} = {count}"))
+    return listing(parts)

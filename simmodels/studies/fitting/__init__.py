@@ -1,0 +1,1 @@
+"""Finding the distribution that describes observed times."""

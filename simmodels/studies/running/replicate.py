@@ -1,0 +1,72 @@
+"""Runs replications of a model through an engine and the meter."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from simmodels.engine import run as simpy_engine
+from simmodels.errors import Deadlock, ModelError, quote, suggest
+from simmodels.measure.meter import Meter
+from simmodels.measure.periods import PeriodMeter
+from simmodels.measure.records import Block
+from simmodels.measure.tallies import Tallies
+from simmodels.measure.trace import Subject, Tracer
+from simmodels.model.model import Model
+from simmodels.workload.plan import Plan
+
+ENGINES = ("auto", "simpy", "compiled")
+Observer = Callable[[Plan, Block], None]
+
+_VISITS_THAT_REPAY_COMPILING = 200_000  # SimPy does these in the time that Numba takes to load
+
+
+@dataclass(frozen=True)
+class Request:
+    model: Model
+    replications: range
+    engine: str
+    extremes: bool = True  # percentiles and longest queues
+    trace: Subject | None = None
+    every: Fraction | None = None
+
+
+def choose_engine(model: Model, asked: str, visits: float) -> str:
+    """Both engines give the same records, so `auto` is only a choice of speed."""
+    if asked not in ENGINES:
+        raise ModelError(f"there is no engine {quote(asked)}; {suggest(str(asked), ENGINES)}")
+    if asked == "compiled" and model.features:
+        raise ModelError(
+            f"the compiled engine runs only plain first-in-first-out lines, and this model uses "
+            f"{', '.join(model.features[:5])}; use --engine simpy or auto"
+        )
+    if asked == "auto":
+        return (
+            "compiled" if not model.features and visits > _VISITS_THAT_REPAY_COMPILING else "simpy"
+        )
+    return asked
+
+
+def blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
+    if engine == "simpy":
+        return simpy_engine.run(plan, replications)
+    from simmodels.compiled import run as compiled_engine
+
+    return compiled_engine.run(plan, replications)
+
+
+def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
+    plan = Plan(request.model)
+    meter = Meter(plan, request.replications, request.extremes)
+    tracer = Tracer(plan, request.trace) if request.trace else None
+    periods = PeriodMeter(plan, request.replications, request.every) if request.every else None
+    folders = [folder.fold for folder in (meter, tracer, periods) if folder]
+    try:
+        for block in blocks(plan, request.replications, request.engine):
+            for fold in folders:
+                fold(block)
+            for observe in observers:
+                observe(plan, block)
+    except Deadlock as deadlock:
+        return Tallies.of_deadlock(str(deadlock))
+    trace = tracer.trace() if tracer else None
+    return replace(meter.tallies(), trace=trace, periods=periods.tallies() if periods else None)

@@ -1,0 +1,1 @@
+"""Text into values: numbers with units, and YAML with line numbers."""

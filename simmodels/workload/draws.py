@@ -1,0 +1,34 @@
+"""Random times, drawn ahead in blocks from streams that are keyed by name."""
+
+from collections.abc import Sequence
+
+from simmodels.arrays import Integers
+from simmodels.model.distributions.base import Distribution, Sampler
+from simmodels.model.fields import same_name
+from simmodels.model.line.phase import Phase
+from simmodels.workload.plan import Plan
+from simmodels.workload.streams import Stream
+
+
+class Draws:
+    """The successive values of one source of chance, a row for each replication."""
+
+    def __init__(self, sample: Sampler, stream: Stream) -> None:
+        self.sample, self.stream = sample, stream
+
+    def take(self, count: int) -> Integers:
+        return self.sample(self.stream, count)
+
+
+def stream_name(purpose: str, *owners: str | None) -> list[str]:
+    return [purpose, *(same_name(owner) for owner in owners if owner)]
+
+
+def draws_of(plan: Plan, law: Distribution, replications: Sequence[int], *name: str) -> Draws:
+    return Draws(plan.sampler(law), Stream(plan.model.run.seed, replications, *name))
+
+
+def service_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> Draws:
+    """On a plain line."""
+    (law,) = phase.services()
+    return draws_of(plan, law, replications, *stream_name("service", phase.name))

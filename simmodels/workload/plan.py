@@ -1,0 +1,88 @@
+"""A model as the engines need it: with a clock, and its run in ticks."""
+
+from functools import cached_property
+
+from simmodels import limits
+from simmodels.errors import Deadlock, ModelError
+from simmodels.model.clock import LONGEST
+from simmodels.model.distributions.base import Distribution, Sampler
+from simmodels.model.flow.means import longest_silence
+from simmodels.model.flow.size import backlog, clock_for, expected_size
+from simmodels.model.model import Model
+from simmodels.text.quantities import write_time
+
+LAST_TICK = LONGEST - 1
+SERIES = 10**9  # a series of replications is numbered from a multiple of this
+_SURELY_PAST = 1.05  # times the limit on jobs inside
+_EARLY_SIGN = 0.02  # of that limit
+_STALLED = 30  # times the longest that a working line could go without finishing a job
+
+
+class Plan:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.size = expected_size(model)
+        clock = clock_for(model, self.size)
+        assert clock, "loading refuses a model that no clock fits"
+        self.clock = clock
+        self.warmup = clock.ticks(model.run.warmup_time)
+        # The window is (opening, end]. With no warm-up it includes time 0.
+        self.opening = self.warmup or -1
+        duration = model.run.duration
+        self.end = self.warmup + clock.ticks(duration) if duration else None
+        self.most_inside = min(limits.JOBS_INSIDE, limits.DRAWS_INSIDE // len(model.phases))
+        self._samplers: dict[int, Sampler] = {}
+
+    def sampler(self, law: Distribution) -> Sampler:
+        """Made once, since one for a million observed times takes a while."""
+        if id(law) not in self._samplers:
+            self._samplers[id(law)] = law.sampler(self.clock)
+        return self._samplers[id(law)]
+
+    def check_crowd(self, inside: int, now: int) -> None:
+        """Stops a run that is bound to pass the limit early, before it has taken gigabytes."""
+        if inside > self.most_inside:
+            held = "more than"
+        elif inside > _EARLY_SIGN * self.most_inside and self._will_overflow:
+            held = f"{inside:,} jobs, and before the end it would hold more than"
+        else:
+            return
+        raise ModelError(
+            f"at time {self.clock.time(now):,.6g} the line holds {held} the limit of "
+            f"{self.most_inside:,} jobs; it is overloaded: add channels or limit the queue"
+        )
+
+    @cached_property
+    def _will_overflow(self) -> bool:
+        return backlog(self.model) > _SURELY_PAST * self.most_inside
+
+    def check_progress(self, since: int, now: int) -> None:
+        """Stops a run that ends by its jobs, if it has long come no nearer to that end."""
+        silence = self.clock.time(now - since)
+        if silence > _STALLED * longest_silence(self.model):
+            fate = "been served" if self.model.run.jobs else "left the line"
+            length = write_time(float(f"{silence:.2g}"), self.model.time_unit)
+            raise self.never_ends(f"no job has {fate} for {length}")
+
+    def never_ends(self, reason: str) -> Deadlock:
+        return Deadlock(
+            f"The run does not end: {reason}. Check that jobs can reach the exit, or give the run "
+            "a duration to see what becomes of them."
+        )
+
+    def check_clock(self, now: int) -> None:
+        """Stops a run that has outlasted its clock."""
+        if now > LAST_TICK:
+            raise self.out_of_time()
+
+    def stuck(self, now: int) -> ModelError:
+        return ModelError(
+            f"time cannot advance past {self.clock.time(now):,.6g}: jobs keep coming and going "
+            "at that instant; give the arrivals or the service a time above 0"
+        )
+
+    def out_of_time(self) -> ModelError:
+        return ModelError(
+            f"the run has not ended by time {self.clock.time(LAST_TICK):.3g}, the limit of its "
+            "clock; give it a run.duration"
+        )

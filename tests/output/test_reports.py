@@ -1,0 +1,241 @@
+"""Reports, charts and the files of --out."""
+
+import csv
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from lines import exponential, line, phase, sequence
+from python_calamine import CalamineWorkbook
+
+import simmodels
+from simmodels.cli.main import main
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+SHORT = {"run.duration": "40 h", "run.warmup": "4 h", "run.replications": 5}
+HOSTILE = ["=1+1", "<script>alert(1)</script>", "$x^$ \\frac", "_洗浄 цех"]
+BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+def page_of(result, folder):
+    simmodels.save(result, folder / "report.html")
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def words_of(page):
+    return html.unescape(re.sub(r"<[^>]*>", "", page))
+
+
+@pytest.fixture(scope="module")
+def search():
+    model = simmodels.load(CONFIGS / "two_phase.yaml", SHORT)
+    return simmodels.optimize(model, {"auxiliary.channels": range(1, 6)}, tolerance="5%")
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    phases = [{"name": name, "queue": 1, "service": exponential(1)} for name in HOSTILE]
+    model = {"name": "<b>Title</b>", "arrivals": {"rate": 1}, "phases": phases}
+    return simmodels.simulate(model | {"run": {"duration": 50, "replications": 3}})
+
+
+def test_a_report_opens_with_the_answer_and_needs_nothing_else(search, tmp_path):
+    page = page_of(search, tmp_path)
+    assert page.replace("\N{NO-BREAK SPACE}", " ").index(
+        html.escape(search.sentence, quote=False)
+    ) < page.index("<svg")
+    charts = "designs diagram time_split waits queue_lengths queues_over_time timeline"
+    assert re.findall(r'<figure id="(\w+)"', page) == charts.split()
+    assert not re.search(r'(src|href)="(?!#|data:)|<script|@import', page)
+    assert page == page_of(search, tmp_path)
+
+
+def test_the_model_and_command_in_a_report_repeat_the_study(search, tmp_path, monkeypatch, capsys):
+    command, model = map(
+        html.unescape, re.findall("<pre>(.*?)</pre>", page_of(search, tmp_path), re.S)
+    )
+    (tmp_path / "model.yaml").write_text(model, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    assert main([*command.replace('"', "").split()[1:], "--format", "json"]) == 0
+    assert json.loads(capsys.readouterr().out)["answer"] == search.sentence
+
+
+def test_exact_values_stand_beside_simulated_ones(tmp_path):
+    model = line({"rate": 0.75}, phase(exponential(1)), duration=200, replications=3)
+    words = words_of(page_of(simmodels.simulate(model), tmp_path))
+    assert re.search(r"queue_mean2\.25\d", words)  # ρ² / (1 - ρ), then the simulated figure
+
+
+def test_the_timeline_shows_blocking_where_a_hand_calculation_has_it():
+    model = line({"times": [0, 0]}, phase(1), phase(sequence(4), queue=0), replications=1)
+    (axes,) = simmodels.charts(simmodels.simulate(model))["timeline"].axes
+    bars = [
+        path.get_extents().intervalx.tolist() for c in axes.collections for path in c.get_paths()
+    ]
+    assert sorted(bars) == [[0, 1], [1, 2], [1, 5], [2, 5], [5, 9]]
+
+
+def test_two_settings_give_a_heat_map_of_the_means():
+    vary = {"auxiliary.channels": [1, 2, 3], "main.queue": [0, 4]}
+    result = simmodels.sweep(simmodels.load(CONFIGS / "two_phase.yaml", SHORT), vary)
+    cells = simmodels.charts(result)["designs"].axes[0].images[0].get_array()
+    assert cells.T.ravel().tolist() == pytest.approx(60 * result.compare()["cost_rate"])
+
+
+@pytest.mark.parametrize("example", ["call_centre", "works", "trucks", "inspection"])
+def test_every_feature_can_be_reported(example, tmp_path):
+    result = simmodels.simulate(simmodels.load(CONFIGS / f"{example}.yaml", SHORT), every="2 h")
+    page = page_of(result, tmp_path)
+    assert 'id="periods"' in page
+    assert all(name in words_of(page) for name in (*result.model.types, *result.model.resources))
+
+
+def test_names_stay_text_in_a_page_and_its_charts(hostile, tmp_path):
+    page = page_of(hostile, tmp_path)
+    assert "<script" not in page
+    assert "<b>Title" not in page
+    diagram = ElementTree.fromstring(re.search("<svg.*?</svg>", page, re.S)[0])
+    labels = [text.text for text in diagram.iter("{http://www.w3.org/2000/svg}text")]
+    assert {"=1+1", "$x^$ \\frac", "_洗浄 цех"} <= set(labels)
+
+
+def test_names_stay_text_and_numbers_stay_numbers_in_a_workbook(hostile, tmp_path):
+    simmodels.save(hostile, path := tmp_path / "out.xlsx")
+    with zipfile.ZipFile(path) as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist())
+    rows = (
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name("results", load_merged_cells=False)
+        .to_python()
+    )
+    means = {row[0]: row[1] for row in rows}
+    assert means["=1+1.entered"] == pytest.approx(hostile["=1+1.entered"].mean)
+
+
+def test_names_stay_text_in_a_csv_file(hostile, tmp_path):
+    simmodels.save(hostile, path := tmp_path / "out.csv")
+    names = [row["metric"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())]
+    assert {"'=1+1.entered", "_洗浄 цех.entered"} <= set(names)
+    assert not any(name.startswith("=") for name in names)
+
+
+def test_results_display_in_a_notebook(search, hostile):
+    exact = simmodels.theory(CONFIGS / "mm1.yaml")
+    for result in (search, hostile, exact, simmodels.fit([1.2, 3.4, 2.2, 5.1])):
+        assert "<table" in result._repr_html_()
+        assert "<script" not in result._repr_html_()
+        assert len(repr(result).splitlines()) > 3
+
+
+@pytest.mark.parametrize(
+    "option", [("--out", "no/x.csv"), ("--out", "x.txt"), ("--report", "x.csv")]
+)
+def test_a_bad_path_is_refused_before_simulating(option, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("simmodels.api.simulate", lambda *a, **k: pytest.fail("it simulated"))
+    assert main([str(CONFIGS / "mm1.yaml"), *option]) == 2
+    assert "cannot be written" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_run_leaves_an_earlier_file_as_it_was(tmp_path):
+    (path := tmp_path / "out.json").write_text("earlier")
+    deadlocking = ["--set", "inspect.queue=0", "--set", "adjust.queue=0"]
+    assert main([str(CONFIGS / "inspection.yaml"), *deadlocking, "--out", str(path)]) == 1
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.skipif(
+    not BROWSER and not os.environ.get("SIMMODELS_NEEDS_BROWSER"), reason="needs Chromium"
+)
+@pytest.mark.parametrize("width", [375, 1200])
+def test_a_browser_lays_the_report_out_within_the_screen(search, width, tmp_path):
+    # The report allows no script, so a page around it does the measuring.
+    frame = f"""<iframe width={width} srcdoc="{html.escape(page_of(search, tmp_path))}"></iframe>
+    <script>onload = () => {{
+      const page = frames[0].document, root = page.documentElement;
+      const heights = [...page.querySelectorAll("svg")].map(s => s.getBoundingClientRect().height);
+      document.body.textContent = JSON.stringify([root.scrollWidth - root.clientWidth, heights]);
+    }}</script>"""
+    (tmp_path / "frame.html").write_text(f"<meta charset=utf-8>{frame}", encoding="utf-8")
+    off = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    flags = ["--headless", "--no-first-run", *(f"--disable-{feature}" for feature in off)]
+    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
+    shown = subprocess.run(
+        [BROWSER, *flags, (tmp_path / "frame.html").as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    overflow, heights = json.loads(re.search(r"<body>(\[.*\])", shown.stdout)[1])
+    assert overflow == 0
+    heights.remove(0)  # the chart of designs comes in two sizes, and one is hidden
+    assert len(heights) == 7
+    assert min(heights) > 100
+
+
+CLOCKWORK = {
+    "time_unit": "min",
+    "arrivals": {"interval": 10},
+    "phases": [{"name": "saw", "service": 5}, {"name": "oven 1", "channels": 2, "service": 1}],
+    "run": {"duration": 60, "replications": 2},
+    "costs": {"saw.channel_time": "30/h"},
+}
+
+
+def test_a_workbook_of_designs_opens_in_the_units_of_the_report(tmp_path):
+    simmodels.save(simmodels.sweep(CLOCKWORK, {"saw.channels": [1, 2]}), tmp_path / "a.xlsx")
+    book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+
+    def column(sheet, heading):
+        header, *rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
+        return [row[header.index(heading)] for row in rows]
+
+    assert book.sheet_names[0] == "comparison"
+    assert column("comparison", "cost_rate (/h)") == pytest.approx([30, 60])
+    assert column("results", "cost_rate") == pytest.approx([0.5, 1])
+    assert column("costs", "price") == ["30/h"]
+    assert column("costs", "cost_rate (/h)") == pytest.approx([30])
+    assert "min" in column("units", "unit")[column("units", "metric").index("cost_rate")]
+
+
+def test_only_a_phase_with_several_channels_numbers_them():
+    (axes,) = simmodels.charts(simmodels.simulate(CLOCKWORK))["timeline"].axes
+    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["saw", "oven 1 #1", "oven 1 #2"]
+
+
+def test_charts_display_in_a_notebook_with_plain_percents(search):
+    fitted = simmodels.fit([1.2, 3.4, 2.2, 5.1])
+    charts = simmodels.charts(search) | simmodels.charts(fitted)
+    assert all(chart._repr_svg_().startswith("<svg") for chart in charts.values())
+    percent = charts["waits"].axes[0].yaxis.get_major_formatter()
+    assert [percent(0.3), percent(0.025)] == ["30%", "2.5%"]
+
+
+def test_a_few_designs_fit_a_phone_and_an_interval_stays_on_one_line(search, tmp_path):
+    page = page_of(search, tmp_path)
+    figure = re.search(r'<figure id="designs".*?</figure>', page, re.S)[0]
+    assert re.findall(r'<svg[^>]* width="([\d.]+)pt', figure) == ["648", "316.8"]
+    assert "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}" in re.search(r'class="answer">.*', page)[0]
+
+
+def test_with_no_feasible_design_none_is_called_the_best(tmp_path):
+    found = simmodels.optimize(CLOCKWORK, {"saw.channels": [1, 2]}, require="served >= 100")
+    assert "2 designs, the nearest first." in page_of(found, tmp_path)
+
+
+def test_a_report_says_when_it_leaves_queues_out(search, tmp_path):
+    phases = [{"name": f"p{k}", "service": 2 + k} for k in range(5)]
+    result = simmodels.simulate(
+        CLOCKWORK | {"arrivals": {"interval": 1}, "phases": phases, "costs": {}}
+    )
+    assert "Only the 4 longest queues are drawn." in page_of(result, tmp_path)
+    assert "longest queues" not in page_of(search, tmp_path)
