@@ -21,7 +21,8 @@ from simmodels.arrays import Integers
 # Numba's cache notices changes to this file alone, so it imports no values.
 _NEVER = 2**62
 _JOB, _CHANNEL, _ENTERED, _STARTED, _FINISHED, _LEFT = range(6)
-_FEW_PHASES, _AHEAD = 3, np.uint64(256)
+_FEW_PHASES = 3
+_AHEAD = np.uint64(256)
 _ONE = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
 
 
@@ -64,7 +65,8 @@ def _pass_through(
         if size == 0:
             return finish, row
         earliest, earliest_row, finish, row = _ordered(finish, row, due[k, 0], rows[k, 0])
-        at, child = np.uint64(0), _ONE
+        at = np.uint64(0)
+        child = _ONE
         while child < size:  # always to the bottom: a test for stopping early is hard to predict
             other = min(child + _ONE, size - _ONE)
             child += np.uint64(
@@ -73,8 +75,10 @@ def _pass_through(
             due[k, at], rows[k, at], finish, row = _ordered(
                 finish, row, due[k, child], rows[k, child]
             )
-            at, child = child, child + child + _ONE
-        due[k, at], rows[k, at] = finish, row
+            at = child
+            child = child + child + _ONE
+        due[k, at] = finish
+        rows[k, at] = row
         return earliest, earliest_row
 
     def hold(k: Any, finish: Any, row: Any) -> None:
@@ -82,24 +86,29 @@ def _pass_through(
         held[k] += _ONE
         while at and finish < due[k, (at - _ONE) >> _ONE]:
             parent = (at - _ONE) >> _ONE
-            due[k, at], rows[k, at] = due[k, parent], rows[k, parent]
+            due[k, at] = due[k, parent]
+            rows[k, at] = rows[k, parent]
             at = parent
-        due[k, at], rows[k, at] = finish, row
+        due[k, at] = finish
+        rows[k, at] = row
 
     def move(run: Any, first: Any, slot: Any, time: Any, draining: bool) -> None:
         """A job enters a phase. That settles which job leaves it next, which enters the next..."""
         for k in range(np.uint64(first), np.uint64(phases)):
             if draining and k == np.uint64(first):
                 held[k] -= _ONE
-                finish, row = due[k, held[k]], rows[k, held[k]]
+                finish = due[k, held[k]]
+                row = rows[k, held[k]]
             else:
                 turn = entered[k]
                 entered[k] += _ONE
                 row = np.uint64(offsets[k, run]) + turn
                 start = max(time, freed[0, k, turn])
                 finish = min(start + services[k, run, slot], _NEVER)
-                visits[_JOB, k, row], visits[_CHANNEL, k, row] = slot, freed[1, k, turn]
-                visits[_ENTERED, k, row], visits[_STARTED, k, row] = time, start
+                visits[_JOB, k, row] = slot
+                visits[_CHANNEL, k, row] = freed[1, k, turn]
+                visits[_ENTERED, k, row] = time
+                visits[_STARTED, k, row] = start
                 visits[_FINISHED, k, row] = finish
                 if np.int64(held[k]) + 1 < channels[k] and (held[k] == 0 or due[k, 0] > start):
                     hold(k, finish, row)
@@ -110,15 +119,18 @@ def _pass_through(
                 time = max(time, freed[0, after, entered[after] - np.uint64(places[after])])
             turn = np.uint64(channels[k]) + left[k]
             left[k] += _ONE
-            freed[0, k, turn], freed[1, k, turn] = time, visits[_CHANNEL, k, row]
+            freed[0, k, turn] = time
+            freed[1, k, turn] = visits[_CHANNEL, k, row]
             slot = np.uint64(visits[_JOB, k, row])
-            visits[_JOB, k, row], visits[_LEFT, k, row] = numbers[slot], time
+            visits[_JOB, k, row] = numbers[slot]
+            visits[_LEFT, k, row] = time
         jobs[1, np.uint64(offsets[phases, run]) + slot] = time
 
     def fetch_ahead(run: Any) -> None:
         """The processor cannot follow so many arrays at once, but can clear a stretch of each."""
         for k in range(phases):
-            row, turn = offsets[k, run] + np.int64(entered[k]), channels[k] + np.int64(left[k])
+            row = offsets[k, run] + np.int64(entered[k])
+            turn = channels[k] + np.int64(left[k])
             for column in range(len(visits)):
                 visits[column, k, row : row + np.int64(_AHEAD)] = 0
             for column in range(len(freed)):
@@ -126,15 +138,22 @@ def _pass_through(
 
     slot: Any
     for run in range(np.uint64(len(arrivals))):
-        entered[:], left[:] = 0, 0
-        fed, lost = np.uint64(offsets[phases, run]), offsets[phases + 1, run]
+        entered[:] = 0
+        left[:] = 0
+        fed = np.uint64(offsets[phases, run])
+        lost = offsets[phases + 1, run]
         for index in range(np.uint64(arrivals.shape[1])):
             if phases > _FEW_PHASES and not index & (_AHEAD - _ONE):
                 fetch_ahead(run)
-            k, slot, time = 0, index, arrivals[run, index]
-            jobs[0, fed], jobs[2, fed] = time, 1
+            k = 0
+            slot = index
+            time = arrivals[run, index]
+            jobs[0, fed] = time
+            jobs[2, fed] = 1
             if index < np.uint64(len(inside)):
-                k, slot, time = inside[index, 0], np.uint64(inside[index, 1]), inside[index, 2]
+                k = inside[index, 0]
+                slot = np.uint64(inside[index, 1])
+                time = inside[index, 2]
             else:
                 ahead = np.int64(entered[0]) - places[0]
                 room_at = freed[0, 0, np.uint64(ahead)] if ahead >= 0 else 0
@@ -143,9 +162,12 @@ def _pass_through(
                 if time > last_arrival:
                     break
                 if room_at > time:
-                    jobs[1, fed], jobs[2, fed] = time, 0
-                    losses[0, lost], losses[1, lost] = numbers[slot], time
-                    fed, lost = fed + _ONE, lost + 1
+                    jobs[1, fed] = time
+                    jobs[2, fed] = 0
+                    losses[0, lost] = numbers[slot]
+                    losses[1, lost] = time
+                    fed = fed + _ONE
+                    lost = lost + 1
                     continue
             fed += _ONE
             move(run, k, slot, time, False)
@@ -153,7 +175,8 @@ def _pass_through(
             while held[k]:
                 move(run, k, np.uint64(0), 0, True)
             offsets[k, run + _ONE] = offsets[k, run] + np.int64(entered[k])
-        offsets[phases, run + _ONE], offsets[phases + 1, run + _ONE] = fed, lost
+        offsets[phases, run + _ONE] = fed
+        offsets[phases + 1, run + _ONE] = lost
 
 
 try:

@@ -31,6 +31,7 @@ np.empty(31 << 20, dtype=np.uint8)
 
 
 def run(plan: Plan, replications: range, block_size: int | None = None) -> Iterator[Block]:
+    """The blocks of these replications. Short replications share a block."""
     usual = max(_MOST_VISITS_IN_BLOCK // len(plan.model.phases), _FEWEST_JOBS_IN_BLOCK)
     block_size = block_size or min(usual, JOBS_IN_BLOCK)
     jobs = math.ceil(plan.size.jobs + 4.5 * math.sqrt(plan.size.jobs)) + 1
@@ -49,7 +50,8 @@ def run(plan: Plan, replications: range, block_size: int | None = None) -> Itera
 
 class _Line:
     def __init__(self, plan: Plan, replications: range) -> None:
-        model, self.plan = plan.model, plan
+        model = plan.model
+        self.plan = plan
         self.replications = np.array(replications)
         self.times = ArrivalTimes(plan, model.arrivals[0], replications)
         self.draws = [service_draws(plan, phase, replications) for phase in model.phases]
@@ -78,7 +80,9 @@ class _Line:
             self._carry_over(block)
 
     def _check_standstill(self) -> None:
-        model, jobs, now = self.plan.model, len(self.numbers), max(self.since, 0)
+        model = self.plan.model
+        jobs = len(self.numbers)
+        now = max(self.since, 0)
         source = model.arrivals[0]
         if source.saturated and not source.count:
             room = sum(p.channels + model.places(k) for k, p in enumerate(model.phases))
@@ -116,7 +120,9 @@ class _Line:
         self.services = services
 
     def _pass_through(self) -> tuple[Table[Jobs], list[Table[Visits]], Table[Losses]]:
-        model, slots, rows = self.plan.model, len(self.numbers), self.arrivals.size
+        model = self.plan.model
+        slots = len(self.numbers)
+        rows = self.arrivals.size
         phases = len(model.phases)
         # No more channels or places can matter than there are jobs.
         self.channels = np.array([min(p.channels, slots) for p in model.phases], dtype=np.int64)
@@ -144,7 +150,8 @@ class _Line:
         ends = np.full(len(exhausted), self.plan.end or NEVER)
         if self.plan.end is None:
             for index, (low, high) in enumerate(pairwise(jobs.offsets.tolist())):
-                left, served = jobs.columns.left[low:high], jobs.columns.served[low:high]
+                left = jobs.columns.left[low:high]
+                served = jobs.columns.served[low:high]
                 if exhausted[index]:
                     ends[index] = left.max(initial=max(self.since, 0))
                 if wanted := self.still_to_serve:
@@ -161,7 +168,8 @@ class _Line:
             self.still_to_serve -= int(np.count_nonzero(gone))
         kept = np.flatnonzero(left > now)
         self.plan.check_crowd(int(np.count_nonzero(arrived[kept] <= now)), now)
-        self.numbers, self.arrivals = self.numbers[kept], arrived[None, kept]
+        self.numbers = self.numbers[kept]
+        self.arrivals = arrived[None, kept]
         self.services = self.services[:, :, kept]
         inside = [self._carry_phase(k, r.visits.columns, now) for k, r in enumerate(block.phases)]
         self.inside = np.vstack(inside[::-1])
@@ -176,7 +184,8 @@ class _Line:
             self.opened[k] += started - self.turns[k].shape[1]
             self.turns[k] = taken
         else:
-            first, unused = self.channels[k], self.turns[k][:, started:]
+            first = self.channels[k]
+            unused = self.turns[k][:, started:]
             freed = self.freed[:, k, first : first + entered - len(present)]
             skipped = max(started - self.turns[k].shape[1], 0)
             self.turns[k] = np.hstack([taken, unused, freed[:, skipped:]])

@@ -73,6 +73,7 @@ class Layout:
         return self.positions.get(Slot("service", phase, channel), phase)
 
     def sampler(self, slot: Slot, job_type: str | None) -> Sampler:
+        """The function that draws the values of a slot for one type of job."""
         if slot.purpose in _SAMPLERS:
             return _SAMPLERS[slot.purpose]
         phase = self.phases[slot.phase]
@@ -83,6 +84,7 @@ class Layout:
         return self.plan.sampler(law) if law else constant_sampler(NEVER)
 
     def stream_name(self, slot: Slot, job_type: str | None) -> list[str]:
+        """The name that seeds a slot's random stream."""
         return stream_name(slot.purpose, self.phases[slot.phase].name, job_type)
 
 

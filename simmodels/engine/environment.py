@@ -30,6 +30,7 @@ class Environment(simpy.Environment):
 
     @property
     def now(self) -> float:
+        """The time in the model's unit."""
         return self.clock.time(self.ticks)
 
     def timeout(self, delay: Any = 0, value: Any = None) -> simpy.Timeout:

@@ -50,6 +50,7 @@ class Lineup:
         self._push((job.priority, -float("inf"), -next(self.joins), job))
 
     def popleft(self) -> Job:
+        """Takes out the job whose turn it is."""
         job = self._first()
         priority, key, _, _ = heappop(self.heap)
         del self.entries[job]
@@ -58,6 +59,7 @@ class Lineup:
         return job
 
     def remove(self, job: Job) -> None:
+        """Takes out a job wherever it stands."""
         del self.entries[job]
         if len(self.heap) > 2 * len(self.entries) + 32:  # or removed entries could pile up
             self.heap = list(self.entries.values())

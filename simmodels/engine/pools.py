@@ -40,6 +40,7 @@ class Pool:
         return self.env.event().succeed()
 
     def record_hold(self, request: "Request", end: int) -> None:
+        """Writes down that a request held units from its grant until `end`."""
         self.log += pack_hold(request.job, request.needs[self], request.granted, end)
 
 

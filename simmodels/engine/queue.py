@@ -126,10 +126,12 @@ class Queue(simpy.Store):
         return self.put_queue.popleft().succeed().item
 
     def end_stay(self, job: Job) -> None:
+        """Notes that a job no longer has a waiting place."""
         self.record_stay(job, self.env.ticks)
         job.queued = NEVER
 
     def record_stay(self, job: Job, end: int) -> None:
+        """Writes down that a job was in the queue until `end`."""
         self.log.queue += pack_span(0, job.number, job.queued, end, job.type_index)
 
     # SimPy calls these two hooks for the first request in line.

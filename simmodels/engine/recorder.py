@@ -34,6 +34,7 @@ class PhaseLog:
         self.losses = bytearray()
 
     def drain(self) -> PhaseRecords:
+        """Gives out what has been recorded, and starts afresh."""
         states = {state: _drain(packed, Spans) for state, packed in self.states.items() if packed}
         losses = _drain(self.losses, Losses) if self.losses else None
         return PhaseRecords(_drain(self.visits, Visits), _drain(self.queue, Spans), states, losses)
@@ -50,6 +51,7 @@ class Recorder:
         self.holds = {name: bytearray() for name in model.resources}
 
     def drain(self, now: int, is_last: bool) -> Block:
+        """Gives out what has been recorded, and starts afresh."""
         block = Block(
             np.array([self.replication]),
             np.array([self.since]),

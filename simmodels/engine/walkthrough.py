@@ -5,6 +5,8 @@ Records do not show the states within one instant, so this watches the engine it
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import count
 from typing import Any
 
 import simpy
@@ -18,6 +20,7 @@ from simmodels.engine.instant import ARRIVAL, END, FINISH, PREEMPT, Alarm
 from simmodels.engine.replication import Replication
 from simmodels.errors import Deadlock
 from simmodels.measure.states import BLOCKED, STARVED
+from simmodels.model.clock import NEVER
 from simmodels.workload.plan import Plan
 
 _ALWAYS_SHOWN = ("finish", "failure", "repair", "shift")  # the others only if they change something
@@ -37,29 +40,32 @@ class Step:
 
 
 class _WatchedEnvironment(Environment):
-    """Keeps its own list of the scheduled events."""
+    """Keeps a copy of the event list, which SimPy does not show."""
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan.clock, plan.model.time_unit)
-        self.scheduled: dict[simpy.Event, tuple[int, int]] = {}  # when, and in which turn
+        self.agenda: list[tuple[int, int, int, simpy.Event]] = []  # a heap by time, turn and order
+        self.order = count()
 
     def schedule(self, event: simpy.Event, priority: Any = NORMAL, delay: Any = 0) -> None:
         super().schedule(event, priority, delay)
-        self.scheduled.pop(event, None)
-        self.scheduled[event] = (self.ticks + delay, priority)
+        heappush(self.agenda, (self.ticks + delay, priority, next(self.order), event))
 
-    def next_event(self) -> simpy.Event | None:
-        self.scheduled = {e: when for e, when in self.scheduled.items() if not e.processed}
-        return min(self.scheduled, key=self.scheduled.__getitem__, default=None)
+    def step(self) -> None:
+        if self.agenda:
+            heappop(self.agenda)
+        super().step()
 
     def due(self, first_turn: int, last_turn: int) -> float | None:
         """When the next event of these turns is due, leaving out those that nobody waits for."""
-        awaited = (when for event, when in self.scheduled.items() if event.callbacks)
-        times = [time for time, turn in awaited if first_turn <= turn < last_turn]
+        awaited = (entry for entry in self.agenda if entry[-1].callbacks)
+        times = [time for time, turn, _, _ in awaited if first_turn <= turn < last_turn]
         return self.clock.time(min(times)) if times else None
 
 
 class _Walk:
+    """Plays the first replication one step at a time."""
+
     def __init__(self, plan: Plan) -> None:
         self.env = _WatchedEnvironment(plan)
         self.replication = Replication(self.env, plan, 0)
@@ -70,12 +76,10 @@ class _Walk:
         boundary = self.replication.boundary
         arrived = boundary.arrived
         losses = self._losses()
-        name, job = self._name_of_next()
+        name, job = self._next_event()
+        same_step = (("", None), ("move", job))
         self.env.step()
-        while self.env.peek() == self.env.ticks and self._name_of_next() in (
-            ("", None),
-            ("move", job),
-        ):
+        while self.env.peek() == self.env.ticks and self._next_event() in same_step:
             self.env.step()
         if name in ("", "arrival") and boundary.arrived > arrived:
             return self.state("lost" if self._losses() > losses else "arrival", boundary.arrived)
@@ -83,24 +87,8 @@ class _Walk:
         has_changed = (step.queues, step.channels) != (before.queues, before.channels)
         return step if name.startswith(_ALWAYS_SHOWN) or (name and has_changed) else None
 
-    def _losses(self) -> int:
-        return sum(len(log.losses) for log in self.replication.recorder.phases)
-
-    def _name_of_next(self) -> tuple[str, int | None]:
-        """What the next event is called, and the number of its job. A hand-over has no name."""
-        event = self.env.next_event()
-        if event is None or not event.callbacks or not isinstance(event, simpy.Timeout):
-            return "", None
-        if not isinstance(event, Alarm):
-            return "process", None
-        turn = self.env.scheduled[event][1]
-        for phase in self.replication.phases:
-            for channel in phase.channels:
-                if channel.alarm is event and channel.job:
-                    return f"finish {phase.name}" if turn < PREEMPT else "move", channel.job.number
-        return "end" if turn == END else event.name, event.job and event.job.number
-
     def state(self, event: str, job: int | None) -> Step:
+        """The line as it is now, under this heading."""
         phases = self.replication.phases
         return Step(
             self.env.now,
@@ -112,16 +100,35 @@ class _Walk:
             self.env.due(FINISH, PREEMPT),
         )
 
+    def _losses(self) -> int:
+        return sum(len(log.losses) for log in self.replication.recorder.phases)
+
+    def _next_event(self) -> tuple[str, int | None]:
+        """What it is called, and the number of its job. A hand-over has no name."""
+        if not self.env.agenda:
+            return "", None
+        _, turn, _, event = self.env.agenda[0]
+        if not event.callbacks or not isinstance(event, simpy.Timeout):
+            return "", None
+        if not isinstance(event, Alarm):
+            return "process", None
+        for phase in self.replication.phases:
+            for channel in phase.channels:
+                if channel.alarm is event and channel.job:
+                    name = f"finish {phase.name}" if turn < PREEMPT else "move"
+                    return name, channel.job.number
+        return "end" if turn == END else event.name, event.job.number if event.job else None
+
 
 def _shown(channel: Channel) -> tuple[str, int | None]:
     state = channel.log.state or STARVED
-    if channel.job and not channel.has_work_left and channel.job.finished <= channel.env.ticks:
+    if channel.job and channel.job.finished != NEVER:
         state = BLOCKED  # if only until its turn to move
     return state.name, channel.job.number if channel.job else None
 
 
 def steps(plan: Plan) -> Iterator[Step]:
-    """Those of the first replication."""
+    """The steps of the first replication."""
     walk = _Walk(plan)
     try:
         while True:

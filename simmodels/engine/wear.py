@@ -21,12 +21,14 @@ class Wear:
         return self.worn_out
 
     def use(self, work: int) -> None:
+        """Counts work that is about to start, and sets the failure if it falls within it."""
         if 0 <= self.life <= work:
             self.alarm.cancel()
             self.alarm = Alarm(self.env, "failure").call(self.worn_out.succeed, self.life, STOP)
         self.life -= work
 
     def take_back(self, work: int) -> None:
+        """Uncounts work that an interruption has left undone."""
         self.life += work
         if self.life:  # a failure that is due now still happens
             self.alarm.cancel()

@@ -23,7 +23,7 @@ class Histogram:
     counts: Integers  # a row for each group, a column for each bucket
 
     def edges(self, buckets: Any = None) -> tuple[Floats, Floats]:
-        """The lower and upper edges, in ticks, of the given buckets or of its own."""
+        """The lower and upper edges of the buckets, in ticks."""
         buckets = self.buckets if buckets is None else buckets
         low, high = (((buckets + _ZERO + up) << _SHIFT).view(np.float64) for up in (0, 1))
         return low * (buckets > 0), high * (buckets > 0)

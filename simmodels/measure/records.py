@@ -1,7 +1,7 @@
 """What an engine gives out. Everything that is measured, logged or drawn comes from these.
 
 Each kind of record is a tuple of columns. Times are in ticks, and one that has not been reached
-is later than the block's watermark.
+is later than the block's watermark. `stretch` gives the two columns between which a record lasts.
 """
 
 from collections.abc import Callable
@@ -95,10 +95,12 @@ class Table(Generic[Columns]):
     offsets: Integers  # slice i has the rows from offsets[i] up to offsets[i + 1]
 
     def take(self, rows: Integers, offsets: Integers) -> "Table[Columns]":
+        """The table with only these rows, grouped by these offsets."""
         kind: Any = type(self.columns)
         return Table(kind(*(None if c is None else c[rows] for c in self.columns)), offsets)
 
     def where(self, chosen: Any) -> "Table[Columns]":
+        """The table with only the chosen rows."""
         rows = np.flatnonzero(chosen)
         return self.take(rows, rows.searchsorted(self.offsets))
 

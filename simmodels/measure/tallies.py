@@ -13,6 +13,8 @@ from simmodels.measure.trace import Trace
 
 @dataclass(frozen=True)
 class Tallies:
+    """Counts and sums by name, each with a value for every replication."""
+
     names: dict[str, int]
     values: Floats  # a row for each name; times are in the model's unit; NaN where undefined
     histograms: dict[str, Histogram]
@@ -29,10 +31,12 @@ class Tallies:
 
     @classmethod
     def join(cls, parts: Iterable["Tallies"]) -> "Tallies":
-        """Successive replications of one model."""
+        """Puts together the tallies of successive replications of one model."""
         parts = iter(parts)
         first = next(parts)
-        values, histograms, trace = [first.values], first.histograms, first.trace
+        values = [first.values]
+        histograms = first.histograms
+        trace = first.trace
         periods = [first.periods]
         for part in parts:
             if first.deadlock or part.deadlock:
@@ -49,14 +53,15 @@ class Tallies:
 
     @classmethod
     def of_deadlock(cls, message: str) -> "Tallies":
-        """A result and not an exception, so that the other designs of a study go on."""
+        """Stands for a run that deadlocked, so that the other designs of a study can go on."""
         return cls({"simulated": 0}, np.zeros((1, 0)), {}, 0, deadlock=message)
 
     def check(self) -> "Tallies":
+        """Returns itself, or raises Deadlock if the run ended in one."""
         if self.deadlock:
             raise Deadlock(self.deadlock)
         return self
 
     def first(self, count: int) -> "Tallies":
-        """The first replications. Histograms cannot be taken apart, so they are left out."""
+        """The tallies of the first replications, without histograms, which cannot be split."""
         return Tallies(self.names, self.values[:, :count], {}, self.tick)

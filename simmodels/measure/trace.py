@@ -20,6 +20,8 @@ _GOLDEN = 0.6180339887498949  # uneven steps cannot fall in time with a line tha
 
 @dataclass(frozen=True)
 class Trace:
+    """Counts of jobs at the same instants in each of several replications."""
+
     times: Floats
     counts: tuple[Integers, ...]  # for each replication, [series, instant] up to its end
 
@@ -47,6 +49,7 @@ class Tracer:
         self.parts: dict[int, list[Integers]] = {}
 
     def fold(self, block: Block) -> None:
+        """Adds the instants that fall within one block."""
         for index in np.flatnonzero(block.replications % SERIES < _REPLICATIONS):
             edges = block.since[index], block.watermark[index]
             instants = self.instants[slice(*self.instants.searchsorted(edges, "right"))]
@@ -75,5 +78,6 @@ class Tracer:
         return [*held, under_way(jobs.columns.arrived, jobs.columns.left, jobs.offsets)]
 
     def trace(self) -> Trace | None:
+        """All that was followed, or None if none of these replications was."""
         counts = tuple(np.hstack(parts) for parts in self.parts.values())
         return Trace(self.plan.clock.times(self.instants), counts) if counts else None

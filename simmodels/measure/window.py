@@ -16,7 +16,8 @@ class Window:
         self.sizes = offsets[1:] - offsets[:-1]
         self.filled = self.sizes > 0
         self.starts = offsets[:-1][self.filled]
-        self.opening, self.closing = self.spread(opening), self.spread(closing)
+        self.opening = self.spread(opening)
+        self.closing = self.spread(closing)
         self.longest = int((closing - opening).max())
         self._sums: dict[int, tuple[Integers, Integers]] = {}
 
@@ -27,9 +28,11 @@ class Window:
         return np.repeat(values, self.sizes)
 
     def holds(self, times: Integers) -> Flags:
+        """Which of the times fall within the window."""
         return (times > self.opening) & (times <= self.closing)
 
     def time_within(self, begin: Integers, end: Integers) -> Any:
+        """The total time that stays from `begin` to `end` spend within the window."""
         if self.longest * len(begin) >= 2**63:
             return self.total(self._clip(end) - self._clip(begin))
         return self._sum(end) - self._sum(begin)  # each may wrap around, but not their difference
@@ -44,32 +47,38 @@ class Window:
         return self._sums[id(times)][1]
 
     def open_at_closing(self, begin: Integers, end: Integers) -> Integers:
+        """How many stays are still going on as the window closes."""
         return self.count((begin <= self.closing) & (end > self.closing))
 
     def count(self, chosen: Flags) -> Integers:
+        """How many rows are chosen."""
         if self.slices == 1:
             return np.array([np.count_nonzero(chosen)])
         return self._reduce(np.add, chosen, np.int32)
 
     def largest(self, values: Integers) -> Integers:
+        """The largest value, or 0 if there is none."""
         return self._reduce(np.maximum, values)
 
     def total(self, lengths: Integers, longest: int | None = None) -> Any:
-        """Exact, so that it does not depend on how the run was cut into blocks."""
+        """The sum of the lengths. It is exact, so it does not depend on how blocks are cut."""
         if (longest or int(lengths.max(initial=0))) * len(lengths) < 2**63:
             return self._reduce(np.add, lengths)
-        high, low = self._reduce(np.add, lengths >> 31), self._reduce(np.add, lengths & 2**31 - 1)
+        high = self._reduce(np.add, lengths >> 31)
+        low = self._reduce(np.add, lengths & 2**31 - 1)
         return (high.astype(object) << 31) + low
 
     def most_at_once(self, begin: Integers, end: Integers) -> Integers:
         """The most stays that overlap for some time, or at the closing."""
-        begin, end = np.maximum(begin, self.opening), np.minimum(end, self.closing + 1)
+        begin = np.maximum(begin, self.opening)
+        end = np.minimum(end, self.closing + 1)
         lasting = np.flatnonzero(begin < end)
         most = np.zeros(self.slices, dtype=np.int64)
         edges = np.append(0, lasting.searchsorted(self.sizes.cumsum()))
         # An even key is an end and an odd one a beginning, so at one instant ends sort first.
         keys = np.empty(2 * len(lasting), dtype=np.int64)
-        keys[::2], keys[1::2] = 2 * begin[lasting] + 1, 2 * end[lasting]
+        keys[::2] = 2 * begin[lasting] + 1
+        keys[1::2] = 2 * end[lasting]
         for low, high in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
             keys[2 * low : 2 * high].sort()
         if len(keys):

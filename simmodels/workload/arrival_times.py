@@ -25,7 +25,8 @@ class ArrivalTimes:
         clock = plan.clock
         self.first = None if arrivals.first is None else clock.ticks(arrivals.first)
         self.until = LONGEST - 1 if arrivals.until is None else clock.ticks(arrivals.until)
-        self.most_jobs, self.taken = arrivals.most_jobs, 0
+        self.most_jobs = arrivals.most_jobs
+        self.taken = 0
         self.take_times: Callable[[int], Integers] = _Moments(
             plan, arrivals, replications, self.first
         ).take
@@ -55,15 +56,18 @@ class _Moments:
         self.gaps = draws_of(plan, arrivals.gaps, replications, *name) if arrivals.gaps else None
         self.pace = _Pace(arrivals.schedule, plan.clock) if arrivals.schedule else None
         self.latest = np.full(len(replications), first or 0, dtype=np.int64)
-        self.has_first, self.taken = first is not None, 0
+        self.has_first = first is not None
+        self.taken = 0
 
     def take(self, count: int) -> Integers:
-        start, self.taken = self.taken, self.taken + count
+        start = self.taken
+        self.taken = self.taken + count
         if self.gaps is None:
             times = np.repeat(self.latest[:, None], count, axis=1)
             if self.listed is not None:
                 listed = self.listed[start : self.taken]
-                times[:, : len(listed)], times[:, len(listed) :] = listed, NEVER
+                times[:, : len(listed)] = listed
+                times[:, len(listed) :] = NEVER
             return times
         if self.has_first and not start:
             gaps = np.pad(self.gaps.take(count - 1), ((0, 0), (1, 0)))
@@ -101,7 +105,9 @@ class _Pace:
 
 class _Batches:
     def __init__(self, moments: Callable[[int], Integers], sizes: Draws, mean_size: float) -> None:
-        self.moments, self.sizes, self.mean_size = moments, sizes, mean_size
+        self.moments = moments
+        self.sizes = sizes
+        self.mean_size = mean_size
         self.spare = [np.empty(0, dtype=np.int64) for _ in sizes.stream.replications]
 
     def take(self, count: int) -> Integers:

@@ -14,21 +14,25 @@ class Draws:
     """The successive values of one source of chance, a row for each replication."""
 
     def __init__(self, sample: Sampler, stream: Stream) -> None:
-        self.sample, self.stream = sample, stream
+        self.sample = sample
+        self.stream = stream
 
     def take(self, count: int) -> Integers:
+        """The next so many values."""
         return self.sample(self.stream, count)
 
 
 def stream_name(purpose: str, *owners: str | None) -> list[str]:
+    """The name of a random stream, in which letter case makes no difference."""
     return [purpose, *(same_name(owner) for owner in owners if owner)]
 
 
 def draws_of(plan: Plan, law: Distribution, replications: Sequence[int], *name: str) -> Draws:
+    """The draws of a distribution from the stream with this name."""
     return Draws(plan.sampler(law), Stream(plan.model.run.seed, replications, *name))
 
 
 def service_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> Draws:
-    """On a plain line."""
+    """The service times of a phase of a plain line."""
     (law,) = phase.services()
     return draws_of(plan, law, replications, *stream_name("service", phase.name))

@@ -19,6 +19,8 @@ _STALLED = 30  # times the longest that a working line could go without finishin
 
 
 class Plan:
+    """The clock, the window and the limits that one model's replications run with."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.size = expected_size(model)
@@ -34,7 +36,7 @@ class Plan:
         self._samplers: dict[int, Sampler] = {}
 
     def sampler(self, law: Distribution) -> Sampler:
-        """Made once, since one for a million observed times takes a while."""
+        """The function that draws from a law. It is kept, since making one can take a while."""
         if id(law) not in self._samplers:
             self._samplers[id(law)] = law.sampler(self.clock)
         return self._samplers[id(law)]
@@ -65,6 +67,7 @@ class Plan:
             raise self.never_ends(f"no job has {fate} for {length}")
 
     def never_ends(self, reason: str) -> Deadlock:
+        """The error for a run that will never reach its end."""
         return Deadlock(
             f"The run does not end: {reason}. Check that jobs can reach the exit, or give the run "
             "a duration to see what becomes of them."
@@ -76,12 +79,14 @@ class Plan:
             raise self.out_of_time()
 
     def stuck(self, now: int) -> ModelError:
+        """The error for an instant that never ends."""
         return ModelError(
             f"time cannot advance past {self.clock.time(now):,.6g}: jobs keep coming and going "
             "at that instant; give the arrivals or the service a time above 0"
         )
 
     def out_of_time(self) -> ModelError:
+        """The error for a run that has outlasted its clock."""
         return ModelError(
             f"the run has not ended by time {self.clock.time(LAST_TICK):.3g}, the limit of its "
             "clock; give it a run.duration"

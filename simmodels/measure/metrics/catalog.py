@@ -61,6 +61,7 @@ def _outline(model: Model, k: int) -> Outline:
     events = {
         "waited": queues or phase.needs,
         "queue_time": queues,
+        "moved": model.processes,
         "lost": network(model).can_lose(k),
         "abandoned": phase.has_patience and (queues or phase.needs),
         **{f"{state.name}_time": state.can_occur(model, k) for state in STATES},

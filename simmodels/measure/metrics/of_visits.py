@@ -17,6 +17,8 @@ def metrics(phase: Outline) -> Iterator[Metric]:
     queued = phase.event("queue_time")
     for name in ("entered", "started", "left"):
         yield mean(name, Kind.COUNT, name)
+    if phase.event("moved"):
+        yield mean("moved", Kind.COUNT)
     yield from fates(phase, "offered", "entered")
     yield from statistics("wait", "started", waited)
     yield mean("no_wait", Kind.COUNT, "no_wait")
@@ -84,6 +86,7 @@ def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
 def derive(totals: Totals, phase: Phase) -> None:
     """Adds the tallies that follow from those counted."""
     totals.undefined_without("wait_max", "started")
+    totals["moved"] = totals["gone"] - totals["left"] - totals["abandoned"]
     totals["no_wait"] = totals["started"] - totals["waited"]
     totals["offered"] = totals["entered"] + totals["lost"]
     if phase.wait_target is not None:
