@@ -18,7 +18,7 @@ class _AsInAFile(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def nullable_schema(self, schema: Any) -> Any:
-        """None stands for a key that was left out. A key with no value is a mistake."""
+        """Leaves out null: None stands for a missing key, and a key with no value is a mistake."""
         return self.generate_inner(schema["schema"])
 
     def get_union_of_schemas(self, schemas: list[Any]) -> Any:
@@ -40,7 +40,7 @@ _RATE_ALONE = {
 
 
 def model_schema() -> JsonSchema:
-    """The schema. Mistakes that depend on other values are left for the loader to find."""
+    """Builds the schema. Mistakes that depend on other values are left for the loader to find."""
     schema = Model.model_json_schema(schema_generator=_AsInAFile)
     sections = schema["$defs"] | {"Model": schema}
     for (name, key), values in _values_of_own_readers().items():
@@ -56,9 +56,9 @@ def model_schema() -> JsonSchema:
 
 
 def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
-    """Keys whose readers accept more, or less, than their declared types say."""
+    """The schemas of the keys whose readers accept more, or less, than their types say."""
     jobs = AMOUNT | {"type": ["integer", "string"], "minimum": 1}
-    batches = map(_section, ("Constant", "Table", "Sequence", "Empirical"))
+    batches = map(_reference_to, ("Constant", "Table", "Sequence", "Empirical"))
     shares = {"type": "number", "minimum": 0.5, "maximum": 0.999999}
     percents = AMOUNT | {"minimum": 50, "maximum": 99.9999}
     channels_on = {"anyOf": [jobs | {"minimum": 0}, one_of_words(["all"])]}
@@ -69,8 +69,8 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
         ("Run", "warmup"): {"anyOf": [AMOUNT, one_of_words(["auto"])]},
         ("Run", "confidence"): {"anyOf": [shares, percents]},
         ("Arrivals", "at"): name,
-        ("Arrivals", "rate"): {"anyOf": [POSITIVE_AMOUNT, _section("RateSchedule")]},
-        ("Arrivals", "times"): {"anyOf": [TIME_LIST, _section("DataFile")]},
+        ("Arrivals", "rate"): {"anyOf": [POSITIVE_AMOUNT, _reference_to("RateSchedule")]},
+        ("Arrivals", "times"): {"anyOf": [TIME_LIST, _reference_to("DataFile")]},
         ("Arrivals", "batch"): {"anyOf": [jobs, *batches]},
         ("RateSchedule", "from"): _filled_with(AMOUNT),
         ("Shifts", "from"): _filled_with(channels_on),
@@ -79,12 +79,13 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
 
 
 def _complete_lists(sections: dict[str, JsonSchema]) -> None:
-    """Lists that cannot be empty, and the keys of a data file where they stand beside `dist`."""
+    """Forbids empty lists, and lets the keys of a data file stand in for listed values."""
     top = sections["Model"]["properties"]
     top["phases"]["minItems"] = 1
     top["arrivals"]["minItems"] = 1
     for name in ("Sequence", "Empirical"):
         sections[name]["properties"] |= sections["DataFile"]["properties"]
+        sections[name]["required"].remove("values")
 
 
 def _rules_between_keys() -> dict[str, list[JsonSchema]]:
@@ -112,7 +113,7 @@ def _allow_any_spelling_of_keys(section: JsonSchema, place: str) -> None:
         section["allOf"] = [*map(has_key, required), *section.get("allOf", ())]
 
 
-def _section(name: str) -> JsonSchema:
+def _reference_to(name: str) -> JsonSchema:
     return {"$ref": f"#/$defs/{name}"}
 
 

@@ -1,1 +1,1 @@
-"""What the user describes, as frozen and valid objects."""
+"""The description of a line, held as objects that are valid and cannot change."""

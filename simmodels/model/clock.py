@@ -20,16 +20,20 @@ _FEWEST_TICKS_IN_SHORTEST_MEAN = 10**3
 
 @dataclass(frozen=True)
 class Clock:
+    """Converts between times in the model's unit and whole ticks."""
+
     ticks_per_unit: Fraction
 
     def ticks(self, time: Fraction) -> int:
+        """Rounds a time to whole ticks."""
         return min(round(time * self.ticks_per_unit), LONGEST)
 
     def scale(self, time: Fraction | float) -> float:
-        """Ticks before rounding: the same float in whichever unit the time was typed."""
+        """Converts a time to unrounded ticks: the same float in whichever unit it was typed."""
         return float(time * self.ticks_per_unit)
 
     def series(self, times: Series) -> Integers:
+        """Converts a list of times to whole ticks, exactly if the tick divides them all."""
         factor = times.step * self.ticks_per_unit
         whole = times.steps // factor.denominator if factor.denominator < NEVER else times.steps
         exact = factor.denominator < NEVER and (whole * factor.denominator == times.steps).all()
@@ -38,15 +42,16 @@ class Clock:
         return whole_ticks(np.multiply(times.steps, float(factor)))
 
     def times(self, ticks: Integers | Floats) -> Floats:
-        """In the model's unit."""
+        """Converts an array of ticks to times in the model's unit."""
         return ticks * float(self.ticks_per_unit.denominator) / float(self.ticks_per_unit.numerator)
 
     def time(self, ticks: int | float) -> float:
+        """Converts a number of ticks to a time in the model's unit."""
         return float(ticks / self.ticks_per_unit)
 
 
 def whole_ticks(ticks: Floats) -> Integers:
-    """Rounds, using up its argument."""
+    """Rounds ticks to integers of at most LONGEST. It overwrites its argument."""
     np.fmin(ticks, float(LONGEST), out=ticks)
     return np.rint(ticks, out=ticks).astype(np.int64)
 

@@ -86,6 +86,7 @@ def read_by(reader: Callable[[Any, Scope], Any], written_as: Any = Scalar) -> An
 
 
 def text(raw: Any, scope: Scope | None = None) -> str:
+    """Reads one value as text, with its spaces tidied."""
     if not isinstance(raw, str):
         raise ValueError("write a single value here, not a list or a section")
     if not raw.strip():
@@ -96,6 +97,7 @@ def text(raw: Any, scope: Scope | None = None) -> str:
 
 
 def name(raw: Any, scope: Scope | None = None) -> str:
+    """Reads the name of a phase, a type or a resource."""
     given = unicodedata.normalize("NFC", text(raw))
     if "." in given:
         raise ValueError(f"the name {quote(given)} has a dot, which separates the parts of a path")
@@ -107,7 +109,7 @@ def name(raw: Any, scope: Scope | None = None) -> str:
 
 
 def same_name(given: str) -> str:
-    """Names that differ only in letter case or in how accents are stored are one name."""
+    """The form in which names are compared: without letter case, and with accents stored alike."""
     return unicodedata.normalize("NFC", " ".join(given.split())).casefold()
 
 
@@ -118,6 +120,8 @@ def _not_negative(value: Fraction, raw: str) -> Fraction:
 
 
 def positive(reader: Callable[[Any, Scope], Fraction]) -> Callable[[Any, Scope], Fraction]:
+    """Makes a reader that is like this one, but refuses 0."""
+
     def read(raw: Any, scope: Scope) -> Fraction:
         if value := reader(raw, scope):
             return value
@@ -127,18 +131,23 @@ def positive(reader: Callable[[Any, Scope], Fraction]) -> Callable[[Any, Scope],
 
 
 def number(raw: Any, scope: Scope | None = None) -> Fraction:
+    """Reads a number that is 0 or more."""
     return _not_negative(quantities.read_number(text(raw)), raw)
 
 
 def time(raw: Any, scope: Scope) -> Fraction:
+    """Reads a time that is 0 or more, in the model's unit."""
     return _not_negative(quantities.read_time(text(raw), scope.time_unit), raw)
 
 
 def rate(raw: Any, scope: Scope) -> Fraction:
+    """Reads a rate that is 0 or more, per the model's unit of time."""
     return _not_negative(quantities.read_rate(text(raw), scope.time_unit), raw)
 
 
 def whole(least: int, most: int, *, or_unlimited: bool = False) -> Callable[..., Any]:
+    """Makes a reader of whole numbers from `least` to `most`."""
+
     def read(raw: Any, scope: Scope | None = None) -> float:
         if or_unlimited and quantities.is_unlimited(text(raw)):
             return UNLIMITED
@@ -160,6 +169,8 @@ def whole(least: int, most: int, *, or_unlimited: bool = False) -> Callable[...,
 
 
 def choice(*words: str) -> Callable[..., str]:
+    """Makes a reader that accepts one of these words, in any spelling."""
+
     def read(raw: Any, scope: Scope | None = None) -> str:
         if (word := keyword(text(raw))) in words:
             return word
@@ -175,6 +186,7 @@ def _flag(raw: Any, scope: Scope) -> bool:
 
 
 def times(raw: Any, scope: Scope) -> Series:
+    """Reads a list of one or more times."""
     if isinstance(raw, Series):
         return raw
     if not isinstance(raw, list) or not raw:

@@ -1,11 +1,11 @@
-"""The whole description of a line."""
+"""The model: a line's arrivals, phases, resources, costs and run, as one object."""
 
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import Field, PrivateAttr
 
@@ -20,6 +20,7 @@ from simmodels.model.sections import Scope, Section
 from simmodels.text.documents import Document, keyword
 
 LIFE = "life"  # the one key of `costs:` that is not a price
+_Result = TypeVar("_Result")
 
 
 class Model(Section):
@@ -38,7 +39,7 @@ class Model(Section):
 
     @classmethod
     def read(cls, tree: Any, scope: Scope, document: Document) -> "Model":
-        """Validates the tree, which is the document's with some parts perhaps read already."""
+        """Validates a tree into a model. It is the document's, but parts may be read already."""
         model = cls.model_validate(tree, context=scope)
         model._document = document  # noqa: SLF001 (its own)
         return model
@@ -50,12 +51,12 @@ class Model(Section):
 
     @property
     def document(self) -> Document:
-        """What was typed, from which changed models are read."""
+        """The document that was typed, from which changed models are read."""
         return self._document
 
     @cached_property
     def derived(self) -> dict[str, Any]:
-        """Where other modules keep what they work out from a model."""
+        """A cache for what other modules work out from this model. It is not pickled."""
         return {}
 
     def __getstate__(self) -> dict[Any, Any]:
@@ -63,22 +64,23 @@ class Model(Section):
         return state | {"__dict__": {k: v for k, v in state["__dict__"].items() if k != "derived"}}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and (self.document.tree, self.processes) == (
-            other.document.tree,
-            other.processes,
-        )
+        if not isinstance(other, Model):
+            return False
+        return self.document.tree == other.document.tree and self.processes == other.processes
 
     def __hash__(self) -> int:
         return hash((self.name, len(self.phases)))
 
     def places(self, index: int) -> float:
-        """A phase's waiting places. A saturated phase has none."""
+        """The number of waiting places at a phase. A saturated phase has none."""
         if self.phases[index].is_delay:
             return UNLIMITED
         return 0 if self.is_saturated(index) else self.phases[index].queue
 
     def is_saturated(self, index: int) -> bool:
-        name, first = self.phases[index].name, self.phases[0].name
+        """Whether a new job is ready for this phase whenever a channel is free."""
+        name = self.phases[index].name
+        first = self.phases[0].name
         return any(source.saturated and (source.at or first) == name for source in self.arrivals)
 
     @cached_property
@@ -87,10 +89,12 @@ class Model(Section):
 
     @property
     def types(self) -> list[str]:
+        """The names of the types of job; empty if the arrivals name none."""
         return [source.type for source in self.arrivals if source.type]
 
     @property
     def is_endless(self) -> bool:
+        """Whether any of the arrivals go on for ever."""
         return any(source.is_endless for source in self.arrivals)
 
     @property
@@ -101,18 +105,18 @@ class Model(Section):
 
     @property
     def prices(self) -> dict[str, str]:
+        """The entries of `costs:` as typed, without the life of purchases."""
         return {name: price for name, price in self.costs.items() if keyword(name) != LIFE}
 
     @cached_property
     def period(self) -> Fraction | None:
-        """After which shifts and changing rates all repeat."""
+        """The shortest time after which all shifts and changing rates repeat, if any exist."""
         schedules = [s.schedule for s in self.arrivals] + [phase.shifts for phase in self.phases]
         periods = [schedule.period for schedule in schedules if schedule]
-        top, bottom = (
-            math.lcm(*(p.numerator for p in periods)),
-            math.gcd(*(p.denominator for p in periods)),
-        )
-        return Fraction(top, bottom) if periods else None
+        if not periods:
+            return None
+        numerator = math.lcm(*(period.numerator for period in periods))
+        return Fraction(numerator, math.gcd(*(period.denominator for period in periods)))
 
     @cached_property
     def features(self) -> list[str]:
@@ -123,11 +127,13 @@ class Model(Section):
         return used + found + (["processes"] if self.processes else [])
 
     def distributions(self) -> Iterator[Distribution]:
+        """Every distribution of times in the model."""
         yield from filter(None, (source.gaps for source in self.arrivals))
         for phase in self.phases:
             yield from phase.distributions()
 
     def constants(self) -> Iterator[Fraction]:
+        """The exact times in the model, which the clock's tick should divide."""
         yield from filter(None, (self.run.duration, self.run.warmup_time))
         for source in self.arrivals:
             yield from source.constants()
@@ -143,7 +149,7 @@ class Model(Section):
         return [times for times in lists if times and times.file]
 
     def files(self) -> list[Path]:
-        """All that the model was read from."""
+        """The model's own file and the data files that it names."""
         return list(filter(None, (self.document.file, *(times.file for times in self.observed()))))
 
     @cached_property
@@ -156,3 +162,16 @@ class Model(Section):
             or any(route.is_random for phase in self.phases for route in phase.routes())
             or any(DISCIPLINES[phase.discipline].uses_chance for phase in self.phases)
         )
+
+
+def once_per_model(work_out: Callable[[Model], _Result]) -> Callable[[Model], _Result]:
+    """Decorates a function of a model, so that the model keeps its result."""
+    key = f"{work_out.__module__}.{work_out.__name__}"
+
+    @wraps(work_out)
+    def cached(model: Model) -> _Result:
+        if key not in model.derived:
+            model.derived[key] = work_out(model)
+        return model.derived[key]
+
+    return cached

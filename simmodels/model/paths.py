@@ -16,7 +16,7 @@ _KEYED_BY_METRIC = (("costs",), ("run", "precision"))
 
 
 def entry(section: Any, key: str) -> Any:
-    """A value of a section that has not been checked yet, or None."""
+    """The value of a key, in any spelling, in a section as typed; None if it is not there."""
     if not isinstance(section, dict):
         return None
     if key in section:
@@ -24,8 +24,20 @@ def entry(section: Any, key: str) -> Any:
     return next((value for typed, value in section.items() if keyword(typed) == key), None)
 
 
+def with_keywords(section: dict[str, Any]) -> dict[str, Any]:
+    """A copy of a section as typed, with its keys in their standard spelling."""
+    return {keyword(key): value for key, value in section.items()}
+
+
+def list_index(step: str | int) -> int | None:
+    """The list index that a step of a location stands for. In text, items count from 1."""
+    if isinstance(step, int):
+        return step
+    return int(step) - 1 if step.isdecimal() else None
+
+
 def names_in(tree: Any) -> list[tuple[Location, str]]:
-    """The name of each phase and type, and where it is given."""
+    """Lists the location and the name of each phase and type in a tree as typed."""
     found: list[tuple[Location, Any]] = []
     for section, key in (("phases", "name"), ("arrivals", "type")):
         items = entry(tree, section)
@@ -37,33 +49,36 @@ def names_in(tree: Any) -> list[tuple[Location, str]]:
 
 
 def locate(document: Document, path: str) -> Location:
-    """Where a path points in the tree."""
+    """Finds the location in the document's tree that a path points to, or raises ModelError."""
     if not isinstance(path, str) or not all(steps := [s.strip() for s in path.split(".")]):
         raise ModelError(f"{quote(path)} is not a path; write one such as auxiliary.channels")
     named = names_in(document.tree)
-    places = {same_name(name): location[:-1] for location, name in named}
-    if keyword(steps[0]) in ("phases", "arrivals") and same_name("".join(steps[1:2])) in places:
+    owners = {same_name(name): location[:-1] for location, name in named}
+    if keyword(steps[0]) in ("phases", "arrivals") and same_name("".join(steps[1:2])) in owners:
         steps = steps[1:]
     words = tuple(map(keyword, steps))
     if is_time_of_change(words[:-1]) and words[-2].isdecimal():  # as in shifts.from.7.5 h
         words = (*words[:-2], ".".join(words[-2:]))
-    if same_name(steps[0]) in places and words[1:]:
-        return (*places[same_name(steps[0])], *words[1:])
+    owner = owners.get(same_name(steps[0]))
+    if owner and words[1:]:
+        return (*owner, *words[1:])
     for section in _KEYED_BY_METRIC:
         if words[: len(section)] == section != words:
             return (*section, ".".join(words[len(section) :]))
     arrivals = entry(document.tree, "arrivals")
     if words[0] == "arrivals" and isinstance(arrivals, list) and len(arrivals) == 1 and words[1:]:
-        return ("arrivals", 0, *words[1 + words[1].isdecimal() :])
+        keys = words[2:] if words[1].isdecimal() else words[1:]
+        return ("arrivals", 0, *keys)
     if words[0] in Model.known_keys():
         return words
-    if same_name(steps[0]) in places:
+    if owner:
         raise ModelError(f"{quote(path)} needs a setting after it, such as {path}.channels")
     known = [name for _, name in named] + Model.known_keys()
     raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
 
 
 def is_time_of_change(location: Location) -> bool:
+    """Whether a location is one of the times under `from:` in a schedule."""
     return location[-3:-1] in (("shifts", "from"), ("rate", "from"))
 
 
@@ -82,9 +97,9 @@ def setting_value(model: Model, location: Location) -> float | None:
 
 def _part(whole: Any, step: str | int) -> Any:
     if isinstance(whole, tuple):
-        if isinstance(step, str) and not step.isdecimal():
+        index = list_index(step)
+        if index is None:
             return _part(whole[0], step) if len(whole) == 1 else None
-        index = step if isinstance(step, int) else int(step) - 1
         return whole[index] if 0 <= index < len(whole) else None
     if isinstance(whole, dict):
         return entry(whole, str(step))

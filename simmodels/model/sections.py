@@ -59,12 +59,15 @@ class _Entries(dict[str, Any]):
 
 
 class Section(BaseModel):
+    """A part of a model file that has fixed keys. It accepts them in any spelling."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, arbitrary_types_allowed=True
     )
 
     @classmethod
     def known_keys(cls) -> list[str]:
+        """The keys of this section, as they are written in a file."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
@@ -78,18 +81,20 @@ class Section(BaseModel):
         entries = _Entries()
         entries.section = cls
         for typed, value in raw.items():
+            # An unknown key holds its own message, which comes back in pydantic's error.
             key = keyword(typed)
             entries[key] = value if key in keys else _explain_unknown_key(key, keys)
         entries.unknown = entries.keys() - keys
         return entries
 
     def model_post_init(self, context: Any, /) -> None:
-        """A model keeps what it works out from its values, so none may change in place."""
+        """Freezes the mappings, since a model caches what it works out from its values."""
         for key, value in self.__dict__.items():
             if type(value) is dict:
                 self.__dict__[key] = frozendict(value)
 
     def one_of(self, *keys: str) -> str:
+        """Returns which of these keys was given, and raises unless exactly one was."""
         values = {key: getattr(self, key) for key in keys}
         given = [key for key, value in values.items() if value is not None and value is not False]
         if len(given) > 1:
@@ -118,13 +123,15 @@ def _explain_unknown_key(key: str, keys: list[str]) -> str:
 
 
 def mistakes_in(error: ValidationError) -> list[tuple[Location, str]]:
+    """Turns pydantic's errors into locations, each with a message that says how to mend it."""
     found = []
     for detail in error.errors(include_url=False):
-        location, given = detail["loc"], detail["input"]
-        location = tuple(step for step in location if step != "[key]")
+        given = detail["input"]
+        location = tuple(step for step in detail["loc"] if step != "[key]")
         cause = detail.get("ctx", {}).get("error")
         if cause is not None:
-            location, message = (*location, *getattr(cause, "location", ())), str(cause)
+            location += getattr(cause, "location", ())
+            message = str(cause)
         elif detail["type"] == "extra_forbidden":
             message = given
         elif detail["type"] == "missing":

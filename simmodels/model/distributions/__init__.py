@@ -38,7 +38,7 @@ _EXAMPLES = "5, 5 ± 2 or {dist: exponential, mean: 5}"
 
 
 def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
-    """`5` or `5 ± 2 min` in its long form."""
+    """Turns a short form, `5` or `5 ± 2 min`, into the keys of its distribution."""
     mean, *rest = (part.strip() for part in _PLUS_MINUS.split(text, maxsplit=1))
     if not rest:
         return {"dist": "constant", "mean": text}
@@ -53,6 +53,7 @@ def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
 
 
 def read_distribution(raw: Any, scope: Scope) -> Distribution:
+    """Reads a distribution from a short form, a section with `dist:`, or a scipy.stats law."""
     if isinstance(raw, str):
         if re.match(r"[^\W\d]", fields.text(raw)):
             raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")

@@ -1,4 +1,4 @@
-"""What every distribution of times provides."""
+"""The base class of the distributions, and the random numbers that they draw on."""
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -15,7 +15,8 @@ from simmodels.model.spellings import SEPARATOR, any_case, one_of_words, whole_t
 class Chance(Protocol):
     """The next numbers of one random stream, with a row for each replication.
 
-    A sampler makes exactly one of these calls, so its draws do not depend on the block size.
+    `positions` gives the running number of each draw instead of a random one. A sampler makes
+    exactly one of these calls, so its draws do not depend on the block size.
     """
 
     def uniform(self, count: int) -> Floats: ...
@@ -29,14 +30,18 @@ Sampler = Callable[[Chance, int], Integers]
 
 
 class Distribution(Section):
+    """The law of a time. A subclass gives its name in `dist`, its moments and its sampler."""
+
     dist: ClassVar[str]
 
     @cached_property
     def expected(self) -> float:
+        """The mean of the times that are drawn."""
         return self.moments()[0]
 
     @cached_property
     def is_random(self) -> bool:
+        """Whether two replications can draw different times."""
         return self.moments()[1] > 0
 
     def moments(self) -> tuple[float, float]:
@@ -52,7 +57,7 @@ class Distribution(Section):
         return ()
 
     def observed(self) -> Iterable[Series]:
-        """Its lists of times that may have come from a file."""
+        """The law's lists of times that may have come from a file."""
         return ()
 
     @classmethod
@@ -67,4 +72,5 @@ class Distribution(Section):
 
 
 def constant_sampler(ticks: int) -> Sampler:
+    """A sampler that always gives the same time."""
     return lambda chance, count: chance.positions(count) * 0 + ticks

@@ -28,6 +28,8 @@ def _scaled(scale: float, draw: Callable[[Chance, int], Floats]) -> Sampler:
 
 
 class Constant(Distribution):
+    """The same time for every job."""
+
     dist = "constant"
     mean: Time
 
@@ -42,7 +44,7 @@ class Constant(Distribution):
 
 
 class Uniform(Distribution):
-    """From min to max, or mean ± spread."""
+    """Any time from min to max, or within mean ± spread, each as likely as another."""
 
     dist = "uniform"
     min: Time | None = None
@@ -52,6 +54,7 @@ class Uniform(Distribution):
 
     @cached_property
     def bounds(self) -> tuple[Fraction, Fraction]:
+        """The lowest and the highest time, whichever way they were given."""
         if self.min is not None and self.max is not None and self.mean is self.spread is None:
             return self.min, self.max
         if self.mean is not None and self.spread is not None and self.min is self.max is None:
@@ -75,7 +78,8 @@ class Uniform(Distribution):
         low, high = self.bounds
         if low == high:
             return constant_sampler(clock.ticks(low))
-        least, width = clock.scale(low), clock.scale(high - low)
+        least = clock.scale(low)
+        width = clock.scale(high - low)
         return lambda chance, count: whole_ticks(least + width * chance.uniform(count))
 
     def constants(self) -> Iterable[Fraction]:
@@ -83,6 +87,8 @@ class Uniform(Distribution):
 
 
 class Triangular(Distribution):
+    """Times from min to max, most likely near the mode."""
+
     dist = "triangular"
     min: Time
     mode: Time
@@ -95,11 +101,12 @@ class Triangular(Distribution):
         return self
 
     def moments(self) -> tuple[float, float]:
-        a, m, b = self.min, self.mode, self.max
-        return float(a + m + b) / 3, float((b - a) ** 2 - (m - a) * (b - m)) / 18
+        squares = (self.max - self.min) ** 2 - (self.mode - self.min) * (self.max - self.mode)
+        return float(self.min + self.mode + self.max) / 3, float(squares) / 18
 
     def sampler(self, clock: Clock) -> Sampler:
-        least, width = clock.scale(self.min), clock.scale(self.max - self.min)
+        least = clock.scale(self.min)
+        width = clock.scale(self.max - self.min)
         peak = float((self.mode - self.min) / (self.max - self.min))
 
         def sample(chance: Chance, count: int) -> Integers:
@@ -111,6 +118,8 @@ class Triangular(Distribution):
 
 
 class Exponential(Distribution):
+    """Exponential times, given by their mean or their rate."""
+
     dist = "exponential"
     mean: PositiveTime | None = None
     rate: Rate | None = None
@@ -122,6 +131,7 @@ class Exponential(Distribution):
 
     @property
     def exact_mean(self) -> Fraction:
+        """The mean as a fraction, whichever way it was given."""
         return 1 / self.rate if self.rate else self.mean or Fraction()
 
     def moments(self) -> tuple[float, float]:
@@ -132,6 +142,8 @@ class Exponential(Distribution):
 
 
 class Erlang(Distribution):
+    """The sum of k equal exponential stages, given by the mean of the whole."""
+
     dist = "erlang"
     mean: PositiveTime
     k: Annotated[int, read_by(whole(1, 10**9))]
@@ -159,6 +171,7 @@ class MeanAndSpread(Distribution):
 
     @cached_property
     def variation(self) -> float:
+        """The coefficient of variation, whichever way the spread was given."""
         return float(self.sd / self.mean if self.sd else self.cv or 0)
 
     def moments(self) -> tuple[float, float]:
@@ -173,11 +186,13 @@ class MeanAndSpread(Distribution):
         return () if self.variation else (self.mean,)
 
     def draw_in_means(self, chance: Chance, count: int) -> Floats:
-        """Times as multiples of `mean`."""
+        """Draws times as multiples of `mean`."""
         raise NotImplementedError
 
 
 class Gamma(MeanAndSpread):
+    """Gamma times, given by their mean and their sd or cv."""
+
     dist = "gamma"
 
     def draw_in_means(self, chance: Chance, count: int) -> Floats:
@@ -186,6 +201,8 @@ class Gamma(MeanAndSpread):
 
 
 class Lognormal(MeanAndSpread):
+    """Lognormal times, given by the mean and the sd or cv of the times, not of their logs."""
+
     dist = "lognormal"
 
     def draw_in_means(self, chance: Chance, count: int) -> Floats:
@@ -197,10 +214,13 @@ class Lognormal(MeanAndSpread):
 
 
 class Weibull(MeanAndSpread):
+    """Weibull times, given by their mean and their sd or cv."""
+
     dist = "weibull"
 
     @cached_property
     def inverse_shape(self) -> float:
+        """One over the shape that gives this coefficient of variation."""
         from scipy.optimize import brentq
 
         target = math.log1p(self.variation**2)
@@ -211,7 +231,7 @@ class Weibull(MeanAndSpread):
 
 
 class Hyperexponential(MeanAndSpread):
-    """Two exponential branches with balanced means."""
+    """A mix of two exponential branches with balanced means, for a cv of 1 or more."""
 
     dist = "hyperexponential"
 
@@ -235,7 +255,7 @@ class Hyperexponential(MeanAndSpread):
 
 
 class Normal(MeanAndSpread):
-    """Cut off below min, which is 0 unless given."""
+    """Normal times, cut off below min, which is 0 unless given."""
 
     dist = "normal"
     min: Time | None = None
@@ -260,15 +280,16 @@ class Normal(MeanAndSpread):
         mean, variance = super().moments()
         if not variance:
             return mean, variance
-        hazard = math.exp(-(self.cut**2) / 2) / math.sqrt(2 * math.pi) / self.kept
+        hazard = math.exp(-(self.cut**2) / 2) / math.sqrt(2 * math.pi) / self.share_kept
         return mean + math.sqrt(variance) * hazard, variance * (1 + (self.cut - hazard) * hazard)
 
     @property
-    def kept(self) -> float:
+    def share_kept(self) -> float:
+        """The share of the normal law that lies above the cut."""
         return math.erfc(self.cut / math.sqrt(2)) / 2
 
     def draw_in_means(self, chance: Chance, count: int) -> Floats:
         from scipy.special import ndtri
 
-        times = 1 - self.variation * ndtri(self.kept * (1 - chance.uniform(count)))
+        times = 1 - self.variation * ndtri(self.share_kept * (1 - chance.uniform(count)))
         return np.maximum(times, float((self.min or 0) / self.mean))

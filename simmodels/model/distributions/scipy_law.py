@@ -1,4 +1,4 @@
-"""Any law of scipy.stats that cannot be negative."""
+"""Distributions taken from scipy.stats. Any of its laws that cannot be negative will do."""
 
 import math
 from collections.abc import Iterable
@@ -20,7 +20,8 @@ from simmodels.model.spellings import one_of_words
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import is_unlimited, read_number, read_time
 
-_LOG_ODDS, _STEPS = 7, 2048  # of the table, which is then right to about five digits
+_LOG_ODDS = 7  # the table of quantiles spans the log-odds from -7 to 7
+_STEPS = 2048  # of that table, which is then right to about five digits
 _SMALLEST_CHANCE = 2.0**-54  # at 0, the inverse of a discrete law is below its support
 _ROUNDING = 1e-9  # as a share of the median: a lowest time this little below 0 is meant to be 0
 
@@ -68,17 +69,17 @@ class ScipyLaw(Distribution):
         return sample
 
     @cached_property
-    def _knots(self) -> Floats:
+    def _quantiles(self) -> Floats:
         return self.law.ppf(1 / (1 + np.exp(-np.linspace(-_LOG_ODDS, _LOG_ODDS, _STEPS + 1))))
 
     def _inverse(self, chances: Floats) -> Floats:
-        """scipy takes up to a millisecond a value, so all but the tails are read from a table."""
+        """The quantiles. scipy takes up to 1 ms for each, so all but the tails use a table."""
         if hasattr(self.law, "pmf") or _is_histogram(self.law):  # a table would blur their steps
             return self.law.ppf(chances)
-        places = (np.log(chances / (1 - chances)) + _LOG_ODDS) * (_STEPS / 2 / _LOG_ODDS)
-        below = places.clip(0, _STEPS - 1).astype(np.int64)
-        times = self._knots[below] + (places - below) * np.diff(self._knots)[below]
-        if (tails := (places < 0) | (places > _STEPS)).any():
+        positions = (np.log(chances / (1 - chances)) + _LOG_ODDS) * (_STEPS / 2 / _LOG_ODDS)
+        below = positions.clip(0, _STEPS - 1).astype(np.int64)
+        times = self._quantiles[below] + (positions - below) * np.diff(self._quantiles)[below]
+        if (tails := (positions < 0) | (positions > _STEPS)).any():
             times[tails] = self.law.ppf(chances[tails])
         return times
 
@@ -114,7 +115,7 @@ def named_laws() -> dict[str, Any]:
 
 
 def freeze_law(entries: dict[str, Any], scope: Scope) -> Any:
-    """The law that a model file names, with its parameters filled in."""
+    """Builds the scipy.stats law that a model file names, with its parameters filled in."""
     laws = named_laws()
     given = {keyword(key): value for key, value in entries.items()}
     name = keyword(str(given.pop("name", "")))
@@ -159,7 +160,7 @@ def _is_histogram(law: Any) -> bool:
 
 
 def law_entries(law: Any) -> dict[str, Any]:
-    """The law as a model file would give it."""
+    """The keys with which a model file would give this scipy.stats law."""
     law = _frozen(law)
     names = [*_shape_names(law.dist), "loc", "scale"]
     given = dict(zip(names, law.args, strict=False)) | law.kwds

@@ -6,13 +6,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from simmodels.arrays import Floats
 from simmodels.data.series import Series
 from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
-from simmodels.model.data_file import DataFile
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.fields import Number, Times
 from simmodels.model.sections import Mistake
@@ -21,11 +20,14 @@ _ROUNDING = Fraction(11, 1000)  # three thirds typed as 33% pass
 
 
 def check_shares(shares: Iterable[Fraction]) -> None:
+    """Raises a ValueError unless the shares add up to 100%, but for rounding."""
     if abs((total := sum(shares, Fraction())) - 1) > _ROUNDING:
         raise ValueError(f"the shares add up to {float(total * 100):g}%; make them add up to 100%")
 
 
 class Weighted(Distribution):
+    """A distribution that picks among some options by weight, or evenly if none are given."""
+
     weights: tuple[Number, ...] | None = None
 
     @field_validator("weights", mode="before")
@@ -36,6 +38,7 @@ class Weighted(Distribution):
         return raw
 
     def shares(self, count: int, what: str) -> Floats:
+        """The weights as chances, checked against the number of options, which are `what`."""
         weights = np.ones(count) if self.weights is None else np.array(self.weights, dtype=float)
         if len(weights) != count:
             raise Mistake(
@@ -49,6 +52,8 @@ class Weighted(Distribution):
 
 
 class Table(Weighted):
+    """One of the listed values, picked by weight."""
+
     dist = "table"
     values: Times
 
@@ -59,6 +64,7 @@ class Table(Weighted):
 
     @cached_property
     def chances(self) -> Floats:
+        """The chance of each value."""
         return self.shares(len(self.values), "values")
 
     def moments(self) -> tuple[float, float]:
@@ -68,7 +74,8 @@ class Table(Weighted):
         return mean, float(self.chances @ (values - mean) ** 2) if varies else 0.0
 
     def sampler(self, clock: Clock) -> Sampler:
-        ticks, bounds = clock.series(self.values), self.chances.cumsum()[:-1]
+        ticks = clock.series(self.values)
+        bounds = self.chances.cumsum()[:-1]
         return lambda chance, count: ticks[bounds.searchsorted(chance.uniform(count), "right")]
 
     def constants(self) -> Iterable[Fraction]:
@@ -76,6 +83,8 @@ class Table(Weighted):
 
 
 class Histogram(Weighted):
+    """A time within one of the bins between the edges. The bin is picked by weight."""
+
     dist = "histogram"
     edges: Times
 
@@ -88,6 +97,7 @@ class Histogram(Weighted):
 
     @cached_property
     def chances(self) -> Floats:
+        """The chance of each bin."""
         return self.shares(len(self.edges) - 1, "bins")
 
     def moments(self) -> tuple[float, float]:
@@ -97,19 +107,14 @@ class Histogram(Weighted):
         return mean, float(self.chances @ ((middles - mean) ** 2 + np.diff(edges) ** 2 / 12))
 
     def sampler(self, clock: Clock) -> Sampler:
-        edges, below = clock.series(self.edges), np.append(0, self.chances.cumsum())
+        edges = clock.series(self.edges)
+        below = np.append(0, self.chances.cumsum())
         return lambda chance, count: whole_ticks(np.interp(chance.uniform(count), below, edges))
-
-
-def _open_to_files(schema: dict[str, Any]) -> None:
-    schema["properties"] |= {key: {"type": ["string", "number"]} for key in DataFile.known_keys()}
-    del schema["required"]
 
 
 class Listed(Distribution):
     """Times that are typed as `values`, or read from a data file."""
 
-    model_config = ConfigDict(json_schema_extra=_open_to_files)
     values: Times = Field(description="a list of times; or give a file")
 
     def moments(self) -> tuple[float, float]:
@@ -124,7 +129,7 @@ class Listed(Distribution):
 
 
 class Sequence(Listed):
-    """The values in order, over and over."""
+    """The listed times in their order, over and over."""
 
     dist = "sequence"
 

@@ -1,7 +1,8 @@
-"""Where the work goes, from means alone. These are estimates; `stability.py` has the proofs."""
+"""Estimates of where the work goes, from means alone. The proofs are in `stability.py`."""
 
 import math
 from collections.abc import Callable
+from itertools import compress
 
 from simmodels.model.flow.network import network
 from simmodels.model.line.phase import Phase
@@ -9,17 +10,22 @@ from simmodels.model.model import Model
 
 
 def mean_service(phase: Phase, job_type: str | None) -> float:
-    """With unequal channels, the time that would give equal ones the same capacity."""
+    """A type's mean service time at a phase.
+
+    With unequal channels, it is the time that would give equal ones the same capacity.
+    """
     laws = [phase.service_for(job_type, c) for c in phase.distinct_channels]
     means = [law.expected if law else 0.0 for law in laws]
     return len(means) / sum(1 / mean for mean in means) if all(means) else 0.0
 
 
 def working_channels(phase: Phase) -> float:
-    """How many channels can be at work, on average and at the most."""
+    """An upper bound on the mean number of channels that can be at work."""
     # Not the product of the two shares, since repairs may all fall in the hours off.
-    sound = phase.breakdowns.availability if phase.breakdowns else 1.0
-    return _sum_over_channels(phase, lambda c: min(sound, _on_shift(phase, c, overtime=True)))
+    availability = phase.breakdowns.availability if phase.breakdowns else 1.0
+    return _sum_over_channels(
+        phase, lambda c: min(availability, _on_shift(phase, c, overtime=True))
+    )
 
 
 def share_off_shift(phase: Phase) -> float:
@@ -46,7 +52,7 @@ def _on_shift(phase: Phase, channel: int, overtime: bool) -> float:
     if shifts is None:
         return 1.0
     is_on = [channel < count for count in shifts.counts(phase.channels)]
-    time = sum(float(s[1]) for s, on in zip(shifts.stretches, is_on, strict=True) if on)
+    time = sum(float(length) for _, length, _ in compress(shifts.stretches, is_on))
     ends = sum(is_on[i - 1] and not on for i, on in enumerate(is_on))
     if ends and overtime and shifts.at_end == "finish":
         time += ends * _most_overtime(phase, channel)

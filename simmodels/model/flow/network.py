@@ -1,4 +1,4 @@
-"""Which way jobs can go, and how often each type visits each phase."""
+"""The routes as a graph: where jobs can go, and how often each type visits each phase."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -6,21 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from simmodels.model.fields import UNLIMITED
+from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.references import EXIT
 from simmodels.model.line.routes import Route
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_per_model
 
 _LEAK = 1e-9  # gives the equations an answer where a closed loop has no exit
 
 
+@once_per_model
 def network(model: Model) -> "Network":
-    if "network" not in model.derived:
-        model.derived["network"] = Network(model)
-    return model.derived["network"]
+    """The network of a model's routes."""
+    return Network(model)
 
 
 def reach(starts: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[int]:
-    found, pending = set(starts), list(starts)
+    """The nodes of a graph that can be reached from `starts`, those included."""
+    found = set(starts)
+    pending = list(found)
     while pending:
         fresh = set(onward(pending.pop())) - found
         found |= fresh
@@ -29,25 +32,33 @@ def reach(starts: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[
 
 
 class Network:
-    """Phases and types are numbered from 0, as listed. The exit is one past the phases."""
+    """A model's routes as a graph, whose nodes are the phases and the exit.
+
+    Phases and types are numbered from 0, as listed. The exit is one past the phases.
+    """
 
     def __init__(self, model: Model) -> None:
-        self.model, self.exit = model, len(model.phases)
+        self.model = model
+        self.exit = len(model.phases)
         self.names = [phase.name for phase in model.phases] + [EXIT]
         self.numbers = {name: k for k, name in enumerate(self.names)}
         self.entries = [self.numbers[source.at] if source.at else 0 for source in model.arrivals]
         self.is_straight = not any(self.entries) and not any(p.routes() for p in model.phases)
-        # For each type and phase, the share of jobs that go on to each place.
+        # For each type and phase, the share of jobs that go on to each node.
         self.shares = [
             [self._shares(k, source.type) for k in range(self.exit)] + [{}]
             for source in model.arrivals
         ]
 
     def route(self, k: int, job_type: str | None, channel: int | None) -> Route:
+        """The route that a job takes from phase k, which by default leads to the next one."""
         return self.model.phases[k].next_for(job_type, channel) or Route((self.names[k + 1],))
 
     def _shares(self, k: int, job_type: str | None) -> dict[int, float]:
-        """Where the choice depends on the state, this is a guess: evenly, but mostly onward."""
+        """The share of a type's jobs that go from phase k to each node.
+
+        Where the choice depends on the state, this is a guess: evenly, but mostly onward.
+        """
         if self.is_straight:
             return {k + 1: 1.0}
         channels = self.model.phases[k].distinct_channels
@@ -63,18 +74,18 @@ class Network:
 
     @cached_property
     def reached(self) -> list[set[int]]:
-        """For each type, the places that its jobs can get to."""
+        """For each type, the nodes that its jobs can get to."""
         pairs = zip(self.entries, self.shares, strict=True)
         return [reach([entry], shares.__getitem__) for entry, shares in pairs]
 
     @cached_property
     def targets(self) -> list[set[int]]:
         """For each phase, the phases that any job can go to next."""
-        return [
-            {t for s, own in zip(self.shares, self.reached, strict=True) if k in own for t in s[k]}
-            - {self.exit}
-            for k in range(self.exit)
-        ]
+        targets: list[set[int]] = [set() for _ in range(self.exit)]
+        for shares, reached in zip(self.shares, self.reached, strict=True):
+            for k in reached - {self.exit}:
+                targets[k].update(shares[k])
+        return [own - {self.exit} for own in targets]
 
     @cached_property
     def fed(self) -> set[int]:
@@ -90,8 +101,19 @@ class Network:
             k for k, own in enumerate(self.targets) if k in reach(own, self.targets.__getitem__)
         }
 
+    def visitors(self, k: int) -> list[Arrivals]:
+        """The arrivals whose jobs can get to phase k."""
+        pairs = zip(self.model.arrivals, self.reached, strict=True)
+        return [source for source, reached in pairs if k in reached]
+
+    def last_trap(self, type_index: int) -> int | None:
+        """The last phase that a type's jobs can get to and that has no way to the exit, if any."""
+        onward = self.shares[type_index].__getitem__
+        last_first = sorted(self.reached[type_index], reverse=True)
+        return next((k for k in last_first if self.exit not in reach([k], onward)), None)
+
     def holds_back(self, k: int) -> bool:
-        """Whether a job can be blocked on its way into this place."""
+        """Whether a job can be blocked on its way into node k."""
         return (
             k < self.exit
             and self.model.places(k) < UNLIMITED
@@ -99,9 +121,11 @@ class Network:
         )
 
     def can_block(self, k: int) -> bool:
+        """Whether a job that has finished at phase k can be blocked by another phase."""
         return any(self.holds_back(target) for target in self.targets[k] - {k})
 
     def can_lose(self, k: int) -> bool:
+        """Whether a job can be lost because phase k is full."""
         pairs = zip(self.entries, self.model.arrivals, strict=True)
         from_outside = any(entry == k and source.is_open for entry, source in pairs)
         from_inside = k in self.fed and self.model.phases[k].when_full == "lose"
@@ -113,12 +137,13 @@ class Network:
         if self.is_straight:
             return [[1.0] * self.exit for _ in self.entries]
         visits = []
-        for entry, shares, reached in zip(self.entries, self.shares, self.reached, strict=True):
+        for index, (entry, shares) in enumerate(zip(self.entries, self.shares, strict=True)):
             moves = np.zeros((self.exit + 1, self.exit + 1))
-            for k in reached:
+            for k in self.reached[index]:
                 moves[list(shares[k]), k] = list(shares[k].values())
-            trapped = any(self.exit not in reach([k], shares.__getitem__) for k in reached)
-            stay = np.eye(self.exit + 1) - moves * (1 - _LEAK * trapped)
+            if self.last_trap(index) is not None:
+                moves *= 1 - _LEAK
+            stay = np.eye(self.exit + 1) - moves
             visits.append(np.linalg.solve(stay, np.eye(self.exit + 1)[entry])[:-1].tolist())
         return visits
 

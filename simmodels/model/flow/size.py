@@ -1,4 +1,4 @@
-"""How large a replication will be, roughly, before it is run."""
+"""Estimates of how large a replication will be, made before it is run."""
 
 import math
 from dataclasses import dataclass
@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from simmodels.model.clock import Clock, choose_clock
 from simmodels.model.flow import means, stability
 from simmodels.model.flow.network import network, reach
-from simmodels.model.line.arrivals import Arrivals
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_per_model
 
 _ROOM_FOR_BAD_LUCK = 30  # when the end is not known, the clock fits this many expected lengths
 
 
 @dataclass(frozen=True)
 class Size:
+    """The expected numbers of jobs, visits and stoppages in a replication, and its length."""
+
     jobs_by_type: tuple[float, ...]  # that arrive, the lost included
     visits: float
     stoppages: float  # failures and changes of shift
@@ -29,7 +30,7 @@ class _Flow:
 
     def __init__(self, model: Model, index: int, demands: list[float]) -> None:
         net = network(model)
-        self.source: Arrivals = model.arrivals[index]
+        self.source = model.arrivals[index]
         self.passage = sum(demands)
         capacity = [
             means.working_channels(phase) / work if work else math.inf
@@ -45,12 +46,14 @@ class _Flow:
         self.throughput = min(self.inflow, *capacity)
 
     def jobs_by(self, time: float) -> float:
+        """About how many jobs have arrived by this time."""
         if self.source.until is not None:
             time = min(time, float(self.source.until))
         flowing = self.inflow * time if self.inflow < math.inf else math.inf
         return min(self.source.most_jobs, flowing + (self.source.population or 0))
 
     def time_to_serve(self, jobs: float) -> float:
+        """About when this many jobs have been served."""
         busy = jobs / self.throughput if self.throughput < math.inf else 0.0
         return float(self.source.first or 0) + busy + self.passage
 
@@ -59,33 +62,30 @@ def _flows(model: Model) -> list[_Flow]:
     return [_Flow(model, index, work) for index, work in enumerate(means.demands(model))]
 
 
+@once_per_model
 def expected_size(model: Model) -> Size:
-    if "size" not in model.derived:
-        model.derived["size"] = _expected_size(model)
-    return model.derived["size"]
-
-
-def _expected_size(model: Model) -> Size:
-    run, types = model.run, _flows(model)
+    """Estimates the size of one replication from mean rates and times."""
+    run = model.run
+    flows = _flows(model)
     if run.duration:
         length = float(run.duration)
     else:
-        length = max(flow.time_to_serve(flow.jobs_by(math.inf)) for flow in types)
-        enough = (
-            f.time_to_serve(run.jobs) for f in types if run.jobs and f.jobs_by(math.inf) >= run.jobs
-        )
-        length = min([length, *enough]) + float(model.period or 0)
+        length = max(flow.time_to_serve(flow.jobs_by(math.inf)) for flow in flows)
+        for flow in flows:
+            if run.jobs and flow.jobs_by(math.inf) >= run.jobs:
+                length = min(length, flow.time_to_serve(run.jobs))
+        length += float(model.period or 0)
     length += float(run.warmup_time)
-    jobs = tuple(flow.jobs_by(length) for flow in types)
+    jobs = tuple(flow.jobs_by(length) for flow in flows)
     visits = 0.0
-    for flow, count, each in zip(types, jobs, network(model).visits, strict=True):
+    for flow, count, each in zip(flows, jobs, network(model).visits, strict=True):
         # The jobs of a closed loop may go round for ever, so it is their pace that counts.
         passing = min(count, flow.inflow * length + 1e-9) if flow.source.population else count
         visits += passing * sum(each)
     stoppages = 0.0
     for phase in model.phases:
-        if failing := phase.breakdowns:
-            cycle = failing.uptime.expected + failing.repair.expected
+        if breakdowns := phase.breakdowns:
+            cycle = breakdowns.uptime.expected + breakdowns.repair.expected
             stoppages += phase.channels * length / cycle
         if phase.shifts:
             stoppages += len(phase.shifts.changes) * length / float(phase.shifts.period)
@@ -102,15 +102,16 @@ def backlog(model: Model) -> float:
 
 
 def clock_for(model: Model, size: Size) -> Clock | None:
-    means = [mean for law in model.distributions() if (mean := law.expected)]
+    """Chooses the clock for a run of this size; None if its times are too far apart in size."""
+    mean_times = [mean for law in model.distributions() if (mean := law.expected)]
     longest = size.length * (1 if model.run.duration else _ROOM_FOR_BAD_LUCK)
     longest = max(longest, float(model.period or 0))
-    shortest = min([*means, float(model.run.duration or size.length or 1)])
+    shortest = min([*mean_times, float(model.run.duration or size.length or 1)])
     return choose_clock(model.time_unit, model.constants(), shortest, longest)
 
 
 def whole_periods(model: Model, length: float) -> str:
-    """A round length of at least about this, as a setting; whole periods if the model repeats."""
+    """Rounds a length of time for use as a setting: up to whole periods, if the model repeats."""
     if model.period:
         return str(math.ceil(length / model.period) * model.period)
     return f"{length:.2g}"

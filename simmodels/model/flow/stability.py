@@ -37,15 +37,14 @@ def proven_overload(model: Model) -> Overload | None:
         phase = model.phases[k]
         if not phase.is_delay and _has_known_capacity(phase):
             load = _work(model, k, rates[k]) / _most_working(phase)
-            # A load of exactly 1 leaves no time to catch up, which matters only after bad luck.
-            varies = _work_varies(model, k, rates[k]) or (load and _fails_by_chance(phase))
-            if load > (1 - _ROUNDING if varies else 1 + _ROUNDING):
+            varies = _work_varies(model, k, rates[k]) or _fails_by_chance(phase)
+            if _is_too_high(load, varies):
                 return Overload(phase.name, load)
     for name, units in model.resources.items():
         users = [k for k, phase in enumerate(model.phases) if name in phase.needs]
         load = sum(_least_work(model, k, rates[k]) * model.phases[k].needs[name] for k in users)
         varies = any(_work_varies(model, k, rates[k]) for k in users)
-        if load / units > (1 - _ROUNDING if varies else 1 + _ROUNDING):
+        if _is_too_high(load / units, varies):
             return Overload(name, load / units)
     return None
 
@@ -71,6 +70,11 @@ def keeps_every_job(model: Model) -> bool:
     return is_open and not any(
         _drops_jobs(model, k) or _routes_by_state(phase) for k, phase in enumerate(model.phases)
     )
+
+
+def _is_too_high(load: float, varies: bool) -> bool:
+    # A load of exactly 1 leaves no time to catch up, which matters only after bad luck.
+    return load > (1 - _ROUNDING if varies else 1 + _ROUNDING)
 
 
 def _is_understood(model: Model) -> bool:
@@ -112,7 +116,7 @@ def _work(model: Model, k: int, rates: list[float]) -> float:
 
 
 def _least_work(model: Model, k: int, rates: list[float]) -> float:
-    """The same if the fastest channel took every job."""
+    """How many channels these rates would keep busy if the fastest channel took every job."""
     phase = model.phases[k]
     if not phase.has_unequal_channels:
         return _work(model, k, rates)
@@ -133,8 +137,8 @@ def _work_varies(model: Model, k: int, rates: list[float]) -> bool:
 
 
 def _fails_by_chance(phase: Phase) -> bool:
-    failing = None if phase.shifts else phase.breakdowns
-    return bool(failing and (failing.uptime.is_random or failing.repair.is_random))
+    breakdowns = None if phase.shifts else phase.breakdowns
+    return bool(breakdowns and (breakdowns.uptime.is_random or breakdowns.repair.is_random))
 
 
 def _follows_a_sequence(phase: Phase) -> bool:
@@ -142,12 +146,13 @@ def _follows_a_sequence(phase: Phase) -> bool:
 
 
 def _has_known_capacity(phase: Phase) -> bool:
-    """Unequal channels may each get just the times that suit them, and so beat their means."""
+    """Whether means give the capacity. Unequal channels may get just the times that suit them."""
     return not (phase.has_unequal_channels and (phase.preempt or _follows_a_sequence(phase)))
 
 
 def _most_working(phase: Phase) -> float:
-    """If the order of the jobs can put the longest into overtime, shifts may cost nothing."""
+    """An upper bound on the mean number of channels at work, in any order of the jobs."""
+    # If the order can put the longest jobs into overtime, shifts may cost nothing.
     has_overtime = phase.shifts and phase.shifts.at_end == "finish"
     if has_overtime and (DISCIPLINES[phase.discipline].uses_service or _follows_a_sequence(phase)):
         return phase.channels
@@ -157,23 +162,20 @@ def _most_working(phase: Phase) -> float:
 def _can_pile_up(model: Model, k: int) -> bool:
     phase = model.phases[k]
     net = network(model)
-    comers = [
-        source
-        for source, reached in zip(model.arrivals, net.reached, strict=True)
-        if k in reached and source.is_endless and not source.population
-    ]
-    if not comers or model.places(k) < UNLIMITED:
+    sources = [source for source in net.visitors(k) if source.is_endless and not source.population]
+    if not sources or model.places(k) < UNLIMITED:
         return False
     if phase.is_delay and net.can_block(k):
         return not model.is_saturated(k)
-    stays = any(not phase.patience_for(source.type) for source in comers)
+    stays = any(not phase.patience_for(source.type) for source in sources)
     return stays and (not phase.is_delay or bool(phase.needs))
 
 
 def _is_proven_stable(model: Model, k: int) -> bool:
-    """While jobs wait, a resource is short, or a phase of the blocking group has no free channel.
+    """Whether means prove that the queue of phase k always clears.
 
-    So the queue clears if the shares of time in which they are taken add up to less than 1.
+    While jobs wait, a resource is short, or a phase of the blocking group has no free channel. So
+    the queue clears if the shares of time in which they are taken add up to less than 1.
     """
     net = network(model)
     group = blocking_group(model, k)
@@ -198,11 +200,11 @@ def _is_proven_stable(model: Model, k: int) -> bool:
 
 def _most_rates(model: Model, k: int) -> list[float]:
     """For each type, the most jobs per unit of time that can come to a phase."""
-    is_known = not any(map(_routes_by_state, model.phases))
-    return [
-        source.mean_rate * (visits[k] if is_known else visits[k] > 0) if source.is_endless else 0.0
-        for source, visits in zip(model.arrivals, network(model).visits, strict=True)
-    ]
+    visits = [own[k] for own in network(model).visits]
+    if any(map(_routes_by_state, model.phases)):
+        visits = [1 if count > 0 else 0 for count in visits]  # every job that can come, may
+    pairs = zip(model.arrivals, visits, strict=True)
+    return [source.mean_rate * count if source.is_endless else 0.0 for source, count in pairs]
 
 
 def _share_taken(model: Model, k: int) -> float:

@@ -1,4 +1,4 @@
-"""How jobs arrive."""
+"""The `arrivals:` section, which says how the jobs of each type come."""
 
 import math
 from collections.abc import Iterator
@@ -34,20 +34,23 @@ from simmodels.model.line.schedules import RateSchedule
 from simmodels.model.sections import Mistake, Scope, Section
 
 
-def _log(raw: Any, scope: Scope) -> Series:
+def _read_log(raw: Any, scope: Scope) -> Series:
     return observed_times(raw, scope, is_log=True) if isinstance(raw, dict) else times(raw, scope)
 
 
-ArrivalLog = Annotated[Series, read_by(_log, list[Scalar] | DataFile)]
+ArrivalLog = Annotated[Series, read_by(_read_log, list[Scalar] | DataFile)]
 
 
-def _rate(raw: Any, scope: Scope) -> Fraction | RateSchedule:
+def _read_rate(raw: Any, scope: Scope) -> Fraction | RateSchedule:
     if isinstance(raw, dict):
         return RateSchedule.model_validate(raw, context=scope)
     return positive(rate)(raw, scope)
 
 
-def _batch(raw: Any, scope: Scope) -> Distribution:
+ArrivalRate = Annotated[Fraction | RateSchedule, read_by(_read_rate, Scalar | RateSchedule)]
+
+
+def _read_batch(raw: Any, scope: Scope) -> Distribution:
     law = read_distribution(raw, Scope(folder=scope.folder))
     sizes = _batch_sizes(law)
     if not len(sizes) or (sizes % 1).any() or sizes.min() < 1:
@@ -64,7 +67,7 @@ def _batch_sizes(law: Distribution) -> Floats:
 
 
 class Arrivals(Section):
-    """Give one of interval, rate, times, saturated and population."""
+    """How jobs of one type come. Give one of interval, rate, times, saturated and population."""
 
     type: Name | None = Field(None, description="a name for these jobs")
     at: PhaseName | None = Field(None, description="the phase where they enter; default the first")
@@ -72,7 +75,7 @@ class Arrivals(Section):
         0, description="lower goes first"
     )
     interval: AnyDistribution | None = Field(None, description="the time between arrivals")
-    rate: Annotated[Fraction | RateSchedule, read_by(_rate, Scalar | RateSchedule)] | None = Field(
+    rate: ArrivalRate | None = Field(
         None, description="Poisson arrivals at this rate, such as 5/h, or at changing rates"
     )
     times: ArrivalLog | None = Field(None, description="the times of arrival, or a file of them")
@@ -80,7 +83,7 @@ class Arrivals(Section):
     population: Annotated[int, read_by(whole(1, limits.JOBS_INSIDE))] | None = Field(
         None, description="a closed loop of so many jobs"
     )
-    batch: Annotated[Distribution, read_by(_batch, Scalar | Table)] | None = Field(
+    batch: Annotated[Distribution, read_by(_read_batch)] | None = Field(
         None, description="jobs per arrival: a number or a table"
     )
     first: Time | None = Field(None, description="the time of the first arrival")
@@ -91,9 +94,8 @@ class Arrivals(Section):
     def _check(self) -> Self:
         kind = self.one_of("interval", "rate", "times", "saturated", "population")
         if self.first is not None and (self.times or self.schedule):
-            raise Mistake(
-                "has no meaning beside listed times or changing rates; remove it", "first"
-            )
+            message = "has no meaning beside listed times or changing rates; remove it"
+            raise Mistake(message, "first")
         if self.batch and not self.is_open:
             raise Mistake(f"has no meaning beside {kind}; remove it", "batch")
         if self.times and len(falls := np.flatnonzero(np.diff(self.times.steps) < 0)):
@@ -108,6 +110,7 @@ class Arrivals(Section):
 
     @property
     def schedule(self) -> RateSchedule | None:
+        """The changing rates, if `rate` is a schedule."""
         return self.rate if isinstance(self.rate, RateSchedule) else None
 
     @cached_property
@@ -123,11 +126,13 @@ class Arrivals(Section):
 
     @cached_property
     def most_jobs(self) -> float:
+        """An upper bound on the jobs that come, from `count` or the listed times; else infinite."""
         largest = int(_batch_sizes(self.batch).max()) if self.batch else 1
         return min(self.count or math.inf, len(self.times) * largest if self.times else math.inf)
 
     @property
     def is_endless(self) -> bool:
+        """Whether jobs keep coming for ever."""
         return self.most_jobs == math.inf and self.until is None
 
     @cached_property
@@ -140,6 +145,7 @@ class Arrivals(Section):
         return (self.batch.expected if self.batch else 1) / gap if gap else math.inf
 
     def constants(self) -> Iterator[Fraction]:
+        """The exact times in this section, which the clock's tick should divide."""
         yield from filter(None, (self.first, self.until))
         if self.times is not None:
             yield self.times.divisor
@@ -147,7 +153,7 @@ class Arrivals(Section):
             yield from self.schedule.constants()
 
 
-def _sources(raw: Any, scope: Scope) -> tuple[Arrivals, ...]:
+def _read_sources(raw: Any, scope: Scope) -> tuple[Arrivals, ...]:
     if isinstance(raw, tuple):  # read already
         return raw
     if not isinstance(raw, list):
@@ -162,4 +168,4 @@ def _list_reader() -> TypeAdapter[tuple[Arrivals, ...]]:
     return TypeAdapter(tuple[Arrivals, ...])
 
 
-Sources = Annotated[tuple[Arrivals, ...], read_by(_sources, Arrivals | list[Arrivals])]
+Sources = Annotated[tuple[Arrivals, ...], read_by(_read_sources, Arrivals | list[Arrivals])]

@@ -37,7 +37,7 @@ _BEYOND_THE_PLAIN_LINE = (
 _FASTEST_BARE_SPEED = 10
 
 
-def _speed(raw: Any, scope: Scope) -> Fraction:
+def _read_speed(raw: Any, scope: Scope) -> Fraction:
     speed = number(raw)
     if not speed:
         raise ValueError("must be more than 0, such as 110%")
@@ -47,18 +47,24 @@ def _speed(raw: Any, scope: Scope) -> Fraction:
 
 
 class ForChannel(Section):
+    """What one channel does differently from the rest of its phase."""
+
     service: AnyDistribution | None = None
     next: AnyRoute | None = None
 
 
 class ForType(ForChannel):
+    """What a phase does differently for one type of job."""
+
     patience: AnyDistribution | None = None
 
 
 class Breakdowns(Section):
+    """How the channels of a phase fail and are repaired."""
+
     uptime: AnyDistribution = Field(description="the time from a repair to the next failure")
     repair: AnyDistribution = Field(description="the time that a repair takes")
-    clock: Annotated[str, read_by(choice("busy", "calendar"), str)] = Field(
+    clock: Annotated[str, read_by(choice("busy", "calendar"))] = Field(
         "busy", description="whether uptime counts busy time or calendar time"
     )
 
@@ -70,32 +76,35 @@ class Breakdowns(Section):
 
     @property
     def availability(self) -> float:
+        """The mean uptime, as a share of the mean uptime and repair time together."""
         return self.uptime.expected / (self.uptime.expected + self.repair.expected)
 
 
 class Phase(Section):
+    """A stage of the line: channels that serve jobs, and a queue in front of them."""
+
     name: Name = Field(description="a name for the phase, such as main")
     channels: Channels = Field(1, description="how many jobs it works on at once, or unlimited")
     queue: Places = Field(UNLIMITED, description="waiting places, channels not counted")
     service: AnyDistribution | None = Field(None, description="the time that a job takes")
-    speed: Annotated[Fraction, read_by(_speed)] = Field(
+    speed: Annotated[Fraction, read_by(_read_speed)] = Field(
         Fraction(1), description="divides the service times, such as 110%"
     )
     wait_target: Time | None = Field(None, description="the longest wait that is on time")
     next: AnyRoute | None = Field(None, description="where jobs go; default the following phase")
-    when_full: Annotated[str, read_by(choice("block", "lose"), str)] = Field(
+    when_full: Annotated[str, read_by(choice("block", "lose"))] = Field(
         "block", description="what becomes of a job sent here when there is no room: block or lose"
     )
-    discipline: Annotated[str, read_by(choice(*DISCIPLINES), str)] = Field(
+    discipline: Annotated[str, read_by(choice(*DISCIPLINES))] = Field(
         "fifo", description="the order in which jobs of one priority are served"
     )
-    preempt: Annotated[str, read_by(choice("resume", "restart"), str)] | None = Field(
+    preempt: Annotated[str, read_by(choice("resume", "restart"))] | None = Field(
         None, description="urgent jobs take channels from others, which resume or restart"
     )
     patience: AnyDistribution | None = Field(None, description="a job not started by then leaves")
     by_type: dict[TypeName, ForType] = Field({}, description="overrides for some types of job")
     by_channel: tuple[ForChannel, ...] = Field((), description="overrides for each channel")
-    pick: Annotated[str, read_by(choice("longest_free", "first"), str)] = Field(
+    pick: Annotated[str, read_by(choice("longest_free", "first"))] = Field(
         "longest_free", description="which free channel a job takes: longest_free or first"
     )
     breakdowns: Breakdowns | None = None
@@ -128,10 +137,8 @@ class Phase(Section):
     @model_validator(mode="after")
     def _check_overrides(self) -> Self:
         for key in ("service", "next"):
-            if all(
-                any(getattr(o, key) for o in own)
-                for own in (self.by_type.values(), self.by_channel)
-            ):
+            by_type = any(getattr(own, key) for own in self.by_type.values())
+            if by_type and any(getattr(own, key) for own in self.by_channel):
                 raise Mistake(f"{key} is given both by type and by channel; keep one", "by_channel")
         sorts_by_service = DISCIPLINES[self.discipline].uses_service
         if self.has_unequal_channels and (self.preempt == "resume" or sorts_by_service):
@@ -141,19 +148,22 @@ class Phase(Section):
 
     @property
     def is_delay(self) -> bool:
+        """Whether the channels are unlimited, so that no job waits for one."""
         return self.channels == UNLIMITED
 
     @cached_property
     def most_on_shift(self) -> float:
+        """The most channels that are ever on at once."""
         return max(self.shifts.counts(self.channels)) if self.shifts else self.channels
 
     @property
     def has_unequal_channels(self) -> bool:
+        """Whether any channel has a service time of its own."""
         return any(own.service for own in self.by_channel)
 
     @property
     def distinct_channels(self) -> range:
-        """Where they are all alike, the first stands for the rest."""
+        """The indexes of the channels that may differ. If all are alike, it is only the first."""
         return range(len(self.by_channel) or 1)
 
     @property
@@ -168,7 +178,7 @@ class Phase(Section):
         return sorted(key for key in given if getattr(self, key) != defaults[key].default)
 
     def channels_never_on(self) -> str | None:
-        """What to tell the user if the shifts leave some channels off for good."""
+        """A warning for the user if the shifts leave some channels off for good."""
         on = self.most_on_shift
         if on == self.channels:
             return None
@@ -177,44 +187,50 @@ class Phase(Section):
             "on. Write 'all' in the shifts where they should follow the number of channels."
         )
 
-    def _override(self, job_type: str | None, channel: int | None) -> list[ForChannel]:
-        own: list[ForChannel] = [self.by_type[job_type]] if job_type in self.by_type else []
-        return own + ([self.by_channel[channel]] if self.by_channel and channel is not None else [])
-
     @cached_property
     def _service_laws(self) -> dict[str | int | None, Distribution]:
-        """At this phase's speed: by a type's name, by a channel's index, and "" for the rest."""
+        """The service laws at this speed: by type's name, channel's index, and "" for the rest."""
         typed: dict[str | int | None, Distribution | None] = {"": self.service}
         typed.update((name, own.service) for name, own in self.by_type.items())
         typed.update(enumerate(own.service for own in self.by_channel))
         return {whose: at_speed(law, self.speed) for whose, law in typed.items() if law}
 
     def service_for(self, job_type: str | None, channel: int | None = None) -> Distribution | None:
+        """The law of a type's service time on a channel, at this phase's speed."""
         laws = self._service_laws
         return laws.get(job_type) or laws.get(channel) or laws.get("")
 
     def next_for(self, job_type: str | None, channel: int | None) -> Route | None:
-        return next((o.next for o in self._override(job_type, channel) if o.next), self.next)
+        """The route given for a type that leaves a channel; None means the following phase."""
+        if job_type in self.by_type and self.by_type[job_type].next:
+            return self.by_type[job_type].next
+        if self.by_channel and channel is not None:
+            return self.by_channel[channel].next or self.next
+        return self.next
 
     def patience_for(self, job_type: str | None) -> Distribution | None:
-        return (
-            self.by_type[job_type].patience if job_type in self.by_type else None
-        ) or self.patience
+        """The law of how long a type's jobs will wait; None if they never leave."""
+        own = self.by_type[job_type].patience if job_type in self.by_type else None
+        return own or self.patience
 
     def services(self) -> list[Distribution]:
+        """Every law of service times here, at this phase's speed."""
         return list(self._service_laws.values())
 
     def routes(self) -> list[Route]:
+        """Every route that is given here, those by type and by channel included."""
         overrides = (*self.by_type.values(), *self.by_channel)
         return list(filter(None, (self.next, *(own.next for own in overrides))))
 
     def distributions(self) -> Iterator[Distribution]:
+        """Every distribution of times in this phase."""
         yield from self.services()
         yield from filter(None, (self.patience, *(own.patience for own in self.by_type.values())))
         if self.breakdowns:
             yield from (self.breakdowns.uptime, self.breakdowns.repair)
 
     def constants(self) -> Iterator[Fraction]:
+        """The exact times outside the distributions, which the clock's tick should divide."""
         if self.wait_target:
             yield self.wait_target
         if self.shifts:

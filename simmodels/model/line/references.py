@@ -11,7 +11,7 @@ EXIT = "exit"
 
 
 def resolve(raw: Any, names: Iterable[str], what: str) -> str:
-    """The name as it is spelled where it is defined."""
+    """Finds a typed name among `names` and returns it as it is spelled there."""
     known = {same_name(name): name for name in names}
     if same_name(text(raw)) not in known:
         raise ValueError(f"there is no {what} {quote(raw)}; {suggest(raw, known.values())}")
@@ -19,6 +19,7 @@ def resolve(raw: Any, names: Iterable[str], what: str) -> str:
 
 
 def destination(raw: Any, scope: Scope) -> str:
+    """Reads where a route leads: the name of a phase, or the exit."""
     return resolve(raw, (*scope.phases, EXIT), "phase")
 
 

@@ -1,4 +1,4 @@
-"""Where a job goes when it has finished a phase."""
+"""Routes, which say where a job goes when it has finished a phase."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ class Finished(NamedTuple):
 
 @dataclass(frozen=True)
 class Route:
+    """Where jobs go from a phase: to one target, by shares, the shortest queue or a function."""
+
     targets: tuple[str, ...]  # all that are possible
     shares: tuple[float, ...] = ()  # if the choice is by chance
     shortest: bool = False
@@ -31,10 +33,12 @@ class Route:
 
     @property
     def is_random(self) -> bool:
+        """Whether the choice may use a random number."""
         return len(self.shares) > 1 or self.function is not None
 
     @property
     def depends_on_state(self) -> bool:
+        """Whether the choice may depend on the jobs that are in the line."""
         return self.shortest or self.function is not None
 
 
@@ -56,8 +60,9 @@ def _read_route(raw: Any, scope: Scope) -> Route:
         except ValueError as error:
             raise Mistake(str(error), name) from None
     check_shares(shares.values())
-    total, taken = sum(shares.values()), {name: share for name, share in shares.items() if share}
+    total = sum(shares.values())
+    taken = {name: share for name, share in shares.items() if share}
     return Route(tuple(taken), tuple(float(share / total) for share in taken.values()))
 
 
-AnyRoute = Annotated[Route, fields.read_by(_read_route, str | dict[str, fields.Scalar | list[str]])]
+AnyRoute = Annotated[Route, fields.read_by(_read_route)]

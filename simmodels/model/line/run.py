@@ -1,4 +1,4 @@
-"""How long and how often to simulate."""
+"""The `run:` section, which says how long and how often to simulate."""
 
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
@@ -12,7 +12,7 @@ from simmodels.model.fields import Count, Flag, PositiveTime, Text, read_by, who
 from simmodels.model.sections import Mistake, Scope, Section
 
 
-def _confidence(raw: Any, scope: Scope) -> float:
+def _read_confidence(raw: Any, scope: Scope) -> float:
     level = fields.number(raw)
     if 50 <= level < 100 and "%" not in raw:
         level /= 100
@@ -21,14 +21,16 @@ def _confidence(raw: Any, scope: Scope) -> float:
     return float(level)
 
 
-def _warmup(raw: Any, scope: Scope) -> Fraction | str:
+def _read_warmup(raw: Any, scope: Scope) -> Fraction | str:
     return "auto" if fields.text(raw).casefold() == "auto" else fields.time(raw, scope)
 
 
 class Run(Section):
+    """How long and how often to simulate."""
+
     duration: PositiveTime | None = Field(None, description="the measured period")
     jobs: Count | None = Field(None, description="end when this many jobs have been served")
-    warmup: Annotated[Fraction | Literal["auto"], read_by(_warmup)] = Field(
+    warmup: Annotated[Fraction | Literal["auto"], read_by(_read_warmup)] = Field(
         Fraction(0), description="the time before measuring begins, or auto"
     )
     replications: Annotated[int, read_by(whole(1, limits.REPLICATIONS))] = Field(
@@ -37,7 +39,7 @@ class Run(Section):
     seed: Annotated[int, read_by(whole(0, 10**30))] = Field(
         0, description="the same seed gives the same jobs"
     )
-    confidence: Annotated[float, read_by(_confidence)] = Field(
+    confidence: Annotated[float, read_by(_read_confidence)] = Field(
         0.95, description="the level of the confidence intervals"
     )
 
@@ -50,7 +52,7 @@ class Run(Section):
 
     @property
     def warmup_time(self) -> Fraction:
-        """A study replaces `auto` by a time before it simulates."""
+        """The warm-up as a time. It is 0 for `auto`, which a study replaces before it runs."""
         return Fraction(0) if self.warmup == "auto" else self.warmup
 
     @model_validator(mode="after")

@@ -10,27 +10,29 @@ from pydantic import Field, model_validator
 
 from simmodels.errors import quote
 from simmodels.model import fields
-from simmodels.model.fields import UNLIMITED, PositiveTime, Scalar, choice, read_by, whole
+from simmodels.model.fields import UNLIMITED, PositiveTime, choice, read_by, whole
 from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import convert, tidy
 
 Changes = tuple[tuple[Fraction, Any], ...]
-_TIME_OF_DAY = re.compile(r"(\d+)(?::([0-5]\d))?\s*(?:([ap])\.?m\.?)?")
+_TIME_OF_DAY = re.compile(r"(?P<hour>\d+)(?::(?P<minute>[0-5]\d))?\s*(?:(?P<half>[ap])\.?m\.?)?")
 
 
 def _time_of_day(text: str, scope: Scope) -> Fraction:
     clock = _TIME_OF_DAY.fullmatch(tidy(text))
-    if not clock or not (clock[2] or clock[3]):
+    if not clock or not (clock["minute"] or clock["half"]):
         if re.fullmatch(r"\d\d?\.[0-5]\d", text.strip()) and scope.time_unit:
             raise ValueError(
                 f"{quote(text)} is ambiguous; write {text.replace('.', ':')}, or add a unit"
             )
         return fields.time(text, scope)
-    if clock[3] and int(clock[1]) > 12:
-        raise ValueError(f"{quote(text)} is not a time of day; leave out the {clock[3]}m")
-    hour = int(clock[1]) % 12 + 12 * (clock[3] == "p") if clock[3] else int(clock[1])
-    return convert(Fraction(60 * hour + int(clock[2] or 0)), "min", scope.time_unit, text)
+    hour = int(clock["hour"])
+    if half := clock["half"]:
+        if hour > 12:
+            raise ValueError(f"{quote(text)} is not a time of day; leave out the {half}m")
+        hour = hour % 12 + (12 if half == "p" else 0)
+    return convert(Fraction(60 * hour + int(clock["minute"] or 0)), "min", scope.time_unit, text)
 
 
 def time_in_path(step: str, time_unit: str | None) -> Fraction:
@@ -52,10 +54,12 @@ def _changes(read_value: Any) -> Any:
                 raise Mistake(str(error), typed) from None
         return tuple(sorted(changes.items()))
 
-    return read_by(read, dict[str, Scalar])
+    return read_by(read)
 
 
 class Schedule(Section):
+    """A value that changes at set times within a period, and then repeats."""
+
     period: PositiveTime = Field(description="after which it repeats, such as 24 h")
     changes: Changes
 
@@ -69,43 +73,50 @@ class Schedule(Section):
 
     @cached_property
     def stretches(self) -> list[tuple[Fraction, Fraction, Any]]:
-        """(begin, length, value), from 0. Before the first change, the last value still holds."""
+        """The period cut at its changes, as (begin, length, value) from time 0."""
         changes = list(self.changes)
-        if changes[0][0]:
+        if changes[0][0]:  # before the first change, the last value still holds
             changes.insert(0, (Fraction(0), changes[-1][1]))
         ends = [time for time, _ in changes[1:]] + [self.period]
         return [(time, end - time, value) for (time, value), end in zip(changes, ends, strict=True)]
 
     def constants(self) -> list[Fraction]:
+        """The period and the times of change, which the clock's tick should divide."""
         return [self.period, *(time for time, _ in self.changes)]
 
 
 class RateSchedule(Schedule):
+    """A rate of arrivals that changes through a repeating period."""
+
     changes: Annotated[Changes, _changes(fields.rate)] = Field(
         alias="from", description="each time, and the rate from then on"
     )
 
     @cached_property
     def mean(self) -> Fraction:
+        """The mean rate over the period."""
         return sum(length * rate for _, length, rate in self.stretches) / self.period
 
 
-def _channels_on(raw: Any, scope: Scope) -> float:
+def _read_channels_on(raw: Any, scope: Scope) -> float:
     return UNLIMITED if keyword(fields.text(raw)) == "all" else whole(0, 10**6)(raw)
 
 
 class Shifts(Schedule):
-    changes: Annotated[Changes, _changes(_channels_on)] = Field(
+    """How many channels of a phase are on, through a repeating period."""
+
+    changes: Annotated[Changes, _changes(_read_channels_on)] = Field(
         alias="from", description="each time, and how many channels are on from then, or all"
     )
-    at_end: Annotated[str, read_by(choice("finish", "pause"), str)] = Field(
+    at_end: Annotated[str, read_by(choice("finish", "pause"))] = Field(
         "finish", description="what becomes of a job under way: finish or pause"
     )
 
     @property
     def most_named(self) -> int:
+        """The most channels that a shift gives as a number, not as `all`."""
         return max((count for _, count in self.changes if math.isfinite(count)), default=0)
 
     def counts(self, channels: float) -> list[int]:
-        """How many are on in each stretch."""
+        """How many channels are on in each stretch, for a phase that has this many."""
         return [int(min(count, channels)) for *_, count in self.stretches]
