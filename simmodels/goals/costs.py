@@ -9,7 +9,7 @@ from typing import Any
 from simmodels.goals.terms import CURRENCY_SIGNS, Term, find_term
 from simmodels.measure.metrics.metric import Kind
 from simmodels.model import fields
-from simmodels.model.model import LIFE, Model
+from simmodels.model.model import LIFE, Model, once_per_model
 from simmodels.model.paths import entry
 from simmodels.model.sections import Scope
 from simmodels.text.documents import keyword
@@ -54,21 +54,22 @@ def _life(model: Model) -> float | None:
 def _read_item(model: Model, name: str, typed: str, life: float | None) -> Item:
     term = find_term(model, name)
     kind = term.metric and term.metric.kind
-    rate = is_rate(typed)
+    has_rate = is_rate(typed)
     if kind in (Kind.COST, Kind.COST_RATE):
         raise ValueError("a cost cannot have a price; price what it is made of")
-    if kind is Kind.COUNT and rate:
+    if kind is Kind.COUNT and has_rate:
         raise ValueError("this counts jobs, so it takes a plain price for each, such as 50")
-    if kind in (Kind.TIME, Kind.LEVEL) and model.time_unit and not rate:
+    if kind in (Kind.TIME, Kind.LEVEL) and model.time_unit and not has_rate:
         raise ValueError(f"say for how long the price is, as in {typed}/h")
     if term.metric is None and term.setting_in(model) == math.inf:
         raise ValueError("is unlimited, so it cannot have a price; give it a number")
     if term.metric and term.metric.needs_channels:
         raise ValueError("has no value with unlimited channels; price busy_time instead")
     price = _read_price(typed, model.time_unit)
-    if term.metric is None and not rate:
+    if term.metric is None and not has_rate:
         return Item(term, price / life if life else 0.0, over_window=True, purchase_price=price)
-    return Item(term, price, over_window=kind is Kind.LEVEL or (rate and kind is not Kind.TIME))
+    over_window = kind is Kind.LEVEL or (has_rate and kind is not Kind.TIME)
+    return Item(term, price, over_window)
 
 
 @lru_cache(maxsize=1024)
@@ -76,12 +77,11 @@ def _read_price(text: str, time_unit: str | None) -> float:
     return float(read_rate(text.translate(dict.fromkeys(map(ord, CURRENCY_SIGNS))), time_unit))
 
 
+@once_per_model
 def cost_items(model: Model) -> list[Item]:
     """The priced items, in the order of the file."""
-    if "costs" not in model.derived:
-        life = _life(model)
-        model.derived["costs"] = [_read_item(model, *line, life) for line in model.prices.items()]
-    return model.derived["costs"]
+    life = _life(model)
+    return [_read_item(model, name, typed, life) for name, typed in model.prices.items()]
 
 
 def has_life(model: Model) -> bool:
@@ -101,15 +101,15 @@ def itemise(model: Model, items: list[Item], metric: Callable[[str], Any]) -> di
     duration = metric("duration")
     for item in items:
         term = item.term
+        # Adding to `duration * 0` gives a setting the same form as the metrics.
         amount = metric(term.name) if term.metric else duration * 0 + term.setting_in(model)
-        costs[term.name] = (
-            amount * item.price * duration if item.over_window else amount * item.price
-        )
+        cost = amount * item.price
+        costs[term.name] = cost * duration if item.over_window else cost
     return costs
 
 
 def totals(costs: dict[str, Any], metric: Callable[[str], Any]) -> dict[str, Any]:
-    """The cost metrics, from the items' costs."""
+    """Adds up the items' costs into the cost metrics."""
     cost = sum(costs.values(), metric("duration") * 0)
     return {
         "cost": cost,
@@ -127,7 +127,7 @@ def main_cost(model: Model) -> str:
 
 
 def least_cost(model: Model) -> float:
-    """What the equipment alone costs over the window, if nothing else could lower that."""
+    """A lower bound on the cost over the window: that of the equipment alone, or else -inf."""
     items = cost_items(model)
     duration = float(model.run.duration or 0)
     if not duration or model.processes or any(item.price < 0 for item in items):

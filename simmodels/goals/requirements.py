@@ -23,6 +23,8 @@ _MOST_MARGIN_OF_THE_REST = 0.05  # for a share near 100%, of what it leaves
 
 @dataclass(frozen=True)
 class Requirement:
+    """A weighted sum of metrics and settings, compared with a bound."""
+
     text: str
     terms: tuple[tuple[float, Term], ...]
     sign: str
@@ -30,11 +32,12 @@ class Requirement:
 
     @property
     def metrics(self) -> list[str]:
+        """The names of the metrics in the sum; empty if it has only settings."""
         return [term.name for _, term in self.terms if term.metric]
 
     @property
     def margin(self) -> float:
-        """A search may pass over a design that meets the bound by less than this."""
+        """The amount by which a design may meet the bound, and a search still pass it over."""
         margin = MARGIN * abs(self.bound)
         if all(term.metric and term.metric.kind is Kind.SHARE for _, term in self.terms):
             return min(margin, _MOST_MARGIN_OF_THE_REST * abs(1 - self.bound))
@@ -42,12 +45,12 @@ class Requirement:
 
     @property
     def rounding(self) -> float:
-        """A sum this close to the bound is equal to it. Negative where equal is not enough."""
+        """How near the bound a sum counts as equal to it; negative if equal is not enough."""
         scale = abs(self.bound) or min((abs(w) for w, _ in self.terms if w), default=1)
         return _ROUNDING * scale * (1 if "=" in self.sign else -1)
 
     def may_hold(self, least: Any, most: Any) -> Any:
-        """Whether a sum between these could meet it. They may be arrays."""
+        """Whether a sum from `least` to `most` could meet the bound. They may be arrays."""
         low_enough = least <= self.bound + self.rounding
         high_enough = most >= self.bound - self.rounding
         if self.sign == "=":
@@ -55,12 +58,15 @@ class Requirement:
         return low_enough if "<" in self.sign else high_enough
 
     def holds_for_settings(self, model: Model) -> bool:
+        """Whether a model meets this requirement, which must name only settings."""
         total = sum(weight * term.setting_in(model) for weight, term in self.terms)
         return bool(self.may_hold(total, total))
 
 
 def read_requirements(model: Model, texts: Iterable[str] | str) -> list[Requirement]:
-    requirements, problems = [], []
+    """Reads one requirement or several, or raises ModelError with every mistake."""
+    requirements = []
+    problems = []
     for text in texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]:
         try:
             requirements.append(_read_requirement(model, str(text)))
@@ -75,7 +81,8 @@ def _read_requirement(model: Model, text: str) -> Requirement:
     parts = _COMPARISON.split(text) if len(text) < _LONGEST_TEXT else []
     if len(parts) != 3 or not any(map(str.isalpha, parts[0])) or not parts[2].strip():
         raise ValueError(_FORM)
-    total, sign, bound = parts[0], _SIGNS.get(parts[1], parts[1]), parts[2]
+    total, sign, bound = parts
+    sign = _SIGNS.get(sign, sign)
     terms = []
     for operator, piece in _split_sum(model, total):
         factor, times, name = piece.rpartition("*")
@@ -84,8 +91,9 @@ def _read_requirement(model: Model, text: str) -> Requirement:
     measured = [term for _, term in terms if term.metric]
     if measured and sign == "=":
         raise ValueError("a metric is never exactly equal to a number; use <= or >=")
+    leading = measured[0] if measured else terms[0][1]  # the bound is read in its units
     try:
-        amount = (measured or [terms[0][1]])[0].read_amount(model, bound)
+        amount = leading.read_amount(model, bound)
     except ValueError:
         if not bound.strip()[0].isalpha():
             raise

@@ -1,4 +1,4 @@
-"""A metric or a numeric setting, as costs, objectives and requirements name them."""
+"""Terms: the metrics and numeric settings that costs, objectives and requirements name."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,19 +17,23 @@ CURRENCY_SIGNS = "$€£₽¥"
 
 @dataclass(frozen=True)
 class Term:
+    """A metric, or else the numeric setting at a location in the model."""
+
     name: str
     metric: Metric | None = None
     location: Location = ()
 
     def setting_in(self, model: Model) -> float:
+        """The value of this setting in a model. Raises ModelError if it is not a number there."""
         value = setting_value(model, self.location)
         if value is None:
             raise ModelError(f"{quote(self.name)} is not a number in this model")
         return value
 
     def read_amount(self, model: Model, text: str) -> float:
-        """A value that this term could have, in the model's units."""
-        text, kind = text.strip(CURRENCY_SIGNS + " "), self.metric and self.metric.kind
+        """Reads a value that this term could have, and gives it in the model's units."""
+        text = text.strip(CURRENCY_SIGNS + " ")
+        kind = self.metric.kind if self.metric else None
         if kind is Kind.COST_RATE and not is_rate(text) and price_unit(model) != model.time_unit:
             units = (price_unit(model), model.time_unit)
             if read_number(text):
@@ -54,6 +58,7 @@ def price_unit(model: Model) -> str | None:
 
 
 def find_term(model: Model, typed: str) -> Term:
+    """Finds the metric or the numeric setting with this name, or raises ModelError."""
     typed = typed.strip()
     if typed not in catalog(model):
         try:
@@ -75,10 +80,12 @@ class Allowance:
     relative: bool
 
     def at(self, value: float) -> float:
+        """The allowance as an amount, when the term has this value."""
         return self.size * abs(value) if self.relative else self.size
 
 
 def read_allowance(model: Model, term: Term, text: str) -> Allowance:
+    """Reads an allowance for a term: a percentage, or an amount in the term's units."""
     relative = text.strip().endswith("%")
     size = float(read_number(text)) if relative else term.read_amount(model, text)
     if size <= 0:
@@ -87,5 +94,6 @@ def read_allowance(model: Model, term: Term, text: str) -> Allowance:
 
 
 def read_precision(model: Model, name: str, text: str) -> Allowance:
+    """Reads an entry of `run.precision`: the half-width that a metric should reach."""
     metric = find_metric(model, name)
     return read_allowance(model, Term(metric.name, metric), text)

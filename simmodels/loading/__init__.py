@@ -1,1 +1,1 @@
-"""From a file or a dict to a valid model, and from that to its designs and variants."""
+"""Reads a file or a dict into a valid model, and makes that model's designs and variants."""

@@ -1,4 +1,4 @@
-"""From a file or a dict to a valid Model, or to every mistake at once."""
+"""Builds a valid model from a file or a dict, or reports every mistake at once."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -16,7 +16,7 @@ from simmodels.loading.network_checks import Findings
 from simmodels.loading.replay import with_replays
 from simmodels.model import fields
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, names_in
+from simmodels.model.paths import entry, names_in, with_keywords
 from simmodels.model.sections import Mistake, Scope, means_key, mistakes_in
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document
 from simmodels.text.quantities import read_unit
@@ -27,6 +27,7 @@ _SERVICE_KEYS = ("service", "by_type", "by_channel")
 
 
 def open_document(source: ModelSource) -> Document:
+    """The document of a model, a dict or the file at a path."""
     if isinstance(source, Model):
         return source.document
     if isinstance(source, Mapping):
@@ -47,17 +48,16 @@ def build_model(
     phases = entry(tree, "phases")
     if isinstance(phases, list) and len(phases) > limits.PHASES:
         message = f"there are {len(phases):,} phases, past the limit of {limits.PHASES:,}"
-        raise refusal(document, [(("phases",), message)])
+        raise _refusal(document, [(("phases",), message)])
     is_endless = never_ends(document)
     mistakes = [*_check_names(tree), *_check_services(tree)]
     if is_endless and must_end:
-        mistakes.append(
-            (("run",), "the run never ends; add run.duration, run.jobs or arrivals.count")
-        )
+        message = "the run never ends; add run.duration, run.jobs or arrivals.count"
+        mistakes.append((("run",), message))
     if phases == []:
         mistakes.append((("phases",), "list at least one phase"))
     if unchanged:
-        tree = {keyword(key): value for key, value in tree.items()} | dict(unchanged)
+        tree = with_keywords(tree) | dict(unchanged)
     scope = scope_of(document)
     try:
         tree = with_replays(tree, document.tree, scope)
@@ -66,10 +66,10 @@ def build_model(
     try:
         model = Model.read(tree, scope, document)
     except ValidationError as error:
-        raise refusal(document, mistakes + mistakes_in(error)) from None
+        raise _refusal(document, mistakes + mistakes_in(error)) from None
     mistakes = mistakes or list(check_model(model, has_size=not is_endless))
     if mistakes or document.problems:
-        raise refusal(document, mistakes)
+        raise _refusal(document, mistakes)
     return model
 
 
@@ -84,6 +84,7 @@ def with_processes(model: Model, processes: Iterable[Callable[..., Any]]) -> Mod
 
 
 def scope_of(document: Document) -> Scope:
+    """Collects the time unit, the folder and the names that a document's values are read with."""
     time_unit = None
     if (typed := entry(document.tree, "time_unit")) is not None:
         time_unit = "s"  # a bad unit is one mistake, not one more for each time that has a unit
@@ -116,10 +117,12 @@ def never_ends(document: Document) -> bool:
     run = entry(document.tree, "run")
     arrivals = entry(document.tree, "arrivals")
     sources = arrivals if isinstance(arrivals, list) else [arrivals]
-    endless = any(
-        all(entry(s, key) is None for key in ("count", "until", "times")) for s in sources
-    )
-    return bool(arrivals) and endless and entry(run, "duration") is entry(run, "jobs") is None
+    has_end = (_has_any(source, "count", "until", "times") for source in sources)
+    return bool(arrivals) and not all(has_end) and not _has_any(run, "duration", "jobs")
+
+
+def _has_any(section: Any, *keys: str) -> bool:
+    return any(entry(section, key) is not None for key in keys)
 
 
 def _check_services(tree: Any) -> Findings:
@@ -131,7 +134,8 @@ def _check_services(tree: Any) -> Findings:
             yield ("phases", k, "service"), message
 
 
-def refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:
+def _refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:
+    """The error that lists these mistakes and the document's own, in the order of the file."""
     file = str(document.file) if document.file else None
     names = {location[:-1]: name for location, name in names_in(document.tree)}
     problems = list(document.problems)

@@ -1,4 +1,4 @@
-"""Mistakes that lie between the sections of a model."""
+"""Finds the mistakes that lie between the sections of a model."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from simmodels.model.model import Model
 
 
 def check_model(model: Model, *, has_size: bool = True) -> Findings:
-    """The mistakes in a model. One whose run never ends has no size to check."""
+    """Yields the mistakes in a model. One whose run never ends has no size to check."""
     mistakes = [*_check_ending(model), *check_network(model)]
     yield from mistakes
     if has_size and not mistakes:
@@ -35,7 +35,8 @@ def _check_entries(
 
 
 def _check_ending(model: Model) -> Findings:
-    run, most_jobs = model.run, sum(source.most_jobs for source in model.arrivals)
+    run = model.run
+    most_jobs = sum(source.most_jobs for source in model.arrivals)
     if run.warmup == "auto" and not model.is_endless:
         yield ("run", "warmup"), "arrivals that end have no steady state; give a time, or remove it"
     if run.jobs and run.jobs > most_jobs:

@@ -11,11 +11,11 @@ import numpy as np
 
 from simmodels import limits
 from simmodels.errors import ModelError, Problem, quote
-from simmodels.loading.settings import load
+from simmodels.loading.settings import load, read_value
 from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
 from simmodels.model.model import Model
 from simmodels.model.paths import locate
-from simmodels.text.documents import from_python, parse_document
+from simmodels.text.documents import from_python
 from simmodels.text.quantities import last_unit, read_number, read_time, tidy
 
 Grid = dict[str, list[Any]]
@@ -23,10 +23,15 @@ Settings = dict[str, Any]
 
 
 def read_grid(model: Model, vary: Mapping[str, Iterable[Any] | str]) -> Grid:
-    """Values may be any iterable, or text as for --vary: `1..6`, `2,4,8`, `0.5..2:0.25`."""
+    """Reads the values to try for each setting, or raises ModelError with every mistake.
+
+    Values may be any iterable, or text as for --vary: `1..6`, `2,4,8`, `0.5..2:0.25`.
+    """
     if not isinstance(vary, Mapping) or not vary:
         raise ModelError("name at least one setting to vary, such as auxiliary.channels=1..6")
-    grid, problems, locations = {}, [], set()
+    grid = {}
+    problems = []
+    locations = set()
     for path, given in vary.items():
         try:
             if (location := locate(model.document, path)) in locations:
@@ -60,18 +65,17 @@ def _without_numpy(value: Any) -> Any:
 
 
 def check_design_count(count: float) -> None:
+    """Raises ModelError if there are more designs than the limit."""
     if count > limits.DESIGNS:
         raise ModelError(f"there are more designs than the limit of {limits.DESIGNS:,}")
 
 
 def _read_values(text: str) -> Iterator[Any]:
     bracketed = text.strip().startswith("[") and text.strip().endswith("]")
-    document = parse_document(text if bracketed else f"[{text}]")
-    if document.problems:
-        raise ModelError(*document.problems)
-    if not isinstance(document.tree, list):
+    items = read_value(text if bracketed else f"[{text}]")
+    if not isinstance(items, list):
         raise ValueError("write the values as 1..6 or 2,4,8")
-    for item in document.tree:
+    for item in items:
         if isinstance(item, str) and re.fullmatch(r"\d+ ?[-–] ?\d+", item):
             raise ValueError(f"write the range {quote(item)} as {re.sub(' ?[-–] ?', '..', item)}")
         if isinstance(item, str) and ".." in item:
@@ -81,7 +85,7 @@ def _read_values(text: str) -> Iterator[Any]:
 
 
 def _as_typed(item: Any) -> Any:
-    """Plain numbers as numbers, for results. Everything else stays as it was typed."""
+    """Turns plain numbers into numbers, for results. Everything else stays as it was typed."""
     if isinstance(item, dict | list):
         return _with_numbers(item)
     try:
@@ -91,7 +95,7 @@ def _as_typed(item: Any) -> Any:
 
 
 def _with_numbers(item: Any) -> Any:
-    """Within a distribution or a route, where text such as 01 may be a name."""
+    """Turns text into numbers within a distribution or a route, but not 01: it may be a name."""
     if isinstance(item, dict):
         return {key: _with_numbers(value) for key, value in item.items()}
     if isinstance(item, list):
@@ -117,7 +121,8 @@ def _read_range(text: str) -> Iterator[Any]:
         raise ValueError(f"{quote(text)} must go upward, with a step of more than 0")
     if not colon and (stop - start).denominator > 1:
         raise ValueError(f"{quote(text)} needs a step, as in 0.5..2:0.25")
-    check_design_count(count := math.floor((stop - start) / stride) + 1)
+    count = math.floor((stop - start) / stride) + 1
+    check_design_count(count)
     for index in range(count):
         value = _plain(start + index * stride)
         yield f"{value}{suffix}" if suffix else value
@@ -127,7 +132,9 @@ def _suffix(part: str) -> str:
     if part.endswith("%"):
         return "%"
     unit = last_unit(part)
-    return "" if unit is None else f"/{unit}" if "/" in part else f" {unit}"
+    if unit is None:
+        return ""
+    return f"/{unit}" if "/" in part else f" {unit}"
 
 
 def _amount(part: str, suffix: str) -> Fraction:
@@ -139,8 +146,9 @@ def _amount(part: str, suffix: str) -> Fraction:
 
 
 def build_designs(model: Model, designs: Iterable[Settings]) -> list[Model]:
-    """All are checked before any is simulated."""
-    models, problems = [], {}
+    """Builds a model for each design, so that all are checked before any is simulated."""
+    models = []
+    problems = {}
     for settings in designs:
         try:
             models.append(load(model, settings))
@@ -154,19 +162,16 @@ def build_designs(model: Model, designs: Iterable[Settings]) -> list[Model]:
 
 
 def write_values(values: list[Any]) -> str:
-    """As --vary takes them."""
+    """Writes a list of values as --vary takes it."""
     first = values[0]
-    if (
-        isinstance(first, int)
-        and len(values) > 2
-        and values == list(range(first, first + len(values)))
-    ):
+    counts_up = isinstance(first, int) and values == list(range(first, first + len(values)))
+    if counts_up and len(values) > 2:
         return f"{first}..{values[-1]}"
     return ",".join(map(write_value, values))
 
 
 def write_value(value: Any) -> str:
-    """As in a model file."""
+    """Writes a value as it would stand in a model file."""
     value = law_entries(value) if is_frozen_law(value) else value
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {write_value(v)}" for key, v in value.items()) + "}"

@@ -1,9 +1,9 @@
-"""Mistakes in how types, routes and resources fit together."""
+"""Finds mistakes in how types, routes and resources fit together."""
 
 from collections.abc import Iterator
 
 from simmodels.errors import quote
-from simmodels.model.flow.network import network, reach
+from simmodels.model.flow.network import network
 from simmodels.model.model import Model
 from simmodels.text.documents import Location
 
@@ -11,10 +11,11 @@ Findings = Iterator[tuple[Location, str]]
 
 
 def check_network(model: Model) -> Findings:
+    """Yields the location and the message of each mistake in the model's network."""
     yield from _check_sources(model)
     net = network(model)
     for k, phase in enumerate(model.phases):
-        visitors = [s for s, own in zip(model.arrivals, net.reached, strict=True) if k in own]
+        visitors = net.visitors(k)
         if not visitors:
             yield ("phases", k, "name"), "no job can reach this phase; route to it, or remove it"
         for source in visitors:
@@ -40,14 +41,10 @@ def _check_sources(model: Model) -> Findings:
 
 
 def _check_ways_out(model: Model) -> Findings:
-    net = network(model)
-    for source, shares, reached in zip(model.arrivals, net.shares, net.reached, strict=True):
+    for index, source in enumerate(model.arrivals):
         if source.population and model.run.duration:
             continue  # its jobs may go round for ever
-        trap = next(
-            (k for k in sorted(reached)[::-1] if net.exit not in reach([k], shares.__getitem__)),
-            None,
-        )
+        trap = network(model).last_trap(index)
         if trap is not None:
             advice = "give the run a duration" if source.population else "route some to 'exit'"
             whom = f"{source.type} jobs" if source.type else "jobs"

@@ -1,12 +1,12 @@
-"""The combinations of a grid that meet the requirements on settings, found without any model."""
+"""Finds the designs of a grid that meet the requirements on settings, without building them."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simmodels.arrays import Floats
+from simmodels.arrays import Floats, Integers
 from simmodels.errors import ModelError
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
@@ -19,41 +19,64 @@ _CELLS_AT_ONCE = 2_000_000
 _MOST_CELLS = 100_000_000
 
 
+class _Sum(NamedTuple):
+    """A requirement on settings, with what each value of each axis adds to its sum."""
+
+    requirement: Requirement
+    table: list[Floats]
+
+
 def combinations(model: Model, grid: Grid, requirements: Sequence[Requirement]) -> list[Settings]:
-    """Axis by axis, keeps the partial designs that the remaining axes could still complete."""
-    tables = [(r, table) for r in requirements if (table := _contributions(model, grid, r))]
-    if not tables:
-        check_design_count(math.prod(map(len, grid.values())))
-    chosen, sums = np.zeros((1, 0), dtype=np.int32), np.zeros((len(tables), 1))
-    axes = list(grid.items())
-    order = _axis_order([table for _, table in tables], len(axes))
-    tables = [(r, [table[axis] for axis in order]) for r, table in tables]
-    for axis, (_, values) in enumerate(axes[each] for each in order):
-        check_design_count(len(chosen) * len(values) // (_MOST_CELLS // 10**6))
-        kept, count, step = [np.zeros((2, 0), dtype=int)], 0, max(_CELLS_AT_ONCE // len(values), 1)
-        for start in range(0, len(chosen), step):
-            possible = np.ones((len(chosen[start : start + step]), len(values)), dtype=bool)
-            for (requirement, table), so_far in zip(tables, sums, strict=True):
-                least, most = (sum(map(f, table[axis + 1 :])) for f in (np.min, np.max))
-                with np.errstate(invalid="ignore"):
-                    total = so_far[start : start + step, None] + table[axis]
-                    possible &= requirement.may_hold(total + least, total + most)
-            kept.append(np.array(np.nonzero(possible)) + np.array([[start], [0]]))
-            check_design_count(count := count + kept[-1].shape[1])
-        rows, columns = np.hstack(kept)
+    """Lists the designs of the grid that may meet the requirements, in the grid's order.
+
+    Axis by axis, it keeps the partial designs that the remaining axes could still complete.
+    """
+    sums = [_Sum(r, table) for r in requirements if (table := _contributions(model, grid, r))]
+    sizes = [len(values) for values in grid.values()]
+    if not sums:
+        check_design_count(math.prod(sizes))
+    order = _axis_order([each.table for each in sums], len(sizes))
+    chosen = np.zeros((1, 0), dtype=np.int32)  # for each partial design, the index of each value
+    totals = np.zeros((len(sums), 1))  # for each requirement, each partial design's sum so far
+    for done, axis in enumerate(order, start=1):
+        check_design_count(len(chosen) * sizes[axis] // (_MOST_CELLS // 10**6))
+        rows, columns = _extensions(sums, totals, axis, sizes[axis], later_axes=order[done:])
         chosen = np.column_stack([chosen[rows], columns])
-        added = [table[axis][columns] for _, table in tables]
-        sums = sums[:, rows] + np.reshape(added, (len(tables), len(rows)))
+        added = [each.table[axis][columns] for each in sums]
+        totals = totals[:, rows] + np.reshape(added, (len(sums), len(rows)))
     chosen = chosen[:, np.argsort(order)]
     chosen = chosen[np.lexsort(chosen.T[::-1])]
     return [
-        {path: values[index] for (path, values), index in zip(axes, row, strict=True)}
+        {path: values[index] for (path, values), index in zip(grid.items(), row, strict=True)}
         for row in chosen.tolist()
     ]
 
 
+def _extensions(
+    sums: list[_Sum], totals: Floats, axis: int, size: int, later_axes: list[int]
+) -> Integers:
+    """The pairs of a partial design and a value of this axis that could still be completed."""
+    kept = [np.zeros((2, 0), dtype=int)]
+    count = 0
+    step = max(_CELLS_AT_ONCE // size, 1)
+    for start in range(0, totals.shape[1], step):
+        block = totals[:, start : start + step]
+        possible = np.ones((block.shape[1], size), dtype=bool)
+        for (requirement, table), so_far in zip(sums, block, strict=True):
+            least = sum(table[later].min() for later in later_axes)
+            most = sum(table[later].max() for later in later_axes)
+            with np.errstate(invalid="ignore"):
+                total = so_far[:, None] + table[axis]
+                possible &= requirement.may_hold(total + least, total + most)
+        rows, columns = np.nonzero(possible)
+        kept.append(np.array([rows + start, columns]))
+        count += len(rows)
+        check_design_count(count)
+    return np.hstack(kept)
+
+
 def _axis_order(tables: list[list[Floats]], count: int) -> list[int]:
-    """Completes one requirement after another: a half-checked one lets partial designs pile up."""
+    """Orders the axes to complete one requirement after another, so few partial designs pile up."""
     waiting = [{k for k, adds in enumerate(table) if (adds != adds[0]).any()} for table in tables]
     order: list[int] = []
     while waiting := [rest for axes in waiting if (rest := axes.difference(order))]:

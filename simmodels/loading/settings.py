@@ -1,4 +1,4 @@
-"""Models with some settings changed."""
+"""Loads a model, with any settings changed by their paths."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +12,7 @@ from simmodels.model import fields
 from simmodels.model.distributions import spell_out
 from simmodels.model.line.schedules import time_in_path
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, is_time_of_change, locate
+from simmodels.model.paths import entry, is_time_of_change, list_index, locate
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
 
 # Setting one key of a group takes the place of the others.
@@ -33,16 +33,14 @@ def load(
     `settings` replaces values by path, as in `{"auxiliary.channels": 3}`. With
     `must_end=False` the run needs no end, which is enough for `theory`.
     """
-    if (
-        isinstance(source, Model)
-        and not settings
-        and not (must_end and never_ends(source.document))
-    ):
-        return source
     document = open_document(source)
     if not settings:
+        if isinstance(source, Model) and not (must_end and never_ends(document)):
+            return source
         return build_model(document, must_end=must_end)
-    tree, changes, problems = document.tree, [], []
+    tree = document.tree
+    changes = []
+    problems = []
     for path, value in settings.items():
         try:
             changes.append(_as_in_file(document, locate(document, path)))
@@ -58,7 +56,7 @@ def load(
 
 
 def read_value(value: Any) -> Any:
-    """A value for a setting. Text is read as it would be in the file."""
+    """Turns the value of a setting into a tree. Text is read as it would be in the file."""
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{", '"', "'"):
         document = parse_document(value)
         if document.problems:
@@ -68,7 +66,7 @@ def read_value(value: Any) -> Any:
 
 
 def _spellings(path: str) -> dict[str, str]:
-    """How each step was typed. A new key keeps that, since it may be a name or a time."""
+    """Maps each step of a path to how it was typed, which a new name or time must keep."""
     steps = [step.strip() for step in path.split(".")]
     tails = (".".join(steps[k:]) for k in range(len(steps)))
     return {keyword(typed): typed for typed in (*steps, *tails)}
@@ -77,16 +75,12 @@ def _spellings(path: str) -> dict[str, str]:
 def _child(node: Any, step: str | int) -> Any:
     if not isinstance(node, list):
         return entry(node, str(step))
-    index = _index(step)
-    return node[index] if 0 <= index < len(node) else None
-
-
-def _index(step: str | int) -> int:
-    return step if isinstance(step, int) else int(step) - 1 if step.isdecimal() else -1
+    index = list_index(step)
+    return node[index] if index is not None and 0 <= index < len(node) else None
 
 
 def _as_in_file(document: Document, location: Location) -> Location:
-    """`from.8h` and `from.8:00` both point at the file's `8 h`."""
+    """Spells a time of change as the file does: `from.8h` and `from.8:00` find its `8 h`."""
     if is_time_of_change(location):
         changes = reduce(_child, location[:-1], document.tree)
         unit = scope_of(document).time_unit
@@ -98,7 +92,7 @@ def _as_in_file(document: Document, location: Location) -> Location:
 
 
 def _balance_shares(tree: Any, changes: list[Location]) -> Any:
-    """The shares of a route that were not set divide what is left, in their old proportions."""
+    """Divides what is left of a route among the shares not set, in their old proportions."""
     for route in dict.fromkeys(where[:-1] for where in changes if where[-2:-1] == ("next",)):
         typed = reduce(_child, route, tree)
         with suppress(ValueError):  # it is reported when the model is read
@@ -117,10 +111,11 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
     """A copy of the node with one value replaced. Aliases may share the original."""
     if not location:
         return value
-    step, rest = location[0], location[1:]
+    step = location[0]
+    rest = location[1:]
     if isinstance(node, list):
-        index = _index(step)
-        if not 0 <= index < len(node):
+        index = list_index(step)
+        if index is None or not 0 <= index < len(node):
             raise ValueError(f"this is a list; name an item, or number it from 1 to {len(node)}")
         return [*node[:index], _put(node[index], rest, value, spellings), *node[index + 1 :]]
     if node and not isinstance(node, dict):
@@ -135,15 +130,15 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
 
 
 def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
-    """Sections that need no second reading, which is most of the cost of a design."""
-    tops = {location[0] for location in changes}
-    if tops & {"arrivals", "phases"} and model.observed():
+    """The sections that need no second reading. Reading is most of the cost of a design."""
+    sections = {location[0] for location in changes}
+    if sections & {"arrivals", "phases"} and model.observed():
         return {}  # a replayed column depends on the other columns, and on any shifts
-    if "time_unit" in tops or any(
+    if "time_unit" in sections or any(
         location[-1] in ("name", "phases", "type", "arrivals", "resources") for location in changes
     ):
         return {}
-    kept = {key: getattr(model, key) for key in ("arrivals", "run") if key not in tops}
+    kept = {key: getattr(model, key) for key in ("arrivals", "run") if key not in sections}
     if all(isinstance(where[1], int) for where in changes if where[0] == "phases"):
         touched = {where[1] for where in changes if where[0] == "phases"}
         typed = entry(tree, "phases")

@@ -11,42 +11,42 @@ from simmodels.loading.building import build_model
 from simmodels.model.flow.size import expected_size
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.model import Model
-from simmodels.model.paths import entry
-from simmodels.text.documents import keyword
+from simmodels.model.paths import entry, with_keywords
 
 _NEARLY = 0.05  # of the run
 
 
 def endless(model: Model) -> Model | None:
-    """None if all arrivals stop before the run does. Those that do stop bring one job."""
+    """The model with its arrivals going on for ever; None if all stop before the run does.
+
+    Arrivals that last the run lose their end. Any that stop earlier bring only one job.
+    """
     if all(source.is_endless for source in model.arrivals):
         return model
     lasting = [_lasts_the_run(model, index) for index in range(len(model.arrivals))]
     if not any(lasting):
         return None
     typed = entry(model.document.tree, "arrivals")
+    sections = typed if isinstance(typed, list) else [typed]
     sources = [
-        _without_end(model, source, keys) if lasts else _spelled(keys) | {"count": "1"}
-        for source, keys, lasts in zip(
-            model.arrivals, typed if isinstance(typed, list) else [typed], lasting, strict=True
-        )
+        _without_end(model, source, keys) if lasts else with_keywords(keys) | {"count": "1"}
+        for source, keys, lasts in zip(model.arrivals, sections, lasting, strict=True)
     ]
-    tree = _spelled(model.document.tree) | {"arrivals": sources}
-    return build_model(replace(model.document, tree=tree))
+    return _with_section(model, "arrivals", sources)
 
 
 def without_breakdowns(model: Model, names: list[str]) -> Model:
     """The model in which the channels of these phases never fail."""
-    phases = list(map(_spelled, entry(model.document.tree, "phases")))
+    phases = list(map(with_keywords, entry(model.document.tree, "phases")))
     for phase, typed in zip(model.phases, phases, strict=True):
         if phase.name in names:
             del typed["breakdowns"]
-    tree = _spelled(model.document.tree) | {"phases": phases}
+    return _with_section(model, "phases", phases)
+
+
+def _with_section(model: Model, key: str, typed: Any) -> Model:
+    tree = with_keywords(model.document.tree) | {key: typed}
     return build_model(replace(model.document, tree=tree))
-
-
-def _spelled(section: dict[str, Any]) -> dict[str, Any]:
-    return {keyword(key): value for key, value in section.items()}
 
 
 def _horizon(model: Model) -> float:
@@ -78,7 +78,8 @@ def _lasts_the_run(model: Model, index: int) -> bool:
 
 
 def _without_end(model: Model, source: Arrivals, typed: dict[str, Any]) -> dict[str, Any]:
-    keys = _spelled(typed)
+    """The keys of these arrivals as typed, changed so that jobs never stop coming."""
+    keys = with_keywords(typed)
     for key in ("count", "until", "times"):
         keys.pop(key, None)
     if source.times is not None:  # the stretch of the log that the run meets, over and over
