@@ -35,13 +35,13 @@ def stationary(rates: sparse.csc_array, eliminate: bool) -> Floats:
 
 
 def _factor(jumps: sparse.csc_array, diagonal: float, order: str) -> Any:
-    """Of diagonal * I - jumps. Its diagonal dominates, so it needs no pivoting."""
+    """Factors diagonal * I - jumps. Its diagonal dominates, so it needs no pivoting."""
     matrix = sparse.csc_array(diagonal * sparse.eye_array(jumps.shape[0]) - jumps)
     return splu(matrix, permc_spec=order, diag_pivot_thresh=0, options={"SymmetricMode": True})
 
 
 def _eliminate(jumps: sparse.csc_array) -> Floats:
-    """Inverse iteration. Fixing one state's weight instead overflows if that state is rare."""
+    """Solves by inverse iteration. Fixing one state's weight would overflow if it is rare."""
     factors = _factor(jumps, 1 + _SHIFT, "MMD_AT_PLUS_A")
     visits = np.ones(jumps.shape[0])
     for _ in range(8):
@@ -50,10 +50,10 @@ def _eliminate(jumps: sparse.csc_array) -> Floats:
 
 
 def _iterate(jumps: sparse.csc_array) -> Floats:
-    """Gauss-Seidel sweeps, accelerated by a Krylov method.
+    """Solves by Gauss-Seidel sweeps, accelerated by a Krylov method.
 
-    Only a new job moves the line to a later state, so one sweep carries it exactly from one new
-    job to the next.
+    Only a new job moves the line to a later state, so one sweep carries it exactly from one new job
+    to the next.
     """
     entries = sparse.tril(jumps, format="csr")
     until_entry = _factor(sparse.triu(jumps, format="csc"), 1, "NATURAL")

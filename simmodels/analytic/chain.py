@@ -16,7 +16,7 @@ from simmodels.errors import NoAnswer
 
 
 def solve_chain(phases: Sequence[PlainPhase], arrival_rate: float) -> tuple[int, list[SteadyState]]:
-    """The number of states, and each phase's steady state. An infinite rate saturates the line."""
+    """Returns the number of states and each phase's steady state. An infinite rate saturates."""
     saturated = arrival_rate == math.inf
     count = count_states(phases, saturated)
     if count > limits.CHAIN_STATES:
@@ -56,6 +56,7 @@ def solve_chain(phases: Sequence[PlainPhase], arrival_rate: float) -> tuple[int,
 
 
 def _chances(states: States, admitting: Floats, finishing: list[Floats], saturated: bool) -> Floats:
+    """The share of time in each state, given the rates of admitting and finishing in each."""
     from scipy.sparse import csc_array
 
     from simmodels.analytic.balance import stationary
@@ -73,7 +74,7 @@ def _chances(states: States, admitting: Floats, finishing: list[Floats], saturat
 
 
 def _last_wait(phase: PlainPhase, waiting: Integers, delayed: Floats) -> WaitLaw | None:
-    """The last phase is never blocked, so its queue moves at a steady rate."""
+    """The law of the wait at the last phase. It is never blocked, so its queue moves steadily."""
     # A blocked job takes the last place when that is freed.
     weights = np.bincount(np.minimum(waiting + 1, int(phase.queue)), delayed).astype(float)
     finish_rate = phase.channels / phase.service.expected

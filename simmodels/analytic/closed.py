@@ -1,4 +1,4 @@
-"""Closed loops of product form."""
+"""Solves closed loops of product form."""
 
 from collections.abc import Sequence
 
@@ -20,10 +20,11 @@ from simmodels.model.flow.network import Network, reach
 def solve_closed(
     net: Network, phases: Sequence[PlainPhase], population: int
 ) -> tuple[str, list[SteadyState]]:
+    """Returns the name of the method and each phase's steady state, or raises NoAnswer."""
     visits = _visits(net)
     # With a channel for every job nobody waits, so the phase is a delay and its law is free.
     queued = [k for k, phase in enumerate(phases) if visits[k] and phase.channels < population]
-    _check(phases, queued, population)
+    _check_product_form(phases, queued, population)
     demands = visits * [phase.service.expected for phase in phases]
     if not demands.any():
         raise NoAnswer("the closed loop takes no time, so nothing limits how fast jobs go round")
@@ -37,7 +38,8 @@ def solve_closed(
 
 def _visits(net: Network) -> Floats:
     """Each phase's share of all visits in the long run: none, if jobs pass it only at first."""
-    entry, count = net.entries[0], net.exit
+    entry = net.entries[0]
+    count = net.exit
     moves = np.zeros((count, count))
     for k in range(count):
         for target, share in net.shares[0][k].items():
@@ -56,7 +58,7 @@ def _visits(net: Network) -> Floats:
     return visits
 
 
-def _check(phases: Sequence[PlainPhase], queued: list[int], population: int) -> None:
+def _check_product_form(phases: Sequence[PlainPhase], queued: list[int], population: int) -> None:
     for k, phase in enumerate(phases):
         if phase.channels + phase.queue < population:
             feature = "a closed loop with a finite queue that cannot hold the whole population"

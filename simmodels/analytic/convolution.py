@@ -17,6 +17,8 @@ _NEGLIGIBLE = 1e-150  # products of smaller chances are subnormal, which is slow
 
 
 class Queue(NamedTuple):
+    """A phase at which the jobs of a closed loop may have to wait."""
+
     demand: float  # visits times the mean service time
     channels: int
 
@@ -45,8 +47,9 @@ def occupancies(
     found = []
     for law, earlier, later in zip(laws[: len(queues)], before, after, strict=False):
         elsewhere = join(earlier, later)[::-1]
+        present = law * elsewhere
         # By the arrival theorem, a job meets the network as it would be with one job fewer.
-        present, met = law * elsewhere, law[:-1] * elsewhere[1:]
+        met = law[:-1] * elsewhere[1:]
         found.append((present / present.sum(), met / met.sum()))
     return math.exp(log_rate) * met.sum() / present.sum(), found
 

@@ -17,24 +17,26 @@ _WORDS = {
 
 
 def check_coverage(model: Model) -> None:
+    """Raises NoAnswer if the model has a feature that no exact method covers."""
     for source in model.arrivals:
         if not source.is_endless:
-            key = "times" if source.times is not None else "count" if source.count else "until"
+            key = next(k for k in ("times", "count", "until") if getattr(source, k) is not None)
             raise NoAnswer(f"the arrivals end (they have '{key}:'), so there is no steady state")
     if model.processes:
         raise NoAnswer("no exact method covers processes of your own")
-    for feature in _in_arrivals(model):
+    if feature := next(_uncovered_in_arrivals(model), None):
         raise NoAnswer(f"no exact method covers {feature}")
     for phase in model.phases:
-        for feature in _in_phase(phase):
+        if feature := next(_uncovered_in_phase(phase), None):
             raise not_covered(feature, f"phase {quote(phase.name)}")
 
 
 def not_covered(feature: str, label: str) -> NoAnswer:
+    """The error which says that no method covers a feature of the phase with this label."""
     return NoAnswer(f"no exact method covers {feature}, as in {label}")
 
 
-def _in_arrivals(model: Model) -> Iterator[str]:
+def _uncovered_in_arrivals(model: Model) -> Iterator[str]:
     sources = model.arrivals
     if any(source.schedule for source in sources):
         yield "arrival rates that change through a period"
@@ -46,7 +48,7 @@ def _in_arrivals(model: Model) -> Iterator[str]:
         yield "a closed loop ('population:') beside other types of job"
 
 
-def _in_phase(phase: Phase) -> Iterator[str]:
+def _uncovered_in_phase(phase: Phase) -> Iterator[str]:
     for key in phase.features:
         if key not in _UNDERSTOOD:
             yield f"{_WORDS[key]} ('{key}:')" if key in _WORDS else f"'{key}:'"

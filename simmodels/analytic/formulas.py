@@ -13,26 +13,27 @@ _MOST_WAIT_TERMS = 20_000
 
 
 def load_of(phase: PlainPhase, rate: float) -> float:
-    """Work offered per channel. It is exactly 1 when only rounding says otherwise."""
+    """The work offered per channel. It is exactly 1 when only rounding says otherwise."""
     load = rate * phase.service.expected * (1 + phase.down_per_busy) / phase.channels
     return 1.0 if math.isclose(load, 1, rel_tol=1e-14) else load
 
 
 def pollaczek_khinchine(phase: PlainPhase, rate: float) -> SteadyState:
-    """M/G/1, where a job holds the channel for its service and the repairs that fall within it."""
+    """Solves M/G/1, where a job holds the channel for its service and any repairs within it."""
     work, variance = phase.service.moments()
     stretch = 1 + phase.down_per_busy
-    mean, variance = work * stretch, variance * stretch**2
-    if stops := phase.breakdowns:
-        repair, repair_variance = stops.repair.moments()
-        variance += work / stops.uptime.expected * (repair_variance + repair**2)
+    mean = work * stretch
+    variance *= stretch**2
+    if breakdowns := phase.breakdowns:
+        repair, repair_variance = breakdowns.repair.moments()
+        variance += work / breakdowns.uptime.expected * (repair_variance + repair**2)
     spare = 1 - load_of(phase, rate)
     queue_mean = rate**2 * (variance + mean**2) / (2 * spare)
     return SteadyState(phase, rate, no_wait_share=spare, queue_mean=queue_mean)
 
 
 def erlang_delay(phase: PlainPhase, rate: float) -> SteadyState:
-    """M/M/c."""
+    """Solves M/M/c, which has an unlimited queue."""
     load = load_of(phase, rate)
     free, delayed = _shares(log_free_weight(phase, load), -math.log1p(-load))
     return SteadyState(
@@ -45,15 +46,16 @@ def erlang_delay(phase: PlainPhase, rate: float) -> SteadyState:
 
 
 def erlang_loss(phase: PlainPhase, rate: float) -> SteadyState:
-    """M/G/c/c, which depends on the service times only through their mean."""
+    """Solves M/G/c/c, which has no queue and depends only on the mean service time."""
     load = load_of(phase, rate)
     free, full = _shares(log_free_weight(phase, load), 0) if load else (1, 0)
     return SteadyState(phase, rate * free, loss_rate=rate * full)
 
 
 def finite_queue(phase: PlainPhase, rate: float) -> SteadyState:
-    """M/M/c/K. The queue is summed as a geometric series, so its size costs nothing."""
-    load, places = load_of(phase, rate), phase.queue
+    """Solves M/M/c/K. The queue is summed as a geometric series, so its size costs nothing."""
+    load = load_of(phase, rate)
+    places = phase.queue
     growth = math.log(load)
     log_sum, mean_from_peak = _falling_series(abs(growth), places)
     log_free = log_free_weight(phase, load)
@@ -75,12 +77,13 @@ def finite_queue(phase: PlainPhase, rate: float) -> SteadyState:
 
 
 def log_free_weight(phase: PlainPhase, load: float) -> float:
-    """The log of: the chance of a free channel, over that of all busy and nobody waiting."""
+    """The log of the chance of a free channel over the chance of all busy and nobody waiting."""
     steps_down = np.log(np.arange(phase.channels, 0, -1) / (load * phase.channels))
     return float(np.logaddexp.reduce(steps_down.cumsum()))
 
 
 def shares(log_weights: Floats) -> Floats:
+    """Turns the logarithms of weights into shares that add up to 1."""
     weights = np.exp(log_weights - log_weights.max())
     return weights / weights.sum()
 

@@ -1,4 +1,4 @@
-"""Open networks of product form, where each phase behaves as if it were alone."""
+"""Solves open networks of product form, where each phase behaves as if it were alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,10 @@ from simmodels.model.flow.network import Network, reach
 def solve_jackson(
     net: Network, phases: Sequence[PlainPhase], rates: Sequence[float], stream: Stream
 ) -> tuple[str, list[SteadyState]]:
-    """`rates` are those into each phase, from outside and inside together."""
+    """Returns the name of the method and each phase's steady state, or raises NoAnswer.
+
+    `rates` are those into each phase, from outside and inside together.
+    """
     for k, phase in enumerate(phases):
         if k in net.fed:
             check_keeps_jobs(phase)
@@ -37,11 +40,11 @@ def solve_jackson(
 
 
 def _leading_to_a_queue(net: Network, phases: Sequence[PlainPhase]) -> set[int]:
+    """The phases from which a job can go on, sooner or later, to one where it may wait."""
     feeders: list[list[int]] = [[] for _ in phases]
     for k, targets in enumerate(net.targets):
         for target in targets:
             feeders[target].append(k)
-    nearest = [
-        k for phase, own in zip(phases, feeders, strict=True) if not phase.is_delay for k in own
-    ]
+    queued = [k for k, phase in enumerate(phases) if not phase.is_delay]
+    nearest = [feeder for k in queued for feeder in feeders[k]]
     return reach(nearest, feeders.__getitem__)

@@ -1,4 +1,4 @@
-"""What theory needs to know about a distribution."""
+"""Tests and mixtures of distributions, as the formulas need them."""
 
 import math
 from collections.abc import Sequence
@@ -33,6 +33,7 @@ class Mixture(Distribution):
 
 
 def mix(parts: Sequence[tuple[Distribution, float]]) -> Distribution:
+    """The law of all jobs together, from each type's law and share."""
     first = parts[0][0]
     if all(law is first or _are_one_exponential(law, first) for law, _ in parts):
         return first
@@ -45,6 +46,7 @@ def _are_one_exponential(law: Distribution, other: Distribution) -> bool:
 
 
 def is_exponential(times: Distribution | None) -> bool:
+    """Whether a law is exponential, under whatever name it was given."""
     times = times and as_typed(times)
     if isinstance(times, ScipyLaw):
         if times.law.dist.name not in _SCIPY_FAMILIES or times.law.support()[0] != 0:

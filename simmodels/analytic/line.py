@@ -1,4 +1,4 @@
-"""Phases that every job passes in one order."""
+"""Solves a line whose phases every job passes in one order."""
 
 import math
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from simmodels.model.fields import UNLIMITED
 
 
 def solve_line(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, list[SteadyState]]:
+    """Returns the name of the method and each phase's steady state, or raises NoAnswer."""
     for phase in phases[1:]:
         check_keeps_jobs(phase)
     methods: list[str] = []
@@ -38,7 +39,8 @@ def solve_line(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, list[
 
 
 def check_keeps_jobs(phase: PlainPhase) -> None:
-    """Of a phase that others feed. If jobs dropped out, those served would be a biased sample."""
+    """Raises NoAnswer if jobs can drop out at this phase, which other phases feed."""
+    # If jobs dropped out, those served would be a biased sample.
     if phase.patience:
         raise not_covered("patience in a phase that gets jobs from a phase", phase.label)
     if phase.loses_when_full and phase.queue < UNLIMITED:
@@ -55,14 +57,15 @@ def _departures(state: SteadyState, arrivals: Stream) -> Stream:
 
 
 def _phases_tied_by_blocking(phases: Sequence[PlainPhase]) -> Sequence[PlainPhase]:
-    """From the first phase to the last one that can block the phase before it."""
+    """The phases from the first to the last one that can block the phase before it."""
     blocking = [k for k in range(1, len(phases)) if phases[k].queue < UNLIMITED]
     return phases[: blocking[-1] + 1] if blocking else ()
 
 
 def _solve_blocking(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, list[SteadyState]]:
     opening = f"{phases[-1].label} can block the phase before it"
-    for reason in filter(None, (stream.why_not_poisson, *map(why_not_memoryless, phases))):
+    reasons = (stream.why_not_poisson, *map(why_not_memoryless, phases))
+    if reason := next(filter(None, reasons), None):
         raise NoAnswer(f"{opening}, which needs plain exponential phases throughout, but {reason}")
     unlimited = [k for k, phase in enumerate(phases) if phase.queue == UNLIMITED]
     if not unlimited:
@@ -79,7 +82,7 @@ def _solve_blocking(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, 
 
 
 def _check_capacity(phases: Sequence[PlainPhase], stream: Stream) -> None:
-    """An unlimited first queue is stable only if the line, saturated, outruns the arrivals."""
+    """Raises NoAnswer unless the line, when saturated, outruns the arrivals."""
     try:
         capacity = solve_chain(phases, math.inf)[1][0].throughput
     except NoAnswer:

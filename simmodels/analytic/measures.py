@@ -26,13 +26,14 @@ class Exact:
     flows: Values = field(default_factory=dict)
 
     def add(self, owner: str, metrics: Values, flows: Values) -> None:
+        """Adds the values of a phase or a type, or of the whole line if `owner` is empty."""
         prefix = f"{owner}." if owner else ""
         self.metrics.update({prefix + name: float(value) for name, value in metrics.items()})
         self.flows.update({prefix + name: float(value) for name, value in flows.items()})
 
 
 def measure(method: str, net: Network, states: Sequence[SteadyState], shares: Floats) -> Exact:
-    """`shares[t, k]` is the share of type t among the jobs of phase k."""
+    """Works out every metric. `shares[t, k]` is the share of type t among the jobs of phase k."""
     exact = Exact(method, flows={"duration": 1.0})
     waits = [_wait_metrics(state) for state in states]
     for state, wait in zip(states, waits, strict=True):
@@ -102,7 +103,8 @@ def _job_values(state: SteadyState, wait: Values) -> tuple[Values, Values]:
 
 
 def _wait_metrics(state: SteadyState) -> Values:
-    law, delayed = state.delayed_wait, 1 - state.no_wait_share
+    law = state.delayed_wait
+    delayed = 1 - state.no_wait_share
     metrics = {"no_wait_share": state.no_wait_share}
     if delayed and law is None:
         return metrics

@@ -13,16 +13,20 @@ from simmodels.errors import NoAnswer
 
 
 def erlang_a(phase: PlainPhase, rate: float, patience: float) -> SteadyState:
-    load, finish_rate = load_of(phase, rate), phase.channels / phase.service.expected
+    """Solves M/M/c/K+M for Poisson arrivals at this rate and this mean patience."""
+    load = load_of(phase, rate)
+    finish_rate = phase.channels / phase.service.expected
     places = np.arange(1.0, _longest_queue(phase, rate * patience, load) + 1)
     shrinking = finish_rate + places / patience
     # Each chance in `taken` is that all channels are busy and 0, 1, 2… jobs wait.
     logs = np.append(0, np.log(rate / shrinking).cumsum())
     chances = shares(np.append(log_free_weight(phase, load), logs))
-    free, taken = chances[0], chances[1:]
+    free = chances[0]
+    taken = chances[1:]
     # The chance of getting from each place to the next telescopes to this.
     starting = taken[:-1] * finish_rate / shrinking
-    started, queue_mean = free + starting.sum(), float(taken[1:] @ places)
+    started = free + starting.sum()
+    queue_mean = float(taken[1:] @ places)
     return SteadyState(
         phase,
         rate * started,
@@ -36,7 +40,7 @@ def erlang_a(phase: PlainPhase, rate: float, patience: float) -> SteadyState:
 
 
 def _longest_queue(phase: PlainPhase, arrivals_in_patience: float, load: float) -> int:
-    """Longer queues are too rare to change a float."""
+    """The longest queue worth counting. Longer ones are too rare to change a float."""
     peak = arrivals_in_patience * max(0, 1 - 1 / load)
     tail = 12 * math.sqrt(arrivals_in_patience) + 2 * NEGLIGIBLE_LOG  # no longer than Poisson's
     if load < 1:

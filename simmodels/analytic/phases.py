@@ -14,6 +14,8 @@ from simmodels.model.model import Model
 
 @dataclass(frozen=True)
 class PlainPhase:
+    """A phase with the laws of all its types of job mixed into one."""
+
     name: str
     channels: float
     queue: float
@@ -25,22 +27,25 @@ class PlainPhase:
 
     @property
     def is_delay(self) -> bool:
+        """Whether the channels are unlimited, so that no job waits for one."""
         return self.channels == UNLIMITED
 
     @property
     def label(self) -> str:
+        """The phase as messages name it."""
         return f"phase {quote(self.name)}"
 
     @property
     def down_per_busy(self) -> float:
         """Repair time for each unit of working time."""
-        stops = self.breakdowns
-        return stops.repair.expected / stops.uptime.expected if stops else 0.0
+        breakdowns = self.breakdowns
+        return breakdowns.repair.expected / breakdowns.uptime.expected if breakdowns else 0.0
 
 
 def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> PlainPhase:
-    """`type_shares` says how the phase's jobs divide among the model's types."""
-    phase, places = model.phases[index], model.places(index)
+    """Makes a model's phase plain. `type_shares` says how its jobs divide among the types."""
+    phase = model.phases[index]
+    places = model.places(index)
     types = [(s.type, share) for s, share in zip(model.arrivals, type_shares, strict=True) if share]
     services = [(law, share) for name, share in types if (law := phase.service_for(name))]
     patiences = [(law, share) for name, share in types if (law := phase.patience_for(name))]

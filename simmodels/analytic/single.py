@@ -23,7 +23,9 @@ class Stream:
 
 
 def solve_phase(phase: PlainPhase, stream: Stream) -> tuple[str, SteadyState]:
-    rate, channels, places = stream.rate, phase.channels, phase.queue
+    """Returns the name of the formula and the phase's steady state, or raises NoAnswer."""
+    rate = stream.rate
+    channels = phase.channels
     if phase.breakdowns:
         _check_breakdowns(phase)
     if rate == math.inf:
@@ -32,13 +34,14 @@ def solve_phase(phase: PlainPhase, stream: Stream) -> tuple[str, SteadyState]:
         return "saturated phase", SteadyState(phase, channels / phase.service.expected)
     if phase.is_delay:
         return f"{'G' if stream.why_not_poisson else 'M'}/G/infinity", SteadyState(phase, rate)
-    if places == UNLIMITED and not phase.patience and (load := formulas.load_of(phase, rate)) >= 1:
+    keeps_all = phase.queue == UNLIMITED and not phase.patience
+    if keeps_all and (load := formulas.load_of(phase, rate)) >= 1:
         raise overload(phase, stream, rate / load)
     if stream.why_not_poisson:
         raise NoAnswer(f"no formula covers {phase.label}, because {stream.why_not_poisson}")
     if not is_independent(phase.service):
         raise NoAnswer(f"no formula covers {phase.label}, because its times follow a sequence")
-    if places == 0:
+    if phase.queue == 0:
         return f"M/G/{channels}/{channels}", formulas.erlang_loss(phase, rate)
     if is_exponential(phase.service) and not phase.breakdowns:
         return _exponential(phase, rate)
@@ -58,7 +61,7 @@ def _exponential(phase: PlainPhase, rate: float) -> tuple[str, SteadyState]:
 
 def _general(phase: PlainPhase, rate: float) -> tuple[str, SteadyState]:
     if feature := _beyond_one_plain_channel(phase):
-        raise NoAnswer(f"{not_exponential(phase)}, and no formula covers that with {feature}")
+        raise NoAnswer(f"{_why_not_exponential(phase)}, and no formula covers that with {feature}")
     state = formulas.pollaczek_khinchine(phase, rate)
     if not math.isfinite(state.queue_mean):
         raise NoAnswer(
@@ -88,16 +91,19 @@ def _check_breakdowns(phase: PlainPhase) -> None:
 
 
 def why_not_memoryless(phase: PlainPhase) -> str | None:
-    """Why the number of jobs there is not enough to say how fast they finish."""
+    """Says why the number of jobs there does not fix how fast they finish; None if it does."""
     if phase.patience:
         return f"{phase.label} has patience"
     if phase.breakdowns:
         return f"{phase.label} has breakdowns"
-    return None if is_exponential(phase.service) else not_exponential(phase)
+    return None if is_exponential(phase.service) else _why_not_exponential(phase)
 
 
 def why_not_reversible(phase: PlainPhase) -> str | None:
-    """M/M/c and M/G/infinity pass a Poisson stream on as one, and make networks of product form."""
+    """Says why a phase is neither M/M/c nor M/G/infinity; None if it is one of them.
+
+    Those two pass a Poisson stream on as one, and make networks of product form.
+    """
     if not phase.is_delay:
         return why_not_memoryless(phase)
     if is_independent(phase.service):
@@ -105,12 +111,13 @@ def why_not_reversible(phase: PlainPhase) -> str | None:
     return f"the times of {phase.label} follow a sequence"
 
 
-def not_exponential(phase: PlainPhase) -> str:
+def _why_not_exponential(phase: PlainPhase) -> str:
     fault = "differ by type" if isinstance(phase.service, Mixture) else "are not exponential"
     return f"the service times of {phase.label} {fault}"
 
 
 def overload(phase: PlainPhase, stream: Stream, capacity: float) -> NoAnswer:
+    """The error which says that a phase gets more jobs than it can pass on."""
     return NoAnswer(
         f"{phase.label} is overloaded, so there is no steady state: it gets {stream.rate:.4g} "
         f"jobs per {stream.time_unit or 'unit of time'} and can pass on at most {capacity:.4g}"

@@ -16,7 +16,7 @@ from simmodels.arrays import Integers
 
 @dataclass(frozen=True)
 class States:
-    """Each table has a row for each phase and a column for each state.
+    """Every state of a line, as tables with a row for each phase and a column for each state.
 
     States are in order of their backlogs, the first phase's counting most.
     """
@@ -46,26 +46,28 @@ class States:
 
 
 def count_states(phases: Sequence[PlainPhase], saturated: bool) -> int:
-    """Without listing them, so that a huge line is refused at once."""
-    total, blocked_total = 1, 0  # the states of the later phases, and their blocked jobs summed
-    for index in reversed(range(saturated, len(phases))):
+    """Counts the states without listing them, so that a huge line is refused at once."""
+    total = 1  # the states of the later phases
+    blocked_total = 0  # their blocked jobs, summed over those states
+    for index in reversed(range(1 if saturated else 0, len(phases))):
         blockable = _channels_before(phases, index)
         backlogs = _room(phases[index]) + blockable + 1
-        total, blocked_total = (
-            total * backlogs - blocked_total,
-            total * blockable * (blockable + 1) // 2,
-        )
+        later = total
+        total = later * backlogs - blocked_total
+        blocked_total = later * blockable * (blockable + 1) // 2
     return total
 
 
 def list_states(phases: Sequence[PlainPhase], saturated: bool) -> States:
+    """Lists every state of the line."""
     # Built from the last phase back, since the jobs blocked in a phase take up room in it.
     tables = np.zeros((3, 0, 1), dtype=np.int64)
     blocked = np.zeros(1, dtype=np.int64)
     for index in reversed(range(len(phases))):
         if index == 0 and saturated:  # always full, so its backlog needs no counting
             room = int(phases[0].channels)
-            parent, backlog = np.arange(len(blocked)), np.zeros_like(blocked)
+            parent = np.arange(len(blocked))
+            backlog = np.zeros_like(blocked)
             wanting = np.full_like(blocked, room)
         else:
             room = _room(phases[index])

@@ -23,25 +23,27 @@ class SteadyState:
 
     @property
     def busy_mean(self) -> float:
+        """The mean number of channels at work."""
         return self.throughput * self.phase.service.expected
 
     @property
     def down_mean(self) -> float:
+        """The mean number of channels under repair."""
         return self.busy_mean * self.phase.down_per_busy
 
     @property
     def held_mean(self) -> float:
-        """The jobs that have a channel."""
+        """The mean number of jobs that have a channel."""
         return self.busy_mean + self.blocked_mean + self.down_mean
 
     @property
     def wait_flow(self) -> float:
-        """The jobs in the queue that will start."""
+        """The mean number of jobs in the queue that will start."""
         wait = self.started_wait_mean
         return self.queue_mean if wait is None else wait * self.throughput
 
     def of_type(self, share: float, service: Distribution | None) -> "SteadyState":
-        """Every type meets the same queue, and only its own service differs."""
+        """One type's part of this state. All types meet the same queue; only service differs."""
         return replace(
             self,
             phase=replace(self.phase, service=service or self.phase.service),

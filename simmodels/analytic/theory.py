@@ -15,8 +15,6 @@ from simmodels.errors import NoAnswer
 from simmodels.model.flow.network import Network, network
 from simmodels.model.model import Model
 
-__all__ = ["Exact", "solve"]
-
 
 def solve(model: Model) -> Exact:
     """The steady state of the model. Raises `NoAnswer` if no exact method covers it."""
@@ -51,7 +49,7 @@ def _line_order(net: Network) -> list[int] | None:
 
 
 def _offered_rates(net: Network) -> Floats:
-    """Of each type into each phase. A source that is not open is alone, so any rate will do."""
+    """The rate of each type into each phase. A source that is not open is alone, so 1 will do."""
     sources = net.model.arrivals
     if not sources[0].is_open:
         return np.ones((1, net.exit))

@@ -10,11 +10,12 @@ WaitLaw = Callable[[float], float]  # the chance of waiting longer than a given 
 
 
 def exponential_wait(rate: float) -> WaitLaw:
+    """The law of a wait that ends at a constant rate."""
     return lambda time: math.exp(-rate * time)
 
 
 def erlang_mixture_wait(places: Floats, weights: Floats, finish_rate: float) -> WaitLaw | None:
-    """A job that takes the nth place in the queue waits for n exponential finishes."""
+    """The law of a wait for n exponential finishes, where n is a job's place, taken by weight."""
     from scipy.special import gammaincc
 
     return _mixture(places, weights, lambda n, time: gammaincc(n, finish_rate * time))
@@ -23,7 +24,10 @@ def erlang_mixture_wait(places: Floats, weights: Floats, finish_rate: float) -> 
 def patient_wait(
     places: Floats, weights: Floats, finish_rate: float, patience: float
 ) -> WaitLaw | None:
-    """Of a job that starts. Its stages slow as the queue ahead thins, which gives a beta law."""
+    """The law of the wait of a job that starts, in a queue that impatient jobs leave.
+
+    Its stages slow as the queue ahead thins, which gives a beta law.
+    """
     from scipy.special import betainc
 
     shape = finish_rate * patience + 1
@@ -38,12 +42,13 @@ def _mixture(
     if not weights.any():
         return None
     likely = weights > weights.max() * math.exp(-NEGLIGIBLE_LOG)
-    places, chances = places[likely], weights[likely] / weights.sum()
+    places = places[likely]
+    chances = weights[likely] / weights.sum()
     return lambda time: float(chances @ longer(places, time))
 
 
 def wait_percentile(law: WaitLaw, delayed_share: float, rank: int) -> float:
-    """Over all jobs, of which only `delayed_share` wait."""
+    """A percentile of the wait over all jobs, of which only `delayed_share` wait."""
     from scipy.optimize import brentq
 
     beyond = 1 - rank / 100
