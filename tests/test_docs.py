@@ -28,7 +28,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, caps
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     monkeypatch.chdir(tmp_path)
     text = text_of(page)
-    for link in re.findall(r"\]\(([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
     for language, name, code in re.findall(r"```(\w+) ?(\S*)\n(.*?)```", text, re.S):
         if language == "yaml" and "phases:" in code:
