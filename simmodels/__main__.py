@@ -1,3 +1,5 @@
+"""Runs the command line for `python -m simmodels`."""
+
 from simmodels.cli.main import main
 
 if __name__ == "__main__":

@@ -42,6 +42,8 @@ Processes = Iterable[Callable[[Line], ProcessGenerator]]
 
 
 class Work(TypedDict, total=False):
+    """The options that say how and where a study is carried out."""
+
     engine: str
     workers: int | None
     cluster: str | None
@@ -124,7 +126,7 @@ def optimize(
 
 
 def theory(model: ModelSource) -> TheoryResult:
-    """Exact steady-state values, or NoAnswer with the reason why there are none."""
+    """Gives exact steady-state values, or raises NoAnswer with the reason why there are none."""
     return exact.theory(load(model, must_end=False))
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Problem:
+    """One mistake in the input, with where it was found."""
+
     message: str
     file: str | None = None
     line: int | None = None
@@ -20,7 +22,7 @@ class Problem:
 
 
 class ModelError(ValueError):
-    """Bad input. `problems` holds every mistake that was found."""
+    """The input is bad. `problems` holds every mistake that was found."""
 
     def __init__(self, *problems: Problem | str) -> None:
         super().__init__(*problems)
@@ -50,7 +52,7 @@ class NoAnswer(RuntimeError):
 
 
 class Deadlock(NoAnswer):
-    """Blocked jobs that no future event can release."""
+    """Jobs are blocked in a way that no future event can release."""
 
 
 def quote(text: object) -> str:
@@ -60,7 +62,7 @@ def quote(text: object) -> str:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """How to mend a word that is none of the choices."""
+    """Advice for a word that is none of the choices: the nearest one, or a list of them."""
     known = {choice.casefold(): choice for choice in choices}
     if close := get_close_matches(word[:100].casefold(), known, n=1, cutoff=0.7):
         return f"did you mean '{known[close[0]]}'?"

@@ -13,6 +13,7 @@ from simmodels.output.charts import draw_charts
 from simmodels.output.charts.line import MOST_QUEUES
 from simmodels.output.charts.style import HALF, to_svg
 from simmodels.output.formats import Result
+from simmodels.output.outcome import describe_bottleneck, describe_outcome
 from simmodels.studies import exact
 from simmodels.studies.decisions import advice
 from simmodels.studies.estimates.wording import describe_design, plural
@@ -67,7 +68,7 @@ def render_report(result: Result) -> str:
 
 def _run(result: RunResult) -> dict[str, Any]:
     about = tables.describe_run(result.model, result.replication_count, result.engine)
-    return {"about": about, "answer": advice.describe_outcome(result)} | _design(result, "The line")
+    return {"about": about, "answer": describe_outcome(result)} | _design(result, "The line")
 
 
 def _design(result: RunResult, heading: str) -> dict[str, Any]:
@@ -81,7 +82,7 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         "sheets": [*tables.run_sheets(result), tables.period_sheet(result)],
     }
     has_rivals = len(result.model.phases) > 1 or result.model.resources
-    design["bottleneck"] = advice.describe_bottleneck(result) if has_rivals else ""
+    design["bottleneck"] = describe_bottleneck(result) if has_rivals else ""
     queues = len(chart_data.phases_with_queues(result, MOST_QUEUES + 1))
     design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn." * (queues > MOST_QUEUES)
     theory = None

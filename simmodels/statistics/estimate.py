@@ -38,7 +38,7 @@ class Reach(NamedTuple):
         return Reach(down * abs(factor), up * abs(factor))
 
     def at_least(self, margin: float) -> "Reach":
-        """The same, with neither side shorter than the margin."""
+        """This reach, with neither side shorter than the margin."""
         return Reach(max(self.down, margin), max(self.up, margin))
 
 
@@ -55,11 +55,12 @@ class Interval(NamedTuple):
         return None if self.low is None or self.high is None else (self.high - self.low) / 2
 
     def scaled(self, factor: float) -> "Interval":
-        """The interval of a positive multiple of the figure."""
-        return Interval(*(None if value is None else value * factor for value in self))
+        """The interval of a multiple of the figure."""
+        values = self if factor >= 0 else (self.mean, self.high, self.low)
+        return Interval(*(None if value is None else value * factor for value in values))
 
     def widened(self, reach: Reach) -> "Interval":
-        """The same, extended to cover the reach. An infinite reach leaves that limit open."""
+        """This interval, extended to cover the reach. An infinite reach leaves a limit open."""
         mean, low, high = self
         if mean is None or low is None or high is None:
             return self
@@ -118,7 +119,7 @@ class Estimate:
     freedom: int
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A sweep's workers send these by the hundred thousand, and arrays are slow to pickle."""
+        """Pickles the errors as bytes, since arrays are slow and a sweep sends very many."""
         return _unpack, (self.value, self.errors.tobytes(), self.freedom)
 
     @classmethod
@@ -224,5 +225,6 @@ def _unpack(value: float, errors: bytes, freedom: int) -> Estimate:
 
 
 def _by_group(errors: Floats, groups: int) -> Floats:
-    """Percentiles know their errors only by group, and replications are dealt to groups in turn."""
+    """Sums errors over groups of replications, for percentiles know theirs only by group."""
+    # Replications are dealt to groups in turn.
     return np.bincount(np.arange(len(errors)) % groups, errors, groups).astype(float)

@@ -111,7 +111,7 @@ class Percentiles:
         return min(int(self._cumulative.searchsorted(rank)), len(self._cumulative) - 1)
 
     def _roundest(self, bucket: int) -> float:
-        """Any value in the bucket will do, and values that people type are round."""
+        """The roundest value in a bucket, since values that people type are round."""
         low = float(self._low[bucket])
         high = float(self._high[bucket])
         if high == self._high[-1]:

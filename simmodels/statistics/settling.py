@@ -12,10 +12,11 @@ _SAFETY = 2  # the first batch to come near the level may do so by luck
 
 
 def settling_time(times: Floats, runs: Floats, batches: int) -> float:
-    """`runs` has a row for each replication, with its values at these evenly spread times.
+    """The time that a series takes to settle after its start.
 
-    The series must have come near its later level, and must have had time to lose its memory. The
-    first catches steady filling. The second catches a slow random drift, which noise would hide.
+    `runs` has a row for each replication, with its values at these evenly spread times. The series
+    must have come near its later level, which catches steady filling. It must also have had time to
+    lose its memory, which catches a slow random drift that noise would hide.
     """
     length = float(times[-1])
     later = runs[:, times >= length / 2]

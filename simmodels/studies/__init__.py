@@ -1,1 +1,1 @@
-"""Many replications: intervals, comparisons, searches and fits."""
+"""Studies of a model over many replications: runs, comparisons, searches and fits."""

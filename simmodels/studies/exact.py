@@ -11,6 +11,7 @@ from simmodels.studies.results import TheoryResult
 
 
 def theory(model: Model) -> TheoryResult:
+    """Solves a model exactly and adds its costs, or raises NoAnswer."""
     from simmodels.analytic.theory import solve
 
     exact = solve(model)

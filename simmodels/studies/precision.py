@@ -1,6 +1,7 @@
 """Adding replications until the intervals are as narrow as `run.precision` asks."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from simmodels import limits
@@ -20,24 +21,21 @@ _WIDEST_BUCKET = 1 / 128  # of a histogram, as a share of the times in it
 
 
 def run_to_precision(
-    request: Request, runner: Runner, observers: tuple[Observer, ...]
+    request: Request, runner: Runner, observers: Sequence[Observer] = ()
 ) -> tuple[Summary, list[Caution]]:
     """Runs the request, and more replications if its precision needs them; warns if it fails."""
     model = request.model
     count = len(request.replications)
     count = max(count, _FEWEST) if model.run.precision else count
     most = min(effort.most_visits(model) / effort.visits(model, 1), limits.REPLICATIONS)
-    parts: list[Tallies] = []
+    first = request.replications.start
+    tallies: Tallies | None = None
     while True:
-        first = request.replications.start
-        more = range(first + (len(parts[0]) if parts else 0), first + count)
-        parts = [
-            Tallies.join([*parts, *runner.run([replace(request, replications=more)], observers)])
-        ]
-        summary = Summary(model, parts[0])
-        excesses = {
-            name: _excess(summary, name, text) for name, text in model.run.precision.items()
-        }
+        missing = range(first + len(tallies or ()), first + count)
+        (more,) = runner.run([replace(request, replications=missing)], observers)
+        tallies = Tallies.join([tallies, more] if tallies else [more])
+        summary = Summary(model, tallies)
+        excesses = {name: _excess(summary, name) for name in model.run.precision}
         unmet = [name for name, excess in excesses.items() if excess > 1]
         if not unmet:
             return summary, []
@@ -49,7 +47,8 @@ def run_to_precision(
         if count >= int(min(most, _MOST_UNSEEN) if worst == math.inf else most):
             message = f"The effort limit came at {count:,} replications, before {asked}."
             return summary, [Caution("undecided", message)]
-        count = int(min(math.ceil(count * min(max(worst**2, _LEAST_GROWTH), _MOST_GROWTH)), most))
+        growth = min(max(worst**2, _LEAST_GROWTH), _MOST_GROWTH)
+        count = int(min(math.ceil(count * growth), most))
 
 
 def _is_too_fine(summary: Summary, name: str) -> bool:
@@ -62,13 +61,15 @@ def _is_too_fine(summary: Summary, name: str) -> bool:
     return allowance.at(mean) < bucket and high - low <= 2 * bucket
 
 
-def _excess(summary: Summary, name: str, text: str) -> float:
+def _excess(summary: Summary, name: str) -> float:
     """The interval's longer side as a multiple of what is wanted; infinite if it is open."""
-    allowance = read_precision(summary.model, name, text)
+    allowance = read_precision(summary.model, name, summary.model.run.precision[name])
     mean, low, high = summary.interval(allowance.term.name)
     if mean is None or low is None or high is None:
         return math.inf
     # γ/(1+γ) of the estimate is γ of the truth.
     wanted = allowance.at(mean) / (1 + allowance.size if allowance.relative else 1)
     reach = max(high - mean, mean - low)
-    return reach and (reach / wanted if wanted else math.inf)
+    if not reach:
+        return 0.0
+    return reach / wanted if wanted else math.inf

@@ -73,10 +73,12 @@ class RunResult(_ByMetric[Interval]):
 
     @property
     def replication_count(self) -> int:
+        """How many replications the figures rest on."""
         return len(self.tallies) if self.tallies else 0
 
     @property
     def is_ruled_out(self) -> bool:
+        """Whether its status keeps the design from being recommended."""
         return self.status not in (None, "meets", "meets?", "best", "tie", "worse")
 
     @cached_property
@@ -88,6 +90,7 @@ class RunResult(_ByMetric[Interval]):
         return find_bottleneck(self.model, self.tallies, is_overloaded)
 
     def rows(self) -> list[dict[str, Any]]:
+        """A record for each metric, with its interval and unit."""
         return [
             {"metric": name, **interval._asdict(), "unit": unit_of(self.model, name)}
             for name, interval in self.metrics.items()
@@ -107,6 +110,7 @@ class RunResult(_ByMetric[Interval]):
         return frame({**settings, "replication": numbers, **columns})
 
     def period_rows(self) -> list[dict[str, Any]]:
+        """A record for each period and metric."""
         return [
             {"begin": period.begin, "end": period.end, "metric": name, **interval._asdict()}
             for period in self.course
@@ -119,7 +123,7 @@ class RunResult(_ByMetric[Interval]):
         return frame(self.period_rows())
 
     def without_histograms(self) -> "RunResult":
-        """Lighter, for keeping among thousands."""
+        """A copy that is light enough to keep among thousands."""
         return replace(self, tallies=self.tallies and replace(self.tallies, histograms={}))
 
     def __repr__(self) -> str:
@@ -151,11 +155,13 @@ class SweepResult:
 
     @property
     def common_replications(self) -> int | None:
+        """The number of replications of each design, or None if they differ."""
         counts = {design.replication_count for design in self.designs}
         return counts.pop() if len(counts) == 1 else None
 
     @property
     def has_same_jobs(self) -> bool:
+        """Whether all the designs have one seed, and so met the same jobs."""
         return len({design.model.run.seed for design in self.designs}) == 1
 
     @property
@@ -169,6 +175,7 @@ class SweepResult:
         return frame(self.difference_rows())
 
     def difference_rows(self, metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """The records behind `differences`, for these metrics or for all."""
         return [
             {**design.settings, "metric": name, **interval._asdict()}
             for design in self.designs
@@ -178,10 +185,12 @@ class SweepResult:
 
     @property
     def engine(self) -> str:
+        """The engines that ran the designs, in words."""
         return " and ".join(sorted({design.engine for design in self.designs}))
 
     @property
     def paths(self) -> list[str]:
+        """The paths of the settings that were varied."""
         return list(self.designs[0].settings) if self.designs else []
 
     @cached_property
@@ -199,19 +208,17 @@ class SweepResult:
         return pd.concat(frames, ignore_index=True) if frames else frame({"replication": []})
 
     def headline(self) -> list[str]:
+        """The metrics that the comparison shows unless others are asked for."""
         return headline(self.model, self.paths, self.objective, self.requirements)
 
     def compare(self, *metrics: str) -> "pd.DataFrame":
         """A row for each design, with the means of these metrics or of the headline ones."""
         names = [find_metric(self.model, name).name for name in metrics] or self.headline()
-        undefined = Interval(None)
-        means = frame(
-            [
-                {**design.settings, **{n: design.metrics.get(n, undefined).mean for n in names}}
-                for design in self.designs
-            ]
-        )
-        return means.astype(dict.fromkeys(names, float))
+        rows = []
+        for design in self.designs:
+            means = {name: design.metrics.get(name, Interval(None)).mean for name in names}
+            rows.append({**design.settings, **means})
+        return frame(rows).astype(dict.fromkeys(names, float))
 
     def _with_units(self) -> "pd.DataFrame":
         units = {name: f"{name} ({unit_of(self.model, name)})" for name in self.headline()}
@@ -235,6 +242,7 @@ class SearchResult(SweepResult):
 
     @property
     def featured(self) -> RunResult | None:
+        """The design that a report shows in full: the best, or the nearest miss."""
         return self.winner or self.nearest_miss
 
 
@@ -247,6 +255,7 @@ class TheoryResult(_ByMetric[float]):
     metrics: dict[str, float]
 
     def rows(self) -> list[dict[str, Any]]:
+        """A record for each metric, with its value and unit."""
         return [
             {"metric": name, "mean": value, "unit": unit_of(self.model, name)}
             for name, value in self.metrics.items()
@@ -254,6 +263,7 @@ class TheoryResult(_ByMetric[float]):
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
+        """A row for each metric: mean and unit."""
         return frame(self.rows()).set_index("metric")
 
     def __repr__(self) -> str:
@@ -281,13 +291,13 @@ def headline(
         names.append(f"{phases[0]}.blocked_share")
     if any(phase.has_patience for phase in model.phases):
         names.insert(names.index("loss_share"), "abandon_share")
-    names += [
-        f"{owner}.busy_share" for owner in (*(varied or phases)[:3], *list(model.resources)[:2])
-    ]
+    owners = (varied or phases)[:3] + list(model.resources)[:2]
+    names += [f"{owner}.busy_share" for owner in owners]
     return list(dict.fromkeys(names))
 
 
 def frame(data: Any) -> "pd.DataFrame":
+    """A pandas frame of the data, in which undefined means and limits are NaN."""
     import pandas as pd  # a third of a second that the command line does not need
 
     table = pd.DataFrame(data)
@@ -295,6 +305,7 @@ def frame(data: Any) -> "pd.DataFrame":
 
 
 def notebook_view(title: str, warnings: list[Caution], table: "pd.DataFrame") -> str:
+    """The HTML with which a notebook shows a result."""
     from html import escape
 
     notes = "".join(f"<p>Warning: {escape(warning.message)}</p>" for warning in warnings)

@@ -1,4 +1,4 @@
-"""One design, with all its metrics and warnings."""
+"""Simulates one design, with all its metrics and warnings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,30 +27,29 @@ _USUAL_GROWTH_FOR_PRECISION = 20
 def simulate(
     model: Model, runner: Runner, observers: Sequence[Observer], every: Fraction | None
 ) -> RunResult:
+    """Settles the warm-up, runs the replications and measures them."""
     warmup, cautions = settle_warmup([model], runner)
     model = load(model, {"run.warmup": warmup} if warmup else None)
     engine = choose_engine(model, runner.engine, expected_visits(model))
     request = Request(model, range(model.run.replications), engine, trace="queues", every=every)
-    summary, unreached = run_to_precision(request, runner, tuple(observers))
+    summary, unreached = run_to_precision(request, runner, observers)
     result = measure(summary, engine)
     if every and summary.tallies.periods:
-        result = replace(
-            result, course=by_period(model, summary.tallies.periods, every), every=every
-        )
-    about_model = data_warnings(model) + _idle_channels(model)
+        periods = by_period(model, summary.tallies.periods, every)
+        result = replace(result, course=periods, every=every)
+    never_on = filter(None, (phase.channels_never_on() for phase in model.phases))
+    about_model = data_warnings(model) + [Caution("shifts", text) for text in never_on]
     return replace(result, warnings=about_model + result.warnings + cautions + unreached)
 
 
 def data_warnings(model: Model) -> list[Caution]:
+    """The warnings about the data files that the model reads, each given once."""
     notes = dict.fromkeys(note for times in model.observed() for note in times.notes)
     return [Caution("data", note) for note in notes]
 
 
-def _idle_channels(model: Model) -> list[Caution]:
-    return [Caution("shifts", text) for p in model.phases if (text := p.channels_never_on())]
-
-
 def expected_visits(model: Model) -> float:
+    """The work that a run is likely to take, allowing for `run.precision`."""
     growth = _USUAL_GROWTH_FOR_PRECISION if model.run.precision else 1
     return effort.visits(model, model.run.replications) * growth
 
@@ -61,8 +60,10 @@ def measure(
     objective: Term | None = None,
     requirements: Sequence[Requirement] = (),
 ) -> RunResult:
-    model, tallies = summary.model, summary.tallies
-    metrics = {name: summary.interval(name) for name in summary.catalog}
+    """Turns a design's replications into its result, with warnings about what could mislead."""
+    model = summary.model
+    tallies = summary.tallies
+    metrics = summary.intervals(summary.catalog)
     trend = find_overload(model, tallies, engine) or short_warmup(model, tallies)
     rare = rare_warning(summary, objective, requirements)
     return RunResult(

@@ -27,8 +27,10 @@ class Risks(NamedTuple):
 
     @classmethod
     def share_out(cls, question: Question) -> "Risks":
+        """Divides the question's risk of a wrong answer among all the tests of a search."""
         each_look = (1 - question.model.run.confidence) / len(LOOKS)
-        designs, requirements = len(question.designs), len(question.on_metrics)
+        designs = len(question.designs)
+        requirements = len(question.on_metrics)
         if not requirements:
             return cls(each_look / max(designs - 1, 1), 0, 0)
         # Only the true best can be wrongly ruled out, but any design can be wrongly returned.
@@ -36,12 +38,16 @@ class Risks(NamedTuple):
 
 
 class Look(NamedTuple):
+    """A design's score after one round of replications, and how far rare events could move it."""
+
     score: Estimate  # the objective, turned so that less is better
     unseen: Reach
 
 
 @dataclass(eq=False)
 class Contender:
+    """One design in a search, with its replications and the verdicts on it so far."""
+
     settings: Settings
     model: Model
     tallies: Tallies | None = None
@@ -58,19 +64,23 @@ class Contender:
     floor: float = -math.inf  # its score cannot be lower than this
 
     @property
-    def count(self) -> int:
+    def replication_count(self) -> int:
         return len(self.tallies) if self.tallies else 0
 
     def next_replications(self) -> range:
-        return range(self.count, LOOKS[len(self.looks)] if self.model.is_random else self.count + 1)
+        """The numbers of the replications that its next look needs."""
+        done = self.replication_count
+        return range(done, LOOKS[len(self.looks)] if self.model.is_random else done + 1)
 
     def margin(self, estimate: Estimate, risk: float) -> float:
+        """An estimate's margin of error: 0 without chance, and infinite if it is unknown."""
         margin = estimate.margin(risk) if self.model.is_random else 0.0
         return math.inf if math.isnan(margin) else margin
 
     @property
     def has_had_enough(self) -> bool:
-        return self.count >= FEWEST_TO_WIN or not self.model.is_random
+        """Whether it has had enough replications to win."""
+        return self.replication_count >= FEWEST_TO_WIN or not self.model.is_random
 
     @property
     def is_near_miss(self) -> bool:
@@ -78,10 +88,14 @@ class Contender:
         return self.ruled_out in (None, "misses", TOO_CLOSE) and math.isfinite(self.shortfall)
 
     def rule_out(self, reason: str, caution: Caution | None = None) -> None:
-        self.ruled_out, self.seems_feasible = reason, False
-        self.cautions += [caution] if caution else []
+        """Takes it out of the search, with the reason as its status."""
+        self.ruled_out = reason
+        self.seems_feasible = False
+        if caution:
+            self.cautions.append(caution)
 
     def look_at(self, more: Tallies, question: Question, risks: Risks) -> None:
+        """Adds more replications, and judges its score and each requirement afresh."""
         assert question.objective
         if more.deadlock:
             self.shortfall = math.inf
@@ -90,9 +104,8 @@ class Contender:
         self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
         summary = Summary(self.model, self.tallies)
         score = summary.term(question.objective) * question.direction
-        self.looks.append(
-            Look(score, summary.unseen(question.objective).scaled(question.direction))
-        )
+        unseen = summary.unseen(question.objective).scaled(question.direction)
+        self.looks.append(Look(score, unseen))
         self.shortfall = -math.inf
         self.is_unprovable = False
         undefined = math.isnan(score.value)

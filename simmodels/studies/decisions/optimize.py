@@ -8,6 +8,7 @@ from simmodels.goals.requirements import MARGIN
 from simmodels.goals.terms import read_allowance
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions import advice
+from simmodels.studies.decisions.cautions import edge_warning, gather_warnings
 from simmodels.studies.decisions.contender import TOO_CLOSE, Contender
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.search import Search
@@ -28,6 +29,7 @@ Finals = dict[Contender, tuple[RunResult, Summary]]
 def optimize(
     question: Question, tolerance: str, max_jobs: int | None, runner: Runner
 ) -> SearchResult:
+    """Searches for the best design, measures it afresh, and words the answer."""
     objective = question.objective
     if objective is None:
         raise ModelError(
@@ -46,14 +48,11 @@ def optimize(
     names = headline(question.model, list(question.grid), objective, question.requirements)
     ties = search.ties()
     status = {search.leader: "best"} | dict.fromkeys(ties, "tie")
-    results = {
-        contender: replace(
-            finals[contender][0] if contender in finals else _brief(search, contender, names),
-            settings=contender.settings,
-            status=status.get(contender) or _status(contender),
-        )
-        for contender in search.contenders
-    }
+    results = {}
+    for each in search.contenders:
+        result = finals[each][0] if each in finals else _result_so_far(search, each, names)
+        standing = status.get(each) or _status(each)
+        results[each] = replace(result, settings=each.settings, status=standing)
     winner = results[search.leader] if search.leader else None
     nearest = results[first] if first and not winner else None
     if first and winner:
@@ -65,14 +64,17 @@ def optimize(
         sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
         if not first.is_feasible:
             sentence += f" {advice.NOT_SHOWN}"
-        cautions += winner.warnings + advice.edge_warning(question, winner)
+        cautions += winner.warnings + edge_warning(question, winner)
     else:
         sentence = advice.explain_miss(question, nearest)
-    cautions += advice.gather_warnings([results[c] for c in search.contenders if c.cautions])
+    cautions += gather_warnings([results[c] for c in search.contenders if c.cautions])
     if question.designs and not search.is_decided:
         cautions.append(_undecided(search))
     is_promised = search.is_decided and search.leader and not search.leader.may_be_overloaded
     tied = f" {plural(len(ties), 'other design')} cannot be told from it." if ties else ""
+    options = [*question.options, ("tolerance", tolerance)]
+    if max_jobs:
+        options.append(("max-jobs", str(max_jobs)))
     return SearchResult(
         question.model,
         list(results.values()),
@@ -82,11 +84,7 @@ def optimize(
         winner,
         sentence,
         direction=question.direction,
-        options=[
-            *question.options,
-            ("tolerance", tolerance),
-            *([("max-jobs", str(max_jobs))] if max_jobs else []),
-        ],
+        options=options,
         ties=[contender.settings for contender in ties],
         nearest_miss=nearest,
         jobs_simulated=search.jobs,
@@ -99,7 +97,8 @@ def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]
     """The leader or the nearest miss, the runner-up, and fresh runs of both."""
     while True:
         search.run()
-        ranked, rival = search.ranking(), None
+        ranked = search.ranking()
+        rival = None
         first = next((c for c in ranked if _is_presentable(search, c)), None)
         if search.leader and search.question.objective and search.question.objective.metric:
             rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
@@ -121,19 +120,21 @@ def _is_presentable(search: Search, contender: Contender) -> bool:
 
 
 def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
-    """Figures from the search itself would flatter the design that it chose."""
+    """Runs the finalists afresh, since figures from the search would flatter its choice."""
     question = search.question
     finals: Finals = {}
     unreached: list[Caution]
-    count = max([question.model.run.replications] + [c.count for c in finalists[:1]])
+    count = max([question.model.run.replications] + [c.replication_count for c in finalists[:1]])
     for contender in finalists:
-        engine, fresh = search.engine(contender), range(effort.FRESH, effort.FRESH + count)
+        engine = search.engine(contender)
+        fresh = range(effort.FRESH, effort.FRESH + count)
         request = Request(contender.model, fresh, engine, trace="queues")
         try:
             if finals:  # paired with the winner, however many replications its precision took
-                summary, unreached = Summary(contender.model, *search.runner.run([request])), []
+                summary = Summary(contender.model, *search.runner.run([request]))
+                unreached = []
             else:
-                summary, unreached = run_to_precision(request, search.runner, ())
+                summary, unreached = run_to_precision(request, search.runner)
         except Deadlock as deadlock:
             contender.rule_out("deadlock", Caution("deadlock", str(deadlock)))
             break
@@ -144,11 +145,10 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
     return finals
 
 
-def _brief(search: Search, contender: Contender, names: list[str]) -> RunResult:
+def _result_so_far(search: Search, contender: Contender, names: list[str]) -> RunResult:
     metrics = dict.fromkeys(names, Interval(None))
     if contender.tallies:
-        summary = Summary(contender.model, contender.tallies)
-        metrics = {name: summary.interval(name) for name in names}
+        metrics = Summary(contender.model, contender.tallies).intervals(names)
     engine = search.engine(contender)
     result = RunResult(contender.model, engine, contender.tallies, metrics, contender.cautions)
     return result.without_histograms()
@@ -161,7 +161,7 @@ def _undecided(search: Search) -> Caution:
             "No number of replications can show that a chance event never happens, so there is no "
             "promise. Give the requirement a bound that leaves some room, such as 0.1%.",
         )
-    most = max(contender.count for contender in search.contenders)
+    most = max(contender.replication_count for contender in search.contenders)
     return Caution(
         "undecided",
         f"The effort limit ended the search at {plural(most, 'replication')}, so this is the "

@@ -26,6 +26,8 @@ Vary = Mapping[str, Iterable[Any] | str]
 
 @dataclass
 class Question:
+    """The designs to compare, their models, and the objective and requirements to judge by."""
+
     model: Model
     grid: Grid
     requirements: list[Requirement]
@@ -45,6 +47,7 @@ class Question:
         minimize: str | None,
         maximize: str | None,
     ) -> "Question":
+        """Checks what the user asked, and builds the designs that the requirements allow."""
         if minimize and maximize:
             raise ModelError("give a metric to minimize or one to maximize, not both")
         grid = read_grid(model, vary)
@@ -55,14 +58,14 @@ class Question:
             objective = find_term(sample, name) if name else None
         except ModelError as error:
             raise ModelError(Problem(str(error), setting="the objective")) from None
-        designs = combinations(sample, grid, requirements)
+        candidates = combinations(sample, grid, requirements)
         on_settings = [requirement for requirement in requirements if not requirement.metrics]
-        kept = [
-            (settings, design)
-            for settings, design in zip(designs, build_designs(model, designs), strict=True)
-            if all(requirement.holds_for_settings(design) for requirement in on_settings)
-        ]
-        designs, models = [settings for settings, _ in kept], [design for _, design in kept]
+        designs = []
+        models = []
+        for settings, design in zip(candidates, build_designs(model, candidates), strict=True):
+            if all(requirement.holds_for_settings(design) for requirement in on_settings):
+                designs.append(settings)
+                models.append(design)
         _check_added_channels(models)
         fault = _why_costs_cannot_rank(models) if objective and objective.metric in COSTS else ""
         if fault and (minimize or maximize):
@@ -71,12 +74,14 @@ class Question:
             objective = name = None
         options = [("vary", f"{path}={write_values(values)}") for path, values in grid.items()]
         options += [("require", requirement.text) for requirement in requirements]
-        options += [("maximize" if maximize else "minimize", name)] if name else []
+        if name:
+            options.append(("maximize" if maximize else "minimize", name))
         direction = -1 if maximize else 1
         return cls(model, grid, requirements, objective, direction, designs, models, options, fault)
 
     @property
     def on_metrics(self) -> list[Requirement]:
+        """The requirements that only a simulation can check."""
         return [requirement for requirement in self.requirements if requirement.metrics]
 
     @property
@@ -96,6 +101,7 @@ class Question:
         return -math.inf
 
     def settle_warmup(self, runner: Runner) -> list[Caution]:
+        """Gives the designs one automatic warm-up, and returns the warnings so far."""
         warmup, cautions = settle_warmup(self.models, runner)
         if warmup:
             change = {"run.warmup": warmup}
@@ -110,12 +116,16 @@ def _check_added_channels(models: list[Model]) -> None:
         by_timetable = {(phase.shifts, phase.channels): phase for phase in variants if phase.shifts}
         timetables = Counter(shifts for shifts, _ in by_timetable)
         for (shifts, _), phase in by_timetable.items():
-            if timetables[shifts] > 1 == len(timetables) and (fault := phase.channels_never_on()):
+            only_channels_vary = len(timetables) == 1 and timetables[shifts] > 1
+            if only_channels_vary and (fault := phase.channels_never_on()):
                 raise ModelError(Problem(fault, setting=f"{phase.name}.channels"))
 
 
 def _why_costs_cannot_rank(models: list[Model]) -> str:
-    """What is paid once cannot be weighed against what is paid all the time, without a life."""
+    """The reason why costs cannot rank these designs, or nothing if they can.
+
+    What is paid once cannot be weighed against what is paid all the time, without a life.
+    """
     if not models:
         return ""
     model = models[0]
@@ -138,9 +148,9 @@ def _why_costs_cannot_rank(models: list[Model]) -> str:
 
 
 def _sample(model: Model, grid: Grid) -> Model:
-    """A setting that the file leaves out has a value only in the designs.
+    """One design in which to look up names, since the file may leave a varied setting out.
 
-    One that cannot be built is no mistake yet, since a requirement may rule it out.
+    A design that cannot be built is no mistake yet, since a requirement may rule it out.
     """
     for end in (0, -1):
         with suppress(ModelError):

@@ -27,10 +27,14 @@ _OVERLOAD_EFFORT = 10  # times that of a single run, since the answer rests on i
 
 
 class Search:
+    """A search among a question's designs. After `run`, `leader` is the best one found."""
+
     def __init__(
         self, question: Question, tolerance: Allowance, max_jobs: int | None, runner: Runner
     ) -> None:
-        self.question, self.tolerance, self.runner = question, tolerance, runner
+        self.question = question
+        self.tolerance = tolerance
+        self.runner = runner
         self.contenders = list(map(Contender, question.designs, question.models))
         self.risks = Risks.share_out(question)
         self.extremes = any(needs_extremes(question.model, name) for name in question.watched)
@@ -48,16 +52,20 @@ class Search:
                 contender.floor = question.floor(contender.model)
 
     def engine(self, contender: Contender) -> str:
+        """The engine that runs a design, chosen by the work of the whole search."""
         return choose_engine(contender.model, self.runner.engine, self.work)
 
     def run(self) -> None:
-        """May be called again, after the leader has been ruled out."""
+        """Searches until it is decided or the effort is spent.
+
+        It may be called again after the leader has been ruled out.
+        """
         self._eliminate()
         if self.leader and not (self.leader.is_feasible or self.leader.is_unprovable):
             self._fall_back()
 
     def _fall_back(self) -> None:
-        """The effort ran out on a leader that is not shown to be feasible. Finds one that is."""
+        """Finds a leader that is shown to be feasible, when the effort ran out on another."""
         unproven: list[Contender] = []
         while self.leader and not self.leader.is_feasible and len(unproven) < _MOST_FALLBACKS:
             unproven.append(self.leader)
@@ -75,7 +83,8 @@ class Search:
         while True:
             self._choose_leader()
             in_doubt = self._next_wave(0.5) or self._in_doubt()
-            if not (in_doubt := in_doubt or self._next_wave(self.risks.comparison)):
+            in_doubt = in_doubt or self._next_wave(self.risks.comparison)
+            if not in_doubt:
                 self.is_decided = True
                 return
             if any(c.looks for c in in_doubt) and not self._can_afford(in_doubt):
@@ -106,9 +115,8 @@ class Search:
             Request(c.model, c.next_replications(), self.engine(c), self.extremes)
             for c in contenders
         ]
-        for contender, request, tallies in zip(
-            contenders, requests, self.runner.run(requests), strict=True
-        ):
+        results = self.runner.run(requests)
+        for contender, request, tallies in zip(contenders, requests, results, strict=True):
             self.spare_visits -= effort.visits(request.model, len(request.replications))
             self.jobs += int(tallies["simulated"].sum())
             contender.look_at(tallies, self.question, self.risks)
@@ -117,49 +125,54 @@ class Search:
         if any(len(contender.looks) == len(LOOKS) for contender in contenders):
             return False
         leader = self.leader
-        has_no_room = leader and (
-            leader.is_unprovable or (leader.is_feasible and not self._allowed(leader))
-        )
-        if leader and has_no_room and leader.count >= _MOST_UNSEEN:
-            return False
+        if leader and leader.replication_count >= _MOST_UNSEEN:
+            has_no_tolerance = leader.is_feasible and not self._allowed(leader)
+            if leader.is_unprovable or has_no_tolerance:
+                return False
         if self.max_jobs:
             jobs = sum(c.tallies["simulated"].sum() for c in contenders if c.tallies)
             return bool(self.jobs + jobs <= self.max_jobs)
-        return sum(effort.visits(c.model, c.count) for c in contenders) <= self.spare_visits
+        return (
+            sum(effort.visits(c.model, c.replication_count) for c in contenders)
+            <= self.spare_visits
+        )
 
     def _choose_leader(self) -> None:
-        """The design that seems best of those that seem feasible, if it is not overloaded."""
+        """Picks the design that seems best of those that seem feasible and are stable."""
         former = self.leader if self.leader and self.leader.seems_feasible else None
         hopefuls = [contender for contender in self.contenders if contender.seems_feasible]
         self.leader = None
-        for contender in sorted(hopefuls, key=lambda c: (self.gap(c, former), -c.count)):
+        for contender in sorted(
+            hopefuls, key=lambda c: (self.gap(c, former), -c.replication_count)
+        ):
             if self.is_stable(contender):
                 self.leader = contender
                 return
 
     def is_stable(self, contender: Contender) -> bool:
-        """Finding out can take long runs, so it is left until a design matters."""
+        """Whether a design is free of overload. The test is slow, so it is made on demand."""
         model = contender.model
         if contender.tallies and not (contender.has_overload_test or model.run.allow_overload):
             contender.has_overload_test = True
-            caution = find_overload(
-                model, contender.tallies, self.engine(contender), _OVERLOAD_EFFORT
-            )
+            engine = self.engine(contender)
+            caution = find_overload(model, contender.tallies, engine, _OVERLOAD_EFFORT)
             contender.may_be_overloaded = bool(caution)
             if caution and (reason := ruled_out_by(caution, model)):
                 contender.rule_out(reason, caution)
         return not contender.cautions
 
     def gap(self, contender: Contender, leader: Contender | None) -> float:
-        """How much worse than the leader it seems."""
+        """How much worse than the leader a design seems."""
         if leader is None:
             return contender.looks[-1].score.value
         look = min(len(contender.looks), len(leader.looks)) - 1
         return contender.looks[look].score.value - leader.looks[look].score.value
 
     def gap_bounds(self, contender: Contender, leader: Contender) -> tuple[float, float]:
+        """The least and the most by which a design could be worse than the leader."""
         look = min(len(contender.looks), len(leader.looks)) - 1
-        own, best = contender.looks[look], leader.looks[look]
+        own = contender.looks[look]
+        best = leader.looks[look]
         gap = own.score - best.score
         risk = self.risks.comparison
         margin = max(contender.margin(gap, risk), leader.margin(gap, risk))
@@ -172,10 +185,13 @@ class Search:
         return self.tolerance.at(leader.looks[-1].score.value)
 
     def _in_doubt(self) -> list[Contender]:
+        """The designs that need more replications before the leader can be trusted."""
         leader = self.leader
         if leader is None:
             return self._standing()
-        allowed, threats, close = self._allowed(leader), [], []
+        allowed = self._allowed(leader)
+        threats = []
+        close = []
         for contender in self._standing():
             if contender is not leader:
                 least, most = self.gap_bounds(contender, leader)
@@ -187,24 +203,23 @@ class Search:
         looks = len(leader.looks)
         goes_on = not (leader.is_feasible and leader.has_had_enough)
         goes_on |= any(len(threat.looks) >= looks for threat in threats)
-        behind = [c for c in threats + close if len(c.looks) < looks + goes_on]
+        wanted = looks + 1 if goes_on else looks
+        behind = [c for c in threats + close if len(c.looks) < wanted]
         return [leader, *behind] if goes_on else behind
 
     def ties(self) -> list[Contender]:
+        """The designs that seem feasible and are not shown to be worse than the leader."""
         leader = self.leader
-        return [
-            contender
-            for contender in self.contenders
-            if leader and contender is not leader and contender.seems_feasible
-            if self.gap_bounds(contender, leader)[0] <= 0 and self.is_stable(contender)
-        ]
+        if leader is None:
+            return []
+        rivals = [c for c in self.contenders if c is not leader and c.seems_feasible]
+        return [c for c in rivals if self.gap_bounds(c, leader)[0] <= 0 and self.is_stable(c)]
 
     def ranking(self) -> list[Contender]:
         """The leader, the others that seem feasible from best to worst, then the nearest misses."""
-
         ties = set(self.ties())
 
-        def place(contender: Contender) -> tuple[int, float]:
+        def rank(contender: Contender) -> tuple[int, float]:
             if contender is self.leader:
                 return -1, 0
             if contender.seems_feasible:
@@ -213,4 +228,4 @@ class Search:
                 return 0, contender.shortfall
             return (2, contender.shortfall) if contender.is_near_miss else (3, 0)
 
-        return sorted(self.contenders, key=place)
+        return sorted(self.contenders, key=rank)

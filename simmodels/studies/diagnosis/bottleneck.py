@@ -50,7 +50,7 @@ class _Trial:
         self.tallies: list[Tallies] = []
 
     def estimate(self, metric: str, count: int) -> Estimate | None:
-        """Over the first `count` replications; None if one of them deadlocks."""
+        """The metric over the first `count` replications; None if one of them deadlocks."""
         done = range(sum(map(len, self.tallies)), count)
         self.tallies.append(replicate(Request(self.model, done, self.engine, extremes=False)))
         joined = Tallies.join(self.tallies)
@@ -58,7 +58,10 @@ class _Trial:
 
 
 def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bottleneck | None:
-    """None if nothing gains measurably. It has no names if the run is too long to repeat."""
+    """Finds the bottleneck by experiment, or returns None if nothing gains measurably.
+
+    The result has no names if the run is too long to repeat.
+    """
     candidates = _candidates(model, tallies)
     budget = _EFFORT * effort.side_visits(model)
     fewest = _FEWEST_REPLICATIONS if model.is_random else 1
@@ -116,6 +119,7 @@ def _candidates(model: Model, tallies: Tallies) -> dict[str, list[str]]:
 
 
 def _metric(model: Model, tallies: Tallies, is_overloaded: bool) -> str:
+    """The metric in which speed gains: throughput if it can rise, or else the time in the line."""
     dropped = (tallies["lost"] + tallies["abandoned"]).sum()
     loses_jobs = dropped > _NOTABLE_LOSS * tallies["arrived"].sum()
     paces_itself = any(not source.is_open for source in model.arrivals)
@@ -123,7 +127,7 @@ def _metric(model: Model, tallies: Tallies, is_overloaded: bool) -> str:
 
 
 def _shortened(model: Model, tallies: Tallies, visits: float) -> Model:
-    """With a shorter window if one replication is more work than this, and the line is steady."""
+    """The model with a shorter window, if it is steady and a replication has more visits."""
     factor = visits / effort.visits(model, 1)
     if factor >= 1 or not model.is_endless:
         return model
@@ -138,7 +142,7 @@ def _shortened(model: Model, tallies: Tallies, visits: float) -> Model:
 
 
 def _lengthened(model: Model) -> Model:
-    """Without chance, one job more or less in a short window would pass for a gain, or hide one."""
+    """The model with a window long enough that one job more or less cannot pass for a gain."""
     size = expected_size(model)
     if not (model.run.duration and model.is_endless and 0 < size.jobs < _SHORTEST_RUN):
         return model

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Caution(NamedTuple):
-    """Its kind, such as `overload`, and a message that says what to do."""
+    """A warning's kind, such as `overload`, and a message that says what to do."""
 
     kind: str
     message: str

@@ -29,13 +29,13 @@ class Cycle(NamedTuple):
 
     @property
     def settling_time(self) -> float:
-        """After this long, replications are at all stages of the cycle, if they ever will be."""
+        """The time until replications are at all stages of the cycle, if they ever will be."""
         count = 0 if self.is_regular else _MIXING / self.cv**2
         return self.length * max(math.ceil(count), _FEWEST_CYCLES)
 
 
 def cycles(model: Model, tallies: Tallies) -> Iterator[Cycle]:
-    """All of them but the timetable. The tallies tell how fast the channels wear."""
+    """The model's cycles, apart from its timetable. The tallies tell how fast channels wear."""
     duration = float(tallies["duration"].sum())
     for source in model.arrivals:
         if source.gaps and source.is_endless:
@@ -71,5 +71,5 @@ def failure_cycle(phase: Phase, tallies: Tallies) -> Iterator[Cycle]:
 
 
 def slowest_cycle(model: Model, tallies: Tallies) -> float:
-    """The length of the slowest of them, the timetable included."""
+    """The length of the model's slowest cycle, its timetable included."""
     return max([float(model.period or 0), *(cycle.length for cycle in cycles(model, tallies))])

@@ -1,38 +1,21 @@
-"""Whether jobs pile up without bound: by proof where there is one, and else by experiment.
-
-The experiment follows the jobs held at a phase through longer and longer runs. In a stable line
-their number keeps coming back to where it was early on. In an overloaded one it never does.
-"""
+"""Tells whether jobs pile up without bound: by proof where there is one, and else by experiment."""
 
 import math
 
-import numpy as np
-
-from simmodels.arrays import Flags, Integers
-from simmodels.errors import ModelError
-from simmodels.loading.settings import load
-from simmodels.loading.variants import endless, without_breakdowns
-from simmodels.measure.states import HINDRANCES, RESOURCE_WAIT
+from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow import means, stability
-from simmodels.model.flow.size import expected_size, whole_periods
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.cycles import failure_cycle, slowest_cycle
-from simmodels.studies.estimates.wording import listing, number
+from simmodels.studies.diagnosis.cycles import slowest_cycle
+from simmodels.studies.diagnosis.overload_probe import (
+    NearTheLimit,
+    filling_time,
+    probe_for_overload,
+)
 from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Request, choose_engine, replicate
 
-# At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
-_REPLICATIONS = 8
-_FEWEST_JOBS = 250  # in each half of the first run
-_FEWEST_CYCLES = 4
 _BACKLOG = 3  # jobs
-_GROWTH = 4  # from one length to the next
-
-
-class _NearTheLimit(Caution):
-    """The experiment was made, and the load was too near 100% for it to tell."""
 
 
 def ruled_out_by(caution: Caution, model: Model) -> str | None:
@@ -43,7 +26,7 @@ def ruled_out_by(caution: Caution, model: Model) -> str | None:
         return None
     if caution.kind == "overload":
         return "overloaded"
-    return "overloaded?" if isinstance(caution, _NearTheLimit) else None
+    return "overloaded?" if isinstance(caution, NearTheLimit) else None
 
 
 def certain_overload(model: Model) -> Caution | None:
@@ -63,19 +46,22 @@ def certain_overload(model: Model) -> Caution | None:
 
 
 def find_overload(model: Model, tallies: Tallies, engine: str, scale: float = 1) -> Caution | None:
-    """An `overload`, a `deadlock` that only a longer run meets, or `undecided`. None if stable.
+    """Warns of overload, or of a deadlock in a longer run; returns None if the line is stable.
 
-    `scale` multiplies the effort of the experiment, which is made once for a model.
+    The warning is `undecided` if the experiment cannot tell. `scale` multiplies the effort of the
+    experiment, which is made once for a model.
     """
     if certain := certain_overload(model):
         return certain
     unending = endless(model)
     if unending is None:
         return None
-    doubtful = [k for k in stability.doubtful_phases(unending) if not _rests(model, k, tallies)]
+    doubtful = [
+        k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)
+    ]
     if doubtful and "overload" not in model.derived:
         budget = scale * effort.side_visits(model)
-        model.derived["overload"] = _test(unending, doubtful, tallies, engine, budget)
+        model.derived["overload"] = probe_for_overload(unending, doubtful, tallies, engine, budget)
     return model.derived.get("overload")
 
 
@@ -87,13 +73,7 @@ def _width(model: Model, k: int) -> float:
     return phase.channels
 
 
-def _filling_time(model: Model) -> float:
-    """Until jobs of every type have come to every phase."""
-    start = max(float(source.first or 0) for source in model.arrivals)
-    return start + max(map(sum, means.demands(model)))
-
-
-def _rests(model: Model, k: int, tallies: Tallies) -> bool:
+def _has_time_to_spare(model: Model, k: int, tallies: Tallies) -> bool:
     """Whether the run itself shows more starved time than an empty start and luck explain."""
     name = model.phases[k].name
     jobs = tallies[f"{name}.entered"].mean()
@@ -103,135 +83,9 @@ def _rests(model: Model, k: int, tallies: Tallies) -> bool:
     if model.phases[k].is_delay or not jobs or not duration:
         return False
     group = stability.blocking_group(model, k)
-    room = sum(3 * _width(model, each) + (each != k and model.places(each)) for each in group)
+    room = sum(3 * _width(model, each) for each in group)
+    room += sum(model.places(each) for each in group if each != k)
     luck = 1.5 * math.sqrt(means.longest_spell(model) / duration) + room / jobs
-    luck += (_filling_time(model) + 2 * slowest_cycle(model, tallies)) / duration
-    return bool(
-        tallies[f"{name}.starved_time"].sum() > luck * tallies[f"{name}.channel_time"].sum()
-    )
-
-
-def _test(
-    model: Model, doubtful: list[int], tallies: Tallies, engine: str, budget: float
-) -> Caution | None:
-    """Failures too rare for the experiment to meet are replaced by their worst and best cases."""
-    affordable = budget / _cost_of_time(model, tallies)
-    rare = [
-        phase
-        for phase in model.phases
-        if any(2 * _FEWEST_CYCLES * c.length > affordable for c in failure_cycle(phase, tallies))
-    ]
-    if not rare:
-        return _experiment(model, doubtful, tallies, engine, budget)
-    sound = without_breakdowns(model, [phase.name for phase in rare])
-    # At worst, the whole line stands still during each repair.
-    up = math.prod(p.breakdowns.availability**p.channels for p in rare if p.breakdowns)
-    speeds = {f"{p.name}.speed": f"{float(p.speed) * max(up, 0.01):%}" for p in model.phases}
-    if not _experiment(load(sound, speeds), doubtful, tallies, engine, budget / 2):
-        return None
-    return _experiment(sound, doubtful, tallies, engine, budget / 2) or _cannot_tell(
-        model, doubtful
-    )
-
-
-def _cost_of_time(model: Model, tallies: Tallies) -> float:
-    """The visits that it takes to lengthen each half of the experiment by one unit of time."""
-    return 2 * (_REPLICATIONS if model.is_random else 1) * effort.visits_per_time(model, tallies)
-
-
-def _experiment(
-    model: Model, doubtful: list[int], tallies: Tallies, engine: str, budget: float
-) -> Caution | None:
-    replications = range(effort.PROBE, effort.PROBE + (_REPLICATIONS if model.is_random else 1))
-    cost_of_time = _cost_of_time(model, tallies)
-    affordable = budget / cost_of_time  # the sum of the half lengths
-    lengths_tried = 0
-    half, shortest = _first_half_length(model, doubtful, tallies)
-    half = min(half, affordable)
-    while doubtful and shortest <= half <= affordable:
-        affordable -= half
-        length = whole_periods(model, half)
-        try:
-            longer = load(model, {"run.duration": length, "run.warmup": length})
-            chosen = engine if engine == "compiled" else "auto"
-            chosen = choose_engine(longer, chosen, half * cost_of_time)
-            probe = replicate(Request(longer, replications, chosen, extremes=False, trace="held"))
-        except ModelError:  # the longer run is past a limit
-            break
-        if probe.deadlock:
-            return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
-        assert probe.trace
-        lengths_tried += 1
-        held = probe.trace.common()[1]
-        is_last = affordable < 2 * half
-        for k in doubtful:
-            if _grows(held[:, k], exceptions=int(is_last and model.is_random)):
-                return _overloaded(model, k, probe)
-        doubtful = [k for k in doubtful if not _has_settled(model, k, held)]
-        half = math.inf if is_last else min(_GROWTH * half, affordable)
-    if not doubtful:
-        return None
-    caution = _cannot_tell(model, doubtful)
-    return _NearTheLimit(*caution) if lengths_tried > 1 else caution
-
-
-def _first_half_length(model: Model, doubtful: list[int], tallies: Tallies) -> tuple[float, float]:
-    """The length to begin with, and the shortest that would show anything."""
-    size = expected_size(model)
-    entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in doubtful)
-    arrival_rate = size.visits / len(model.phases) / size.length
-    rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
-    slowest = max(slowest_cycle(model, tallies), means.longest_spell(model), _filling_time(model))
-    jobs = _FEWEST_JOBS if model.is_random else 10 * _FEWEST_JOBS
-    return max(jobs / rate, 2 * _FEWEST_CYCLES * slowest), _FEWEST_CYCLES * slowest
-
-
-def _comes_back(held: Integers) -> Flags:
-    """For each replication, whether the second half gets down to a level that was usual early."""
-    instants = held.shape[1]
-    early = np.quantile(held[:, instants // 16 : instants // 5], 0.25, axis=1, method="higher")
-    return held[:, instants // 2 :].min(axis=1) <= early
-
-
-def _grows(held: Integers, exceptions: int) -> bool:
-    if np.count_nonzero(_comes_back(held)) > exceptions:
-        return False
-    # A line that is only slow to fill grows less and less.
-    _, second, third, fourth = (part.mean(axis=1) for part in np.array_split(held, 4, axis=1))
-    growth = fourth - third
-    error = growth.std(ddof=1) / math.sqrt(len(growth)) if len(growth) > 1 else 0.0
-    return bool(growth.mean() > max(2 * error, (third - second).mean() / 2))
-
-
-def _has_settled(model: Model, k: int, held: Integers) -> bool:
-    """The phases that can block it count too, since their places fill first."""
-    group = sorted(stability.blocking_group(model, k))
-    return bool(_comes_back(held[:, k]).all() and _comes_back(held[:, group].sum(axis=1)).all())
-
-
-def _cannot_tell(model: Model, doubtful: list[int]) -> Caution:
-    names = listing([model.phases[k].name for k in doubtful[:5]])
-    return Caution(
-        "undecided",
-        f"A test of bounded length could not tell whether jobs pile up without bound at {names}. "
-        "If they do, waits depend on the length of the run. A longer run buys a longer test.",
-    )
-
-
-def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
-    phase = model.phases[k]
-    name = phase.name
-    duration = probe["duration"].sum()
-    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
-    whole = probe[f"{name}.present_time" if phase.is_delay else f"{name}.channel_time"].sum()
-    shares = {state: probe[f"{name}.{state.name}_time"].sum() / whole for state in HINDRANCES}
-    causes = [f"{state.words} {share:.0%}" for state, share in shares.items() if share >= 0.01]
-    cause = f", because it is {listing(causes)} of the time" if causes else ""
-    needs_units = shares[RESOURCE_WAIT] >= 0.01
-    cure = "units of what it needs" if needs_units else "channels or waiting room from there on"
-    return Caution(
-        "overload",
-        f"Jobs pile up without bound at {name}: about {comes} come per "
-        f"{model.time_unit or 'unit of time'} and it can take about {goes}{cause}. Waits depend "
-        f"on the length of the run. Add {cure}, or let in fewer jobs.",
-    )
+    luck += (filling_time(model) + 2 * slowest_cycle(model, tallies)) / duration
+    starved = tallies[f"{name}.starved_time"].sum()
+    return bool(starved > luck * tallies[f"{name}.channel_time"].sum())

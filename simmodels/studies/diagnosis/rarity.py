@@ -21,14 +21,13 @@ def rare_warning(
     if name is None or count < 2:
         return None
     seen = summary.sightings(name)
-    finding = (
-        f"rests on an event that only {seen} of {plural(count, 'replication')} saw, so its "
-        "interval is wide"
-        if seen
-        else f"rests on an event that none of {plural(count, 'replication')} saw, which does not "
-        "prove that it cannot happen"
-    )
-    return Caution("rare", f"{name} {finding}. If it matters, lengthen the run.")
+    runs = plural(count, "replication")
+    if seen:
+        finding = f"only {seen} of {runs} saw, so its interval is wide"
+    else:
+        finding = f"none of {runs} saw, which does not prove that it cannot happen"
+    message = f"{name} rests on an event that {finding}. If it matters, lengthen the run."
+    return Caution("rare", message)
 
 
 def _at_stake(
@@ -37,7 +36,8 @@ def _at_stake(
     """The metrics whose rarity could change the answer. With no question, that is the losses."""
     model = summary.model
     if objective and objective.metric not in COSTS:
-        yield from [objective.name] if objective.metric else []
+        if objective.metric:
+            yield objective.name
     elif model.costs:
         negligible = _NEGLIGIBLE * abs(summary.estimate("cost").value)
         yield from (name for name, reach in summary.item_reaches.items() if max(reach) > negligible)

@@ -42,9 +42,9 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
         return None, []
     stable = [model for model in wanting if not certain_overload(model)] or wanting[:1]
     picks = np.unique(np.linspace(0, len(stable) - 1, _PILOT_DESIGNS).round().astype(int))
-    cuts = [_pilot_cut(stable[pick], runner) for pick in picks]
-    settled = [cut for cut, has_settled in cuts if has_settled]
-    warmup = whole_periods(wanting[0], max(settled or [cut for cut, _ in cuts]))
+    pilots = [_pilot_warmup(stable[pick], runner) for pick in picks]
+    settled = [warmup for warmup, has_settled in pilots if has_settled]
+    warmup = whole_periods(wanting[0], max(settled or [warmup for warmup, _ in pilots]))
     if settled:
         return warmup, []
     length = write_time(Fraction(warmup), wanting[0].time_unit)
@@ -54,7 +54,7 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
     return warmup, [Caution("warmup", message)]
 
 
-def _pilot_cut(model: Model, runner: Runner) -> tuple[float, bool]:
+def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
     """A warm-up for one design, and whether the line was seen to settle within it."""
     size = expected_size(model)
     work_per_time = effort.visits(model, 1) / size.length
@@ -78,17 +78,17 @@ def _pilot_cut(model: Model, runner: Runner) -> tuple[float, bool]:
         seen = _settling_time(pilot, tallies.trace)
         # A pilot can look level before the first channel has failed.
         cycling = max((cycle.settling_time for cycle in cycles(model, tallies)), default=0)
-        cut = max(seen, start + 2 * passage, start + cycling)
+        warmup = max(seen, start + 2 * passage, start + cycling)
         is_level = seen <= length / 2
         following = max(_PILOT_GROWTH * length, cycling)
         can_go_on = following * work_per_time * _MOST_PILOTS / 2 <= budget
         if not can_go_on or (is_level and length >= cycling):
-            return min(cut, longest_warmup), is_level and cut <= longest_warmup
+            return min(warmup, longest_warmup), is_level and warmup <= longest_warmup
         length = following
 
 
 def _settling_time(pilot: Model, trace: Trace) -> float:
-    """The longest over the jobs held at each phase, and all jobs inside."""
+    """The longest time that the jobs held at a phase, or in the whole line, take to settle."""
     times, counts = trace.common()
     batches = _BATCHES
     if pilot.period and pilot.run.duration:  # a batch is whole periods, where they are few
@@ -105,7 +105,7 @@ def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
 
 
 def _too_new(model: Model, tallies: Tallies) -> Caution | None:
-    """Channels that wear out all start new, so a short run meets one stage of their lives."""
+    """Warns if channels that wear out, and all start new, are seen at one stage of their lives."""
     window = tallies["duration"].mean()
     for cycle in (cycle for phase in model.phases for cycle in failure_cycle(phase, tallies)):
         is_whole = math.isclose(window / cycle.length, round(window / cycle.length), rel_tol=0.01)
@@ -127,7 +127,7 @@ def _too_new(model: Model, tallies: Tallies) -> Caution | None:
 
 
 def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
-    """Once a line has settled, a phase holds as many jobs when measuring begins as later on."""
+    """Warns if a phase holds fewer jobs when measuring begins than it does later on."""
     count = len(tallies)
     duration = tallies["duration"].sum()
     if model.period and (not model.run.duration or model.run.duration % model.period):
@@ -136,15 +136,13 @@ def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
         return None
     for phase in model.phases:
         name = phase.name
-        usual = tallies[f"{name}.present_time"].sum() / duration
         at_end = tallies[f"{name}.present_end"]
         at_start = at_end - tallies[f"{name}.entered"] + tallies[f"{name}.gone"]
-        usual = at_end.mean() if model.period else usual
+        usual = at_end.mean() if model.period else tallies[f"{name}.present_time"].sum() / duration
         shortfall = usual - at_start.mean()
         if model.is_random:
-            error = math.sqrt(
-                (at_start.var(ddof=1) + at_end.var(ddof=1)) / count / (1 if model.period else 2)
-            )
+            variance = at_start.var(ddof=1) + at_end.var(ddof=1)
+            error = math.sqrt(variance / count / (1 if model.period else 2))
             luck = student(2 * count - 2, _FALSE_ALARMS / len(model.phases)) * error
         else:
             luck = 1 if at_start.mean() < at_end.mean() else math.inf

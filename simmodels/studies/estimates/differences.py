@@ -19,9 +19,8 @@ class Side(NamedTuple):
         """The side of a design, for the metrics whose intervals are given."""
         reaches = {}
         for name, (mean, low, high) in intervals.items():
-            if summary.catalog[name].percentile and not (
-                mean is None or low is None or high is None
-            ):
+            is_percentile = summary.catalog[name].percentile
+            if is_percentile and mean is not None and low is not None and high is not None:
                 reaches[name] = Reach(mean - low, high - mean)
             elif any(reach := summary.reach(name)):
                 reaches[name] = reach
@@ -31,12 +30,11 @@ class Side(NamedTuple):
     def of_first(cls, summary: Summary, count: int, names: Iterable[str]) -> "Side":
         """The side of a design's first replications, which have no percentiles of their own."""
         part = Summary(summary.model, summary.tallies.first(count))
-        return cls.of(
-            part, {n: part.interval(n) for n in names if not needs_extremes(part.model, n)}
-        )
+        known = [name for name in names if not needs_extremes(part.model, name)]
+        return cls.of(part, part.intervals(known))
 
     def only(self, names: list[str]) -> "Side":
-        """The same, cut down to these metrics."""
+        """This side, cut down to these metrics."""
         return Side(
             {name: self.estimates[name] for name in names if name in self.estimates},
             {name: self.reaches[name] for name in names if name in self.reaches},
@@ -50,7 +48,10 @@ def differences(one: Side, base: Side, confidence: float) -> dict[str, Interval]
 
 
 def _difference(one: Side, base: Side, name: str, confidence: float) -> Interval:
-    """Percentiles and rare events are also combined limit by limit (Zou and Donner's MOVER)."""
+    """The paired difference in one metric.
+
+    Percentiles and rare events are also combined limit by limit (Zou and Donner's MOVER).
+    """
     ours = one.estimates[name]
     theirs = base.estimates[name]
     gap = ours - theirs

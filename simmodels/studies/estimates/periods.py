@@ -64,7 +64,7 @@ def by_period(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
             begin = max(begin, run.warmup_time)
             end = min(end, run.warmup_time + run.duration) if run.duration else end
         summary = Summary(model, own, metrics=metrics)
-        found.append(Period(float(begin), float(end), {n: summary.interval(n) for n in metrics}))
+        found.append(Period(float(begin), float(end), summary.intervals(metrics)))
     return found
 
 

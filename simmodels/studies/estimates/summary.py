@@ -1,6 +1,7 @@
 """Turns the tallies of a model's replications into metrics with confidence intervals."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -100,7 +101,7 @@ class Summary:
         }
 
     def _unseen_spell(self, metric: Metric) -> float:
-        """A time that was never seen has no upper limit, yet a decision must allow for it."""
+        """How much a time that was never seen could add, which a decision must allow for."""
         model = self.model
         duration = self.estimate("duration").value
         longest = max(float(model.period or 0), *(law.expected for law in model.distributions()))
@@ -176,6 +177,10 @@ class Summary:
             high = min(1.0 if high is None else high, 1.0)
         return Interval(mean, max(low, 0.0), high)
 
+    def intervals(self, names: Iterable[str]) -> dict[str, Interval]:
+        """The intervals of these metrics, by name."""
+        return {name: self.interval(name) for name in names}
+
     def sightings(self, name: str) -> int | None:
         """How many replications saw the chance event that a metric measures, if there is one."""
         metric = self.catalog[name]
@@ -232,7 +237,7 @@ class Summary:
 
 
 def _most(metric: Metric) -> float:
-    """A short window may lose more jobs than arrive in it, but no share is above 1."""
+    """The cap on a metric: 1 for a share, though a short window may lose more jobs than arrive."""
     return 1 if metric.kind is Kind.SHARE else math.inf
 
 

@@ -36,7 +36,8 @@ def figure(interval: Interval, sign: str = "") -> str:
         limit = f"{number(high or 0, 2)} or less" if low is None else f"{number(low, 2)} or more"
         return f"{plus}{number(mean, 2)} ({limit})"
     reach = max(high - mean, mean - low)
-    if min(high - mean, mean - low) < reach / 2 > abs(mean) / 20:
+    is_lopsided = min(high - mean, mean - low) < reach / 2
+    if is_lopsided and reach / 2 > abs(mean) / 20:
         return f"{plus}{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
     places = max(-math.floor(math.log10(reach / 2)), 0)
     if places > 7 or abs(mean) > 1e13:
@@ -54,7 +55,7 @@ def shown_unit(model: Model, metric: str) -> tuple[str, float]:
         return f"/{per}", float(SECONDS[per] / SECONDS[time])
     if kind is Kind.RATE:
         return f"/{time}" if time else "", 1
-    return time or "" if kind is Kind.TIME else "", 1
+    return (time if time and kind is Kind.TIME else ""), 1
 
 
 def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") -> str:
@@ -89,19 +90,18 @@ def listing(parts: Sequence[str]) -> str:
 
 def describe_design(settings: Mapping[str, Any]) -> str:
     """Settings in words, as `3 auxiliary channels and 2 waiting places at main`."""
-    parts = []
-    for path, value in settings.items():
-        owner, _, key = path.rpartition(".")
-        count = write_value(value)
-        ending = "" if value == 1 else "s"
-        phrases = {
-            "channels": f"{count} {owner} channel{ending}",
-            "queue": f"{count} waiting place{ending} at {owner}",
-        }
-        phrases["population"] = f"a population of {count}" + (
-            f" {owner}" if owner != "arrivals" else ""
-        )
-        if owner == "resources":
-            phrases[key] = f"{count} {key} unit{ending}"
-        parts.append(phrases.get(key, f"{path} = {count}"))
-    return listing(parts)
+    return listing([_describe_setting(path, value) for path, value in settings.items()])
+
+
+def _describe_setting(path: str, value: Any) -> str:
+    owner, _, key = path.rpartition(".")
+    count = write_value(value)
+    ending = "" if value == 1 else "s"
+    if owner == "resources":
+        return f"{count} {key} unit{ending}"
+    phrases = {
+        "channels": f"{count} {owner} channel{ending}",
+        "queue": f"{count} waiting place{ending} at {owner}",
+        "population": f"a population of {count}" + ("" if owner == "arrivals" else f" {owner}"),
+    }
+    return phrases.get(key, f"{path} = {count}")

@@ -30,6 +30,8 @@ _Cdf = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Candidate:
+    """A distribution that was fitted to the times, and how well it describes them."""
+
     distribution: dict[str, Any]  # as a model file has it
     cdf: _Cdf
     distance: float  # Kolmogorov-Smirnov: the largest gap between its shares and the data's
@@ -37,15 +39,19 @@ class Candidate:
     fits: bool
 
     def row(self) -> dict[str, Any]:
+        """Its parameters and scores as one record."""
         return {**self.distribution, "distance": self.distance, "bic": self.bic, "fits": self.fits}
 
-    def quantiles(self, shares: Floats, reach: float) -> Floats:
-        times = np.append(0, np.geomspace(reach * 1e-7, reach * 10, 4000))
+    def quantiles(self, shares: Floats, longest: float) -> Floats:
+        """The times below which these shares lie. `longest` is the longest time observed."""
+        times = np.append(0, np.geomspace(longest * 1e-7, longest * 10, 4000))
         return np.interp(shares, self.cdf(times), times)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
+    """What `fit` found. `best` is the distribution to use, as a model file has it."""
+
     name: str
     time_unit: str | None
     values: Floats
@@ -65,9 +71,11 @@ class FitResult:
 
     @property
     def sd(self) -> float | None:
+        """The standard deviation of the times, if there are several."""
         return float(self.values.std(ddof=1)) if self.count > 1 else None
 
     def rows(self) -> list[dict[str, Any]]:
+        """A record for each candidate, the best first."""
         return [candidate.row() for candidate in self.candidates]
 
     @cached_property
@@ -83,7 +91,7 @@ class FitResult:
 
 
 def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, Any]) -> FitResult:
-    """`empirical` is the distribution to recommend if no law fits."""
+    """Fits each distribution and ranks them. `empirical` is recommended if none fits."""
     values = times.floats()
     cautions = [Caution("data", note) for note in times.notes]
     resolution = _resolution(times)
@@ -105,7 +113,7 @@ def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, An
         if times.notes:
             message += " First check the lines that are named: one wrong time can spoil a fit."
         cautions.append(Caution("no_fit", message))
-    cautions += _doubts(values, resolution)
+    cautions += _data_warnings(values, resolution)
     files = [times.file] if times.file else []
     return FitResult(name, time_unit, values, resolution, candidates, best, cautions, files)
 
@@ -121,17 +129,18 @@ def _resolution(times: Series) -> float:
 def _laws(
     values: Floats, sample: Floats, resolution: float
 ) -> Iterator[tuple[dict[str, Any], _Cdf]]:
-    """Shapes come from the likelihood. Means are the data's, since waits depend so much on them."""
+    """Each distribution fitted to the times, with its cumulative distribution function.
+
+    Shapes come from the likelihood. Means are the data's, since waits depend so much on them.
+    """
     from scipy import stats
 
-    mean, sd = float(values.mean()), float(values.std(ddof=1))
+    mean = float(values.mean())
+    sd = float(values.std(ddof=1))
     positive = np.where(sample > 0, sample, max(resolution / 4, sample[sample > 0].min() / 4))
     yield {"dist": "exponential", "mean": mean}, stats.expon(scale=mean).cdf
-    for name, family in (
-        ("gamma", stats.gamma),
-        ("lognormal", stats.lognorm),
-        ("weibull", stats.weibull_min),
-    ):
+    families = {"gamma": stats.gamma, "lognormal": stats.lognorm, "weibull": stats.weibull_min}
+    for name, family in families.items():
         try:
             shape = family.fit(positive, floc=0)[0]
         except (ValueError, RuntimeError):
@@ -145,19 +154,18 @@ def _laws(
         yield {"dist": "normal", "mean": mean, "sd": sd}, stats.norm(mean, sd).cdf
     if mean < sd < 1000 * mean:
         yield {"dist": "hyperexponential", "mean": mean, "sd": sd}, _hyperexponential(mean, sd)
-    least, most = float(sample[0]), float(sample[-1])
-    for name, unseen in (
-        ("uniform", 1 / len(values)),
-        ("triangular", 0.6 / math.sqrt(len(values))),
-    ):
-        pad = max((most - least) * unseen, resolution / 2)
-        low, high = max(least - pad, 0), most + pad
-        if name == "uniform":
-            yield {"dist": name, "min": low, "max": high}, stats.uniform(low, high - low).cdf
-        else:
-            mode = min(max(3 * mean - low - high, low), high)
-            law = stats.triang((mode - low) / (high - low), low, high - low)
-            yield {"dist": name, "min": low, "mode": mode, "max": high}, law.cdf
+    low, high = _padded_range(sample, resolution, 1 / len(values))
+    yield {"dist": "uniform", "min": low, "max": high}, stats.uniform(low, high - low).cdf
+    low, high = _padded_range(sample, resolution, 0.6 / math.sqrt(len(values)))
+    mode = min(max(3 * mean - low - high, low), high)
+    law = stats.triang((mode - low) / (high - low), low, high - low)
+    yield {"dist": "triangular", "min": low, "mode": mode, "max": high}, law.cdf
+
+
+def _padded_range(sample: Floats, resolution: float, unseen: float) -> tuple[float, float]:
+    """The range of a sorted sample, with this share of it added at each end."""
+    pad = max(float(sample[-1] - sample[0]) * unseen, resolution / 2)
+    return max(float(sample[0]) - pad, 0), float(sample[-1]) + pad
 
 
 def _hyperexponential(mean: float, sd: float) -> _Cdf:
@@ -167,9 +175,10 @@ def _hyperexponential(mean: float, sd: float) -> _Cdf:
 
 
 def _score(law: dict[str, Any], cdf: _Cdf, sample: Floats, resolution: float) -> Candidate:
-    """A rounded time stands for all the times that round to it."""
+    """Measures how well a law fits. A rounded time stands for all the times that round to it."""
     distinct, counts = np.unique(sample, return_counts=True)
-    below, above = cdf(distinct - resolution / 2), cdf(distinct + resolution / 2)
+    below = cdf(distinct - resolution / 2)
+    above = cdf(distinct + resolution / 2)
     seen = counts.cumsum() / len(sample)
     distance = float(max(abs(above - seen).max(), abs(below - seen + counts / len(sample)).max()))
     width = max(resolution, float(sample.std()) * 1e-3)
@@ -183,10 +192,11 @@ def _score(law: dict[str, Any], cdf: _Cdf, sample: Floats, resolution: float) ->
     return Candidate(typed, cdf, distance, bic, fits)
 
 
-def _doubts(values: Floats, resolution: float) -> Iterator[Caution]:
+def _data_warnings(values: Floats, resolution: float) -> Iterator[Caution]:
     from scipy import stats
 
-    count, mean = len(values), values.mean()
+    count = len(values)
+    mean = values.mean()
     if count < _FEW:
         message = f"Too few times ({count}) to tell distributions apart; measure {_FEW} or more."
         yield Caution("few", message)
@@ -208,6 +218,5 @@ def _doubts(values: Floats, resolution: float) -> Iterator[Caution]:
             f"{mean:.4g}, which hides their shape. Measure more finely if you can.",
         )
     if (zeros := float(np.mean(values == 0))) > MANY_ZEROS:
-        yield Caution(
-            "zeros", f"{zeros:.0%} of the times are 0; check that they are not missing values."
-        )
+        message = f"{zeros:.0%} of the times are 0; check that they are not missing values."
+        yield Caution("zeros", message)

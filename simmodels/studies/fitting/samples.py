@@ -20,6 +20,7 @@ from simmodels.text.quantities import SECONDS, read_unit
 
 
 def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> FitResult:
+    """Reads the times from a path or from Python values, and fits distributions to them."""
     try:
         time_unit = time_unit and read_unit(time_unit)
     except ValueError as error:
@@ -41,15 +42,19 @@ def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> Fit
     time_unit = time_unit or observed.unit_in_heading
     if time_unit and not observed.unit:
         keys["unit"] = time_unit
-    column = source.column or (f"gaps in {source.gaps}" if source.gaps else None)
-    column = f"column {column}" if column and column.isdecimal() else column
-    column = f"{source.start} to {source.end}" if source.start else column
-    name = ", ".join(filter(None, (path.name, column)))
+    column = source.column
+    if source.start:
+        column = f"{source.start} to {source.end}"
+    elif column and column.isdecimal():
+        column = f"column {column}"
+    elif source.gaps and not column:
+        column = f"gaps in {source.gaps}"
+    name = f"{path.name}, {column}" if column else path.name
     return fit(name, observed.in_unit(time_unit), time_unit, {"dist": "empirical", **keys})
 
 
 def _fit_values(data: Any, options: dict[str, Any], time_unit: str | None) -> FitResult:
-    """Numbers or timedeltas, or a column of them in a pandas frame."""
+    """Fits numbers or timedeltas, or a column of them in a pandas frame."""
     if hasattr(data, "columns"):
         column = options.pop("column", None)
         if column not in data.columns:
@@ -72,7 +77,8 @@ def _fit_values(data: Any, options: dict[str, Any], time_unit: str | None) -> Fi
         raise ModelError(f"item {bad[0] + 1} is {values[bad[0]]}, which is not a length of time")
     times = Series.rounded(values[~missing])
     if missing.any():
-        count, first = plural(int(missing.sum()), "missing value"), missing.argmax() + 1
+        count = plural(int(missing.sum()), "missing value")
+        first = missing.argmax() + 1
         times = replace(times, notes=(f"left out {count}, the first being item {first}",))
     if is_timed:
         time_unit = time_unit or _handy_unit(times)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib import import_module
-from itertools import count, islice
+from itertools import islice
 from typing import Any
 
 from simmodels.errors import ModelError, NoAnswer, quote
@@ -80,8 +80,10 @@ def map_on_cluster(
 
 
 def _result(client: Any, future: Any) -> Any:
-    """Dask would wait for ever for new workers, so check now and then that some are left."""
-    for seconds in count(1):  # ever longer, so that a large result has time to arrive
+    """Waits for a task's result while the cluster has workers. Dask would wait for ever."""
+    seconds = 0
+    while True:
+        seconds += 1  # ever longer, so that a large result has time to arrive
         try:
             return future.result(timeout=seconds)
         except TimeoutError:
@@ -92,7 +94,6 @@ def _result(client: Any, future: Any) -> Any:
                 f"The cluster has had no workers for {_SECONDS_WITHOUT_WORKERS} s. "
                 "No file was written. See the workers' logs for why they stopped."
             )
-    return None
 
 
 def _has_workers(client: Any) -> bool:

@@ -22,6 +22,8 @@ _VISITS_THAT_REPAY_COMPILING = 200_000  # SimPy does these in the time that Numb
 
 @dataclass(frozen=True)
 class Request:
+    """Some replications of one model to run, and what to record of them."""
+
     model: Model
     replications: range
     engine: str
@@ -31,7 +33,7 @@ class Request:
 
 
 def choose_engine(model: Model, asked: str, visits: float) -> str:
-    """Both engines give the same records, so `auto` is only a choice of speed."""
+    """The engine for so many visits. Both give the same records, so `auto` goes by speed."""
     if asked not in ENGINES:
         raise ModelError(f"there is no engine {quote(asked)}; {suggest(str(asked), ENGINES)}")
     if asked == "compiled" and model.features:
@@ -39,14 +41,12 @@ def choose_engine(model: Model, asked: str, visits: float) -> str:
             f"the compiled engine runs only plain first-in-first-out lines, and this model uses "
             f"{', '.join(model.features[:5])}; use --engine simpy or auto"
         )
-    if asked == "auto":
-        return (
-            "compiled" if not model.features and visits > _VISITS_THAT_REPAY_COMPILING else "simpy"
-        )
-    return asked
+    if asked != "auto":
+        return asked
+    return "compiled" if not model.features and visits > _VISITS_THAT_REPAY_COMPILING else "simpy"
 
 
-def blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
+def _blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
     if engine == "simpy":
         return simpy_engine.run(plan, replications)
     from simmodels.compiled import run as compiled_engine
@@ -55,15 +55,16 @@ def blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
 
 
 def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
+    """Runs a request in this process and returns its tallies, which tell of any deadlock."""
     plan = Plan(request.model)
     meter = Meter(plan, request.replications, request.extremes)
     tracer = Tracer(plan, request.trace) if request.trace else None
     periods = PeriodMeter(plan, request.replications, request.every) if request.every else None
-    folders = [folder.fold for folder in (meter, tracer, periods) if folder]
+    recorders = [recorder for recorder in (meter, tracer, periods) if recorder]
     try:
-        for block in blocks(plan, request.replications, request.engine):
-            for fold in folders:
-                fold(block)
+        for block in _blocks(plan, request.replications, request.engine):
+            for recorder in recorders:
+                recorder.fold(block)
             for observe in observers:
                 observe(plan, block)
     except Deadlock as deadlock:

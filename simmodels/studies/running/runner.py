@@ -31,34 +31,40 @@ _MOST_WORKERS = 256
 
 
 def seconds_for(request: Request) -> float:
-    phases, engine = len(request.model.phases), request.engine
+    """A rough estimate of how long a request takes on one core."""
+    phases = len(request.model.phases)
+    engine = request.engine
     each = expected_size(request.model).visits * _SECONDS_PER_VISIT[engine]
     each += phases * _SECONDS_PER_REPLICATION[engine]
     return each * len(request.replications) + phases * _SECONDS_PER_REQUEST
 
 
 class Runner:
+    """Shares out a study's work, and reports its progress in estimated seconds."""
+
     def __init__(
         self, engine: str = "auto", count: int | None = None, progress: Progress | None = None
     ) -> None:
         if count is not None and not (isinstance(count, int) and 1 <= count <= _MOST_WORKERS):
             raise ModelError(f"workers must be a whole number from 1 to {_MOST_WORKERS}")
-        self.engine, self.count = engine, count or workers.configured_workers()
+        self.engine = engine
+        self.worker_count = count or workers.configured_workers()
         self.progress = progress or (lambda done, total: None)
         self.done = self.total = 0.0
-        self.started = False
+        self.has_started_workers = False
 
     def expect(self, seconds: float) -> None:
-        """Tells of work that will be asked for bit by bit."""
+        """Adds work that will be asked for bit by bit to the total of the progress."""
         self.total = max(self.total, self.done + seconds)
 
     def workers_for(self, seconds: float) -> int:
-        if self.count:
-            return self.count
-        started = (
-            self.started or max(self.total, self.done + seconds) > _SECONDS_THAT_REPAY_STARTING
-        )
-        return workers.core_count() if started and seconds > _SECONDS_THAT_REPAY_SENDING else 1
+        """How many workers to use for so much work: as chosen, or all cores if that pays."""
+        if self.worker_count:
+            return self.worker_count
+        is_long = max(self.total, self.done + seconds) > _SECONDS_THAT_REPAY_STARTING
+        if (self.has_started_workers or is_long) and seconds > _SECONDS_THAT_REPAY_SENDING:
+            return workers.core_count()
+        return 1
 
     def run(
         self, requests: Sequence[Request], observers: Sequence[Observer] = ()
@@ -67,11 +73,13 @@ class Runner:
         seconds = list(map(seconds_for, requests))
         count = 1 if observers else self.workers_for(sum(seconds))
         longest = math.inf if count == 1 else min(_SECONDS_PER_TASK, sum(seconds) / count)
-        groups = [
-            _split(request, cost / longest) for request, cost in zip(requests, seconds, strict=True)
-        ]
+        groups = []
+        costs = []
+        for request, cost in zip(requests, seconds, strict=True):
+            group = _split(request, cost / longest)
+            groups.append(group)
+            costs += [cost / len(group)] * len(group)
         pieces = list(chain.from_iterable(groups))
-        costs = [s / len(g) for s, g in zip(seconds, groups, strict=True) for _ in g]
         if count == 1:
             results = self._here(pieces, costs, observers)
         else:
@@ -92,6 +100,7 @@ class Runner:
             yield tallies
 
     def _follow(self, cost: float, most: float, plan: Plan, block: Block) -> None:
+        """Reports the progress that a block of records stands for."""
         elapsed = float(plan.clock.times(block.watermark - block.since).sum())
         self.done = min(self.done + cost * elapsed / (plan.size.length or 1), most)
         self.progress(self.done, self.total)
@@ -112,7 +121,7 @@ class Runner:
             packs[-1].append(task)
             costs[-1] += cost
         work = partial(run_each, function)
-        self.started |= count > 1
+        self.has_started_workers |= count > 1
         finished = workers.in_parallel(work, packs, count) if count > 1 else map(work, packs)
         for results, cost in zip(finished, costs, strict=True):
             self.done += cost
@@ -121,10 +130,12 @@ class Runner:
 
 
 def run_each(function: Callable[[Any], Any], tasks: list[Any]) -> list[Any]:
+    """Does a pack of tasks on one worker."""
     return list(map(function, tasks))
 
 
 def _split(request: Request, pieces: float) -> list[Request]:
+    """Divides a request's replications into about so many requests."""
     replications = request.replications
     size = min(math.ceil(len(replications) / max(math.ceil(pieces), 1)), _MOST_REPLICATIONS_AT_ONCE)
     if size == len(replications):

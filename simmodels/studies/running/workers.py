@@ -89,7 +89,10 @@ def _map_with_joblib(
 
 
 def _unless_from_stopping(report: Callable[[Any], object], failure: Any) -> None:
-    """Stopped just after it was given a task, loky's manager prints a harmless KeyError."""
+    """Reports a thread's failure, except the harmless KeyError of loky's manager.
+
+    The manager raises it when it is stopped just after it was given a task.
+    """
     is_manager = getattr(failure.thread, "name", "") == "ExecutorManagerThread"
     if not (is_manager and failure.exc_type is KeyError):
         report(failure)
@@ -114,7 +117,7 @@ def _end_with_main_process(lifeline: Any) -> None:
 
 @contextmanager
 def _signals_put_off() -> Iterator[None]:
-    """An interruption while workers start would leave some that nothing knows of."""
+    """Delays signals, since one that came while workers start would leave strays."""
     caught: list[int] = []
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
@@ -129,7 +132,7 @@ def _signals_put_off() -> Iterator[None]:
 
 @contextmanager
 def _terminal_kept_from_children() -> Iterator[None]:
-    """Children inherit the mask, so only the main process hears Ctrl-C or a closed terminal."""
+    """Masks Ctrl-C and a closed terminal in the workers that are started meanwhile."""
     from joblib import parallel
 
     with ExitStack() as stack:

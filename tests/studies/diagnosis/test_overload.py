@@ -5,7 +5,7 @@ from decisions import covers, kinds, poisson
 from lines import exponential, line, phase, sequence
 
 import simmodels
-from simmodels.studies.diagnosis import overload
+from simmodels.studies.diagnosis import overload, overload_probe
 from simmodels.studies.running import effort
 
 CHANNELS = {"a.channels": range(1, 5)}
@@ -126,13 +126,13 @@ def test_low_loads_prove_nothing_for_types_that_cross_in_a_loop():
 
 
 def test_the_experiment_keeps_to_its_effort_and_says_when_it_cannot_tell(monkeypatch):
-    spent, replicate = [], overload.replicate
+    spent, replicate = [], overload_probe.replicate
 
     def counted(request):
         spent.append(effort.visits(request.model, len(request.replications)))
         return replicate(request)
 
-    monkeypatch.setattr(overload, "replicate", counted)
+    monkeypatch.setattr(overload_probe, "replicate", counted)
     # One failure in 100,000 jobs: no affordable run meets enough of them.
     rare = {"uptime": exponential(1e5), "repair": 1e5}
     phases = phase(0.3, 1, 1), phase(exponential(0.7), breakdowns=rare)

@@ -1,0 +1,50 @@
+"""Puts one design's result and its bottleneck into words, for the report."""
+
+from simmodels.studies.diagnosis.bottleneck import FASTER
+from simmodels.studies.estimates.wording import (
+    figure,
+    listing,
+    number,
+)
+from simmodels.studies.results import RunResult, mean_of
+
+_MOST_BOTTLENECKS_NAMED = 4
+
+
+def describe_outcome(result: RunResult) -> str:
+    """One design's result in a sentence or two."""
+    text = f"The line serves {number(mean_of(result, 'served'), 3)} jobs in a run"
+    fates = []
+    if lost := mean_of(result, "loss_share"):
+        fates.append(f"{lost:.1%} of arrivals are lost")
+    if gave_up := mean_of(result, "abandon_share"):
+        fates.append(f"{gave_up:.1%} give up waiting")
+    text += f"; {listing(fates)}." if fates else ", and loses none."
+    first, *others = result.model.phases
+    if others or first.needs:
+        return f"{text} {describe_bottleneck(result)}"
+    if first.is_delay:
+        return text
+    return f"{text} It works {mean_of(result, f'{first.name}.busy_share'):.0%} of the time."
+
+
+def describe_bottleneck(result: RunResult) -> str:
+    """Says where the bottleneck is, and what relieving it buys."""
+    found = result.bottleneck
+    faster = f"{float(FASTER):.0%} faster"
+    if found is None:
+        return f"No one phase was shown to gain anything when made {faster}."
+    if not found.names:
+        return "The run is too long to repeat for each phase, so the bottleneck was not sought."
+    first, *others = found.names
+    size = figure(found.gain.scaled(100))
+    effect = "raises throughput" if found.metric == "throughput" else "cuts the time in the line"
+    text = f"The bottleneck is {first}: making its work {faster} {effect} by {size}%."
+    if len(others) >= _MOST_BOTTLENECKS_NAMED:
+        kept = _MOST_BOTTLENECKS_NAMED - 2
+        others = [*others[:kept], f"{len(others) - kept} others"]
+    if others:
+        text += f" It cannot be told apart from {listing(others)}."
+    if found.untried:
+        text += f" The {found.untried:,} least busy phases were not tried."
+    return text

@@ -1,0 +1,96 @@
+"""The warnings of a comparison: those of its designs, and that a range may be too narrow."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from simmodels.errors import ModelError
+from simmodels.loading.designs import Settings
+from simmodels.loading.settings import load
+from simmodels.studies.decisions.question import Question
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.estimates.wording import (
+    describe_design,
+    listing,
+)
+from simmodels.studies.results import RunResult
+from simmodels.text.documents import keyword
+
+_MOST_DESIGNS_NAMED = 3
+
+
+def gather_warnings(designs: Sequence[RunResult]) -> list[Caution]:
+    """One warning of each kind, naming the designs that it is about."""
+    by_kind: dict[str, list[tuple[RunResult, Caution]]] = {}
+    for design in designs:
+        for caution in design.warnings:
+            by_kind.setdefault(caution.kind, []).append((design, caution))
+    gathered = []
+    for kind, ((design, caution), *others) in by_kind.items():
+        message = f"With {describe_design(design.settings)}: {caution.message}"
+        if 0 < len(others) < _MOST_DESIGNS_NAMED:
+            named = "; ".join(describe_design(other.settings) for other, _ in others)
+            message += f" Likewise with {named}."
+        elif others:
+            message += f" Likewise with {len(others):,} other designs."
+        gathered.append(Caution(kind, message))
+    return gathered
+
+
+def edge_warning(question: Question, winner: RunResult) -> list[Caution]:
+    """Warns if the best design is at the end of a range that could be widened."""
+    edges = []
+    for path, beyond in _steps_past_the_range(question, dict(winner.settings)):
+        moves = [{path: beyond}]
+        if len(question.on_metrics) < len(question.requirements):
+            # A requirement such as a.queue + b.queue = 6 needs another setting to give way.
+            for other, values in question.grid.items():
+                moves += [{path: beyond, other: value} for value in values[:50] if other != path]
+        if any(_is_promising(question, winner, move) for move in moves):
+            edges.append(path)
+    if not edges:
+        return []
+    message = (
+        f"The best design is at the end of the range of {listing(edges)}; "
+        "a wider range could hold a better one."
+    )
+    return [Caution("edge", message)]
+
+
+def _steps_past_the_range(question: Question, best: Settings) -> Iterator[tuple[str, Any]]:
+    """Each setting whose best value ends its range, with the next value beyond."""
+    for path, values in question.grid.items():
+        by_size = sorted((size, i) for i, v in enumerate(values) if (size := _size(v)) is not None)
+        is_design = not keyword(path).startswith(("run.", "costs."))
+        if not is_design or len(by_size) < max(len(values), 2):
+            continue
+        for outward in (-1, 1):
+            (end, index), (inner, _) = by_size[::-outward][:2]
+            if values[index] == best[path] and math.isfinite(end):
+                counted = isinstance(values[index], int) and not path.endswith(("mean", "rate"))
+                step = 1 if counted else min(abs(end - inner), end / 2 or math.inf)
+                unit = str(values[index]).lstrip("0123456789.")
+                yield path, f"{end + outward * step:g}{unit}"
+
+
+def _size(value: Any) -> float | None:
+    """The number in a setting's value, if there is one."""
+    text = str(value).replace("unlimited", "inf")
+    try:
+        return float(text.replace("%", " ").replace("/", " ").split()[0])
+    except (ValueError, IndexError):
+        return None
+
+
+def _is_promising(question: Question, winner: RunResult, changes: Settings) -> bool:
+    """Whether these changes give a valid design that could beat the winner."""
+    try:
+        model = load(winner.model, changes)
+    except ModelError:
+        return False
+    objective = question.objective
+    if objective and not objective.metric:
+        gain = objective.setting_in(winner.model) - objective.setting_in(model)
+        if gain * question.direction <= 0:
+            return False
+    return all(r.metrics or r.holds_for_settings(model) for r in question.requirements)
