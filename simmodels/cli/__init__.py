@@ -1,1 +1,1 @@
-"""The command line: argument handling only."""
+"""The command line, which reads arguments, calls the Python interface and prints."""

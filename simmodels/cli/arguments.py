@@ -22,20 +22,17 @@ FIT_OPTIONS = {
     "encoding": "of the text; default UTF-8",
 }
 
-_ADVICE = {
-    **{
-        f"--{key}": f"write --set run.{key}=VALUE"
-        for key in ("seed", "replications", "duration", "warmup", "jobs", "confidence")
-    },
-    **dict.fromkeys(
-        ("--vary", "--require", "--minimize", "--maximize"), "use the command sweep or optimize"
-    ),
+_RUN_SETTINGS = ("seed", "replications", "duration", "warmup", "jobs", "confidence")
+_DESIGN_OPTIONS = ("--vary", "--require", "--minimize", "--maximize")
+_ADVICE = {  # for options that a command does not have
+    **{f"--{key}": f"write --set run.{key}=VALUE" for key in _RUN_SETTINGS},
+    **dict.fromkeys(_DESIGN_OPTIONS, "use the command sweep or optimize"),
     **dict.fromkeys(("--log", "--events", "--every"), "use the command run"),
 }
 
 
 def _text(word: str) -> str:
-    """What the locale could not decode is taken as UTF-8. Paths are better left as they came."""
+    """Takes what the locale could not decode as UTF-8. Paths are better left as they came."""
     return word.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
@@ -122,6 +119,7 @@ def _design_options(parser: argparse.ArgumentParser) -> None:
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    """Reads a command and its options. After help or a mistake it raises SystemExit."""
     parser = argparse.ArgumentParser(
         prog="simmodels",
         description="How many machines, and how much waiting room, does this line need?",
@@ -143,8 +141,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     )
     run.add_argument("--events", type=_count, metavar="N", help="list the first N steps")
 
-    sweep = command("sweep", "simulate every combination of some settings")
-    _design_options(sweep)
+    _design_options(command("sweep", "simulate every combination of some settings"))
 
     optimize = command("optimize", "find the best design")
     _design_options(optimize)
@@ -182,7 +179,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 
 
 def _unexpected(word: str, arguments: argparse.Namespace) -> str:
-    option, command = word.partition("=")[0], arguments.command
+    option = word.partition("=")[0]
+    command = arguments.command
     if not option.startswith("-"):
         return f'{quote(_text(word))} is not expected; put a value with spaces in "double quotes"'
     known = [f"--{key}".replace("_", "-") for key in vars(arguments)]

@@ -1,13 +1,12 @@
-"""Each command: from its arguments to the Python interface, and from the result to text."""
+"""The commands. Each calls the Python interface, delivers the result and returns an exit status."""
 
 import json
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS
@@ -20,28 +19,30 @@ from simmodels.loading.settings import load
 from simmodels.measure.metrics.catalog import catalog, find_metric
 from simmodels.model.fields import same_name
 from simmodels.model.model import Model
-from simmodels.output import formats, tables, terminal
+from simmodels.output import formats, terminal
 from simmodels.output.files import check_target, real_path
 from simmodels.output.layout import paragraph
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.step_table import step_records, step_table
-from simmodels.studies.results import RunResult
+from simmodels.output.textbook import textbook_metrics
+from simmodels.studies.results import RunResult, SweepResult
 from simmodels.workload.plan import Plan
 
-Outcome = TypeVar("Outcome", bound=formats.Result)
+_WORK = ("engine", "workers", "cluster")
 
 
 def run(arguments: Namespace, outlets: Outlets) -> int:
+    """Simulates one design."""
     model, metrics = _model_and_metrics(arguments)
     if (arguments.events or 0) > limits.STEPS:
         raise ModelError(f"--events is past the limit of {limits.STEPS:,}; use --log")
     if arguments.log and arguments.out and real_path(arguments.log) == real_path(arguments.out):
         raise ModelError("--log and --out name the same file; give each its own")
-    study = partial(
-        api.simulate, model, log=arguments.log, every=arguments.every, **_work(arguments)
-    )
+    _check_targets(arguments, model.files())
+    options = _options(arguments, "log", "every", *_WORK)
     try:
-        result = _carry_out(study, arguments, model.files())
+        with ProgressBar() as progress:
+            result = api.simulate(model, progress=progress, **options)
         if arguments.log:
             outlets.written.append(arguments.log)
     except Deadlock:
@@ -62,49 +63,58 @@ def _first_steps(model: Model, count: int | None) -> list[Step]:
 
 
 def sweep(arguments: Namespace, outlets: Outlets) -> int:
-    model, metrics = _model_and_metrics(arguments)
-    study = partial(api.sweep, model, **_question(arguments))
-    result = _carry_out(study, arguments, model.files())
-    _deliver(arguments, outlets, result, metrics)
-    has_answer = (
-        any(design.status in ("overloaded", "overloaded?") for design in result.designs)
-        and not result.requirements
-    )
-    return 0 if has_answer or not all(design.is_ruled_out for design in result.designs) else 1
+    """Compares designs. The status is 1 if all are ruled out, unless overload is the answer."""
+    result = _compare(api.sweep, arguments, outlets)
+    if not all(design.is_ruled_out for design in result.designs):
+        return 0
+    has_overload = any(design.status in ("overloaded", "overloaded?") for design in result.designs)
+    return 0 if has_overload and not result.requirements else 1
 
 
 def optimize(arguments: Namespace, outlets: Outlets) -> int:
-    model, metrics = _model_and_metrics(arguments)
-    effort = {"tolerance": arguments.tolerance, "max_jobs": arguments.max_jobs}
-    study = partial(api.optimize, model, **effort, **_question(arguments))
-    result = _carry_out(study, arguments, model.files())
-    _deliver(arguments, outlets, result, metrics)
+    """Searches for the best design. The status is 1 if there is none."""
+    result = _compare(api.optimize, arguments, outlets, "tolerance", "max_jobs")
     return 0 if result.winner else 1
 
 
-def theory(arguments: Namespace, outlets: Outlets) -> int:
+def _compare(
+    study: Callable[..., SweepResult], arguments: Namespace, outlets: Outlets, *own_options: str
+) -> SweepResult:
+    """Carries out a sweep or a search, and delivers its result."""
     model, metrics = _model_and_metrics(arguments)
-    result = _carry_out(lambda progress: api.theory(model), arguments, model.files())
+    vary = dict(arguments.vary)
+    if len(vary) < len(arguments.vary):
+        raise ModelError("a setting is in --vary twice; give all its values at once")
+    _check_targets(arguments, model.files())
+    options = _options(arguments, "require", "minimize", "maximize", *_WORK, *own_options)
+    with ProgressBar() as progress:
+        result = study(model, vary, progress=progress, **options)
     _deliver(arguments, outlets, result, metrics)
+    return result
+
+
+def theory(arguments: Namespace, outlets: Outlets) -> int:
+    """Gives a model's exact steady-state values."""
+    model, metrics = _model_and_metrics(arguments)
+    _check_targets(arguments, model.files())
+    _deliver(arguments, outlets, api.theory(model), metrics)
     return 0
 
 
 def fit(arguments: Namespace, outlets: Outlets) -> int:
-    study = partial(
-        api.fit, arguments.data, **{key: getattr(arguments, key) for key in FIT_OPTIONS}
-    )
-    result = _carry_out(lambda progress: study(), arguments, [arguments.data])
+    """Fits distributions to the times in a data file."""
+    _check_targets(arguments, [arguments.data])
+    result = api.fit(arguments.data, **_options(arguments, *FIT_OPTIONS))
     _deliver(arguments, outlets, result, [])
     return 0
 
 
-def _carry_out(study: Callable[..., Outcome], arguments: Namespace, inputs: list[Path]) -> Outcome:
-    """The files are checked first, so that a path that cannot be written wastes no work."""
-    for path, suffixes in ((arguments.out, DATA_SUFFIXES), (arguments.report, REPORT_SUFFIXES)):
-        if path:
-            check_target(path, suffixes, inputs)
-    with ProgressBar() as progress:
-        return study(progress=progress)
+def _check_targets(arguments: Namespace, inputs: list[Path]) -> None:
+    """Refuses an --out or a --report that cannot be written, before any work is wasted."""
+    if arguments.out:
+        check_target(arguments.out, DATA_SUFFIXES, inputs)
+    if arguments.report:
+        check_target(arguments.report, REPORT_SUFFIXES, inputs)
 
 
 def _deliver(
@@ -114,7 +124,7 @@ def _deliver(
     metrics: list[str],
     listed: Sequence[Step] = (),
 ) -> None:
-    """Files come first, since a pager can hold up printing for any length of time."""
+    """Saves the result and then prints it, since a pager can hold up printing indefinitely."""
     events = step_records(result.model, listed) if isinstance(result, RunResult) else []
     try:
         for path in filter(None, (arguments.out, arguments.report)):
@@ -138,6 +148,7 @@ def _deliver(
 
 
 def new(arguments: Namespace, outlets: Outlets) -> int:
+    """Prints an example model."""
     package = Path(__file__).parents[1]
     # A wheel carries the examples inside the package; a checkout has them beside it.
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
@@ -154,20 +165,13 @@ def new(arguments: Namespace, outlets: Outlets) -> int:
 
 
 def schema(arguments: Namespace, outlets: Outlets) -> int:
+    """Prints the JSON Schema of a model file."""
     outlets.show(json.dumps(model_schema(), indent=2))
     return 0
 
 
-def _work(arguments: Namespace) -> dict[str, Any]:
-    return {key: getattr(arguments, key) for key in ("engine", "workers", "cluster")}
-
-
-def _question(arguments: Namespace) -> dict[str, Any]:
-    varied = dict(arguments.vary)
-    if len(varied) < len(arguments.vary):
-        raise ModelError("a setting is in --vary twice; give all its values at once")
-    asked = {key: getattr(arguments, key) for key in ("require", "minimize", "maximize")}
-    return {"vary": varied, **asked, **_work(arguments)}
+def _options(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}
 
 
 def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
@@ -176,9 +180,7 @@ def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
     for typed in filter(None, (part.strip() for part in ",".join(arguments.metrics).split(","))):
         pattern = "*" if typed.casefold() == "all" else same_name(typed)
         matches = [name for name in catalog(model) if fnmatchcase(same_name(name), pattern)]
-        chosen += (
-            matches or tables.textbook_metrics(model, typed) or [find_metric(model, typed).name]
-        )
+        chosen += matches or textbook_metrics(model, typed) or [find_metric(model, typed).name]
     return model, list(dict.fromkeys(chosen))
 
 

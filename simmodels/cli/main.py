@@ -58,7 +58,10 @@ def _run(words: Sequence[str], outlets: Outlets) -> int:
 
 @contextmanager
 def _stopping_as_for_ctrl_c() -> Iterator[None]:
-    """So that drafts are removed. A signal that is ignored, as under nohup, stays ignored."""
+    """Treats requests to stop like Ctrl-C, so that drafts are removed.
+
+    A signal that is ignored, as under nohup, stays ignored.
+    """
     with ExitStack() as stack:
         for number in signal.Signals:
             if number.name in _REQUESTS_TO_STOP and signal.getsignal(number) == signal.SIG_DFL:

@@ -9,6 +9,8 @@ _QUIET_SECONDS = 1.0
 
 
 class ProgressBar:
+    """A study's `progress` function, which shows a bar on a terminal after a second."""
+
     def __init__(self) -> None:
         self.show_after = time.monotonic() + _QUIET_SECONDS
         self.bar: Any = None

@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
 
 
 def phases_with_queues(result: RunResult, most: int) -> list[int]:
-    """Those with the longest queues, in the order of the line."""
+    """The indices of the phases with the longest queues, in the order of the line."""
     lengths = [mean_of(result, f"{phase.name}.queue_mean") for phase in result.model.phases]
     longest = sorted(range(len(lengths)), key=lambda k: -lengths[k])[:most]
     return sorted(k for k in longest if lengths[k])
@@ -49,7 +49,7 @@ def wait_tail(result: RunResult, phase: int) -> tuple[Floats, Floats] | None:
     return times[:shown], longer[:shown]
 
 
-def queue_course(result: RunResult) -> tuple[Floats, Floats] | None:
+def mean_queues_over_time(result: RunResult) -> tuple[Floats, Floats] | None:
     """Instants, and each phase's queue at them, averaged over the first replications."""
     if not result.tallies or not result.tallies.trace:
         return None
@@ -67,7 +67,7 @@ def queue_samples(result: RunResult, phase: int) -> Floats:
 
 
 def timeline(model: Model) -> list[Stretch]:
-    """The channels in the first replication, until its first jobs have left."""
+    """What each channel did in the first replication, until its first jobs had left."""
     plan = Plan(model)
     try:
         block = next(engine.run(plan, range(1), _TIMELINE_EVENTS))
@@ -77,7 +77,8 @@ def timeline(model: Model) -> list[Stretch]:
     exits = np.sort(jobs.left[(jobs.served > 0) & (jobs.left <= block.watermark[0])])
     wanted = max(_TIMELINE_JOBS // len(model.phases) ** 0.5, 5)
     end = int(exits[int(wanted)] if len(exits) > wanted else block.watermark[0])
-    start, stretches = int(jobs.arrived.min(initial=end)), []
+    start = int(jobs.arrived.min(initial=end))
+    stretches = []
     start -= (end - start) // 50  # so that a night before the first job does not fill the chart
     for phase, records in enumerate(block.phases):
         for state, spans in records.states.items():

@@ -1,4 +1,4 @@
-"""Files are written whole or not at all."""
+"""Writes files whole or not at all, and keeps CSV files safe for spreadsheets."""
 
 import errno
 import os
@@ -29,7 +29,7 @@ def check_target(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path]) 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A draft to write to, which then takes the file's place. If not, this raises NotWritten."""
+    """Gives a draft to write to, which then takes the file's place, or raises NotWritten."""
     target = real_path(path)
     try:
         with _draft_beside(target) as draft:
@@ -73,7 +73,7 @@ def _check_replaceable(target: Path) -> None:
 
 
 def _keep(draft: Path, target: Path) -> Path | None:
-    """Where a finished draft is left, if it still exists."""
+    """Gives a finished draft a lasting name, and returns where it is, if it still exists."""
     try:
         return draft.rename(target.with_name(spare_name(target)))
     except OSError:
@@ -91,7 +91,7 @@ def _refusal(path: Path, reason: str) -> ModelError:
 
 
 def csv_encoding(text: str) -> str:
-    """Excel needs a byte-order mark to show other scripts. Plain text does without."""
+    """The encoding for a CSV text: with a byte-order mark if Excel needs one to read it."""
     return "utf-8" if text.isascii() else "utf-8-sig"
 
 

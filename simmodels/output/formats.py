@@ -18,7 +18,7 @@ Result = RunResult | SweepResult | TheoryResult | FitResult
 Rows = list[dict[str, Any]]
 
 
-def intervals(figures: Mapping[str, Interval], only: Sequence[str] = ()) -> dict[str, Any]:
+def _intervals(figures: Mapping[str, Interval], only: Sequence[str] = ()) -> dict[str, Any]:
     return {name: figures[name]._asdict() for name in only or figures if name in figures}
 
 
@@ -40,95 +40,104 @@ def _preamble(result: RunResult | SweepResult) -> dict[str, Any]:
 def _design(result: RunResult, metrics: Sequence[str]) -> dict[str, Any]:
     return {
         "replications": result.replication_count,
-        "metrics": intervals(result.metrics, metrics),
-        **({"costs": intervals(result.costs)} if result.costs else {}),
+        "metrics": _intervals(result.metrics, metrics),
+        **({"costs": _intervals(result.costs)} if result.costs else {}),
         "warnings": [warning._asdict() for warning in result.warnings],
     }
 
 
 def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
+    """The contents of a result's JSON file, with these metrics or with all."""
     if isinstance(result, RunResult):
-        periods = [
-            {"begin": period.begin, "end": period.end, "metrics": intervals(period.metrics)}
-            for period in result.course
-        ]
-        return (
-            _preamble(result) | _design(result, metrics) | ({"periods": periods} if periods else {})
-        )
+        run = _preamble(result) | _design(result, metrics)
+        if result.course:
+            run["periods"] = [
+                {"begin": period.begin, "end": period.end, "metrics": _intervals(period.metrics)}
+                for period in result.course
+            ]
+        return run
     if isinstance(result, FitResult):
         facts = {key: getattr(result, key) for key in ("count", "mean", "sd", "time_unit", "best")}
         warnings = [warning._asdict() for warning in result.warnings]
         return {"format": FORMAT, **facts, "candidates": result.rows(), "warnings": warnings}
     if isinstance(result, TheoryResult):
-        exact = {
-            name: value for name, value in result.metrics.items() if name in (metrics or [name])
-        }
+        exact = {row["metric"]: row["mean"] for row in rows(result, metrics)}
         about = {"name": result.model.name, "time_unit": result.model.time_unit}
         return {"format": FORMAT, **about, "method": result.method, "metrics": exact}
+    return _preamble(result) | _comparison(result, metrics)
+
+
+def _comparison(result: SweepResult, metrics: Sequence[str]) -> dict[str, Any]:
     designs = []
     for design in result.designs:
-        entry = {"set": plain(design.settings), **_design(design, metrics), "status": design.status}
+        entry = {"set": plain_settings(design.settings), **_design(design, metrics)}
+        entry["status"] = design.status
         if not isinstance(result, SearchResult):
-            entry["difference"] = design.difference and intervals(design.difference, metrics)
+            entry["difference"] = design.difference and _intervals(design.difference, metrics)
         designs.append(entry)
-    answer: dict[str, Any] = {"best": result.best and plain(result.best), "answer": result.sentence}
+    best = result.best and plain_settings(result.best)
+    answer: dict[str, Any] = {"designs": designs, "best": best, "answer": result.sentence}
     if isinstance(result, SearchResult):
-        answer |= {
-            "ties": list(map(plain, result.ties)),
-            "nearest_miss": result.nearest_miss and plain(result.nearest_miss.settings),
-            "jobs_simulated": result.jobs_simulated,
-            "promise": result.promise,
-        }
-    return _preamble(result) | {"designs": designs} | answer
+        answer["ties"] = list(map(plain_settings, result.ties))
+        answer["nearest_miss"] = result.nearest_miss and plain_settings(
+            result.nearest_miss.settings
+        )
+        answer["jobs_simulated"] = result.jobs_simulated
+        answer["promise"] = result.promise
+    return answer
 
 
-def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+def plain_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as JSON can hold them, with `unlimited` for infinity."""
     return {path: "unlimited" if value == math.inf else value for path, value in settings.items()}
 
 
 def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
     """A row for each metric of a run, or for each design of a sweep."""
-    if isinstance(result, RunResult) and result.course:
-        whole_run = [{"begin": None, "end": None, **row} for row in result.rows()]
-        return [
-            row
-            for row in result.period_rows() + whole_run
-            if row["metric"] in (metrics or result.metrics)
-        ]
     if not isinstance(result, SweepResult):
-        return [row for row in result.rows() if not metrics or row["metric"] in metrics]
+        table = result.rows()
+        if isinstance(result, RunResult) and result.course:
+            table = result.period_rows() + [{"begin": None, "end": None, **row} for row in table]
+        return [row for row in table if not metrics or row["metric"] in metrics]
     table = []
     for design in result.designs:
-        row = plain(design.settings) | {"replications": design.replication_count}
-        row |= {"status": design.status} if design.status else {}
-        for name, figures in intervals(design.metrics, metrics).items():
-            row |= {name: figures["mean"], f"{name}_low": figures["low"]}
+        row = plain_settings(design.settings) | {"replications": design.replication_count}
+        if design.status:
+            row["status"] = design.status
+        for name, figures in _intervals(design.metrics, metrics).items():
+            row[name] = figures["mean"]
+            row[f"{name}_low"] = figures["low"]
             row[f"{name}_high"] = figures["high"]
         table.append(row | {"warnings": " ".join(warning.kind for warning in design.warnings)})
     return table
 
 
 def columns(table: Rows) -> list[str]:
+    """The names of all the columns of a table, in order of first use."""
     return list({column: None for row in table for column in row})
 
 
 def cell(value: Any) -> Any:
+    """A value as a cell can hold it: a number, text or nothing."""
     return value if isinstance(value, str | int | float | None) else write_value(value)
 
 
 def render(form: str, result: Result, metrics: Sequence[str], events: Rows) -> str:
-    """As `json` or `csv`. A CSV holds one table, so steps take the place of the figures."""
+    """The result as `json` or `csv` text. A CSV holds one table, so steps displace the figures."""
     if form == "json":
         return to_json(document(result, metrics) | ({"events": events} if events else {}))
     return to_csv(events or rows(result, metrics))
 
 
 def to_json(data: Any) -> str:
+    """The data as one line of strict JSON."""
     return json.dumps(data, ensure_ascii=False, allow_nan=False, default=write_value) + "\n"
 
 
 def to_csv(table: Rows) -> str:
-    text, header = io.StringIO(), columns(table)
+    """The rows as CSV text with a header."""
+    text = io.StringIO()
+    header = columns(table)
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text, header))
     writer.writerows([as_text(cell(row.get(column))) for column in header] for row in table)

@@ -11,25 +11,25 @@ _WIDEST_CELL = 38
 
 
 def paragraph(text: str, indent: str = "") -> str:
+    """The text wrapped to the terminal's width, with the indent after its first line."""
     columns = WIDTH if cell_len(text) == len(text) else WIDTH // 2
     return textwrap.fill(text, columns, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], fixed: int = 1) -> str:
-    """Columns that do not fit go into further tables, each with the first `fixed` columns.
+    """Lays out a table, whose headings may have several lines.
 
-    A heading may have several lines.
+    Columns that do not fit go into further tables, each with the first `fixed` columns.
     """
     stacked = [heading.split("\n") for heading in header]
     height = max(map(len, stacked))
-    lines = [*zip(*([""] * (height - len(parts)) + parts for parts in stacked), strict=True), *rows]
+    headings = [[""] * (height - len(parts)) + parts for parts in stacked]
+    lines = [*zip(*headings, strict=True), *rows]
     widths = [min(max(map(cell_len, column)), _WIDEST_CELL) for column in zip(*lines, strict=True)]
     groups: list[list[int]] = [[]]
     for column in range(fixed, len(header)):
-        if (
-            groups[-1]
-            and sum(widths[c] + _GAP for c in (*range(fixed), *groups[-1])) + widths[column] > WIDTH
-        ):
+        used = sum(widths[c] + _GAP for c in (*range(fixed), *groups[-1]))
+        if groups[-1] and used + widths[column] > WIDTH:
             groups.append([])
         groups[-1].append(column)
 
@@ -49,9 +49,6 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], fixed: int = 1) 
 def _fit(text: str, width: int, flush_left: bool) -> str:
     spare = width - cell_len(text)
     if spare < 0:  # the end tells one metric from another
-        return set_cell_size(text, width // 2 - 1) + "…" + _tail(text, width - width // 2)
+        end = set_cell_size(text[::-1], width - width // 2)[::-1]
+        return set_cell_size(text, width // 2 - 1) + "…" + end
     return text + " " * spare if flush_left else " " * spare + text
-
-
-def _tail(text: str, width: int) -> str:
-    return set_cell_size(text[::-1], width)[::-1]

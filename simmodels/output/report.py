@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
 from simmodels.goals.costs import main_cost
-from simmodels.output import chart_data, tables
+from simmodels.output import chart_data, repeating, tables
 from simmodels.output.charts import draw_charts
 from simmodels.output.charts.line import MOST_QUEUES
 from simmodels.output.charts.style import HALF, to_svg
@@ -24,6 +24,7 @@ from simmodels.version import __version__
 _MOST_DESIGNS_LISTED = 25
 _MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
+_OPTIONAL_PARTS = ("design", "designs", "fit", "theory", "repeat", "promise")
 _KEY_FIGURES = {
     "investment": "to buy",
     "served": "jobs served",
@@ -36,15 +37,14 @@ _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 
 
 def render_report(result: Result) -> str:
+    """The whole report of a result as HTML, with its charts inside it."""
     # Matplotlib escapes the text that it puts in an SVG.
     figures = draw_charts(result)
     charts = {name: Markup(to_svg(chart, name)) for name, chart in figures.items()}
     if isinstance(result, SweepResult) and 0 < len(result.designs) <= _MOST_DESIGNS_ON_A_PHONE:
         figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
         charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
-    page: dict[str, Any] = dict.fromkeys(
-        ("design", "designs", "fit", "theory", "repeat", "promise")
-    )
+    page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
     page |= {"charts": charts, "version": __version__, "key_figures": []}
     page["warnings"] = getattr(result, "warnings", [])
     if isinstance(result, FitResult):
@@ -77,14 +77,12 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         for name, words in ({main_cost(result.model): "cost"} | _KEY_FIGURES).items()
         if name in result.metrics and (result.metrics[name].mean or name == "served")
     ]
-    design: dict[str, Any] = {
-        "heading": heading,
-        "sheets": [*tables.run_sheets(result), tables.period_sheet(result)],
-    }
-    has_rivals = len(result.model.phases) > 1 or result.model.resources
-    design["bottleneck"] = describe_bottleneck(result) if has_rivals else ""
-    queues = len(chart_data.phases_with_queues(result, MOST_QUEUES + 1))
-    design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn." * (queues > MOST_QUEUES)
+    sheets = [*tables.run_sheets(result), tables.period_sheet(result)]
+    design = {"heading": heading, "sheets": sheets, "bottleneck": "", "queues": ""}
+    if len(result.model.phases) > 1 or result.model.resources:
+        design["bottleneck"] = describe_bottleneck(result)
+    if len(chart_data.phases_with_queues(result, MOST_QUEUES + 1)) > MOST_QUEUES:
+        design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn."
     theory = None
     with suppress(NoAnswer):
         found = exact.theory(result.model)
@@ -98,7 +96,8 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
 def _study(result: SweepResult) -> dict[str, Any]:
     is_search = isinstance(result, SearchResult)
     by_rank = is_search or len(result.designs) > _MOST_DESIGNS_LISTED
-    listed = ((by_rank and result.ranking) or result.designs)[:_MOST_DESIGNS_LISTED]
+    is_ranked = by_rank and bool(result.ranking)
+    listed = (result.ranking if is_ranked else result.designs)[:_MOST_DESIGNS_LISTED]
     names = result.headline()[: max(6 - len(result.paths), 2)]
     count = plural(len(result.designs), "design")
     order = ", the best first" if result.winner else ", the nearest first"
@@ -108,7 +107,7 @@ def _study(result: SweepResult) -> dict[str, Any]:
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,
-            "order": order if by_rank and result.ranking else "",
+            "order": order if is_ranked else "",
             "runs_differ": len({d.replication_count for d in listed if d.metrics}) > 1,
             "sheet": tables.design_sheet(result, listed, names),
             "best": next((row for row, d in enumerate(listed) if d is result.winner), None),
@@ -124,22 +123,16 @@ def _study(result: SweepResult) -> dict[str, Any]:
 
 def _fit(result: FitResult) -> dict[str, Any]:
     name = result.best["dist"]
-    answer = (
-        "No distribution fits: use the data themselves."
-        if name == "empirical"
-        else f"The best fit is {name}."
-    )
+    answer = f"The best fit is {name}."
+    if name == "empirical":
+        answer = "No distribution fits: use the data themselves."
     fit = {"sheet": tables.fit_sheet(result), "paste": tables.to_paste(result)}
-    return {
-        "title": result.name,
-        "about": tables.describe_sample(result),
-        "answer": answer,
-        "fit": fit,
-    }
+    about = tables.describe_sample(result)
+    return {"title": result.name, "about": about, "answer": answer, "fit": fit}
 
 
 def _repeat(result: RunResult | SweepResult | TheoryResult) -> dict[str, Any]:
-    text = tables.to_yaml(result.model.document.tree)
+    text = repeating.to_yaml(result.model.document.tree)
     if len(text) > _MOST_MODEL_CHARACTERS:
         text = text[:_MOST_MODEL_CHARACTERS] + "\n# cut short here: keep the model's file"
-    return {"model": text, "command": tables.command_line(result), "seed": result.model.run.seed}
+    return {"model": text, "command": repeating.command_line(result), "seed": result.model.run.seed}

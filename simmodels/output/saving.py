@@ -1,4 +1,4 @@
-"""A result in the kind of file that a path's name asks for."""
+"""Saves a result in the kind of file that a path's name asks for."""
 
 import tempfile
 from contextlib import suppress

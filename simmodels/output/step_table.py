@@ -15,6 +15,8 @@ _MOST_CHANNELS_LISTED = 8
 
 
 def step_table(model: Model, steps: Sequence[Step]) -> str:
+    """The steps as text for a terminal: a legend, then a row for each."""
+
     def time(value: float | None) -> str:
         return UNDEFINED if value is None else number(value)
 
@@ -47,6 +49,7 @@ def _channels(channels: list[tuple[str, int | None]]) -> str:
 
 
 def step_records(model: Model, steps: Sequence[Step]) -> list[dict[str, Any]]:
+    """The steps as flat records, for JSON, CSV and workbooks."""
     records = []
     for step in steps:
         record: dict[str, Any] = {"clock": step.clock, "event": step.event, "job": step.job}

@@ -17,6 +17,7 @@ Parts = list[str | Sheet]
 
 
 def render(result: Result, metrics: Sequence[str]) -> str:
+    """The whole text of a result, with these metrics or with the usual ones."""
     parts: Parts
     if isinstance(result, RunResult):
         parts = _run(result, metrics)
@@ -25,11 +26,9 @@ def render(result: Result, metrics: Sequence[str]) -> str:
     elif isinstance(result, SweepResult):
         parts = _sweep(result, metrics)
     elif isinstance(result, FitResult):
-        parts = [
-            f"{paragraph(result.name)}\n{tables.describe_sample(result)}",
-            tables.fit_sheet(result),
-        ]
-        parts.append(f"Paste this after service: or interval:\n\n  {tables.to_paste(result)}")
+        heading = f"{paragraph(result.name)}\n{tables.describe_sample(result)}"
+        paste = f"Paste this after service: or interval:\n\n  {tables.to_paste(result)}"
+        parts = [heading, tables.fit_sheet(result), paste]
     else:
         about = paragraph(f"Exact steady-state values: {result.method}.")
         parts = [f"{paragraph(result.model.name)}\n{about}", tables.theory_sheet(result, metrics)]
@@ -49,14 +48,10 @@ def _heading(model: Model, replications: int | None, engine: str) -> str:
 
 def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
     heading = _heading(result.model, result.replication_count, result.engine)
+    periods = tables.period_sheet(result, metrics)
     if metrics:
-        return [heading, tables.chosen_sheet(result, metrics), tables.period_sheet(result, metrics)]
-    return [
-        heading,
-        *tables.run_sheets(result),
-        tables.period_sheet(result),
-        "For every metric, add --metrics all.",
-    ]
+        return [heading, tables.chosen_sheet(result, metrics), periods]
+    return [heading, *tables.run_sheets(result), periods, "For every metric, add --metrics all."]
 
 
 def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:
@@ -75,10 +70,10 @@ def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:
 def _search(result: SearchResult, metrics: Sequence[str]) -> Parts:
     parts: Parts = []
     if listed := result.ranking[:_MOST_DESIGNS_RANKED]:
-        effort = (
-            f"{plural(len(result.designs), 'design')}, {result.jobs_simulated:,} jobs simulated."
-        )
-        effort += f" The first {len(listed)} are listed." * (len(listed) < len(result.designs))
+        count = len(result.designs)
+        effort = f"{plural(count, 'design')}, {result.jobs_simulated:,} jobs simulated."
+        if len(listed) < count:
+            effort += f" The first {len(listed)} are listed."
         names = metrics or result.headline()[: max(2, len(result.requirements) + 1)]
         parts = [_heading(result.model, None, result.engine), paragraph(effort)]
         parts.append(tables.design_sheet(result, listed, names))

@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 50_000
 
 @contextmanager
 def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
-    """The observer that writes the log. If writing failed, leaving the block raises NotWritten."""
+    """Gives the observer that writes the log, and raises NotWritten at the end if it failed."""
     check_target(path, (".csv",), model.files())
     encoding = csv_encoding("".join([*model.phases_by_name, *model.types]))
     with whole_file(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
@@ -41,7 +41,7 @@ def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
 
 
 class VisitLog:
-    """Writes in job order, so a job's rows are held until all earlier jobs have left."""
+    """Writes visits in job order, holding a job's rows until all earlier jobs have left."""
 
     def __init__(self, file: TextIO, has_types: bool = False) -> None:
         self.writer = csv.writer(file, lineterminator="\n")
@@ -105,17 +105,10 @@ def _visit_rows(block: Block, phase: int, table: Table[Visits]) -> Integers:
     watermark = np.repeat(block.watermark, sizes)
     typed = (visits.entered, visits.started, visits.finished, visits.left)
     times = [np.where(time > watermark, NEVER, time) for time in typed]
-    outcome = np.where(times[-1] == NEVER, _UNFINISHED, _or(visits.outcome, DONE))
+    outcome = np.where(times[-1] == NEVER, _UNFINISHED, _column_or(visits.outcome, DONE))
     replication = np.repeat(block.replications, sizes)
-    columns: Any = (
-        replication,
-        visits.job,
-        phase,
-        visits.channel,
-        *times,
-        outcome,
-        _or(visits.type, 0),
-    )
+    job_type = _column_or(visits.type, 0)
+    columns: Any = (replication, visits.job, phase, visits.channel, *times, outcome, job_type)
     return np.array(np.broadcast_arrays(*columns))
 
 
@@ -124,12 +117,11 @@ def _loss_rows(block: Block, phase: int, table: Table[Losses]) -> Integers:
     sizes = np.diff(table.offsets)
     times = (losses.time, NEVER, NEVER, NEVER)
     replication = np.repeat(block.replications, sizes)
-    columns: Any = (replication, losses.job, phase, 0, *times, _LOST, _or(losses.type, 0))
-    return np.array(np.broadcast_arrays(*columns))[
-        :, losses.time <= np.repeat(block.watermark, sizes)
-    ]
+    columns: Any = (replication, losses.job, phase, 0, *times, _LOST, _column_or(losses.type, 0))
+    has_happened = losses.time <= np.repeat(block.watermark, sizes)
+    return np.array(np.broadcast_arrays(*columns))[:, has_happened]
 
 
-def _or(column: Integers | None, value: int) -> Any:
-    """A column that the plain line leaves out has one value throughout."""
+def _column_or(column: Integers | None, value: int) -> Any:
+    """The column, or the one value that it would have if a plain line did not leave it out."""
     return value if column is None else column

@@ -13,7 +13,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from simmodels.measure.metrics.catalog import catalog, unit_of
-from simmodels.output import formats, tables
+from simmodels.output import formats, repeating, tables
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.estimates.wording import label, shown_unit
@@ -21,7 +21,8 @@ from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.results import RunResult, SearchResult, SweepResult
 from simmodels.version import __version__
 
-_MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of a sheet; the rest goes on further ones
+_MOST_ROWS = 1_048_575
+_MOST_COLUMNS = 16_384
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
 
 
@@ -53,7 +54,8 @@ def _write_table(book: Any, title: str, rows: formats.Rows) -> None:
 
 
 def _write_sheet(book: Any, name: str, header: list[str], rows: Iterable[dict[str, Any]]) -> None:
-    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True, "bottom": 1})
+    sheet = book.add_worksheet(name)
+    bold = book.add_format({"bold": True, "bottom": 1})
     sheet.freeze_panes(1, 1)
     for column, heading in enumerate(header):
         sheet.set_column(column, column, 30 if column == 0 else max(len(heading) + 2, 13))
@@ -71,30 +73,26 @@ def _comparison(result: SweepResult, metrics: list[str]) -> formats.Rows:
     """The means that the report shows, in its units."""
     model = result.model
     columns = [(n, label(model, n), shown_unit(model, n)[1]) for n in metrics or result.headline()]
-    return [
-        formats.plain(design.settings)
-        | ({"status": design.status} if design.status else {})
-        | {
-            heading: design.metrics.get(name, Interval(None)).scaled(factor).mean
-            for name, heading, factor in columns
-        }
-        for design in result.designs
-    ]
+    rows = []
+    for design in result.designs:
+        row = formats.plain_settings(design.settings)
+        if design.status:
+            row["status"] = design.status
+        for name, heading, factor in columns:
+            row[heading] = design.metrics.get(name, Interval(None)).scaled(factor).mean
+        rows.append(row)
+    return rows
 
 
 def _costs(result: RunResult) -> formats.Rows:
     model = result.model
-    return [
-        {
-            "item": name,
-            "price": price,
-            **cost._asdict(),
-            label(model, "cost_rate"): result.cost_rates[name]
-            .scaled(shown_unit(model, "cost_rate")[1])
-            .mean,
-        }
-        for (name, cost), price in zip(result.costs.items(), model.costs.values(), strict=False)
-    ]
+    rows = []
+    for (name, cost), price in zip(result.costs.items(), model.costs.values(), strict=False):
+        rate = result.cost_rates[name].scaled(shown_unit(model, "cost_rate")[1]).mean
+        rows.append(
+            {"item": name, "price": price, **cost._asdict(), label(model, "cost_rate"): rate}
+        )
+    return rows
 
 
 def _tables(
@@ -106,12 +104,10 @@ def _tables(
     yield "events", events
     if isinstance(result, RunResult) and result.tallies:
         columns = Summary(result.model, result.tallies).by_replication()
-        values = zip(*(column.tolist() for column in columns.values()), strict=True)
-        rows = [
-            {"replication": n, **dict(zip(columns, row, strict=True))}
-            for n, row in enumerate(values, 1)
-        ]
-        yield "replications", rows
+        header = ["replication", *columns]
+        numbers = range(1, result.replication_count + 1)
+        values = zip(numbers, *(column.tolist() for column in columns.values()), strict=True)
+        yield "replications", [dict(zip(header, row, strict=True)) for row in values]
     priced = result.winner if isinstance(result, SweepResult) else result
     if isinstance(priced, RunResult):
         yield "costs", _costs(priced)
@@ -120,6 +116,11 @@ def _tables(
     if isinstance(result, SweepResult):
         names = metrics or catalog(result.model)
         yield "units", [{"metric": name, "unit": unit_of(result.model, name)} for name in names]
+    yield "about", _about(result, metrics)
+
+
+def _about(result: formats.Result, metrics: list[str]) -> formats.Rows:
+    """The study's single facts, its warnings, and what it takes to repeat it."""
     document = formats.document(result, metrics)
     facts = [(key, value) for key, value in document.items() if not isinstance(value, dict | list)]
     facts += [(f"warning ({w['kind']})", w["message"]) for w in document.get("warnings", ())]
@@ -127,8 +128,7 @@ def _tables(
     if isinstance(result, FitResult):
         facts.append(("best", tables.to_paste(result)))
     else:
-        facts.append(("command", tables.command_line(result)))
-        facts += [
-            ("model", line) for line in tables.to_yaml(result.model.document.tree).splitlines()
-        ]
-    yield "about", [{"key": key, "value": value} for key, value in facts]
+        facts.append(("command", repeating.command_line(result)))
+        model_text = repeating.to_yaml(result.model.document.tree)
+        facts += [("model", line) for line in model_text.splitlines()]
+    return [{"key": key, "value": value} for key, value in facts]

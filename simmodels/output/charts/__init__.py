@@ -13,17 +13,16 @@ from simmodels.studies.results import RunResult, SweepResult
 
 
 def draw_charts(result: Result) -> dict[str, Figure]:
-    """Those that have something to show, by name."""
+    """Draws the charts that have something to show for this result, by name."""
     with chart_style():
         figures: dict[str, Figure | None] = {}
         design = result if isinstance(result, RunResult) else None
         if isinstance(result, SweepResult):
-            figures["designs"], design = designs.comparison(result), result.featured
+            figures["designs"] = designs.comparison(result)
+            design = result.featured
         if isinstance(result, FitResult):
-            figures = {
-                "histogram": fitting.histogram(result),
-                "quantiles": fitting.quantiles(result),
-            }
+            figures["histogram"] = fitting.histogram(result)
+            figures["quantiles"] = fitting.quantiles(result)
         if design:
             figures["diagram"] = diagram.diagram(design)
             figures |= {chart.__name__: chart(design) for chart in line.CHARTS}

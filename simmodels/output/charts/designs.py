@@ -1,6 +1,7 @@
 """The objective against the settings: a curve for one, a heat map for two."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -29,26 +30,27 @@ _MOST_CELLS_LABELLED = 150
 
 
 def comparison(result: SweepResult) -> Figure | None:
+    """Draws the first headline metric against the one or two settings that vary most."""
     if not result.designs:
         return None
     metric = result.headline()[0]
-    values = {
-        p: list({write_value(d.settings[p]): 0 for d in result.designs}) for p in result.paths
-    }
+    values = {}
+    for path in result.paths:
+        values[path] = list(dict.fromkeys(write_value(d.settings[path]) for d in result.designs))
     paths = sorted(values, key=lambda path: -len(values[path]))[:2]
     best = result.best or dict(result.designs[0].settings)
     # With more than two settings, the others stay as in the best design.
     fixed = {path: best[path] for path in result.paths if path not in paths}
     designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
     factor = shown_unit(result.model, metric)[1]
-    figures = {d: d.metrics.get(metric, Interval(None)).scaled(factor) for d in designs}
+    intervals = {d: d.metrics.get(metric, Interval(None)).scaled(factor) for d in designs}
     title = label(result.model, metric)
     if len(paths) == 2 and len(values[paths[1]]) > 1:
         figure, axes = canvas(FULL, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
-        _heat_map(figure, axes, result, figures, {path: values[path] for path in paths}, title)
+        _heat_map(figure, axes, result, intervals, {path: values[path] for path in paths}, title)
     else:
         figure, axes = canvas(FULL, 3.2)
-        _curve(figure, axes, result, figures, paths[0], values[paths[0]])
+        _curve(figure, axes, result, intervals, paths[0], values[paths[0]])
         axes.set_ylabel(short(title, 40))
     _name_ticks(axes.set_xticks, values[paths[0]])
     others = ", ".join(f"{path} = {write_value(value)}" for path, value in fixed.items())
@@ -61,20 +63,26 @@ def _name_ticks(set_ticks: Any, values: list[str]) -> None:
     set_ticks(places, [short(values[place], 12) for place in places])
 
 
+def _places(designs: Iterable[RunResult], path: str, values: list[str]) -> list[int]:
+    """Where each design stands on the axis of a setting."""
+    place = {value: index for index, value in enumerate(values)}
+    return [place[write_value(design.settings[path])] for design in designs]
+
+
 def _curve(
     figure: Figure,
     axes: Axes,
     result: SweepResult,
-    figures: dict[RunResult, Interval],
+    intervals: dict[RunResult, Interval],
     path: str,
     values: list[str],
 ) -> None:
-    place = {value: index for index, value in enumerate(values)}
-    x = np.array([place[write_value(design.settings[path])] for design in figures])
-    mean, low, high = np.array(list(figures.values()), dtype=float).T
-    out = np.array([design.is_ruled_out for design in figures])
-    best = np.array([design is result.winner for design in figures])
-    size, entries = 5 if len(x) < 60 else 1.5, {}
+    x = np.array(_places(intervals, path, values))
+    mean, low, high = np.array(list(intervals.values()), dtype=float).T
+    out = np.array([design.is_ruled_out for design in intervals])
+    best = np.array([design is result.winner for design in intervals])
+    size = 5 if len(x) < 60 else 1.5
+    entries = {}
     axes.plot(x, mean, color=FAINT, lw=1.5)
     kinds = (
         ("mean and its interval", ~out, SERIES[0]),
@@ -104,30 +112,28 @@ def _heat_map(
     figure: Figure,
     axes: Axes,
     result: SweepResult,
-    figures: dict[RunResult, Interval],
+    intervals: dict[RunResult, Interval],
     values: dict[str, list[str]],
     title: str,
 ) -> None:
-    places = {path: {value: i for i, value in enumerate(own)} for path, own in values.items()}
-    cells = {
-        d: tuple(places[path][write_value(d.settings[path])] for path in values) for d in figures
-    }
+    columns, rows = (_places(intervals, path, own) for path, own in values.items())
+    cells = dict(zip(intervals, zip(columns, rows, strict=True), strict=True))
     grid = np.full([len(own) for own in values.values()][::-1], math.nan)
     for design, (x, y) in cells.items():
-        if not design.is_ruled_out and figures[design].mean is not None:
-            grid[y, x] = figures[design].mean
+        if not design.is_ruled_out and intervals[design].mean is not None:
+            grid[y, x] = intervals[design].mean
     entries = {"ruled out, or plainly dearer": Patch(color=FAINT)} if np.isnan(grid).any() else {}
     axes.set_facecolor(FAINT)
     if not np.isnan(grid).all():
         # The colours are spent on the better designs, where the choice is made.
         low, high = np.nanquantile(grid, (0, 0.8) if result.direction > 0 else (0.2, 1))
-        colours, far = ("YlGnBu_r", "max") if result.direction > 0 else ("YlGnBu", "min")
+        colours = "YlGnBu_r" if result.direction > 0 else "YlGnBu"
+        far = "max" if result.direction > 0 else "min"
         image = axes.imshow(
             grid, colours, aspect="auto", origin="lower", vmin=low, vmax=high, interpolation="none"
         )
-        figure.colorbar(image, label=short(title, 30), extend=far, pad=0.02).outline.set_visible(
-            False
-        )
+        scale = figure.colorbar(image, label=short(title, 30), extend=far, pad=0.02)
+        scale.outline.set_visible(False)
         for y, x in np.argwhere(~np.isnan(grid)) if grid.size <= _MOST_CELLS_LABELLED else ():
             ink = "white" if sum(image.to_rgba(grid[y, x])[:3]) < 1.6 else INK
             axes.text(x, y, number(grid[y, x], 3), ha="center", va="center", color=ink, size=8.5)

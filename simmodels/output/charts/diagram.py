@@ -1,5 +1,7 @@
 """The line from top to bottom, with its bottleneck marked."""
 
+from functools import partial
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
@@ -14,11 +16,15 @@ from simmodels.studies.results import RunResult, mean_of
 MOST_PHASES = 60
 _ROOMY_PHASES = 8
 _MOST_ARROWS = 150
-_LEFT, _RIGHT = 0.03, 0.80
+_LEFT = 0.03  # of a box, as a share of the chart's width
+_RIGHT = 0.80
+_MIDDLE = (_LEFT + _RIGHT) / 2
+_HALF_BOX = 0.33  # half its height, in rows
 
 
 def diagram(result: RunResult) -> Figure | None:
-    model, count = result.model, len(result.model.phases)
+    """Draws a box for each phase and an arrow for each route, unless there are too many phases."""
+    count = len(result.model.phases)
     if count > MOST_PHASES:
         return None
     roomy = count <= _ROOMY_PHASES
@@ -26,60 +32,58 @@ def diagram(result: RunResult) -> Figure | None:
     figure = Chart((HALF, (count + 1.1 + 2 * spare) * (0.72 if roomy else 0.25)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05 + spare, -1.05 - spare))
     axes.set_axis_off()
-    half = 0.33
-    middle = (_LEFT + _RIGHT) / 2
-    slowest = set(result.bottleneck.names if count > 1 and result.bottleneck else ())
-    lost = mean_of(result, "loss_share")
-    arrivals = (
-        f"{number(mean_of(result, 'arrived'), 3)} jobs arrive"
-        + f", {lost:.1%} are lost" * bool(lost)
-    )
-    axes.text(middle, -0.85 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
+    arrivals = f"{number(mean_of(result, 'arrived'), 3)} jobs arrive"
+    if lost := mean_of(result, "loss_share"):
+        arrivals += f", {lost:.1%} are lost"
+    axes.text(_MIDDLE, -0.85 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
     served = f"{number(mean_of(result, 'served'), 3)} are served"
-    axes.text(middle, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
-    for k, phase in enumerate(model.phases):
-        marked = not slowest.isdisjoint([phase.name, *phase.needs])
-        edge, fill = (ACCENT, "#fff3ea") if marked else ("#b9c1c9", "#f6f8fa")
-        axes.add_patch(Rectangle((_LEFT, k - half), _RIGHT - _LEFT, 2 * half, ec=edge, fc=fill))
-        places = model.places(k)
-        room = "unlimited queue" if places == UNLIMITED else plural(int(places), "waiting place")
-        size = (
-            "a pure delay"
-            if phase.is_delay
-            else f"{plural(int(phase.channels), 'channel')}, {room}"
-        )
-        size = short(size + "".join(f"; {name}" for name in phase.needs), 40)
-        busy = (
-            "" if phase.is_delay else f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"
-        )
-        left, right, colour = _LEFT + 0.02, _RIGHT - 0.02, ACCENT if marked else INK
-        if roomy:
-            axes.text(left, k - 0.13, short(phase.name, 24), va="center", weight="bold")
-            axes.text(left, k + 0.16, size, va="center", color=MUTED, size=8.5)
-            axes.text(right, k - 0.13, busy, va="center", ha="right", color=colour)
-        else:
-            axes.text(left, k, short(phase.name, 22), va="center", size=8.5)
-            brief = "" if phase.is_delay else f"{int(phase.channels)} ch, "
-            axes.text(right, k, brief + busy, va="center", ha="right", color=colour, size=8.5)
-        if marked:
-            place = (right, k + 0.16) if roomy else (_RIGHT + 0.19, k)
-            axes.text(
-                place[0],
-                place[1],
-                "bottleneck" if phase.name in slowest else "needs the bottleneck",
-                va="center",
-                ha="right",
-                color=ACCENT,
-                size=8.5,
-                weight="bold",
-            )
-    _draw_routes(axes, result.model, half)
+    axes.text(_MIDDLE, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
+    bottlenecks = set(result.bottleneck.names if count > 1 and result.bottleneck else ())
+    for k in range(count):
+        _draw_phase(axes, result, k, bottlenecks, roomy)
+    _draw_routes(axes, result.model)
     return figure
 
 
-def _draw_routes(axes: Axes, model: Model, half: float) -> None:
-    """Straight down to the next box; round the right side to any other."""
-    net, middle = network(model), (_LEFT + _RIGHT) / 2
+def _draw_phase(axes: Axes, result: RunResult, k: int, bottlenecks: set[str], roomy: bool) -> None:
+    phase = result.model.phases[k]
+    write = partial(axes.text, va="center")
+    marked = not bottlenecks.isdisjoint([phase.name, *phase.needs])
+    box = Rectangle((_LEFT, k - _HALF_BOX), _RIGHT - _LEFT, 2 * _HALF_BOX)
+    box.set(edgecolor=ACCENT if marked else "#b9c1c9", facecolor="#fff3ea" if marked else "#f6f8fa")
+    axes.add_patch(box)
+    busy = "" if phase.is_delay else f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"
+    left = _LEFT + 0.02
+    right = _RIGHT - 0.02
+    colour = ACCENT if marked else INK
+    if roomy:
+        write(left, k - 0.13, short(phase.name, 24), weight="bold")
+        write(left, k + 0.16, short(_equipment(result.model, k), 40), color=MUTED, size=8.5)
+        write(right, k - 0.13, busy, ha="right", color=colour)
+    else:
+        write(left, k, short(phase.name, 22), size=8.5)
+        channels = "" if phase.is_delay else f"{int(phase.channels)} ch, "
+        write(right, k, channels + busy, ha="right", color=colour, size=8.5)
+    if marked:
+        x = right if roomy else _RIGHT + 0.19
+        y = k + 0.16 if roomy else k
+        words = "bottleneck" if phase.name in bottlenecks else "needs the bottleneck"
+        write(x, y, words, ha="right", color=ACCENT, size=8.5, weight="bold")
+
+
+def _equipment(model: Model, k: int) -> str:
+    """A phase's channels, waiting places and resources, in words."""
+    phase = model.phases[k]
+    if phase.is_delay:
+        return "; ".join(["a pure delay", *phase.needs])
+    places = model.places(k)
+    room = "unlimited queue" if places == UNLIMITED else plural(int(places), "waiting place")
+    return "; ".join([f"{plural(int(phase.channels), 'channel')}, {room}", *phase.needs])
+
+
+def _draw_routes(axes: Axes, model: Model) -> None:
+    """Draws arrows straight down to the next box, and round the right side to any other."""
+    net = network(model)
     ways: dict[tuple[int, int], set[str]] = {(-1, entry): set() for entry in net.entries}
     for source, reached in zip(model.arrivals, net.reached, strict=True):
         for k in reached - {net.exit}:
@@ -91,24 +95,18 @@ def _draw_routes(axes: Axes, model: Model, half: float) -> None:
     for (start, end), shares in sorted(ways.items())[:_MOST_ARROWS]:
         words = "/".join(sorted(filter(None, shares))[:2])
         if end == start + 1:
-            _arrow(axes, (middle, start + half), (middle, end - half))
-            axes.text(middle + 0.02, start + 0.5, words, va="center", color=MUTED, size=8)
+            _arrow(axes, (_MIDDLE, start + _HALF_BOX), (_MIDDLE, end - _HALF_BOX))
+            axes.text(_MIDDLE + 0.02, start + 0.5, words, va="center", color=MUTED, size=8)
             continue
-        out = _RIGHT + 0.025 + 0.022 * min(abs(end - start), 4) + 0.012 * (end < start)
-        top, bottom = start + 0.12, end - 0.12
-        sides = [middle + 0.3 if k in (-1, net.exit) else _RIGHT for k in (start, end)]
-        top, bottom = (-0.85 if start < 0 else top), (end - 0.17 if end == net.exit else bottom)
+        out = _RIGHT + 0.025 + 0.022 * min(abs(end - start), 4) + (0.012 if end < start else 0)
+        sides = [_MIDDLE + 0.3 if k in (-1, net.exit) else _RIGHT for k in (start, end)]
+        top = -0.85 if start < 0 else start + 0.12
+        bottom = end - (0.17 if end == net.exit else 0.12)
         colour = ACCENT if end <= start else MUTED
         axes.plot([sides[0], out, out], [top, top, bottom], color=colour, lw=0.9)
         _arrow(axes, (out, bottom), (sides[1], bottom), colour)
-        axes.text(
-            out + 0.008,
-            top + 0.12 * (1 if end > start else -1),
-            words,
-            va="center",
-            color=colour,
-            size=8,
-        )
+        height = top + (0.12 if end > start else -0.12)
+        axes.text(out + 0.008, height, words, va="center", color=colour, size=8)
 
 
 def _arrow(

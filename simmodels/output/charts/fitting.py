@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from simmodels.output.charts.style import FAINT, FULL, MUTED, SERIES, Chart, canvas, legend
+from simmodels.studies.estimates.wording import with_unit
 from simmodels.studies.fitting.fit import FitResult
 
 _SHOWN = 3
@@ -13,6 +14,7 @@ _MOST_POINTS = 150
 
 
 def histogram(result: FitResult) -> Figure:
+    """Draws the observed counts, with those that the leading candidates predict."""
     figure, axes = canvas(FULL, 3.2)
     low, high = np.quantile(result.values, (0, 0.998))
     width = (high - low) / min(max(math.sqrt(result.count), 5), 50) or 1
@@ -25,20 +27,16 @@ def histogram(result: FitResult) -> Figure:
     }
     times = np.linspace(edges[0] + width / 2, edges[-1], 300)
     for candidate, colour in zip(result.candidates[:_SHOWN], SERIES, strict=False):
-        expected = result.count * (
-            candidate.cdf(times + width / 2) - candidate.cdf(times - width / 2)
-        )
-        (entries[candidate.distribution["dist"]],) = axes.plot(
-            times, expected, color=colour, lw=1.7
-        )
-    axes.set(
-        xlabel=f"time ({result.time_unit})" if result.time_unit else "time", ylabel="observations"
-    )
+        shares = candidate.cdf(times + width / 2) - candidate.cdf(times - width / 2)
+        (curve,) = axes.plot(times, result.count * shares, color=colour, lw=1.7)
+        entries[candidate.distribution["dist"]] = curve
+    axes.set(xlabel=with_unit("time", result.time_unit), ylabel="observations")
     legend(figure, entries, _SHOWN + 1)
     return figure
 
 
 def quantiles(result: FitResult) -> Figure | None:
+    """Draws the observed quantiles against those of each leading candidate."""
     if not result.candidates:
         return None
     figure = Chart((FULL, 3.0), layout="constrained")
@@ -48,9 +46,8 @@ def quantiles(result: FitResult) -> Figure | None:
     panels = figure.subplots(1, _SHOWN, sharey=True)
     for axes, candidate, colour in zip(panels, result.candidates, SERIES, strict=False):
         axes.axline((observed[0], observed[0]), slope=1, color=MUTED, lw=0.8)
-        axes.plot(
-            candidate.quantiles(shares, result.values.max()), observed, "o", ms=3, color=colour
-        )
+        fitted = candidate.quantiles(shares, result.values.max())
+        axes.plot(fitted, observed, "o", ms=3, color=colour)
         axes.set_xlabel(candidate.distribution["dist"])
     panels[0].set_ylabel("observed")
     return figure

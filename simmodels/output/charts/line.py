@@ -18,11 +18,11 @@ from simmodels.output.charts.style import (
     SERIES,
     Chart,
     canvas,
-    in_time_unit,
     legend,
     percents,
     short,
 )
+from simmodels.studies.estimates.wording import with_unit
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.text.quantities import SECONDS
 
@@ -32,12 +32,14 @@ _MOST_TIMELINE_ROWS = 36
 
 
 def time_split(result: RunResult) -> Figure | None:
+    """Draws a bar for each phase, divided by the share of time in each channel state."""
     names = [phase.name for phase in result.model.phases if not phase.is_delay]
     busiest = set(sorted(names, key=lambda n: -mean_of(result, f"{n}.busy_share"))[:MOST_PHASES])
     if not (names := [name for name in names if name in busiest]):
         return None
     figure, axes = canvas(height=1.0 + len(names) * (0.5 if len(names) <= 8 else 0.22))
-    so_far, entries = np.zeros(len(names)), {}
+    so_far = np.zeros(len(names))
+    entries = {}
     for state in STATES:
         shares = np.array([mean_of(result, f"{name}.{state.name}_share") for name in names])
         if state.is_channel_time and shares.any():
@@ -46,9 +48,8 @@ def time_split(result: RunResult) -> Figure | None:
             for row in np.flatnonzero(shares >= 0.11).tolist():
                 ink = "white" if sum(to_rgb(state.colour)) < 1.4 else INK
                 middle = so_far[row] + shares[row] / 2
-                axes.text(
-                    middle, row, f"{shares[row]:.0%}", ha="center", va="center", color=ink, size=8.5
-                )
+                words = f"{shares[row]:.0%}"
+                axes.text(middle, row, words, ha="center", va="center", color=ink, size=8.5)
             so_far = so_far + shares
     axes.set_yticks(range(len(names)), [short(name, 16) for name in names], color=INK)
     axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="share of channel time")
@@ -59,17 +60,19 @@ def time_split(result: RunResult) -> Figure | None:
 
 
 def _queued(result: RunResult) -> list[tuple[int, str, str]]:
+    """The index, name and colour of each phase whose queue is drawn."""
     phases = chart_data.phases_with_queues(result, MOST_QUEUES)
     return [(k, short(result.model.phases[k].name), SERIES[i]) for i, k in enumerate(phases)]
 
 
 def waits(result: RunResult) -> Figure | None:
+    """Draws the share of jobs that wait longer than each time, for the longest queues."""
     figure, axes = canvas()
     entries = {}
     for phase, name, colour in _queued(result):
         if tail := chart_data.wait_tail(result, phase):
             (entries[name],) = axes.step(*tail, where="post", color=colour, lw=1.8)
-    axes.set(xlabel=in_time_unit(result.model, "wait"), ylabel="jobs that wait longer")
+    axes.set(xlabel=with_unit("wait", result.model.time_unit), ylabel="jobs that wait longer")
     axes.set(xlim=(0, None), ylim=(0, None))
     axes.yaxis.set_major_formatter(percents())
     axes.grid(True)
@@ -78,6 +81,7 @@ def waits(result: RunResult) -> Figure | None:
 
 
 def queue_lengths(result: RunResult) -> Figure | None:
+    """Draws how often each of the longest queues has each length."""
     samples = [
         (chart_data.queue_samples(result, k), name, colour) for k, name, colour in _queued(result)
     ]
@@ -85,8 +89,10 @@ def queue_lengths(result: RunResult) -> Figure | None:
         return None
     figure, axes = canvas()
     longest = max(int(np.quantile(sample, 0.998)) for sample, *_ in samples)
-    step, entries = math.ceil((longest + 1) / _MOST_BARS), {}
-    edges, width = np.arange(0, longest + step + 1, step), 0.8 * step / len(samples)
+    step = math.ceil((longest + 1) / _MOST_BARS)
+    entries = {}
+    edges = np.arange(0, longest + step + 1, step)
+    width = 0.8 * step / len(samples)
     for index, (sample, name, colour) in enumerate(samples):
         shares = np.histogram(sample, edges - 0.5)[0] / len(sample)
         places = edges[:-1] + (step - 1) / 2 + (index - (len(samples) - 1) / 2) * width
@@ -100,10 +106,13 @@ def queue_lengths(result: RunResult) -> Figure | None:
 
 
 def queues_over_time(result: RunResult) -> Figure | None:
-    course, queued = chart_data.queue_course(result), _queued(result)
-    if course is None or not queued:
+    """Draws the mean length of the longest queues through the run."""
+    queues = chart_data.mean_queues_over_time(result)
+    queued = _queued(result)
+    if queues is None or not queued:
         return None
-    (times, lengths), (figure, axes) = course, canvas(FULL, 2.6)
+    times, lengths = queues
+    figure, axes = canvas(FULL, 2.6)
     entries: dict[str, object] = {
         name: axes.plot(times, lengths[phase], color=colour, lw=1.2)[0]
         for phase, name, colour in queued
@@ -111,7 +120,7 @@ def queues_over_time(result: RunResult) -> Figure | None:
     if warmup := float(result.model.run.warmup_time):
         entries["warm-up, not measured"] = axes.axvspan(0, warmup, color="#e8ebef", lw=0)
         axes.axvline(warmup, color=MUTED, lw=0.8, ls="--")
-    axes.set(xlabel=in_time_unit(result.model, "time"), ylabel="jobs in the queue")
+    axes.set(xlabel=with_unit("time", result.model.time_unit), ylabel="jobs in the queue")
     axes.set(xlim=(0, times[-1]), ylim=(0, None))
     axes.grid(True, axis="y")
     legend(figure, entries, 5)
@@ -119,13 +128,15 @@ def queues_over_time(result: RunResult) -> Figure | None:
 
 
 def timeline(result: RunResult) -> Figure | None:
+    """Draws a row for each channel, with a bar for each of the first jobs."""
     stretches = chart_data.timeline(result.model)
     if not stretches:
         return None
     used = sorted({(s.phase, s.channel) for s in stretches}, key=lambda row: row[::-1])
     rows = {row: y for y, row in enumerate(sorted(used[:_MOST_TIMELINE_ROWS]))}
     stretches = [s for s in stretches if (s.phase, s.channel) in rows]
-    start, end = min(s.begin for s in stretches), max(s.end for s in stretches)
+    start = min(s.begin for s in stretches)
+    end = max(s.end for s in stretches)
     figure, axes = canvas(FULL, 1.0 + (0.3 if len(rows) < 15 else 0.2) * len(rows))
     entries = {}
     for state in STATES:
@@ -135,65 +146,52 @@ def timeline(result: RunResult) -> Figure | None:
                 axes.broken_barh(own, (y - 0.38, 0.76), fc=state.colour, ec="white", lw=0.6)
                 entries[state.words] = Patch(color=state.colour)
     for s in stretches:
-        if (
-            s.state is BUSY
-            and s.end - s.begin > (end - start) * 0.012 * len(str(s.job))
-            and len(rows) < 15
-        ):
+        has_room = len(rows) < 15 and s.end - s.begin > (end - start) * 0.012 * len(str(s.job))
+        if s.state is BUSY and has_room:
             place = (s.begin + s.end) / 2, rows[s.phase, s.channel]
             axes.text(*place, str(s.job), ha="center", va="center", color="white", size=8)
     phases = result.model.phases
-    names = [short(phases[k].name, 16) + f" #{n}" * (phases[k].channels > 1) for k, n in rows]
+    names = []
+    for k, channel in rows:
+        name = short(phases[k].name, 16)
+        names.append(f"{name} #{channel}" if phases[k].channels > 1 else name)
     axes.set_yticks(range(len(rows)), names, color=INK, size=8.5)
-    axes.set(
-        xlim=(start, end), ylim=(len(rows) - 0.5, -0.5), xlabel=in_time_unit(result.model, "time")
-    )
+    axes.set(xlim=(start, end), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_xlabel(with_unit("time", result.model.time_unit))
     axes.tick_params(axis="y", length=0)
     legend(figure, entries, 5)
     return figure
 
 
 def periods(result: RunResult) -> Figure | None:
+    """Draws the counts of jobs and the mean waits, period by period."""
     if not result.course:
         return None
-    model, figure = result.model, Chart((FULL, 2.9), layout="constrained")
+    model = result.model
+    figure = Chart((FULL, 2.9), layout="constrained")
     edges = [period.begin for period in result.course] + [result.course[-1].end]
-    in_hours = (
-        model.time_unit in ("s", "min") and edges[-1] * SECONDS[model.time_unit or "s"] > 7200
-    )
-    edges = (
-        [float(e * SECONDS[model.time_unit or "s"] / 3600) for e in edges] if in_hours else edges
-    )
+    unit = model.time_unit
+    if unit in ("s", "min") and edges[-1] * SECONDS[unit] > 7200:
+        edges = [float(edge * SECONDS[unit] / 3600) for edge in edges]
+        unit = "h"
     counts = [n for n in ("arrived", "served", "lost", "abandoned") if mean_of(result, n)]
+    mean_waits = {name: f"{model.phases[k].name}.wait_mean" for k, name, _ in _queued(result)}
     panels = {
         "jobs in the period": {name: name for name in counts},
-        in_time_unit(model, "mean wait"): {
-            name: f"{model.phases[k].name}.wait_mean" for k, name, _ in _queued(result)
-        },
+        with_unit("mean wait", model.time_unit): mean_waits,
     }
     for axes, (title, series) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for (name, metric), colour in zip(series.items(), SERIES, strict=False):
             mean, low, high = np.array([p.metrics[metric] for p in result.course], dtype=float).T
             axes.stairs(mean, edges, baseline=None, color=colour, lw=1.6, label=f" {name}")
-            axes.fill_between(
-                np.repeat(edges, 2)[1:-1],
-                *np.repeat([low, high], 2, axis=1),
-                color=colour,
-                alpha=0.15,
-                lw=0,
-            )
-        axes.set(xlabel="time (h)" if in_hours else in_time_unit(model, "time"), ylabel=title)
+            band = np.repeat([low, high], 2, axis=1)
+            axes.fill_between(np.repeat(edges, 2)[1:-1], *band, color=colour, alpha=0.15, lw=0)
+        axes.set(xlabel=with_unit("time", unit), ylabel=title)
         axes.set(xlim=(edges[0], edges[-1]), ylim=(0, None))
         axes.grid(True, axis="y")
         if series:
-            axes.legend(
-                loc="lower center",
-                bbox_to_anchor=(0.5, 1),
-                ncols=4,
-                handlelength=1,
-                columnspacing=0.8,
-                handletextpad=0.2,
-            )
+            spacing = {"handlelength": 1, "columnspacing": 0.8, "handletextpad": 0.2}
+            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, **spacing)
     return figure
 
 

@@ -11,12 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from rich.cells import cell_len, set_cell_size
 
-from simmodels.model.model import Model
 from simmodels.output.charts.isolation import private_settings
 
-INK, MUTED, FAINT, ACCENT = "#1c2733", "#5b6876", "#dfe4e9", "#c2410c"
+INK = "#1c2733"
+MUTED = "#5b6876"
+FAINT = "#dfe4e9"
+ACCENT = "#c2410c"
 SERIES = ("#1d6fb8", "#c2410c", "#0f8a6b", "#8456b5", "#a87b00", "#5b6876")
-HALF, FULL = 4.4, 9.0  # inches
+HALF = 4.4  # of the page's width, in inches
+FULL = 9.0
 
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # names stay text
@@ -49,22 +52,25 @@ def chart_style(name: str = "chart") -> Iterator[None]:
 
 
 class Chart(Figure):
+    """A figure that a notebook shows whether or not pyplot has been imported."""
+
     def _repr_svg_(self) -> str:
-        """A notebook shows it whether or not pyplot has been imported."""
         return to_svg(self, "chart")
 
 
 def percents() -> FuncFormatter:
+    """Writes an axis's shares as percentages."""
     return FuncFormatter(lambda share, place: f"{share * 100:g}%")
 
 
 def canvas(width: float = HALF, height: float = 2.9) -> tuple[Figure, Axes]:
+    """A new chart of this size in inches, with its one set of axes."""
     figure = Chart((width, height), layout="constrained")
     return figure, figure.add_subplot()
 
 
 def legend(figure: Figure, entries: dict[str, Any], columns: int = 3) -> None:
-    """Given by hand, because Matplotlib would hide a name that starts with an underscore."""
+    """Puts a legend above the chart. Left alone, Matplotlib would hide a name like `_a`."""
     labels = [f" {name}" for name in entries]
     figure.legend(
         entries.values(),
@@ -78,19 +84,16 @@ def legend(figure: Figure, entries: dict[str, Any], columns: int = 3) -> None:
 
 
 def short(name: object, width: int = 20) -> str:
+    """A name cut to this many columns, with an ellipsis if it was longer."""
     text = str(name)
     return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
 
 
-def in_time_unit(model: Model, words: str) -> str:
-    return f"{words} ({model.time_unit})" if model.time_unit else words
-
-
 def to_svg(figure: Figure, name: str) -> str:
+    """The chart as an SVG element for a page, with the same bytes on every run."""
     text = io.StringIO()
     with chart_style(name):
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(text, format="svg", metadata=no_metadata)
     svg = text.getvalue()
     return svg[svg.index("<svg") :]

@@ -74,8 +74,12 @@ def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") 
 
 def label(model: Model, metric: str, name: str | None = None) -> str:
     """A metric's name, or the given one, with its unit in brackets."""
-    unit = shown_unit(model, metric)[0]
-    return f"{name or metric} ({unit})" if unit else name or metric
+    return with_unit(name or metric, shown_unit(model, metric)[0])
+
+
+def with_unit(words: str, unit: str | None) -> str:
+    """The words with the unit in brackets, if there is one."""
+    return f"{words} ({unit})" if unit else words
 
 
 def plural(count: int, noun: str) -> str:

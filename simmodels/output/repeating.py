@@ -1,0 +1,40 @@
+"""What it takes to repeat a study: its model as YAML, and its command."""
+
+from typing import Any
+
+import yaml
+
+from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+
+
+class _AsTyped(yaml.SafeDumper):
+    """Writes values without quotes, since our reader takes all values as text."""
+
+    yaml_implicit_resolvers: Any = {}  # noqa: RUF012
+
+    def represent_data(self, data: Any) -> Any:
+        data = law_entries(data) if is_frozen_law(data) else data
+        return super().represent_data(data if isinstance(data, dict | list) else str(data))
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def to_yaml(tree: Any, one_line: bool = False) -> str:
+    """A model's tree, or a part of one, as YAML that reads back the same."""
+    layout: Any = {"default_flow_style": None, "width": 90}
+    if one_line:
+        layout = {"default_flow_style": True, "width": 10**6}
+    return yaml.dump(tree, Dumper=_AsTyped, sort_keys=False, allow_unicode=True, **layout).strip()
+
+
+def command_line(result: RunResult | SweepResult | TheoryResult) -> str:
+    """The command that repeats a study."""
+    if isinstance(result, TheoryResult):
+        return "simmodels theory model.yaml"
+    if isinstance(result, RunResult):
+        return "simmodels run model.yaml" + (f" --every {result.every}" if result.every else "")
+    command = "optimize" if isinstance(result, SearchResult) else "sweep"
+    options = " ".join(f'--{option} "{value}"' for option, value in result.options)
+    return f"simmodels {command} model.yaml {options}"
