@@ -87,7 +87,7 @@ def _comparison(result: SweepResult, metrics: list[str]) -> formats.Rows:
 def _costs(result: RunResult) -> formats.Rows:
     model = result.model
     rows = []
-    for (name, cost), price in zip(result.costs.items(), model.costs.values(), strict=False):
+    for (name, cost), price in zip(result.costs.items(), model.prices.values(), strict=False):
         rate = result.cost_rates[name].scaled(shown_unit(model, "cost_rate")[1]).mean
         rows.append(
             {"item": name, "price": price, **cost._asdict(), label(model, "cost_rate"): rate}

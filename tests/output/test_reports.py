@@ -239,3 +239,15 @@ def test_a_report_says_when_it_leaves_queues_out(search, tmp_path):
     )
     assert "Only the 4 longest queues are drawn." in page_of(result, tmp_path)
     assert "longest queues" not in page_of(search, tmp_path)
+
+
+def sheet_of(result, folder, name):
+    simmodels.save(result, folder / "book.xlsx")
+    return CalamineWorkbook.from_path(folder / "book.xlsx").get_sheet_by_name(name).to_python()
+
+
+def test_a_workbook_gives_each_item_its_own_price_wherever_the_life_stands(tmp_path):
+    costs = {"life": 100, "a.channels": 50, "lost": 3}
+    result = simmodels.simulate(line({"interval": 2}, phase(1), duration=10) | {"costs": costs})
+    _, *rows = sheet_of(result, tmp_path, "costs")
+    assert [row[:2] for row in rows] == [["a.channels", "50"], ["lost", "3"]]
