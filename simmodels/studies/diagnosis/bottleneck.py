@@ -11,10 +11,10 @@ from fractions import Fraction
 from simmodels.loading.settings import load
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow import means
-from simmodels.model.flow.size import expected_size, whole_periods
+from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.studies.diagnosis.cycles import slowest_cycle
+from simmodels.studies.diagnosis.cycles import round_length, slowest_cycle
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine, replicate
@@ -138,7 +138,7 @@ def _shortened(model: Model, tallies: Tallies, visits: float) -> Model:
     length = max(factor * size.length - warmup, shortest)
     if warmup + length >= size.length:
         return model
-    return load(model, {"run.duration": whole_periods(model, length)})
+    return load(model, {"run.duration": round_length(model, length)})
 
 
 def _lengthened(model: Model) -> Model:
@@ -147,7 +147,7 @@ def _lengthened(model: Model) -> Model:
     if not (model.run.duration and model.is_endless and 0 < size.jobs < _SHORTEST_RUN):
         return model
     length = 4 * _SHORTEST_RUN * size.length / size.jobs
-    return load(model, {"run.duration": whole_periods(model, length)})
+    return load(model, {"run.duration": round_length(model, length)})
 
 
 def _faster(model: Model, phases: list[str]) -> Model:

@@ -7,8 +7,11 @@ from typing import NamedTuple
 from simmodels.measure.tallies import Tallies
 from simmodels.model.distributions.sped import as_typed
 from simmodels.model.distributions.tabular import Sequence
+from simmodels.model.flow.size import whole_periods
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
+from simmodels.studies.estimates.wording import handy_unit
+from simmodels.text.quantities import SECONDS
 
 _MIXING = 0.2  # over this ÷ cv² cycles, the memory of a common start falls to 2%
 _FEWEST_CYCLES = 2
@@ -73,3 +76,15 @@ def failure_cycle(phase: Phase, tallies: Tallies) -> Iterator[Cycle]:
 def slowest_cycle(model: Model, tallies: Tallies) -> float:
     """The length of the model's slowest cycle, its timetable included."""
     return max([float(model.period or 0), *(cycle.length for cycle in cycles(model, tallies))])
+
+
+def round_length(model: Model, length: float) -> str:
+    """A setting for about this length, or for whole periods, that is the same in any time unit."""
+    if not model.time_unit:
+        return whole_periods(model, length)
+    length *= 1 - 1e-9  # so that the last digits, which depend on the unit, break no tie
+    if model.period:
+        return whole_periods(model, length)
+    seconds = length * SECONDS[model.time_unit]
+    unit = handy_unit(seconds)
+    return f"{seconds / SECONDS[unit]:.2g} {unit}"

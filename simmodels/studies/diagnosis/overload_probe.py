@@ -15,10 +15,10 @@ from simmodels.loading.variants import without_breakdowns
 from simmodels.measure.states import HINDRANCES, RESOURCE_WAIT
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow import means, stability
-from simmodels.model.flow.size import expected_size, whole_periods
+from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.cycles import failure_cycle, slowest_cycle
+from simmodels.studies.diagnosis.cycles import failure_cycle, round_length, slowest_cycle
 from simmodels.studies.estimates.wording import listing, number
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine, replicate
@@ -82,7 +82,7 @@ def _experiment(
     half = min(half, affordable)
     while doubtful and shortest <= half <= affordable:
         affordable -= half
-        length = whole_periods(model, half)
+        length = round_length(model, half)
         try:
             longer = load(model, {"run.duration": length, "run.warmup": length})
             chosen = engine if engine == "compiled" else "auto"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 
 import numpy as np
 
@@ -10,12 +9,12 @@ from simmodels.loading.settings import load
 from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
 from simmodels.measure.trace import Trace
-from simmodels.model.flow.size import expected_size, whole_periods
+from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import student
 from simmodels.statistics.settling import settling_time
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.cycles import cycles, failure_cycle
+from simmodels.studies.diagnosis.cycles import cycles, failure_cycle, round_length
 from simmodels.studies.diagnosis.overload import certain_overload
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine
@@ -43,11 +42,12 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
     stable = [model for model in wanting if not certain_overload(model)] or wanting[:1]
     picks = np.unique(np.linspace(0, len(stable) - 1, _PILOT_DESIGNS).round().astype(int))
     pilots = [_pilot_warmup(stable[pick], runner) for pick in picks]
-    settled = [warmup for warmup, has_settled in pilots if has_settled]
-    warmup = whole_periods(wanting[0], max(settled or [warmup for warmup, _ in pilots]))
+    settled = [time for time, has_settled in pilots if has_settled]
+    warmup = round_length(wanting[0], max(settled or [time for time, _ in pilots]))
     if settled:
         return warmup, []
-    length = write_time(Fraction(warmup), wanting[0].time_unit)
+    model = load(wanting[0], {"run.warmup": warmup})
+    length = write_time(model.run.warmup_time, model.time_unit)
     message = (
         f"The line did not settle in the pilot runs, so a warm-up of {length} may be too short."
     )
@@ -69,7 +69,7 @@ def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
         work = length * work_per_time
         count = int(np.clip(budget / 2 / work, _FEWEST_PILOTS, _MOST_PILOTS))
         budget -= count * work
-        pilot = load(model, {"run.duration": whole_periods(model, length), "run.warmup": 0})
+        pilot = load(model, {"run.duration": round_length(model, length), "run.warmup": 0})
         engine = choose_engine(pilot, runner.engine, count * work)
         replications = range(effort.PILOT, effort.PILOT + count)
         (tallies,) = runner.run([Request(pilot, replications, engine, False, "held")])

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from simmodels.data.series import Series
 from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.model.data_file import DataFile
 from simmodels.model.sections import mistakes_in
-from simmodels.studies.estimates.wording import plural
+from simmodels.studies.estimates.wording import handy_unit, plural
 from simmodels.studies.fitting.fit import FitResult, fit
 from simmodels.text.documents import from_python
 from simmodels.text.quantities import SECONDS, read_unit
@@ -38,7 +37,7 @@ def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> Fit
         raise ModelError(*problems) from None
     observed = source.read(path, time_unit)
     if observed.unit and not time_unit:
-        time_unit = source.unit or _handy_unit(observed.in_unit("s"))
+        time_unit = source.unit or handy_unit(float(observed.in_unit("s").floats().mean()))
     time_unit = time_unit or observed.unit_in_heading
     if time_unit and not observed.unit:
         keys["unit"] = time_unit
@@ -81,12 +80,7 @@ def _fit_values(data: Any, options: dict[str, Any], time_unit: str | None) -> Fi
         first = missing.argmax() + 1
         times = replace(times, notes=(f"left out {count}, the first being item {first}",))
     if is_timed:
-        time_unit = time_unit or _handy_unit(times)
+        time_unit = time_unit or handy_unit(float(times.floats().mean()))
         times = replace(times, step=times.step / SECONDS[time_unit])
     empirical = {"dist": "empirical", "values": times.floats().tolist()}
     return fit("Observed times", times, time_unit, empirical)
-
-
-def _handy_unit(seconds: Series) -> str:
-    mean = Fraction(float(seconds.floats().mean()))
-    return next((unit for unit in ("d", "h", "min") if mean >= 2 * SECONDS[unit]), "s")

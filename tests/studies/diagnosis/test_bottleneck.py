@@ -5,6 +5,7 @@ from decisions import covers, poisson
 from lines import exponential, line, means, phase, sequence
 
 import simmodels
+from simmodels.output.outcome import describe_bottleneck
 
 
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])
@@ -74,3 +75,18 @@ def test_mirror_images_are_named_together():
 def test_there_is_none_if_no_one_phase_gains_anything():
     model = line({"saturated": True}, phase(1), phase(1, 1, 0), duration=100, warmup=10.5)
     assert simmodels.simulate(model).bottleneck is None
+
+
+UNEVEN = phase(exponential("3 min")), phase(exponential("4 min"))
+WITH_UNITS = {
+    "lengthened": line({"interval": "5 min"}, phase("7 min"), phase("4 min"), duration="8 h"),
+    "shortened": line({"interval": exponential("5 min")}, *UNEVEN, duration="3000 d"),
+    "warmed up": line({"interval": exponential("5 min")}, *UNEVEN, duration="8 h", warmup="auto"),
+}
+
+
+@pytest.mark.parametrize("name", WITH_UNITS)
+def test_the_time_unit_does_not_change_the_sentence(name):
+    results = [simmodels.simulate(WITH_UNITS[name] | {"time_unit": u}) for u in ("s", "min", "d")]
+    (sentence,) = set(map(describe_bottleneck, results))
+    assert sentence.startswith("The bottleneck is")
