@@ -1,10 +1,12 @@
-"""What it takes to repeat a study: its model as YAML, and its command."""
+"""What it takes to repeat a study: its model as YAML, its command, and the user's processes."""
 
+from functools import partial
 from typing import Any
 
 import yaml
 
 from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
+from simmodels.model.model import Model
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 
 
@@ -38,3 +40,9 @@ def command_line(result: RunResult | SweepResult | TheoryResult) -> str:
     command = "optimize" if isinstance(result, SearchResult) else "sweep"
     options = " ".join(f'--{option} "{value}"' for option, value in result.options)
     return f"simmodels {command} model.yaml {options}"
+
+
+def process_names(model: Model) -> list[str]:
+    """The names of the user's own SimPy processes, which neither YAML nor a command can hold."""
+    functions = (each.func if isinstance(each, partial) else each for each in model.processes)
+    return [getattr(function, "__name__", type(function).__name__) for function in functions]

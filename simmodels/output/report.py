@@ -135,4 +135,9 @@ def _repeat(result: RunResult | SweepResult | TheoryResult) -> dict[str, Any]:
     text = repeating.to_yaml(result.model.document.tree)
     if len(text) > _MOST_MODEL_CHARACTERS:
         text = text[:_MOST_MODEL_CHARACTERS] + "\n# cut short here: keep the model's file"
-    return {"model": text, "command": repeating.command_line(result), "seed": result.model.run.seed}
+    return {
+        "model": text,
+        "command": repeating.command_line(result),
+        "seed": result.model.run.seed,
+        "processes": repeating.process_names(result.model),
+    }

@@ -129,6 +129,9 @@ def _about(result: formats.Result, metrics: list[str]) -> formats.Rows:
         facts.append(("best", tables.to_paste(result)))
     else:
         facts.append(("command", repeating.command_line(result)))
+        if names := repeating.process_names(result.model):
+            note = "not in the command or the model; give them in Python as processes="
+            facts.append(("processes", f"{note}[{', '.join(names)}]"))
         model_text = repeating.to_yaml(result.model.document.tree)
         facts += [("model", line) for line in model_text.splitlines()]
     return [{"key": key, "value": value} for key, value in facts]

@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import zipfile
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,6 +22,7 @@ from simmodels.cli.main import main
 CONFIGS = Path(__file__).parents[2] / "configs"
 SHORT = {"run.duration": "40 h", "run.warmup": "4 h", "run.replications": 5}
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "$x^$ \\frac", "_洗浄 цех"]
+CHANNELS = {"a.channels": [1, 2]}
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
@@ -251,3 +253,26 @@ def test_a_workbook_gives_each_item_its_own_price_wherever_the_life_stands(tmp_p
     result = simmodels.simulate(line({"interval": 2}, phase(1), duration=10) | {"costs": costs})
     _, *rows = sheet_of(result, tmp_path, "costs")
     assert [row[:2] for row in rows] == [["a.channels", "50"], ["lost", "3"]]
+
+
+def tea_break(running, length=1):
+    yield running.env.timeout(length)
+
+
+class Inspector:
+    def __call__(self, running):
+        yield running.env.timeout(1)
+
+
+@pytest.mark.parametrize("study", [simmodels.simulate, partial(simmodels.sweep, vary=CHANNELS)])
+def test_a_study_with_own_processes_names_them_for_whoever_repeats_it(study, tmp_path):
+    processes = [tea_break, partial(tea_break, length=2), Inspector()]
+    result = study(line({"interval": 2}, phase(1), duration=10), processes=processes)
+    named = "processes=[tea_break, tea_break, Inspector]"
+    assert named in words_of(page_of(result, tmp_path)).partition("To repeat this study")[2]
+    assert named in dict(sheet_of(result, tmp_path, "about"))["processes"]
+
+
+def test_a_study_without_own_processes_does_not_speak_of_them(search, tmp_path):
+    assert "processes" not in words_of(page_of(search, tmp_path))
+    assert "processes" not in dict(sheet_of(search, tmp_path, "about"))
