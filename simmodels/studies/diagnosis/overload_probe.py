@@ -157,6 +157,7 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
     duration = probe["duration"].sum()
     comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
     whole = probe[f"{name}.present_time" if phase.is_delay else f"{name}.channel_time"].sum()
+    whole = whole or math.inf  # a phase that is always off has no channel time
     shares = {state: probe[f"{name}.{state.name}_time"].sum() / whole for state in HINDRANCES}
     causes = [f"{state.words} {share:.0%}" for state, share in shares.items() if share >= 0.01]
     cause = f", because it is {listing(causes)} of the time" if causes else ""

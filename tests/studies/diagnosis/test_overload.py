@@ -187,3 +187,14 @@ NEVER_ENDING = {
 def test_a_run_that_cannot_end_is_stopped(name):
     with pytest.raises(simmodels.NoAnswer, match="does not end"):
         simmodels.simulate(NEVER_ENDING[name])
+
+
+def test_a_phase_that_a_process_switches_off_for_good_is_overloaded():
+    def switch_off(running):
+        running.phases["a"].channels[0].stop()
+        yield running.env.timeout(1)
+
+    result = simmodels.simulate(
+        line({"interval": 2}, phase(1), duration=20), processes=[switch_off]
+    )
+    assert [warning.kind for warning in result.warnings] == ["overload"]
