@@ -1,6 +1,6 @@
 """Results as tables of text for people, which the terminal and the report both lay out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from simmodels.loading.designs import write_value
@@ -44,7 +44,7 @@ _PHASE_ROWS = (
 )
 _UNUSUAL_SHARES = tuple(f"{state.name}_share" for state in STATES if state not in USUAL)
 _ONLY_IF_SEEN = ("abandoned", "abandon_share", *_UNUSUAL_SHARES)
-_LONG_LINE_COLUMNS = ("busy_share", "blocked_share", "starved_share", "wait_mean", "queue_max")
+_LONG_LINE_COLUMNS = (*_STATE_SHARES, "wait_mean", "queue_max")
 _TYPE_COLUMNS = ("served", "lost", "abandoned", "time_in_system_mean")
 _WAIT_COLUMNS = ("started", "wait_mean", "wait_p95")
 _RESOURCE_COLUMNS = ("busy_share", "busy_time")
@@ -85,7 +85,8 @@ def run_sheets(result: RunResult) -> list[Sheet]:
     if len(phases) <= _MOST_PHASES_IN_FULL:
         sheets.append(_by_metric(result, "Phases", _PHASE_ROWS, phases))
     else:
-        sheets.append(_by_owner(result, "Phases", _LONG_LINE_COLUMNS, list(phases)))
+        columns = [m for m in _LONG_LINE_COLUMNS if _is_worth_showing(result, m, phases.values())]
+        sheets.append(_by_owner(result, "Phases", columns, list(phases)))
     if model.types:
         sheets.append(_by_owner(result, "Types", _TYPE_COLUMNS, model.types))
         pairs = [f"{phase}.{name}" for phase in phases for name in model.types]
@@ -106,6 +107,12 @@ def chosen_sheet(result: RunResult, metrics: Sequence[str]) -> Sheet:
     return Sheet(["metric", "value"], rows)
 
 
+def _is_worth_showing(result: RunResult, metric: str, prefixes: Iterable[str]) -> bool:
+    """Whether some owner has the metric and, if it is an unusual one, has it above 0."""
+    known = [prefix + metric for prefix in prefixes if prefix + metric in result.metrics]
+    return any(metric not in _ONLY_IF_SEEN or result.metrics[name].mean for name in known)
+
+
 def _by_metric(
     result: RunResult, title: str, metrics: Sequence[str], owners: dict[str, str]
 ) -> Sheet:
@@ -113,9 +120,9 @@ def _by_metric(
     model = result.model
     rows = []
     for metric in metrics:
-        names = [prefix + metric for prefix in owners.values()]
-        known = [name for name in names if name in result.metrics]
-        if known and (metric not in _ONLY_IF_SEEN or any(result.metrics[n].mean for n in known)):
+        if _is_worth_showing(result, metric, owners.values()):
+            names = [prefix + metric for prefix in owners.values()]
+            known = [name for name in names if name in result.metrics]
             cells = [shown(model, known[0], result.metrics.get(name)) for name in names]
             rows.append([label(model, known[0], metric), SYMBOLS.get(metric, ""), *cells])
     return Sheet([title, "textbook", *owners], rows, 2)

@@ -12,11 +12,13 @@ import sys
 
 import jsonschema
 import pytest
-from lines import CONFIGS, ROOT, read_log
+from lines import CONFIGS, ROOT, line, phase, read_log
 from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
+from simmodels.measure.states import STATES, USUAL
+from simmodels.output import terminal
 from simmodels.output.visit_log import VisitLog
 
 HAND = CONFIGS / "hand_calculation.yaml"
@@ -290,3 +292,15 @@ def test_the_steps_that_lead_to_a_deadlock_are_listed(command, tmp_path):
     )
     last = command(model, "--events", 20, status=1).out.splitlines()[-1]
     assert last.split()[:2] == ["2", "deadlock"]
+
+
+@pytest.mark.parametrize("state", [state for state in STATES if state not in USUAL])
+def test_the_table_of_a_long_line_shows_each_state_that_occurred(state):
+    def stop_one(running):
+        running.phases["g"].channels[0].stop(state.name)
+        yield running.env.timeout(1)
+
+    model = line({"interval": 2}, phase(1, "unlimited"), *[phase(1)] * 6, duration=20)
+    text = terminal.render(simmodels.simulate(model, processes=[stop_one]), [])
+    listed = {each for each in STATES if f"{each.name}_share" in text}
+    assert listed == {*USUAL, state}

@@ -245,7 +245,11 @@ def test_a_report_says_when_it_leaves_queues_out(search, tmp_path):
 
 def sheet_of(result, folder, name):
     simmodels.save(result, folder / "book.xlsx")
-    return CalamineWorkbook.from_path(folder / "book.xlsx").get_sheet_by_name(name).to_python()
+    return (
+        CalamineWorkbook.from_path(folder / "book.xlsx", load_merged_cells=False)
+        .get_sheet_by_name(name)
+        .to_python()
+    )
 
 
 def test_a_workbook_gives_each_item_its_own_price_wherever_the_life_stands(tmp_path):
