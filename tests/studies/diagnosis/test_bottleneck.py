@@ -80,8 +80,8 @@ def test_there_is_none_if_no_one_phase_gains_anything():
 UNEVEN = phase(exponential("3 min")), phase(exponential("4 min"))
 WITH_UNITS = {
     "lengthened": line({"interval": "5 min"}, phase("7 min"), phase("4 min"), duration="8 h"),
-    "shortened": line({"interval": exponential("5 min")}, *UNEVEN, duration="3000 d"),
-    "warmed up": line({"interval": exponential("5 min")}, *UNEVEN, duration="8 h", warmup="auto"),
+    "shortened": line({"interval": exponential("5 min")}, *UNEVEN, duration="30000 d"),
+    "warmed up": line({"interval": exponential("5 min")}, *UNEVEN, duration="2 h", warmup="auto"),
 }
 
 
