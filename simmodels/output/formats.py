@@ -50,10 +50,10 @@ def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
     """The contents of a result's JSON file, with these metrics or with all."""
     if isinstance(result, RunResult):
         run = _preamble(result) | _design(result, metrics)
-        if result.course:
+        if result.by_period:
             run["periods"] = [
                 {"begin": period.begin, "end": period.end, "metrics": _intervals(period.metrics)}
-                for period in result.course
+                for period in result.by_period
             ]
         return run
     if isinstance(result, FitResult):
@@ -96,7 +96,7 @@ def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
     """A row for each metric of a run, or for each design of a sweep."""
     if not isinstance(result, SweepResult):
         table = result.rows()
-        if isinstance(result, RunResult) and result.course:
+        if isinstance(result, RunResult) and result.by_period:
             table = result.period_rows() + [{"begin": None, "end": None, **row} for row in table]
         return [row for row in table if not metrics or row["metric"] in metrics]
     table = []

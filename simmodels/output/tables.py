@@ -158,7 +158,7 @@ def cost_sheet(result: RunResult) -> Sheet:
 def period_sheet(result: RunResult, metrics: Sequence[str] = ()) -> Sheet:
     """A table with a row for each period of `--every` in which something happened."""
     model = result.model
-    periods = result.course
+    periods = result.by_period
     known = list(periods[0].metrics) if periods else []
     waits = [name for name in known if name.endswith((".wait_mean", ".busy_share"))][:6]
     usual = ("arrived", "served", "lost", "abandoned", *waits)

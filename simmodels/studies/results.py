@@ -69,7 +69,7 @@ class RunResult(_ByMetric[Interval]):
     difference: dict[str, Interval] | None = None  # in a sweep, from the design before, paired
     status: str | None = None  # why it is ruled out, or how it stands to the requirements
     every: Fraction | None = None
-    course: list[Period] = field(default_factory=list)
+    by_period: list[Period] = field(default_factory=list)  # filled if `every` is given
 
     @property
     def replication_count(self) -> int:
@@ -113,7 +113,7 @@ class RunResult(_ByMetric[Interval]):
         """A record for each period and metric."""
         return [
             {"begin": period.begin, "end": period.end, "metric": name, **interval._asdict()}
-            for period in self.course
+            for period in self.by_period
             for name, interval in period.metrics.items()
         ]
 

@@ -13,7 +13,7 @@ from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import find_overload
 from simmodels.studies.diagnosis.rarity import rare_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
-from simmodels.studies.estimates.periods import by_period
+from simmodels.studies.estimates.periods import measure_periods
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
@@ -35,8 +35,8 @@ def simulate(
     summary, unreached = run_to_precision(request, runner, observers)
     result = measure(summary, engine)
     if every and summary.tallies.periods:
-        periods = by_period(model, summary.tallies.periods, every)
-        result = replace(result, course=periods, every=every)
+        periods = measure_periods(model, summary.tallies.periods, every)
+        result = replace(result, by_period=periods, every=every)
     never_on = filter(None, (phase.channels_never_on() for phase in model.phases))
     about_model = data_warnings(model) + [Caution("shifts", text) for text in never_on]
     return replace(result, warnings=about_model + result.warnings + cautions + unreached)

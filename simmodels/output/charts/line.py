@@ -165,11 +165,11 @@ def timeline(result: RunResult) -> Figure | None:
 
 def periods(result: RunResult) -> Figure | None:
     """Draws the counts of jobs and the mean waits, period by period."""
-    if not result.course:
+    if not result.by_period:
         return None
     model = result.model
     figure = Chart((FULL, 2.9), layout="constrained")
-    edges = [period.begin for period in result.course] + [result.course[-1].end]
+    edges = [period.begin for period in result.by_period] + [result.by_period[-1].end]
     unit = model.time_unit
     if unit in ("s", "min") and edges[-1] * SECONDS[unit] > 7200:
         edges = [float(edge * SECONDS[unit] / 3600) for edge in edges]
@@ -182,7 +182,7 @@ def periods(result: RunResult) -> Figure | None:
     }
     for axes, (title, series) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for (name, metric), colour in zip(series.items(), SERIES, strict=False):
-            mean, low, high = np.array([p.metrics[metric] for p in result.course], dtype=float).T
+            mean, low, high = np.array([p.metrics[metric] for p in result.by_period], dtype=float).T
             axes.stairs(mean, edges, baseline=None, color=colour, lw=1.6, label=f" {name}")
             band = np.repeat([low, high], 2, axis=1)
             axes.fill_between(np.repeat(edges, 2)[1:-1], *band, color=colour, alpha=0.15, lw=0)

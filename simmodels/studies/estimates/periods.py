@@ -48,7 +48,7 @@ def read_every(model: Model, text: object) -> Fraction:
         raise ModelError(Problem(str(error), setting="--every")) from None
 
 
-def by_period(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
+def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
     """The periods that were measured. Folded over a repeating day, their counts are per day."""
     periods = Periods(Plan(model), every)
     run = model.run
