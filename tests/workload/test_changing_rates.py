@@ -13,7 +13,7 @@ SIZES = {"dist": "table", "values": [1, 2, 6]}
 
 
 def course(result, metric):
-    return [period.metrics[metric] for period in result.course]
+    return [period.metrics[metric] for period in result.by_period]
 
 
 def test_a_batch_arrives_together_and_what_does_not_fit_is_lost():
@@ -56,7 +56,7 @@ def test_unlimited_channels_follow_the_exact_curve():
         busy = 2 * rate + gap * np.exp(-0.5)
     model = line({"rate": DAY}, phase(exponential(2), "unlimited"), **steady(1200, 10))
     result = simulate(model, every=1)
-    assert [period.begin for period in result.course] == list(range(12))
+    assert [period.begin for period in result.by_period] == list(range(12))
     for interval, truth in zip(course(result, "a.busy_mean"), exact[-12:], strict=True):
         assert_near(interval, truth, 0.06)
     assert [each.mean for each in course(result, "arrived")] == pytest.approx(rates, rel=0.07)
@@ -64,7 +64,7 @@ def test_unlimited_channels_follow_the_exact_curve():
 
 def test_periods_by_hand():
     result = simulate(line({"times": [0, 1, 4, 9]}, phase(3), duration=10), every=4)
-    assert [(period.begin, period.end) for period in result.course] == [(0, 4), (4, 8), (8, 10)]
+    assert [(period.begin, period.end) for period in result.by_period] == [(0, 4), (4, 8), (8, 10)]
     expected = {"arrived": [3, 0, 1], "served": [1, 1, 1], "a.queue_mean": [0.5, 0.5, 0]}
     for metric, values in expected.items():
         assert [each.mean for each in course(result, metric)] == values
@@ -75,7 +75,7 @@ ALWAYS_ON = {"period": 24, "from": {0: 1}}
 
 def served_by_hour(arrivals, service, **run):
     result = simulate(line(arrivals, phase(service, shifts=ALWAYS_ON), **run), every=1)
-    return {period.begin: period.metrics["served"].mean for period in result.course}
+    return {period.begin: period.metrics["served"].mean for period in result.by_period}
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_both_engines_see_the_same_arrivals(arrivals):
         logged(model, engine=engine, every=4, workers=1) for engine in ("simpy", "compiled")
     )
     assert our_log == their_log
-    assert (ours.metrics, ours.course) == (theirs.metrics, theirs.course)
+    assert (ours.metrics, ours.by_period) == (theirs.metrics, theirs.by_period)
 
 
 @pytest.mark.parametrize(("service", "is_overloaded"), [(0.2, False), (0.3, True)])
