@@ -12,6 +12,7 @@ from simmodels.cli.main import main
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.model.distributions import KINDS
 from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.run import Run
 
@@ -57,7 +58,7 @@ def test_ci_runs_the_test_command_of_the_readme():
 def test_the_reference_has_every_key_and_distribution():
     keys = [key for kind in (simmodels.Model, Arrivals, Phase, Run) for key in kind.known_keys()]
     documented = set(re.findall(r"(?:`|dist: )(\w+)", text_of("docs/model-file.md")))
-    assert set(keys) | set(KINDS) - {"constant"} <= documented
+    assert set(keys) | set(DISCIPLINES) | set(KINDS) - {"constant"} <= documented
 
 
 def test_the_reference_has_every_metric():

@@ -34,7 +34,7 @@ class Boundary:
         job.arrived = self.env.ticks
         self.inside.add(job)
 
-    def serve(self, job: Job) -> bool:
+    def let_out(self, job: Job) -> bool:
         """Lets a finished job out. As a destination, it always has room."""
         self._leave(job, DONE, served=True)
         if self.still_to_serve and self.env.ticks > self.plan.opening:
@@ -61,12 +61,12 @@ class Boundary:
         """Writes down the stays and visits that are still going on."""
         for job in self.inside:
             job.record_visit(NEVER, DONE)
-            self.recorder.jobs += pack_job(job.arrived, NEVER, False, job.type_index)
+            self.recorder.jobs += pack_job(job.arrived, NEVER, False, DONE, job.type_index)
 
     def _leave(self, job: Job, outcome: int, served: bool) -> None:
         now = self.env.ticks
         job.record_visit(now, outcome)
-        self.recorder.jobs += pack_job(job.arrived, now, served, job.type_index)
+        self.recorder.jobs += pack_job(job.arrived, now, served, outcome, job.type_index)
         self.inside.remove(job)
         if job.on_leaving:
             job.on_leaving()

@@ -15,7 +15,7 @@ from simmodels.engine.pools import Needs, Request
 from simmodels.engine.queue import Queue
 from simmodels.engine.state_log import StateLog
 from simmodels.engine.wear import Wear
-from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, STATES, State, state_named
+from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, STATES, State
 from simmodels.model.clock import NEVER
 
 
@@ -23,7 +23,7 @@ from simmodels.model.clock import NEVER
 class Cause:
     """A reason for a channel to be out of use."""
 
-    owner: str  # who stops it, and restarts it
+    owner: object  # who stops it, and restarts it
     state: State = OFF  # what the time counts as
     lets_job_finish: bool = False
 
@@ -44,7 +44,7 @@ class Channel:
         self.log = StateLog(queue.log)
 
         self.job: Job | None = None
-        self.due = NEVER  # when its work ends, or ended; NEVER if that is not known yet
+        self.due = NEVER  # when its work ends, or ended; until that is known, the far NEVER
         self.stops: set[Cause] = set()
         self.request: Any = None  # its latest get, put, or request for units
         self.wear: Wear | None = None  # if it fails after so much work
@@ -53,7 +53,7 @@ class Channel:
         self.alarm = Alarm(self.env)
         self.restarted = self.env.event()
         self.is_interrupted = False
-        self.process = self.env.process(self.run())
+        self.process = self.env.start(self.run())
 
     def run(self) -> ProcessGenerator:
         """Take a job, work on it, hand it on. Whatever stops the work is an Interrupt."""
@@ -69,19 +69,20 @@ class Channel:
                         job = yield self.request
                     self.hold(job)
                 job = self.job
-                if job is None or (self.stops and self._is_halted(job)):
-                    self._log_idle()
+                if job is None or (self.stops and self._must_pause(job)):
+                    self._log_why_idle()
                     yield self.restarted
                     continue
 
                 # Work on it, with the units that it needs.
                 if self.needs:
-                    self._log_idle()
+                    self._log_why_idle()
                     self.request = Request(self.needs, job.number)
                     yield self.request
                 yield self._start_work(job)
             except simpy.Interrupt:
-                # The channel now holds the same job, a more urgent one, or none.
+                # `suspend_work` has noted the work done. The channel holds the same job after a
+                # stop, a more urgent one after preemption, and none if the job lost patience.
                 self.is_interrupted = False
                 continue
             job.finished = self.due
@@ -127,32 +128,28 @@ class Channel:
         """A job that is due to finish at this instant is as good as finished."""
         return self.job is not None and self.due > self.env.ticks
 
-    def stop(self, cause: Cause | str = "off") -> None:
-        """Takes the channel out of use until `restart`. A job under way waits on it meanwhile.
-
-        A user's process names the state that the time counts as, such as "off" or "down".
-        """
-        self.stops.add(_as_cause(cause))
+    def stop(self, cause: Cause) -> None:
+        """Takes the channel out of use until `restart`. A job under way waits on it meanwhile."""
+        self.stops.add(cause)
         if isinstance(self.request, StoreGet) and not self.request.triggered:
             self.request.cancel()  # at once, or a job could be handed over before the interrupt
             self.request = None
             self._send_interrupt()
-        elif self.job and self.has_work_left and self._is_halted(self.job):
-            self.interrupt()
-        self._log_idle()
+        elif self.job and self.has_work_left and self._must_pause(self.job):
+            self.suspend_work()
+        self._log_why_idle()
 
-    def restart(self, cause: Cause | str | None = None) -> None:
-        """Ends one cause of a stop; by default, all those of users' processes."""
-        own = {each for each in self.stops if each.owner == _USER}
-        self.stops -= own if cause is None else {_as_cause(cause)}
-        self._log_idle()
+    def restart(self, cause: Cause) -> None:
+        """Ends one cause of a stop."""
+        self.stops.discard(cause)
+        self._log_why_idle()
         if self.restarted.callbacks:
             self.restarted.succeed()
             self.restarted = self.env.event()
         for action in self.on_restart if self.job else ():
             action()
 
-    def interrupt(self) -> None:
+    def suspend_work(self) -> None:
         """Stops the work on the job at once, and gives back the units that it needed."""
         assert self.job
         now = self.env.ticks
@@ -160,7 +157,7 @@ class Channel:
             self.job.work_done += now - self.log.since
             self.alarm = Alarm(self.env)
             if self.wear:
-                self.wear.take_back(self.due - now)
+                self.wear.refund(self.due - now)
         if isinstance(self.request, Request):
             self.request.release()
         self.due = NEVER
@@ -172,11 +169,11 @@ class Channel:
             self.is_interrupted = True
             self.process.interrupt()
 
-    def _is_halted(self, job: Job) -> bool:
+    def _must_pause(self, job: Job) -> bool:
         has_started = job.started != NEVER
         return not all(cause.lets_job_finish and has_started for cause in self.stops)
 
-    def _log_idle(self) -> None:
+    def _log_why_idle(self) -> None:
         """Notes why the channel does not work, unless it does, or is blocked."""
         if self.log.state in (BUSY, BLOCKED):
             return
@@ -188,10 +185,3 @@ class Channel:
             self.log.begin(RESOURCE_WAIT, self.job, now)
         else:
             self.log.end(now)
-
-
-_USER = "a user's process"
-
-
-def _as_cause(cause: Cause | str) -> Cause:
-    return cause if isinstance(cause, Cause) else Cause(_USER, state_named(cause))

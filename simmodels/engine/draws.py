@@ -27,7 +27,6 @@ _FIRST_EXTRA_JOB = 2**40
 
 _SAMPLERS: dict[str, Sampler] = {
     "route": lambda chance, count: (chance.uniform(count) * CERTAIN).astype(np.int64),
-    # An exponential has no memory, so a job that was passed over is as likely to be next as any.
     "order": lambda chance, count: (chance.exponential(count) * 2**40).astype(np.int64),
     "index": lambda chance, count: chance.positions(count),
 }
@@ -155,7 +154,11 @@ class _Tile(Stream):
 
 
 class Redraw:
-    """Gives a job that comes back to a phase fresh draws, keyed by its number and the visit."""
+    """Gives a job that comes back to a phase fresh draws, keyed by its number and the visit.
+
+    A stream for each draw would be slow. So one stream fills a tile, such as visits 2 to 9 of
+    jobs 1 to 128, and the latest tiles are kept.
+    """
 
     def __init__(self, layout: Layout, replication: int, phase: int) -> None:
         self.layout = layout

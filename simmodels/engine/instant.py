@@ -45,7 +45,9 @@ class Alarm(simpy.Timeout):
     """A Timeout that rings in a chosen turn of its instant.
 
     A process sets the same alarm again each time it has rung, which saves a fifth of the run time.
-    One that is abandoned before it rings stays in the event list, and must be replaced.
+    One that is abandoned before it rings stays in the event list, and must be replaced. It is a
+    Timeout because that is the one public event that is born with its value, and so needs only
+    `schedule`.
     """
 
     def __init__(self, env: simpy.Environment, name: str = "", job: Any = None) -> None:

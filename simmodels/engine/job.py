@@ -49,7 +49,7 @@ class Job:
         self.draws = draws  # laid out by `draws.Layout`
         self.number = 0  # until it arrives
         self.queued = NEVER  # when it joined the queue, while it is in one
-        self.started = 0
+        self.started = 0  # not NEVER, which would make its first visit go on with an earlier wait
         self.visit_log: bytearray | None = None
         self.returns: dict[int, int] | None = None  # how often it has come back to each phase
         self.on_leaving: Callable[[], None] | None = None

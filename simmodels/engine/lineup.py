@@ -22,7 +22,9 @@ class Lineup:
         self.entries: dict[Job, _Entry] = {}
         self.heap: list[_Entry] = []  # also holds entries that have been removed
         self.joins = count()
-        self.last_keys: dict[int, float] = defaultdict(int)  # by priority
+        # A random order is a race of exponential times, counted from the last winner of each
+        # priority. They have no memory, so a job that was passed over is as likely to win as any.
+        self.last_keys: dict[int, float] = defaultdict(int)
 
     def __len__(self) -> int:
         return len(self.entries)

@@ -14,14 +14,14 @@ from simmodels.model.line.routes import Finished, Route
 
 
 class Destination(Protocol):
-    """The next phase's queue, or a `Drop`."""
+    """The next phase's queue, or a `NeverBlocks`."""
 
     @property
     def offer(self) -> Callable[[Job], bool]:
         """Takes the job if it can. Only a queue ever declines, and the channel then waits."""
 
 
-class Drop(NamedTuple):
+class NeverBlocks(NamedTuple):
     """A destination that never blocks: the exit, the job's own phase, or one that loses jobs."""
 
     offer: Callable[[Job], bool]
@@ -35,7 +35,8 @@ class Outlet:
     """A channel's way onward."""
 
     choose: Chooser
-    turn: int  # in which to choose, if that must see all the room freed at this instant; else 0
+    # A choice that depends on the room ahead waits for this turn of the instant. 0 means at once.
+    turn: int
     on_blocked: Callable[[], None]
 
 

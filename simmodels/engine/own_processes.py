@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 
 import simpy
 from numpy.random import Generator
-from simpy.resources.store import StorePut
+from simpy.resources.store import StoreGet, StorePut
 
 from simmodels.engine.boundary import Boundary
 from simmodels.engine.draws import JobStream, Layout
 from simmodels.engine.job import Job
+from simmodels.engine.own_parts import OwnPhase
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.pools import Pool
 from simmodels.errors import ModelError, quote
-from simmodels.model.clock import NEVER
 from simmodels.model.line.references import resolve
 from simmodels.workload.plan import SERIES
 from simmodels.workload.streams import generator
@@ -49,7 +49,7 @@ class Line:
     ) -> None:
         self.model = layout.plan.model
         self.env = boundary.env
-        self.phases = _ByName({phase.name: phase for phase in phases}, "phase")
+        self.phases = _ByName({phase.name: OwnPhase(phase) for phase in phases}, "phase")
         self.resources = _ByName(pools, "resource")
         # Counted from 1. It is None in the extra runs that a study makes for itself.
         self.replication = replication + 1 if replication < SERIES else None
@@ -59,11 +59,17 @@ class Line:
         self._types = _ByName({name: i for i, name in enumerate(self.model.types)}, "type")
         self._new_jobs: dict[int, Iterator[Job]] = {}
         self._generators: dict[str, Generator] = {}
+        self._running = phases
+        self._taken: dict[Job, int] = {}  # out of a queue by a process, with their ranks then
 
     def start(self) -> None:
         """Starts the model's own processes. The engine calls this."""
-        for phase in self.phases.values():
-            phase.queue.put = partial(self._checked_put, phase, phase.queue.put)
+        self.env.admit_users()
+        for phase in self._running:
+            queue: Any = phase.queue
+            queue.put = partial(self._checked_put, phase, queue.put)
+            queue.get = partial(self._noted_get, queue.get)
+            queue.remove = partial(self._noted_remove, queue.remove)
         for function in self.model.processes:
             process = function(self)
             if not hasattr(process, "throw"):
@@ -102,24 +108,53 @@ class Line:
         return self.env.clock.time(self.env.ticks - job.waiting_since)
 
     def abandon(self, job: Job) -> None:
-        """Ends a job that was taken out of a queue. It counts as abandoned at that phase."""
-        is_in_hand = job in self._boundary.inside and job.visit_log is not None
-        if not is_in_hand or job.queued != NEVER or job.channel:
-            raise ModelError(f"in a process: take {job} out of a queue before it is abandoned")
+        """Ends a job that the process holds. It counts as abandoned, also at its last phase."""
+        if fault := self._why_not_in_hand(job):
+            raise ModelError(f"in a process: {fault}")
+        self._taken.pop(job, None)
         self._boundary.abandon(job)
+
+    def _noted_get(self, get: Callable[[], StoreGet]) -> StoreGet:
+        request = get()
+        if request.proc not in self.env.line_processes:
+            request.callbacks.append(lambda done: self._note_taken(done.value))
+        return request
+
+    def _noted_remove(self, remove: Callable[[Job], Job], job: Job) -> Job:
+        remove(job)
+        if self.env.active_process:  # or else the job has lost patience
+            self._note_taken(job)
+        return job
+
+    def _note_taken(self, job: Any) -> None:
+        self._taken[job] = job.rank
 
     def _checked_put(
         self, phase: RunningPhase, put: Callable[[Job], StorePut], job: Job
     ) -> StorePut:
         """The checks made on loading cover only the routes in the file."""
-        if not isinstance(job, Job):
-            fault = f"{quote(job)} is not a job; make one with line.new_job()"
-        elif job.queued != NEVER:
-            fault = f"{job} is still in a queue; take it out with get or remove first"
-        elif job.number and job not in self._boundary.inside:
-            fault = f"{job} has left the line; make another with line.new_job()"
-        elif not phase.settings.service_for(job.type, 0):
+        is_the_lines_own = self.env.active_process in self.env.line_processes
+        fault = None if is_the_lines_own else self._why_not_in_hand(job)
+        if not fault and not phase.settings.service_for(job.type, 0):
             fault = f"{phase.name} has no service time for {job.type} jobs; give it one"
-        else:
-            return put(job)
-        raise ModelError(f"in a process: {fault}")
+        if fault:
+            raise ModelError(f"in a process: {fault}")
+        request = put(job)
+        request.callbacks.append(lambda _: self._forget_if_placed(job))
+        return request
+
+    def _forget_if_placed(self, job: Job) -> None:
+        if self._taken.get(job) != job.rank:
+            self._taken.pop(job, None)
+
+    def _why_not_in_hand(self, job: Any) -> str | None:
+        """A process may only pass on a job that it has made, or taken out of a queue."""
+        if not isinstance(job, Job):
+            return f"{quote(job)} is not a job; make one with line.new_job()"
+        if job not in self._boundary.inside:
+            return f"{job} has left the line; make another with line.new_job()"
+        if any(put.item is job for phase in self._running for put in phase.queue.put_queue):
+            return f"{job} already waits to enter a queue; cancel that put first"
+        if job.visit_log is not None and self._taken.get(job) != job.rank:
+            return f"{job} is still at a phase; take it out of a queue with get or remove first"
+        return None

@@ -45,7 +45,8 @@ class Patience:
             self.deadlines[1:] = sorted(filter(_still_applies, self.deadlines[1:]))
             self.most_deadlines = 2 * len(self.deadlines) + 64
         if job.draws[self.slot] < NEVER:
-            deadline = (job.entered + job.draws[self.slot], job.rank, job)
+            due = max(job.waiting_since + job.draws[self.slot], job.entered)
+            deadline = (due, job.rank, job)
             heappush(self.deadlines, deadline)
             if self.deadlines[0] is deadline:
                 self._set_alarm()
@@ -71,7 +72,7 @@ class Patience:
             self.queue.remove(job)
         elif job.channel:  # where it waits for a resource, or for a stoppage to end
             channel = next(channel for channel in self.channels if channel.job is job)
-            channel.interrupt()
+            channel.suspend_work()
             channel.job = None
         else:  # a user's process has it
             return

@@ -11,6 +11,7 @@ class PreemptiveQueue(Queue):
 
     channels: list[Channel]
     restarts: bool  # an ousted job loses the work done on it
+    handed_over = -1  # when a job last went straight to a starved channel
 
     def watch(self, channels: list[Channel], restarts: bool) -> None:
         """Tells it of its phase's channels."""
@@ -23,6 +24,11 @@ class PreemptiveQueue(Queue):
         if not self.get_queue and (channel := self._victim(job)):
             self._swap(channel, self.admit(job))
             return True
+        if self.get_queue:
+            self.handed_over = self.env.ticks
+        elif self.handed_over == self.env.ticks:
+            # A less urgent job may be on its way to a channel, which does not hold it yet.
+            Alarm(self.env, "preempt").call(self._review, 0, PREEMPT)
         return super().offer(job)
 
     def take(self) -> Job | None:
@@ -31,8 +37,8 @@ class PreemptiveQueue(Queue):
             return self.admit(self.unblock())
         return super().take()
 
-    def take_back(self, job: Job) -> bool:
-        super().take_back(job)
+    def reenter(self, job: Job) -> bool:
+        super().reenter(job)
         self._review_later()  # its own channel may be going out of use
         return True
 
@@ -58,7 +64,7 @@ class PreemptiveQueue(Queue):
         """The ousted job returns to the head of its priority, even in a full queue."""
         ousted = channel.job
         assert ousted
-        channel.interrupt()
+        channel.suspend_work()
         channel.hold(urgent)
         if self.restarts:
             ousted.work_done = 0

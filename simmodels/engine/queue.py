@@ -83,7 +83,7 @@ class Queue(simpy.Store):
     def take(self) -> Job | None:
         """The next job, if there is one."""
         if self.items:
-            return self.give_up_place(self.items.popleft())
+            return self.free_place(self.items.popleft())
         if self.put_queue:
             return self.admit(self.unblock())
         return None
@@ -93,9 +93,9 @@ class Queue(simpy.Store):
         if job not in self.items:
             raise ModelError(f"{job} is not waiting in this queue")
         self.items.remove(job)
-        return self.give_up_place(job)
+        return self.free_place(job)
 
-    def take_back(self, job: Job) -> bool:
+    def reenter(self, job: Job) -> bool:
         """Lets in a job from one of this phase's own channels, which makes the room."""
         if self.get_queue:
             return self.offer(job)
@@ -114,7 +114,7 @@ class Queue(simpy.Store):
         self.items.append(self.admit(job))
         job.queued = job.entered
 
-    def give_up_place(self, job: Job) -> Job:
+    def free_place(self, job: Job) -> Job:
         """Ends the stay of a job that has left `items`. The first blocked job gets its place."""
         self.end_stay(job)
         if self.put_queue and len(self.items) < self.places:
@@ -137,9 +137,10 @@ class Queue(simpy.Store):
     # SimPy calls these two hooks for the first request in line.
 
     def _do_put(self, event: StorePut) -> None:
-        # SimPy asks again after each get, but by then the freed place has been refilled.
-        is_new = event.proc is self.env.active_process
-        if is_new and self.offer(event.item):
+        # SimPy calls this as a put is made, and again after every get. `take` has already refilled
+        # the freed place by then, and a second `offer` could let a blocked job preempt out of turn.
+        is_being_made = event.proc is self.env.active_process
+        if is_being_made and self.offer(event.item):
             event.succeed()
 
     def _do_get(self, event: StoreGet) -> None:

@@ -11,7 +11,7 @@ from simmodels.engine.draws import JobStream, Layout, Redraw, channel_draws
 from simmodels.engine.environment import Environment
 from simmodels.engine.job import Job
 from simmodels.engine.lineup import Lineup
-from simmodels.engine.outlet import Destination, Drop, Headcount, Outlet, Router
+from simmodels.engine.outlet import Destination, Headcount, NeverBlocks, Outlet, Router
 from simmodels.engine.own_processes import Line
 from simmodels.engine.patience import Patience
 from simmodels.engine.phase import RunningPhase
@@ -54,7 +54,7 @@ class Replication:
             self._add_channels(phase)
         for index, entry in enumerate(self.network.entries):
             jobs = JobStream(self.layout, number, index)
-            env.process(bring_jobs(jobs, self.phases[entry].queue, self.boundary))
+            env.start(bring_jobs(jobs, self.phases[entry].queue, self.boundary))
         if model.processes:
             Line(self.layout, number, self.boundary, self.phases, self.pools).start()
 
@@ -105,7 +105,7 @@ class Replication:
             )
             return
         if settings.shifts:  # it starts first, so that no channel begins on duty by mistake
-            self.env.process(stoppages.work_shifts(settings.shifts, phase.channels))
+            self.env.start(stoppages.work_shifts(settings.shifts, phase.channels))
         for index in range(int(settings.channels)):
             channel = self._open_channel(phase, outlets[index % len(outlets)], repeat(index + 1))
             channel.log.channel = index + 1
@@ -113,7 +113,7 @@ class Replication:
                 draws = partial(channel_draws, self.plan, self.number, phase.name, index + 1)
                 uptimes = draws("uptime", failing.uptime)
                 repairs = draws("repair", failing.repair)
-                self.env.process(stoppages.break_down(channel, uptimes, repairs, failing.clock))
+                self.env.start(stoppages.break_down(channel, uptimes, repairs, failing.clock))
         if settings.pick == "first":
             numbers = {channel.process: channel.log.channel for channel in phase.channels}
             phase.queue.get_queue = SortedRequests(lambda get: numbers.get(get.proc, 0))
@@ -151,12 +151,12 @@ class Replication:
 
     def _destination(self, origin: RunningPhase, name: str) -> Destination:
         if name == EXIT:
-            return Drop(self.boundary.serve)
+            return NeverBlocks(self.boundary.let_out)
         target = self._named(name)
         if target is origin:
-            return Drop(target.queue.take_back)
+            return NeverBlocks(target.queue.reenter)
         if target.settings.when_full == "lose":
-            return Drop(partial(self._enter_or_be_lost, target.queue))
+            return NeverBlocks(partial(self._enter_or_be_lost, target.queue))
         return target.queue
 
     def _enter_or_be_lost(self, queue: Queue, job: Job) -> bool:

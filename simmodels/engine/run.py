@@ -9,13 +9,13 @@ from simpy.core import EmptySchedule
 from simmodels import limits
 from simmodels.engine.boundary import RunEnded
 from simmodels.engine.environment import Environment
+from simmodels.engine.progress import MOST_FUTILE_EVENTS, Progress
 from simmodels.engine.replication import Replication
 from simmodels.measure.records import Block
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.workload.plan import Plan
 
 EVENTS_IN_BLOCK = 20_000
-_MOST_IDLE_EVENTS = 300_000  # that bring neither the clock nor the end of the run any nearer
 _EVENTS_PER_VISIT = 10
 
 
@@ -37,25 +37,16 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
 def _blocks(replication: Replication, block_size: int) -> Iterator[Block]:
     """All but the last. SimPy's `run` stops at a time, and this must stop after so much work."""
     env = replication.env
-    plan = replication.plan
     boundary = replication.boundary
+    progress = Progress(replication.plan, boundary)
     step = env.step
-    last_progress = None
-    last_progress_tick = idle_events = 0
     while True:
         # Jobs inside are recorded again in every block, so a crowd makes blocks longer.
-        for _ in repeat(None, block_size + len(boundary.inside)):
+        events = block_size + len(boundary.inside)
+        for _ in repeat(None, events):
             step()
         _finish_instant(replication)
-        plan.check_clock(env.ticks)
-        progress = boundary.still_to_serve or (boundary.arrived, len(boundary.inside))
-        idle_events += block_size
-        if progress != last_progress or env.ticks <= plan.warmup:
-            last_progress = progress
-            last_progress_tick = env.ticks
-            idle_events = 0
-        elif plan.end is None and idle_events > _MOST_IDLE_EVENTS:
-            plan.check_progress(last_progress_tick, env.ticks)
+        progress.check(events)
         yield replication.block(is_last=False)
 
 
@@ -71,13 +62,13 @@ def _finish_instant(replication: Replication) -> None:
     events = 0
     while True:
         plan.check_crowd(len(boundary.inside), env.ticks)
-        if env.peek() > env.ticks:
+        if env.next_tick() > env.ticks:
             return
         env.step()
         events += 1
-        if events > _MOST_IDLE_EVENTS:
+        if events > MOST_FUTILE_EVENTS:
             jobs = present + min(boundary.arrived - arrived_before, most_arrivals)
-            if events > _MOST_IDLE_EVENTS + events_per_job * jobs:
+            if events > MOST_FUTILE_EVENTS + events_per_job * jobs:
                 raise plan.stuck(env.ticks)
 
 

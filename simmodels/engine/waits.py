@@ -23,23 +23,27 @@ class WaitGraph:
         self.owners = {phase.queue: phase for phase in phases}
         self.replication = replication
         self.is_final = is_final
-        self.first_knot: tuple[Deadlock, list[StorePut]] | None = None
+        self.last_knot: tuple[Deadlock, list[StorePut]] | None = None
 
     def check(self, phase: RunningPhase) -> None:
         """Raises Deadlock if this phase waits, in the end, only for phases that wait too."""
         knot = self._knot_from(phase)
         if knot and self.is_final:
             raise self._explain(knot)
-        if knot and not self.first_knot:
+        if knot and not self._standing_deadlock():
             puts = [put for each in knot for put in _blocked_puts(each)]
-            self.first_knot = (self._explain(knot), puts)
+            self.last_knot = (self._explain(knot), puts)
 
     def check_at_end(self) -> None:
-        """Raises the first deadlock, if no user's process ever undid it."""
-        if self.first_knot:
-            deadlock, puts = self.first_knot
-            if not any(put.triggered for put in puts):
-                raise deadlock
+        """Raises a deadlock that no user's process has undone."""
+        if deadlock := self._standing_deadlock():
+            raise deadlock
+
+    def _standing_deadlock(self) -> Deadlock | None:
+        if self.last_knot is None:
+            return None
+        deadlock, puts = self.last_knot
+        return None if any(put.triggered for put in puts) else deadlock
 
     def _knot_from(self, start: RunningPhase) -> set[RunningPhase]:
         awaited: set[RunningPhase] = set()

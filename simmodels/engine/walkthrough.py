@@ -79,7 +79,7 @@ class _Walk:
         name, job = self._next_event()
         same_step = (("", None), ("move", job))
         self.env.step()
-        while self.env.peek() == self.env.ticks and self._next_event() in same_step:
+        while self.env.next_tick() == self.env.ticks and self._next_event() in same_step:
             self.env.step()
         if name in ("", "arrival") and boundary.arrived > arrived:
             return self.state("lost" if self._losses() > losses else "arrival", boundary.arrived)

@@ -10,7 +10,8 @@ class Wear:
 
     def __init__(self, env: simpy.Environment) -> None:
         self.env = env
-        self.life = 0  # the work that is left, once the stretch under way is done
+        # The work that is left once the stretch under way is done; below 0 if it fails before then.
+        self.life = 0
         self.worn_out = env.event()
         self.alarm = Alarm(env)
 
@@ -27,7 +28,7 @@ class Wear:
             self.alarm = Alarm(self.env, "failure").call(self.worn_out.succeed, self.life, STOP)
         self.life -= work
 
-    def take_back(self, work: int) -> None:
+    def refund(self, work: int) -> None:
         """Uncounts work that an interruption has left undone."""
         self.life += work
         if self.life:  # a failure that is due now still happens

@@ -24,6 +24,7 @@ class Jobs(NamedTuple):
     arrived: Integers
     left: Integers
     served: Integers  # 1 if it left by finishing its work
+    outcome: Integers = _ABSENT  # if not served, it was lost unless this says otherwise
     type: Integers = _ABSENT
 
     def stretch(self) -> tuple[Integers, Integers]:

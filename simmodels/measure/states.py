@@ -16,7 +16,8 @@ class State:
     words: str  # for legends and sentences
     colour: str  # these differ in lightness too, for print and for colour-blind readers
     mark: str  # in the step table
-    can_occur: Callable[[Model, int], object]  # by chance, at the phase with this index
+    # Whether a time of 0 at the phase with this index may be mere luck, which widens its interval.
+    can_occur: Callable[[Model, int], object]
     is_by_type: bool = False  # each type of job has the time too
     is_channel_time: bool = True  # the shares of these states add up to 1
 
@@ -36,7 +37,7 @@ RESOURCE_WAIT = State(
 )
 OFF = State("off", "off shift", "#98a3ae", "_", lambda model, k: False, is_channel_time=False)
 
-# A channel that is stopped for several causes is in the state that stands last here.
+# In the order of tables and charts. A channel with several stops is in the last of their states.
 STATES = (BUSY, BLOCKED, STARVED, DOWN, RESOURCE_WAIT, OFF)
 
 # Starved time is what the others leave, so engines do not record it.

@@ -37,7 +37,7 @@ def simulate(
     if every and summary.tallies.periods:
         periods = measure_periods(model, summary.tallies.periods, every)
         result = replace(result, by_period=periods, every=every)
-    never_on = filter(None, (phase.channels_never_on() for phase in model.phases))
+    never_on = filter(None, (phase.unused_channels_warning() for phase in model.phases))
     about_model = data_warnings(model) + [Caution("shifts", text) for text in never_on]
     return replace(result, warnings=about_model + result.warnings + cautions + unreached)
 

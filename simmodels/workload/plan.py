@@ -62,9 +62,11 @@ class Plan:
         """Stops a run that ends by its jobs, if it has long come no nearer to that end."""
         silence = self.clock.time(now - since)
         if silence > _STALLED * longest_silence(self.model):
-            fate = "been served" if self.model.run.jobs else "left the line"
+            fate = (
+                "no job has been served" if self.model.run.jobs else "the line has got no emptier"
+            )
             length = write_time(float(f"{silence:.2g}"), self.model.time_unit)
-            raise self.never_ends(f"no job has {fate} for {length}")
+            raise self.never_ends(f"{fate} for {length}")
 
     def never_ends(self, reason: str) -> Deadlock:
         """The error for a run that will never reach its end."""
@@ -80,9 +82,12 @@ class Plan:
 
     def stuck(self, now: int) -> ModelError:
         """The error for an instant that never ends."""
+        advice = "give the arrivals or the service a time above 0"
+        if self.model.processes:
+            advice += ", and see that each loop in your processes lets time pass"
         return ModelError(
             f"time cannot advance past {self.clock.time(now):,.6g}: jobs keep coming and going "
-            "at that instant; give the arrivals or the service a time above 0"
+            f"at that instant; {advice}"
         )
 
     def out_of_time(self) -> ModelError:

@@ -18,7 +18,7 @@ def test_a_blocked_channel_waits_in_a_put_and_a_starved_one_in_a_get():
     plan = Plan(load(line({"times": [0, 0]}, phase(1), phase(9, 1, 0), phase(1))))
     env = Environment(plan.clock, None)
     first, second, third = Replication(env, plan, 0).phases
-    while env.peek() < plan.clock.ticks(5):
+    while env.peek() < 5:
         env.step()
     put, get = first.channels[0].process.target, third.channels[0].process.target
     assert (type(put), put.resource, put.item.number) == (StorePut, second.queue, 2)

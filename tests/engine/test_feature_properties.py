@@ -13,6 +13,7 @@ import simmodels
 from simmodels.engine import run as engine
 from simmodels.engine.walkthrough import steps
 from simmodels.measure.meter import Meter
+from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.workload.plan import Plan
 
 DURATION = 30
@@ -41,7 +42,7 @@ def _phase(dice, names, k, types):
     choices = {
         "next": _route(dice, names, k),
         "when_full": "lose",
-        "discipline": dice.choice(["lifo", "random", "shortest"]),
+        "discipline": dice.choice(list(DISCIPLINES)[1:]),
         "patience": _law(dice),
         "pick": "first",
         "needs": dice.choice([{"crane": 1}, {"crane": 2}, {"crane": 1, "crew": 1}, {"crew": 1}]),

@@ -20,7 +20,7 @@ STANDSTILLS = {
 
 @pytest.fixture
 def short_instants(monkeypatch):
-    monkeypatch.setattr("simmodels.engine.run._MOST_IDLE_EVENTS", 1000)
+    monkeypatch.setattr("simmodels.engine.run.MOST_FUTILE_EVENTS", 1000)
 
 
 @pytest.mark.usefixtures("short_instants")

@@ -184,12 +184,101 @@ def test_what_a_process_does_is_a_step():
     assert [(s.clock, s.event) for s in steps(Plan(model))][1] == (2, "process")
 
 
+def test_a_second_deadlock_is_found_after_the_first_was_undone():
+    def clear_once(line):
+        yield line.timeout(5)
+        line.abandon((yield line.phases["b"].queue.get()))
+        line.abandon((yield line.phases["a"].queue.get()))
+
+    with pytest.raises(simmodels.Deadlock, match="time 22"):
+        run(LOOP | {"arrivals": at(0, 1, 20, 21), "run": {"duration": 30}}, clear_once)
+
+
+def test_simpys_own_timeout_is_in_the_unit_of_the_model():
+    seen = []
+
+    def ordinary(line):
+        yield simpy.Timeout(line.env, 30)
+        seen.append((line.now, line.env.peek()))
+
+    run(line(at(40), phase(1)), ordinary)
+    assert seen[0] == (30, 40)
+
+
+@pytest.mark.parametrize(("by_the_stopper", "off_time"), [(True, 25), (False, 10)])
+def test_a_restart_ends_the_stops_of_others_only_if_it_has_none_of_its_own(
+    by_the_stopper, off_time
+):
+    def lunch(line):
+        yield line.timeout(5)
+        line.phases["a"].channels[0].stop()
+        yield line.timeout(25)
+        line.phases["a"].channels[0].restart()
+
+    def fitter(line):
+        yield line.timeout(10)
+        if by_the_stopper:
+            line.phases["a"].channels[0].stop("down")
+        yield line.timeout(5)
+        line.phases["a"].channels[0].restart()
+
+    assert run(line(at(0), phase(10), duration=50), lunch, fitter)[0]["a.off_time"] == off_time
+
+
+def test_patience_goes_on_when_a_job_is_moved():
+    def shuffle(line):
+        yield line.timeout(4)
+        queue = line.phases["a"].queue
+        yield queue.put(queue.remove(queue.items[0]))
+
+    _, rows = run(line(at(0, 0), phase(50, patience=5)), shuffle)
+    assert (rows[-1].outcome, rows[-1].left) == ("abandoned", 5)
+
+
+def test_a_new_job_that_finds_no_room_can_be_abandoned():
+    def balk(line):
+        yield line.timeout(1)
+        job = line.new_job()
+        with line.phases["a"].queue.put(job) as request:
+            yield request | line.timeout(2)
+        line.abandon(job)
+
+    found, _ = run(line(at(0), phase(10, 1, 0)), balk)
+    assert [found[name] for name in ("arrived", "served", "abandoned")] == [2, 1, 1]
+
+
+def test_an_urgent_job_preempts_one_that_was_put_at_the_same_instant():
+    def bring(name):
+        def process(line):
+            yield line.timeout(5)
+            yield line.phases["a"].queue.put(line.new_job(name))
+
+        return process
+
+    types = [jobs("low", 90, priority=1), jobs("high", 90)]
+    _, rows = run(
+        line(types, phase(10, preempt="resume"), duration=50), bring("low"), bring("high")
+    )
+    assert [row.left for row in rows] == [25, 15]
+
+
+def test_a_process_that_adds_jobs_for_ever_ends_the_run_with_a_message():
+    with pytest.raises(simmodels.NoAnswer, match="no emptier"):
+        run(line(at(9), phase(10)), extra_work)
+
+
+def put_twice(job, phase):
+    phase.queue.put(job)
+    phase.queue.put(job)
+
+
 MISTAKES = {
     "did you mean 'a'|use one of a": lambda line: line.phases["aa"],
     "is not a job": lambda line: line.phases["a"].queue.put("job"),
-    "still in a queue": lambda line: line.phases["a"].queue.put(line.phases["a"].queue.items[0]),
+    "still at a phase": lambda line: line.phases["a"].queue.put(line.phases["a"].queue.items[0]),
     "not waiting": lambda line: line.phases["a"].queue.remove(line.new_job("x")),
-    "take .* out of a queue": lambda line: line.abandon(line.phases["a"].queue.items[0]),
+    "take it out of a queue": lambda line: line.abandon(line.phases["a"].queue.items[0]),
+    "still at a phase|already waits": lambda line: put_twice(line.new_job("x"), line.phases["a"]),
     "give new_job a type": lambda line: line.new_job(),
     "negative": lambda line: line.timeout(-1),
     "no time_unit": lambda line: line.timeout("8 h"),

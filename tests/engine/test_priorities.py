@@ -10,6 +10,7 @@ from scipy import stats
 import simmodels
 from simmodels.engine.environment import Environment
 from simmodels.engine.replication import Replication
+from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.workload.plan import Plan
 
 
@@ -31,7 +32,7 @@ def test_preemption(preempt, left, busy):
     assert_means(model, {"a.busy_share": busy, "a.wait_total": 0, "a.queue_time": 2})
 
 
-@pytest.mark.parametrize("discipline", ["fifo", "lifo", "random", "shortest"])
+@pytest.mark.parametrize("discipline", DISCIPLINES)
 def test_a_preempted_job_returns_to_the_head_even_of_a_full_queue(discipline):
     model = two_kinds([0, 1], [5], preempt="resume", queue=1, discipline=discipline)
     assert column(model, "a", "left") == [12, 22, 7]

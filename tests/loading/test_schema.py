@@ -10,6 +10,7 @@ from lines import CONFIGS
 
 import simmodels
 from simmodels.loading.schema import model_schema
+from simmodels.model.line.disciplines import DISCIPLINES
 
 SCHEMA = model_schema()
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
@@ -120,5 +121,5 @@ def test_both_accept_an_example_with_its_keys_in_capitals(verdicts):
 
 def test_editors_are_offered_the_choices():
     choices = SCHEMA["$defs"]["Phase"]["properties"]["discipline"]["anyOf"]
-    assert {"enum": ["fifo", "lifo", "random", "shortest"]} in choices
+    assert {"enum": list(DISCIPLINES)} in choices
     assert "min" in SCHEMA["properties"]["time_unit"]["anyOf"][0]["enum"]

@@ -10,7 +10,8 @@ from lines import line, phase
 from scipy import stats
 
 import simmodels
-from simmodels.output import formats, tables
+from simmodels.output import formats
+from simmodels.output.repeating import to_yaml
 
 INF = math.inf
 BINS = stats.rv_histogram(([3, 0, 1], [0, 2, 4, 6]), density=False)
@@ -109,7 +110,7 @@ def test_a_bound_below_zero_only_by_rounding_is_zero(law):
 )
 def test_a_law_can_be_sent_to_a_worker_and_read_back_from_a_report(law):
     model = pickle.loads(pickle.dumps(simmodels.load(model_with(law))))
-    printed = yaml.safe_load(tables.to_yaml(model.document.tree))
+    printed = yaml.safe_load(to_yaml(model.document.tree))
     again = simmodels.load(printed).phases[0].service
     assert again.moments() == pytest.approx(model.phases[0].service.moments())
 

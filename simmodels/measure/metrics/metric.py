@@ -52,7 +52,10 @@ class Outline:
     possible: frozenset[str]  # the tallies that chance could raise above 0
 
     def event(self, tally: str) -> str | None:
-        """The tally, if its being 0 may be mere luck."""
+        """The tally, if its being 0 may be mere luck; `catalog._outline` says which those are.
+
+        A metric that names it as its `event` gets a wider interval when it was seldom seen.
+        """
         return tally if tally in self.possible else None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean, statistics
-from simmodels.measure.records import Jobs, Table
+from simmodels.measure.records import ABANDONED, Jobs, Table
 from simmodels.measure.sheet import Sheet, Totals
 
 
@@ -25,6 +25,8 @@ def count(sheet: Sheet, table: Table[Jobs]) -> None:
     served = window.holds(jobs.left) & (jobs.served > 0)
     sheet.count("arrived", table, window.holds(jobs.arrived))
     sheet.count("served", table, served)
+    if jobs.outcome is not None:
+        sheet.count("abandoned", table, window.holds(jobs.left) & (jobs.outcome == ABANDONED))
     sheet.add_times("time_in_system", table, jobs.left - jobs.arrived, served)
     sheet.add_stays("in_system", table)
 
@@ -32,5 +34,4 @@ def count(sheet: Sheet, table: Table[Jobs]) -> None:
 def derive(totals: Totals, at_phases: Sequence[Totals]) -> None:
     """Adds the tallies that follow from those counted."""
     totals.undefined_without("time_in_system_max", "served")
-    for fate in ("lost", "abandoned"):
-        totals[fate] = sum(phase[fate] for phase in at_phases)
+    totals["lost"] = sum(phase["lost"] for phase in at_phases)

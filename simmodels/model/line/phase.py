@@ -177,7 +177,7 @@ class Phase(Section):
         defaults = type(self).model_fields
         return sorted(key for key in given if getattr(self, key) != defaults[key].default)
 
-    def channels_never_on(self) -> str | None:
+    def unused_channels_warning(self) -> str | None:
         """A warning for the user if the shifts leave some channels off for good."""
         on = self.most_on_shift
         if on == self.channels:

@@ -117,7 +117,7 @@ def _check_added_channels(models: list[Model]) -> None:
         timetables = Counter(shifts for shifts, _ in by_timetable)
         for (shifts, _), phase in by_timetable.items():
             only_channels_vary = len(timetables) == 1 and timetables[shifts] > 1
-            if only_channels_vary and (fault := phase.channels_never_on()):
+            if only_channels_vary and (fault := phase.unused_channels_warning()):
                 raise ModelError(Problem(fault, setting=f"{phase.name}.channels"))
 
 

@@ -1,0 +1,40 @@
+"""Stops a run that ends by its jobs, if it has long come no nearer to that end."""
+
+import math
+
+from simmodels.engine.boundary import Boundary
+from simmodels.workload.plan import Plan
+
+MOST_FUTILE_EVENTS = 300_000  # that bring neither the clock nor the end of the run any nearer
+
+
+class Progress:
+    """Remembers the nearest that the run has been to its end."""
+
+    def __init__(self, plan: Plan, boundary: Boundary) -> None:
+        self.plan = plan
+        self.boundary = boundary
+        self.nearest: tuple[float, ...] = (math.inf,)
+        self.since = 0
+        self.futile_events = 0
+
+    def check(self, events: int) -> None:
+        """Raises if these events, like too many before them, were in vain."""
+        now = self.boundary.env.ticks
+        self.plan.check_clock(now)
+        distance = self._distance()
+        self.futile_events += events
+        if distance < self.nearest or now <= self.plan.warmup:
+            self.nearest = distance
+            self.since = now
+            self.futile_events = 0
+        elif self.plan.end is None and self.futile_events > MOST_FUTILE_EVENTS:
+            self.plan.check_progress(self.since, now)
+
+    def _distance(self) -> tuple[float, ...]:
+        boundary = self.boundary
+        if boundary.still_to_serve:
+            return (boundary.still_to_serve,)
+        # Users' processes may add jobs for ever, so arrivals count only while the sources last.
+        arrivals = -boundary.arrived if boundary.open_sources else 0
+        return (boundary.open_sources, arrivals, len(boundary.inside))
