@@ -1,1 +1,1 @@
-"""Text into values: numbers with units, and YAML with line numbers."""
+"""Turns text into values: numbers with units, and YAML with line numbers."""

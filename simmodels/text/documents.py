@@ -1,4 +1,4 @@
-"""A YAML file, or Python data, as a tree of mappings, lists and text.
+"""Reads a YAML file, or Python data, as a tree of mappings, lists and text.
 
 Scalars stay text, because YAML's own typing reads 1:30 as 90 and 010 as 8.
 """
@@ -30,12 +30,14 @@ _MADE_BY_AN_ESCAPE = re.compile(r"[\x00-\x1f\x85\xa0\u2028\u2029]")
 
 
 def keyword(text: str) -> str:
-    """The one spelling of a key or keyword."""
+    """A key in lower case with underscores, so that `Time Unit` matches `time_unit`."""
     return re.sub(r"[\s-]+", "_", text.strip().casefold())
 
 
 @dataclass(frozen=True)
 class Document:
+    """A model as it was written, with the line of each value for error messages."""
+
     tree: Any
     file: Path | None = None
     lines: Mapping[Location, int] = field(default_factory=dict)
@@ -54,6 +56,7 @@ class Document:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """The content of a file; a ModelError says why if it is unreadable or too large."""
     try:
         with path.open("rb") as file:
             content = None if path.stat().st_size > limit else file.read(limit + 1)
@@ -66,10 +69,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_document(path: Path) -> Document:
+    """Reads a YAML model file, within the limit on its size."""
     return parse_document(read_bytes(path, limits.MODEL_BYTES), path)
 
 
 def parse_document(content: bytes | str, file: Path | None = None) -> Document:
+    """Parses YAML text; a syntax error becomes a ModelError that says how to mend it."""
     builder = _TreeBuilder(file)
     try:
         tree = builder.build(yaml.parse(content, Loader=_LOADER))
@@ -93,9 +98,11 @@ def _explain_syntax(error: yaml.MarkedYAMLError) -> tuple[str, int | None]:
     elif "tab character" in said or "cannot start any token" in said:
         advice = "indent with spaces, not tabs, and quote a value that starts with %, @ or `"
     elif "flow" in said or "quoted scalar" in said:
-        advice, mark = "close the bracket or quote that opens here", error.context_mark or mark
+        advice = "close the bracket or quote that opens here"
+        mark = error.context_mark or mark
     elif "simple key" in said:
-        advice, mark = "write 'key: value', with a space after the colon", error.context_mark
+        advice = "write 'key: value', with a space after the colon"
+        mark = error.context_mark
     else:
         advice = (
             "line up the keys of one section, put a space after each colon, "
@@ -105,14 +112,15 @@ def _explain_syntax(error: yaml.MarkedYAMLError) -> tuple[str, int | None]:
 
 
 class _TreeBuilder:
-    """Builds from parser events, so that limits hold before anything large or deep exists."""
+    """Builds the tree from parser events, so that it can stop at a limit on size or depth."""
 
     def __init__(self, file: Path | None) -> None:
         self.file = str(file) if file else None
         self.lines: dict[Location, int] = {}
         self.problems: list[Problem] = []
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
-        self.values = self.deepest = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, its size and its depth
+        self.values = 0
+        self.deepest = 0
 
     def error(self, message: str, line: int | None) -> ModelError:
         return ModelError(Problem(message, self.file, line))
@@ -140,7 +148,9 @@ class _TreeBuilder:
             value, size, height = self.anchors[event.anchor]
             self.count(size, len(location) + height, line)
             return value
-        values, deepest, self.deepest = self.values, self.deepest, 0
+        values_before = self.values
+        deepest_before = self.deepest
+        self.deepest = 0
         self.count(1, len(location), line)
         if isinstance(event, yaml.ScalarEvent):
             value = event.value
@@ -152,8 +162,9 @@ class _TreeBuilder:
         else:
             value = [self.node(item, (*location, i)) for i, item in enumerate(self.children())]
         if event.anchor:
-            self.anchors[event.anchor] = value, self.values - values, self.deepest - len(location)
-        self.deepest = max(self.deepest, deepest)
+            size = self.values - values_before
+            self.anchors[event.anchor] = (value, size, self.deepest - len(location))
+        self.deepest = max(self.deepest, deepest_before)
         return value
 
     def count(self, values: int, depth: int, line: int) -> None:
@@ -174,12 +185,14 @@ class _TreeBuilder:
             line = event.start_mark.line + 1
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.error("a key must be a plain word", line)
-            key, place = event.value, (*location, keyword(event.value))
+            key = event.value
+            place = (*location, keyword(key))
             first_line = self.lines.get(place)
             self.lines[place] = line
             value = self.node(next(self.events), place)
             if in_braces and value == "" and key[:1].isdigit() and isinstance(previous, str):
-                typed, meant = f"{previous},{key}", f"{previous}.{key}"
+                typed = f"{previous},{key}"
+                meant = f"{previous}.{key}"
                 message = f"inside {{...}} a comma separates; for {quote(typed)} write {meant}"
                 self.problems.append(Problem(message, self.file, line))
             elif first_line:

@@ -1,4 +1,4 @@
-"""Numbers, lengths of time and rates, as people type them.
+"""Reads numbers, lengths of time and rates, as people type them.
 
 Values are exact fractions. Text that cannot be read raises a ValueError that says how to mend it.
 """
@@ -39,6 +39,7 @@ _RATE = re.compile(r"(.+?)\s*(?:/|\s(?:per|an?|в)\s)\s*([\d.,]*\s*[^\W\d_]+\.?)
 
 
 def tidy(text: str) -> str:
+    """Text in lower case, with single spaces and plain minus signs and apostrophes."""
     if len(text) > _LONGEST_TEXT:
         raise ValueError(f"{quote(text)} is too long for one value")
     if not text.isascii():
@@ -48,6 +49,7 @@ def tidy(text: str) -> str:
 
 
 def is_unlimited(text: str) -> bool:
+    """Whether the text is a word for no limit, such as `unlimited` or `inf`."""
     return tidy(text) in _UNLIMITED
 
 
@@ -57,6 +59,7 @@ def could_be_thousands(text: str) -> bool:
 
 
 def read_number(text: str) -> Fraction:
+    """Reads a number such as 1.5, 1,5, 1e6, 1/3 or 20%."""
     number = tidy(text)
     if number.endswith("%"):
         return _read_decimal(number[:-1].strip()) / 100
@@ -73,7 +76,8 @@ def _read_decimal(text: str) -> Fraction:
     if not _DECIMAL.fullmatch(text):
         grouped = _GROUPED.fullmatch(text)
         if grouped and text.count(",") == 1 and grouped[2] == "," and not grouped[3]:
-            whole, decimal = text.replace(",", ""), text.replace(",", ".").rstrip("0").rstrip(".")
+            whole = text.replace(",", "")
+            decimal = text.replace(",", ".").rstrip("0").rstrip(".")
             raise ValueError(f"{quote(text)} is ambiguous; write {whole} or {decimal}")
         if grouped:
             plain = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
@@ -88,6 +92,7 @@ def _read_decimal(text: str) -> Fraction:
 
 
 def read_unit(text: str) -> str:
+    """The short name of a unit of time in any spelling: `hours` gives `h`."""
     word = tidy(text).rstrip(".")
     if word == "m":
         raise ValueError("'m' is ambiguous; write min or ms")
@@ -97,6 +102,7 @@ def read_unit(text: str) -> str:
 
 
 def convert(amount: Fraction, unit: str, time_unit: str | None, text: str) -> Fraction:
+    """An amount of `unit` in the model's `time_unit`. An error quotes `text`, as it was typed."""
     if time_unit is None:
         raise ValueError(
             f"{quote(text)} has a unit, but there is no time_unit; "
@@ -106,12 +112,14 @@ def convert(amount: Fraction, unit: str, time_unit: str | None, text: str) -> Fr
 
 
 def read_time(text: str, time_unit: str | None) -> Fraction:
-    """A length of time, in `time_unit`."""
+    """Reads a length of time such as 5, 90 s, 1 h 30 min or 0:01:30, in `time_unit`."""
     time = tidy(text)
     if _DECIMAL.fullmatch(time):
         return _read_decimal(time)
     if clock := _CLOCK.fullmatch(time):
-        big, small, seconds = int(clock[1]), int(clock[2]), clock[3]
+        big = int(clock[1])
+        small = int(clock[2])
+        seconds = clock[3]
         if seconds is None:
             raise ValueError(
                 f"{quote(text)} is ambiguous as a length of time; "
@@ -144,6 +152,7 @@ def last_unit(text: str) -> str | None:
 
 
 def is_rate(text: str) -> bool:
+    """Whether the text is an amount per unit of time, such as 5/h."""
     return _RATE.fullmatch(tidy(text)) is not None
 
 
