@@ -1,4 +1,4 @@
-"""Cells of a data file as text, and what they look like before they are read."""
+"""The cells of a data file as text, and tests of what they seem to hold."""
 
 import re
 from typing import NamedTuple
@@ -10,8 +10,15 @@ Row = tuple[int, list[str]]  # the line number, and the cells
 
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+MIDNIGHT = r"[ T]0?0:00[:0.Z]*"
 _WORD = "|".join([*UNITS, MONTH, "t|z|utc|gmt|[ap]|[ap]?m|e|st|nd|rd|th"])
 _VALUE = re.compile(rf"(?:{WEEKDAY})?(?:{MONTH})?\W*\d(?:[\W\d_]|(?:{_WORD})(?![^\W\d_]))*+", re.I)
+_DATE = re.compile(
+    rf"({WEEKDAY})?(\d+[/-]\d+[/-]\d+|\d\d?/\d\d?|20\d\d\.?[01]\d\.?[0-3]\d|{MONTH}\W+\d[\w ,]*"
+    rf"|(?!0+\.)[0-3]?\d\. ?(0?[1-9]|1[0-2])\. ?\d*\.?|\d\w*\W+({MONTH}\W*\d*|\D{{3,}}\d{{4}}))"
+    rf"({MIDNIGHT})?",
+    re.I,
+)
 
 
 class Cells(NamedTuple):
@@ -21,7 +28,7 @@ class Cells(NamedTuple):
     lines: list[int]
     width: int
 
-    def doubt(self, text: str, problem: str) -> ValueError:
+    def error(self, text: str, problem: str) -> ValueError:
         """An error that names a cell and the first line that holds it."""
         line = self.lines[self.texts.index(text) // self.width]
         return ValueError(f"line {line}: {quote(text)} {problem}")
@@ -30,3 +37,11 @@ class Cells(NamedTuple):
 def has_value(*cells: str) -> bool:
     """Whether any cell looks like a number, a length of time or a stamp, and not like a heading."""
     return any(_VALUE.fullmatch(cell.strip()[:100]) for cell in cells[:50])
+
+
+def holds_dates(heading: str, *cells: str) -> bool:
+    """Whether a column looks like dates with no time of day, or like numbers of days."""
+    values = [cell[:50] for cell in cells if re.search(r"\d", cell)]
+    counts_days = heading.casefold() in ("date", "day")
+    dates = [text for text in values if _DATE.fullmatch(text) or (counts_days and text.isdecimal())]
+    return len(dates) > 0.7 * len(values)

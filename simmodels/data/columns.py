@@ -1,4 +1,4 @@
-"""The wanted columns of a table, found below any title."""
+"""Finds the header of a table, below any title, and takes the wanted columns."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,7 @@ from itertools import chain, islice
 from statistics import mode
 from typing import NamedTuple
 
-from simmodels.data.cells import Cells, Row, has_value
-from simmodels.data.dates import holds_dates
+from simmodels.data.cells import Cells, Row, has_value, holds_dates
 from simmodels.data.notes import Notes
 from simmodels.data.suspects import SUMMARY_LABEL
 from simmodels.errors import quote, suggest
@@ -15,14 +14,13 @@ from simmodels.text.quantities import UNITS, tidy
 
 
 class Columns(NamedTuple):
-    """What was taken from a table."""
+    """The wanted cells of a table, and what the rest of each row says about them."""
 
     heading: str  # of the first wanted column
     cells: Cells
-    dates: dict[str, list[str]]  # other columns that may hold the day, by name
+    days: dict[str, list[str]]  # other columns that may hold the day, by name
     labels: dict[int, str]  # such as Total, by the index of the row that they begin
     is_numbered: bool  # whether rows begin with a value, and not with a name
-    too_wide: list[int]  # the lines that have more cells than there are headings
 
 
 def pick_columns(
@@ -36,7 +34,7 @@ def pick_columns(
         raise ValueError("there are no data")
     width = min(max(len(header), *map(len, body)), 1000)
     tops = [[cells[i] if i < len(cells) else "" for cells in [header, *body]] for i in range(width)]
-    indices = [_index(name, tops) for name in [*wanted, *map(str.strip, dates or ())]]
+    indices = [_find_column(name, tops) for name in [*wanted, *map(str.strip, dates or ())]]
     if len(set(indices)) < len(indices):
         raise ValueError("one column is given twice; start, end and date each need their own")
     if dates is None:
@@ -48,18 +46,21 @@ def pick_columns(
     cells = Cells([], [], len(wanted))
     days: dict[str, list[str]] = {f"{i + 1} ({tops[i][0]})": [] for i in indices[len(wanted) :]}
     targets = list(zip(indices, [cells.texts] * len(wanted) + list(days.values()), strict=True))
-    is_numbered = sum(has_value(next(filter(None, row))) for row in body) * 2 > len(body)
-    found = Columns(heading, cells, days, {}, is_numbered, [])
+    labels = {}
+    too_wide = []
     for line, row in chain(head[start:], rows):
         if len(row) > len(header) > 0 and "".join(row[len(header) :]).strip():
-            found.too_wide.append(line)
+            too_wide.append(line)
             continue
         if label := SUMMARY_LABEL.fullmatch(row[0] or next(filter(None, row))):
-            found.labels[len(cells.lines)] = label[0]
+            labels[len(cells.lines)] = label[0]
         cells.lines.append(line)
         for index, texts in targets:
             texts.append(row[index].strip() if index < len(row) else "")
-    return found
+    notes.add("left out", too_wide, "more cells than headings; quote any separator")
+    notes.require_rows(len(cells.lines), faults=len(too_wide))
+    is_numbered = sum(has_value(next(filter(None, row))) for row in body) * 2 > len(body)
+    return Columns(heading, cells, days, labels, is_numbered)
 
 
 def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, list[str]]:
@@ -94,8 +95,8 @@ def _matches(name: str, header: list[str]) -> list[int]:
     return exact or [i for i, cell in enumerate(bare) if cell == plain(name)]
 
 
-def _index(name: str | None, tops: list[list[str]]) -> int:
-    """`tops` holds the heading and the first cells of each column."""
+def _find_column(name: str | None, tops: list[list[str]]) -> int:
+    """The index of a column. `tops` holds the heading and the first cells of each."""
     header = [top[0] for top in tops]
     choice = f"number it from 1 to {len(tops)}"
     choice = suggest(name or "", filter(None, header)) if any(header) else choice

@@ -1,4 +1,4 @@
-"""Cells as lengths of time. What one cell leaves ambiguous, the rest or the heading may settle."""
+"""Reads cells as lengths of time, such as 1.5, 1,5, 90 s or 0:01:30."""
 
 import re
 from contextlib import suppress
@@ -16,14 +16,14 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[+-]?(?:\d*|[\d ']+|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+")
 # h:mm:ss, perhaps after a count of days, as Python and pandas write lengths of time.
 _DURATION = re.compile(r"(?:(\d{1,6}) [Dd]ays?,? )?(\d{1,9})([:.])([0-5]\d)\3([0-5]\d(?:[.,]\d+)?)")
+# The end of a heading, after a bracket, a comma, a slash or "in".
+_ASIDE = re.compile(r"(?:[(（\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)")
 
 
 def unit_in_heading(heading: str) -> str | None:
     """The unit that a heading names or, in quotes, the words that seem to name an unknown one."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:150]).casefold().strip(" .")
-    if aside := re.search(
-        r"(?:[(（\[,/]|^(?!.*(?:time|wait)).*\bin )([^)\]]*[^\W\d][^)\]]*)", text
-    ):
+    if aside := _ASIDE.search(text):
         words = [] if re.search(r"\d", aside[1]) else re.findall(r"\w+", aside[1])  # not 1/100 min
         return next((UNITS[word] for word in words if word in UNITS), quote(aside[1]))
     words = re.findall(r"seconds|minutes|hours|(?<=_)[^\W_]+$|[^\W_]{3,}$", text)
@@ -50,14 +50,9 @@ def read_lengths(
         example = cells.texts[bare.argmax()]
         if time_unit and (named := unit_in_heading(heading)) not in (None, time_unit):
             problem = f"may not be in {time_unit}: the heading {quote(heading)} suggests {named}"
-            raise cells.doubt(example, f"{problem}; say which with 'unit'")
-        parts, wholes = np.modf(values[bare])
-        # So many different hundredths are all under .60 by chance once in 500 times.
-        if parts.max() < 0.595 and np.ptp(wholes) > 1 and len(np.unique(parts.round(6))) >= 12:
-            advice = "give 'format' (--stamp-format) as '%M.%S' or '%H.%M', or 'unit' for decimals"
-            raise cells.doubt(example, f"may be minutes and seconds, as none reaches .60; {advice}")
+            raise cells.error(example, f"{problem}; say which with 'unit'")
         if in_seconds.any() and not time_unit:
-            raise cells.doubt(example, "has no unit, though other times do; give its 'unit'")
+            raise cells.error(example, "has no unit, though other times do; give its 'unit'")
     if not in_seconds.any():
         return values, unit
     return np.where(in_seconds, values, values * float(SECONDS[unit or time_unit or "s"])), "s"
@@ -73,7 +68,7 @@ def _decimal_mark(cells: Cells) -> str:
     for text in cells.texts:
         if (grouped := _THOUSANDS.fullmatch(text)) and grouped[1] in marks:
             advice = f"write it as {text.replace(grouped[1], '')} or {text.replace(',', '.')}0"
-            raise cells.doubt(text, f"may have decimals or a thousands separator; {advice}")
+            raise cells.error(text, f"may have decimals or a thousands separator; {advice}")
     return "."
 
 
@@ -81,7 +76,7 @@ def _read_length(text: str, cells: Cells, mark: str, unit: str | None) -> tuple[
     """The number, and whether the cell named a unit, so that the number is in seconds."""
     if grouped := _THOUSANDS.fullmatch(text):
         if grouped[1] == "." and mark == ",":
-            raise cells.doubt(text, "is ambiguous among decimal commas; use one decimal mark")
+            raise cells.error(text, "is ambiguous among decimal commas; use one decimal mark")
         return float(text.replace(",", "")), False
     if clock := _DURATION.fullmatch(text):
         days, hours, _, minutes, seconds = clock.groups("0")
@@ -90,7 +85,7 @@ def _read_length(text: str, cells: Cells, mark: str, unit: str | None) -> tuple[
     if pair := re.fullmatch(r"(\d{1,9}):([0-5]\d(\.\d+)?)", text.replace(",", ".")):
         if unit not in ("h", "min") and not pair[3]:
             advice = "give the unit as h (for h:mm) or min (for m:ss), or use start, end or gaps"
-            raise cells.doubt(text, f"is ambiguous as a length of time; {advice}")
+            raise cells.error(text, f"is ambiguous as a length of time; {advice}")
         return (int(pair[1]) * 60 + float(pair[2])) * (60 if unit == "h" else 1), True
     with suppress(ValueError):
         return nan if "%" in text or "/" in text else float(read_number(text)), False

@@ -9,7 +9,7 @@ _MOST_LINES_NAMED = 10
 
 
 class Notes:
-    """Sentences such as "log.csv: left out lines 3, 8: an empty cell"."""
+    """Collects sentences such as "log.csv: left out lines 3, 8: an empty cell"."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -24,3 +24,8 @@ class Notes:
             named += f" and {len(numbers) - _MOST_LINES_NAMED:,} more"
         shown = f" ({quote(example)})" if example else ""
         self.sentences += (f"{self.file.name}: {action} line{named}: {reason}{shown}",)
+
+    def require_rows(self, good: int, faults: int = 0) -> None:
+        """Refuses a file with no good rows, or with fewer than it has faults."""
+        if good < max(faults, 1):
+            raise ValueError("; ".join(["too few rows can be used", *self.sentences]))

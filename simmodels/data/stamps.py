@@ -1,16 +1,18 @@
-"""Cells as moments. What one cell leaves ambiguous, the rest or a `strptime` pattern may settle."""
+"""Reads cells as stamps: clock times, with or without a date and a zone."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache, partial
+from itertools import accumulate
 from math import nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from simmodels.arrays import Floats
-from simmodels.data.cells import MONTH, WEEKDAY, Cells
+from simmodels.data.cells import MIDNIGHT, MONTH, WEEKDAY, Cells
 
 SECOND = 10**6
 HOUR = 3600 * SECOND
@@ -25,10 +27,10 @@ _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a ran
 )
 _NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*([et][+-]?\d+)?(\s*(?![ap]m)[^\W\d_]+)?", re.I)
 _CLOCKS = ["%H %M %S", "%H %M", "%H", "%I %M %S %p", "%I %M %p", "%I %p"]
-_DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d"]
-_ORDERS = [["%d %m %Y", "%d %m %y"], ["%m %d %Y", "%m %d %y"], ["%y %m %d"]]
-_LIKE_NUMBERS = {  # a date or a leading zero shows that these are stamps
-    "%Y%m%d%H%M%S": r"20\d\d[01]\d[0-3]\d(T?\d{4}(\d\d)?)?",
+_DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%Y%m%d"]
+_YEAR_1901 = -25_202 * DAY  # strptime puts a date with no year in 1900
+_COMPACT = re.compile(r"20\d\d[01]\d[0-3]\d(T?\d{4}(\d\d)?)?")
+_LIKE_NUMBERS = {  # only a leading zero shows that these are clock times
     "%H%M": r"(([01]?\d|2[0-3])?[0-5])?\d",
     "%H%M%S": r"([01]?\d|2[0-3])[0-5]\d[0-5]\d",
     "%H.%M": r"([01]?\d|2[0-3])([.,][0-5]\d?)?",
@@ -38,45 +40,68 @@ _COUNTED_DATES = {"d": (36_526, 55_000, 25_569), "s": (1e9, 2.6e9, 0), "ms": (1e
 
 
 class Stamps(NamedTuple):
-    """Microseconds since 1970 or, with no date, since midnight; NaN where a cell is no stamp."""
+    """Local microseconds since 1970 or, with no date, since midnight; NaN for a faulty cell."""
 
     times: Floats
     has_date: bool
-    zones: Floats | float = 0  # how far the clock that was read is ahead of these times
+
+
+def short_way_round(steps: Floats, has_date: bool) -> Floats:
+    """Steps between stamps. With no dates, 23:50 to 0:10 is 20 minutes forward."""
+    return steps if has_date else (steps + DAY / 2) % DAY - DAY / 2
 
 
 def read_stamps(cells: Cells, unit: str | None, pattern: str | None) -> Stamps | None:
-    """None if the stamps are plain numbers: times since some origin."""
-    sample = [text for text in cells.texts[:20_000] if len(text) < 100 and re.search(r"\d", text)]
-    numbers = list(filter(_NUMBER.fullmatch, sample))
-    are_numbers = len(numbers) * 2 > len(sample)
-    if pattern and (are_numbers or re.search("%[HIMS]", pattern)):
+    """Reads stamps, or gives None if they are plain numbers: times since some origin."""
+    if pattern:
         return _by_pattern(cells.texts, pattern)
-    if not are_numbers:
-        return _by_parts(cells, pattern)
+    sample = [text for text in cells.texts[:20_000] if len(text) < 100 and re.search(r"\d", text)]
+    if late := [text for text in sample if re.fullmatch(r"(2[5-9]|[3-9]\d):\d\d", text)]:
+        raise cells.error(late[0], f"may be m:ss or h:mm; {GIVE_FORMAT} as '%M:%S', or add :00")
+    if sample and all(re.fullmatch(r"[0-3]?\d\.(0[1-9]|1[0-2])\.\d\d", text) for text in sample):
+        advice = f"{GIVE_FORMAT} as '%d.%m.%y' or '%H.%M.%S'"
+        raise cells.error(sample[0], f"may be a date or a clock; {advice}")
+    numbers = list(filter(_NUMBER.fullmatch, sample))
+    if len(numbers) * 2 <= len(sample):
+        return _by_parts(cells)
     for name, (least, most, zero) in _COUNTED_DATES.items():
         if unit in (None, name) and np.mean([least <= _number(n) <= most for n in numbers]) > 0.9:
             if unit is None:
                 advice = f"if so give the unit as {name}, and otherwise give their unit"
-                raise cells.doubt(numbers[0], f"may be a date saved as a number; {advice}")
+                raise cells.error(numbers[0], f"may be a date saved as a number; {advice}")
             counts = _each(_number, cells.texts) - zero  # days are seldom saved exactly
             seconds = {"d": (counts * 86_400).round(), "s": counts, "ms": counts / 1000}[name]
             return Stamps((seconds * SECOND).round(), True)
+    if np.mean([bool(_COMPACT.fullmatch(text)) for text in numbers]) >= 0.9:
+        return _by_pattern([t.replace("T", "").ljust(14, "0") for t in cells.texts], "%Y%m%d%H%M%S")
     for pattern, form in _LIKE_NUMBERS.items():
         alike = [text for text in numbers if re.fullmatch(form, text)]
         telling = [text for text in alike if re.search(r"\d{3}|[.,]\d\d", text)]
-        if len(alike) < 0.9 * len(numbers) or len(telling) < (
-            1 if "." in pattern else len(numbers) / 2
-        ):
+        enough = 1 if "." in pattern else len(numbers) / 2
+        if unit or len(alike) < 0.9 * len(numbers) or len(telling) < enough:
             continue
-        if "%Y" in pattern:
-            return _by_pattern([t.replace("T", "").ljust(14, "0") for t in cells.texts], pattern)
-        if not unit and any(re.match(r"0\d", text) for text in telling):
+        if any(re.match(r"0\d", text) for text in telling):
             return _by_pattern(cells.texts, pattern)
-        if not unit:
-            advice = f"{GIVE_FORMAT} as '{pattern}' for a clock, or 'unit' for numbers"
-            raise cells.doubt(telling[0], f"may be a clock time or a plain number; {advice}")
+        advice = f"{GIVE_FORMAT} as '{pattern}' for a clock, or 'unit' for numbers"
+        raise cells.error(telling[0], f"may be a clock time or a plain number; {advice}")
     return None
+
+
+def on_days(clocks: Stamps, cells: Cells, columns: list[tuple[str, ...]], pattern: str) -> Stamps:
+    """Puts clock times on the days that other columns give, one for each column of `cells`."""
+    # A sheet may give each date only on the first of its rows.
+    rows = accumulate(zip(*columns, strict=True), lambda above, row: row if any(row) else above)
+    texts = [text for row in rows for text in row]
+    if pattern:
+        days = _by_pattern(texts, pattern).times
+    elif re.fullmatch(r"\d{1,5}", texts[0]):
+        days = _each(_number, texts) * DAY
+    else:
+        at_midnight = cache(lambda text: re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1))
+        days = _by_parts(cells._replace(texts=list(map(at_midnight, texts)))).times
+    if np.isnan(days).mean() > 0.5 or (days > 2**60).any():
+        raise cells.error(cells.texts[0], f"has no date; {GIVE_FORMAT}, or 'date' as none")
+    return Stamps(days + clocks.times, True)
 
 
 def _by_pattern(texts: list[str], pattern: str) -> Stamps:
@@ -92,59 +117,47 @@ def _by_pattern(texts: list[str], pattern: str) -> Stamps:
     except (ValueError, re.error) as error:
         raise ValueError(f"'format' is no strptime pattern: {error}") from None
     times = np.where(moments.isna(), nan, moments.as_unit("us").astype(np.int64))
-    zones = _each(_read_zone, [text[-6:] for text in texts]) if "%z" in pattern else 0
+    if "%z" in pattern:
+        times += _read_zone(texts[np.nan_to_num(times, nan=np.inf).argmin()])
     has_date = bool(re.search("%[djcx]", pattern))
-    return Stamps(times if has_date else times % DAY, has_date, zones)
+    return Stamps(times if has_date else times % DAY, has_date)
 
 
-def _by_parts(cells: Cells, day_pattern: str | None) -> Stamps:
+def _by_parts(cells: Cells) -> Stamps:
     matches = zip(map(_PARTS.fullmatch, cells.texts), cells.texts, strict=True)
     split = [found.groups("") if found else (text, "", "", "", "") for found, text in matches]
-    days, clocks, fractions, halves, zone_names = np.array(split, dtype=object).T
-    zones = _each(_read_zone, zone_names)
-    times = _each(_read_clock, clocks + halves) - zones
+    days, clocks, fractions, halves, zones = np.array(split, dtype=object).T
+    times = _each(_read_clock, clocks + halves) - _each(_read_zone, zones)
     times += _each(lambda digits: round(float(f"0.{digits}") * SECOND), fractions)
-    dates = _each(lambda text: _read_day(text, day_pattern), days).T
+    dates = np.array([_each(partial(_read_day, order), days) for order in ("%d %m", "%m %d")])
     is_stamp = ~np.isnan(times) & np.where(days != "", ~np.isnan(dates).all(axis=0), clocks != "")
     # A stamp with no date, or no zone, cannot be set against those that have one.
-    forms = 2 * (days != "") + (zone_names != "")
+    forms = 2 * (days != "") + (zones != "")
     usual = np.bincount(forms[is_stamp], minlength=1).argmax()
     times[~is_stamp | (forms != usual)] = nan
-    if usual >= 2:
-        return Stamps(_settle_dates(cells, dates + times), True, zones)
-    different = set(clocks[is_stamp])
-    if late := [text for text in different if re.fullmatch(r"(2[5-9]|[3-9]\d):\d\d", text)]:
-        text = cells.texts[np.argmax(clocks == min(late))]
-        raise cells.doubt(text, f"may be m:ss or h:mm; {GIVE_FORMAT} as '%M:%S', or add :00")
-    if different and all(text.count(".") == 2 and _read_day(text)[0] > 0 for text in different):
-        if day_pattern:
-            return _by_pattern(cells.texts, day_pattern)
-        advice = f"{GIVE_FORMAT} as '%d.%m.%y' or '%H.%M.%S'"
-        raise cells.doubt(cells.texts[is_stamp.argmax()], f"may be a date or a clock; {advice}")
-    return Stamps(times, False, zones)
+    has_date = bool(usual >= 2)
+    if has_date:
+        times = _settle_dates(cells, dates + times)
+    return Stamps(times + _read_zone(zones[np.nan_to_num(times, nan=np.inf).argmin()]), has_date)
 
 
 def _settle_dates(cells: Cells, readings: Floats) -> Floats:
     """The day-first or the month-first reading, if the column leaves no doubt that matters."""
-    is_read = ~np.isnan(readings[:2]).all(axis=0)
-    kept = [times for times in readings[:2] if not np.isnan(times[is_read]).any()]
-    # A two-digit year comes last, unless the stamps would lie closer together if it came first.
-    if is_read.any() and all(np.ptp(readings[2, is_read]) < np.ptp(t[is_read]) for t in kept):
-        kept = []
+    is_read = ~np.isnan(readings).all(axis=0)
+    kept = [times for times in readings if not np.isnan(times[is_read]).any()]
     steps = [np.diff(t.reshape(-1, 2) if cells.width > 1 else t[is_read]) for t in kept]
     if not kept or not np.array_equal(steps[0], steps[-1], equal_nan=True):
-        text = cells.texts[np.argmax(is_read & (np.ptp(readings, axis=0) != 0))]
-        advice = f"{GIVE_FORMAT} as '%d/%m/%Y', '%m/%d/%Y' or '%y/%m/%d'"
-        raise cells.doubt(text, f"may be day/month or month/day, or begin with the year; {advice}")
+        text = cells.texts[np.argmax(is_read & (readings[0] != readings[1]))]
+        advice = f"{GIVE_FORMAT}, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"
+        raise cells.error(text, f"may be day/month or month/day; {advice}")
+    if np.nanmin(kept[0]) < _YEAR_1901 and np.ptp(kept[0][is_read]) > 180 * DAY:
+        raise ValueError("the dates have no year, and may pass New Year; add the years")
     return kept[0]
 
 
-def _each(read: Callable[[str], Any], texts: Any) -> Floats:
+def _each(read: Callable[[str], float], texts: Iterable[str]) -> Floats:
     """Reads each different text once."""
-    import pandas as pd
-
-    codes, different = pd.factorize(np.asarray(texts, dtype=object))
-    return np.array([read(text) for text in different], dtype=float)[codes]
+    return np.fromiter(map(cache(read), texts), dtype=float)
 
 
 def _number(text: str) -> float:
@@ -153,7 +166,7 @@ def _number(text: str) -> float:
 
 def _parse(words: list[str], patterns: list[str]) -> float:
     for pattern in patterns:
-        with suppress(ValueError, re.error):
+        with suppress(ValueError):
             moment = datetime.strptime(" ".join(words), pattern)
             return moment.replace(tzinfo=UTC).timestamp() * SECOND
     return nan
@@ -172,13 +185,10 @@ def _read_clock(text: str) -> float:
     return days * DAY + _parse([str(hour), *rest], _CLOCKS) % DAY
 
 
-def _read_day(text: str, pattern: str | None = None) -> list[float]:
-    """The date if the day comes first, if the month does, and if the year does."""
+def _read_day(order: str, text: str) -> float:
+    """A date, with its day and month in this order unless its form shows another."""
     bare = re.sub(rf"{WEEKDAY}|(?<=\d)(st|nd|rd|th)| at$|[ T]$", "", text[:100], flags=re.I)
     words = re.findall(r"\d+|[^\W\d_]+", re.sub(MONTH, lambda name: name[0][:3], bare, flags=re.I))
-    words += ["1900"] * (len(words) == 2)  # strptime's own stand-in for a missing year
-    orders = [_ORDERS[0], _ORDERS[0], _ORDERS[2]] if "." in bare else _ORDERS
-    if pattern:  # only its order counts
-        order = " ".join([*re.findall("%[dmbyY]", pattern.replace("%B", "%b")), "%Y"][:3])
-        orders = [[order, order.replace("y", "Y"), order.replace("Y", "y")]] * 3
-    return [_parse(words, order + _DAYS) for order in orders]
+    words += ["1900"] * (len(words) == 2)
+    order = "%d %m" if "." in bare else order
+    return _parse(words, [f"{order} %Y", f"{order} %y", *_DAYS])

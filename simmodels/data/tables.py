@@ -1,4 +1,4 @@
-"""A CSV, TSV, text or xlsx file as numbered rows of text."""
+"""Reads a CSV, TSV, text or xlsx file as numbered rows of text."""
 
 import csv
 import io
@@ -43,21 +43,21 @@ def _split(lines: io.StringIO, columns: int) -> Iterator[Row]:
     body = [line for line in sample if re.search(r"\d", line)]
     body = body[len(body) // 4 :] or sample  # titles may hold digits too
     for separator in "\t;|,":
-        is_usual = _usual(re.sub(r'"[^"]*"', "", line).split(separator) for line in body) > 1
-        if is_usual and (separator != "," or _commas_separate(sample, body, columns)):
+        width = _usual_width(re.sub(r'"[^"]*"', "", line).split(separator) for line in body)
+        if width > 1 and (separator != "," or _commas_separate(sample, body, columns)):
             return _delimited(lines, separator)
     cells = [line.strip('"') for line in body]
     alone = [has_value(c) and not _TWO_NUMBERS.match(c) for c in cells]
     if columns == 1 and sum(alone) * 2 >= len(alone):
         return ((n, [line.strip().strip('"')]) for n, line in enumerate(lines, 1))
-    gap = re.compile(r"\s{2,}" if _usual(line.split("  ") for line in body) > 1 else _ANY_GAP)
-    width = _usual(map(gap.split, body))
+    gap = re.compile(r"\s{2,}" if _usual_width(c.split("  ") for c in body) > 1 else _ANY_GAP)
+    width = _usual_width(map(gap.split, body))
     rows = enumerate((gap.split(line.strip()) for line in lines), 1)
     # An empty cell leaves no trace between spaces, so the cells of such a row cannot be placed.
     return ((n, c if len(c) == width or not has_value(*c) else [" | ".join(c)]) for n, c in rows)
 
 
-def _usual(rows: Iterable[list[str]]) -> int:
+def _usual_width(rows: Iterable[list[str]]) -> int:
     return max(multimode(map(len, rows)), default=1)
 
 

@@ -1,4 +1,4 @@
-"""A sheet of a workbook as numbered rows of text."""
+"""Reads a sheet of a workbook as numbered rows of text."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""Columns that a model replays from data files, kept row by row together and on one clock."""
+"""Lines up the columns that a model replays from data files: the same rows, and one time 0."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from simmodels.data.notes import Notes
 from simmodels.data.observations import Observations
 from simmodels.data.series import Series
 from simmodels.data.stamps import DAY
-from simmodels.model.data_file import observe
+from simmodels.model.data_file import read_section
 from simmodels.model.fields import same_name
 from simmodels.model.paths import entry
 from simmodels.model.sections import Mistake, Scope
@@ -35,6 +35,7 @@ class _Replay:
 
     @property
     def is_arrivals(self) -> bool:
+        """Whether the column says when jobs arrive."""
         return self.location[:1] == ("arrivals",)
 
 
@@ -79,18 +80,19 @@ def _find_replays(tree: Any, scope: Scope) -> Iterator[_Replay]:
             continue
         keys = {key: value for key, value in node.items() if is_log or keyword(key) != "dist"}
         with suppress(ValueError):  # it is reported when the model is read
-            data = observe(keys, scope, is_log)
+            data = read_section(keys, scope, is_log)
             sheet = (data.times.file and data.times.file.resolve(), entry(node, "sheet"))
             has_first = entry(parents.get(location[:-1]), "first") is not None
             yield _Replay(location, data, sheet, job_type and same_name(str(job_type)), has_first)
 
 
 def _has_timetable(tree: Any) -> bool:
+    """Whether the time of day matters, because shifts or rates change with it."""
     return any(location[-1:] in (("shifts",), ("rate",)) for _, location, _ in _sections(tree))
 
 
 def _from_time_zero(log: _Replay, replays: list[_Replay], has_timetable: bool) -> _Replay:
-    """Logs of the same days share their time 0, which with a timetable is a midnight."""
+    """Counts a log from the time 0 of all logs of those days: with a timetable, a midnight."""
     if (first := log.data.first) is None:
         return log
     zero = first
@@ -99,7 +101,7 @@ def _from_time_zero(log: _Replay, replays: list[_Replay], has_timetable: bool) -
         if begins is not None and begins <= first:
             ends = begins + int(other.data.times.steps[-1])
             if other.sheet == log.sheet or first < ends + DAY:
-                zero = min(zero, begins - other.data.since_midnight * has_timetable)
+                zero = min(zero, begins - begins % DAY if has_timetable else begins)
     times = replace(log.data.times, steps=log.data.times.steps + (first - zero))
     return replace(log, data=log.data._replace(times=times))
 
@@ -132,23 +134,24 @@ def _row_by_row(replay: _Replay, group: list[_Replay]) -> Series:
     steps = data.times.steps
     if len(data.lines) < len(data.rows):  # gaps: the first row of each period has none of its own
         steps = np.full(len(data.rows), round(steps.mean()))
-        steps[_places(data.lines, data.rows)] = data.times.steps
-        steps = np.diff(steps.cumsum()[np.sort(_places(rows, data.rows))], prepend=0)
+        steps[_indices_of(data.lines, data.rows)] = data.times.steps
+        steps = np.diff(steps.cumsum()[np.sort(_indices_of(rows, data.rows))], prepend=0)
         steps = np.roll(steps, -1) if replay.has_first else steps
     else:
-        steps = steps[_places(rows, data.rows)]
+        steps = steps[_indices_of(rows, data.rows)]
     notes = Notes(replay.sheet[0])
     notes.add("left out", np.setdiff1d(data.rows, rows), _INCOMPLETE)
-    told = (*data.times.notes, *notes.sentences)
-    return replace(data.times, steps=steps, notes=told)
+    return replace(data.times, steps=steps, notes=data.times.notes + notes.sentences)
 
 
-def _places(lines: Integers, among: Integers) -> Integers:
+def _indices_of(lines: Integers, among: Integers) -> Integers:
+    """The index of each line in `among`, which need not be sorted."""
     order = among.argsort()
     return order[among[order].searchsorted(lines)]
 
 
 def _put(node: Any, location: Location, value: Any) -> Any:
+    """A copy of the tree with the value at this location."""
     if not location:
         return value
     if isinstance(node, list):

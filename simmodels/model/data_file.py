@@ -1,4 +1,4 @@
-"""The keys that point to observed times in a file."""
+"""The section of a model that takes observed times from a file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -50,10 +50,10 @@ class DataFile(Section):
 
 def observed_times(raw: Any, scope: Scope, is_log: bool = False) -> Series:
     """The times that a section of a model points to, in the model's unit."""
-    return observe(raw, scope, is_log).in_unit(scope.time_unit)
+    return read_section(raw, scope, is_log).in_unit(scope.time_unit)
 
 
-def observe(raw: Any, scope: Scope, is_log: bool) -> Observations:
+def read_section(raw: Any, scope: Scope, is_log: bool) -> Observations:
     """The times that a section of a model points to, with the line of each."""
     data = DataFile.model_validate(raw, context=scope)
     if is_log and (data.start or data.gaps):
@@ -66,5 +66,5 @@ def observe(raw: Any, scope: Scope, is_log: bool) -> Observations:
         return observed
     notes = Notes(path)  # fit has a warning of its own for this
     notes.add("kept", observed.lines[is_zero], "a time of 0; empty the cell if it stands for none")
-    told = (*observed.times.notes, *notes.sentences)
-    return observed._replace(times=replace(observed.times, notes=told))
+    times = replace(observed.times, notes=observed.times.notes + notes.sentences)
+    return observed._replace(times=times)

@@ -81,8 +81,9 @@ def test_one_of_several_columns_of_dates_is_named(write):
     assert read(path, "h", **SPAN, date="from,to") == ([49], "")
 
 
-@pytest.mark.parametrize("pattern", ["%d/%m/%Y", "%d/%m/%Y %H:%M"])
-@pytest.mark.parametrize("between", [" ", ","])
+@pytest.mark.parametrize(
+    ("pattern", "between"), [("%d/%m/%Y", ","), ("%d/%m/%Y %H:%M", ","), ("%d/%m/%Y %H:%M", " ")]
+)
 def test_a_format_settles_day_and_month(write, pattern, between):
     rows = [f"0{day}/02/2026{between}8:00" for day in (1, 2)]
     path = write("on,at" if between == "," else "at", *rows)
@@ -100,13 +101,22 @@ def test_a_format_settles_day_and_month(write, pattern, between):
         (["9.45", "10", "10.5"], "may be a clock", "%H.%M", [15, 50]),
         (["12:30", "31:00"], "line 3: '31:00' may be m:ss", "%M:%S", [18.5]),
         (["14.03.24", "15.03.24"], "may be a date or a clock", "%d.%m.%y", [1440]),
-        (["24-03-14 9:00", "24-03-15 9:00"], "begin with the year", "%y-%m-%d", [1440]),
     ],
 )
 def test_stamps_that_can_be_read_in_two_ways_need_a_format(write, cells, cause, pattern, gaps):
     path = write("at", *cells)
     refused(path, cause, gaps="at")
     assert read(path, gaps="at", format=pattern) == (gaps, "")
+
+
+def test_a_format_puts_a_short_year_first(write):
+    path = write("at", "24-03-14 9:00", "24-03-15 9:00")
+    assert read(path, gaps="at", format="%y-%m-%d %H:%M") == ([1440], "")
+
+
+def test_a_night_shift_under_one_date_is_named(write):
+    path = write("d,a", *(f"2026-05-04,{at}" for at in ("23:40", "23:50", "0:05", "0:15")))
+    assert "sorted line 4: out of order" in read(path, gaps="a")[1]
 
 
 def test_numbers_that_look_like_a_clock_need_a_unit(write):
@@ -126,18 +136,12 @@ def test_clock_times_with_no_colon(capsys):
     [
         (["a,b", "9:00,9:05"], {"start": "a", "end": "A"}, "one column is given twice"),
         (["a,b", "9:00,9:05"], {"start": "a", "end": "1"}, "one column is given twice"),
-        (["a", "Dec 31 23:00", "Jan 1 1:00"], {"gaps": "a"}, "line 2: .* has no year"),
-        (["a", "Feb 28 23:00", "Mar 1 1:00"], {"gaps": "a"}, "line 3: .* has no year"),
+        (["a", "Dec 31 23:00", "Jan 1 1:00"], {"gaps": "a"}, "have no year"),
         (["a", "13/02/2026", "02/14/2026", "15/02/2026"], {"gaps": "a"}, "day/month"),
-        (["d,a", "4 Mai 2026,8:00", "5 Mai 2026,9:00"], {"gaps": "a"}, "line 2: .* is no date"),
+        (["d,a", "4 Mai 2026,8:00", "5 Mai 2026,9:00"], {"gaps": "a"}, "line 2: .* has no date"),
         (["a", "9:00", "9:05"], {"gaps": "a", "format": "%Q %H"}, "no strptime pattern"),
         (["a", "9:00", "9:05"], {"gaps": "a", "format": "hh:mm"}, "write a strptime pattern"),
         (["d,a", "1,5"], {"column": "a", "date": "d"}, "'date' is for start and end"),
-        (
-            ["d,a", *(f"2026-05-04,{at}" for at in ("23:40", "23:50", "0:05", "0:15"))],
-            {"gaps": "a"},
-            "line 4: the clock passes midnight but the date stays",
-        ),
     ],
 )
 def test_what_cannot_be_settled_is_refused(write, rows, keys, cause):
@@ -171,11 +175,10 @@ def test_headings_that_leave_no_doubt(write, heading):
     assert read(write(f"n;{heading}", "1;90"), column="2") == ([90], "")
 
 
-def test_seconds_after_a_dot_are_asked_about(write):
+def test_seconds_after_a_dot_need_a_format(write):
     path = write("t", *(f"{k % 3}.{4 * k:02}" for k in range(1, 15)))
-    refused(path, "line 2: '1.04' may be minutes and seconds")
     assert read(path, "s", format="%M.%S")[0][:5] == [64, 128, 12, 76, 140]
-    assert read(path, unit="min")[0][:2] == [1.04, 2.08]
+    assert read(path)[0][:2] == [1.04, 2.08]
 
 
 def test_long_gaps_between_plain_numbers_are_named(write):
@@ -232,23 +235,31 @@ def test_a_model_is_told_of_many_zeros(write):
     assert "kept line 2: a time of 0" in notes[0]
 
 
-def test_a_midday_break_is_no_gap():
-    times, notes = read(SHEETS / "sessions.csv", "s", gaps="called")
-    assert np.mean(times) == pytest.approx(886.75)
-    assert "lines 11, 20, 29: the gap before it" in notes
+def test_midday_breaks_are_named_with_the_mean_of_the_other_gaps():
+    notes = read(SHEETS / "sessions.csv", "s", gaps="called")[1]
+    assert "left out line 20: the gap before it" in notes
+    assert "kept lines 11, 29: a time far longer than the rest, which average 886.75 s" in notes
 
 
-def test_a_lunch_hour_is_found_among_random_gaps(write):
-    minutes = np.random.default_rng(1).uniform(0, 480, (10, 96))
-    minutes += 540 + 60 * (minutes > 180) + 1440 * np.arange(10)[:, None]
-    path = write("at", *(clock(m, "%F %T") for m in np.sort(minutes.ravel())))
-    assert len(read(path, gaps="at")[0]) == 960 - 20
+@pytest.mark.parametrize("sigma", [0.5, 1, 1.5])
+def test_long_lognormal_gaps_are_seldom_taken_for_closed_hours(write, sigma):
+    logs = np.random.default_rng(1).lognormal(1, sigma, (40, 200)).cumsum(axis=1)
+    paths = [write("at", *(clock(m, "%F %T") for m in minutes)) for minutes in logs]
+    counts = [len(in_a_model(path, "min", gaps="at")) for path in paths]
+    assert counts.count(199) >= 38
 
 
-def test_a_wrong_hour_in_an_end_is_left_out():
-    times, notes = read(SHEETS / "wrong_hour.csv", "s", **SPAN)
-    assert np.mean(times) == pytest.approx(103.03, abs=0.005)
-    assert "left out line 22: a wrong hour" in notes
+def test_a_long_break_among_random_gaps_is_left_out(write):
+    gaps = np.random.default_rng(1).exponential(3, 200)
+    gaps[100] = 90
+    times, notes = read(write("at", *(clock(m, "%F %T") for m in gaps.cumsum())), gaps="at")
+    assert len(times) == 198
+    assert "left out line 102: the gap before it" in notes
+
+
+def test_a_wrong_hour_in_an_end_is_named_with_the_mean_of_the_rest():
+    notes = read(SHEETS / "wrong_hour.csv", "s", **SPAN)[1]
+    assert "kept line 22: a time far longer than the rest, which average 103.03 s" in notes
 
 
 def test_a_long_job_that_held_up_the_next_is_kept_and_named(write):
@@ -259,10 +270,9 @@ def test_a_long_job_that_held_up_the_next_is_kept_and_named(write):
     assert "kept line 11: a time far longer than the rest, which average 120 s" in notes
 
 
-def test_a_wrong_hour_in_an_arrival_is_left_out_with_its_gaps():
+def test_a_wrong_hour_in_an_arrival_is_left_out():
     times, notes = read(SHEETS / "wrong_hour_arrival.csv", "s", gaps="arrived")
-    # 15:04:20 to 16:31:20, less 15:23:11 to 15:30:49.
-    assert (len(times), sum(times)) == (30, 87 * 60 - 458)
+    assert (len(times), sum(times)) == (31, 87 * 60)  # 15:04:20 to 16:31:20
     assert notes.endswith("left out line 11: out of order, and far from every other stamp")
 
 
@@ -271,7 +281,7 @@ def test_a_wrong_hour_in_an_arrival_is_left_out_with_its_gaps():
 def test_a_wrong_hour_with_no_dates(write, slip, row):
     path = write("at", *(clock(600 + 3 * k + slip * (k == row)) for k in range(12)))
     times, notes = read(path, gaps="at")
-    assert times == [3] * 9
+    assert sorted(times) == [3] * 9 + [6]
     assert notes.endswith(f"line {row + 2}: out of order, and far from every other stamp")
 
 

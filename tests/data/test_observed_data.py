@@ -186,7 +186,7 @@ def test_no_row_is_dropped_silently(write, text, name, note):
 def test_a_total_with_no_label_is_no_observation(write):
     times, notes = read(write(column(*range(1, 11), 55)), column="t")
     assert times == list(range(1, 11))
-    assert "line 12: the sum of the rows above" in notes
+    assert "line 12: a summary, or the sum of the rows above" in notes
 
 
 @pytest.mark.parametrize(
@@ -260,7 +260,8 @@ def test_nights_are_found_where_jobs_are_few(write):
 
 
 def test_a_place_that_never_closes_keeps_every_gap(write):
-    chance, stamps = random.Random(1), [datetime(2024, 3, 1)]
+    chance = random.Random(1)
+    stamps = [datetime(2024, 3, 1)]
     for _ in range(2000):
         stamps.append(stamps[-1] + timedelta(minutes=chance.expovariate(1 / 20)))
     assert read(write(column(*stamps)), gaps="t")[1] == ""

@@ -91,13 +91,12 @@ def test_each_type_keeps_its_own_rows_on_one_clock(write):
         simmodels.load(in_minutes(arrivals, phase(service)))
 
 
-def test_a_clock_that_goes_back_is_a_new_day_unless_it_may_be_noon(write):
+def test_a_clock_that_goes_back_is_a_new_day(write):
     log = {"times": {"file": write("at", "9:00", "10:00", "11:00", "9:30", "10:30", "11:30")}}
     model = simmodels.load(in_minutes(log, phase(1)))
     assert model.arrivals[0].times.floats().tolist() == [0, 60, 120, 1470, 1530, 1590]
     write("at", "11:40", "12:10", "12:50", "1:05", "1:20", "1:45")
-    with pytest.raises(ModelError, match="line 5 may be after noon"):
-        simmodels.load(in_minutes(log, phase(1)))
+    assert "began a new day at line 5" in jobs(in_minutes(log, phase(1)))[1]
 
 
 def test_repairs_do_not_belong_to_jobs(write):
