@@ -71,31 +71,36 @@ def open_gaps(timeline: Timeline, is_clock: bool, notes: Notes) -> tuple[Floats,
     closed = np.diff(periods) != 0
     paced = gaps[~closed & (gaps > 0)]  # jobs that come together say nothing of the pace
     if is_clock and len(paced):
-        closed |= gaps > max(HOUR / 2, _longest_by_chance(paced))
-        nights = _nights(times)
-        if nights.sum() * 2 < len(paced):  # with a job a day or fewer, the nights are the gaps
-            closed |= nights
+        # The shortest 80% of random gaps average 0.6 of the mean.
+        long = _UNLIKELY * paced[paced <= np.quantile(paced, 0.8)].mean() / 0.6
+        is_long = gaps > max(long, HOUR / 2)
+        closed |= is_long & (gaps > min(_lognormal_reach(paced[paced < long]), DAY / 2))
+        daily = _daily_closures(times)
+        if daily.sum() * 2 < len(paced):  # with a job a day or fewer, the nights are the gaps
+            closed |= daily
+        notes.add("kept", lines[1:][is_long & ~closed], "a long gap, but the gaps vary that widely")
     notes.add("left out", lines[1:][closed], _CLOSED)
     return gaps[~closed], lines[1:][~closed]
 
 
-def _longest_by_chance(gaps: Floats) -> float:
-    """A length out of reach of random gaps or, if that law fits these better, of lognormal ones."""
-    # The shortest 80% of random gaps average 0.6 of the mean.
-    limit = _UNLIKELY * gaps[gaps <= np.quantile(gaps, 0.8)].mean() / 0.6
-    logs = np.log(gaps[gaps < limit])
+def _lognormal_reach(gaps: Floats) -> float:
+    """The longest gap to expect if these are lognormal, or 0 if an exponential law fits better."""
+    logs = np.log(gaps)
     # The law with the lower entropy has the higher likelihood.
-    if np.exp(logs).mean() < np.exp(logs.mean()) * logs.std() * np.sqrt(2 * np.pi / np.e):
-        return limit
-    return max(limit, np.exp(logs.mean() + _SIGMAS * logs.std()))
+    is_lognormal = np.exp(logs.mean()) * logs.std() * np.sqrt(2 * np.pi / np.e) < gaps.mean()
+    return np.exp(logs.mean() + _SIGMAS * logs.std()) if is_lognormal else 0
 
 
-def _nights(times: Floats) -> Flags:
-    """The gaps over hours that are empty on every day, beyond what chance explains."""
-    of_day = np.sort(times % DAY)
+def _daily_closures(times: Floats) -> Flags:
+    """The gaps over a night or a lunch hour: the same stretch is empty every day."""
+    of_day = np.unique(times % DAY)
     quiet = np.diff(of_day, append=of_day[0] + DAY)
     night = quiet.max()
-    spans = np.diff((times - of_day[quiet.argmax()] - night / 2) // DAY) > 0
-    is_no_chance = len(times) * np.log1p(-night / (DAY + 1)) < -_UNLIKELY
-    # One or two lulls of a few hours do not show a habit.
-    return spans & (is_no_chance and night > 4 * HOUR and spans.sum() * night > 12 * HOUR)
+    is_night = (quiet == night) & (len(times) * np.log1p(-night / (DAY + 1)) < -_UNLIKELY)
+    is_lunch = (quiet < night) & (len(of_day) * quiet > _UNLIKELY * (DAY - night))
+    closed = np.zeros(len(times) - 1, dtype=bool)
+    for index in np.flatnonzero((is_night & (night > 4 * HOUR)) | (is_lunch & (quiet > HOUR / 2))):
+        spans = np.diff((times - of_day[index] - quiet[index] / 2) // DAY) > 0
+        # A few lulls may coincide, so it takes several days to prove a short stretch.
+        closed |= spans & (spans.sum() >= 4 or spans.sum() * quiet[index] > DAY / 2)
+    return closed

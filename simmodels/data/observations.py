@@ -146,8 +146,6 @@ def _usable_rows(
 
     is_summary = suspects.find_summaries(table[:, 0], columns.labels, columns.is_numbered)
     leave_out(is_summary, "a summary, or the sum of the rows above")
-    totals = [row for row, label in columns.labels.items() if suspects.TOTAL.fullmatch(label)]
-    notes.add("kept", lines[totals][is_kept[totals]], "it begins like a total, but does not add up")
     if stamps:
         leave_out(suspects.find_stand_ins(table, stamps.has_date), "a time of 0 stands for none")
     leave_out((texts == "").any(axis=1), "an empty cell")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, partial
-from itertools import accumulate
 from math import nan
 from typing import NamedTuple
 
@@ -90,8 +89,9 @@ def read_stamps(cells: Cells, unit: str | None, pattern: str | None) -> Stamps |
 def on_days(clocks: Stamps, cells: Cells, columns: list[tuple[str, ...]], pattern: str) -> Stamps:
     """Puts clock times on the days that other columns give, one for each column of `cells`."""
     # A sheet may give each date only on the first of its rows.
-    rows = accumulate(zip(*columns, strict=True), lambda above, row: row if any(row) else above)
-    texts = [text for row in rows for text in row]
+    texts = [text for row in zip(*columns, strict=True) for text in row]
+    for index in range(cells.width, len(texts)):
+        texts[index] = texts[index] or texts[index - cells.width]
     if pattern:
         days = _by_pattern(texts, pattern).times
     elif re.fullmatch(r"\d{1,5}", texts[0]):

@@ -7,25 +7,25 @@ import numpy as np
 from simmodels.arrays import Flags, Floats
 from simmodels.data.stamps import DAY, HOUR, short_way_round
 
-TOTAL = re.compile(
+_TOTAL = re.compile(
     r"\s*((grand |sub)?totals?|sum|average|avg|mean|итого|всего|сумма|среднее)( \w+){0,2}\W*", re.I
 )
 _STATISTIC = r"\s*((min|max)(imum)?|median|count|sd|std?\.? ?dev|variance)\W*"
-SUMMARY_LABEL = re.compile(f"{TOTAL.pattern}|{_STATISTIC}", re.I)
+SUMMARY_LABEL = re.compile(f"{_TOTAL.pattern}|{_STATISTIC}", re.I)
 
 
 def find_summaries(values: Floats, labels: dict[int, str], is_numbered: bool) -> Flags:
     """The rows that sum up others. Max may be a clerk, so a label alone is not enough."""
     found = np.zeros(len(values), dtype=bool)
     last_plain = np.delete(np.arange(len(values)), list(labels)).max(initial=-1)
+    sums = np.append(0, np.nancumsum(values))
     start = 0
     for row, label in labels.items():
-        if TOTAL.fullmatch(label):
-            adds_up = np.isclose(values[row], np.nansum(values[start:row]), rtol=0.01)
-            found[row] = is_numbered or row > last_plain or adds_up
-            start = row + 1
-        else:
-            found[row] = found[row - 1] or (is_numbered and row > last_plain)
+        signs = [is_numbered, row > last_plain, found[row - 1]]
+        total = sums[row] - sums[start]
+        adds_up = np.isclose(values[row], [total, total / max(row - start, 1)], rtol=0.01).any()
+        found[row] = any([*signs, adds_up]) if _TOTAL.fullmatch(label) else sum(signs) > 1
+        start = row + 1 if found[row] else start
     # Among a few rows, the last may be the sum of the others by chance.
     found[-1] |= np.count_nonzero(values) > 8 and np.isclose(values[-1], np.nansum(values[:-1]))
     return found

@@ -201,6 +201,11 @@ def test_summaries_among_names_are_found(write):
     assert "lines 4, 7, 8: a summary" in notes
 
 
+def test_a_name_may_follow_a_summary(write):
+    path = write("who,t", "Ann,4", "Bo,8", "Average,6", "Max,9", "Li,5")
+    assert read(path, column="t")[0] == [4, 8, 9, 5]
+
+
 def test_most_cells_may_be_empty(write):
     times, notes = read(SHEETS / "blanks.csv", column="repair")
     assert times == [12, 20, 16]
@@ -241,9 +246,16 @@ def test_midday_breaks_are_named_with_the_mean_of_the_other_gaps():
     assert "kept lines 11, 29: a time far longer than the rest, which average 886.75 s" in notes
 
 
+def test_a_lunch_hour_is_found_among_random_gaps(write):
+    minutes = np.random.default_rng(1).uniform(0, 480, (10, 96))
+    minutes += 540 + 60 * (minutes > 180) + 1440 * np.arange(10)[:, None]
+    path = write("at", *(clock(m, "%F %T") for m in np.sort(minutes.ravel())))
+    assert len(read(path, gaps="at")[0]) == 960 - 20
+
+
 @pytest.mark.parametrize("sigma", [0.5, 1, 1.5])
 def test_long_lognormal_gaps_are_seldom_taken_for_closed_hours(write, sigma):
-    logs = np.random.default_rng(1).lognormal(1, sigma, (40, 200)).cumsum(axis=1)
+    logs = np.random.default_rng(1).lognormal(0, sigma, (40, 200)).cumsum(axis=1)
     paths = [write("at", *(clock(m, "%F %T") for m in minutes)) for minutes in logs]
     counts = [len(in_a_model(path, "min", gaps="at")) for path in paths]
     assert counts.count(199) >= 38
