@@ -65,7 +65,7 @@ def bottleneck(lines):
 
 
 def overload(lines):
-    table("engine", "load", "overloaded", "cannot tell", "stable", "most seconds")
+    table("engine", "load", "overloaded", "cannot tell", "no warning", "most seconds")
     for engine, extra in ENGINES.items():
         for load in LOADS:
             verdicts, longest = Counter(), 0

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from simmodels.model.distributions import parametric, tabular
+from simmodels.model.distributions.at_speed import as_typed
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.scipy_law import ScipyLaw
-from simmodels.model.distributions.sped import as_typed
 
 # Each of these families has one member whose sd equals its mean: the exponential law.
 _FAMILIES = (

@@ -17,7 +17,7 @@ from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
 from simmodels.loading.schema import model_schema
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.catalog import catalog, find_metric
-from simmodels.model.fields import same_name
+from simmodels.model.fields import name_key
 from simmodels.model.model import Model
 from simmodels.output import formats, terminal
 from simmodels.output.files import check_target, real_path
@@ -178,8 +178,8 @@ def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
     model = load(arguments.model, dict(arguments.set), must_end=arguments.command != "theory")
     chosen: list[str] = []
     for typed in filter(None, (part.strip() for part in ",".join(arguments.metrics).split(","))):
-        pattern = "*" if typed.casefold() == "all" else same_name(typed)
-        matches = [name for name in catalog(model) if fnmatchcase(same_name(name), pattern)]
+        pattern = "*" if typed.casefold() == "all" else name_key(typed)
+        matches = [name for name in catalog(model) if fnmatchcase(name_key(name), pattern)]
         chosen += matches or textbook_metrics(model, typed) or [find_metric(model, typed).name]
     return model, list(dict.fromkeys(chosen))
 

@@ -107,9 +107,9 @@ def _all_names(tree: Any) -> list[tuple[Location, str]]:
 def _check_names(tree: Any) -> Findings:
     seen = set()
     for location, name in _all_names(tree):
-        if fields.same_name(name) in seen:
+        if fields.name_key(name) in seen:
             yield location, f"the name {quote(name)} is used twice; choose another"
-        seen.add(fields.same_name(name))
+        seen.add(fields.name_key(name))
 
 
 def never_ends(document: Document) -> bool:

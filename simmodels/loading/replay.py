@@ -15,7 +15,7 @@ from simmodels.data.observations import Observations
 from simmodels.data.series import Series
 from simmodels.data.stamps import DAY
 from simmodels.model.data_file import read_section
-from simmodels.model.fields import same_name
+from simmodels.model.fields import name_key
 from simmodels.model.paths import entry
 from simmodels.model.sections import Mistake, Scope
 from simmodels.text.documents import Location, keyword
@@ -83,7 +83,7 @@ def _find_replays(tree: Any, scope: Scope) -> Iterator[_Replay]:
             data = read_section(keys, scope, is_log)
             sheet = (data.times.file and data.times.file.resolve(), entry(node, "sheet"))
             has_first = entry(parents.get(location[:-1]), "first") is not None
-            yield _Replay(location, data, sheet, job_type and same_name(str(job_type)), has_first)
+            yield _Replay(location, data, sheet, job_type and name_key(str(job_type)), has_first)
 
 
 def _has_timetable(tree: Any) -> bool:

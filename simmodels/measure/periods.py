@@ -33,7 +33,7 @@ class Periods:
         if cycle and self.is_folded:
             self.count = int(cycle / every)
         else:
-            end = plan.end or plan.clock.scale(plan.size.length)
+            end = plan.end or plan.clock.unrounded_ticks(plan.size.length)
             self.count = max(math.ceil(end / self.ticks) - self.first, 1)
         if (
             self.count > limits.PERIODS

@@ -45,7 +45,7 @@ class Tracer:
             count = min(max(_HELD_VALUES // len(plan.model.phases), count), 8 * count)
         steps = np.arange(count if plan.end else _ROOM_FOR_LONGER_RUNS * count)
         shares = (steps + steps * _GOLDEN % 1) / count
-        self.instants = (shares * plan.clock.scale(plan.size.length)).astype(np.int64)
+        self.instants = (shares * plan.clock.unrounded_ticks(plan.size.length)).astype(np.int64)
         self.parts: dict[int, list[Integers]] = {}
 
     def fold(self, block: Block) -> None:

@@ -28,11 +28,11 @@ class Clock:
         """Rounds a time to whole ticks."""
         return min(round(time * self.ticks_per_unit), LONGEST)
 
-    def scale(self, time: Fraction | float) -> float:
+    def unrounded_ticks(self, time: Fraction | float) -> float:
         """Converts a time to unrounded ticks: the same float in whichever unit it was typed."""
         return float(time * self.ticks_per_unit)
 
-    def series(self, times: Series) -> Integers:
+    def ticks_of_series(self, times: Series) -> Integers:
         """Converts a list of times to whole ticks, exactly if the tick divides them all."""
         factor = times.step * self.ticks_per_unit
         whole = times.steps // factor.denominator if factor.denominator < NEVER else times.steps

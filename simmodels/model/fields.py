@@ -108,7 +108,7 @@ def name(raw: Any, scope: Scope | None = None) -> str:
     return given
 
 
-def same_name(given: str) -> str:
+def name_key(given: str) -> str:
     """The form in which names are compared: without letter case, and with accents stored alike."""
     return unicodedata.normalize("NFC", " ".join(given.split())).casefold()
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import same_name
+from simmodels.model.fields import name_key
 from simmodels.model.line.routes import Route
 from simmodels.model.line.schedules import Schedule, time_in_path
 from simmodels.model.model import Model
@@ -53,13 +53,13 @@ def locate(document: Document, path: str) -> Location:
     if not isinstance(path, str) or not all(steps := [s.strip() for s in path.split(".")]):
         raise ModelError(f"{quote(path)} is not a path; write one such as auxiliary.channels")
     named = names_in(document.tree)
-    owners = {same_name(name): location[:-1] for location, name in named}
-    if keyword(steps[0]) in ("phases", "arrivals") and same_name("".join(steps[1:2])) in owners:
+    owners = {name_key(name): location[:-1] for location, name in named}
+    if keyword(steps[0]) in ("phases", "arrivals") and name_key("".join(steps[1:2])) in owners:
         steps = steps[1:]
     words = tuple(map(keyword, steps))
     if is_time_of_change(words[:-1]) and words[-2].isdecimal():  # as in shifts.from.7.5 h
         words = (*words[:-2], ".".join(words[-2:]))
-    owner = owners.get(same_name(steps[0]))
+    owner = owners.get(name_key(steps[0]))
     if owner and words[1:]:
         return (*owner, *words[1:])
     for section in _KEYED_BY_METRIC:

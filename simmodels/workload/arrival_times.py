@@ -51,7 +51,7 @@ class _Moments:
     def __init__(
         self, plan: Plan, arrivals: Arrivals, replications: Sequence[int], first: int | None
     ) -> None:
-        self.listed = plan.clock.series(arrivals.times) if arrivals.times else None
+        self.listed = plan.clock.ticks_of_series(arrivals.times) if arrivals.times else None
         name = stream_name("arrivals", arrivals.type)
         self.gaps = draws_of(plan, arrivals.gaps, replications, *name) if arrivals.gaps else None
         self.pace = _Pace(arrivals.schedule, plan.clock) if arrivals.schedule else None
@@ -91,7 +91,9 @@ class _Pace:
         self.begins = np.array([clock.ticks(begin) for begin, _, _ in active])
         self.lengths = np.array([clock.ticks(length) for _, length, _ in active])
         self.slowness = np.array([float(schedule.mean / rate) for *_, rate in active])
-        steady = [clock.scale(length * rate / schedule.mean) for _, length, rate in active]
+        steady = [
+            clock.unrounded_ticks(length * rate / schedule.mean) for _, length, rate in active
+        ]
         self.steady_begins = np.cumsum([0, *steady[:-1]])
 
     def real_times(self, steady: Integers) -> Integers:

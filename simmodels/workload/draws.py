@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from simmodels.arrays import Integers
 from simmodels.model.distributions.base import Distribution, Sampler
-from simmodels.model.fields import same_name
+from simmodels.model.fields import name_key
 from simmodels.model.line.phase import Phase
 from simmodels.workload.plan import Plan
 from simmodels.workload.streams import Stream
@@ -24,7 +24,7 @@ class Draws:
 
 def stream_name(purpose: str, *owners: str | None) -> list[str]:
     """The name of a random stream, in which letter case makes no difference."""
-    return [purpose, *(same_name(owner) for owner in owners if owner)]
+    return [purpose, *(name_key(owner) for owner in owners if owner)]
 
 
 def draws_of(plan: Plan, law: Distribution, replications: Sequence[int], *name: str) -> Draws:

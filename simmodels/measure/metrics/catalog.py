@@ -8,9 +8,9 @@ from simmodels.errors import ModelError, quote, suggest
 from simmodels.measure.metrics import of_channels, of_line, of_resources, of_visits
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
 from simmodels.measure.states import STATES
-from simmodels.model.fields import same_name
+from simmodels.model.fields import name_key
 from simmodels.model.flow.network import network
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_per_model
 from simmodels.text.documents import keyword
 
 Catalog = dict[str, Metric]
@@ -22,14 +22,11 @@ COSTS = (
 INVESTMENT = mean("investment", Kind.COST)
 
 
+@once_per_model
 def catalog(model: Model) -> Catalog:
     """The model's metrics, in the order in which results list them."""
-    if "catalog" not in model.derived:
-        outlines = tuple(_outline(model, k) for k in range(len(model.phases)))
-        types = tuple(model.types)
-        resources = tuple(model.resources)
-        model.derived["catalog"] = _catalog(outlines, types, resources, bool(model.costs))
-    return model.derived["catalog"]
+    outlines = tuple(_outline(model, k) for k in range(len(model.phases)))
+    return _catalog(outlines, tuple(model.types), tuple(model.resources), bool(model.costs))
 
 
 def find_metric(model: Model, typed: str) -> Metric:
@@ -38,7 +35,7 @@ def find_metric(model: Model, typed: str) -> Metric:
     if typed in metrics:
         return metrics[typed]
     for name, metric in metrics.items():
-        if keyword(same_name(name)) == keyword(same_name(typed)):
+        if keyword(name_key(name)) == keyword(name_key(typed)):
             return metric
     if any(keyword(typed) == metric.name for metric in (*COSTS, INVESTMENT)):
         raise ModelError(f"the model has no costs, so there is no {typed}; add a costs: section")

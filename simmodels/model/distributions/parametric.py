@@ -78,8 +78,8 @@ class Uniform(Distribution):
         low, high = self.bounds
         if low == high:
             return constant_sampler(clock.ticks(low))
-        least = clock.scale(low)
-        width = clock.scale(high - low)
+        least = clock.unrounded_ticks(low)
+        width = clock.unrounded_ticks(high - low)
         return lambda chance, count: whole_ticks(least + width * chance.uniform(count))
 
     def constants(self) -> Iterable[Fraction]:
@@ -105,8 +105,8 @@ class Triangular(Distribution):
         return float(self.min + self.mode + self.max) / 3, float(squares) / 18
 
     def sampler(self, clock: Clock) -> Sampler:
-        least = clock.scale(self.min)
-        width = clock.scale(self.max - self.min)
+        least = clock.unrounded_ticks(self.min)
+        width = clock.unrounded_ticks(self.max - self.min)
         peak = float((self.mode - self.min) / (self.max - self.min))
 
         def sample(chance: Chance, count: int) -> Integers:
@@ -138,7 +138,9 @@ class Exponential(Distribution):
         return float(self.exact_mean), float(self.exact_mean) ** 2
 
     def sampler(self, clock: Clock) -> Sampler:
-        return _scaled(clock.scale(self.exact_mean), lambda chance, n: chance.exponential(n))
+        return _scaled(
+            clock.unrounded_ticks(self.exact_mean), lambda chance, n: chance.exponential(n)
+        )
 
 
 class Erlang(Distribution):
@@ -152,7 +154,9 @@ class Erlang(Distribution):
         return float(self.mean), float(self.mean**2 / self.k)
 
     def sampler(self, clock: Clock) -> Sampler:
-        return _scaled(clock.scale(self.mean / self.k), lambda chance, n: chance.gamma(n, self.k))
+        return _scaled(
+            clock.unrounded_ticks(self.mean / self.k), lambda chance, n: chance.gamma(n, self.k)
+        )
 
 
 class MeanAndSpread(Distribution):
@@ -180,7 +184,7 @@ class MeanAndSpread(Distribution):
     def sampler(self, clock: Clock) -> Sampler:
         if not self.variation:
             return constant_sampler(clock.ticks(self.mean))
-        return _scaled(clock.scale(self.mean), self.draw_in_means)
+        return _scaled(clock.unrounded_ticks(self.mean), self.draw_in_means)
 
     def constants(self) -> Iterable[Fraction]:
         return () if self.variation else (self.mean,)

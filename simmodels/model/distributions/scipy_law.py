@@ -60,7 +60,7 @@ class ScipyLaw(Distribution):
         return self._moments
 
     def sampler(self, clock: Clock) -> Sampler:
-        scale = clock.scale(1)
+        scale = clock.unrounded_ticks(1)
 
         def sample(chance: Chance, count: int) -> Integers:
             chances = np.maximum(chance.uniform(count), _SMALLEST_CHANCE)

@@ -74,7 +74,7 @@ class Table(Weighted):
         return mean, float(self.chances @ (values - mean) ** 2) if varies else 0.0
 
     def sampler(self, clock: Clock) -> Sampler:
-        ticks = clock.series(self.values)
+        ticks = clock.ticks_of_series(self.values)
         bounds = self.chances.cumsum()[:-1]
         return lambda chance, count: ticks[bounds.searchsorted(chance.uniform(count), "right")]
 
@@ -107,7 +107,7 @@ class Histogram(Weighted):
         return mean, float(self.chances @ ((middles - mean) ** 2 + np.diff(edges) ** 2 / 12))
 
     def sampler(self, clock: Clock) -> Sampler:
-        edges = clock.series(self.edges)
+        edges = clock.ticks_of_series(self.edges)
         below = np.append(0, self.chances.cumsum())
         return lambda chance, count: whole_ticks(np.interp(chance.uniform(count), below, edges))
 
@@ -138,7 +138,7 @@ class Sequence(Listed):
         return False
 
     def sampler(self, clock: Clock) -> Sampler:
-        ticks = clock.series(self.values)
+        ticks = clock.ticks_of_series(self.values)
         return lambda chance, count: ticks[chance.positions(count) % len(ticks)]
 
 
@@ -148,5 +148,7 @@ class Empirical(Listed):
     dist = "empirical"
 
     def sampler(self, clock: Clock) -> Sampler:
-        ticks = np.sort(clock.series(self.values))  # so that the order of the rows changes nothing
+        ticks = np.sort(
+            clock.ticks_of_series(self.values)
+        )  # so that the order of the rows changes nothing
         return lambda chance, count: ticks[(chance.uniform(count) * len(ticks)).astype(np.int64)]

@@ -5,7 +5,7 @@ Each proof lists the features that it understands, so a new feature makes it fal
 
 from typing import NamedTuple
 
-from simmodels.model.distributions.sped import as_typed
+from simmodels.model.distributions.at_speed import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means

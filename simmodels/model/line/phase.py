@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution
+from simmodels.model.distributions.at_speed import at_speed
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.distributions.sped import at_speed
 from simmodels.model.fields import UNLIMITED, Count, Name, Time, choice, number, read_by, whole
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.references import ResourceName, TypeName

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 from simmodels.errors import quote, suggest
-from simmodels.model.fields import read_by, same_name, text
+from simmodels.model.fields import name_key, read_by, text
 from simmodels.model.sections import Scope
 
 EXIT = "exit"
@@ -12,10 +12,10 @@ EXIT = "exit"
 
 def resolve(raw: Any, names: Iterable[str], what: str) -> str:
     """Finds a typed name among `names` and returns it as it is spelled there."""
-    known = {same_name(name): name for name in names}
-    if same_name(text(raw)) not in known:
+    known = {name_key(name): name for name in names}
+    if name_key(text(raw)) not in known:
         raise ValueError(f"there is no {what} {quote(raw)}; {suggest(raw, known.values())}")
-    return known[same_name(raw)]
+    return known[name_key(raw)]
 
 
 def destination(raw: Any, scope: Scope) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from simmodels.measure.tallies import Tallies
-from simmodels.model.distributions.sped import as_typed
+from simmodels.model.distributions.at_speed import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.flow.size import whole_periods
 from simmodels.model.line.phase import Phase

@@ -9,7 +9,7 @@ from simmodels.model.clock import Clock
 from simmodels.model.distributions.base import Distribution, Sampler
 
 
-class Sped(Distribution):
+class AtSpeed(Distribution):
     """A law at another speed. It uses the same random numbers, so designs stay paired."""
 
     law: Distribution
@@ -35,9 +35,9 @@ class Sped(Distribution):
 
 def at_speed(law: Distribution, speed: Fraction) -> Distribution:
     """The law with its times divided by the speed."""
-    return law if speed == 1 else Sped.model_construct(law=law, speed=speed)
+    return law if speed == 1 else AtSpeed.model_construct(law=law, speed=speed)
 
 
 def as_typed(law: Distribution) -> Distribution:
     """The law before any speed was applied, which tells what kind it is."""
-    return law.law if isinstance(law, Sped) else law
+    return law.law if isinstance(law, AtSpeed) else law
