@@ -1,7 +1,7 @@
 """How many machines, and how much waiting room, does this line need?"""
 
 from simmodels.api import charts, fit, optimize, save, simulate, sweep, theory
-from simmodels.engine.own_processes import Line
+from simmodels.engine.users.line import Line
 from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten
 from simmodels.loading.settings import load
 from simmodels.model.model import Model

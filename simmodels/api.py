@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from simpy.events import ProcessGenerator
 
-from simmodels.engine.own_processes import Line
+from simmodels.engine.users.line import Line
 from simmodels.errors import NotWritten
 from simmodels.loading.building import ModelSource, with_processes
 from simmodels.loading.settings import load
@@ -74,7 +74,7 @@ def simulate(
     `log` names a CSV file to get a row for every visit. `every`, such as "1 h", fills `.periods`.
     If the log cannot be finished, the run still is: NotWritten is raised, and holds the `result`.
     """
-    model = with_processes(load(model), processes)
+    model = load(with_processes(model, processes))
     period = None if every is None else read_every(model, every)
     with _runner(**work) as runner:
         if not log:
@@ -100,7 +100,7 @@ def sweep(
     **work: Unpack[Work],
 ) -> SweepResult:
     """Simulates every combination of values, as in `{"auxiliary.channels": range(1, 7)}`."""
-    model = with_processes(load(model), processes)
+    model = load(with_processes(model, processes))
     question = Question.read(model, vary, require, minimize, maximize)
     with _runner(**work) as runner:
         return run_sweep(question, runner)
@@ -119,7 +119,7 @@ def optimize(
     **work: Unpack[Work],
 ) -> SearchResult:
     """Finds the best design. Its `best` is None if no design meets the requirements."""
-    model = with_processes(load(model), processes)
+    model = load(with_processes(model, processes))
     question = Question.read(model, vary, require, minimize, maximize)
     with _runner(**work) as runner:
         return run_search(question, str(tolerance), max_jobs, runner)

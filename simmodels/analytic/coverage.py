@@ -38,6 +38,8 @@ def not_covered(feature: str, label: str) -> NoAnswer:
 
 def _uncovered_in_arrivals(model: Model) -> Iterator[str]:
     sources = model.arrivals
+    if any(source.is_mixed for source in sources):
+        yield "a mix of types in one stream"
     if any(source.schedule for source in sources):
         yield "arrival rates that change through a period"
     if any(source.batch and source.batch.expected != 1 for source in sources):

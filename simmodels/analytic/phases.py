@@ -8,7 +8,7 @@ from simmodels.analytic.laws import mix
 from simmodels.errors import quote
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED
-from simmodels.model.line.phase import Breakdowns
+from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
 
 
@@ -59,7 +59,7 @@ def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> Plain
         places,
         mix(services),
         mix(patiences) if patiences else None,
-        phase.breakdowns,
+        phase.simple_breakdowns,
         None if phase.wait_target is None else float(phase.wait_target),
         phase.when_full == "lose",
     )

@@ -2,5 +2,5 @@
 
 Start with `channel.py`, the process that takes a job, works on it and hands it on. Then read
 `queue.py`, the Store between two phases, and `instant.py`, the order of simultaneous events.
-`replication.py` puts a replication together from these and the other parts.
+`assembly.py` puts a phase together from these and the other parts.
 """

@@ -4,7 +4,7 @@ from simmodels.engine.environment import Environment
 from simmodels.engine.instant import END, Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.recorder import PhaseLog, Recorder, pack_job, pack_loss
-from simmodels.measure.records import ABANDONED, DONE
+from simmodels.measure.records import ABANDONED, DONE, JOINED, SCRAPPED
 from simmodels.model.clock import NEVER
 from simmodels.workload.plan import Plan
 
@@ -22,7 +22,8 @@ class Boundary:
         self.recorder = recorder
         self.arrived = 0
         self.inside: set[Job] = set()
-        self.open_sources = len(plan.model.arrivals)
+        self.pieces: set[Job] = set()  # copies, which make visits but are no jobs for the line
+        self.open_sources = len(plan.model.streams)
         self.still_to_serve = plan.model.run.jobs
         if plan.end is not None:
             self._end_run(after=plan.end)
@@ -36,11 +37,7 @@ class Boundary:
 
     def let_out(self, job: Job) -> bool:
         """Lets a finished job out. As a destination, it always has room."""
-        self._leave(job, DONE, served=True)
-        if self.still_to_serve and self.env.ticks > self.plan.opening:
-            self.still_to_serve -= 1
-            if not self.still_to_serve:
-                self._end_run()
+        self._leave(job, DONE, True)
         return True
 
     def lose(self, job: Job, full_phase: PhaseLog) -> None:
@@ -52,29 +49,100 @@ class Boundary:
         """Lets out a job that has given up waiting."""
         self._leave(job, ABANDONED, served=False)
 
+    def scrap(self, job: Job) -> None:
+        """Lets out a job that a breakdown has spoilt."""
+        self._leave(job, SCRAPPED, served=False)
+
+    def absorb(self, job: Job) -> None:
+        """Ends a job that was combined with another."""
+        self._leave(job, JOINED, served=False)
+
     def close_source(self) -> None:
-        """Notes that one type of job has stopped coming."""
+        """Notes that one stream of jobs has stopped coming."""
         self.open_sources -= 1
         self._end_if_empty()
+
+    @property
+    def first_inside(self) -> int | None:
+        """The lowest number of a job that may still make a visit."""
+        return min((job.number for job in self.inside | self.pieces), default=None)
 
     def record_jobs_inside(self) -> None:
         """Writes down the stays and visits that are still going on."""
         for job in self.inside:
             job.record_visit(NEVER, DONE)
-            self.recorder.jobs += pack_job(job.arrived, NEVER, False, DONE, job.type_index)
+            self.recorder.jobs += pack_job(job.arrived, NEVER, False, DONE, job.age, job.type_index)
+        for piece in self.pieces:
+            piece.record_visit(NEVER, DONE)
 
     def _leave(self, job: Job, outcome: int, served: bool) -> None:
+        """The outcome is that of its visit, so a job that is lost on its way has DONE."""
         now = self.env.ticks
         job.record_visit(now, outcome)
-        self.recorder.jobs += pack_job(job.arrived, now, served, outcome, job.type_index)
+        if job.family:
+            self._end_copy(job, outcome, served)
+            return
+        self.recorder.jobs += pack_job(job.arrived, now, served, outcome, job.age, job.type_index)
         self.inside.remove(job)
+        if job.held:
+            job.held.give_all()
         if job.on_leaving:
             job.on_leaving()
+        if self.still_to_serve and served and now > self.plan.opening:
+            self.still_to_serve -= 1
+            if not self.still_to_serve:
+                self._end_run()
         if not self.open_sources:
             self._end_if_empty()
 
+    # A job that is split stays one job for the line, while its copies make the visits.
+
+    def hand_down(self, job: Job, whole: Job) -> None:
+        """Lets `whole` stand for a job that is to be split, which then only ends its visit."""
+        whole.take_part_of(job)
+        if job in self.inside:
+            self.inside.remove(job)
+            self.inside.add(whole)
+        self.pieces.add(job)
+
+    def cut_off(self, piece: Job, origin: Job) -> None:
+        """Makes a piece a job in its own right. Its time in the line counts from the origin's."""
+        self.arrive(piece)
+        piece.age = piece.arrived - origin.arrived + max(origin.age, 0)
+
+    def end_visit(self, piece: Job) -> None:
+        """For a job whose copies have all left its channel, or a copy that waits at its join."""
+        piece.record_visit(self.env.ticks, DONE)
+        self.pieces.remove(piece)
+        self._end_if_empty()
+
+    def reunite(self, last: Job) -> None:
+        """Makes the last copy to reach its join the job that it was copied from."""
+        assert last.family
+        whole = last.family.whole
+        last.take_part_of(whole)
+        if not whole.family:
+            self.inside.remove(whole)
+            self.inside.add(last)
+            self.pieces.remove(last)
+
+    def _end_copy(self, copy: Job, outcome: int, served: bool) -> None:
+        """The job is served with its last copy, and lost with the first one that is lost."""
+        family = copy.family
+        assert family
+        self.pieces.discard(copy)
+        family.away -= 1
+        is_spoilt = not served and outcome != JOINED
+        if family.root in self.inside and (is_spoilt or not (family.away or family.whole.family)):
+            self._leave(family.root, outcome, served)
+        if not family.away and family.whole.family:
+            self._end_copy(family.whole, outcome, served)
+        elif not family.away:
+            family.whole.held.give_all()  # copies that outlived the job may have taken more
+        self._end_if_empty()
+
     def _end_if_empty(self) -> None:
-        if not self.inside and not self.open_sources and self.plan.end is None:
+        if not (self.inside or self.pieces or self.open_sources) and self.plan.end is None:
             self._end_run()
 
     def _end_run(self, after: int = 0) -> None:

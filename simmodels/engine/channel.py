@@ -1,7 +1,7 @@
 """A channel takes a job, works on it, and holds it until the next phase has room."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import simpy
@@ -11,44 +11,45 @@ from simpy.resources.store import StoreGet
 from simmodels.engine.instant import FINISH, Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.outlet import Outlet
-from simmodels.engine.pools import Needs, Request
 from simmodels.engine.queue import Queue
+from simmodels.engine.routine import Routine, Step
 from simmodels.engine.state_log import StateLog
-from simmodels.engine.wear import Wear
-from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, STATES, State
+from simmodels.engine.stops.cause import Cause
+from simmodels.engine.stops.wear import Wear
+from simmodels.engine.units.claims import Claim
+from simmodels.engine.units.supply import StepClaim
+from simmodels.measure.states import BLOCKED, BUSY, RESOURCE_WAIT, SETUP, STATES
 from simmodels.model.clock import NEVER
-
-
-@dataclass(frozen=True)
-class Cause:
-    """A reason for a channel to be out of use."""
-
-    owner: object  # who stops it, and restarts it
-    state: State = OFF  # what the time counts as
-    lets_job_finish: bool = False
 
 
 class Channel:
     """One machine, clerk or bed, as a SimPy process."""
 
-    def __init__(
-        self, queue: Queue, service_slot: int, needs: Needs, outlet: Outlet, numbers: Iterator[int]
-    ) -> None:
+    def __init__(self, queue: Queue, routine: Routine, outlet: Outlet, numbers: Iterator[int]):
         """`numbers` repeats its own number. Unlimited channels get a new one for each job."""
         self.env = queue.env
         self.queue = queue
-        self.service_slot = service_slot  # where a job's draws hold its time on this channel
-        self.needs = needs
+        self.routine = routine
         self.outlet = outlet
         self.numbers = numbers
         self.log = StateLog(queue.log)
 
         self.job: Job | None = None
-        self.due = NEVER  # when its work ends, or ended; until that is known, the far NEVER
+        self.companions: deque[Job] = deque()  # the rest of its batch
+        self.task: Job | None = None  # the job, or a stand-in for it during a setup or cleanup
+        self.cleanup: Job | None = None  # the task that follows when the job has left
+        self.set_for: int | None = None  # the type of its last job, where that matters
+        self.due = NEVER  # when its step ends, or ended; until that is known, the far NEVER
+        self.request: Any = None  # its latest get, put, or claim on units
         self.stops: set[Cause] = set()
-        self.request: Any = None  # its latest get, put, or request for units
-        self.wear: Wear | None = None  # if it fails after so much work
+        self.repair_claim: Claim | None = None
+
+        # Other parts attach themselves here.
+        self.on_hold: list[Callable[[Channel, Job], None]] = []
+        self.on_finish: list[Callable[[int], None]] = []  # with the number of jobs
+        self.on_rest: list[Callable[[], None]] = []
         self.on_restart: list[Callable[[], None]] = []  # called if it restarts with a job
+        self.wears: list[Wear] = []
 
         self.alarm = Alarm(self.env)
         self.restarted = self.env.event()
@@ -58,75 +59,155 @@ class Channel:
     def run(self) -> ProcessGenerator:
         """Take a job, work on it, hand it on. Whatever stops the work is an Interrupt."""
         queue = self.queue
+        steps = self.routine.steps
         outlet = self.outlet
         while True:
             try:
                 # Take a job. With none to take, the channel is starved.
-                if self.job is None and not self.stops:
+                if self.task is None and not self.stops:
                     job = queue.take()
                     if job is None:
                         self.request = queue.get()
                         job = yield self.request
                     self.hold(job)
-                job = self.job
-                if job is None or (self.stops and self._must_pause(job)):
-                    self._log_why_idle()
-                    yield self.restarted
+                task = self.task
+                if task is None or (self.stops and self._must_pause(task)):
+                    yield self._rest()
                     continue
 
-                # Work on it, with the units that it needs.
-                if self.needs:
-                    self._log_why_idle()
-                    self.request = Request(self.needs, job.number)
-                    yield self.request
-                yield self._start_work(job)
+                # Do its next step, with the units that it takes and needs.
+                step = steps[task.step]
+                if step.asks:
+                    yield self._claim_units(task, step)
+                yield self._start_work(task, step)
             except simpy.Interrupt:
                 # `suspend_work` has noted the work done. The channel holds the same job after a
                 # stop, a more urgent one after preemption, and none if the job lost patience.
                 self.is_interrupted = False
                 continue
-            job.finished = self.due
+            task.finished = self.due
             self.log.end(self.due)
-            if self.needs:
-                self.request.release()
+            if not step.is_simple:
+                yield from self._end_step(task, step)
+                if not step.is_last:
+                    continue
 
             # Hand it on. With no room for it, the channel is blocked, which nothing interrupts.
-            if outlet.turn:
-                yield self.alarm.after(0, outlet.turn + job.rank)
-            onward: Any = outlet.choose(job)
-            if not onward.offer(job):
-                self.log.begin(BLOCKED, job, job.finished)
-                self.request = onward.put(job)
-                outlet.on_blocked()
-                yield self.request
-                self.log.end(self.env.ticks)
+            for job in outlet.pieces(self, task) if outlet.pieces else (task,):
+                if outlet.turn:
+                    yield self.alarm.after(0, outlet.turn + task.rank)
+                onward: Any = outlet.only or outlet.choose(job)
+                if not onward.offer(job):
+                    self.log.begin(BLOCKED, job, self.env.ticks)
+                    self.request = onward.put(job)
+                    outlet.on_blocked()
+                    yield self.request
+                    self.log.end(self.env.ticks)
             self.job = None
+            self.task = self.cleanup
+            self.due = NEVER
 
     def hold(self, job: Job) -> None:
         """Makes the job this channel's own."""
-        self.job = job
-        self.due = NEVER
+        self.job = self.task = job
         job.channel = self.log.channel = next(self.numbers)
+        if self.on_hold:
+            for action in self.on_hold:
+                action(self, job)
 
-    def _start_work(self, job: Job) -> Alarm:
-        """Starts or resumes the work, and returns the alarm for its end."""
+    def _claim_units(self, task: Job, step: Step) -> Claim:
+        assert step.supply
+        self._log_why_idle()
+        if task.claim is None:  # before unlimited channels, the job has got them in the queue
+            companions = self.companions if task is self.job else ()
+            task.claim = StepClaim(step.supply, task, companions).begin()
+        task.claim.on_recall = self._recall
+        self.request = task.claim
+        return task.claim
+
+    def _start_work(self, task: Job, step: Step) -> Alarm:
+        """Starts or resumes a step, and returns the alarm for its end."""
         now = self.env.ticks
-        self.log.begin(BUSY, job, now)
-        if job.started == NEVER:
-            job.started = now
-        job.service = job.draws[self.service_slot]
-        remaining = job.service - job.work_done
+        self.log.begin(step.state, task, now, task.step)
+        if task.started == NEVER:
+            task.started = now
+        task.service = task.draws[step.slot]
+        remaining = task.service - task.work_done
         self.due = now + remaining
-        if self.wear:
-            self.wear.use(remaining)
-        return self.alarm.after(remaining, FINISH + job.rank)
+        if self.wears and step.state is BUSY:
+            for wear in self.wears:
+                wear.use(remaining)
+        return self.alarm.after(remaining, FINISH + task.rank)
+
+    def _end_step(self, task: Job, step: Step) -> ProcessGenerator:
+        """Returns what the step needed, gives what it gives, and moves on to the next."""
+        if task.claim:
+            task.claim.release()
+        task.claim = task.taken_for = None
+        task.work_done = 0
+        if step.is_last:
+            self._finish(task)
+        else:
+            task.finished = NEVER
+        if step.supply and step.supply.gives:
+            for job in (task, *self.companions) if task is self.job else (task,):
+                for self.request in step.supply.give(job):
+                    self.log.begin(BLOCKED, job, self.env.ticks)
+                    yield self.request
+                    self.log.end(self.env.ticks)
+        if step.is_last:
+            return
+        self.due = NEVER
+        if task is self.job:
+            task.step += 1
+        else:  # a setup, which the job follows, or a cleanup, which nothing follows
+            self.task = self.job
+            if task.on_leaving:
+                task.on_leaving()
+
+    def _finish(self, job: Job) -> None:
+        routine = self.routine
+        if len(routine.service_slots) > 1:
+            job.service = sum(job.draws[slot] for slot in routine.service_slots)
+        self.update_companions()
+        if routine.cleanup is not None:
+            self.cleanup = job.stand_in(routine.cleanup)
+        for count in self.on_finish:
+            count(1 + len(self.companions))
+        for action in self.on_rest:
+            action()
+
+    def _rest(self) -> simpy.Event:
+        """The event that a stop ends. Some stops first do something to the job."""
+        for cause in list(self.stops):
+            if cause.on_pause:
+                cause.on_pause()
+        for action in self.on_rest:
+            action()
+        self._log_why_idle()
+        return self.restarted
 
     # Other processes act on a channel through what follows.
 
     @property
     def has_work_left(self) -> bool:
-        """A job that is due to finish at this instant is as good as finished."""
-        return self.job is not None and self.due > self.env.ticks
+        """A step that is due to end at this instant is as good as done."""
+        return self.task is not None and self.due > self.env.ticks
+
+    @property
+    def is_at_work(self) -> bool:
+        """Whether it has begun a job or a chore, and not finished it."""
+        return bool(self.task and self.task.started != NEVER and self.task.finished == NEVER)
+
+    @property
+    def is_working(self) -> bool:
+        """Whether a step is running at this moment."""
+        return self.log.state in (BUSY, SETUP)
+
+    @property
+    def is_finishing(self) -> bool:
+        """Whether its step runs, or has ended and the job is about to move."""
+        return self.task is not None and self.due != NEVER
 
     def stop(self, cause: Cause) -> None:
         """Takes the channel out of use until `restart`. A job under way waits on it meanwhile."""
@@ -135,7 +216,7 @@ class Channel:
             self.request.cancel()  # at once, or a job could be handed over before the interrupt
             self.request = None
             self._send_interrupt()
-        elif self.job and self.has_work_left and self._must_pause(self.job):
+        elif self.task and self.has_work_left and self._must_pause(self.task):
             self.suspend_work()
         self._log_why_idle()
 
@@ -150,38 +231,59 @@ class Channel:
             action()
 
     def suspend_work(self) -> None:
-        """Stops the work on the job at once, and gives back the units that it needed."""
-        assert self.job
+        """Stops the step under way at once, and gives back the units that it needed."""
+        task = self.task
+        assert task
         now = self.env.ticks
-        if self.log.state is BUSY:
-            self.job.work_done += now - self.log.since
+        if self.is_working:
+            task.work_done += now - self.log.since
             self.alarm = Alarm(self.env)
-            if self.wear:
-                self.wear.refund(self.due - now)
-        if isinstance(self.request, Request):
-            self.request.release()
+            for wear in self.wears if self.log.state is BUSY else ():
+                wear.refund(self.due - now)
+        if task.claim:
+            task.claim.release()
+            task.claim = None
         self.due = NEVER
         self.log.end(now)
         self._send_interrupt()
+
+    def drop_job(self) -> list[Job]:
+        """Lets go of a job whose work is suspended, and returns it with the rest of its batch."""
+        assert self.job
+        self.update_companions()
+        jobs = [self.job, *self.companions]
+        self.companions.clear()
+        self.job = self.task = None
+        return jobs
+
+    def update_companions(self) -> None:
+        """The jobs of a batch have the times of its first."""
+        for companion in self.companions:
+            companion.copy_times(self.job)
+
+    def _recall(self) -> None:
+        if self.has_work_left:
+            self.suspend_work()
 
     def _send_interrupt(self) -> None:
         if not self.is_interrupted:  # a second one would find the process somewhere else
             self.is_interrupted = True
             self.process.interrupt()
 
-    def _must_pause(self, job: Job) -> bool:
-        has_started = job.started != NEVER
-        return not all(cause.lets_job_finish and has_started for cause in self.stops)
+    def _must_pause(self, task: Job) -> bool:
+        """Work that has begun goes on, if every cause of a stop lets it."""
+        has_begun = task.started != NEVER
+        return not all(cause.lets_job_finish and has_begun for cause in self.stops)
 
     def _log_why_idle(self) -> None:
         """Notes why the channel does not work, unless it does, or is blocked."""
-        if self.log.state in (BUSY, BLOCKED):
+        if self.log.state in (BUSY, SETUP, BLOCKED):
             return
         now = self.env.ticks
         if self.stops:
-            state = max((cause.state for cause in self.stops), key=STATES.index)
-            self.log.begin(state, self.job, now)
+            cause = max(self.stops, key=lambda cause: (STATES.index(cause.state), cause.part))
+            self.log.begin(cause.state, self.job, now, cause.part)
         elif self.has_work_left:
-            self.log.begin(RESOURCE_WAIT, self.job, now)
+            self.log.begin(RESOURCE_WAIT, self.task, now)
         else:
             self.log.end(now)

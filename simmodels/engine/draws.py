@@ -1,29 +1,28 @@
 """What chance holds for each job. It is drawn ahead, so that every design meets the same jobs."""
 
 from collections.abc import Iterator
-from functools import lru_cache, partial
-from itertools import chain
-from typing import NamedTuple
+from fractions import Fraction
+from functools import partial
+from itertools import chain, cycle, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simmodels.arrays import Integers
 from simmodels.engine.job import RANK_BITS, Job
-from simmodels.model.clock import NEVER
+from simmodels.model.clock import NEVER, Clock
 from simmodels.model.distributions.base import Distribution, Sampler, constant_sampler
 from simmodels.model.flow.network import network
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.workload.arrival_times import ArrivalTimes
-from simmodels.workload.draws import Draws, draws_of, stream_name
+from simmodels.workload.draws import Draws, stream_name
 from simmodels.workload.plan import Plan
 from simmodels.workload.streams import Stream
 
 CERTAIN = 2**53  # the draw for a route is uniform from 0 up to this
 _DRAWS_AHEAD = 16_000
 _FEW_AHEAD = 32
-_TILE_JOBS = 128
-_TILE_VISITS = 8
 _FIRST_EXTRA_JOB = 2**40
+_WHOLE_NUMBERS = Clock(Fraction(1))  # for laws of counts, which are drawn as if they were times
 
 _SAMPLERS: dict[str, Sampler] = {
     "route": lambda chance, count: (chance.uniform(count) * CERTAIN).astype(np.int64),
@@ -37,7 +36,7 @@ class Slot(NamedTuple):
 
     purpose: str
     phase: int
-    channel: int | None = None
+    part: Any = None  # a channel, a step, a type or an amount, as the purpose needs
 
 
 class Layout:
@@ -47,7 +46,7 @@ class Layout:
         self.plan = plan
         self.phases = plan.model.phases
         self.slots = [Slot("service", k) for k in range(len(self.phases))] + list(self._others())
-        if network(plan.model).revisited:
+        if network(plan.model).revisited or any(phase.makes_copies for phase in self.phases):
             self.slots.append(Slot("index", 0))  # its number within its type; always the last
         self.positions = {slot: position for position, slot in enumerate(self.slots)}
 
@@ -62,33 +61,63 @@ class Layout:
                 yield Slot("patience", k)
             if DISCIPLINES[phase.discipline].uses_chance:
                 yield Slot("order", k)
+            yield from (Slot("step", k, index) for index in range(1, len(phase.steps)))
+            if phase.cleanup:
+                yield Slot("cleanup", k)
+            if phase.setup:
+                yield Slot("setup", k)
+                yield from (Slot("setup", k, before) for before in phase.setup.between)
+            for where, step in phase.all_steps.items():
+                for verb, pool, amount in step.amounts():
+                    if not isinstance(amount, int):
+                        yield Slot("amount", k, (*where, verb, pool))
 
     def slot(self, purpose: str, phase: int) -> int:
         """The position of a draw; 0 if the phase has no use for it."""
         return self.positions.get(Slot(purpose, phase), 0)
 
-    def service_slot(self, phase: int, channel: int) -> int:
-        """The position of the service time on a channel, which is counted from 0."""
-        return self.positions.get(Slot("service", phase, channel), phase)
+    def service_slots(self, phase: int, channel: int) -> list[int]:
+        """The positions of the times of a job's steps on a channel, which is counted from 0."""
+        later = range(1, len(self.phases[phase].steps))
+        first = self.positions.get(Slot("service", phase, channel), phase)
+        return [first, *(self.positions[Slot("step", phase, index)] for index in later)]
+
+    def setup_slot(self, phase: int, type_before: int) -> int:
+        """The position of the time of a setup that follows a job of this type."""
+        before = self.plan.model.types[type_before]
+        return self.positions.get(Slot("setup", phase, before), self.slot("setup", phase))
 
     def sampler(self, slot: Slot, job_type: str | None) -> Sampler:
         """The function that draws the values of a slot for one type of job."""
         if slot.purpose in _SAMPLERS:
             return _SAMPLERS[slot.purpose]
-        phase = self.phases[slot.phase]
-        if slot.purpose == "service":
-            law = phase.service_for(job_type, slot.channel)
-        else:
-            law = phase.patience_for(job_type)
+        if slot.purpose == "amount":
+            *where, verb, pool = slot.part
+            step = self.phases[slot.phase].all_steps[tuple(where)]
+            return getattr(step, verb)[pool].sampler(_WHOLE_NUMBERS)
+        law = self._law_of_time(slot, job_type)
         return self.plan.sampler(law) if law else constant_sampler(NEVER)
+
+    def _law_of_time(self, slot: Slot, job_type: str | None) -> Distribution | None:
+        phase = self.phases[slot.phase]
+        if slot.purpose == "patience":
+            return phase.patience_for(job_type)
+        if slot.purpose == "cleanup" and phase.cleanup:
+            return phase.cleanup.time
+        if slot.purpose == "setup" and phase.setup:
+            return phase.setup.changes.get((slot.part, job_type), phase.setup.time)
+        if phase.steps:
+            return phase.step_times[slot.part or 0]
+        return phase.service_for(job_type, slot.part)
 
     def stream_name(self, slot: Slot, job_type: str | None) -> list[str]:
         """The name that seeds a slot's random stream."""
-        return stream_name(slot.purpose, self.phases[slot.phase].name, job_type)
+        name = stream_name(slot.purpose, self.phases[slot.phase].name, job_type)
+        return [*name, str(slot.part).casefold()] if slot.purpose in ("step", "amount") else name
 
 
 class JobStream:
-    """The jobs of one type, each with its time of arrival."""
+    """The jobs of one stream, each with its time of arrival. It is made for the first type."""
 
     def __init__(self, layout: Layout, replication: int, type_index: int) -> None:
         model = layout.plan.model
@@ -115,11 +144,35 @@ class JobStream:
         columns = self._columns()
         expected = 1.1 * self.layout.plan.size.jobs_by_type[self.type_index]
         count = int(min(expected, _DRAWS_AHEAD / len(columns))) + 16
+        mixed = self._mixed_jobs(count) if self.arrivals.is_mixed else None
         while True:
             times = self.times.take(count)[0]
-            yield zip(times[times < NEVER].tolist(), self._jobs(columns, count), strict=False)
+            jobs = mixed or self._jobs(columns, count)
+            yield zip(times[times < NEVER].tolist(), jobs, strict=False)
             if times[-1] == NEVER:
                 return
+
+    def own_jobs(self, count: int) -> Iterator[Job]:
+        """The jobs of this one type, without end, drawn so many at a time."""
+        columns = self._columns()
+        return chain.from_iterable(self._jobs(columns, count) for _ in repeat(None))
+
+    def _mixed_jobs(self, count: int) -> Iterator[Job]:
+        """Each type has its own draws, so a change of the shares changes no type's times."""
+        mix = self.arrivals.mix
+        assert mix
+        indexes = range(self.type_index, self.type_index + len(mix.names))
+        streams = (JobStream(self.layout, self.replication, index) for index in indexes)
+        ahead = count // len(indexes) + 1
+        by_type = [stream.own_jobs(ahead) for stream in streams]
+        kinds: Iterator[int] = cycle(mix.order)
+        if not mix.order:
+            seed = self.layout.plan.model.run.seed
+            chance = Stream(seed, [self.replication], *stream_name("type", mix.names[0]))
+            bounds = np.cumsum(mix.shares)[:-1]
+            drawn = (bounds.searchsorted(chance.uniform(count)[0], "right") for _ in repeat(None))
+            kinds = chain.from_iterable(block.tolist() for block in drawn)
+        return map(next, map(by_type.__getitem__, kinds))
 
     def _columns(self, *suffix: str) -> list[Draws]:
         layout = self.layout
@@ -137,53 +190,18 @@ class JobStream:
 
 
 def channel_draws(
-    plan: Plan, replication: int, phase: str, channel: int, purpose: str, law: Distribution
+    plan: Plan,
+    replication: int,
+    owner: str,
+    number: int,
+    cause: int,
+    purpose: str,
+    law: Distribution,
+    is_count: bool = False,
 ) -> Iterator[int]:
-    """The times that belong to a channel and not to a job, such as its repairs."""
-    draws = draws_of(plan, law, [replication], *stream_name(purpose, phase, str(channel)))
+    """The values that belong to a channel or unit and not to a job, such as its repairs."""
+    name = stream_name(purpose, owner, str(number), str(cause) if cause else None)
+    sampler = law.sampler(_WHOLE_NUMBERS) if is_count else plan.sampler(law)
+    draws = Draws(sampler, Stream(plan.model.run.seed, [replication], *name))
     while True:
         yield from draws.take(_FEW_AHEAD)[0].tolist()
-
-
-class _Tile(Stream):
-    """The later visits of a few jobs. A sequence goes on from each job's own place in it."""
-
-    def positions(self, count: int) -> Integers:
-        jobs, visits = np.divmod(np.arange(count), _TILE_VISITS)
-        return (self.position + jobs + visits)[None]
-
-
-class Redraw:
-    """Gives a job that comes back to a phase fresh draws, keyed by its number and the visit.
-
-    A stream for each draw would be slow. So one stream fills a tile, such as visits 2 to 9 of
-    jobs 1 to 128, and the latest tiles are kept.
-    """
-
-    def __init__(self, layout: Layout, replication: int, phase: int) -> None:
-        self.layout = layout
-        self.replication = replication
-        self.phase = phase
-        self.tile = lru_cache(maxsize=128)(self._draw_tile)
-
-    def __call__(self, job: Job) -> None:
-        if job.returns is None:
-            job.returns = {}
-        returns = job.returns[self.phase] = job.returns.get(self.phase, -1) + 1
-        if returns:
-            jobs, row = divmod(job.draws[-1], _TILE_JOBS)
-            visits, column = divmod(returns - 1, _TILE_VISITS)
-            for position, values in self.tile(job.type, jobs, visits):
-                job.draws[position] = values.item(row * _TILE_VISITS + column)
-
-    def _draw_tile(self, name: str | None, jobs: int, visits: int) -> list[tuple[int, Integers]]:
-        layout = self.layout
-        tile = []
-        for position, slot in enumerate(layout.slots):
-            if slot.phase == self.phase and slot.purpose != "index":
-                key = (*layout.stream_name(slot, name), "again", str(jobs), str(visits))
-                stream = _Tile(layout.plan.model.run.seed, [self.replication], *key)
-                stream.position = jobs * _TILE_JOBS + visits * _TILE_VISITS + 1
-                values = layout.sampler(slot, name)(stream, _TILE_JOBS * _TILE_VISITS)
-                tile.append((position, values[0]))
-        return tile

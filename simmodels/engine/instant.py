@@ -15,12 +15,14 @@ from simmodels import limits
 _BAND = 1 << 64  # leaves room to add a job's rank, which orders the events within a turn
 
 STOP = 2  # channels fail or go off shift
-RESTART = 3  # channels come back, and freed units go to those who wait for them
+RESTART = 3  # channels come back
 FINISH = 4  # plus the job's rank
 PREEMPT = _BAND  # a job that waited during a stoppage takes a channel
 _DECIDE = 2 * _BAND  # see `routing_turn` and `patience_turn`
-ARRIVAL = _DECIDE + 2 * limits.PHASES * _BAND  # plus the index of the type
-END = ARRIVAL + _BAND
+GRANT = _DECIDE + 2 * limits.PHASES * _BAND  # of units; it comes round again after each arrival
+ARRIVAL = GRANT + (1 + limits.PHASES) * _BAND  # plus the index of the type
+GATHER = ARRIVAL + _BAND  # a batch that is not full starts
+END = GATHER + 1
 
 
 def routing_turn(place_from_end: int) -> int:
@@ -28,8 +30,10 @@ def routing_turn(place_from_end: int) -> int:
     return _DECIDE + 2 * place_from_end * _BAND
 
 
-def patience_turn(place_from_end: int) -> int:
-    """Jobs give up after the routes of their phase, which may free a channel for them."""
+def patience_turn(place_from_end: int, after_grants: bool) -> int:
+    """Jobs give up after what may still let them start: their phase's routes, or the grants."""
+    if after_grants:
+        return GRANT + (1 + place_from_end) * _BAND
     return routing_turn(place_from_end) + _BAND
 
 

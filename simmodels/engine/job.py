@@ -1,6 +1,8 @@
 """A job on its way through the line."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 from simmodels.engine.recorder import pack_visit
 from simmodels.measure.records import DONE, MOVED
@@ -13,11 +15,17 @@ class Job:
     """Carries its random draws and the times of its present visit. All times are in ticks."""
 
     __slots__ = (
+        "age",
         "arrived",
+        "branch",
         "channel",
+        "claim",
         "draws",
         "entered",
+        "family",
         "finished",
+        "held",
+        "lineage",
         "number",
         "on_leaving",
         "priority",
@@ -26,6 +34,8 @@ class Job:
         "returns",
         "service",
         "started",
+        "step",
+        "taken_for",
         "type",
         "type_index",
         "visit_log",
@@ -38,7 +48,9 @@ class Job:
     waiting_since: int  # earlier than that, if a user's process moved it from another queue
     finished: int
     service: int  # the work that this visit takes
-    work_done: int  # of that, before the latest interruption
+    step: int  # its place in its channel's routine
+    work_done: int  # of that step, before the latest interruption
+    branch: int  # of a route to all, if it is a copy
     channel: int  # the number of its channel, or 0
     rank: int  # orders simultaneous events: by priority, then by entry into the present phase
 
@@ -53,6 +65,12 @@ class Job:
         self.visit_log: bytearray | None = None
         self.returns: dict[int, int] | None = None  # how often it has come back to each phase
         self.on_leaving: Callable[[], None] | None = None
+        self.held: Any = None  # its `Holdings`
+        self.claim: Any = None  # on what its present step takes and needs
+        self.taken_for: Any = None  # the `Supply` of that step, once the job has what it takes
+        self.family: Family | None = None  # if it is a copy
+        self.lineage: tuple[str, ...] = ()  # the splits that it came from, which name its draws
+        self.age = -1  # if it was cut from another job, how long that had been in the line
 
     def __repr__(self) -> str:
         return f"<{self.type or 'job'} {self.number}>"
@@ -67,7 +85,38 @@ class Job:
         self.rank = self.priority + entry
         self.entered = now
         self.started = self.finished = NEVER
-        self.service = self.work_done = self.channel = 0
+        self.service = self.step = self.work_done = self.channel = 0
+
+    def stand_in(self, step: int) -> "Job":
+        """A job like this one that is at no phase: for a chore at this step, or to be a copy."""
+        other = Job(self.type, self.type_index, self.priority, self.draws.copy())
+        other.number = self.number
+        other.arrived = self.arrived
+        other.rank = self.rank
+        other.step = step
+        other.work_done = other.channel = 0
+        other.finished = NEVER
+        if step:
+            other.started = NEVER
+        return other
+
+    def take_part_of(self, other: "Job") -> None:
+        """Becomes the other job as far as the line is concerned, but keeps its own visit."""
+        self.arrived = other.arrived
+        self.age = other.age
+        self.draws = other.draws
+        self.lineage = other.lineage
+        self.returns = other.returns
+        self.family = other.family
+        self.held = other.held
+        self.on_leaving = other.on_leaving
+
+    def copy_times(self, first: Any) -> None:
+        """Takes the channel and the times of the first job of its batch."""
+        self.channel = first.channel
+        self.started = first.started
+        self.finished = first.finished
+        self.service = first.service
 
     def record_visit(self, left: int, outcome: int) -> None:
         """Writes down its present visit, if it is at a phase."""
@@ -84,3 +133,17 @@ class Job:
                 outcome,
                 self.type_index,
             )
+
+
+@dataclass(eq=False)
+class Family:
+    """The copies from one split of one job."""
+
+    whole: Job  # what they came from, which may itself be a copy
+    away: int  # how many have not yet ended, or reached their join
+    first_back: int = NEVER  # when the first one reached it
+
+    @property
+    def root(self) -> Job:
+        """The job that the line counts."""
+        return self.whole.family.root if self.whole.family else self.whole

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple, Protocol
+from typing import Any, Protocol
 
 from simmodels.engine.draws import CERTAIN
 from simmodels.engine.environment import Environment
@@ -21,7 +21,8 @@ class Destination(Protocol):
         """Takes the job if it can. Only a queue ever declines, and the channel then waits."""
 
 
-class NeverBlocks(NamedTuple):
+@dataclass(frozen=True)
+class NeverBlocks:
     """A destination that never blocks: the exit, the job's own phase, or one that loses jobs."""
 
     offer: Callable[[Job], bool]
@@ -34,10 +35,13 @@ Chooser = Callable[[Job], Destination]
 class Outlet:
     """A channel's way onward."""
 
+    only: Destination | None  # if there is no choice to make
     choose: Chooser
     # A choice that depends on the room ahead waits for this turn of the instant. 0 means at once.
     turn: int
+    pieces: Callable[[Any, Job], Iterator[Job]] | None  # if more than the one job leaves
     on_blocked: Callable[[], None]
+    scrap: Callable[[Job], None]
 
 
 class Headcount(Mapping[str, int]):
@@ -68,6 +72,11 @@ class Router:
     present: Headcount
     chance_slot: int  # where a job's draws hold the chance for its route
 
+    def only_destination(self, routes: Sequence[Route]) -> Destination | None:
+        """Where every job goes, if these routes leave no choice."""
+        targets = {name for route in routes for name in route.targets}
+        return self.destination(*targets) if len(targets) == 1 else None
+
     def chooser(self, routes: Sequence[Route]) -> Chooser:
         """From a route for each type of job."""
         if all(route == routes[0] for route in routes):
@@ -83,6 +92,8 @@ class Router:
         first, *_ = destinations = [self.destination(name) for name in route.targets]
         if len(destinations) == 1:
             return lambda job: first
+        if route.to_all:
+            return lambda job: destinations[job.branch]
         bounds = [share * CERTAIN for share in accumulate(route.shares[:-1])]
         slot = self.chance_slot
         return lambda job: destinations[bisect_right(bounds, job.draws[slot])]

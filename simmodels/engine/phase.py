@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from simmodels.engine.channel import Channel
-from simmodels.engine.patience import Patience
+from simmodels.engine.job import Job
 from simmodels.engine.queue import Queue
+from simmodels.engine.queues.patience import Patience
+from simmodels.engine.routine import Routine
 from simmodels.model.line.phase import Phase
 
 
@@ -15,6 +17,7 @@ class RunningPhase:
     index: int
     settings: Phase
     queue: Queue
+    routines: list[Routine]  # for each of its channels that may differ
     channels: list[Channel] = field(default_factory=list)
     patience: Patience | None = None
 
@@ -25,4 +28,49 @@ class RunningPhase:
     @property
     def present(self) -> int:
         """The jobs that wait here, or are on a channel."""
-        return len(self.queue.items) + sum(1 for channel in self.channels if channel.job)
+        on_channels = sum(1 + len(each.companions) for each in self.channels if each.job)
+        return len(self.queue.items) + on_channels
+
+    @property
+    def channels_ever_on(self) -> list[Channel]:
+        """All but those that the shifts leave off for good."""
+        return (
+            self.channels[: int(self.settings.most_on_shift)]
+            if self.settings.shifts
+            else self.channels
+        )
+
+    @property
+    def quitters(self) -> int:
+        """How many jobs of its queue will give up if no channel takes them."""
+        return sum(map(self.patience.will_give_up, self.queue.items)) if self.patience else 0
+
+    @property
+    def has_quitters(self) -> bool:
+        """Whether any job here will give up, on a channel too."""
+        on_channels = (each.job for each in self.channels if each.job and not each.companions)
+        patience = self.patience
+        return bool(patience and (self.quitters or any(map(patience.will_give_up, on_channels))))
+
+    @property
+    def will_make_room(self) -> bool:
+        """Whether enough of its queue will give up to let a blocked job in."""
+        quitters = self.quitters
+        return bool(quitters) and len(self.queue.items) - quitters < self.queue.places
+
+    def may_drop(self, job: Job | None) -> bool:
+        """Whether a job that waits on a channel could lose it."""
+        settings = self.settings
+        if job is None:
+            return False
+        if settings.preempt or (self.patience and self.patience.will_give_up(job)):
+            return True
+        return any(key.endswith("requeue") for key in settings.features) or any(
+            cause.job in ("requeue", "scrap") for cause in settings.causes
+        )
+
+    @property
+    def may_withdraw_claims(self) -> bool:
+        """Whether a claim from here could leave its line without being granted."""
+        settings = self.settings
+        return bool(self.patience or settings.preempt or settings.causes or settings.shifts)

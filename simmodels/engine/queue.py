@@ -63,7 +63,17 @@ class Queue(simpy.Store):
         # SimPy binds these once for its own classes, but at every call for a subclass.
         self.put: Callable[[Job], StorePut] = super().put  # type: ignore[assignment]
         self.get: Callable[[], StoreGet] = super().get
-        self.on_entry: list[Callable[[Job], None]] = []
+        self.on_entry: list[Callable[[Job], object]] = []
+
+    def call_when_starved(self, action: Callable[[], None]) -> None:
+        """Has an action called whenever a channel asks for a job that is not there."""
+        get = self.get
+
+        def get_and_tell() -> StoreGet:
+            action()
+            return get()
+
+        self.get = get_and_tell
 
     @property
     def capacity(self) -> float:
@@ -102,6 +112,15 @@ class Queue(simpy.Store):
         self.line_up(job)
         return True
 
+    def put_first(self, job: Job) -> None:
+        """Takes back a job that has lost its channel, ahead of its priority and even if full."""
+        job.channel = 0
+        if self.get_queue:
+            self.get_queue.popleft().succeed(job)
+        else:
+            job.queued = self.env.ticks
+            self.items.appendleft(job)
+
     def admit(self, job: Job) -> Job:
         """Begins the job's visit to this phase."""
         job.begin_visit(self.log.visits, next(self.entries), self.env.ticks)
@@ -132,7 +151,7 @@ class Queue(simpy.Store):
 
     def record_stay(self, job: Job, end: int) -> None:
         """Writes down that a job was in the queue until `end`."""
-        self.log.queue += pack_span(0, job.number, job.queued, end, job.type_index)
+        self.log.queue += pack_span(0, job.number, job.queued, end, 0, job.type_index)
 
     # SimPy calls these two hooks for the first request in line.
 

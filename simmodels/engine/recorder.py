@@ -2,12 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from struct import Struct
 from typing import Any
 
 import numpy as np
 
-from simmodels.measure.records import Block, Holds, Jobs, Losses, PhaseRecords, Spans, Table, Visits
+from simmodels.measure.records import (
+    Block,
+    Holds,
+    Jobs,
+    Losses,
+    Marks,
+    PhaseRecords,
+    Spans,
+    Table,
+    Visits,
+)
 from simmodels.measure.states import State
 from simmodels.model.model import Model
 
@@ -22,12 +33,16 @@ pack_visit = _packer(Visits)
 pack_span = _packer(Spans)
 pack_loss = _packer(Losses)
 pack_hold = _packer(Holds)
+_pack_mark = _packer(Marks)
+
+PoolLog = dict[str, bytearray]  # the packed `Holds` of one resource or stock, by their kind
 
 
 class PhaseLog:
     """The records of one phase since the last block."""
 
-    def __init__(self) -> None:
+    def __init__(self, mark: Callable[..., None]) -> None:
+        self.mark = mark  # as `Recorder.mark`, for this phase
         self.visits = bytearray()
         self.queue = bytearray()
         self.states: dict[State, bytearray] = defaultdict(bytearray)
@@ -47,8 +62,15 @@ class Recorder:
         self.replication = replication
         self.since = -1
         self.jobs = bytearray()
-        self.phases = [PhaseLog() for _ in model.phases]
-        self.holds = {name: bytearray() for name in model.resources}
+        self.phases = [PhaseLog(partial(self.mark, phase.name)) for phase in model.phases]
+        self.pools: dict[str, PoolLog] = {
+            name: defaultdict(bytearray) for name in (*model.resources, *model.stocks)
+        }
+        self.marks: dict[tuple[str, str], bytearray] = defaultdict(bytearray)
+
+    def mark(self, owner: str, kind: str, now: int, size: int = 0) -> None:
+        """Writes down something that happens at an instant, such as a failure."""
+        self.marks[owner, kind] += _pack_mark(now, size)
 
     def drain(self, now: int, is_last: bool) -> Block:
         """Gives out what has been recorded, and starts afresh."""
@@ -59,7 +81,12 @@ class Recorder:
             is_last,
             _drain(self.jobs, Jobs),
             [log.drain() for log in self.phases],
-            {name: _drain(packed, Holds) for name, packed in self.holds.items()},
+            {
+                (name, kind): _drain(packed, Holds)
+                for name, log in self.pools.items()
+                for kind, packed in log.items()
+            },
+            {key: _drain(packed, Marks) for key, packed in self.marks.items() if packed},
         )
         self.since = now
         return block

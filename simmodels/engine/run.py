@@ -16,7 +16,7 @@ from simmodels.model.line.arrivals import Arrivals
 from simmodels.workload.plan import Plan
 
 EVENTS_IN_BLOCK = 20_000
-_EVENTS_PER_VISIT = 10
+_EVENTS_PER_STEP = 10
 
 
 def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> Iterator[Block]:
@@ -27,19 +27,18 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
         try:
             yield from _blocks(replication, block_size)
         except EmptySchedule:
+            replication.standstill.check_line(is_over=True)
             raise plan.never_ends("nothing more can happen, but jobs are still inside") from None
         except RunEnded:
             plan.check_clock(env.ticks)
-            replication.waits.check_at_end()
             yield replication.block(is_last=True)
 
 
 def _blocks(replication: Replication, block_size: int) -> Iterator[Block]:
     """All but the last. SimPy's `run` stops at a time, and this must stop after so much work."""
-    env = replication.env
     boundary = replication.boundary
     progress = Progress(replication.plan, boundary)
-    step = env.step
+    step = replication.step
     while True:
         # Jobs inside are recorded again in every block, so a crowd makes blocks longer.
         events = block_size + len(boundary.inside)
@@ -55,16 +54,20 @@ def _finish_instant(replication: Replication) -> None:
     env = replication.env
     plan = replication.plan
     boundary = replication.boundary
-    present = len(boundary.inside) + sum(len(phase.channels) for phase in replication.phases)
+    present = (
+        len(boundary.inside)
+        + len(boundary.pieces)
+        + sum(len(phase.channels) for phase in replication.phases)
+    )
     arrived_before = boundary.arrived
     most_arrivals = sum(map(_most_at_once, plan.model.arrivals))
-    events_per_job = _EVENTS_PER_VISIT * len(plan.model.phases)
+    events_per_job = _EVENTS_PER_STEP * sum(len(p.all_steps) for p in plan.model.phases)
     events = 0
     while True:
-        plan.check_crowd(len(boundary.inside), env.ticks)
+        plan.check_crowd(len(boundary.inside) + len(boundary.pieces), env.ticks)
         if env.next_tick() > env.ticks:
             return
-        env.step()
+        replication.step()
         events += 1
         if events > MOST_FUTILE_EVENTS:
             jobs = present + min(boundary.arrived - arrived_before, most_arrivals)

@@ -17,20 +17,22 @@ class StateLog:
         self.state: State | None = None
         self.job = _NO_JOB
         self.since = 0
+        self.part = 0
 
-    def begin(self, state: State, job: Job | None, now: int) -> None:
+    def begin(self, state: State, job: Job | None, now: int, part: int = 0) -> None:
         """Ends the span under way and begins another."""
         if self.state:
             self.end(now)
         self.state = state
         self.job = job or _NO_JOB
         self.since = now
+        self.part = part
 
     def end(self, now: int) -> None:
         """Ends the span under way, if there is one."""
         if self.state and now > self.since:
             job = self.job
-            span = pack_span(self.channel, job.number, self.since, now, job.type_index)
+            span = pack_span(self.channel, job.number, self.since, now, self.part, job.type_index)
             self.spans[self.state] += span
         self.state = None
 

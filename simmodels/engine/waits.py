@@ -1,87 +1,198 @@
-"""Who waits for whom, and the knots in that graph that no future event can undo.
+"""The graph of who waits for whom, over places and units.
 
-Every wait is a SimPy request, so an edge runs from a channel's phase to the owner of its request.
-The event list cannot tell a deadlock, since arrivals go on. Units are never part of a knot, because
-they are taken all at once and held only during work.
+A node waits for its helpers, and can move if any of them can. The graph errs on the hopeful side:
+what it calls stuck is sure to be stuck.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from simpy.resources.store import StorePut
 
+from simmodels.engine.channel import Channel
+from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
-from simmodels.errors import Deadlock
-from simmodels.text.quantities import write_time
+from simmodels.engine.queues.batches import BatchQueue
+from simmodels.engine.queues.for_units import UnitQueue
+from simmodels.engine.sources import Source
+from simmodels.engine.units.claims import Claim, Pool
+from simmodels.engine.units.resource import Resource
+from simmodels.engine.units.stock import Stock
+from simmodels.model.flow.network import network
+from simmodels.model.model import Model
+
+
+@dataclass(frozen=True)
+class Room:
+    """The event that a job leaves a phase's queue."""
+
+    phase: RunningPhase
+
+
+@dataclass(frozen=True)
+class Feed:
+    """The event that another job comes to a phase."""
+
+    phase: RunningPhase
+
+
+Node = Channel | Room | Feed | Source | Pool
+Helpers = Iterable[Node] | None  # None if it needs no help
 
 
 class WaitGraph:
-    """Looks for a deadlock whenever a channel is blocked, or a job gives up."""
+    """Reads the present state of the line whenever it is asked."""
 
-    def __init__(self, phases: Sequence[RunningPhase], replication: int, is_final: bool) -> None:
-        """`is_final` is false if users' processes run, which might undo a knot."""
+    def __init__(
+        self,
+        model: Model,
+        phases: Sequence[RunningPhase],
+        sources: Sequence[Source],
+        stocks: Iterable[Stock],
+    ) -> None:
+        self.model = model
         self.phases = phases
+        self.sources = sources
+        self.stocks = stocks
         self.owners = {phase.queue: phase for phase in phases}
-        self.replication = replication
-        self.is_final = is_final
-        self.last_knot: tuple[Deadlock, list[StorePut]] | None = None
 
-    def check(self, phase: RunningPhase) -> None:
-        """Raises Deadlock if this phase waits, in the end, only for phases that wait too."""
-        knot = self._knot_from(phase)
-        if knot and self.is_final:
-            raise self._explain(knot)
-        if knot and not self._standing_deadlock():
-            puts = [put for each in knot for put in _blocked_puts(each)]
-            self.last_knot = (self._explain(knot), puts)
-
-    def check_at_end(self) -> None:
-        """Raises a deadlock that no user's process has undone."""
-        if deadlock := self._standing_deadlock():
-            raise deadlock
-
-    def _standing_deadlock(self) -> Deadlock | None:
-        if self.last_knot is None:
+    def stuck(self, starts: Helpers) -> set[Node] | None:
+        """All that these nodes wait for, themselves included; None if any of them can move."""
+        if starts is None:
             return None
-        deadlock, puts = self.last_knot
-        return None if any(put.triggered for put in puts) else deadlock
-
-    def _knot_from(self, start: RunningPhase) -> set[RunningPhase]:
-        awaited: set[RunningPhase] = set()
-        pending = [start]
+        pending = list(starts)
+        found = set(pending)
         while pending:
-            puts = _blocked_puts(pending.pop())
-            if not puts:
-                return set()
-            fresh = {self.owners[put.resource] for put in puts} - awaited
+            helpers = self._helpers(pending.pop())
+            if helpers is None:
+                return None
+            fresh = set(helpers) - found
+            found |= fresh
             pending += fresh
-            awaited |= fresh
-        return set() if any(map(_will_make_room, awaited)) else awaited
+        return found
 
-    def _explain(self, knot: set[RunningPhase]) -> Deadlock:
-        env = self.phases[0].queue.env
-        *others, last = (phase.name for phase in self.phases if phase in knot)
-        when = write_time(round(env.now, 6), env.time_unit)
-        return Deadlock(
-            f"Deadlock at time {when} in replication {self.replication}: every channel of "
-            f"{', '.join(others)} and {last} holds a finished job that waits for room in "
-            "another of them. Give one of them more waiting room, or let in fewer jobs."
-        )
+    def work_at(self, phase: RunningPhase) -> list[Node]:
+        """The nodes of which one must move for any more work to be done at a phase."""
+        nodes: list[Node] = [*phase.channels_ever_on]
+        if phase.settings.is_delay:
+            nodes += (Room(phase), Feed(phase))
+        return nodes
 
+    def _helpers(self, node: Node) -> Helpers:
+        if isinstance(node, Channel):
+            return self._of_channel(node)
+        if isinstance(node, Room):
+            return self._of_room(node.phase)
+        if isinstance(node, Feed):
+            return self._of_feed(node.phase)
+        if isinstance(node, Source):
+            return self._of_source(node)
+        if isinstance(node, Resource):
+            return self._of_resource(node)
+        return self._of_stock(node)
 
-def _blocked_puts(phase: RunningPhase) -> list[StorePut]:
-    """The puts that its channels wait in, or none unless every one of them is blocked."""
-    if phase.settings.is_delay:
-        return []
-    puts = []
-    for channel in phase.channels[: int(phase.settings.most_on_shift)]:
-        if not isinstance(channel.request, StorePut) or channel.request.triggered:
+    def _of_channel(self, channel: Channel) -> Helpers:
+        request = channel.request
+        phase = self.owners[channel.queue]
+        if isinstance(request, StorePut) and not request.triggered:
+            return [Room(self.owners[request.resource])]
+        if isinstance(request, Claim) and request.amounts:
+            may_be_dropped = channel.has_work_left and phase.may_drop(channel.job)
+            return None if may_be_dropped else self.of_claim(request)
+        if channel.repair_claim and channel.repair_claim.amounts and not channel.is_finishing:
+            return None if phase.may_drop(channel.job) else self.of_claim(channel.repair_claim)
+        if channel.task or (request is not None and request.triggered and not request.processed):
+            return None
+        queue = channel.queue
+        if isinstance(queue, BatchQueue):
+            if queue.has_enough or (queue.is_saturated and queue.put_queue):
+                return None
+            return [Feed(phase)] if queue.is_saturated or queue.has_room else [Room(phase)]
+        if isinstance(queue, UnitQueue):
+            return None if queue.granted else []
+        return None if queue.items or queue.put_queue else [Feed(phase)]
+
+    def of_claim(self, claim: Claim | None) -> Helpers:
+        """The pools that a claim waits for."""
+        if not (claim and claim.amounts) or claim.allocator.is_due:
+            return None
+        if short := [pool for pool, units in claim.amounts if pool.free < units]:
+            return short
+        # An earlier claim holds it back, and patience or a stop could take that one away.
+        if any(phase.may_withdraw_claims for phase in self.phases):
+            return None
+        return [pool for pool, _ in claim.amounts]
+
+    def _of_room(self, phase: RunningPhase) -> Helpers:
+        queue = phase.queue
+        if phase.will_make_room:
+            return None
+        if not isinstance(queue, UnitQueue):
+            return phase.channels_ever_on
+        jobs = [*queue.items.entries] if queue.places else [put.item for put in queue.put_queue]
+        return _all_of(self.of_claim(job.claim) for job in jobs)
+
+    def _of_feed(self, phase: RunningPhase) -> Helpers:
+        if self.model.processes:
+            return None
+        nodes: list[Node] = [source for source in self.sources if source.queue is phase.queue]
+        for earlier, targets in zip(self.phases, network(self.model).targets, strict=True):
+            if phase.index in targets:
+                nodes += self.work_at(earlier)
+        return nodes
+
+    def _of_source(self, source: Source) -> Helpers:
+        if source.is_closed:
             return []
-        puts.append(channel.request)
-    return puts
+        if source.arrivals.population and not source.vacancies:  # one of its jobs must leave first
+            return [node for phase in self.phases for node in self.work_at(phase)]
+        claim = source.claim
+        is_passed_over = claim and claim.only_if and not claim.only_if()
+        return None if is_passed_over else self.of_claim(claim)
+
+    def _of_resource(self, resource: Resource) -> Helpers:
+        if resource.may_return_by_itself:
+            return None
+        unplaced = set(resource.holds)
+        nodes: list[Node] = []
+        for job, helpers in self._holders():
+            holds = {hold for hold in job.held.holds if hold.resource is resource}
+            if holds and helpers is None:
+                return None
+            nodes += helpers if holds and helpers else ()
+            unplaced -= holds
+        return None if unplaced else nodes  # those are borrowed for work under way
+
+    def _holders(self) -> Iterator[tuple[Any, Helpers]]:
+        """Each job that holds anything, and what it waits for."""
+        for phase in self.phases:
+            for channel in phase.channels:
+                for job in filter(_holds_anything, (channel.job, *channel.companions)):
+                    yield job, [channel]
+            for job in filter(_holds_anything, phase.queue.items):
+                if phase.patience and phase.patience.will_give_up(job):
+                    yield job, None
+                else:
+                    yield job, self.of_claim(job.claim) if job.claim else [Room(phase)]
+
+    def _of_stock(self, side: Pool) -> Helpers:
+        if self.model.processes:
+            return None
+        is_contents = any(side is stock.contents for stock in self.stocks)
+        verb = "gives" if is_contents else "takes"
+        helpful = (phase for phase in self.phases if side.name in phase.settings.pools(verb))
+        return [node for phase in helpful for node in self.work_at(phase)]
 
 
-def _will_make_room(phase: RunningPhase) -> bool:
-    """Whether enough of its queue will give up to let a blocked job in."""
-    items = phase.queue.items
-    leaving = sum(map(phase.patience.will_give_up, items)) if phase.patience else 0
-    return len(items) - leaving < phase.queue.places
+def _holds_anything(job: Job | None) -> bool:
+    return bool(job and job.held and job.held.holds)
+
+
+def _all_of(each: Iterable[Helpers]) -> Helpers:
+    nodes: set[Node] = set()
+    for helpers in each:
+        if helpers is None:
+            return None
+        nodes.update(helpers)
+    return nodes

@@ -16,7 +16,7 @@ from simpy.events import NORMAL
 from simmodels.engine.boundary import RunEnded
 from simmodels.engine.channel import Channel
 from simmodels.engine.environment import Environment
-from simmodels.engine.instant import ARRIVAL, END, FINISH, PREEMPT, Alarm
+from simmodels.engine.instant import ARRIVAL, END, FINISH, GATHER, PREEMPT, Alarm
 from simmodels.engine.replication import Replication
 from simmodels.errors import Deadlock
 from simmodels.measure.states import BLOCKED, STARVED
@@ -78,9 +78,9 @@ class _Walk:
         losses = self._losses()
         name, job = self._next_event()
         same_step = (("", None), ("move", job))
-        self.env.step()
+        self.replication.step()
         while self.env.next_tick() == self.env.ticks and self._next_event() in same_step:
-            self.env.step()
+            self.replication.step()
         if name in ("", "arrival") and boundary.arrived > arrived:
             return self.state("lost" if self._losses() > losses else "arrival", boundary.arrived)
         step = self.state(name, job)
@@ -96,7 +96,7 @@ class _Walk:
             job,
             [len(phase.queue.items) for phase in phases],
             [list(map(_shown, phase.channels)) for phase in phases],
-            self.env.due(ARRIVAL, END),
+            self.env.due(ARRIVAL, GATHER),
             self.env.due(FINISH, PREEMPT),
         )
 

@@ -133,6 +133,10 @@ def least_cost(model: Model) -> float:
     if not duration or model.processes or any(item.price < 0 for item in items):
         return -math.inf
     known = {f"{p.name}.channel_time": p.channels * duration for p in model.phases if not p.shifts}
-    known |= {f"{name}.unit_time": units * duration for name, units in model.resources.items()}
+    known |= {
+        f"{name}.unit_time": resource.units * duration
+        for name, resource in model.resources.items()
+        if not resource.shifts
+    }
     known["duration"] = duration
     return sum(itemise(model, items, lambda name: known.get(name, 0.0)).values())

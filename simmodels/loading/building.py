@@ -23,7 +23,7 @@ from simmodels.text.quantities import read_unit
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
 _MOST_PROBLEMS = 100
-_SERVICE_KEYS = ("service", "by_type", "by_channel")
+_SERVICE_KEYS = ("service", "steps", "by_type", "by_channel")
 
 
 def open_document(source: ModelSource) -> Document:
@@ -73,14 +73,14 @@ def build_model(
     return model
 
 
-def with_processes(model: Model, processes: Iterable[Callable[..., Any]]) -> Model:
-    """The same model with users' own SimPy processes beside it."""
+def with_processes(source: ModelSource, processes: Iterable[Callable[..., Any]]) -> ModelSource:
+    """The model with users' own SimPy processes beside it, which may be what fills a stock."""
     listed = tuple(processes) if isinstance(processes, Iterable) else (processes,)
     if not listed:
-        return model
+        return source
     if not all(map(callable, listed)):
         raise ModelError("processes takes a list of functions, each of which is given the line")
-    return build_model(replace(model.document, processes=listed))
+    return build_model(replace(open_document(source), processes=listed))
 
 
 def scope_of(document: Document) -> Scope:
@@ -90,7 +90,7 @@ def scope_of(document: Document) -> Scope:
         time_unit = "s"  # a bad unit is one mistake, not one more for each time that has a unit
         with suppress(ValueError):
             time_unit = read_unit(fields.text(typed))
-    named: dict[Any, list[str]] = {"phases": [], "arrivals": [], "resources": []}
+    named: dict[Any, list[str]] = {"phases": [], "arrivals": [], "resources": [], "stocks": []}
     for location, name in _all_names(document.tree):
         with suppress(ValueError):
             named[location[0]].append(fields.name(name))
@@ -99,9 +99,11 @@ def scope_of(document: Document) -> Scope:
 
 
 def _all_names(tree: Any) -> list[tuple[Location, str]]:
-    resources = entry(tree, "resources")
-    listed = resources if isinstance(resources, dict) else ()
-    return names_in(tree) + [(("resources", name), name) for name in listed]
+    found = names_in(tree)
+    for section in ("resources", "stocks"):
+        pools = entry(tree, section)
+        found += [((section, name), name) for name in (pools if isinstance(pools, dict) else ())]
+    return found
 
 
 def _check_names(tree: Any) -> Findings:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from simmodels import limits
 from simmodels.goals.costs import check_entry, cost_items
 from simmodels.goals.terms import read_precision
+from simmodels.loading.group_checks import check_groups
 from simmodels.loading.network_checks import Findings, check_network
+from simmodels.loading.pool_checks import check_pools
 from simmodels.model.flow.size import clock_for, expected_size
 from simmodels.model.model import Model
 
@@ -14,6 +16,7 @@ from simmodels.model.model import Model
 def check_model(model: Model, *, has_size: bool = True) -> Findings:
     """Yields the mistakes in a model. One whose run never ends has no size to check."""
     mistakes = [*_check_ending(model), *check_network(model)]
+    mistakes = mistakes or [*check_pools(model), *check_groups(model)]
     yield from mistakes
     if has_size and not mistakes:
         yield from _check_size(model)
@@ -36,7 +39,7 @@ def _check_entries(
 
 def _check_ending(model: Model) -> Findings:
     run = model.run
-    most_jobs = sum(source.most_jobs for source in model.arrivals)
+    most_jobs = sum(source.most_jobs for source in model.streams)
     if run.warmup == "auto" and not model.is_endless:
         yield ("run", "warmup"), "arrivals that end have no steady state; give a time, or remove it"
     if run.jobs and run.jobs > most_jobs:

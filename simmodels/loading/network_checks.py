@@ -1,7 +1,8 @@
-"""Finds mistakes in how types, routes and resources fit together."""
+"""Finds mistakes in how types and routes fit together."""
 
 from collections.abc import Iterator
 
+from simmodels import limits
 from simmodels.errors import quote
 from simmodels.model.flow.network import network
 from simmodels.model.model import Model
@@ -22,18 +23,18 @@ def check_network(model: Model) -> Findings:
             if not all(phase.service_for(source.type, c) for c in phase.distinct_channels):
                 whom = f"the type {quote(source.type)}" if phase.by_type else "every channel"
                 yield ("phases", k, "service"), f"is missing for {whom}; add 'service:'"
-        for resource, units in phase.needs.items():
-            if units > model.resources[resource]:
-                message = f"needs {units}, but there is only {model.resources[resource]}"
-                yield ("phases", k, "needs", resource), f"{message}; add units, or need fewer"
     if not net.is_straight:
         yield from _check_ways_out(model)
 
 
 def _check_sources(model: Model) -> Findings:
-    entries = network(model).entries
-    for index, source in enumerate(model.arrivals):
-        if len(model.arrivals) > 1 and not source.type:
+    entries = [stream.at or model.phases[0].name for stream in model.streams]
+    if len(model.arrivals) > limits.TYPES:
+        yield ("arrivals",), f"has more types of job than the limit of {limits.TYPES}"
+    if model.demand != 1 and not any(stream.is_open for stream in model.streams):
+        yield ("demand",), "has no effect on a saturated or closed line; remove it"
+    for index, source in enumerate(model.streams):
+        if len(model.streams) > 1 and not source.type:
             yield ("arrivals", index), "with several kinds of arrivals, give each a 'type:'"
         if source.saturated and entries.count(entries[index]) > 1:
             message = "would leave no room for other arrivals at its phase; give it a rate instead"

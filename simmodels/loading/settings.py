@@ -135,10 +135,12 @@ def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, An
     if sections & {"arrivals", "phases"} and model.observed():
         return {}  # a replayed column depends on the other columns, and on any shifts
     if "time_unit" in sections or any(
-        location[-1] in ("name", "phases", "type", "arrivals", "resources") for location in changes
+        location[-1] in ("name", "phases", "type", "arrivals", "resources", "stocks")
+        for location in changes
     ):
         return {}
-    kept = {key: getattr(model, key) for key in ("arrivals", "run") if key not in sections}
+    read = {"arrivals": model.streams, "run": model.run}
+    kept: dict[str, Any] = {key: read[key] for key in read.keys() - sections}
     if all(isinstance(where[1], int) for where in changes if where[0] == "phases"):
         touched = {where[1] for where in changes if where[0] == "phases"}
         typed = entry(tree, "phases")

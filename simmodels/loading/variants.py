@@ -21,16 +21,16 @@ def endless(model: Model) -> Model | None:
 
     Arrivals that last the run lose their end. Any that stop earlier bring only one job.
     """
-    if all(source.is_endless for source in model.arrivals):
+    if all(source.is_endless for source in model.streams):
         return model
-    lasting = [_lasts_the_run(model, index) for index in range(len(model.arrivals))]
+    lasting = [_lasts_the_run(model, index) for index in range(len(model.streams))]
     if not any(lasting):
         return None
     typed = entry(model.document.tree, "arrivals")
     sections = typed if isinstance(typed, list) else [typed]
     sources = [
         _without_end(model, source, keys) if lasts else with_keywords(keys) | {"count": "1"}
-        for source, keys, lasts in zip(model.arrivals, sections, lasting, strict=True)
+        for source, keys, lasts in zip(model.streams, sections, lasting, strict=True)
     ]
     return _with_section(model, "arrivals", sources)
 
@@ -52,14 +52,14 @@ def _with_section(model: Model, key: str, typed: Any) -> Model:
 def _horizon(model: Model) -> float:
     """When the run would end if the line kept up, which is the same for every design."""
     run = model.run
-    rate = sum(source.mean_rate for source in model.arrivals)
+    rate = sum(source.mean_rate for source in model.streams)
     if run.jobs and rate < math.inf:
         return float(run.warmup_time) + (1 + _NEARLY) * run.jobs / rate
     return expected_size(model).length
 
 
 def _lasts_the_run(model: Model, index: int) -> bool:
-    source = model.arrivals[index]
+    source = model.streams[index]
     if source.is_endless:
         return True
     if not (model.run.duration or model.run.jobs):

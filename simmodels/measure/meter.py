@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simmodels.measure.metrics import of_channels, of_line, of_resources, of_visits
+from simmodels.measure.metrics import of_channels, of_line, of_pools, of_visits
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.records import Block
 from simmodels.measure.sheet import Sheet, Totals
@@ -42,28 +42,31 @@ class Meter:
                 sheet.owner = f"{phase.name}.{job_type}"
                 of_visits.count(sheet, phase, records)
                 if not job_type:
-                    of_channels.count(sheet, records)
-        for name, holds in block.holds.items():
+                    of_channels.count(sheet, phase, records)
+        for (name, kind), holds in block.holds.items():
             sheet.owner = f"{name}."
-            of_resources.count(sheet, holds)
+            of_pools.count(sheet, kind, holds)
+        for (name, kind), marks in block.marks.items():
+            sheet.owner = f"{name}."
+            sheet.add_marks(kind, marks)
 
     def tallies(self) -> Tallies:
         """All that was counted or follows from it, with times in the model's unit."""
         model = self.model
         found = self.sheet.sums | self.sheet.maxima
         for job_type in self.types:
-            at_phases = [Totals(found, f"{phase.name}.{job_type}") for phase in model.phases]
-            for totals, phase in zip(at_phases, model.phases, strict=True):
-                of_visits.derive(totals, phase)
-            of_line.derive(Totals(found, job_type), at_phases)
+            for phase in model.phases:
+                of_visits.derive(Totals(found, f"{phase.name}.{job_type}"), phase)
+            of_line.derive(Totals(found, job_type))
         for phase in model.phases:
             of_channels.derive(Totals(found, f"{phase.name}."), phase)
-        for name, units in model.resources.items():
-            of_resources.derive(Totals(found, f"{name}."), units)
+        for name, resource in model.resources.items():
+            of_pools.derive(Totals(found, f"{name}."), resource.units)
 
         # Every run of a model has the same rows, whatever happened in it.
         metrics = catalog(model).values()
         needed = {metric.tally for metric in metrics if metric.is_tallied}
+        needed |= {metric.per for metric in metrics if metric.is_tallied and metric.per}
         rows = {name: row for row, name in enumerate(sorted(needed.union(found)))}
         values = np.array([found[name] for name in rows], dtype=np.float64)
         in_ticks = [

@@ -13,8 +13,10 @@ import numpy as np
 from simmodels.arrays import Integers
 from simmodels.measure.states import State
 
-OUTCOMES = ("done", "abandoned", "moved")  # how a visit ends; only a user's process moves a job
-DONE, ABANDONED, MOVED = range(len(OUTCOMES))
+# How a visit ends. Only a user's process moves a job, and only a batch that combines joins it.
+OUTCOMES = ("done", "abandoned", "moved", "scrapped", "joined")
+DONE, ABANDONED, MOVED, SCRAPPED, JOINED = range(len(OUTCOMES))
+WITHOUT_CREW = 1  # the part of the down state in which the repair cannot go on
 _ABSENT: Any = None  # a column that the plain line has no use for
 
 
@@ -25,6 +27,7 @@ class Jobs(NamedTuple):
     left: Integers
     served: Integers  # 1 if it left by finishing its work
     outcome: Integers = _ABSENT  # if not served, it was lost unless this says otherwise
+    age: Integers = _ABSENT  # -1 if it came from outside; else that of the job it was cut from
     type: Integers = _ABSENT
 
     def stretch(self) -> tuple[Integers, Integers]:
@@ -56,6 +59,7 @@ class Spans(NamedTuple):
     job: Integers  # 0 if there is none
     begin: Integers
     end: Integers
+    part: Integers = _ABSENT  # of the state: while busy, the index of the step
     type: Integers = _ABSENT
 
     def stretch(self) -> tuple[Integers, Integers]:
@@ -74,15 +78,29 @@ class Losses(NamedTuple):
 
 
 class Holds(NamedTuple):
-    """Stretches of time for which units of one resource were taken."""
+    """Stretches of time with a number of units of one resource or stock.
 
-    job: Integers  # 0 if a user's process took them
+    A resource has "holds", "requests" (with 0 units if never granted) and "absences" from shift.
+    A stock has "levels".
+    """
+
+    job: Integers  # 0 if they are not for a job
     units: Integers
     begin: Integers
     end: Integers
 
     def stretch(self) -> tuple[Integers, Integers]:
         return self.begin, self.end
+
+
+class Marks(NamedTuple):
+    """Things that happen at an instant, such as "failures" or "batches". Some have a size."""
+
+    time: Integers
+    size: Integers
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.time, self.time
 
 
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
@@ -138,7 +156,9 @@ class Block:
     is_last: bool  # the watermark is the end of the run
     jobs: Table[Jobs]
     phases: list[PhaseRecords]
-    holds: dict[str, Table[Holds]] = field(default_factory=dict)  # by resource
+    # These two are by the name of their owner, and their kind.
+    holds: dict[tuple[str, str], Table[Holds]] = field(default_factory=dict)
+    marks: dict[tuple[str, str], Table[Marks]] = field(default_factory=dict)
     in_order: bool = False  # within a slice, entries and starts both never decrease
     first_inside: int | None = None  # the lowest number of a job inside, if some are at no phase
 
@@ -146,9 +166,10 @@ class Block:
         """The same slices, with a function applied to every table."""
         phases = [records.changed(change) for records in self.phases]
         holds = {name: change(table) for name, table in self.holds.items()}
-        return replace(self, jobs=change(self.jobs), phases=phases, holds=holds)
+        marks = {name: change(table) for name, table in self.marks.items()}
+        return replace(self, jobs=change(self.jobs), phases=phases, holds=holds, marks=marks)
 
     def of_type(self, index: int) -> "Block":
         """The records of one type of job."""
-        jobs_only = replace(self, holds={})
+        jobs_only = replace(self, holds={}, marks={})
         return jobs_only.changed(lambda table: table.where(table.columns.type == index))

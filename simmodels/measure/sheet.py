@@ -7,7 +7,7 @@ import numpy as np
 
 from simmodels.arrays import Flags, Integers
 from simmodels.measure.histogram import GROUPS, HistogramBuilder
-from simmodels.measure.records import Block, Table
+from simmodels.measure.records import Block, Marks, Table
 from simmodels.measure.window import Window
 from simmodels.workload.plan import Plan
 
@@ -57,6 +57,17 @@ class Sheet:
         self.add(f"{name}_time", window.time_within(begin, end))
         if at_end and self.block.is_last:
             self.add(f"{name}_end", window.open_at_closing(begin, end))
+
+    def add_marks(self, name: str, table: Table[Marks]) -> None:
+        """Tallies NAME, how often it happened, and NAME_sum, the sum of the sizes."""
+        window = self.window(table)
+        chosen = window.holds(table.columns.time)
+        self.count(name, table, chosen)
+        self.add(f"{name}_sum", window.total(table.columns.size * chosen))
+
+    def add_largest(self, name: str, table: Table[Any], values: Integers) -> None:
+        """Tallies the largest of the values."""
+        np.maximum.at(self.maxima[self.owner + name], self.rows, self.window(table).largest(values))
 
     def add_times(self, name: str, table: Table[Any], times: Integers, chosen: Flags) -> None:
         """Tallies the total, maximum and percentiles of a time. The other rows' times become 0."""

@@ -37,6 +37,17 @@ class Window:
             return self.total(self._clip(end) - self._clip(begin))
         return self._sum(end) - self._sum(begin)  # each may wrap around, but not their difference
 
+    def unit_time_within(self, begin: Integers, end: Integers, units: Integers) -> Any:
+        """As `time_within`, with each stay counted once for each of its units."""
+        return self.weighted_total(self._clip(end) - self._clip(begin), units)
+
+    def weighted_total(self, lengths: Integers, units: Integers) -> Any:
+        """The exact sum of each length times its units."""
+        if int(lengths.max(initial=0)) * int(units.max(initial=0)) < 2**62:
+            return self.total(lengths * units)
+        sums = np.append(0, (lengths.astype(object) * units.astype(object)).cumsum())
+        return np.diff(sums[np.append(0, self.sizes.cumsum())])
+
     def _clip(self, times: Integers) -> Integers:
         return times.clip(self.opening, self.closing)
 

@@ -11,11 +11,13 @@ from pydantic import Field, PrivateAttr
 
 from simmodels.data.series import Series
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import UNLIMITED, Count, Name, Text, Unit
-from simmodels.model.line.arrivals import Sources
+from simmodels.model.fields import UNLIMITED, Name, Text, Unit
+from simmodels.model.line.arrivals import Arrivals, Sources, by_type
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
+from simmodels.model.line.pools import AnyResource, AnyStock
 from simmodels.model.line.run import Run
+from simmodels.model.line.steps import Speed
 from simmodels.model.sections import Scope, Section
 from simmodels.text.documents import Document, keyword
 
@@ -28,11 +30,15 @@ class Model(Section):
 
     name: Text = Field("Line", description="a title for the results")
     time_unit: Unit | None = Field(None, description="of bare numbers and of all results")
-    arrivals: Sources = Field(description="how jobs come, such as {rate: 5}; or a list of types")
+    streams: Sources = Field(
+        alias="arrivals", description="how jobs come, such as {rate: 5}; or a list of types"
+    )
+    demand: Speed = Field(Fraction(1), description="makes jobs come faster, such as 120%")
     phases: tuple[Phase, ...] = Field(description="a list, each with a name and a service")
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
-    resources: dict[Name, Count] = Field({}, description="units that phases share")
+    resources: dict[Name, AnyResource] = Field({}, description="units that are borrowed")
+    stocks: dict[Name, AnyStock] = Field({}, description="units that are made and used up")
     costs: dict[str, Text] = Field({}, description="prices, and the life of purchases")
 
     _document: Document = PrivateAttr()
@@ -71,11 +77,17 @@ class Model(Section):
     def __hash__(self) -> int:
         return hash((self.name, len(self.phases)))
 
+    @cached_property
+    def arrivals(self) -> tuple[Arrivals, ...]:
+        """How the jobs of each type come, at the model's demand."""
+        return by_type(self.streams, self.demand)
+
     def places(self, index: int) -> float:
         """The number of waiting places at a phase. A saturated phase has none."""
-        if self.phases[index].is_delay:
+        phase = self.phases[index]
+        if not phase.has_queue or (phase.is_delay and self.is_saturated(index)):
             return UNLIMITED
-        return 0 if self.is_saturated(index) else self.phases[index].queue
+        return 0 if self.is_saturated(index) else phase.queue
 
     def is_saturated(self, index: int) -> bool:
         """Whether a new job is ready for this phase whenever a channel is free."""
@@ -112,6 +124,7 @@ class Model(Section):
     def period(self) -> Fraction | None:
         """The shortest time after which all shifts and changing rates repeat, if any exist."""
         schedules = [s.schedule for s in self.arrivals] + [phase.shifts for phase in self.phases]
+        schedules += [resource.shifts for resource in self.resources.values()]
         periods = [schedule.period for schedule in schedules if schedule]
         if not periods:
             return None
@@ -124,6 +137,9 @@ class Model(Section):
         found = [f"{phase.name}.{key}" for phase in self.phases for key in phase.features]
         keys = ("type", "at", "population")
         used = [f"arrivals.{key}" for key in keys if any(getattr(s, key) for s in self.arrivals)]
+        used += ["arrivals.mix"] if any(stream.is_mixed for stream in self.streams) else []
+        found += ["resources.stops"] if any(r.can_stop for r in self.resources.values()) else []
+        found += ["stocks"] if self.stocks else []
         return used + found + (["processes"] if self.processes else [])
 
     def distributions(self) -> Iterator[Distribution]:
@@ -131,6 +147,14 @@ class Model(Section):
         yield from filter(None, (source.gaps for source in self.arrivals))
         for phase in self.phases:
             yield from phase.distributions()
+        for resource in self.resources.values():
+            yield from resource.distributions()
+
+    def counts(self) -> Iterator[Distribution]:
+        """Every distribution in the model that is not of times."""
+        yield from filter(None, (stream.batch for stream in self.streams))
+        for phase in self.phases:
+            yield from phase.counts()
 
     def constants(self) -> Iterator[Fraction]:
         """The exact times in the model, which the clock's tick should divide."""
@@ -139,13 +163,15 @@ class Model(Section):
             yield from source.constants()
         for phase in self.phases:
             yield from phase.constants()
+        for resource in self.resources.values():
+            yield from resource.shifts.constants() if resource.shifts else ()
         for law in self.distributions():
             yield from law.constants()
 
     def observed(self) -> list[Series]:
         """The lists of times that were read from files."""
-        laws = [*self.distributions(), *filter(None, (s.batch for s in self.arrivals))]
-        lists = [*(s.times for s in self.arrivals), *(s for law in laws for s in law.observed())]
+        laws = [*self.distributions(), *self.counts()]
+        lists = [*(s.times for s in self.streams), *(s for law in laws for s in law.observed())]
         return [times for times in lists if times and times.file]
 
     def files(self) -> list[Path]:
@@ -155,10 +181,10 @@ class Model(Section):
     @cached_property
     def is_random(self) -> bool:
         """Whether two replications can differ."""
-        batches = filter(None, (source.batch for source in self.arrivals))
         return (
             bool(self.processes)
-            or any(law.is_random for law in (*self.distributions(), *batches))
+            or any(law.is_random for law in (*self.distributions(), *self.counts()))
+            or any(s.mix and s.is_mixed and not s.mix.order for s in self.streams)
             or any(route.is_random for phase in self.phases for route in phase.routes())
             or any(DISCIPLINES[phase.discipline].uses_chance for phase in self.phases)
         )

@@ -6,6 +6,8 @@ from typing import Any
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import name_key
+from simmodels.model.line.mixes import typed_names
+from simmodels.model.line.pools import Resource
 from simmodels.model.line.routes import Route
 from simmodels.model.line.schedules import Schedule, time_in_path
 from simmodels.model.model import Model
@@ -45,7 +47,12 @@ def names_in(tree: Any) -> list[tuple[Location, str]]:
             found += [((section, i, key), entry(item, key)) for i, item in enumerate(items)]
         else:
             found.append(((section, key), entry(items, key)))
-    return [(location, name) for location, name in found if isinstance(name, str)]
+    return [
+        (location, name)
+        for location, typed in found
+        if location[0] == "arrivals" or isinstance(typed, str)
+        for name in typed_names(typed)
+    ]
 
 
 def locate(document: Document, path: str) -> Location:
@@ -89,6 +96,8 @@ def setting_value(model: Model, location: Location) -> float | None:
         value = _part(value, step)
     if isinstance(value, Schedule) and is_time_of_change(location):
         value = dict(value.changes).get(time_in_path(str(location[-1]), model.time_unit))
+    if isinstance(value, Resource):
+        return value.units
     if isinstance(value, Distribution):
         return value.expected
     is_number = isinstance(value, int | float | Fraction) and not isinstance(value, bool)
@@ -107,5 +116,7 @@ def _part(whole: Any, step: str | int) -> Any:
         return entry(dict(zip(whole.targets, whole.shares, strict=False)), str(step))
     if isinstance(whole, Distribution) and step == "mean" and not getattr(whole, "mean", None):
         return whole.expected
+    if isinstance(whole, Model) and step == "arrivals":
+        return whole.streams
     known = isinstance(whole, Section) and step in type(whole).model_fields
     return getattr(whole, str(step)) if known else None

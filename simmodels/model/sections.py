@@ -21,6 +21,10 @@ _OTHER_WORDS = {
     "duration": "horizon until time length sim_time run_length",
     "warmup": "warm_up warmup_time",
     "replications": "reps runs trials iterations",
+    "units": "count capacity number size",
+    "start": "initial init level",
+    "setup": "changeover setup_time",
+    "batch": "batch_size lot lot_size",
     "run": "simulation experiment",
     "time_unit": "unit units",
     "sd": "std stdev stddev sigma",
@@ -41,6 +45,7 @@ class Scope:
     phases: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
     resources: tuple[str, ...] = ()
+    stocks: tuple[str, ...] = ()
 
 
 class Mistake(ValueError):

@@ -45,7 +45,7 @@ def history(make_store, put_times, get_times):
 
 
 def queue_of(places):
-    return lambda env: Queue(env, places, PhaseLog(), count())
+    return lambda env: Queue(env, places, PhaseLog(print), count())
 
 
 moments = st.lists(st.integers(0, 5), max_size=6)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from simmodels.errors import ModelError, quote, suggest
-from simmodels.measure.metrics import of_channels, of_line, of_resources, of_visits
+from simmodels.measure.metrics import of_channels, of_line, of_pools, of_visits
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
 from simmodels.measure.states import STATES
 from simmodels.model.fields import name_key
@@ -26,7 +26,8 @@ INVESTMENT = mean("investment", Kind.COST)
 def catalog(model: Model) -> Catalog:
     """The model's metrics, in the order in which results list them."""
     outlines = tuple(_outline(model, k) for k in range(len(model.phases)))
-    return _catalog(outlines, tuple(model.types), tuple(model.resources), bool(model.costs))
+    pools = (tuple(model.resources), tuple(model.stocks))
+    return _catalog(outlines, tuple(model.types), *pools, bool(model.costs))
 
 
 def find_metric(model: Model, typed: str) -> Metric:
@@ -46,6 +47,11 @@ def unit_of(model: Model, name: str) -> str:
     """A metric's unit in JSON, CSV and frames."""
     time = model.time_unit or "time unit"
     kind = catalog(model)[name].kind
+    is_pool = name.partition(".")[0] in (*model.resources, *model.stocks)
+    if is_pool and kind in (Kind.LEVEL, Kind.COUNT):
+        return "requests" if name.endswith("queue_mean") else "units"
+    if name.endswith((".setups", ".failures", ".batches")):
+        return name.rpartition(".")[2]
     if kind is Kind.LEVEL:
         return "channels" if name.endswith(("busy_mean", "busy_end")) else "jobs"
     units = {Kind.COUNT: "jobs", Kind.TIME: time, Kind.RATE: f"jobs/{time}"}
@@ -54,22 +60,35 @@ def unit_of(model: Model, name: str) -> str:
 
 def _outline(model: Model, k: int) -> Outline:
     phase = model.phases[k]
-    queues = (model.places(k) > 0 and not phase.is_delay) or phase.preempt
+    queues = (model.places(k) > 0 and phase.has_queue) or phase.preempt or phase.batch
+    waits = queues or phase.asks_for_units or phase.setup
     events = {
-        "waited": queues or phase.needs,
+        "waited": waits,
         "queue_time": queues,
         "moved": model.processes,
         "lost": network(model).can_lose(k),
-        "abandoned": phase.has_patience and (queues or phase.needs),
+        "abandoned": phase.has_patience and waits,
+        "scrapped": any(cause.job == "scrap" for cause in phase.causes),
+        "joined": phase.batch and phase.batch.combine,
+        "setups": phase.setup,
+        "failures": phase.causes,
+        "repair_wait_time": any(cause.needs for cause in phase.causes),
+        "batches": phase.batch,
+        "joins": phase.join,
         **{f"{state.name}_time": state.can_occur(model, k) for state in STATES},
     }
     possible = frozenset(event for event, can_occur in events.items() if can_occur)
-    return Outline(phase.name, phase.wait_target is not None, phase.is_delay, possible)
+    steps = tuple(step.name for step in phase.steps)
+    return Outline(phase.name, phase.wait_target is not None, phase.is_delay, possible, steps)
 
 
 @lru_cache(maxsize=64)
 def _catalog(
-    phases: tuple[Outline, ...], types: tuple[str, ...], resources: tuple[str, ...], has_costs: bool
+    phases: tuple[Outline, ...],
+    types: tuple[str, ...],
+    resources: tuple[str, ...],
+    stocks: tuple[str, ...],
+    has_costs: bool,
 ) -> Catalog:
     line = Outline("", False, False, frozenset().union(*(phase.possible for phase in phases)))
     metrics = [*of_line.metrics(line), mean("duration", Kind.TIME)]
@@ -82,7 +101,9 @@ def _catalog(
         for name in types:
             metrics += _within(f"{phase.name}.{name}", of_visits.metrics(phase))
     for name in resources:
-        metrics += _within(name, of_resources.metrics())
+        metrics += _within(name, of_pools.resource_metrics())
+    for name in stocks:
+        metrics += _within(name, of_pools.stock_metrics())
     return {metric.name: metric for metric in metrics}
 
 

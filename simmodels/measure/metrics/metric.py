@@ -50,6 +50,7 @@ class Outline:
     has_target: bool
     is_delay: bool
     possible: frozenset[str]  # the tallies that chance could raise above 0
+    steps: tuple[str | None, ...] = ()  # their names
 
     def event(self, tally: str) -> str | None:
         """The tally, if its being 0 may be mere luck; `catalog._outline` says which those are.
@@ -81,3 +82,6 @@ def fates(outline: Outline, offered: str, entered: str) -> Iterator[Metric]:
     yield Metric("loss_share", Kind.SHARE, "lost", offered, event=loss)
     yield mean("abandoned", Kind.COUNT, abandonment)
     yield Metric("abandon_share", Kind.SHARE, "abandoned", entered, event=abandonment)
+    for end in ("scrapped", "joined"):
+        if outline.event(end):
+            yield mean(end, Kind.COUNT, end)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
-from simmodels.measure.records import PhaseRecords
+from simmodels.measure.records import WITHOUT_CREW, PhaseRecords
 from simmodels.measure.sheet import Sheet, Totals
-from simmodels.measure.states import HINDRANCES, RECORDED, STATES
+from simmodels.measure.states import BUSY, DOWN, HINDRANCES, RECORDED, STATES
 from simmodels.model.line.phase import Phase
 
 
@@ -22,13 +22,29 @@ def metrics(phase: Outline) -> Iterator[Metric]:
         whole = "channel_time" if state.is_channel_time else "calendar_time"
         event = phase.event(time)
         yield Metric(f"{state.name}_share", Kind.SHARE, time, whole, None, event, phase.is_delay)
+    for name in filter(None, phase.steps):
+        yield mean(f"{name}.busy_time", Kind.TIME)
+    for count in ("setups", "failures", "batches"):
+        if phase.event(count):
+            yield mean(count, Kind.COUNT, count)
+    if phase.event("failures"):
+        yield mean("repair_wait_time", Kind.TIME, phase.event("repair_wait_time"))
+    if phase.event("batches"):
+        yield Metric("batch_mean", Kind.LEVEL, "batches_sum", "batches")
+    if phase.event("joins"):
+        yield Metric("join_wait_mean", Kind.TIME, "join_wait_total", "joins")
 
 
-def count(sheet: Sheet, records: PhaseRecords) -> None:
+def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
     """Tallies one block. The states that each type has too are counted with the visits."""
     for state, spans in records.states.items():
         if not state.is_by_type:
             sheet.add_stays(state.name, spans, at_end=False)
+    parts = [(f"{step.name}.busy", BUSY, k) for k, step in enumerate(phase.steps) if step.name]
+    for name, state, part in (*parts, ("repair_wait", DOWN, WITHOUT_CREW)):
+        if state in records.states:
+            spans = records.states[state]
+            sheet.add_stays(name, spans.where(spans.columns.part == part), at_end=False)
 
 
 def derive(totals: Totals, phase: Phase) -> None:
@@ -40,3 +56,5 @@ def derive(totals: Totals, phase: Phase) -> None:
     totals["channel_time"] = totals["calendar_time"] - absent
     totals["idle_time"] = totals["channel_time"] - totals["busy_time"]
     totals["starved_time"] = totals["idle_time"] - hindered
+    if phase.join:
+        totals["join_wait_total"] = totals["joins_sum"]

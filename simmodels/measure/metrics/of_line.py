@@ -1,9 +1,11 @@
 """The metrics of the whole line, which each type of job has too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+import numpy as np
 
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean, statistics
-from simmodels.measure.records import ABANDONED, Jobs, Table
+from simmodels.measure.records import ABANDONED, JOINED, OUTCOMES, SCRAPPED, Jobs, Table
 from simmodels.measure.sheet import Sheet, Totals
 
 
@@ -22,16 +24,24 @@ def count(sheet: Sheet, table: Table[Jobs]) -> None:
     """Tallies one block."""
     jobs = table.columns
     window = sheet.window(table)
-    served = window.holds(jobs.left) & (jobs.served > 0)
-    sheet.count("arrived", table, window.holds(jobs.arrived))
-    sheet.count("served", table, served)
+    arrived = window.holds(jobs.arrived)
+    gone = window.holds(jobs.left)
+    served = gone & (jobs.served > 0)
+    times = jobs.left - jobs.arrived
     if jobs.outcome is not None:
-        sheet.count("abandoned", table, window.holds(jobs.left) & (jobs.outcome == ABANDONED))
-    sheet.add_times("time_in_system", table, jobs.left - jobs.arrived, served)
+        arrived &= jobs.age < 0
+        times += np.maximum(jobs.age, 0)
+        for outcome in (ABANDONED, SCRAPPED, JOINED):
+            sheet.count(OUTCOMES[outcome], table, gone & (jobs.outcome == outcome))
+    sheet.count("arrived", table, arrived)
+    sheet.count("gone", table, gone)
+    sheet.count("served", table, served)
+    sheet.add_times("time_in_system", table, times, served)
     sheet.add_stays("in_system", table)
 
 
-def derive(totals: Totals, at_phases: Sequence[Totals]) -> None:
+def derive(totals: Totals) -> None:
     """Adds the tallies that follow from those counted."""
     totals.undefined_without("time_in_system_max", "served")
-    totals["lost"] = sum(phase["lost"] for phase in at_phases)
+    other_ends = sum(totals[end] for end in ("served", "abandoned", "scrapped", "joined"))
+    totals["lost"] = totals["gone"] - other_ends

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean, statistics
-from simmodels.measure.records import ABANDONED, DONE, PhaseRecords
+from simmodels.measure.records import ABANDONED, DONE, OUTCOMES, PhaseRecords
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.states import BUSY, STATES
 from simmodels.model.line.phase import Phase
@@ -52,7 +52,8 @@ def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
     else:
         abandoned = gone & (visits.outcome == ABANDONED)
         sheet.count("left", table, gone & (visits.outcome == DONE))
-        sheet.count("abandoned", table, abandoned)
+        for outcome in np.unique(visits.outcome[visits.outcome != DONE]).tolist():
+            sheet.count(OUTCOMES[outcome], table, gone & (visits.outcome == outcome))
     sheet.add_stays("present", table)
 
     started = window.holds(visits.started)
@@ -86,7 +87,7 @@ def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
 def derive(totals: Totals, phase: Phase) -> None:
     """Adds the tallies that follow from those counted."""
     totals.undefined_without("wait_max", "started")
-    totals["moved"] = totals["gone"] - totals["left"] - totals["abandoned"]
+    totals["left"] = totals["left"] + totals["joined"]
     totals["no_wait"] = totals["started"] - totals["waited"]
     totals["offered"] = totals["entered"] + totals["lost"]
     if phase.wait_target is not None:

@@ -22,7 +22,7 @@ def mean_service(phase: Phase, job_type: str | None) -> float:
 def working_channels(phase: Phase) -> float:
     """An upper bound on the mean number of channels that can be at work."""
     # Not the product of the two shares, since repairs may all fall in the hours off.
-    availability = phase.breakdowns.availability if phase.breakdowns else 1.0
+    availability = phase.simple_breakdowns.availability if phase.simple_breakdowns else 1.0
     return _sum_over_channels(
         phase, lambda c: min(availability, _on_shift(phase, c, overtime=True))
     )
@@ -84,7 +84,7 @@ def longest_spell(model: Model) -> float:
     """
     laws = [source.gaps for source in model.arrivals]
     for phase in model.phases:
-        uptime = phase.breakdowns and phase.breakdowns.uptime
+        uptime = phase.simple_breakdowns and phase.simple_breakdowns.uptime
         laws += (law for law in phase.distributions() if law is not uptime)
     moments = [law.moments() for law in laws if law and law.expected]
     # A law may have no finite variance.

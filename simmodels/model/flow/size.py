@@ -84,7 +84,7 @@ def expected_size(model: Model) -> Size:
         visits += passing * sum(each)
     stoppages = 0.0
     for phase in model.phases:
-        if breakdowns := phase.breakdowns:
+        if breakdowns := phase.simple_breakdowns:
             cycle = breakdowns.uptime.expected + breakdowns.repair.expected
             stoppages += phase.channels * length / cycle
         if phase.shifts:

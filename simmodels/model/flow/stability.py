@@ -10,6 +10,7 @@ from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means
 from simmodels.model.flow.network import network, reach
+from simmodels.model.line.amounts import most
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
@@ -40,9 +41,12 @@ def proven_overload(model: Model) -> Overload | None:
             varies = _work_varies(model, k, rates[k]) or _fails_by_chance(phase)
             if _is_too_high(load, varies):
                 return Overload(phase.name, load)
-    for name, units in model.resources.items():
+    for name, resource in model.resources.items():
+        units = resource.units
         users = [k for k, phase in enumerate(model.phases) if name in phase.needs]
-        load = sum(_least_work(model, k, rates[k]) * model.phases[k].needs[name] for k in users)
+        load = sum(
+            _least_work(model, k, rates[k]) * most(model.phases[k].needs[name]) for k in users
+        )
         varies = any(_work_varies(model, k, rates[k]) for k in users)
         if _is_too_high(load / units, varies):
             return Overload(name, load / units)
@@ -78,7 +82,10 @@ def _is_too_high(load: float, varies: bool) -> bool:
 
 
 def _is_understood(model: Model) -> bool:
-    return not model.processes and all(_UNDERSTOOD.issuperset(p.features) for p in model.phases)
+    beyond = {"processes", "arrivals.mix", "resources.stops", "stocks"}
+    return beyond.isdisjoint(model.features) and all(
+        _UNDERSTOOD.issuperset(p.features) for p in model.phases
+    )
 
 
 def _drops_jobs(model: Model, k: int) -> bool:
@@ -137,7 +144,7 @@ def _work_varies(model: Model, k: int, rates: list[float]) -> bool:
 
 
 def _fails_by_chance(phase: Phase) -> bool:
-    breakdowns = None if phase.shifts else phase.breakdowns
+    breakdowns = None if phase.shifts else phase.simple_breakdowns
     return bool(breakdowns and (breakdowns.uptime.is_random or breakdowns.repair.is_random))
 
 
@@ -211,20 +218,22 @@ def _share_taken(model: Model, k: int) -> float:
     """At most this share of a phase's channel time is busy, down or off."""
     phase = model.phases[k]
     taken = _work(model, k, _most_rates(model, k)) / phase.channels
-    if phase.breakdowns and phase.breakdowns.clock == "busy":
-        taken /= phase.breakdowns.availability
-    elif phase.breakdowns:
-        taken += 1 - phase.breakdowns.availability
+    if phase.simple_breakdowns and phase.simple_breakdowns.clock == "busy":
+        taken /= phase.simple_breakdowns.availability
+    elif phase.simple_breakdowns:
+        taken += 1 - phase.simple_breakdowns.availability
     return taken + means.share_off_shift(phase)
 
 
 def _share_short(model: Model, name: str) -> float:
     """At most this share of the time, a resource has too few free units for a request."""
     users = {k: phase for k, phase in enumerate(model.phases) if name in phase.needs}
-    units = model.resources[name]
-    if sum(phase.channels * phase.needs[name] for phase in users.values()) <= units:
+    units = model.resources[name].units
+    if sum(phase.channels * most(phase.needs[name]) for phase in users.values()) <= units:
         return 0.0
     if any(phase.has_unequal_channels for phase in users.values()):
         return 1.0
-    in_use = sum(_work(model, k, _most_rates(model, k)) * p.needs[name] for k, p in users.items())
-    return in_use / (units - max(phase.needs[name] for phase in users.values()) + 1)
+    in_use = sum(
+        _work(model, k, _most_rates(model, k)) * most(p.needs[name]) for k, p in users.items()
+    )
+    return in_use / (units - max(most(phase.needs[name]) for phase in users.values()) + 1)

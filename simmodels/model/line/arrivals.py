@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Annotated, Any, Self
@@ -10,17 +11,16 @@ import numpy as np
 from pydantic import Field, TypeAdapter, model_validator
 
 from simmodels import limits
-from simmodels.arrays import Floats
 from simmodels.data.series import Series
 from simmodels.model.data_file import DataFile, observed_times
 from simmodels.model.distributions import AnyDistribution, read_distribution
+from simmodels.model.distributions.at_speed import at_speed
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.distributions.parametric import Constant, Exponential
-from simmodels.model.distributions.tabular import Listed, Table
+from simmodels.model.distributions.parametric import Exponential
 from simmodels.model.fields import (
     Count,
     Flag,
-    Name,
+    Priority,
     Scalar,
     Time,
     positive,
@@ -29,6 +29,8 @@ from simmodels.model.fields import (
     times,
     whole,
 )
+from simmodels.model.line.amounts import possible_values
+from simmodels.model.line.mixes import AnyMix
 from simmodels.model.line.references import PhaseName
 from simmodels.model.line.schedules import RateSchedule
 from simmodels.model.sections import Mistake, Scope, Section
@@ -52,7 +54,7 @@ ArrivalRate = Annotated[Fraction | RateSchedule, read_by(_read_rate, Scalar | Ra
 
 def _read_batch(raw: Any, scope: Scope) -> Distribution:
     law = read_distribution(raw, Scope(folder=scope.folder))
-    sizes = _batch_sizes(law)
+    sizes = possible_values(law)
     if not len(sizes) or (sizes % 1).any() or sizes.min() < 1:
         raise ValueError("write a whole number of jobs, 1 or more, or a table of such numbers")
     if sizes.max() > limits.BATCH:
@@ -60,20 +62,12 @@ def _read_batch(raw: Any, scope: Scope) -> Distribution:
     return law
 
 
-def _batch_sizes(law: Distribution) -> Floats:
-    if isinstance(law, Table | Listed):
-        return law.values.floats()
-    return np.array([law.expected] if isinstance(law, Constant) else [])
-
-
 class Arrivals(Section):
-    """How jobs of one type come. Give one of interval, rate, times, saturated and population."""
+    """One stream of jobs. Give one of interval, rate, times, saturated and population."""
 
-    type: Name | None = Field(None, description="a name for these jobs")
+    mix: AnyMix | None = Field(None, alias="type", description="a name for these jobs, or a mix")
     at: PhaseName | None = Field(None, description="the phase where they enter; default the first")
-    priority: Annotated[int, read_by(whole(-(10**9), 10**9))] = Field(
-        0, description="lower goes first"
-    )
+    priority: Priority = Field(0, description="lower goes first")
     interval: AnyDistribution | None = Field(None, description="the time between arrivals")
     rate: ArrivalRate | None = Field(
         None, description="Poisson arrivals at this rate, such as 5/h, or at changing rates"
@@ -109,6 +103,35 @@ class Arrivals(Section):
         return self
 
     @property
+    def type(self) -> str | None:
+        """The name of its jobs' type; of a mix, the first."""
+        return self.mix.names[0] if self.mix else None
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the stream brings several types."""
+        return bool(self.mix and len(self.mix.names) > 1)
+
+    @property
+    def leads_its_stream(self) -> bool:
+        """Whether this is its stream's only type, or the first of a mix."""
+        return not self.mix or self.type == self.mix.names[0]
+
+    def at_demand(self, demand: Fraction) -> dict[str, Any]:
+        """Its values, with jobs coming so many times as fast."""
+        values = {key: getattr(self, key) for key in Arrivals.model_fields}
+        if schedule := self.schedule:
+            changes = tuple((time, rate * demand) for time, rate in schedule.changes)
+            values["rate"] = RateSchedule.model_construct(period=schedule.period, changes=changes)
+        elif isinstance(self.rate, Fraction):
+            values["rate"] = self.rate * demand
+        elif self.interval:
+            values["interval"] = at_speed(self.interval, demand)
+        elif self.times and demand != 1:
+            values["times"] = replace(self.times, step=self.times.step / demand)
+        return values
+
+    @property
     def schedule(self) -> RateSchedule | None:
         """The changing rates, if `rate` is a schedule."""
         return self.rate if isinstance(self.rate, RateSchedule) else None
@@ -127,7 +150,7 @@ class Arrivals(Section):
     @cached_property
     def most_jobs(self) -> float:
         """An upper bound on the jobs that come, from `count` or the listed times; else infinite."""
-        largest = int(_batch_sizes(self.batch).max()) if self.batch else 1
+        largest = int(possible_values(self.batch).max()) if self.batch else 1
         return min(self.count or math.inf, len(self.times) * largest if self.times else math.inf)
 
     @property
@@ -151,6 +174,37 @@ class Arrivals(Section):
             yield self.times.divisor
         if self.schedule:
             yield from self.schedule.constants()
+
+
+class TypeArrivals(Arrivals):
+    """The jobs of one type. Its times and limits are those of the whole stream."""
+
+    index: int  # of the type, in the mix
+
+    @property
+    def type(self) -> str | None:
+        return self.mix.names[self.index] if self.mix else None
+
+    @cached_property
+    def mean_rate(self) -> float:
+        share = self.mix.shares[self.index] if self.mix else 1
+        return share and share * super().mean_rate
+
+
+def by_type(streams: tuple[Arrivals, ...], demand: Fraction) -> tuple[Arrivals, ...]:
+    """The arrivals of each type of job, at this demand."""
+    found: list[Arrivals] = []
+    for stream in streams:
+        if stream.mix and stream.is_mixed:
+            values = stream.at_demand(demand)
+            indexes = range(len(stream.mix.names))
+            found += (TypeArrivals.model_construct(**values, index=index) for index in indexes)
+        else:
+            changed = demand != 1
+            found.append(
+                Arrivals.model_construct(**stream.at_demand(demand)) if changed else stream
+            )
+    return tuple(found)
 
 
 def _read_sources(raw: Any, scope: Scope) -> tuple[Arrivals, ...]:

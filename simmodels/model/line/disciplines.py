@@ -26,4 +26,5 @@ DISCIPLINES = {
     "lifo": Discipline(lambda job: -job.entry),
     "random": Discipline(lambda job: job.chance, uses_chance=True),
     "shortest": Discipline(lambda job: job.service, uses_service=True),
+    "same_type": Discipline(None),  # but a channel looks for its present type first
 }

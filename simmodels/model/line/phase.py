@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -11,85 +11,49 @@ from simmodels import limits
 from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.at_speed import at_speed
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import UNLIMITED, Count, Name, Time, choice, number, read_by, whole
+from simmodels.model.distributions.total import total
+from simmodels.model.fields import UNLIMITED, Flag, Name, Time, choice, read_by, whole
+from simmodels.model.line.breakdowns import Breakdowns, Causes
+from simmodels.model.line.clashes import refuse_clashes
 from simmodels.model.line.disciplines import DISCIPLINES
-from simmodels.model.line.references import ResourceName, TypeName
+from simmodels.model.line.groups import AnyBatch, AnySplit
+from simmodels.model.line.references import TypeName
 from simmodels.model.line.routes import AnyRoute, Route
 from simmodels.model.line.schedules import Shifts
-from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.model.line.steps import AnyCleanup, AnySetup, Step, Work
+from simmodels.model.sections import Mistake, Section
 
 Channels = Annotated[float, read_by(whole(1, limits.CHANNELS, or_unlimited=True))]
 Places = Annotated[float, read_by(whole(0, 10**18, or_unlimited=True))]
 
-_BEYOND_THE_PLAIN_LINE = (
-    "next",
-    "when_full",
-    "discipline",
-    "preempt",
-    "patience",
-    "by_type",
-    "by_channel",
-    "pick",
-    "breakdowns",
-    "shifts",
-    "needs",
-)
-_FASTEST_BARE_SPEED = 10
+_KEYS_OF_THE_PLAIN_LINE = {"name", "channels", "queue", "service", "speed", "wait_target"}
 
 
-def _read_speed(raw: Any, scope: Scope) -> Fraction:
-    speed = number(raw)
-    if not speed:
-        raise ValueError("must be more than 0, such as 110%")
-    if speed > _FASTEST_BARE_SPEED and "%" not in raw:
-        raise ValueError(f"is ambiguous; write {raw}%, or {speed * 100}% for {raw} times as fast")
-    return speed
-
-
-class ForChannel(Section):
-    """What one channel does differently from the rest of its phase."""
+class Override(Section):
+    """What is done differently from the rest of the phase."""
 
     service: AnyDistribution | None = None
     next: AnyRoute | None = None
 
 
-class ForType(ForChannel):
+class ForChannel(Override):
+    """What one channel does differently from the rest of its phase."""
+
+    breakdowns: Causes = ()
+
+
+class ForType(Override):
     """What a phase does differently for one type of job."""
 
     patience: AnyDistribution | None = None
 
 
-class Breakdowns(Section):
-    """How the channels of a phase fail and are repaired."""
-
-    uptime: AnyDistribution = Field(description="the time from a repair to the next failure")
-    repair: AnyDistribution = Field(description="the time that a repair takes")
-    clock: Annotated[str, read_by(choice("busy", "calendar"))] = Field(
-        "busy", description="whether uptime counts busy time or calendar time"
-    )
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not self.uptime.expected:
-            raise Mistake("must be more than 0, or the channel would never work", "uptime")
-        return self
-
-    @property
-    def availability(self) -> float:
-        """The mean uptime, as a share of the mean uptime and repair time together."""
-        return self.uptime.expected / (self.uptime.expected + self.repair.expected)
-
-
-class Phase(Section):
+class Phase(Work):
     """A stage of the line: channels that serve jobs, and a queue in front of them."""
 
     name: Name = Field(description="a name for the phase, such as main")
     channels: Channels = Field(1, description="how many jobs it works on at once, or unlimited")
     queue: Places = Field(UNLIMITED, description="waiting places, channels not counted")
-    service: AnyDistribution | None = Field(None, description="the time that a job takes")
-    speed: Annotated[Fraction, read_by(_read_speed)] = Field(
-        Fraction(1), description="divides the service times, such as 110%"
-    )
     wait_target: Time | None = Field(None, description="the longest wait that is on time")
     next: AnyRoute | None = Field(None, description="where jobs go; default the following phase")
     when_full: Annotated[str, read_by(choice("block", "lose"))] = Field(
@@ -107,9 +71,16 @@ class Phase(Section):
     pick: Annotated[str, read_by(choice("longest_free", "first"))] = Field(
         "longest_free", description="which free channel a job takes: longest_free or first"
     )
-    breakdowns: Breakdowns | None = None
+    breakdowns: Causes = ()
     shifts: Shifts | None = None
-    needs: dict[ResourceName, Count] = Field({}, description="resources held while working")
+    steps: tuple[Step, ...] = Field((), description="a job's work in parts, instead of service")
+    setup: AnySetup | None = Field(None, description="work before a job of another type")
+    cleanup: AnyCleanup | None = Field(None, description="work after each job has left")
+    batch: AnyBatch | None = Field(None, description="a channel takes so many jobs at once")
+    split: AnySplit | None = Field(None, description="a finished job goes on as so many copies")
+    join: Flag = Field(
+        False, description="the copies of a job wait for each other, and enter as one"
+    )
 
     @model_validator(mode="after")
     def _count_channels(self) -> Self:
@@ -118,10 +89,6 @@ class Phase(Section):
             raise ValueError(f"has more channels than the limit of {limits.CHANNELS:,}")
         if named and "channels" not in self.model_fields_set:
             self.__dict__["channels"] = named
-        if self.is_delay:
-            for key in ("by_channel", "breakdowns", "shifts", "preempt"):
-                if getattr(self, key):
-                    raise Mistake("has no meaning with unlimited channels; give a number", key)
         if self.by_channel and self.channels != len(self.by_channel):
             message = (
                 f"by_channel lists {len(self.by_channel)}; make them agree, or remove this key"
@@ -135,15 +102,8 @@ class Phase(Section):
         return self
 
     @model_validator(mode="after")
-    def _check_overrides(self) -> Self:
-        for key in ("service", "next"):
-            by_type = any(getattr(own, key) for own in self.by_type.values())
-            if by_type and any(getattr(own, key) for own in self.by_channel):
-                raise Mistake(f"{key} is given both by type and by channel; keep one", "by_channel")
-        sorts_by_service = DISCIPLINES[self.discipline].uses_service
-        if self.has_unequal_channels and (self.preempt == "resume" or sorts_by_service):
-            key = "discipline" if sorts_by_service else "preempt"
-            raise Mistake("needs a job's service time, which unequal channels leave open", key)
+    def _check_combinations(self) -> Self:
+        refuse_clashes(self)
         return self
 
     @property
@@ -173,9 +133,68 @@ class Phase(Section):
     @cached_property
     def features(self) -> list[str]:
         """The keys in use that the plain line does not have."""
-        given = self.model_fields_set.intersection(_BEYOND_THE_PLAIN_LINE)
-        defaults = type(self).model_fields
-        return sorted(key for key in given if getattr(self, key) != defaults[key].default)
+        given = self.model_fields_set - _KEYS_OF_THE_PLAIN_LINE
+        defaults = Phase.model_fields
+        found = sorted(key for key in given if getattr(self, key) != defaults[key].default)
+        # These go further than the key that they stand under.
+        if any(not isinstance(amount, int) for amount in self.needs.values()):
+            found.append("needs.table")
+        if self.causes and not (self.causes == self.breakdowns[:1] and self.causes[0].is_simple):
+            found.append("breakdowns.causes")
+        if self.shifts and self.shifts.at_end == "requeue":
+            found.append("shifts.requeue")
+        if any(route.to_all for route in self.routes()):
+            found.append("next.all")
+        return found
+
+    @cached_property
+    def work(self) -> tuple[Step, ...]:
+        """A job's steps. Without `steps`, the phase's own keys are its one step."""
+        keys = ("service", "takes", "needs", "gives", "priority")
+        return self.steps or (Step.model_construct(**{key: getattr(self, key) for key in keys}),)
+
+    @cached_property
+    def all_steps(self) -> dict[tuple[str | int, ...], Step]:
+        """The job's steps, the setup and the cleanup, by where each stands in the phase."""
+        found: dict[tuple[str | int, ...], Step] = {("setup",): self.setup} if self.setup else {}
+        for index, step in enumerate(self.work):
+            found[("steps", index) if self.steps else ()] = step
+        return found | ({("cleanup",): self.cleanup} if self.cleanup else {})
+
+    def pools(self, *verbs: str) -> list[str]:
+        """The resources and stocks that any step names under these keys, such as "takes"."""
+        steps = self.all_steps.values()
+        names = (name for step in steps for verb in verbs for name in getattr(step, verb))
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def asks_for_units(self) -> bool:
+        """Whether a job may have to wait here for a resource or a stock."""
+        return bool(self.pools("takes", "needs"))
+
+    @cached_property
+    def has_queue(self) -> bool:
+        """With unlimited channels, jobs queue only for units or for a batch to form."""
+        return not self.is_delay or bool(self.batch or self.work[0].takes or self.work[0].needs)
+
+    @property
+    def makes_copies(self) -> bool:
+        """Whether a finished job may go on as several pieces."""
+        return bool(self.split) or any(route.to_all for route in self.routes())
+
+    def breakdowns_for(self, channel: int) -> tuple[Breakdowns, ...]:
+        """The causes of stops of a channel, which is counted from 0."""
+        return (self.by_channel[channel].breakdowns if self.by_channel else ()) or self.breakdowns
+
+    @property
+    def simple_breakdowns(self) -> Breakdowns | None:
+        """Its one cause of stops, if that is the same for all channels and only holds up work."""
+        return self.causes[0] if self.causes and "breakdowns.causes" not in self.features else None
+
+    @cached_property
+    def causes(self) -> tuple[Breakdowns, ...]:
+        """Every cause of stops that is given here, those by channel included."""
+        return sum((own.breakdowns for own in self.by_channel), self.breakdowns)
 
     def unused_channels_warning(self) -> str | None:
         """A warning for the user if the shifts leave some channels off for good."""
@@ -191,9 +210,16 @@ class Phase(Section):
     def _service_laws(self) -> dict[str | int | None, Distribution]:
         """The service laws at this speed: by type's name, channel's index, and "" for the rest."""
         typed: dict[str | int | None, Distribution | None] = {"": self.service}
+        if self.steps:
+            return {"": total(self.step_times)}
         typed.update((name, own.service) for name, own in self.by_type.items())
         typed.update(enumerate(own.service for own in self.by_channel))
         return {whose: at_speed(law, self.speed) for whose, law in typed.items() if law}
+
+    @cached_property
+    def step_times(self) -> list[Distribution]:
+        """The laws of the times of `steps`, at this phase's speed."""
+        return [at_speed(step.time, self.speed) for step in self.steps]
 
     def service_for(self, job_type: str | None, channel: int | None = None) -> Distribution | None:
         """The law of a type's service time on a channel, at this phase's speed."""
@@ -224,14 +250,21 @@ class Phase(Section):
 
     def distributions(self) -> Iterator[Distribution]:
         """Every distribution of times in this phase."""
-        yield from self.services()
+        yield from self.step_times or self.services()
+        yield from (chore.time for chore in (self.setup, self.cleanup) if chore)
+        yield from self.setup.changes.values() if self.setup else ()
         yield from filter(None, (self.patience, *(own.patience for own in self.by_type.values())))
-        if self.breakdowns:
-            yield from (self.breakdowns.uptime, self.breakdowns.repair)
+        for cause in self.causes:
+            yield from (cause.repair,) if cause.clock == "jobs" else (cause.uptime, cause.repair)
+
+    def counts(self) -> Iterator[Distribution]:
+        """Every distribution in this phase that is not of times."""
+        yield from (cause.uptime for cause in self.causes if cause.clock == "jobs")
+        for step in self.all_steps.values():
+            yield from (amount for *_, amount in step.amounts() if not isinstance(amount, int))
 
     def constants(self) -> Iterator[Fraction]:
         """The exact times outside the distributions, which the clock's tick should divide."""
-        if self.wait_target:
-            yield self.wait_target
+        yield from filter(None, (self.wait_target, self.batch and self.batch.wait))
         if self.shifts:
             yield from self.shifts.constants()

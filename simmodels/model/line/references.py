@@ -23,10 +23,19 @@ def destination(raw: Any, scope: Scope) -> str:
     return resolve(raw, (*scope.phases, EXIT), "phase")
 
 
+def _resource(raw: Any, scope: Scope) -> str:
+    if name_key(text(raw)) in map(name_key, scope.stocks):
+        raise ValueError(f"{quote(raw)} is a stock, which is used up; write it under 'takes:'")
+    return resolve(raw, scope.resources, "resource")
+
+
 def _reference(names: Callable[[Scope], Iterable[str]], what: str) -> Any:
     return read_by(lambda raw, scope: resolve(raw, names(scope), what), str)
 
 
 PhaseName = Annotated[str, _reference(lambda scope: scope.phases, "phase")]
 TypeName = Annotated[str, _reference(lambda scope: scope.types, "type")]
-ResourceName = Annotated[str, _reference(lambda scope: scope.resources, "resource")]
+ResourceName = Annotated[str, read_by(_resource, str)]
+PoolName = Annotated[
+    str, _reference(lambda scope: scope.resources + scope.stocks, "resource or stock")
+]

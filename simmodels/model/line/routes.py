@@ -24,11 +24,12 @@ class Finished(NamedTuple):
 
 @dataclass(frozen=True)
 class Route:
-    """Where jobs go from a phase: to one target, by shares, the shortest queue or a function."""
+    """Where jobs go from a phase: to one target or all, by shares, queues or a function."""
 
     targets: tuple[str, ...]  # all that are possible
     shares: tuple[float, ...] = ()  # if the choice is by chance
     shortest: bool = False
+    to_all: bool = False  # a copy goes to each target
     function: Callable[[Finished], str] | None = None
 
     @property
@@ -48,11 +49,15 @@ def _read_route(raw: Any, scope: Scope) -> Route:
     if isinstance(raw, str):
         return Route((destination(raw, scope),))
     if not isinstance(raw, dict) or not raw:
-        raise ValueError("write a phase, exit, {a: 15%, exit: 85%} or {shortest: [a, b]}")
+        raise ValueError(
+            "write a phase, exit, {a: 15%, exit: 85%}, {shortest: [a, b]} or {all: [a, b]}"
+        )
     (key, options), *others = raw.items()
     if keyword(key) == "shortest" and isinstance(options, list) and options and not others:
         targets = dict.fromkeys(resolve(name, scope.phases, "phase") for name in options)
         return Route(tuple(targets), shortest=True)
+    if keyword(key) == "all" and isinstance(options, list) and options and not others:
+        return Route(tuple(destination(name, scope) for name in options), to_all=True)
     shares = {}
     for name, share in raw.items():
         try:

@@ -103,13 +103,13 @@ def _read_channels_on(raw: Any, scope: Scope) -> float:
 
 
 class Shifts(Schedule):
-    """How many channels of a phase are on, through a repeating period."""
+    """How many channels or units are on, through a repeating period."""
 
     changes: Annotated[Changes, _changes(_read_channels_on)] = Field(
         alias="from", description="each time, and how many channels are on from then, or all"
     )
-    at_end: Annotated[str, read_by(choice("finish", "pause"))] = Field(
-        "finish", description="what becomes of a job under way: finish or pause"
+    at_end: Annotated[str, read_by(choice("finish", "pause", "requeue"))] = Field(
+        "finish", description="what becomes of a job under way: finish, pause or requeue"
     )
 
     @property

@@ -112,7 +112,7 @@ def _candidates(model: Model, tallies: Tallies) -> dict[str, list[str]]:
 
     def busyness(name: str) -> float:
         phase = model.phases_by_name.get(name)
-        width = means.working_channels(phase) if phase else model.resources[name]
+        width = means.working_channels(phase) if phase else model.resources[name].units
         return float(tallies[f"{name}.busy_time"].sum() / width)
 
     return {name: work[name] for name in sorted(work, key=busyness, reverse=True)}

@@ -58,7 +58,7 @@ def cycles(model: Model, tallies: Tallies) -> Iterator[Cycle]:
 
 def failure_cycle(phase: Phase, tallies: Tallies) -> Iterator[Cycle]:
     """The time from one failure of a channel to its next, if it ever fails."""
-    breakdowns = phase.breakdowns
+    breakdowns = phase.simple_breakdowns
     if breakdowns is None:
         return
     pace = 1.0

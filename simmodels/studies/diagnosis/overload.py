@@ -69,7 +69,7 @@ def _width(model: Model, k: int) -> float:
     """How many jobs a phase works on at once. Unlimited channels count for their resources."""
     phase = model.phases[k]
     if phase.is_delay:
-        return max((model.resources[name] for name in phase.needs), default=0)
+        return max((model.resources[name].units for name in phase.needs), default=0)
     return phase.channels
 
 

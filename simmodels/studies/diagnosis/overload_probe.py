@@ -51,7 +51,9 @@ def probe_for_overload(
         return _experiment(model, doubtful, tallies, engine, budget)
     sound = without_breakdowns(model, [phase.name for phase in rare])
     # At worst, the whole line stands still during each repair.
-    up = math.prod(p.breakdowns.availability**p.channels for p in rare if p.breakdowns)
+    up = math.prod(
+        p.simple_breakdowns.availability**p.channels for p in rare if p.simple_breakdowns
+    )
     speeds = {f"{p.name}.speed": f"{float(p.speed) * max(up, 0.01):%}" for p in model.phases}
     if not _experiment(load(sound, speeds), doubtful, tallies, engine, budget / 2):
         return None

@@ -7,9 +7,10 @@ from weakref import WeakSet
 
 import simpy
 
-from simmodels.engine.channel import Cause, Channel
+from simmodels.engine.channel import Channel
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
+from simmodels.engine.stops.cause import Cause
 from simmodels.errors import ModelError
 from simmodels.measure.states import state_named
 

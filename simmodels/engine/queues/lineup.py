@@ -14,10 +14,10 @@ _Entry = tuple[int, float, int, Job]  # priority, the discipline's key, order of
 class Lineup:
     """Stands in for a deque, but gives out jobs by priority and then by the queue's discipline."""
 
-    def __init__(self, discipline: Discipline, service_slot: int, chance_slot: int) -> None:
+    def __init__(self, discipline: Discipline, service_slots: list[int], chance_slot: int) -> None:
         """The slots say where a job's draws hold what the discipline may ask for."""
         self.key = discipline.key
-        self.service_slot = service_slot
+        self.service_slots = service_slots
         self.chance_slot = chance_slot
         self.entries: dict[Job, _Entry] = {}
         self.heap: list[_Entry] = []  # also holds entries that have been removed
@@ -42,14 +42,14 @@ class Lineup:
         """Puts the job where the discipline says."""
         key: float = 0
         if self.key:
-            service = job.draws[self.service_slot]
+            service = sum(map(job.draws.__getitem__, self.service_slots))
             chance = self.last_keys[job.priority] + job.draws[self.chance_slot]
             key = self.key(Waiting(job.rank, job.arrived if job.number else 0, service, chance))
-        self._push((job.priority, key, next(self.joins), job))
+        self.push((job.priority, key, next(self.joins), job))
 
     def appendleft(self, job: Job) -> None:
         """Puts the job ahead of all others of its priority."""
-        self._push((job.priority, -float("inf"), -next(self.joins), job))
+        self.push((job.priority, -float("inf"), -next(self.joins), job))
 
     def popleft(self) -> Job:
         """Takes out the job whose turn it is."""
@@ -60,6 +60,18 @@ class Lineup:
             self.last_keys[priority] = key
         return job
 
+    @property
+    def oldest(self) -> Job:
+        """The job that joined first."""
+        return next(iter(self.entries))
+
+    def take_out(self, job: Job) -> Job:
+        """Takes out a job that is to be served, whether or not it is its turn."""
+        if job is self._first():
+            return self.popleft()
+        self.remove(job)
+        return job
+
     def remove(self, job: Job) -> None:
         """Takes out a job wherever it stands."""
         del self.entries[job]
@@ -67,7 +79,8 @@ class Lineup:
             self.heap = list(self.entries.values())
             heapify(self.heap)
 
-    def _push(self, entry: _Entry) -> None:
+    def push(self, entry: _Entry) -> None:
+        """Puts a job where its entry says."""
         self.entries[entry[-1]] = entry
         heappush(self.heap, entry)
 
@@ -75,3 +88,24 @@ class Lineup:
         while self.heap[0] is not self.entries.get(self.heap[0][-1]):
             heappop(self.heap)
         return self.heap[0][-1]
+
+
+class TypedLineup(Lineup):
+    """A lineup that also keeps one for each type."""
+
+    def __init__(self, discipline: Discipline, service_slots: list[int], chance_slot: int) -> None:
+        super().__init__(discipline, service_slots, chance_slot)
+        self.by_type: dict[int | None, Lineup] = defaultdict(lambda: Lineup(discipline, [], 0))
+
+    def push(self, entry: _Entry) -> None:
+        super().push(entry)
+        self.by_type[entry[-1].type_index].push(entry)
+
+    def popleft(self) -> Job:
+        job = super().popleft()
+        self.by_type[job.type_index].remove(job)
+        return job
+
+    def remove(self, job: Job) -> None:
+        super().remove(job)
+        self.by_type[job.type_index].remove(job)

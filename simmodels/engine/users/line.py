@@ -8,12 +8,11 @@ import simpy
 from numpy.random import Generator
 from simpy.resources.store import StoreGet, StorePut
 
-from simmodels.engine.boundary import Boundary
-from simmodels.engine.draws import JobStream, Layout
+from simmodels.engine.draws import JobStream
 from simmodels.engine.job import Job
-from simmodels.engine.own_parts import OwnPhase
 from simmodels.engine.phase import RunningPhase
-from simmodels.engine.pools import Pool
+from simmodels.engine.plant import Plant
+from simmodels.engine.users.parts import OwnPhase
 from simmodels.errors import ModelError, quote
 from simmodels.model.line.references import resolve
 from simmodels.workload.plan import SERIES
@@ -39,18 +38,15 @@ class _ByName(dict[str, Part]):
 class Line:
     """One replication of the line, as a user's process sees it."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        replication: int,
-        boundary: Boundary,
-        phases: Sequence[RunningPhase],
-        pools: Mapping[str, Pool],
-    ) -> None:
-        self.model = layout.plan.model
+    def __init__(self, plant: Plant, phases: Sequence[RunningPhase]) -> None:
+        layout = plant.layout
+        boundary = plant.boundary
+        replication = plant.number
+        self.model = plant.model
         self.env = boundary.env
         self.phases = _ByName({phase.name: OwnPhase(phase) for phase in phases}, "phase")
-        self.resources = _ByName(pools, "resource")
+        self.resources = _ByName(plant.resources, "resource")
+        self.stocks = _ByName(plant.stocks, "stock")
         # Counted from 1. It is None in the extra runs that a study makes for itself.
         self.replication = replication + 1 if replication < SERIES else None
         self._number = replication
@@ -68,7 +64,7 @@ class Line:
         for phase in self._running:
             queue: Any = phase.queue
             queue.put = partial(self._checked_put, phase, queue.put)
-            queue.get = partial(self._noted_get, queue.get)
+            queue.get = partial(self._noted_get, phase, queue.get)
             queue.remove = partial(self._noted_remove, queue.remove)
         for function in self.model.processes:
             process = function(self)
@@ -114,9 +110,17 @@ class Line:
         self._taken.pop(job, None)
         self._boundary.abandon(job)
 
-    def _noted_get(self, get: Callable[[], StoreGet]) -> StoreGet:
+    def _noted_get(self, phase: RunningPhase, get: Callable[[], StoreGet]) -> StoreGet:
+        is_users = self.env.active_process not in self.env.line_processes
+        if is_users and (
+            phase.settings.batch or (phase.settings.is_delay and phase.settings.has_queue)
+        ):
+            raise ModelError(
+                f"in a process: jobs wait at {phase.name} for a batch or for units, not for a get; "
+                "take one out with remove(job)"
+            )
         request = get()
-        if request.proc not in self.env.line_processes:
+        if is_users:
             request.callbacks.append(lambda done: self._note_taken(done.value))
         return request
 
@@ -151,7 +155,7 @@ class Line:
         """A process may only pass on a job that it has made, or taken out of a queue."""
         if not isinstance(job, Job):
             return f"{quote(job)} is not a job; make one with line.new_job()"
-        if job not in self._boundary.inside:
+        if job not in self._boundary.inside and job not in self._boundary.pieces:
             return f"{job} has left the line; make another with line.new_job()"
         if any(put.item is job for phase in self._running for put in phase.queue.put_queue):
             return f"{job} already waits to enter a queue; cancel that put first"

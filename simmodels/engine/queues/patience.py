@@ -70,13 +70,16 @@ class Patience:
     def _give_up(self, job: Job) -> None:
         if job.queued != NEVER:
             self.queue.remove(job)
-        elif job.channel:  # where it waits for a resource, or for a stoppage to end
-            channel = next(channel for channel in self.channels if channel.job is job)
+        elif channel := self._channel_of(job):  # where it waits for units, a setup or a restart
             channel.suspend_work()
-            channel.job = None
-        else:  # a user's process has it
+            channel.drop_job()
+        else:  # it is in a batch, or a user's process has it
             return
         self.abandon(job)
+
+    def _channel_of(self, job: Job) -> Channel | None:
+        alone = (each for each in self.channels if each.has_work_left and not each.companions)
+        return next((channel for channel in alone if channel.job is job), None)
 
 
 def _still_applies(deadline: _Deadline) -> bool:

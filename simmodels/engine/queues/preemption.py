@@ -68,9 +68,11 @@ class PreemptiveQueue(Queue):
         channel.hold(urgent)
         if self.restarts:
             ousted.work_done = 0
-        ousted.channel = 0
-        ousted.queued = self.env.ticks
-        self.items.appendleft(ousted)
+        super().put_first(ousted)
+
+    def put_first(self, job: Job) -> None:
+        super().put_first(job)
+        self._review_later()
 
     def _review_later(self) -> None:
         """A job that resumes after a stoppage may be less urgent than one that came meanwhile.

@@ -1,4 +1,6 @@
-"""The clock of a channel that fails after so much work, and not after so much time."""
+"""The clocks of a channel that fails after so much work, or after so many jobs."""
+
+from collections.abc import Callable
 
 import simpy
 
@@ -33,3 +35,26 @@ class Wear:
         self.life += work
         if self.life:  # a failure that is due now still happens
             self.alarm.cancel()
+
+
+class JobCount:
+    """The channel tells it of the jobs that it finishes."""
+
+    def __init__(self, env: simpy.Environment, stop: Callable[[], None]) -> None:
+        self.env = env
+        self.stop = stop
+        self.life = 0
+        self.worn_out = env.event()
+
+    def after(self, jobs: int) -> simpy.Event:
+        """The event that the channel has finished so many more jobs."""
+        self.life = jobs
+        self.worn_out = self.env.event()
+        return self.worn_out
+
+    def count(self, jobs: int) -> None:
+        """Stops the channel itself, which would take a job before a process could wake."""
+        self.life -= jobs
+        if self.life <= 0 and not self.worn_out.triggered:
+            self.stop()
+            self.worn_out.succeed()

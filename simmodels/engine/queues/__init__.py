@@ -1,0 +1,1 @@
+"""Variants of the queue: other orders, patience, preemption, batches, and waiting for units."""

@@ -1,0 +1,121 @@
+"""A queue in which jobs gather until a channel takes several at once."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from simpy.resources.store import StoreGet
+
+from simmodels.engine.channel import Channel
+from simmodels.engine.instant import GATHER, Alarm
+from simmodels.engine.job import Job
+from simmodels.engine.queue import Queue
+from simmodels.engine.queues.lineup import Lineup
+from simmodels.model.line.groups import Batch
+
+
+class BatchQueue(Queue):
+    """It gives out the first job of a batch, and `hand_over_rest` brings the others.
+
+    A full batch goes at once. A smaller one waits for the end of the instant, so that jobs that
+    come together stay together.
+    """
+
+    def gather(self, batch: Batch, is_saturated: bool) -> None:
+        """Tells it how batches form."""
+        self.batch = batch
+        self.wait = self.env.clock.ticks(batch.wait) if batch.wait else 0
+        self.is_saturated = is_saturated
+        self.formed: dict[Job, deque[Job]] = {}  # by their first jobs, until a channel holds them
+        self.alarm = Alarm(self.env)
+        self.alarm_time: int | None = None
+
+    @property
+    def has_room(self) -> bool:
+        """A saturated phase has no places, and gathers jobs only for a channel that is free."""
+        return bool(self.get_queue) if self.is_saturated else len(self.items) < self.places
+
+    @property
+    def has_enough(self) -> bool:
+        """Whether a batch will form even if no more jobs come."""
+        return any(len(group) >= self.batch.fewest for group in self._groups())
+
+    def offer(self, job: Job) -> bool:
+        return self.has_room and self.reenter(job)
+
+    def reenter(self, job: Job) -> bool:
+        self.line_up(job)
+        self._serve_free_channels(may_be_short=not self.has_room)
+        return True
+
+    def take(self) -> Job | None:
+        job = self._form(may_be_short=not self.is_saturated and not self.has_room)
+        self._set_alarm()
+        return job
+
+    def remove(self, job: Job) -> Job:
+        super().remove(job)
+        self._set_alarm()  # a blocked job may have got the place
+        return job
+
+    def hand_over_rest(self, channel: Channel, job: Job) -> None:
+        """A channel calls it with the first job."""
+        channel.companions = self.formed.pop(job)
+        channel.update_companions()
+
+    def _do_get(self, event: StoreGet) -> None:
+        if job := self.take():
+            event.succeed(job)
+        elif self.is_saturated and self.put_queue:
+            self.line_up(self.unblock())
+            self._set_alarm()
+
+    def _groups(self) -> Iterable[Lineup]:
+        return self.items.by_type.values() if self.batch.same_type else (self.items,)
+
+    def _ready_at(self, group: Lineup) -> int | None:
+        if len(group) >= self.batch.size:
+            return self.env.ticks
+        if len(group) < self.batch.fewest:
+            return None
+        return max(group.oldest.waiting_since + self.wait, self.env.ticks)
+
+    def _form(self, may_be_short: bool) -> Job | None:
+        """Takes a batch out of the queue, if one is ready, and returns its first job."""
+        size = self.batch.size
+        now = self.env.ticks
+        ready = [
+            group
+            for group in self._groups()
+            if len(group) >= size or (may_be_short and self._ready_at(group) == now)
+        ]
+        if not ready:
+            return None
+        group = min(ready, key=lambda group: (group[0].priority, group.oldest.rank))
+        jobs: deque[Job] = deque()
+        while group and len(jobs) < size:
+            jobs.append(self.free_place(self.items.take_out(group[0])))
+        self.log.mark("batches", now, len(jobs))
+        first = jobs.popleft()
+        self.formed[first] = jobs
+        return first
+
+    def _serve_free_channels(self, may_be_short: bool) -> None:
+        while self.get_queue and (job := self._form(may_be_short)):
+            self.get_queue.popleft().succeed(job)
+        self._set_alarm()
+
+    def _set_alarm(self) -> None:
+        if not self.get_queue:
+            return
+        times = (time for group in self._groups() if (time := self._ready_at(group)) is not None)
+        due = min(times, default=None)
+        if due is not None and (self.alarm_time is None or due < self.alarm_time):
+            self.alarm.cancel()
+            self.alarm = Alarm(self.env, "batch").call(self._ring, due - self.env.ticks, GATHER)
+            self.alarm_time = due
+
+    def _ring(self) -> None:
+        self.alarm_time = None
+        self._serve_free_channels(may_be_short=True)
+        if self.is_saturated and self.get_queue and self.put_queue:
+            self.reenter(self.unblock())

@@ -1,0 +1,41 @@
+"""Why a channel or a unit is out of use, and what can be stopped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from simmodels.engine.environment import Environment
+from simmodels.measure.states import OFF, State
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A reason to be out of use."""
+
+    owner: object  # who stops it, and restarts it
+    state: State = OFF  # what the time counts as
+    lets_job_finish: bool = False
+    on_pause: Callable[[], None] | None = None  # deals with the job, if that is not just to wait
+    part: int = 0  # of the state, as in `Spans`
+
+
+class Stoppable(Protocol):
+    """A channel, or a unit of a resource."""
+
+    env: Environment
+    on_rest: list[Callable[[], None]]  # called when its work may have ended
+    repair_claim: Any  # its latest claim on a crew
+
+    @property
+    def job(self) -> Any:
+        """The job on it."""
+
+    @property
+    def is_at_work(self) -> bool:
+        """Whether it has begun work that it has not finished."""
+
+    def stop(self, cause: Cause) -> None:
+        """Takes it out of use until `restart`."""
+
+    def restart(self, cause: Cause) -> None:
+        """Ends one cause of a stop."""

@@ -1,0 +1,171 @@
+"""Claims on units, and the one order in which they are granted.
+
+SimPy's Resource and Container give out one kind of unit. A job here may need several kinds at
+once, and holds none of them while it waits for the rest.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from itertools import count
+from operator import attrgetter
+from typing import Any, Self
+
+import simpy
+
+from simmodels.engine.environment import Environment
+from simmodels.engine.instant import GRANT, Alarm
+
+
+class Pool:
+    """Something that can be claimed: a resource, the contents of a stock, or its empty room."""
+
+    def __init__(self, name: str, free: float, order: str) -> None:
+        self.name = name
+        self.free = free
+        self.holds_back = order != "first_fit"  # a claim that is short of it keeps later ones off
+
+    def hand_out(self, units: int, claim: "Claim") -> Any:
+        """Grants units. If they are to come back, it returns the `Hold` that gives them back."""
+        raise NotImplementedError
+
+    def record_wait(self, units: int, claim: "Claim", end: int, was_granted: bool) -> None:
+        """Writes down that a claim waited until `end`."""
+
+
+Amounts = tuple[tuple[Pool, int], ...]
+
+
+class Claim(simpy.Event):
+    """The event that some amounts are granted, all at once. As a context, it gives them back."""
+
+    only_if: Callable[[], object] | None = None  # while this is false, the claim is passed over
+    on_recall: Callable[[], None] | None = None  # called if a unit stops in the middle of the work
+
+    def __init__(self, allocator: "Allocator", priority: int, job: int = 0) -> None:
+        super().__init__(allocator.env)
+        self.allocator = allocator
+        self.priority = priority
+        self.job = job  # its number, if the units are for one
+        self.amounts: Amounts = ()  # while it waits for them
+        self.borrowed: list[Any] = []
+        self.asked = 0  # when
+        self.position = (priority, 0)
+
+    def ask(self, amounts: Amounts) -> Self:
+        """Joins the line for these amounts."""
+        if amounts:
+            self.amounts = amounts
+            self.allocator.add(self)
+        else:
+            self.receive([])
+        return self
+
+    def receive(self, holds: list[Any]) -> None:
+        """The allocator calls this with what it has granted."""
+        self.borrowed = holds
+        self.succeed()
+
+    def release(self) -> None:
+        """Gives back what was borrowed, or stops waiting for it."""
+        if self.amounts:
+            self.allocator.remove(self, was_granted=False)
+        while self.borrowed:
+            self.borrowed.pop().give_back()
+        self.allocator.review()
+
+    cancel = release
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: Any, *_: Any) -> None:
+        if kind is not GeneratorExit:  # which means that the replication is over
+            self.release()
+
+
+class Allocator:
+    """Grants claims by priority, and then in order of request.
+
+    It waits for its turn of the instant, so that all who ask at one instant compete fairly.
+    """
+
+    def __init__(self, env: Environment) -> None:
+        self.env = env
+        # Claims that are alike stand in one line. Only its first is looked at, so that a
+        # backlog costs nothing.
+        self.lines: dict[Any, OrderedDict[Claim, None]] = {}
+        self.order = count()
+        self.alarm = Alarm(env)
+        self.is_due = False
+
+    def add(self, claim: Claim) -> None:
+        """Puts a claim in line."""
+        claim.asked = self.env.ticks
+        claim.position = (claim.priority, next(self.order))
+        kind = (claim.priority, claim.amounts, claim.only_if)
+        if kind not in self.lines:
+            self.lines[kind] = OrderedDict()
+        self.lines[kind][claim] = None
+        self.review()
+
+    def remove(self, claim: Claim, was_granted: bool) -> None:
+        """Takes a claim out of line."""
+        kind = (claim.priority, claim.amounts, claim.only_if)
+        line = self.lines[kind]
+        del line[claim]
+        if not line:
+            del self.lines[kind]
+        now = self.env.ticks
+        for pool, units in claim.amounts:
+            pool.record_wait(units, claim, now, was_granted)
+        claim.amounts = ()
+
+    def review(self) -> None:
+        """Has the claims looked at again at this instant, since something has changed."""
+        if self.lines and not self.is_due:
+            self.is_due = True
+            self.alarm.call(self._take_turn, 0, GRANT)
+
+    def _take_turn(self) -> None:
+        self.grant()
+        self.is_due = False
+
+    def grant(self) -> None:
+        """Grants all that can be granted now."""
+        while self.lines and (claim := self._next_to_grant()):
+            amounts = claim.amounts
+            self.remove(claim, was_granted=True)
+            holds = [hold for pool, units in amounts if (hold := pool.hand_out(units, claim))]
+            claim.receive(holds)
+
+    def firsts(self) -> list[Claim]:
+        """The first claim of each line, in the order in which they are served."""
+        firsts = [next(iter(line)) for line in self.lines.values()]
+        if len(firsts) > 1:
+            firsts.sort(key=attrgetter("position"))
+        return firsts
+
+    def _next_to_grant(self) -> Claim | None:
+        """A claim that does not fit holds back later ones, but only for what it is short of."""
+        held_back = []
+        for claim in self.firsts():
+            if claim.only_if and not claim.only_if():
+                continue
+            fits = True
+            for pool, units in claim.amounts:
+                if pool in held_back:
+                    fits = False
+                elif pool.free < units:
+                    fits = False
+                    if pool.holds_back:
+                        held_back.append(pool)
+            if fits:
+                return claim
+        return None
+
+    def record_waiting(self, end: int) -> None:
+        """Writes down the claims that still wait."""
+        for line in self.lines.values():
+            for claim in line:
+                for pool, units in claim.amounts:
+                    pool.record_wait(units, claim, end, False)

@@ -1,0 +1,144 @@
+"""What one step takes, needs and gives."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from simmodels.engine.job import Job
+from simmodels.engine.units.claims import Allocator, Amounts, Claim, Pool
+from simmodels.engine.units.holdings import Holdings
+from simmodels.engine.units.resource import Hold
+from simmodels.engine.units.stock import Stock
+
+
+class Wants:
+    """The amounts under one key of a step. Some may stand in the job's draws."""
+
+    def __init__(self, fixed: Mapping[Pool, int], slots: Mapping[Pool, int]) -> None:
+        self.fixed = tuple((pool, units) for pool, units in fixed.items() if units)
+        self.slots = slots
+
+    def of(self, job: Job) -> Amounts:
+        """The amounts for one job."""
+        if not self.slots:
+            return self.fixed
+        drawn = ((pool, job.draws[slot]) for pool, slot in self.slots.items())
+        return self.fixed + tuple(amount for amount in drawn if amount[1])
+
+    def of_all(self, jobs: Sequence[Job]) -> Amounts:
+        """The amounts for a batch, in which each job takes for itself."""
+        totals: Counter[Pool] = Counter()
+        for job in jobs:
+            totals.update(dict(self.of(job)))
+        return tuple(totals.items())
+
+
+@dataclass(eq=False)
+class Supply:
+    """A step's dealings with resources and stocks. A key that it does not use is None."""
+
+    allocator: Allocator
+    takes: Wants | None
+    needs: Wants | None
+    gives: Wants | None
+    priorities: Sequence[int]  # of its claims, by type
+    stocks: Mapping[Pool, Stock]  # those that it gives to, by their room
+
+    def give(self, job: Job) -> Iterator[Claim]:
+        """Gives what the job gives. If a stock has no room, it yields the claim to wait for."""
+        assert self.gives
+        to_stocks = []
+        for pool, units in self.gives.of(job):
+            if pool in self.stocks:
+                to_stocks.append((pool, units))
+            elif job.held:
+                job.held.give(pool, units)
+        if not all(self._has_room(pool, units) for pool, units in to_stocks):
+            claim = Claim(self.allocator, self.priorities[job.type_index], job.number)
+            yield claim.ask(tuple(to_stocks))
+        elif to_stocks:
+            for pool, units in to_stocks:
+                self.stocks[pool].add(units)
+            self.allocator.review()
+
+    def _has_room(self, room: Pool, units: int) -> bool:
+        if room.free < units:
+            return False
+        if not room.holds_back or self.stocks[room].capacity == float("inf"):
+            return True
+        return not any(room in dict(claim.amounts) for claim in self.allocator.firsts())
+
+    def fits(self, job: Job) -> bool:
+        """Whether all that a job takes and needs is free."""
+        takes = dict(self.takes.of(job)) if self.takes else {}
+        needs = self.needs.of(job) if self.needs else ()
+        needs = job.held.lacking(needs) if job.held else needs
+        return all(pool.free >= units for pool, units in (*takes.items(), *needs))
+
+
+class StepClaim(Claim):
+    """First all that a job takes, and then, before anyone else is served, all that it needs."""
+
+    on_granted: Callable[[Job], None] | None = None  # called before the event is processed
+
+    def __init__(self, supply: Supply, job: Job, companions: Sequence[Job] = ()) -> None:
+        """A batch has its first job's needs."""
+        super().__init__(supply.allocator, supply.priorities[job.type_index], job.number)
+        self.supply = supply
+        self.first = job
+        self.companions = companions
+        self.is_taking = False
+
+    def begin(self) -> "StepClaim":
+        """Joins the line. A job that was interrupted has kept what it took."""
+        takes = self.supply.takes
+        if not takes or self.first.taken_for is self.supply:
+            return self.ask_for_needs()
+        self.is_taking = True
+        if self.companions:
+            return self.ask(takes.of_all([self.first, *self.companions]))
+        return self.ask(takes.of(self.first))
+
+    def ask_for_needs(self) -> "StepClaim":
+        """Units that the job holds already serve its needs."""
+        job = self.first
+        needs = self.supply.needs.of(job) if self.supply.needs else ()
+        return self.ask(job.held.lacking(needs) if needs and job.held else needs)
+
+    def receive(self, holds: list[Hold]) -> None:
+        if self.is_taking:
+            self.is_taking = False
+            self._keep(holds)
+            self.ask_for_needs()
+            return
+        super().receive(holds)
+        if self.on_granted:
+            self.on_granted(self.first)
+
+    def _keep(self, holds: list[Hold]) -> None:
+        self.first.taken_for = self.supply
+        for hold in holds:
+            for job in self.companions:
+                assert self.supply.takes
+                units = dict(self.supply.takes.of(job)).get(hold.resource, 0)
+                if 0 < units < hold.units:
+                    holdings(job).holds.append(hold.split_off(units))
+                elif units:
+                    holdings(job).holds.append(hold)
+                    break
+            else:
+                holdings(self.first).holds.append(hold)
+
+
+class EntryClaim(StepClaim):
+    """Only what a saturated job takes, which it must have before it arrives."""
+
+    def ask_for_needs(self) -> StepClaim:
+        return self.ask(())
+
+
+def holdings(job: Job) -> Holdings:
+    """What a job holds. Most jobs never hold anything, so it is made when first needed."""
+    if job.held is None:
+        job.held = Holdings()
+    return job.held

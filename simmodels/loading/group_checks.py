@@ -1,0 +1,55 @@
+"""Finds mistakes in batches, splits and joins."""
+
+from simmodels.loading.network_checks import Findings
+from simmodels.model.flow.copies import copies
+from simmodels.model.flow.network import network
+from simmodels.model.model import Model
+
+
+def check_groups(model: Model) -> Findings:
+    """Yields the location and the message of each mistake."""
+    for k, phase in enumerate(model.phases):
+        if phase.batch:
+            yield from _check_batch(model, k)
+    if any(phase.makes_copies or phase.join for phase in model.phases):
+        yield from _check_copies(model)
+
+
+def _check_batch(model: Model, k: int) -> Findings:
+    phase = model.phases[k]
+    assert phase.batch
+    fewest = phase.batch.fewest
+    if phase.queue < fewest and not model.is_saturated(k):
+        message = f"has no room for a batch of {fewest} to form; give it at least {fewest} places"
+        yield ("phases", k, "queue"), message
+    if any(each.makes_copies for each in model.phases):
+        return
+    visitors = [source for source in network(model).visitors(k) if source.leads_its_stream]
+    jobs = sum(source.population or source.most_jobs for source in visitors)
+    if visitors and jobs < fewest and not any(source.is_mixed for source in model.arrivals):
+        message = f"a batch of {fewest} can never form, since no more than {jobs} can be here"
+        yield ("phases", k, "batch"), f"{message}; make it smaller, or add 'min:' or 'wait:'"
+
+
+def _check_copies(model: Model) -> Findings:
+    net = network(model)
+    found = copies(model)
+    for k in sorted(found.endless):
+        message = "its pieces can come back and be split again; join them before they return"
+        yield ("phases", k, "split" if model.phases[k].split else "next"), message
+    if found.endless:
+        return
+    for k, ends in found.ends.items():
+        has_function = any(route.function for phase in model.phases for route in phase.routes())
+        if len(ends) > 1 and not has_function:
+            places = " and ".join(net.names[end] for end in sorted(ends))
+            message = f"its copies end apart, at {places}; route all of them to one join"
+            yield ("phases", k, "split" if model.phases[k].split else "next"), message
+    for k in sorted(found.combined):
+        message = "would swallow copies that a join waits for; join them first"
+        yield ("phases", k, "batch", "combine"), message
+    joined = set().union(*found.ends.values())
+    for k, phase in enumerate(model.phases):
+        if phase.join and k not in joined:
+            message = "no copies come here; add 'split:' or 'next: {all: [a, b]}' before it"
+            yield ("phases", k, "join"), message

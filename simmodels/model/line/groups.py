@@ -1,0 +1,55 @@
+"""Jobs that are worked on together, and jobs that come apart."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from simmodels import limits
+from simmodels.model.fields import Flag, Time, read_by, whole
+from simmodels.model.sections import Mistake, Scope, Section
+
+_read_size = whole(1, limits.BATCH)
+_Size = Annotated[int, read_by(_read_size)]
+
+
+class Batch(Section):
+    """A channel works on several jobs at once, as an oven does."""
+
+    size: _Size = Field(description="the most jobs in a batch")
+    min: _Size | None = Field(None, description="the fewest that it starts with")
+    wait: Time | None = Field(None, description="how long the oldest waits for a full batch")
+    same_type: Flag = Field(False, description="each type gathers apart")
+    combine: Flag = Field(False, description="only the first job goes on, as an assembly")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.fewest > self.size:
+            raise Mistake(f"is more than the size of {self.size}; lower it", "min")
+        return self
+
+    @property
+    def fewest(self) -> int:
+        """The fewest jobs that a batch can have."""
+        return self.min or (self.size if self.wait is None else 1)
+
+
+class Split(Section):
+    """A finished job goes on as several pieces."""
+
+    into: _Size = Field(description="how many pieces")
+    separate: Flag = Field(False, description="they are jobs in their own right, and never join")
+
+
+def _number_or(kind: type[Section], key: str) -> Any:
+    """Reads a section, for which the number under one key may stand."""
+
+    def read(raw: Any, scope: Scope) -> Section:
+        if isinstance(raw, dict):
+            return kind.model_validate(raw, context=scope)
+        return kind.model_construct(**{key: _read_size(raw)})
+
+    return read_by(read, _Size | kind)
+
+
+AnyBatch = Annotated[Batch, _number_or(Batch, "size")]
+AnySplit = Annotated[Split, _number_or(Split, "into")]

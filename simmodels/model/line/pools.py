@@ -1,0 +1,93 @@
+"""Resources, whose units are borrowed, and stocks, whose units are made and used up."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from simmodels import limits
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.fields import UNLIMITED, Count, choice, read_by, whole
+from simmodels.model.line.breakdowns import UnitCauses
+from simmodels.model.line.schedules import Shifts
+from simmodels.model.sections import Mistake, Scope, Section
+
+_Level = Annotated[int, read_by(whole(0, limits.LEVEL))]
+
+
+class Pool(Section):
+    """Units that jobs ask for."""
+
+    order: Annotated[str, read_by(choice("fifo", "first_fit"))] = Field(
+        "fifo", description="first_fit lets a request pass earlier ones that do not fit"
+    )
+
+
+class Resource(Pool):
+    """People, cranes, cards or berths."""
+
+    units: Count = Field(1, description="how many there are")
+    shifts: Shifts | None = None
+    breakdowns: UnitCauses = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        named = self.shifts.most_named if self.shifts else 0
+        if named and "units" not in self.model_fields_set:
+            self.__dict__["units"] = named
+        if named > self.units:
+            message = f"asks for more than the {self.units} units; write 'all' for all of them"
+            raise Mistake(message, "shifts", "from")
+        if self.shifts and self.shifts.at_end == "requeue":
+            raise Mistake("is for channels; write finish or pause here", "shifts", "at_end")
+        if self.can_stop and self.units > limits.CHANNELS:
+            message = f"is past the limit of {limits.CHANNELS:,} units with shifts or breakdowns"
+            raise Mistake(message, "units")
+        return self
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether its units are sometimes out of use."""
+        return bool(self.shifts or self.breakdowns)
+
+    @cached_property
+    def most_on_shift(self) -> int:
+        """The most units that are ever on at once."""
+        return max(self.shifts.counts(self.units)) if self.shifts else self.units
+
+    def distributions(self) -> Iterator[Distribution]:
+        """Every distribution of times in this section."""
+        for cause in self.breakdowns:
+            yield from (cause.uptime, cause.repair)
+
+
+class Stock(Pool):
+    """Parts, material or finished goods."""
+
+    start: _Level = Field(0, description="how many there are at time 0")
+    capacity: Annotated[float, read_by(whole(1, limits.LEVEL, or_unlimited=True))] = Field(
+        UNLIMITED, description="the most that it can hold"
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.start > self.capacity:
+            raise Mistake(f"is more than the capacity of {self.capacity}; lower it", "start")
+        return self
+
+
+def _read_resource(raw: Any, scope: Scope) -> Resource:
+    if isinstance(raw, dict):
+        return Resource.model_validate(raw, context=scope)
+    return Resource.model_construct(units=whole(1, 10**18)(raw))
+
+
+def _read_stock(raw: Any, scope: Scope) -> Stock:
+    if isinstance(raw, str) and raw.strip():
+        raise ValueError(f"is ambiguous; write {{start: {raw}}} or {{capacity: {raw}}}")
+    return Stock.model_validate(raw or {}, context=scope)
+
+
+AnyResource = Annotated[Resource, read_by(_read_resource, Count | Resource)]
+AnyStock = Annotated[Stock, read_by(_read_stock, Stock | None)]

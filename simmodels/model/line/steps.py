@@ -1,0 +1,112 @@
+"""The steps of a job's work on a channel, and the setups and cleanups around it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from simmodels.model.distributions import AnyDistribution, read_distribution
+from simmodels.model.distributions.at_speed import at_speed
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.fields import Name, Priority, number, read_by
+from simmodels.model.line.amounts import Amount
+from simmodels.model.line.references import PoolName, ResourceName, TypeName
+from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.text.documents import keyword
+
+VERBS = ("takes", "needs", "gives")
+_FASTEST_BARE_SPEED = 10
+
+
+def _read_speed(raw: Any, scope: Scope) -> Fraction:
+    speed = number(raw)
+    if not speed:
+        raise ValueError("must be more than 0, such as 110%")
+    if speed > _FASTEST_BARE_SPEED and "%" not in raw:
+        raise ValueError(f"is ambiguous; write {raw}%, or {speed * 100}% for {raw} times as fast")
+    return speed
+
+
+Speed = Annotated[Fraction, read_by(_read_speed)]
+
+
+class Work(Section):
+    """The keys that a step has, and that a phase has for its one step."""
+
+    service: AnyDistribution | None = Field(None, description="the time that a job takes")
+    speed: Speed = Field(Fraction(1), description="divides the service times, such as 110%")
+    takes: dict[PoolName, Amount] = Field({}, description="units that the job gets and keeps")
+    needs: dict[ResourceName, Amount] = Field({}, description="resources held while working")
+    gives: dict[PoolName, Amount] = Field({}, description="units given back, or added to a stock")
+    priority: Priority | None = Field(
+        None, description="of the requests for units, lower first; default the job's"
+    )
+
+    def amounts(self) -> Iterator[tuple[str, str, int | Distribution]]:
+        """Each entry of takes, needs and gives: which of them, the pool's name and the amount."""
+        for verb in VERBS:
+            for pool, amount in getattr(self, verb).items():
+                yield verb, pool, amount
+
+
+class Step(Work):
+    """One stretch of work. The job gets what it takes and needs, is worked on, and gives."""
+
+    name: Name | None = Field(None, description="gives it the metric PHASE.STEP.busy_time")
+
+    @cached_property
+    def time(self) -> Distribution:
+        """The law of its time, at its own speed. With no `service` it takes no time."""
+        return at_speed(self.service or read_distribution("0", Scope()), self.speed)
+
+
+class Chore(Step):
+    """A step that is the channel's, and not the job's."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.name:
+            raise Mistake("has no use here, since the time counts as setup_time; remove it", "name")
+        return self
+
+
+class Setup(Chore):
+    """What a channel does first when a job's type differs from the last."""
+
+    between: dict[TypeName, dict[TypeName, AnyDistribution]] = Field(
+        {}, description="times for some changes, as {FROM: {TO: time}}"
+    )
+
+    @model_validator(mode="after")
+    def _check_changes(self) -> Self:
+        for before, times in self.between.items():
+            if before in times:
+                message = "is never used, since a setup comes only between different types"
+                raise Mistake(f"{message}; for work after every job, write 'cleanup:'", "between")
+        return self
+
+    @cached_property
+    def changes(self) -> dict[tuple[str | None, str | None], Distribution]:
+        """The laws of `between` at this speed, by the types before and after."""
+        return {
+            (before, after): at_speed(law, self.speed)
+            for before, times in self.between.items()
+            for after, law in times.items()
+        }
+
+
+def _time_or(kind: type[Step]) -> Any:
+    """Reads a step, for which its time alone may stand."""
+
+    def read(raw: Any, scope: Scope) -> Step:
+        if isinstance(raw, dict) and not {"dist", "rate"} & set(map(keyword, raw)):
+            return kind.model_validate(raw, context=scope)
+        return kind.model_construct(service=read_distribution(raw, scope))
+
+    return read_by(read, AnyDistribution | kind)
+
+
+AnySetup = Annotated[Setup, _time_or(Setup)]
+AnyCleanup = Annotated[Chore, _time_or(Chore)]
