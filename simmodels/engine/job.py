@@ -43,7 +43,6 @@ class Job:
         "work_done",
     )
 
-    arrived: int  # in the line
     entered: int  # its present phase
     waiting_since: int  # earlier than that, if a user's process moved it from another queue
     finished: int
@@ -59,7 +58,7 @@ class Job:
         self.type_index = index
         self.priority = priority  # 0 is the most urgent; it is already shifted for `rank`
         self.draws = draws  # laid out by `draws.Layout`
-        self.number = 0  # until it arrives
+        self.number = self.arrived = 0  # until it arrives in the line
         self.queued = NEVER  # when it joined the queue, while it is in one
         self.started = 0  # not NEVER, which would make its first visit go on with an earlier wait
         self.visit_log: bytearray | None = None

@@ -7,6 +7,8 @@ from simmodels.engine.job import Job
 from simmodels.engine.queue import Queue
 from simmodels.engine.queues.patience import Patience
 from simmodels.engine.routine import Routine
+from simmodels.engine.units.claims import Claim
+from simmodels.model.clock import NEVER
 from simmodels.model.line.phase import Phase
 
 
@@ -58,19 +60,43 @@ class RunningPhase:
         quitters = self.quitters
         return bool(quitters) and len(self.queue.items) - quitters < self.queue.places
 
-    def may_drop(self, job: Job | None) -> bool:
-        """Whether a job that waits on a channel could lose it."""
-        settings = self.settings
-        if job is None:
-            return False
-        if settings.preempt or (self.patience and self.patience.will_give_up(job)):
-            return True
-        return any(key.endswith("requeue") for key in settings.features) or any(
-            cause.job in ("requeue", "scrap") for cause in settings.causes
-        )
-
     @property
-    def may_withdraw_claims(self) -> bool:
-        """Whether a claim from here could leave its line without being granted."""
+    def requeues(self) -> bool:
+        """Whether a stop may put a job back into the queue."""
+        at_end = self.settings.shifts and self.settings.shifts.at_end
+        return at_end == "requeue" or any(cause.job == "requeue" for cause in self.settings.causes)
+
+    def may_drop(self, job: Job, channel: Channel) -> bool:
+        """Whether a job that waits on a channel could make way, with no other job arriving."""
+        if self.patience and self.patience.will_give_up(job) and not channel.companions:
+            return True
+        causes = self.settings.breakdowns_for(channel.log.channel - 1)
+        if job.started != NEVER and any(c.job == "scrap" and c.clock == "calendar" for c in causes):
+            return True
+        if not (self.requeues or self.settings.preempt):
+            return False
+        waiting = [*self.queue.items, *(put.item for put in self.queue.put_queue)]
+        if any(other.priority < job.priority for other in waiting):
+            return True
+        by_type = self.settings.discipline == "same_type"
+        was_requeued = (by_type or other.queued > other.entered for other in self.queue.items)
+        return self.requeues and any(was_requeued)
+
+    def may_withdraw(self, claim: Claim) -> bool:
+        """Whether this claim is from here, and could leave its line without being granted."""
         settings = self.settings
-        return bool(self.patience or settings.preempt or settings.causes or settings.shifts)
+        if self.patience and any(job.claim is claim for job in self.queue.items):
+            return bool(self.quitters)
+        for channel in self.channels:
+            if channel.task and channel.task.claim is claim:
+                shifts = settings.shifts
+                has_begun = channel.task.started != NEVER
+                rules = [c.job for c in settings.causes if c.clock == "calendar"]
+                rules += [shifts.at_end] if shifts else []
+                is_stopped = any(rule != "finish" or not has_begun for rule in rules)
+                job = channel.job
+                may_be_ousted = job and (
+                    self.may_drop(job, channel) or (settings.preempt and job.priority)
+                )
+                return bool(is_stopped or may_be_ousted)
+        return False

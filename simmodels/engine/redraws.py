@@ -11,6 +11,7 @@ from simmodels.workload.streams import Stream
 
 _TILE_JOBS = 128
 _TILE_VISITS = 8
+_MOST_INDEX = 2**60  # pieces of pieces would outgrow an int64
 
 
 class _Tile(Stream):
@@ -76,7 +77,7 @@ class CopyDraws:
             *whole.lineage,
             f"{self.layout.phases[phase].name.casefold()} {returns} {branch}",
         )
-        tile, row = divmod(whole.draws[-1] * pieces + place, _TILE_JOBS)
+        tile, row = divmod((whole.draws[-1] * pieces + place) % _MOST_INDEX, _TILE_JOBS)
         piece.draws = list(self.tile(whole.type, lineage, tile)[row])
         piece.lineage = lineage
         piece.returns = None

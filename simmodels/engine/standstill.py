@@ -73,8 +73,10 @@ class Standstill:
             for channel in phase.channels
             if channel.job and graph.stuck([channel])
         )
-        if phase.queue.items and graph.stuck([Room(phase)]):
-            jobs += len(phase.queue.items) - phase.quitters
+        queue = phase.queue
+        at_the_door = sum(put.item.visit_log is None for put in queue.put_queue if put.item.number)
+        if (queue.items or at_the_door) and graph.stuck([Room(phase)]):
+            jobs += len(queue.items) - phase.quitters + at_the_door
         for source in graph.sources:
             if source.queue is phase.queue and source.claim and not source.is_closed:
                 jobs += bool(graph.stuck([source]))

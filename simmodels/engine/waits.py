@@ -19,6 +19,7 @@ from simmodels.engine.sources import Source
 from simmodels.engine.units.claims import Claim, Pool
 from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Stock
+from simmodels.engine.units.supply import EntryClaim
 from simmodels.model.flow.network import network
 from simmodels.model.model import Model
 
@@ -98,10 +99,13 @@ class WaitGraph:
         if isinstance(request, StorePut) and not request.triggered:
             return [Room(self.owners[request.resource])]
         if isinstance(request, Claim) and request.amounts:
-            may_be_dropped = channel.has_work_left and phase.may_drop(channel.job)
-            return None if may_be_dropped else self.of_claim(request)
+            return (
+                self._or_dropped(channel, request)
+                if channel.has_work_left
+                else self.of_claim(request)
+            )
         if channel.repair_claim and channel.repair_claim.amounts and not channel.is_finishing:
-            return None if phase.may_drop(channel.job) else self.of_claim(channel.repair_claim)
+            return self._or_dropped(channel, channel.repair_claim)
         if channel.task or (request is not None and request.triggered and not request.processed):
             return None
         queue = channel.queue
@@ -113,16 +117,36 @@ class WaitGraph:
             return None if queue.granted else []
         return None if queue.items or queue.put_queue else [Feed(phase)]
 
+    def _or_dropped(self, channel: Channel, claim: Claim) -> Helpers:
+        """A channel that waits for units can also get on by losing its job."""
+        phase = self.owners[channel.queue]
+        job = channel.job
+        helpers = self.of_claim(claim)
+        if helpers is None or job is None:
+            return helpers
+        if phase.may_drop(job, channel):
+            return None
+        may_meet_more_urgent = job.priority and (phase.settings.preempt or phase.requeues)
+        return [*helpers, Feed(phase)] if may_meet_more_urgent else helpers
+
     def of_claim(self, claim: Claim | None) -> Helpers:
         """The pools that a claim waits for."""
         if not (claim and claim.amounts) or claim.allocator.is_due:
             return None
         if short := [pool for pool, units in claim.amounts if pool.free < units]:
             return short
-        # An earlier claim holds it back, and patience or a stop could take that one away.
-        if any(phase.may_withdraw_claims for phase in self.phases):
-            return None
-        return [pool for pool, _ in claim.amounts]
+        # Earlier claims hold it back, and patience or a stop could take them away.
+        pools = [pool for pool, _ in claim.amounts]
+        for earlier in claim.allocator.firsts():
+            is_short = any(pool in pools and pool.free < units for pool, units in earlier.amounts)
+            if is_short and earlier.position < claim.position and self._may_withdraw(earlier):
+                return None
+        return pools
+
+    def _may_withdraw(self, claim: Claim) -> bool:
+        if isinstance(claim, EntryClaim):  # it counts only while a channel is free
+            return claim.only_if is not None
+        return bool(self.model.processes) or any(phase.may_withdraw(claim) for phase in self.phases)
 
     def _of_room(self, phase: RunningPhase) -> Helpers:
         queue = phase.queue

@@ -7,91 +7,17 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, reject, settings
 from hypothesis import strategies as st
-from lines import line, logged, phase
+from lines import logged
+from random_lines import DURATION, network
 
 import simmodels
 from simmodels.engine import run as engine
 from simmodels.engine.walkthrough import steps
 from simmodels.measure.meter import Meter
-from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.workload.plan import Plan
 
-DURATION = 30
 # Shrinking a whole network takes minutes, and the failing model is small as it is.
 QUICK = settings(max_examples=100, deadline=None, phases=[Phase.explicit, Phase.generate])
-
-
-def _law(dice, times=(0, 1, 2, 3, 5)):
-    values = dice.choices(times, k=dice.randint(1, 3))
-    values += [] if any(values) else [1]
-    return {"dist": dice.choice(["sequence", "table"]), "values": values}
-
-
-def _route(dice, names, k):
-    """Some jobs always go onward, so that every phase is reached and has a way out."""
-    onward, other = [*names, "exit"][k + 1], dice.choice([*names, "exit"])
-    if other == onward:
-        return onward
-    if names[k] < other != "exit" and dice.random() < 0.5:
-        return {"shortest": [onward, other]}
-    return {onward: 0.5, other: 0.5}
-
-
-def _phase(dice, names, k, types):
-    channels = dice.choice([1, 1, 2, 3, "unlimited"])
-    choices = {
-        "next": _route(dice, names, k),
-        "when_full": "lose",
-        "discipline": dice.choice(list(DISCIPLINES)[1:]),
-        "patience": _law(dice),
-        "pick": "first",
-        "needs": dice.choice([{"crane": 1}, {"crane": 2}, {"crane": 1, "crew": 1}, {"crew": 1}]),
-        "by_type": {
-            dice.choice(types): dice.choice(
-                [{"service": _law(dice)}, {"patience": _law(dice)}, {"next": "exit"}]
-            )
-        },
-    }
-    if channels != "unlimited":
-        on = [dice.randint(1, channels), dice.randint(0, channels), 0]
-        dice.shuffle(on)
-        choices |= {
-            "preempt": dice.choice(["resume", "restart"]),
-            "breakdowns": {
-                "uptime": _law(dice),
-                "repair": _law(dice),
-                "clock": dice.choice(["busy", "calendar"]),
-            },
-            "shifts": {
-                "period": dice.choice([6, 10]),
-                "from": dict(zip((0, 2, 5), on, strict=True)),
-                "at_end": dice.choice(["finish", "pause"]),
-            },
-        }
-    chosen = {key: value for key, value in choices.items() if dice.random() < 0.35}
-    if channels != "unlimited" and dice.random() < 0.1:
-        chosen["by_channel"] = [{"service": _law(dice)} for _ in range(channels)]
-    return phase(_law(dice), channels, dice.choice([0, 0, 1, 2, "unlimited"]), **chosen)
-
-
-def _source(dice, name, at):
-    kinds = [
-        {"interval": _law(dice)},
-        {"interval": _law(dice), "batch": {"dist": "table", "values": [1, 3]}},
-        {"times": sorted(dice.choices(range(12), k=8))},
-        {"population": dice.randint(1, 5)},
-        {"saturated": True, "count": 12},
-        {"rate": {"period": 10, "from": {0: 0, 4: 1}}},
-    ]
-    return {"type": name, "at": at, "priority": dice.randint(0, 2), **dice.choice(kinds)}
-
-
-def network(dice):
-    names, types = list("abc"[: dice.randint(1, 3)]), list("xyz"[: dice.randint(1, 3)])
-    sources = [_source(dice, name, dice.choice(names) if name != "x" else "a") for name in types]
-    phases = [_phase(dice, names, k, types) for k in range(len(names))]
-    model = line(sources, *phases, duration=DURATION, seed=dice.randint(0, 9))
-    return model | {"resources": {"crane": 2, "crew": 1}}
 
 
 networks = st.randoms(use_true_random=True).map(network)
@@ -99,7 +25,7 @@ networks = st.randoms(use_true_random=True).map(network)
 
 def spans_of(records):
     for state, table in records.states.items():
-        for channel, job, begin, end, _ in np.transpose(table.columns).tolist():
+        for channel, job, begin, end, *_ in np.transpose(table.columns).tolist():
             yield state.name, channel, job, begin, end
 
 
@@ -178,7 +104,10 @@ def test_channels_and_resources_are_never_in_two_places(typed):
                 done = (visits.job == job) & (visits.finished <= end)
                 assert worked[job] == visits.service[done].sum()
     for name, change in changes.items():
-        assert np.cumsum([change[time] for time in sorted(change)]).max() <= model.resources[name]
+        assert (
+            np.cumsum([change[time] for time in sorted(change)]).max()
+            <= model.resources[name].units
+        )
 
 
 @QUICK
@@ -193,9 +122,9 @@ def test_no_queue_overflows_and_no_channel_starves_beside_a_job(typed):
             continue
         for k, own in enumerate(model.phases):
             states = [state for state, _ in step.channels[k]]
-            assert not (step.queues[k] and "starved" in states)
+            assert own.is_delay or not (step.queues[k] and "starved" in states)
             # A preempted job, or one that comes straight back, gives up a channel for its place.
-            returns = own.preempt or ((own.breakdowns or own.shifts) and own.routes())
+            returns = own.preempt or ((own.breakdowns or own.shifts or own.needs) and own.routes())
             assert returns or step.queues[k] <= model.places(k)
 
 

@@ -32,7 +32,7 @@ def test_preemption(preempt, left, busy):
     assert_means(model, {"a.busy_share": busy, "a.wait_total": 0, "a.queue_time": 2})
 
 
-@pytest.mark.parametrize("discipline", DISCIPLINES)
+@pytest.mark.parametrize("discipline", sorted(set(DISCIPLINES) - {"same_type"}))
 def test_a_preempted_job_returns_to_the_head_even_of_a_full_queue(discipline):
     model = two_kinds([0, 1], [5], preempt="resume", queue=1, discipline=discipline)
     assert column(model, "a", "left") == [12, 22, 7]

@@ -44,7 +44,7 @@ class Lineup:
         if self.key:
             service = sum(map(job.draws.__getitem__, self.service_slots))
             chance = self.last_keys[job.priority] + job.draws[self.chance_slot]
-            key = self.key(Waiting(job.rank, job.arrived if job.number else 0, service, chance))
+            key = self.key(Waiting(job.rank, job.arrived, service, chance))
         self.push((job.priority, key, next(self.joins), job))
 
     def appendleft(self, job: Job) -> None:

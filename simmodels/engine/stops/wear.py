@@ -25,7 +25,7 @@ class Wear:
 
     def use(self, work: int) -> None:
         """Counts work that is about to start, and sets the failure if it falls within it."""
-        if 0 <= self.life <= work:
+        if 0 <= self.life <= work and not self.worn_out.triggered:
             self.alarm.cancel()
             self.alarm = Alarm(self.env, "failure").call(self.worn_out.succeed, self.life, STOP)
         self.life -= work
