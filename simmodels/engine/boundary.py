@@ -28,34 +28,29 @@ class Boundary:
         if plan.end is not None:
             self._end_run(after=plan.end)
 
-    def arrive(self, job: Job) -> None:
+    def arrive(self, job: Job, now: int) -> None:
         """Numbers a job that comes into the line."""
         self.arrived += 1
         job.number = self.arrived
-        job.arrived = self.env.ticks
+        job.arrived = now
         self.inside.add(job)
-
-    def let_out(self, job: Job) -> bool:
-        """Lets a finished job out. As a destination, it always has room."""
-        self._leave(job, DONE, True)
-        return True
 
     def lose(self, job: Job, full_phase: PhaseLog) -> None:
         """Turns away a job that found no room."""
         full_phase.losses += pack_loss(job.number, self.env.ticks, job.type_index)
-        self._leave(job, DONE, served=False)
+        self.let_out(job, DONE, served=False)
 
     def abandon(self, job: Job) -> None:
         """Lets out a job that has given up waiting."""
-        self._leave(job, ABANDONED, served=False)
+        self.let_out(job, ABANDONED, served=False)
 
     def scrap(self, job: Job) -> None:
         """Lets out a job that a breakdown has spoilt."""
-        self._leave(job, SCRAPPED, served=False)
+        self.let_out(job, SCRAPPED, served=False)
 
     def absorb(self, job: Job) -> None:
         """Ends a job that was combined with another."""
-        self._leave(job, JOINED, served=False)
+        self.let_out(job, JOINED, served=False)
 
     def close_source(self) -> None:
         """Notes that one stream of jobs has stopped coming."""
@@ -75,13 +70,16 @@ class Boundary:
         for piece in self.pieces:
             piece.record_visit(NEVER, DONE)
 
-    def _leave(self, job: Job, outcome: int, served: bool) -> None:
-        """The outcome is that of its visit, so a job that is lost on its way has DONE."""
+    def let_out(self, job: Job, outcome: int = DONE, served: bool = True) -> bool:
+        """Ends a job. It returns True, since as a destination it always has room.
+
+        The outcome is that of its visit, so a job that is lost on its way has DONE.
+        """
         now = self.env.ticks
         job.record_visit(now, outcome)
         if job.family:
             self._end_copy(job, outcome, served)
-            return
+            return True
         self.recorder.jobs += pack_job(job.arrived, now, served, outcome, job.age, job.type_index)
         self.inside.remove(job)
         if job.held:
@@ -94,6 +92,7 @@ class Boundary:
                 self._end_run()
         if not self.open_sources:
             self._end_if_empty()
+        return True
 
     # A job that is split stays one job for the line, while its copies make the visits.
 
@@ -107,7 +106,7 @@ class Boundary:
 
     def cut_off(self, piece: Job, origin: Job) -> None:
         """Makes a piece a job in its own right. Its time in the line counts from the origin's."""
-        self.arrive(piece)
+        self.arrive(piece, self.env.ticks)
         piece.age = piece.arrived - origin.arrived + max(origin.age, 0)
 
     def end_visit(self, piece: Job) -> None:
@@ -134,7 +133,7 @@ class Boundary:
         family.away -= 1
         is_spoilt = not served and outcome != JOINED
         if family.root in self.inside and (is_spoilt or not (family.away or family.whole.family)):
-            self._leave(family.root, outcome, served)
+            self.let_out(family.root, outcome, served)
         if not family.away and family.whole.family:
             self._end_copy(family.whole, outcome, served)
         elif not family.away:

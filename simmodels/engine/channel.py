@@ -61,6 +61,7 @@ class Channel:
         queue = self.queue
         steps = self.routine.steps
         outlet = self.outlet
+        log = self.log
         while True:
             try:
                 # Take a job. With none to take, the channel is starved.
@@ -86,9 +87,9 @@ class Channel:
                 self.is_interrupted = False
                 continue
             task.finished = self.due
-            self.log.end(self.due)
-            if not step.is_simple:
-                yield from self._end_step(task, step)
+            log.end(self.due)
+            if step.end:
+                yield from step.end(self, task)
                 if not step.is_last:
                     continue
 
@@ -98,11 +99,11 @@ class Channel:
                     yield self.alarm.after(0, outlet.turn + task.rank)
                 onward: Any = outlet.only or outlet.choose(job)
                 if not onward.offer(job):
-                    self.log.begin(BLOCKED, job, self.env.ticks)
+                    log.begin(BLOCKED, job, self.env.ticks)
                     self.request = onward.put(job)
                     outlet.on_blocked()
                     yield self.request
-                    self.log.end(self.env.ticks)
+                    log.end(self.env.ticks)
             self.job = None
             self.task = self.cleanup
             self.due = NEVER
@@ -138,44 +139,6 @@ class Channel:
             for wear in self.wears:
                 wear.use(remaining)
         return self.alarm.after(remaining, FINISH + task.rank)
-
-    def _end_step(self, task: Job, step: Step) -> ProcessGenerator:
-        """Returns what the step needed, gives what it gives, and moves on to the next."""
-        if task.claim:
-            task.claim.release()
-        task.claim = task.taken_for = None
-        task.work_done = 0
-        if step.is_last:
-            self._finish(task)
-        else:
-            task.finished = NEVER
-        if step.supply and step.supply.gives:
-            for job in (task, *self.companions) if task is self.job else (task,):
-                for self.request in step.supply.give(job):
-                    self.log.begin(BLOCKED, job, self.env.ticks)
-                    yield self.request
-                    self.log.end(self.env.ticks)
-        if step.is_last:
-            return
-        self.due = NEVER
-        if task is self.job:
-            task.step += 1
-        else:  # a setup, which the job follows, or a cleanup, which nothing follows
-            self.task = self.job
-            if task.on_leaving:
-                task.on_leaving()
-
-    def _finish(self, job: Job) -> None:
-        routine = self.routine
-        if len(routine.service_slots) > 1:
-            job.service = sum(job.draws[slot] for slot in routine.service_slots)
-        self.update_companions()
-        if routine.cleanup is not None:
-            self.cleanup = job.stand_in(routine.cleanup)
-        for count in self.on_finish:
-            count(1 + len(self.companions))
-        for action in self.on_rest:
-            action()
 
     def _rest(self) -> simpy.Event:
         """The event that a stop ends. Some stops first do something to the job."""

@@ -31,7 +31,7 @@ class NeverBlocks:
 Chooser = Callable[[Job], Destination]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Outlet:
     """A channel's way onward."""
 

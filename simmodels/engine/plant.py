@@ -11,6 +11,7 @@ from simmodels.engine.environment import Environment
 from simmodels.engine.recorder import Recorder
 from simmodels.engine.redraws import CopyDraws
 from simmodels.engine.routine import Routine, Step
+from simmodels.engine.step_ends import end_step
 from simmodels.engine.stops.breakdowns import Breakdown, Workshop
 from simmodels.engine.stops.roster import Roster
 from simmodels.engine.stops.shifts import work_shifts
@@ -94,7 +95,7 @@ class Plant:
             supply = supplies[where]
             state = SETUP if where in (("setup",), ("cleanup",)) else BUSY
             asks = bool(supply and (supply.takes or supply.needs))
-            routine.steps.append(Step(slot, state, supply, asks, is_last))
+            routine.steps.append(Step(slot, state, supply, asks, is_last, end_step))
             return len(routine.steps) - 1
 
         for index, slot in enumerate(slots):
@@ -105,7 +106,8 @@ class Plant:
             routine.setups[before] = add(self.layout.setup_slot(k, before), ("setup",))
         watches_finishes = any(c.clock == "jobs" or c.job == "finish" for c in settings.causes)
         has_more = len(slots) > 1 or settings.cleanup or settings.batch or watches_finishes
-        routine.steps[0].is_simple = not (has_more or routine.steps[0].supply)
+        if not (has_more or routine.steps[0].supply):
+            routine.steps[0].end = None
         return routine
 
     def _supply(self, k: int, where: Any) -> Supply | None:

@@ -1,7 +1,12 @@
 """The steps that a channel goes through for each job."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+from simpy.events import ProcessGenerator
+
+from simmodels.engine.job import Job
 from simmodels.engine.units.supply import Supply
 from simmodels.measure.states import State
 
@@ -15,7 +20,7 @@ class Step:
     supply: Supply | None
     asks: bool = False  # it takes or needs something
     is_last: bool = True  # of the job's own steps
-    is_simple: bool = False  # nothing follows it but the hand-over
+    end: Callable[[Any, Job], ProcessGenerator] | None = None  # see `step_ends.py`
 
 
 @dataclass

@@ -48,7 +48,7 @@ class Source:
         for time, job in self.jobs:
             yield alarm.after(time - now, self.turn)
             now = time
-            boundary.arrive(job)
+            boundary.arrive(job, now)
             if not queue.offer(job):
                 boundary.lose(job, queue.log)
         self._close()
@@ -76,7 +76,7 @@ class Source:
                 assert request
                 request.cancel()
                 break
-            self.boundary.arrive(job)
+            self.boundary.arrive(job, env.ticks)
         last_call.cancel()
         self._close()
 
@@ -109,7 +109,7 @@ class Source:
                 break
             self.vacancies -= 1
             job.on_leaving = vacate
-            self.boundary.arrive(job)
+            self.boundary.arrive(job, env.ticks)
             if not self.queue.offer(job):
                 self.queue.put(job)
         self._close()

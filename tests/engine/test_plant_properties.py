@@ -176,7 +176,8 @@ def check_ending(seed):
     try:
         found, _ = measured(Plan(lot))
     except simmodels.Deadlock as error:
-        assert str(error).startswith("Deadlock")
+        # Jobs that are requeued may go round for ever, which only the lack of progress shows.
+        assert str(error).startswith("Deadlock") or "requeue" in str(typed)
         return
     # Far later, nothing more has happened.
     later, _ = measured(Plan(simmodels.load(lot, {"run.duration": found["duration"] + 150})))

@@ -38,7 +38,9 @@ class Patience:
 
     def will_give_up(self, job: Job) -> bool:
         """Whether a job in the queue will leave it even if no channel ever takes it."""
-        return job.draws[self.slot] < NEVER and job.started == NEVER
+        patience = job.draws[self.slot]
+        is_to_come = max(job.waiting_since + patience, job.entered) >= self.queue.env.ticks
+        return patience < NEVER and is_to_come and job.started == NEVER
 
     def _set_deadline(self, job: Job) -> None:
         if len(self.deadlines) > self.most_deadlines:

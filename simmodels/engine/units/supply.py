@@ -1,7 +1,7 @@
 """What one step takes, needs and gives."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from simmodels.engine.job import Job
@@ -44,8 +44,8 @@ class Supply:
     priorities: Sequence[int]  # of its claims, by type
     stocks: Mapping[Pool, Stock]  # those that it gives to, by their room
 
-    def give(self, job: Job) -> Iterator[Claim]:
-        """Gives what the job gives. If a stock has no room, it yields the claim to wait for."""
+    def give(self, job: Job) -> Claim | None:
+        """Gives what the job gives. If a stock has no room, it returns the claim to wait for."""
         assert self.gives
         to_stocks = []
         for pool, units in self.gives.of(job):
@@ -53,13 +53,15 @@ class Supply:
                 to_stocks.append((pool, units))
             elif job.held:
                 job.held.give(pool, units)
+        if not to_stocks:
+            return None
         if not all(self._has_room(pool, units) for pool, units in to_stocks):
             claim = Claim(self.allocator, self.priorities[job.type_index], job.number)
-            yield claim.ask(tuple(to_stocks))
-        elif to_stocks:
-            for pool, units in to_stocks:
-                self.stocks[pool].add(units)
-            self.allocator.review()
+            return claim.ask(tuple(to_stocks))
+        for pool, units in to_stocks:
+            self.stocks[pool].add(units)
+        self.allocator.review()
+        return None
 
     def _has_room(self, room: Pool, units: int) -> bool:
         if room.free < units:

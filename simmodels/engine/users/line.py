@@ -96,7 +96,7 @@ class Line:
         if index not in self._new_jobs:
             self._new_jobs[index] = JobStream(self._layout, self._number, index).extra_jobs()
         job = next(self._new_jobs[index])
-        self._boundary.arrive(job)
+        self._boundary.arrive(job, self.env.ticks)
         return job
 
     def waited(self, job: Job) -> float:
