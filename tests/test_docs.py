@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from workshop import EVERYTHING
 
 import simmodels
 from simmodels.cli.main import main
@@ -40,7 +41,10 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, caps
         elif language == "sh":
             for command in re.findall(r"(?:^|-m )simmodels (.*)", code, re.M):
                 assert main(shlex.split(command, comments=True)) == 0, command
-    printed = " ".join(capsys.readouterr().out.split())
+    output = capsys.readouterr()
+    if page.name == "recipes.md":
+        assert "warning" not in output.err
+    printed = " ".join(output.out.split())
     for quoted in re.findall(r"```text output\n(.*?)\n```", text, re.S):
         assert " ".join(quoted.split()) in printed
 
@@ -48,6 +52,13 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch, caps
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.stem)
 def test_the_example_models_are_healthy(path):
     assert {warning.kind for warning in simmodels.simulate(path).warnings} <= {"data"}
+
+
+def test_every_recipe_is_run():
+    text = text_of("docs/recipes.md")
+    run = re.findall(r"^simmodels (?:sweep )?(\S+)", text, re.M)
+    assert run == re.findall(r"```yaml (\S+)", text)
+    assert len(run) == text.count("\n## ")
 
 
 def test_ci_runs_the_test_command_of_the_readme():
@@ -62,7 +73,7 @@ def test_the_reference_has_every_key_and_distribution():
 
 
 def test_the_reference_has_every_metric():
-    model = simmodels.load(ROOT / "configs/works.yaml", {"casting.wait_target": 1})
+    model = simmodels.load(EVERYTHING, {"lathe.wait_target": 1})
     names = {name.rpartition(".")[2] for name in catalog(model)}
     names = {re.sub(r"^(wait|time_in_system)_.*", r"\1_STAT", name) for name in names}
     assert names <= set(re.findall(r"`(\w+)`", text_of("docs/metrics.md")))

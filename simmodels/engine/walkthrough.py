@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import simpy
 from simpy.core import EmptySchedule
@@ -17,13 +17,23 @@ from simmodels.engine.boundary import RunEnded
 from simmodels.engine.channel import Channel
 from simmodels.engine.environment import Environment
 from simmodels.engine.instant import ARRIVAL, END, FINISH, GATHER, PREEMPT, Alarm
+from simmodels.engine.phase import RunningPhase
+from simmodels.engine.queues.batches import BatchQueue
 from simmodels.engine.replication import Replication
 from simmodels.errors import Deadlock
 from simmodels.measure.states import BLOCKED, STARVED
 from simmodels.model.clock import NEVER
 from simmodels.workload.plan import Plan
 
-_ALWAYS_SHOWN = ("finish", "failure", "repair", "shift")  # the others only if they change something
+# Other events are shown only if they change something.
+_ALWAYS_SHOWN = ("finish", "end ", "failure", "repair", "shift")
+
+
+class Seen(NamedTuple):
+    """One channel at one moment."""
+
+    state: str
+    jobs: list[int]  # their numbers; only a batch has more than one
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,8 @@ class Step:
     event: str
     job: int | None
     queues: list[int]
-    channels: list[list[tuple[str, int | None]]]  # for each phase, each channel's state and job
+    channels: list[list[Seen]]  # for each phase
+    levels: list[int]  # of the stocks
     next_arrival: float | None
     next_finish: float | None
 
@@ -69,6 +80,7 @@ class _Walk:
     def __init__(self, plan: Plan) -> None:
         self.env = _WatchedEnvironment(plan)
         self.replication = Replication(self.env, plan, 0)
+        self.is_over = False
 
     def next_step(self) -> Step | None:
         """Plays one event and all that follows from it. None if there is nothing to show."""
@@ -78,14 +90,24 @@ class _Walk:
         losses = self._losses()
         name, job = self._next_event()
         same_step = (("", None), ("move", job))
-        self.replication.step()
-        while self.env.next_tick() == self.env.ticks and self._next_event() in same_step:
+        try:
             self.replication.step()
+            while self.env.next_tick() == self.env.ticks and self._next_event() in same_step:
+                self.replication.step()
+        except RunEnded:  # an ordinary event ends the run if nothing can move after it
+            self.is_over = True
         if name in ("", "arrival") and boundary.arrived > arrived:
             return self.state("lost" if self._losses() > losses else "arrival", boundary.arrived)
         step = self.state(name, job)
         has_changed = (step.queues, step.channels) != (before.queues, before.channels)
         return step if name.startswith(_ALWAYS_SHOWN) or (name and has_changed) else None
+
+    def ending(self) -> str:
+        """What the last row of a run that is over is called. Raises any Deadlock."""
+        standstill = self.replication.standstill
+        standstill.check_line(is_over=True)
+        has_stranded = standstill.can_strand and any(map(standstill.stranded, standstill.phases))
+        return "end, stranded" if has_stranded else "end"
 
     def state(self, event: str, job: int | None) -> Step:
         """The line as it is now, under this heading."""
@@ -96,6 +118,7 @@ class _Walk:
             job,
             [len(phase.queue.items) for phase in phases],
             [list(map(_shown, phase.channels)) for phase in phases],
+            [stock.level for stock in self.replication.plant.stocks.values()],
             self.env.due(ARRIVAL, GATHER),
             self.env.due(FINISH, PREEMPT),
         )
@@ -113,26 +136,42 @@ class _Walk:
         if not isinstance(event, Alarm):
             return "process", None
         for phase in self.replication.phases:
+            if isinstance(phase.queue, BatchQueue) and phase.queue.alarm is event:
+                return f"batch {phase.name}", None
             for channel in phase.channels:
-                if channel.alarm is event and channel.job:
-                    name = f"finish {phase.name}" if turn < PREEMPT else "move"
-                    return name, channel.job.number
+                if channel.alarm is event and channel.task:
+                    name = _end_of_work(phase, channel) if turn < PREEMPT else "move"
+                    return name, channel.task.number
         return "end" if turn == END else event.name, event.job.number if event.job else None
 
 
-def _shown(channel: Channel) -> tuple[str, int | None]:
+def _end_of_work(phase: RunningPhase, channel: Channel) -> str:
+    """What the end of the channel's present step is called."""
+    task = channel.task
+    assert task
+    if task is not channel.job:
+        return f"end {phase.name} {'setup' if channel.job else 'cleanup'}"
+    if channel.routine.steps[task.step].is_last:
+        return f"finish {phase.name}"
+    name = phase.settings.steps[task.step].name or f"step {task.step + 1}"
+    return f"end {phase.name} {name}"
+
+
+def _shown(channel: Channel) -> Seen:
     state = channel.log.state or STARVED
     if channel.job and channel.job.finished != NEVER:
         state = BLOCKED  # if only until its turn to move
-    return state.name, channel.job.number if channel.job else None
+    jobs = (channel.job, *channel.companions) if channel.job else ()
+    return Seen(state.name, [job.number for job in jobs])
 
 
 def steps(plan: Plan) -> Iterator[Step]:
     """The steps of the first replication."""
     walk = _Walk(plan)
     try:
-        while True:
+        while not walk.is_over:
             if step := walk.next_step():
                 yield step
-    except (RunEnded, Deadlock, EmptySchedule) as ending:
-        yield walk.state("end" if isinstance(ending, RunEnded) else "deadlock", None)
+        yield walk.state(walk.ending(), None)
+    except (Deadlock, EmptySchedule):
+        yield walk.state("deadlock", None)

@@ -82,8 +82,23 @@ def timeline(model: Model) -> list[Stretch]:
     start -= (end - start) // 50  # so that a night before the first job does not fill the chart
     for phase, records in enumerate(block.phases):
         for state, spans in records.states.items():
-            for channel, job, begin, finish, _ in np.transpose(spans.columns).tolist():
+            for channel, job, begin, finish, *_ in np.transpose(spans.columns).tolist():
                 if max(begin, start) < min(finish, end):
                     times = plan.clock.time(max(begin, start)), plan.clock.time(min(finish, end))
                     stretches.append(Stretch(phase, channel, state, job or None, *times))
-    return stretches
+    return _share_rows(model, stretches)
+
+
+def _share_rows(model: Model, stretches: list[Stretch]) -> list[Stretch]:
+    """Unlimited channels have a new number for each job. This gives it the first free row."""
+    ends = {(s.phase, s.channel): s.end for s in sorted(stretches, key=lambda s: s.end)}
+    free_from: dict[int, list[float]] = {}  # for each phase, when each of its rows is free again
+    rows: dict[tuple[int, int], int] = {}
+    for stretch in sorted(stretches, key=lambda s: s.begin):
+        stay = stretch.phase, stretch.channel
+        if model.phases[stretch.phase].is_delay and stay not in rows:
+            times = free_from.setdefault(stretch.phase, [])
+            row = next((r for r, time in enumerate(times) if time <= stretch.begin), len(times))
+            times[row : row + 1] = [ends[stay]]
+            rows[stay] = row + 1
+    return [s._replace(channel=rows.get((s.phase, s.channel), s.channel)) for s in stretches]

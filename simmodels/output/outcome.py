@@ -19,9 +19,12 @@ def describe_outcome(result: RunResult) -> str:
         fates.append(f"{lost:.1%} of arrivals are lost")
     if gave_up := mean_of(result, "abandon_share"):
         fates.append(f"{gave_up:.1%} give up waiting")
+    for fate, words in {"scrapped": "scrapped", "joined": "joined to others"}.items():
+        if jobs := mean_of(result, fate):
+            fates.append(f"{number(jobs, 3)} {'is' if jobs == 1 else 'are'} {words}")
     text += f"; {listing(fates)}." if fates else ", and loses none."
     first, *others = result.model.phases
-    if others or first.needs:
+    if others or result.model.resources:
         return f"{text} {describe_bottleneck(result)}"
     if first.is_delay:
         return text

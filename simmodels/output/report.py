@@ -30,6 +30,7 @@ _KEY_FIGURES = {
     "served": "jobs served",
     "loss_share": "of arrivals lost",
     "abandon_share": "of arrivals gave up",
+    "scrapped": "jobs scrapped",
     "time_in_system_mean": "mean time in the line",
 }
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")

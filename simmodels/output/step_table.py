@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from simmodels.engine.walkthrough import Step
+from simmodels.engine.walkthrough import Seen, Step
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
 from simmodels.output.layout import paragraph, table
@@ -12,6 +12,7 @@ from simmodels.studies.estimates.wording import UNDEFINED, listing, number
 
 _MARKS = {state.name: state.mark for state in STATES}
 _MOST_CHANNELS_LISTED = 8
+_MOST_JOBS_LISTED = 4
 
 
 def step_table(model: Model, steps: Sequence[Step]) -> str:
@@ -23,13 +24,14 @@ def step_table(model: Model, steps: Sequence[Step]) -> str:
     header = ["clock", "event", "job", "T_in", "T_out"]
     for phase in model.phases:
         header += ["queue", f"{phase.name}\nchannels"]
+    header += [f"{name}\nlevel" for name in model.stocks]
     rows = []
     for step in steps:
         cells = [time(step.clock), step.event, str(step.job or "")]
         cells += [time(step.next_arrival), time(step.next_finish)]
         for queue, channels in zip(step.queues, step.channels, strict=True):
             cells += [str(queue), _channels(channels)]
-        rows.append(cells)
+        rows.append([*cells, *map(str, step.levels)])
     legend = (
         "The first steps of replication 1, each with the state that it leaves. A channel shows its "
         "job's number, with * if it is blocked, or . if it is starved."
@@ -38,14 +40,22 @@ def step_table(model: Model, steps: Sequence[Step]) -> str:
     others = [f"{s.mark} is {s.words}" for s in STATES if s.name in seen and s not in USUAL]
     if others:
         legend += f" Also, {listing(others)}."
+    if any(phase.batch for phase in model.phases):
+        legend += " The jobs of a batch are joined by +."
     return paragraph(legend) + "\n\n" + table(header, rows, fixed=2)
 
 
-def _channels(channels: list[tuple[str, int | None]]) -> str:
+def _channels(channels: list[Seen]) -> str:
     if len(channels) > _MOST_CHANNELS_LISTED:
         counts = Counter(state for state, _ in channels if state != "starved")
         return ", ".join(f"{count} {state}" for state, count in counts.items()) or "."
-    return " ".join(f"{job or ''}{_MARKS[state]}" for state, job in channels)
+    return " ".join(_jobs(jobs) + _MARKS[state] for state, jobs in channels)
+
+
+def _jobs(numbers: list[int]) -> str:
+    if len(numbers) > _MOST_JOBS_LISTED:
+        return f"{numbers[0]}+({len(numbers) - 1} more)"
+    return "+".join(map(str, numbers))
 
 
 def step_records(model: Model, steps: Sequence[Step]) -> list[dict[str, Any]]:
@@ -56,5 +66,10 @@ def step_records(model: Model, steps: Sequence[Step]) -> list[dict[str, Any]]:
         for phase, queue, channels in zip(model.phases, step.queues, step.channels, strict=True):
             record[f"{phase.name}.queue"] = queue
             record[f"{phase.name}.channels"] = " ".join(state for state, _ in channels)
+            if phase.batch:
+                batches = ("+".join(map(str, jobs)) or "." for _, jobs in channels)
+                record[f"{phase.name}.jobs"] = " ".join(batches)
+        for name, level in zip(model.stocks, step.levels, strict=True):
+            record[f"{name}.level"] = level
         records.append(record | {"T_in": step.next_arrival, "T_out": step.next_finish})
     return records

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from simmodels.loading.designs import write_value
+from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
 from simmodels.output.repeating import to_yaml
@@ -21,14 +22,29 @@ _LINE_ROWS = (
     "loss_share",
     "abandoned",
     "abandon_share",
+    "scrapped",
+    "joined",
     "throughput",
     "time_in_system_mean",
     "time_in_system_p95",
     "time_in_system_total",
 )
 _STATE_SHARES = tuple(f"{state.name}_share" for state in STATES)
+# A phase has these metrics only if it has the feature.
+_FEATURE_ROWS = (
+    "setups",
+    "failures",
+    "repair_wait_time",
+    "scrapped",
+    "batches",
+    "batch_mean",
+    "joined",
+    "join_wait_mean",
+)
 _PHASE_ROWS = (
     *_STATE_SHARES,
+    "busy_mean",
+    *_FEATURE_ROWS,
     "wait_mean",
     "wait_p95",
     "on_time_share",
@@ -43,11 +59,12 @@ _PHASE_ROWS = (
     "idle_time",
 )
 _UNUSUAL_SHARES = tuple(f"{state.name}_share" for state in STATES if state not in USUAL)
-_ONLY_IF_SEEN = ("abandoned", "abandon_share", *_UNUSUAL_SHARES)
-_LONG_LINE_COLUMNS = (*_STATE_SHARES, "wait_mean", "queue_max")
-_TYPE_COLUMNS = ("served", "lost", "abandoned", "time_in_system_mean")
+_ONLY_IF_SEEN = ("abandoned", "abandon_share", "repair_wait_time", *_UNUSUAL_SHARES)
+_LONG_LINE_COLUMNS = (*_STATE_SHARES, "busy_mean", "wait_mean", "queue_max")
+_TYPE_COLUMNS = ("served", "lost", "abandoned", "scrapped", "joined", "time_in_system_mean")
 _WAIT_COLUMNS = ("started", "wait_mean", "wait_p95")
-_RESOURCE_COLUMNS = ("busy_share", "busy_time")
+_RESOURCE_COLUMNS = ("busy_share", "busy_mean", "hold_mean", "wait_mean", "queue_mean")
+_STOCK_COLUMNS = ("level_mean", "level_max", "level_end", "empty_share", "given", "taken")
 _MOST_PHASES_IN_FULL = 6
 _MOST_TYPE_ROWS = 24
 
@@ -77,26 +94,47 @@ def describe_run(model: Model, replications: int | None, engine: str) -> str:
 
 
 def run_sheets(result: RunResult) -> list[Sheet]:
-    """The usual tables of one design: the line, its phases, types, resources and costs."""
+    """The usual tables of one design: the line, its phases, types, resources, stocks and costs."""
     model = result.model
     line_rows = _LINE_ROWS if model.run.duration else (*_LINE_ROWS, "duration")
     sheets = [_by_metric(result, "Whole line", line_rows, {"value": ""})]
-    phases = {phase.name: f"{phase.name}." for phase in model.phases}
-    if len(phases) <= _MOST_PHASES_IN_FULL:
-        sheets.append(_by_metric(result, "Phases", _PHASE_ROWS, phases))
-    else:
-        columns = [m for m in _LONG_LINE_COLUMNS if _is_worth_showing(result, m, phases.values())]
-        sheets.append(_by_owner(result, "Phases", columns, list(phases)))
+    sheets += _phase_sheets(result)
     if model.types:
-        sheets.append(_by_owner(result, "Types", _TYPE_COLUMNS, model.types))
-        pairs = [f"{phase}.{name}" for phase in phases for name in model.types]
+        columns = [metric for metric in _TYPE_COLUMNS if metric in result.metrics]
+        sheets.append(_by_owner(result, "Types", columns, model.types))
+        pairs = [f"{phase.name}.{name}" for phase in model.phases for name in model.types]
         met = [pair for pair in pairs if result.metrics[f"{pair}.started"].mean]
         if 1 < len(met) <= _MOST_TYPE_ROWS:
             sheets.append(_by_owner(result, "Waits by type", _WAIT_COLUMNS, met))
     if model.resources:
         sheets.append(_by_owner(result, "Resources", _RESOURCE_COLUMNS, list(model.resources)))
+    if model.stocks:
+        sheets.append(_by_owner(result, "Stocks", _STOCK_COLUMNS, list(model.stocks)))
     if result.costs:
         sheets.append(cost_sheet(result))
+    return sheets
+
+
+def _phase_sheets(result: RunResult) -> list[Sheet]:
+    """The phases side by side, or one to a row in a long line; then their named steps."""
+    phases = result.model.phases
+    prefixes = {phase.name: f"{phase.name}." for phase in phases}
+    # Unlimited channels have no shares of time, so the number at work takes their place.
+    has_unlimited = any(phase.is_delay for phase in phases)
+
+    def useful(metrics: Sequence[str]) -> list[str]:
+        wanted = (metric for metric in metrics if has_unlimited or metric != "busy_mean")
+        return [metric for metric in wanted if _is_worth_showing(result, metric, prefixes.values())]
+
+    if len(phases) <= _MOST_PHASES_IN_FULL:
+        sheets = [_by_metric(result, "Phases", useful(_PHASE_ROWS), prefixes)]
+    else:
+        sheets = [_by_owner(result, "Phases", useful(_LONG_LINE_COLUMNS), list(prefixes))]
+        if features := useful(_FEATURE_ROWS):
+            owners = [p for p in prefixes if any(f"{p}.{m}" in result.metrics for m in features)]
+            sheets.append(_by_owner(result, "Phases", features, owners))
+    if steps := [f"{p.name}.{step.name}" for p in phases for step in p.steps if step.name]:
+        sheets.append(_by_owner(result, "Steps", ["busy_time"], steps))
     return sheets
 
 
@@ -110,7 +148,8 @@ def chosen_sheet(result: RunResult, metrics: Sequence[str]) -> Sheet:
 def _is_worth_showing(result: RunResult, metric: str, prefixes: Iterable[str]) -> bool:
     """Whether some owner has the metric and, if it is an unusual one, has it above 0."""
     known = [prefix + metric for prefix in prefixes if prefix + metric in result.metrics]
-    return any(metric not in _ONLY_IF_SEEN or result.metrics[name].mean for name in known)
+    defined = [name for name in known if not catalog(result.model)[name].needs_channels]
+    return any(metric not in _ONLY_IF_SEEN or result.metrics[name].mean for name in defined)
 
 
 def _by_metric(
@@ -133,12 +172,15 @@ def _by_owner(
 ) -> Sheet:
     """A table with a row for each phase, type or resource, and a column for each metric."""
     model = result.model
-    header = [label(model, f"{owners[0]}.{metric}", metric) for metric in metrics]
-    rows = [
-        [owner, *(shown(model, f"{owner}.{m}", result.metrics[f"{owner}.{m}"]) for m in metrics)]
-        for owner in owners
-    ]
-    return Sheet([title, *header], rows)
+    header = [title]
+    rows = [[owner] for owner in owners]
+    for metric in metrics:
+        names = [f"{owner}.{metric}" for owner in owners]
+        known = next(name for name in names if name in result.metrics)
+        header.append(label(model, known, metric))
+        for row, name in zip(rows, names, strict=True):
+            row.append(shown(model, known, result.metrics.get(name)))
+    return Sheet(header, rows)
 
 
 def cost_sheet(result: RunResult) -> Sheet:
@@ -160,10 +202,10 @@ def period_sheet(result: RunResult, metrics: Sequence[str] = ()) -> Sheet:
     model = result.model
     periods = result.by_period
     known = list(periods[0].metrics) if periods else []
-    waits = [name for name in known if name.endswith((".wait_mean", ".busy_share"))][:6]
-    usual = ("arrived", "served", "lost", "abandoned", *waits)
-    seen = [name for name in usual if any(period.metrics[name].mean for period in periods)]
-    names = [name for name in metrics if name in known] or seen
+    seen = [name for name in known if any(period.metrics[name].mean for period in periods)]
+    counts = [n for n in ("arrived", "served", "lost", "abandoned", "scrapped") if n in seen]
+    waits = [name for name in seen if name.endswith((".wait_mean", ".busy_share"))][:6]
+    names = [name for name in metrics if name in known] or [*counts, *waits]
 
     def cell(name: str, interval: Interval) -> str:
         return "0" if interval.mean == 0 else shown(model, name, interval)  # mostly quiet hours

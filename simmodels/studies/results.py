@@ -287,12 +287,16 @@ def headline(
     names = [objective.name] if objective and objective.metric else []
     names += [name for requirement in requirements for name in requirement.metrics]
     names += ["served", "loss_share", "time_in_system_mean", f"{phases[0]}.wait_mean"]
-    if len(phases) > 1:
+    if len(phases) > 1 and not model.phases[0].is_delay:
         names.append(f"{phases[0]}.blocked_share")
     if any(phase.has_patience for phase in model.phases):
         names.insert(names.index("loss_share"), "abandon_share")
-    owners = (varied or phases)[:3] + list(model.resources)[:2]
+    if any(cause.job == "scrap" for phase in model.phases for cause in phase.causes):
+        names.insert(names.index("loss_share"), "scrapped")
+    with_shares = [name for name in varied or phases if not model.phases_by_name[name].is_delay]
+    owners = with_shares[:3] + list(model.resources)[:2]
     names += [f"{owner}.busy_share" for owner in owners]
+    names += [f"{stock}.level_mean" for stock in list(model.stocks)[:2]]
     return list(dict.fromkeys(names))
 
 

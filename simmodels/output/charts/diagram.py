@@ -6,20 +6,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
-from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow.network import network
 from simmodels.model.model import Model
+from simmodels.output.charts import captions
 from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, Chart, short
-from simmodels.studies.estimates.wording import number, plural
+from simmodels.studies.estimates.wording import number
 from simmodels.studies.results import RunResult, mean_of
 
 MOST_PHASES = 60
 _ROOMY_PHASES = 8
+_ROOMY_PHASES_WITH_NOTES = 16
 _MOST_ARROWS = 150
 _LEFT = 0.03  # of a box, as a share of the chart's width
 _RIGHT = 0.80
 _MIDDLE = (_LEFT + _RIGHT) / 2
 _HALF_BOX = 0.33  # half its height, in rows
+_LINE = 0.165  # from one line of text to the next, in inches
 
 
 def diagram(result: RunResult) -> Figure | None:
@@ -27,58 +29,63 @@ def diagram(result: RunResult) -> Figure | None:
     count = len(result.model.phases)
     if count > MOST_PHASES:
         return None
-    roomy = count <= _ROOMY_PHASES
+    notes = [captions.notes(phase) for phase in result.model.phases]
+    most_notes = max(map(len, notes))
+    roomy = count <= (_ROOMY_PHASES_WITH_NOTES if most_notes else _ROOMY_PHASES)
+    row_height = 0.72 + 0.23 * most_notes if roomy else 0.25  # in inches
     spare = 0 if roomy else 0.35  # the rows are too low for the first and last lines of text
-    figure = Chart((HALF, (count + 1.1 + 2 * spare) * (0.72 if roomy else 0.25)))
+    figure = Chart((HALF, (count + 1.1 + 2 * spare) * row_height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05 + spare, -1.05 - spare))
     axes.set_axis_off()
     arrivals = f"{number(mean_of(result, 'arrived'), 3)} jobs arrive"
     if lost := mean_of(result, "loss_share"):
         arrivals += f", {lost:.1%} are lost"
+    if mix := captions.mix(result.model):
+        arrivals += f"\n{mix}"
     axes.text(_MIDDLE, -0.85 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
     served = f"{number(mean_of(result, 'served'), 3)} are served"
+    for fate in ("scrapped", "joined"):
+        if jobs := mean_of(result, fate):
+            served += f", {number(jobs, 3)} {fate}"
     axes.text(_MIDDLE, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
     bottlenecks = set(result.bottleneck.names if count > 1 and result.bottleneck else ())
     for k in range(count):
-        _draw_phase(axes, result, k, bottlenecks, roomy)
+        lines = [captions.equipment(result.model, k), *notes[k]] if roomy else []
+        _draw_phase(axes, result, k, bottlenecks, lines, _LINE / row_height)
     _draw_routes(axes, result.model)
     return figure
 
 
-def _draw_phase(axes: Axes, result: RunResult, k: int, bottlenecks: set[str], roomy: bool) -> None:
+def _draw_phase(
+    axes: Axes, result: RunResult, k: int, bottlenecks: set[str], lines: list[str], spacing: float
+) -> None:
+    """Draws one box, with these lines of text under its name if there is room for any."""
     phase = result.model.phases[k]
     write = partial(axes.text, va="center")
-    marked = not bottlenecks.isdisjoint([phase.name, *phase.needs])
+    used = [*phase.pools("takes", "needs"), *captions.crews(phase)]
+    marked = not bottlenecks.isdisjoint([phase.name, *used])
     box = Rectangle((_LEFT, k - _HALF_BOX), _RIGHT - _LEFT, 2 * _HALF_BOX)
     box.set(edgecolor=ACCENT if marked else "#b9c1c9", facecolor="#fff3ea" if marked else "#f6f8fa")
     axes.add_patch(box)
-    busy = "" if phase.is_delay else f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"
+    busy = captions.activity(result, k)
     left = _LEFT + 0.02
     right = _RIGHT - 0.02
     colour = ACCENT if marked else INK
-    if roomy:
-        write(left, k - 0.13, short(phase.name, 24), weight="bold")
-        write(left, k + 0.16, short(_equipment(result.model, k), 40), color=MUTED, size=8.5)
-        write(right, k - 0.13, busy, ha="right", color=colour)
+    top = k - spacing * len(lines) / 2
+    if lines:
+        write(left, top, short(phase.name, 20), weight="bold")
+        write(right, top, busy, ha="right", color=colour)
+        for row, line in enumerate(lines, 1):
+            write(left, top + row * spacing, line, color=MUTED, size=8.5)
     else:
         write(left, k, short(phase.name, 22), size=8.5)
         channels = "" if phase.is_delay else f"{int(phase.channels)} ch, "
         write(right, k, channels + busy, ha="right", color=colour, size=8.5)
     if marked:
-        x = right if roomy else _RIGHT + 0.19
-        y = k + 0.16 if roomy else k
+        x = right if lines else _RIGHT + 0.19
+        y = k - _HALF_BOX - spacing / 2 if lines else k  # above the box, clear of its text
         words = "bottleneck" if phase.name in bottlenecks else "needs the bottleneck"
         write(x, y, words, ha="right", color=ACCENT, size=8.5, weight="bold")
-
-
-def _equipment(model: Model, k: int) -> str:
-    """A phase's channels, waiting places and resources, in words."""
-    phase = model.phases[k]
-    if phase.is_delay:
-        return "; ".join(["a pure delay", *phase.needs])
-    places = model.places(k)
-    room = "unlimited queue" if places == UNLIMITED else plural(int(places), "waiting place")
-    return "; ".join([f"{plural(int(phase.channels), 'channel')}, {room}", *phase.needs])
 
 
 def _draw_routes(axes: Axes, model: Model) -> None:
@@ -91,7 +98,8 @@ def _draw_routes(axes: Axes, model: Model) -> None:
                 route = net.route(k, source.type, channel)
                 for index, name in enumerate(route.targets):
                     share = f"{route.shares[index]:.0%}" if len(route.shares) > 1 else ""
-                    ways.setdefault((k, net.numbers[name]), set()).add(share)
+                    words = "a copy" if route.to_all else share
+                    ways.setdefault((k, net.numbers[name]), set()).add(words)
     for (start, end), shares in sorted(ways.items())[:_MOST_ARROWS]:
         words = "/".join(sorted(filter(None, shares))[:2])
         if end == start + 1:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from simmodels.measure.states import BUSY, STATES
+from simmodels.measure.states import BUSY, STARVED, STATES
 from simmodels.output import chart_data
 from simmodels.output.charts.diagram import MOST_PHASES
 from simmodels.output.charts.style import (
@@ -56,6 +56,24 @@ def time_split(result: RunResult) -> Figure | None:
     axes.xaxis.set_major_formatter(percents())
     axes.tick_params(axis="y", length=0)
     legend(figure, entries)
+    return figure
+
+
+def resources(result: RunResult) -> Figure | None:
+    """Draws a bar for each of the busiest resources: the share of its time in use."""
+    shares = {name: mean_of(result, f"{name}.busy_share") for name in result.model.resources}
+    names = sorted(shares, key=lambda name: -shares[name])[:_MOST_BARS]
+    if not names:
+        return None
+    figure, axes = canvas(height=0.7 + len(names) * (0.5 if len(names) <= 8 else 0.22))
+    rows = range(len(names))
+    axes.barh(rows, 1, 0.7, color=STARVED.colour)
+    axes.barh(rows, [shares[name] for name in names], 0.7, color=BUSY.colour)
+    labels = [f"{short(name, 16)}, {shares[name]:.0%}" for name in names]
+    axes.set_yticks(rows, labels, color=INK)
+    axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="share of unit time in use")
+    axes.xaxis.set_major_formatter(percents())
+    axes.tick_params(axis="y", length=0)
     return figure
 
 
@@ -195,4 +213,4 @@ def periods(result: RunResult) -> Figure | None:
     return figure
 
 
-CHARTS = [time_split, waits, queue_lengths, queues_over_time, periods, timeline]
+CHARTS = [time_split, resources, waits, queue_lengths, queues_over_time, periods, timeline]
