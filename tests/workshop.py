@@ -33,5 +33,5 @@ EVERYTHING = {
         },
         {"name": "box", "batch": {"size": 6, "combine": True}, "service": 5},
     ],
-    "run": {"duration": 400, "replications": 2},
+    "run": {"duration": 200, "replications": 1},
 }

@@ -1,5 +1,6 @@
 """What the tables, the diagram and the step table show of units, steps and groups."""
 
+from dataclasses import replace
 from itertools import islice
 
 from plants import at, delay, plant
@@ -70,7 +71,8 @@ def test_a_line_that_scraps_does_not_claim_to_lose_none():
 
 
 def test_the_diagram_says_what_each_phase_does():
-    texts = [text.get_text() for text in diagram(simmodels.simulate(EVERYTHING)).axes[0].texts]
+    result = replace(simmodels.simulate(EVERYTHING), tallies=None)  # so no bottleneck is sought
+    texts = [text.get_text() for text in diagram(result).axes[0].texts]
     assert texts.count("a copy") == 2
     for words in (
         "60% gear, 40% shaft",
@@ -117,3 +119,9 @@ def test_the_event_that_strands_a_job_is_listed_before_the_end():
     _, records = walk(plant(at(0, 0), uses, stocks={"bolts": {"start": 1}}))
     assert events_of(records)[-2:] == [(1, "finish a", 1), (1, "end, stranded", None)]
     assert records[-1]["bolts.level"] == 0
+
+
+def test_jobs_that_hold_what_the_other_must_take_end_the_table_with_a_deadlock():
+    first = {"channels": 2, "steps": [{"service": 1, "takes": {"clamp": 1}}] * 2}
+    _, records = walk(plant(at(0, 0), first, run={"duration": 9}, resources={"clamp": 2}))
+    assert records[-1]["event"] == "deadlock"

@@ -28,7 +28,7 @@ def equipment(model: Model, k: int) -> str:
 
 
 def activity(result: RunResult, k: int) -> str:
-    """How busy a phase is. Unlimited channels have no share, so it is their mean numbers of jobs."""
+    """How busy a phase is. Unlimited channels have no share, so they show mean numbers of jobs."""
     phase = result.model.phases[k]
     if not phase.is_delay:
         return f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"

@@ -17,6 +17,7 @@ MOST_PHASES = 60
 _ROOMY_PHASES = 8
 _ROOMY_PHASES_WITH_NOTES = 16
 _MOST_ARROWS = 150
+_LANES = 4  # for arrows round the side
 _LEFT = 0.03  # of a box, as a share of the chart's width
 _RIGHT = 0.80
 _MIDDLE = (_LEFT + _RIGHT) / 2
@@ -100,13 +101,16 @@ def _draw_routes(axes: Axes, model: Model) -> None:
                     share = f"{route.shares[index]:.0%}" if len(route.shares) > 1 else ""
                     words = "a copy" if route.to_all else share
                     ways.setdefault((k, net.numbers[name]), set()).add(words)
-    for (start, end), shares in sorted(ways.items())[:_MOST_ARROWS]:
+    drawn = sorted(ways)[:_MOST_ARROWS]
+    lanes = _lanes([(start, end) for start, end in drawn if end != start + 1])
+    for start, end in drawn:
+        shares = ways[start, end]
         words = "/".join(sorted(filter(None, shares))[:2])
         if end == start + 1:
             _arrow(axes, (_MIDDLE, start + _HALF_BOX), (_MIDDLE, end - _HALF_BOX))
             axes.text(_MIDDLE + 0.02, start + 0.5, words, va="center", color=MUTED, size=8)
             continue
-        out = _RIGHT + 0.025 + 0.022 * min(abs(end - start), 4) + (0.012 if end < start else 0)
+        out = _RIGHT + 0.045 + 0.025 * (lanes[start, end] % _LANES)
         sides = [_MIDDLE + 0.3 if k in (-1, net.exit) else _RIGHT for k in (start, end)]
         top = -0.85 if start < 0 else start + 0.12
         bottom = end - (0.17 if end == net.exit else 0.12)
@@ -115,6 +119,16 @@ def _draw_routes(axes: Axes, model: Model) -> None:
         _arrow(axes, (out, bottom), (sides[1], bottom), colour)
         height = top + (0.12 if end > start else -0.12)
         axes.text(out + 0.008, height, words, va="center", color=colour, size=8)
+
+
+def _lanes(ways: list[tuple[int, int]]) -> dict[tuple[int, int], int]:
+    """Numbers the ways so that those that pass the same box differ. The shortest are innermost."""
+    lanes: dict[tuple[int, int], int] = {}
+    for way in sorted(ways, key=lambda way: max(way) - min(way)):
+        beside = (other for other in lanes if min(other) <= max(way) and min(way) <= max(other))
+        taken = {lanes[other] for other in beside}
+        lanes[way] = min(set(range(len(taken) + 1)) - taken)
+    return lanes
 
 
 def _arrow(
