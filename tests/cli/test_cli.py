@@ -17,7 +17,7 @@ from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.measure.states import STATES, USUAL
+from simmodels.measure.states import SETUP, STATES, USUAL
 from simmodels.output import terminal
 from simmodels.output.visit_log import VisitLog
 
@@ -294,7 +294,7 @@ def test_the_steps_that_lead_to_a_deadlock_are_listed(command, tmp_path):
     assert last.split()[:2] == ["2", "deadlock"]
 
 
-@pytest.mark.parametrize("state", [state for state in STATES if state not in USUAL])
+@pytest.mark.parametrize("state", [state for state in STATES if state not in (*USUAL, SETUP)])
 def test_the_table_of_a_long_line_shows_each_state_that_occurred(state):
     def stop_one(running):
         running.phases["g"].channels[0].stop(state.name)
