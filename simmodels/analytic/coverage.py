@@ -1,6 +1,6 @@
 """Refuses the features that no method covers. Each method refuses what it alone cannot do."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from simmodels.errors import NoAnswer, quote
 from simmodels.model.line.phase import Phase
@@ -13,11 +13,24 @@ _WORDS = {
     "by_channel": "unequal channels",
     "discipline": "a queue that is not first in, first out",
     "needs": "shared resources",
+    "takes": "units that a job takes and keeps",
+    "gives": "units that a job gives",
+    "priority": "a priority for a phase's requests",
+    "steps": "work in several steps",
+    "setup": "setups between types",
+    "cleanup": "work after each job",
+    "shifts": "channels that go off shift",
+    "split": "jobs that split into pieces",
+    "batch": "batches",
+    "join": "copies that wait for each other",
 }
 
 
-def check_coverage(model: Model) -> None:
-    """Raises NoAnswer if the model has a feature that no exact method covers."""
+def check_coverage(model: Model, also: Collection[str] = ()) -> None:
+    """Raises NoAnswer if the model has a feature that no exact method covers.
+
+    `also` names the features of phases that the caller deals with itself.
+    """
     for source in model.arrivals:
         if not source.is_endless:
             key = next(k for k in ("times", "count", "until") if getattr(source, k) is not None)
@@ -27,7 +40,7 @@ def check_coverage(model: Model) -> None:
     if feature := next(_uncovered_in_arrivals(model), None):
         raise NoAnswer(f"no exact method covers {feature}")
     for phase in model.phases:
-        if feature := next(_uncovered_in_phase(phase), None):
+        if feature := next(_uncovered_in_phase(phase, also), None):
             raise not_covered(feature, f"phase {quote(phase.name)}")
 
 
@@ -38,8 +51,10 @@ def not_covered(feature: str, label: str) -> NoAnswer:
 
 def _uncovered_in_arrivals(model: Model) -> Iterator[str]:
     sources = model.arrivals
-    if any(source.is_mixed for source in sources):
-        yield "a mix of types in one stream"
+    if any(source.is_mixed and source.mix and source.mix.order for source in sources):
+        yield "types that come in a fixed sequence"
+    if any(source.is_mixed and source.population for source in sources):
+        yield "a mix of types in a closed loop ('population:')"
     if any(source.schedule for source in sources):
         yield "arrival rates that change through a period"
     if any(source.batch and source.batch.expected != 1 for source in sources):
@@ -50,10 +65,30 @@ def _uncovered_in_arrivals(model: Model) -> Iterator[str]:
         yield "a closed loop ('population:') beside other types of job"
 
 
-def _uncovered_in_phase(phase: Phase) -> Iterator[str]:
+def _uncovered_in_phase(phase: Phase, also: Collection[str]) -> Iterator[str]:
     for key in phase.features:
-        if key not in _UNDERSTOOD:
-            yield f"{_WORDS[key]} ('{key}:')" if key in _WORDS else f"'{key}:'"
+        if key not in _UNDERSTOOD and key not in also:
+            yield _in_words(phase, key)
     for route in phase.routes():
         if route.depends_on_state and len(route.targets) > 1:
             yield "routing to the shortest queue" if route.shortest else "routing by a function"
+
+
+def _in_words(phase: Phase, feature: str) -> str:
+    if feature == "breakdowns.causes":
+        crew = "repairs by a crew in a model that is more than one plain saturated phase"
+        return beyond_one_resumed_cause(phase) or crew
+    if feature == "next.all":
+        return "sending a copy to several phases ('next: {all: ...}')"
+    key = feature.partition(".")[0]
+    return f"{_WORDS[key]} ('{key}:')" if key in _WORDS else f"'{key}:'"
+
+
+def beyond_one_resumed_cause(phase: Phase) -> str | None:
+    """Says how a phase's breakdowns go beyond one timed cause after which the job resumes."""
+    cause, *others = phase.causes
+    if others:
+        return "several causes of breakdowns"
+    if cause.clock == "jobs":
+        return "stops after so many jobs ('clock: jobs')"
+    return None if cause.job == "resume" else f"breakdowns with 'job: {cause.job}'"

@@ -39,6 +39,7 @@ def measure(method: str, net: Network, states: Sequence[SteadyState], shares: Fl
     for state, wait in zip(states, waits, strict=True):
         exact.add(state.phase.name, *_job_values(state, wait))
         exact.add(state.phase.name, *_channel_values(state))
+        exact.add(state.phase.name, {}, _breakdown_flows(state))
     all_served = 0.0
     for source, routes, own_shares in zip(net.model.arrivals, net.shares, shares, strict=True):
         own = [
@@ -97,7 +98,8 @@ def _job_values(state: SteadyState, wait: Values) -> tuple[Values, Values]:
         "no_wait": state.throughput * state.no_wait_share,
         "wait_total": state.wait_flow,
         "queue_time": state.queue_mean,
-        **dict.fromkeys(("service_total", "busy_time"), state.busy_mean),
+        "service_total": state.in_service_mean,
+        "busy_time": state.busy_mean,
         "blocked_time": state.blocked_mean,
     }
 
@@ -115,13 +117,19 @@ def _wait_metrics(state: SteadyState) -> Values:
     return metrics
 
 
+def _breakdown_flows(state: SteadyState) -> Values:
+    if not state.phase.breakdowns:
+        return {}
+    return {"failures": state.failure_rate, "repair_wait_time": state.awaiting_crew_mean}
+
+
 def _channel_values(state: SteadyState) -> tuple[Values, Values]:
     channels = state.phase.channels
     means = {each.name: 0.0 for each in RECORDED}
     means |= {"busy": state.busy_mean, "blocked": state.blocked_mean, "down": state.down_mean}
     if state.phase.is_delay:
         return {}, {f"{name}_time": mean for name, mean in means.items()}
-    starved = channels - state.held_mean
+    starved = channels - state.held_mean / state.batch_size
     # Where no channel starves, the difference is only rounding.
     means["starved"] = starved if starved >= 1e-14 * channels else 0.0
     times = means | {

@@ -47,7 +47,7 @@ def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> Plain
     phase = model.phases[index]
     places = model.places(index)
     types = [(s.type, share) for s, share in zip(model.arrivals, type_shares, strict=True) if share]
-    services = [(law, share) for name, share in types if (law := phase.service_for(name))]
+    services = [(phase.service_for(name) or phase.work[0].time, share) for name, share in types]
     patiences = [(law, share) for name, share in types if (law := phase.patience_for(name))]
     if phase.is_delay or not places:
         patiences = []  # nobody waits
@@ -59,7 +59,7 @@ def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> Plain
         places,
         mix(services),
         mix(patiences) if patiences else None,
-        phase.simple_breakdowns,
+        phase.causes[0] if phase.causes else None,  # several causes have been refused
         None if phase.wait_target is None else float(phase.wait_target),
         phase.when_full == "lose",
     )

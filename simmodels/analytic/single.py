@@ -29,8 +29,7 @@ def solve_phase(phase: PlainPhase, stream: Stream) -> tuple[str, SteadyState]:
     if phase.breakdowns:
         _check_breakdowns(phase)
     if rate == math.inf:
-        if phase.is_delay or not phase.service.expected:
-            raise NoAnswer(f"{phase.label} is saturated, and nothing limits how fast it works")
+        check_limits_its_pace(phase)
         return "saturated phase", SteadyState(phase, channels / phase.service.expected)
     if phase.is_delay:
         return f"{'G' if stream.why_not_poisson else 'M'}/G/infinity", SteadyState(phase, rate)
@@ -46,6 +45,12 @@ def solve_phase(phase: PlainPhase, stream: Stream) -> tuple[str, SteadyState]:
     if is_exponential(phase.service) and not phase.breakdowns:
         return _exponential(phase, rate)
     return _general(phase, rate)
+
+
+def check_limits_its_pace(phase: PlainPhase) -> None:
+    """Raises NoAnswer if a saturated phase would work infinitely fast."""
+    if phase.is_delay or not phase.service.expected:
+        raise NoAnswer(f"{phase.label} is saturated, and nothing limits how fast it works")
 
 
 def _exponential(phase: PlainPhase, rate: float) -> tuple[str, SteadyState]:

@@ -20,21 +20,39 @@ class SteadyState:
     blocked_mean: float = 0.0
     started_wait_mean: float | None = None  # if some jobs in the queue never start
     delayed_wait: WaitLaw | None = None  # of the jobs that wait and start, if it has a closed form
+    batch_size: int = 1
+    crew_wait: float = 0.0  # the mean time from a failure to the start of its repair
+
+    @property
+    def in_service_mean(self) -> float:
+        """The mean number of jobs that are being worked on."""
+        return self.throughput * self.phase.service.expected
 
     @property
     def busy_mean(self) -> float:
         """The mean number of channels at work."""
-        return self.throughput * self.phase.service.expected
+        return self.in_service_mean / self.batch_size
+
+    @property
+    def failure_rate(self) -> float:
+        """The failures of all channels in a unit of time."""
+        breakdowns = self.phase.breakdowns
+        return self.busy_mean / breakdowns.uptime.expected if breakdowns else 0.0
+
+    @property
+    def awaiting_crew_mean(self) -> float:
+        """The mean number of channels that have failed and wait for a crew."""
+        return self.failure_rate * self.crew_wait
 
     @property
     def down_mean(self) -> float:
-        """The mean number of channels under repair."""
-        return self.busy_mean * self.phase.down_per_busy
+        """The mean number of channels that are under repair or wait for it."""
+        return self.busy_mean * self.phase.down_per_busy + self.awaiting_crew_mean
 
     @property
     def held_mean(self) -> float:
         """The mean number of jobs that have a channel."""
-        return self.busy_mean + self.blocked_mean + self.down_mean
+        return self.in_service_mean + self.blocked_mean + self.down_mean
 
     @property
     def wait_flow(self) -> float:
