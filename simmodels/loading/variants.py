@@ -1,15 +1,21 @@
 """Variants of a model for the test of overload, above all the one whose arrivals never end."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from simmodels import limits
 from simmodels.data.series import Series
+from simmodels.errors import ModelError
 from simmodels.loading.building import build_model
+from simmodels.model.flow.network import network
+from simmodels.model.flow.pace import flows
 from simmodels.model.flow.size import expected_size
 from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
 from simmodels.model.paths import entry, with_keywords
 
@@ -21,6 +27,11 @@ def endless(model: Model) -> Model | None:
 
     Arrivals that last the run lose their end. Any that stop earlier bring only one job.
     """
+    unending = _with_endless_arrivals(model)
+    return unending and _with_lasting_stocks(unending)
+
+
+def _with_endless_arrivals(model: Model) -> Model | None:
     if all(source.is_endless for source in model.streams):
         return model
     lasting = [_lasts_the_run(model, index) for index in range(len(model.streams))]
@@ -32,27 +43,84 @@ def endless(model: Model) -> Model | None:
         _without_end(model, source, keys) if lasts else with_keywords(keys) | {"count": "1"}
         for source, keys, lasts in zip(model.streams, sections, lasting, strict=True)
     ]
-    return _with_section(model, "arrivals", sources)
+    return _with_sections(model, arrivals=sources)
 
 
-def without_breakdowns(model: Model, names: list[str]) -> Model:
-    """The model in which the channels of these phases never fail."""
-    phases = list(map(with_keywords, entry(model.document.tree, "phases")))
-    for phase, typed in zip(model.phases, phases, strict=True):
-        if phase.name in names:
-            del typed["breakdowns"]
-    return _with_section(model, "phases", phases)
+def _with_lasting_stocks(model: Model) -> Model:
+    """The model in which a stock that nothing keeps feeding, or emptying, holds up no job.
+
+    Such a stock is meant for one run. If it does not last that run, jobs are stranded.
+    """
+    if model.processes:
+        return model
+    net = network(model)
+    running = [p for k, p in enumerate(model.phases) if any(s.is_endless for s in net.visitors(k))]
+    given, taken = ({n for p in running for n in p.pools(verb)} for verb in ("gives", "takes"))
+    changes = {}
+    for name, stock in model.stocks.items():
+        if name in taken - given:
+            changes[name] = {"start": str(limits.LEVEL)}
+        elif name in given - taken and stock.capacity < math.inf:
+            changes[name] = {"start": str(stock.start)}
+    if not changes:
+        return model
+    typed = entry(model.document.tree, "stocks").values()
+    try:
+        return _with_sections(model, stocks=dict(zip(model.stocks, typed, strict=True)) | changes)
+    except ModelError:  # only the stock kept saturated arrivals from all coming at once
+        return model
 
 
-def _with_section(model: Model, key: str, typed: Any) -> Model:
-    tree = with_keywords(model.document.tree) | {key: typed}
+def without_breakdowns(model: Model, causes: Collection[Breakdowns]) -> Model:
+    """The model without these causes of stops, which are its own objects."""
+    unwanted = set(map(id, causes))
+
+    def without(typed: Any, own: tuple[Breakdowns, ...]) -> Any:
+        if not own:
+            return typed
+        keys = with_keywords(typed)
+        listed = keys.pop("breakdowns")
+        pairs = zip(own, listed if isinstance(listed, list) else [listed], strict=True)
+        kept = [each for cause, each in pairs if id(cause) not in unwanted]
+        return keys | ({"breakdowns": kept} if kept else {})
+
+    phases = []
+    for phase, typed in zip(model.phases, entry(model.document.tree, "phases"), strict=True):
+        keys = with_keywords(without(typed, phase.breakdowns))
+        if any(own.breakdowns for own in phase.by_channel):
+            # Each channel lists its causes, or one left with none would take on the phase's.
+            shared = {"breakdowns": keys.pop("breakdowns")} if "breakdowns" in keys else {}
+            keys["by_channel"] = [
+                without(each, own.breakdowns) if own.breakdowns else (each or {}) | shared
+                for own, each in zip(phase.by_channel, keys["by_channel"], strict=True)
+            ]
+        phases.append(keys)
+    if not model.resources:
+        return _with_sections(model, phases=phases)
+    pools = zip(
+        model.resources.items(), entry(model.document.tree, "resources").values(), strict=True
+    )
+    resources = {name: without(typed, pool.breakdowns) for (name, pool), typed in pools}
+    return _with_sections(model, phases=phases, resources=resources)
+
+
+def _with_sections(model: Model, **sections: Any) -> Model:
+    tree = with_keywords(model.document.tree) | sections
+    # Prices and precisions may name metrics that the variant lacks, and it has no use for them.
+    tree.pop("costs", None)
+    if model.run.precision:
+        tree["run"] = {k: v for k, v in with_keywords(tree["run"]).items() if k != "precision"}
     return build_model(replace(model.document, tree=tree))
 
 
 def _horizon(model: Model) -> float:
     """When the run would end if the line kept up, which is the same for every design."""
     run = model.run
-    rate = sum(source.mean_rate for source in model.streams)
+    rate = sum(
+        model.arrivals[index].mean_rate * flow.served
+        for flow in flows(model)
+        for index in flow.types
+    )
     if run.jobs and rate < math.inf:
         return float(run.warmup_time) + (1 + _NEARLY) * run.jobs / rate
     return expected_size(model).length
@@ -69,12 +137,13 @@ def _lasts_the_run(model: Model, index: int) -> bool:
         return False
     if source.times is not None:
         # A day's log that is run for that day ends a gap or so before the run does.
-        times = source.times.floats()[: source.count]
+        times = source.times.floats()[: source.count] / float(model.demand)
         slack = min(_NEARLY * horizon, 2 * np.diff(times).max(initial=0))
         return bool(times[0] < horizon <= times[-1] + slack)
     if source.is_open:
-        return source.mean_rate * (horizon - float(source.first or 0)) <= source.most_jobs
-    return expected_size(model).jobs_by_type[index] < source.most_jobs
+        rate = source.mean_rate * float(model.demand)
+        return rate * (horizon - float(source.first or 0)) <= source.most_jobs
+    return expected_size(model).jobs_by_stream[index] < source.most_jobs
 
 
 def _without_end(model: Model, source: Arrivals, typed: dict[str, Any]) -> dict[str, Any]:
@@ -86,8 +155,10 @@ def _without_end(model: Model, source: Arrivals, typed: dict[str, Any]) -> dict[
         length = _horizon(model)
         if model.period:
             length = float(np.ceil(length / model.period) * model.period)
+        length *= float(model.demand)  # the log is as typed, and demand will compress it
         times = source.times.floats()
         times = times[times < length]
         gaps = Series.rounded(np.diff(times, append=times[0] + length))
-        keys |= {"first": str(times[0]), "interval": {"dist": "sequence", "values": gaps}}
+        first = times[0] / float(model.demand)
+        keys |= {"first": str(first), "interval": {"dist": "sequence", "values": gaps}}
     return keys

@@ -7,11 +7,13 @@ from fractions import Fraction
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.loading.settings import load
+from simmodels.model.line.pools import Resource
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import find_overload
 from simmodels.studies.diagnosis.rarity import rare_warning
+from simmodels.studies.diagnosis.stranded import stranded_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
 from simmodels.studies.estimates.periods import measure_periods
 from simmodels.studies.estimates.summary import Summary
@@ -37,9 +39,22 @@ def simulate(
     if every and summary.tallies.periods:
         periods = measure_periods(model, summary.tallies.periods, every)
         result = replace(result, by_period=periods, every=every)
-    never_on = filter(None, (phase.unused_channels_warning() for phase in model.phases))
+    unused = [phase.unused_channels_warning() for phase in model.phases]
+    unused += [unused_units_warning(name, pool) for name, pool in model.resources.items()]
+    never_on = filter(None, unused)
     about_model = data_warnings(model) + [Caution("shifts", text) for text in never_on]
     return replace(result, warnings=about_model + result.warnings + cautions + unreached)
+
+
+def unused_units_warning(name: str, resource: Resource) -> str | None:
+    """A warning for the user if the shifts leave some of a resource's units off for good."""
+    on = resource.most_on_shift
+    if on == resource.units:
+        return None
+    return (
+        f"The shifts of {name} never have more than {on} of its {resource.units} units on. "
+        "Write 'all' in the shifts where they should follow the number of units."
+    )
 
 
 def data_warnings(model: Model) -> list[Caution]:
@@ -71,7 +86,7 @@ def measure(
         engine,
         tallies,
         metrics,
-        [caution for caution in (trend, rare) if caution],
+        [caution for caution in (stranded_warning(model, tallies), trend, rare) if caution],
         costs=summary.item_intervals(Estimate.exact(1)),
         cost_rates=summary.item_intervals(summary.estimate("duration")),
     )

@@ -6,7 +6,7 @@ from simmodels import limits
 from simmodels.errors import Deadlock, ModelError
 from simmodels.model.clock import LONGEST
 from simmodels.model.distributions.base import Distribution, Sampler
-from simmodels.model.flow.means import longest_silence
+from simmodels.model.flow.pace import longest_silence
 from simmodels.model.flow.size import backlog, clock_for, expected_size
 from simmodels.model.model import Model
 from simmodels.text.quantities import write_time

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from itertools import compress
 
-from simmodels.model.flow.network import network
+from simmodels.model.flow.visits import passages
 from simmodels.model.line.phase import Phase
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_per_model
 
 
 def mean_service(phase: Phase, job_type: str | None) -> float:
@@ -66,14 +66,15 @@ def _most_overtime(phase: Phase, channel: int) -> float:
     return max((mean + variance / mean for mean, variance in moments), default=0.0)
 
 
+@once_per_model
 def demands(model: Model) -> list[list[float]]:
     """For each type, the work that one job brings to each phase."""
     return [
         [
             count * mean_service(phase, source.type)
-            for count, phase in zip(visits, model.phases, strict=True)
+            for count, phase in zip(passage.visits, model.phases, strict=True)
         ]
-        for source, visits in zip(model.arrivals, network(model).visits, strict=True)
+        for source, passage in zip(model.arrivals, passages(model), strict=True)
     ]
 
 
@@ -84,25 +85,10 @@ def longest_spell(model: Model) -> float:
     """
     laws = [source.gaps for source in model.arrivals]
     for phase in model.phases:
-        uptime = phase.simple_breakdowns and phase.simple_breakdowns.uptime
-        laws += (law for law in phase.distributions() if law is not uptime)
+        uptimes = {id(cause.uptime) for cause in phase.causes}
+        laws += (law for law in phase.distributions() if id(law) not in uptimes)
+    laws += (cause.repair for pool in model.resources.values() for cause in pool.breakdowns)
     moments = [law.moments() for law in laws if law and law.expected]
     # A law may have no finite variance.
     spells = (mean + (var / mean if var < math.inf else 100 * mean) for mean, var in moments)
     return max(spells, default=0.0)
-
-
-def longest_silence(model: Model) -> float:
-    """About how long a working line could go without finishing a job."""
-    passage = max(
-        sum(
-            work * (1 if phase.is_delay else phase.channels / working_channels(phase))
-            for work, phase in zip(own, model.phases, strict=True)
-        )
-        for own in demands(model)
-    )
-    start = max(
-        source.times.floats()[-1] if source.times else float(source.first or 0)
-        for source in model.arrivals
-    )
-    return start + passage + longest_spell(model) + float(model.period or 0)

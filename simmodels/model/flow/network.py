@@ -55,21 +55,26 @@ class Network:
         return self.model.phases[k].next_for(job_type, channel) or Route((self.names[k + 1],))
 
     def _shares(self, k: int, job_type: str | None) -> dict[int, float]:
-        """The share of a type's jobs that go from phase k to each node.
-
-        Where the choice depends on the state, this is a guess: evenly, but mostly onward.
-        """
+        """The share of a type's jobs, or of their copies, that go from phase k to each node."""
         if self.is_straight:
             return {k + 1: 1.0}
         channels = self.model.phases[k].distinct_channels
         shares: dict[int, float] = {}
-        for route in (self.route(k, job_type, channel) for channel in channels):
-            targets = [self.numbers[name] for name in route.targets]
-            weights = route.shares or [
-                1e-3 if route.function and t != k + 1 else 1 for t in targets
-            ]
-            for target, weight in zip(targets, weights, strict=True):
-                shares[target] = shares.get(target, 0) + weight / sum(weights) / len(channels)
+        for channel in channels:
+            for target, share in self.shares_of(self.route(k, job_type, channel), k).items():
+                shares[target] = shares.get(target, 0) + share / len(channels)
+        return shares
+
+    def shares_of(self, route: Route, k: int) -> dict[int, float]:
+        """The share that a route from phase k sends to each node.
+
+        Where the choice depends on the state, this is a guess: evenly, but mostly onward.
+        """
+        targets = [self.numbers[name] for name in route.targets]
+        weights = route.shares or [1e-3 if route.function and t != k + 1 else 1 for t in targets]
+        shares: dict[int, float] = {}
+        for target, weight in zip(targets, weights, strict=True):
+            shares[target] = shares.get(target, 0) + weight / sum(weights)
         return shares
 
     @cached_property
@@ -133,7 +138,7 @@ class Network:
 
     @cached_property
     def visits(self) -> list[list[float]]:
-        """For each type, a job's mean number of visits to each phase, if none is lost."""
+        """For each type, a job's mean number of visits to each phase, if it stays whole."""
         if self.is_straight:
             return [[1.0] * self.exit for _ in self.entries]
         visits = []

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from simmodels.model.clock import Clock, choose_clock
-from simmodels.model.flow import means, stability
-from simmodels.model.flow.network import network, reach
+from simmodels.model.flow import stability
+from simmodels.model.flow.pace import flows
+from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model, once_per_model
 
 _ROOM_FOR_BAD_LUCK = 30  # when the end is not known, the clock fits this many expected lengths
@@ -15,81 +16,61 @@ _ROOM_FOR_BAD_LUCK = 30  # when the end is not known, the clock fits this many e
 class Size:
     """The expected numbers of jobs, visits and stoppages in a replication, and its length."""
 
-    jobs_by_type: tuple[float, ...]  # that arrive, the lost included
+    jobs_by_stream: tuple[float, ...]  # that arrive, the lost included
+    jobs_by_type: tuple[float, ...]  # for each type, the jobs of its whole stream
     visits: float
     stoppages: float  # failures and changes of shift
     length: float  # the warm-up included
 
     @property
     def jobs(self) -> float:
-        return sum(self.jobs_by_type)
-
-
-class _Flow:
-    """The jobs of one type, as if they had the line to themselves."""
-
-    def __init__(self, model: Model, index: int, demands: list[float]) -> None:
-        net = network(model)
-        self.source = model.arrivals[index]
-        self.passage = sum(demands)
-        capacity = [
-            means.working_channels(phase) / work if work else math.inf
-            for phase, work in zip(model.phases, demands, strict=True)
-        ]
-        self.inflow = self.source.mean_rate
-        if population := self.source.population:
-            self.inflow = min(population / self.passage if self.passage else math.inf, *capacity)
-        elif self.source.saturated:
-            shares = net.shares[index]
-            held = reach([net.entries[index]], lambda k: filter(net.holds_back, shares[k]))
-            self.inflow = min(capacity[k] for k in held)
-        self.throughput = min(self.inflow, *capacity)
-
-    def jobs_by(self, time: float) -> float:
-        """About how many jobs have arrived by this time."""
-        if self.source.until is not None:
-            time = min(time, float(self.source.until))
-        flowing = self.inflow * time if self.inflow < math.inf else math.inf
-        return min(self.source.most_jobs, flowing + (self.source.population or 0))
-
-    def time_to_serve(self, jobs: float) -> float:
-        """About when this many jobs have been served."""
-        busy = jobs / self.throughput if self.throughput < math.inf else 0.0
-        return float(self.source.first or 0) + busy + self.passage
-
-
-def _flows(model: Model) -> list[_Flow]:
-    return [_Flow(model, index, work) for index, work in enumerate(means.demands(model))]
+        return sum(self.jobs_by_stream)
 
 
 @once_per_model
 def expected_size(model: Model) -> Size:
     """Estimates the size of one replication from mean rates and times."""
-    run = model.run
-    flows = _flows(model)
-    if run.duration:
-        length = float(run.duration)
-    else:
-        length = max(flow.time_to_serve(flow.jobs_by(math.inf)) for flow in flows)
-        for flow in flows:
-            if run.jobs and flow.jobs_by(math.inf) >= run.jobs:
-                length = min(length, flow.time_to_serve(run.jobs))
-        length += float(model.period or 0)
-    length += float(run.warmup_time)
-    jobs = tuple(flow.jobs_by(length) for flow in flows)
-    visits = 0.0
-    for flow, count, each in zip(flows, jobs, network(model).visits, strict=True):
+    length = float(model.run.duration or _time_to_finish(model)) + float(model.run.warmup_time)
+    jobs = tuple(flow.jobs_by(length) for flow in flows(model))
+    visits = [0.0] * len(model.phases)
+    for flow, count in zip(flows(model), jobs, strict=True):
         # The jobs of a closed loop may go round for ever, so it is their pace that counts.
         passing = min(count, flow.inflow * length + 1e-9) if flow.source.population else count
-        visits += passing * sum(each)
-    stoppages = 0.0
-    for phase in model.phases:
-        if breakdowns := phase.simple_breakdowns:
-            cycle = breakdowns.uptime.expected + breakdowns.repair.expected
-            stoppages += phase.channels * length / cycle
-        if phase.shifts:
-            stoppages += len(phase.shifts.changes) * length / float(phase.shifts.period)
-    return Size(jobs, visits, stoppages, length)
+        visits = [sofar + passing * own for sofar, own in zip(visits, flow.visits, strict=True)]
+    kinds = [len(stream.mix.names) if stream.mix else 1 for stream in model.streams]
+    by_type = tuple(count for count, own in zip(jobs, kinds, strict=True) for _ in range(own))
+    return Size(jobs, by_type, sum(visits), _stoppages(model, length, visits), length)
+
+
+def _time_to_finish(model: Model) -> float:
+    """About how long a run with no duration is measured for."""
+    length = max(flow.time_to_pass(flow.jobs_by(math.inf)) for flow in flows(model))
+    for flow in flows(model) if model.run.jobs else ():
+        needed = (model.run.jobs or 0) / flow.served
+        if flow.jobs_by(math.inf) >= needed:
+            length = min(length, flow.time_to_pass(needed))
+    if length == math.inf and model.run.jobs:  # no stream serves enough before its stock runs out
+        length = max(flow.time_to_pass(model.run.jobs) for flow in flows(model))
+    return length + float(model.period or 0)
+
+
+def _stoppages(model: Model, length: float, visits: list[float]) -> float:
+    """About how many failures and changes of shift there are, given the visits to each phase."""
+
+    def stops(cause: Breakdowns, units: float, jobs: float) -> float:
+        if cause.clock == "jobs":
+            return jobs / max(cause.uptime.expected, 1)
+        return units * length / (cause.uptime.expected + cause.repair.expected)
+
+    count = 0.0
+    for phase, jobs in zip(model.phases, visits, strict=True):
+        kinds = len(phase.distinct_channels)
+        causes = (cause for c in phase.distinct_channels for cause in phase.breakdowns_for(c))
+        count += sum(stops(cause, phase.channels, jobs) for cause in causes) / kinds
+    resources = model.resources.values()
+    count += sum(stops(cause, pool.units, 0) for pool in resources for cause in pool.breakdowns)
+    timetables = [phase.shifts for phase in model.phases] + [pool.shifts for pool in resources]
+    return count + sum(len(s.changes) * length / float(s.period) for s in timetables if s)
 
 
 def backlog(model: Model) -> float:
@@ -98,7 +79,7 @@ def backlog(model: Model) -> float:
     if not (model.run.duration and is_steady and stability.keeps_every_job(model)):
         return 0.0
     length = expected_size(model).length
-    return sum(max(flow.jobs_by(length) - flow.throughput * length, 0) for flow in _flows(model))
+    return sum(max(flow.jobs_by(length) - min(flow.by_phase) * length, 0) for flow in flows(model))
 
 
 def clock_for(model: Model, size: Size) -> Clock | None:

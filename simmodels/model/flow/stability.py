@@ -9,7 +9,9 @@ from simmodels.model.distributions.at_speed import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means
+from simmodels.model.flow.capacity import amount_per_visit
 from simmodels.model.flow.network import network, reach
+from simmodels.model.flow.visits import regroups
 from simmodels.model.line.amounts import most
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
@@ -23,16 +25,16 @@ _UNDERSTOOD = {
 
 
 class Overload(NamedTuple):
-    """A phase or a resource that gets more work than it can do."""
+    """A phase or resource that gets more work than it can do, or a stock fed too slowly."""
 
     name: str
     load: float  # a lower bound
 
 
 def proven_overload(model: Model) -> Overload | None:
-    """The first overloaded phase, or else resource, if means show that there is one."""
+    """The first overloaded phase, resource or stock, if means show that there is one."""
     if not _is_understood(model):
-        return None
+        return _short_stock(model)
     rates = _sure_rates(model)
     for k in reversed(network(model).downstream_first):
         phase = model.phases[k]
@@ -53,6 +55,36 @@ def proven_overload(model: Model) -> Overload | None:
     return None
 
 
+def _short_stock(model: Model) -> Overload | None:
+    """The first stock from which jobs are sure to ask more than can be given."""
+    net = network(model)
+    scraps = any(cause.job == "scrap" for phase in model.phases for cause in phase.causes)
+    if not model.stocks or model.processes or scraps or regroups(model):
+        return None
+    if net.revisited and any(map(_routes_by_state, model.phases)):
+        return None
+    rates = _sure_rates(model)
+    for name in model.stocks:
+        givers = {k: phase for k, phase in enumerate(model.phases) if name in phase.pools("gives")}
+        if any(name in c.gives for p in givers.values() for c in (p.setup, p.cleanup) if c):
+            continue
+        if not all(source.is_open for k in givers for source in net.visitors(k)):
+            continue
+        given = sum(
+            rate * amount_per_visit(phase, "gives", name)
+            for k, phase in givers.items()
+            for rate, source in zip(_most_rates(model, k), model.arrivals, strict=True)
+            if source.is_open
+        )
+        asked = sum(
+            sum(rates[k]) * amount_per_visit(phase, "takes", name)
+            for k, phase in enumerate(model.phases)
+        )
+        if given and _is_too_high(asked / given, varies=False):
+            return Overload(name, asked / given)
+    return None
+
+
 def doubtful_phases(model: Model) -> list[int]:
     """The phases where jobs could pile up without bound, for all that means can show."""
     return [
@@ -66,6 +98,14 @@ def blocking_group(model: Model, k: int) -> set[int]:
     """A phase, and those after it that can hold it up."""
     net = network(model)
     return reach([k], lambda each: filter(net.holds_back, net.targets[each]))
+
+
+def holds_jobs_on_channels(model: Model, k: int) -> bool:
+    """Whether jobs may wait for units or for room in a stock on unlimited channels."""
+    phase = model.phases[k]
+    stocks = (model.stocks.get(name) for name in phase.pools("gives"))
+    fills_up = any(stock and stock.capacity < UNLIMITED for stock in stocks)
+    return phase.is_delay and (fills_up or any(s.takes or s.needs for s in phase.work[1:]))
 
 
 def keeps_every_job(model: Model) -> bool:
@@ -170,12 +210,12 @@ def _can_pile_up(model: Model, k: int) -> bool:
     phase = model.phases[k]
     net = network(model)
     sources = [source for source in net.visitors(k) if source.is_endless and not source.population]
-    if not sources or model.places(k) < UNLIMITED:
+    if not sources:
         return False
-    if phase.is_delay and net.can_block(k):
-        return not model.is_saturated(k)
+    if phase.is_delay and (net.can_block(k) or holds_jobs_on_channels(model, k)):
+        return not model.is_saturated(k) or bool(phase.work[0].takes)
     stays = any(not phase.patience_for(source.type) for source in sources)
-    return stays and (not phase.is_delay or bool(phase.needs))
+    return stays and model.places(k) == UNLIMITED and (not phase.is_delay or phase.asks_for_units)
 
 
 def _is_proven_stable(model: Model, k: int) -> bool:

@@ -111,6 +111,8 @@ def explain_miss(question: Question, nearest: RunResult | None) -> str:
         return "No design meets the requirements on settings."
     if nearest is None:
         reasons = "is overloaded or deadlocks, or has no value for what was asked"
+        if any(m.stocks or any(phase.batch for phase in m.phases) for m in question.models):
+            reasons = f"strands jobs, {reasons}"
         return f"No design will do: each {reasons}."
     facts = [f"{_amounts(nearest, r.metrics)} against {r.text}" for r in question.on_metrics]
     return (

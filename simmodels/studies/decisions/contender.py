@@ -11,6 +11,7 @@ from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate, Reach
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
 from simmodels.studies.estimates.summary import Summary
 
 LOOKS = tuple(5 * 2**look for look in range(12))  # the replications after each look
@@ -102,6 +103,10 @@ class Contender:
             self.rule_out("deadlock", Caution("deadlock", more.deadlock))
             return
         self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
+        if isinstance(stranded := stranded_warning(self.model, self.tallies), CutShort):
+            self.shortfall = math.inf
+            self.rule_out("stranded", stranded)
+            return
         summary = Summary(self.model, self.tallies)
         score = summary.term(question.objective) * question.direction
         unseen = summary.unseen(question.objective).scaled(question.direction)

@@ -13,6 +13,7 @@ from simmodels.studies.decisions.contender import TOO_CLOSE, Contender
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.search import Search
 from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
 from simmodels.studies.estimates.differences import Side, differences
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.estimates.wording import plural
@@ -104,7 +105,7 @@ def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]
             rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
         finalists = [contender for contender in (first, rival) if contender]
         finals = _final_runs(search, finalists)
-        if len(finals) == len(finalists):  # otherwise one deadlocked in its fresh runs
+        if len(finals) == len(finalists):  # otherwise its fresh runs ruled one out
             return first, rival, finals
 
 
@@ -137,6 +138,9 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
                 summary, unreached = run_to_precision(request, search.runner)
         except Deadlock as deadlock:
             contender.rule_out("deadlock", Caution("deadlock", str(deadlock)))
+            break
+        if isinstance(stranded := stranded_warning(contender.model, summary.tallies), CutShort):
+            contender.rule_out("stranded", stranded)
             break
         count = len(summary.tallies)
         search.jobs += int(summary.tallies["simulated"].sum())

@@ -19,7 +19,7 @@ from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.warmup import settle_warmup
 from simmodels.studies.running.runner import Runner
-from simmodels.studies.simulate import data_warnings
+from simmodels.studies.simulate import data_warnings, unused_units_warning
 
 Vary = Mapping[str, Iterable[Any] | str]
 
@@ -67,6 +67,7 @@ class Question:
                 designs.append(settings)
                 models.append(design)
         _check_added_channels(models)
+        _check_added_units(models)
         fault = _why_costs_cannot_rank(models) if objective and objective.metric in COSTS else ""
         if fault and (minimize or maximize):
             raise ModelError(fault)
@@ -119,6 +120,17 @@ def _check_added_channels(models: list[Model]) -> None:
             only_channels_vary = len(timetables) == 1 and timetables[shifts] > 1
             if only_channels_vary and (fault := phase.unused_channels_warning()):
                 raise ModelError(Problem(fault, setting=f"{phase.name}.channels"))
+
+
+def _check_added_units(models: list[Model]) -> None:
+    """Refuses to vary a number of units that the shifts would not use."""
+    for name in models[0].resources if models else ():
+        variants = [model.resources[name] for model in models if name in model.resources]
+        timetables = {resource.shifts for resource in variants}
+        only_units_vary = len(timetables) == 1 and len({r.units for r in variants}) > 1
+        for resource in variants if only_units_vary else ():
+            if fault := unused_units_warning(name, resource):
+                raise ModelError(Problem(fault, setting=f"resources.{name}"))
 
 
 def _why_costs_cannot_rank(models: list[Model]) -> str:

@@ -14,6 +14,7 @@ from simmodels.model.flow import means
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate, Interval
+from simmodels.studies.diagnosis.candidates import Speeds, find_candidates
 from simmodels.studies.diagnosis.cycles import round_length, slowest_cycle
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.running import effort
@@ -62,7 +63,7 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
 
     The result has no names if the run is too long to repeat.
     """
-    candidates = _candidates(model, tallies)
+    candidates = find_candidates(model, tallies)
     budget = _EFFORT * effort.side_visits(model)
     fewest = _FEWEST_REPLICATIONS if model.is_random else 1
     model = _shortened(model, tallies, budget / 2 / fewest / (len(candidates) + 1))
@@ -78,7 +79,7 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
     engine = choose_engine(model, "auto", budget if model.is_random else each * len(candidates))
     base = _Trial(model, engine)
     tried = list(candidates.items())[:affordable]
-    trials = {name: _Trial(_faster(model, phases), engine) for name, phases in tried}
+    trials = {name: _Trial(_faster(model, speeds), engine) for name, speeds in tried}
     count = max(fewest, min(int(budget * _FIRST_ROUND / each / (len(trials) + 1)), 40))
     count = count if model.is_random else 1
     budget -= count * each * (len(trials) + 1)
@@ -97,25 +98,6 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
         budget -= more * each * (len(trials) + 1)
         count += more
     return None
-
-
-def _candidates(model: Model, tallies: Tallies) -> dict[str, list[str]]:
-    """Each phase and resource, the busiest first, with the phases that do its work.
-
-    A resource that no job ever waited for holds nothing up, however much work it takes part in.
-    """
-    work = {phase.name: [phase.name] for phase in model.phases}
-    for name in model.resources:
-        users = [phase.name for phase in model.phases if name in phase.needs]
-        if any(tallies[f"{user}.resource_wait_time"].any() for user in users):
-            work[name] = users
-
-    def busyness(name: str) -> float:
-        phase = model.phases_by_name.get(name)
-        width = means.working_channels(phase) if phase else model.resources[name].units
-        return float(tallies[f"{name}.busy_time"].sum() / width)
-
-    return {name: work[name] for name in sorted(work, key=busyness, reverse=True)}
 
 
 def _metric(model: Model, tallies: Tallies, is_overloaded: bool) -> str:
@@ -150,9 +132,8 @@ def _lengthened(model: Model) -> Model:
     return load(model, {"run.duration": round_length(model, length)})
 
 
-def _faster(model: Model, phases: list[str]) -> Model:
-    speeds = {name: model.phases_by_name[name].speed * (1 + FASTER) for name in phases}
-    return load(model, {f"{name}.speed": f"{float(s * 100)}%" for name, s in speeds.items()})
+def _faster(model: Model, speeds: Speeds) -> Model:
+    return load(model, {path: f"{float(s * (1 + FASTER) * 100)}%" for path, s in speeds.items()})
 
 
 def _gains(base: _Trial, trials: dict[str, _Trial], metric: str, count: int) -> dict[str, Estimate]:

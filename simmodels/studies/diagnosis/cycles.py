@@ -1,6 +1,7 @@
 """The slow rhythms of a model, which a warm-up or a test of overload must span."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from simmodels.measure.tallies import Tallies
 from simmodels.model.distributions.at_speed import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.flow.size import whole_periods
-from simmodels.model.line.phase import Phase
+from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
 from simmodels.studies.estimates.wording import handy_unit
 from simmodels.text.quantities import SECONDS
@@ -44,33 +45,58 @@ def cycles(model: Model, tallies: Tallies) -> Iterator[Cycle]:
         if source.gaps and source.is_endless:
             mean, variance = source.gaps.moments()
             name = f"the arrivals of {source.type}" if source.type else "the arrivals"
-            if isinstance(source.gaps, Sequence):
-                yield Cycle(name, mean * len(source.gaps.values), 0.0)
+            if isinstance(typed := as_typed(source.gaps), Sequence):
+                yield Cycle(name, mean * len(typed.values), 0.0)
             else:
                 yield Cycle(name, mean, math.sqrt(variance) / mean)
+            if source.mix and source.mix.order:
+                yield Cycle("the order of the types", mean * len(source.mix.order), 0.0)
+    yield from (failure.cycle for failure in failures(model, tallies))
     for phase in model.phases:
-        yield from failure_cycle(phase, tallies)
         entered = float(tallies[f"{phase.name}.entered"].sum())
-        for law in map(as_typed, phase.services()):
+        if phase.batch and (batches := float(tallies[f"{phase.name}.batches"].sum())):
+            yield Cycle(f"the batches of {phase.name}", duration / batches, 0.0)
+        for law in map(as_typed, phase.step_times or phase.services()):
             if isinstance(law, Sequence) and entered:
                 yield Cycle(f"the times of {phase.name}", len(law.values) * duration / entered, 0.0)
 
 
-def failure_cycle(phase: Phase, tallies: Tallies) -> Iterator[Cycle]:
-    """The time from one failure of a channel to its next, if it ever fails."""
-    breakdowns = phase.simple_breakdowns
-    if breakdowns is None:
-        return
-    pace = 1.0
-    if breakdowns.clock == "busy":
-        sound = tallies[f"{phase.name}.calendar_time"] - tallies[f"{phase.name}.down_time"]
-        pace = float(tallies[f"{phase.name}.busy_time"].sum()) / (float(sound.sum()) or math.inf)
-    if pace:
-        uptime, uptime_variance = breakdowns.uptime.moments()
-        repair, repair_variance = breakdowns.repair.moments()
-        length = uptime / pace + repair
-        cv = math.sqrt(uptime_variance / pace**2 + repair_variance) / length
-        yield Cycle(f"the failures of {phase.name}", length, cv)
+class Failure(NamedTuple):
+    """A cause of stops, and the cycle from one stop of a channel or unit to its next."""
+
+    cause: Breakdowns
+    cycle: Cycle
+    units: float  # how many channels or units it strikes
+    kind: str  # "channels" or "units"
+
+
+def failures(model: Model, tallies: Tallies) -> Iterator[Failure]:
+    """Every cause of stops of the phases and resources, if its clock ever runs."""
+    for phase in model.phases:
+        name = phase.name
+        channels = phase.distinct_channels
+        struck = Counter(id(cause) for c in channels for cause in phase.breakdowns_for(c))
+        for cause in (cause for cause in phase.causes if struck[id(cause)]):
+            pace = 1.0
+            if cause.clock != "calendar":
+                sound = tallies[f"{name}.calendar_time"] - tallies[f"{name}.down_time"]
+                wear = tallies[f"{name}.busy_time" if cause.clock == "busy" else f"{name}.finished"]
+                pace = float(wear.sum()) / (float(sound.sum()) or math.inf)
+            if pace:
+                units = phase.channels * struck[id(cause)] / len(channels)
+                yield Failure(cause, _failure_cycle(name, cause, pace), units, "channels")
+    for name, resource in model.resources.items():
+        for cause in resource.breakdowns:
+            yield Failure(cause, _failure_cycle(name, cause, 1.0), resource.units, "units")
+
+
+def _failure_cycle(owner: str, cause: Breakdowns, pace: float) -> Cycle:
+    """`pace` is how far the clock of the uptime runs in one unit of time."""
+    uptime, uptime_variance = cause.uptime.moments()
+    repair, repair_variance = cause.repair.moments()
+    length = uptime / pace + repair
+    cv = math.sqrt(uptime_variance / pace**2 + repair_variance) / length
+    return Cycle(f"the failures of {owner}", length, cv)
 
 
 def slowest_cycle(model: Model, tallies: Tallies) -> float:

@@ -13,6 +13,7 @@ from simmodels.studies.diagnosis.overload_probe import (
     filling_time,
     probe_for_overload,
 )
+from simmodels.studies.diagnosis.stranded import CutShort
 from simmodels.studies.running import effort
 
 _BACKLOG = 3  # jobs
@@ -22,6 +23,8 @@ def ruled_out_by(caution: Caution, model: Model) -> str | None:
     """The status of a design that this warning keeps from being recommended."""
     if caution.kind == "deadlock":
         return "deadlock"
+    if isinstance(caution, CutShort):
+        return "stranded"
     if model.run.allow_overload:
         return None
     if caution.kind == "overload":
@@ -35,6 +38,13 @@ def certain_overload(model: Model) -> Caution | None:
     overload = unending and stability.proven_overload(unending)
     if not overload:
         return None
+    if overload.name in model.stocks:
+        return Caution(
+            "overload",
+            f"Jobs ask for at least {overload.load:.0%} of what is given to the stock "
+            f"{overload.name}, so once it is empty they pile up without bound, and waits depend on "
+            f"the length of the run. Feed the stock {overload.name} faster, or let in fewer jobs.",
+        )
     phase = model.phases_by_name.get(overload.name)
     is_exact = stability.keeps_every_job(model) and not (phase and phase.shifts)
     given = f"{overload.load:.0%}" if is_exact else f"at least {overload.load:.0%}"
@@ -69,8 +79,11 @@ def _width(model: Model, k: int) -> float:
     """How many jobs a phase works on at once. Unlimited channels count for their resources."""
     phase = model.phases[k]
     if phase.is_delay:
-        return max((model.resources[name].units for name in phase.needs), default=0)
-    return phase.channels
+        asked = phase.pools("takes", "needs")
+        return max(
+            (pool.units for name, pool in model.resources.items() if name in asked), default=0
+        )
+    return phase.channels * (phase.batch.size if phase.batch else 1)
 
 
 def _has_time_to_spare(model: Model, k: int, tallies: Tallies) -> bool:
@@ -86,6 +99,6 @@ def _has_time_to_spare(model: Model, k: int, tallies: Tallies) -> bool:
     room = sum(3 * _width(model, each) for each in group)
     room += sum(model.places(each) for each in group if each != k)
     luck = 1.5 * math.sqrt(means.longest_spell(model) / duration) + room / jobs
-    luck += (filling_time(model) + 2 * slowest_cycle(model, tallies)) / duration
+    luck += (filling_time(model, tallies) + 2 * slowest_cycle(model, tallies)) / duration
     starved = tallies[f"{name}.starved_time"].sum()
     return bool(starved > luck * tallies[f"{name}.channel_time"].sum())

@@ -12,13 +12,16 @@ from simmodels.arrays import Flags, Integers
 from simmodels.errors import ModelError
 from simmodels.loading.settings import load
 from simmodels.loading.variants import without_breakdowns
-from simmodels.measure.states import HINDRANCES, RESOURCE_WAIT
+from simmodels.measure.states import HINDRANCES
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow import means, stability
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
+from simmodels.studies.diagnosis.candidates import speeds_of
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.cycles import failure_cycle, round_length, slowest_cycle
+from simmodels.studies.diagnosis.cures import cures
+from simmodels.studies.diagnosis.cycles import Failure, failures, round_length, slowest_cycle
+from simmodels.studies.diagnosis.drift import drifting_time
 from simmodels.studies.estimates.wording import listing, number
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine, replicate
@@ -42,29 +45,30 @@ def probe_for_overload(
     Failures too rare for the experiment to meet are replaced by their worst and best cases.
     """
     affordable = budget / _cost_of_time(model, tallies)
-    rare = [
-        phase
-        for phase in model.phases
-        if any(2 * _FEWEST_CYCLES * c.length > affordable for c in failure_cycle(phase, tallies))
-    ]
+    rare = [f for f in failures(model, tallies) if 2 * _FEWEST_CYCLES * f.cycle.length > affordable]
     if not rare:
         return _experiment(model, doubtful, tallies, engine, budget)
-    sound = without_breakdowns(model, [phase.name for phase in rare])
+    sound = without_breakdowns(model, [failure.cause for failure in rare])
     # At worst, the whole line stands still during each repair.
-    up = math.prod(
-        p.simple_breakdowns.availability**p.channels for p in rare if p.simple_breakdowns
-    )
-    speeds = {f"{p.name}.speed": f"{float(p.speed) * max(up, 0.01):%}" for p in model.phases}
+    up = max(math.prod(_availability(failure) ** failure.units for failure in rare), 0.01)
+    present = {path: speed for phase in model.phases for path, speed in speeds_of(phase).items()}
+    speeds = {path: f"{float(speed) * up:%}" for path, speed in present.items()}
     if not _experiment(load(sound, speeds), doubtful, tallies, engine, budget / 2):
         return None
     at_best = _experiment(sound, doubtful, tallies, engine, budget / 2)
     return at_best or _cannot_tell(model, doubtful)
 
 
-def filling_time(model: Model) -> float:
-    """The time until jobs of every type have come to every phase."""
+def _availability(failure: Failure) -> float:
+    if failure.cause.clock == "jobs":
+        return 1 - failure.cause.repair.expected / failure.cycle.length
+    return failure.cause.availability
+
+
+def filling_time(model: Model, tallies: Tallies) -> float:
+    """The time until jobs of every type have come to every phase, and no stock drifts."""
     start = max(float(source.first or 0) for source in model.arrivals)
-    return start + max(map(sum, means.demands(model)))
+    return start + max(map(sum, means.demands(model))) + drifting_time(model, tallies)
 
 
 def _cost_of_time(model: Model, tallies: Tallies) -> float:
@@ -98,9 +102,16 @@ def _experiment(
         lengths_tried += 1
         held = probe.trace.common()[1]
         is_last = affordable < 2 * half
+        exceptions = int(is_last and model.is_random)
         for k in doubtful:
-            if _grows(held[:, k], exceptions=int(is_last and model.is_random)):
+            if _grows(held[:, k], exceptions):
                 return _overloaded(model, k, probe)
+        # Jobs that wait in the middle of their work show only among all the jobs inside.
+        if _hides_jobs(model, doubtful) and _grows(held[:, -1], exceptions):
+            fullest = max(
+                doubtful, key=lambda k: probe[f"{model.phases[k].name}.present_end"].sum()
+            )
+            return _overloaded(model, fullest, probe)
         doubtful = [k for k in doubtful if not _has_settled(model, k, held)]
         half = math.inf if is_last else min(_GROWTH * half, affordable)
     if not doubtful:
@@ -115,7 +126,9 @@ def _first_half_length(model: Model, doubtful: list[int], tallies: Tallies) -> t
     entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in doubtful)
     arrival_rate = size.visits / len(model.phases) / size.length
     rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
-    slowest = max(slowest_cycle(model, tallies), means.longest_spell(model), filling_time(model))
+    slowest = max(
+        slowest_cycle(model, tallies), means.longest_spell(model), filling_time(model, tallies)
+    )
     jobs = _FEWEST_JOBS if model.is_random else 10 * _FEWEST_JOBS
     return max(jobs / rate, 2 * _FEWEST_CYCLES * slowest), _FEWEST_CYCLES * slowest
 
@@ -138,8 +151,14 @@ def _grows(held: Integers, exceptions: int) -> bool:
     return bool(growth.mean() > max(2 * error, (third - second).mean() / 2))
 
 
+def _hides_jobs(model: Model, phases: list[int]) -> bool:
+    return any(stability.holds_jobs_on_channels(model, k) for k in phases)
+
+
 def _has_settled(model: Model, k: int, held: Integers) -> bool:
     """Whether a phase has stopped filling, and so have the phases that can block it."""
+    if _hides_jobs(model, [k]) and not _comes_back(held[:, -1]).all():
+        return False
     group = sorted(stability.blocking_group(model, k))
     return bool(_comes_back(held[:, k]).all() and _comes_back(held[:, group].sum(axis=1)).all())
 
@@ -163,11 +182,10 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
     shares = {state: probe[f"{name}.{state.name}_time"].sum() / whole for state in HINDRANCES}
     causes = [f"{state.words} {share:.0%}" for state, share in shares.items() if share >= 0.01]
     cause = f", because it is {listing(causes)} of the time" if causes else ""
-    needs_units = shares[RESOURCE_WAIT] >= 0.01
-    cure = "units of what it needs" if needs_units else "channels or waiting room from there on"
+    advice = ", ".join(cures(model, k, probe))
     return Caution(
         "overload",
         f"Jobs pile up without bound at {name}: about {comes} come per "
         f"{model.time_unit or 'unit of time'} and it can take about {goes}{cause}. Waits depend "
-        f"on the length of the run. Add {cure}, or let in fewer jobs.",
+        f"on the length of the run. {advice[0].upper()}{advice[1:]}, or let in fewer jobs.",
     )

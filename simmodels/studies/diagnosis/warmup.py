@@ -14,7 +14,8 @@ from simmodels.model.model import Model
 from simmodels.statistics.estimate import student
 from simmodels.statistics.settling import settling_time
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.cycles import cycles, failure_cycle, round_length
+from simmodels.studies.diagnosis.cycles import cycles, failures, round_length
+from simmodels.studies.diagnosis.drift import drifting_time, drifts
 from simmodels.studies.diagnosis.overload import certain_overload
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine
@@ -31,6 +32,7 @@ _PILOT_DESIGNS = 8
 _BATCHES = 40
 _FALSE_ALARMS = 0.001
 _CYCLES_THAT_AVERAGE_OUT = 10
+_PAST_THE_DRIFT = 1.5  # times the mean, since some replications take longer
 _WEARS_OUT = 0.8  # with a lower cv, a new channel is much safer than an old one
 
 
@@ -65,6 +67,7 @@ def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
     length = start + max(length, _FIRST_PILOT_PERIODS * float(model.period or 0))
     longest_warmup = effort.most_visits(model) / work_per_time / model.run.replications
     budget = _PILOT_EFFORT * effort.side_visits(model)
+    drifting = 0.0
     while True:
         work = length * work_per_time
         count = int(np.clip(budget / 2 / work, _FEWEST_PILOTS, _MOST_PILOTS))
@@ -78,6 +81,9 @@ def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
         seen = _settling_time(pilot, tallies.trace)
         # A pilot can look level before the first channel has failed.
         cycling = max((cycle.settling_time for cycle in cycles(model, tallies)), default=0)
+        # Nor does a stock hold up any job before it is empty or full.
+        drifting = drifting_time(pilot, tallies) or drifting
+        cycling = max(cycling, _PAST_THE_DRIFT * drifting)
         warmup = max(seen, start + 2 * passage, start + cycling)
         is_level = seen <= length / 2
         following = max(_PILOT_GROWTH * length, cycling)
@@ -101,13 +107,30 @@ def short_warmup(model: Model, tallies: Tallies) -> Caution | None:
     """The warning that measuring begins before the line has settled, if it has a warm-up."""
     if not model.run.warmup_time or not tallies["duration"].sum() or not endless(model):
         return None
-    return _too_new(model, tallies) or _still_filling(model, tallies)
+    return (
+        _too_new(model, tallies)
+        or _still_drifting(model, tallies)
+        or _still_filling(model, tallies)
+    )
+
+
+def _still_drifting(model: Model, tallies: Tallies) -> Caution | None:
+    """Warns if a stock is still on its way from its starting level to being empty or full."""
+    drift = next(drifts(model, tallies), None)
+    if drift is None:
+        return None
+    return Caution(
+        "warmup",
+        f"The warm-up is too short: the stock {drift.stock} holds {drift.opening:,.0f} when it "
+        f"ends, and {drift.closing:,.0f} at the end of the run. Lengthen it, or start the stock "
+        "nearer to where it settles.",
+    )
 
 
 def _too_new(model: Model, tallies: Tallies) -> Caution | None:
     """Warns if channels that wear out, and all start new, are seen at one stage of their lives."""
     window = tallies["duration"].mean()
-    for cycle in (cycle for phase in model.phases for cycle in failure_cycle(phase, tallies)):
+    for _, cycle, _, kind in failures(model, tallies):
         is_whole = math.isclose(window / cycle.length, round(window / cycle.length), rel_tol=0.01)
         if cycle.cv > _WEARS_OUT or window > _CYCLES_THAT_AVERAGE_OUT * cycle.length:
             continue
@@ -121,7 +144,7 @@ def _too_new(model: Model, tallies: Tallies) -> Caution | None:
         return Caution(
             "warmup",
             f"About {length} pass between {cycle.name}, and every replication starts with new "
-            f"channels, so the run may not meet its fair share of them. {advice}",
+            f"{kind}, so the run may not meet its fair share of them. {advice}",
         )
     return None
 
@@ -134,6 +157,8 @@ def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
         return None  # measuring begins and ends at different times of the day
     if model.is_random and count < 3:
         return None
+    # Jobs gather for a batch and move on together, at much the same times in every replication.
+    swing = max((phase.batch.size for phase in model.phases if phase.batch), default=0)
     for phase in model.phases:
         name = phase.name
         at_end = tallies[f"{name}.present_end"]
@@ -146,7 +171,7 @@ def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
             luck = student(2 * count - 2, _FALSE_ALARMS / len(model.phases)) * error
         else:
             luck = 1 if at_start.mean() < at_end.mean() else math.inf
-        if shortfall > max(luck, 0.1 * usual, 0.5):
+        if shortfall - swing > max(luck, 0.1 * usual, 0.5):
             return Caution(
                 "warmup",
                 f"The warm-up is too short: when it ends {name} holds {at_start.mean():.1f} jobs, "

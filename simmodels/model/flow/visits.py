@@ -1,0 +1,85 @@
+"""How often a job visits each phase where it is split, joined or combined with others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simmodels.model.flow.network import network
+from simmodels.model.model import Model, once_per_model
+
+_LEAK = 1e-9  # gives the equations an answer where a closed loop has no exit
+_MOST_STATES = 1000
+
+# A phase, and the number of copies made by each split that the job is inside, the latest last.
+_State = tuple[int, tuple[int, ...]]
+
+
+class Passage(NamedTuple):
+    """What comes of one arriving job on average, if none is lost and combined batches are full."""
+
+    visits: list[float]  # to each phase
+    served: float  # jobs that leave the line
+
+
+@once_per_model
+def passages(model: Model) -> list[Passage]:
+    """The passage of each type of job."""
+    whole = [Passage(visits, 1.0) for visits in network(model).visits]
+    if not regroups(model):
+        return whole
+    return [_in_pieces(model, index) or own for index, own in enumerate(whole)]
+
+
+def regroups(model: Model) -> bool:
+    """Whether any job comes apart, or is combined with others."""
+    return any(p.makes_copies or (p.batch and p.batch.combine) for p in model.phases)
+
+
+def _in_pieces(model: Model, index: int) -> Passage | None:
+    """Solves the flow equations; None if pieces multiply without end or the states are too many."""
+    net = network(model)
+    states: list[_State] = [(net.entries[index], ())]
+    numbers = {states[0]: 0}
+    moves = []
+    for origin, state in enumerate(states):  # the list grows as states are found
+        if len(states) > _MOST_STATES:
+            return None
+        for target, amount in _onward(model, index, state):
+            if target not in numbers:
+                numbers[target] = len(states)
+                states.append(target)
+            moves.append((numbers[target], origin, amount))
+    stay = np.eye(len(states))
+    for to, origin, amount in moves:
+        stay[to, origin] -= amount * (1 - _LEAK)
+    counts = np.linalg.solve(stay, np.eye(len(states))[0])
+    if counts.min() < -_LEAK:
+        return None
+    totals = np.bincount([k for k, _ in states], counts, minlength=net.exit + 1).tolist()
+    return Passage(totals[:-1], totals[-1] or 1.0)
+
+
+def _onward(model: Model, index: int, state: _State) -> list[tuple[_State, float]]:
+    """The states that follow a visit, and how many visits each gets from it."""
+    net = network(model)
+    k, splits = state
+    if k == net.exit:
+        return []
+    phase = model.phases[k]
+    pieces = phase.split.into if phase.split else 1
+    leaving = pieces / (phase.batch.size if phase.batch and phase.batch.combine else 1)
+    found = []
+    for channel in phase.distinct_channels:
+        route = net.route(k, model.arrivals[index].type, channel)
+        branches = len(route.targets) if route.to_all else 1
+        is_split = route.to_all or bool(phase.split and not phase.split.separate)
+        inside = (*splits, pieces * branches) if is_split else splits
+        for target, share in net.shares_of(route, k).items():
+            amount = leaving * branches * share / len(phase.distinct_channels)
+            if target == net.exit:
+                found.append(((target, ()), amount / float(np.prod(inside, dtype=float))))
+            elif inside and model.phases[target].join:
+                found.append(((target, inside[:-1]), amount / inside[-1]))
+            else:
+                found.append(((target, inside), amount))
+    return found

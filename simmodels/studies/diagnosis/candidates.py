@@ -1,0 +1,60 @@
+"""What the bottleneck experiment tries: each phase and resource, with the work that is its own."""
+
+import math
+from fractions import Fraction
+
+from simmodels.measure.tallies import Tallies
+from simmodels.model.line.phase import Phase
+from simmodels.model.line.steps import Step
+from simmodels.model.model import Model
+
+Speeds = dict[str, Fraction]  # the present values of `speed` settings, by path
+
+
+def find_candidates(model: Model, tallies: Tallies) -> dict[str, Speeds]:
+    """Each phase and resource, the busiest first, with the settings that speed up its work.
+
+    A resource that no job ever waited for holds nothing up, however much work it takes part in.
+    """
+    steps = [step for phase in model.phases for step in _steps(phase)]
+    shared = {}
+    for name in model.resources:
+        own = {path: speed for path, speed, step in steps if name in step.needs}
+        if own and tallies[f"{name}.queue_time"].any():
+            shared[name] = own
+    busyness = {name: _busyness(model, name, tallies) for name in [*model.phases_by_name, *shared]}
+    work = {}
+    for phase in model.phases:
+        # With a busier resource's steps, a phase would gain all that the resource gains.
+        busier = [own for name, own in shared.items() if busyness[name] > busyness[phase.name]]
+        whole = speeds_of(phase)
+        rest = {path: speed for path, speed in whole.items() if all(path not in b for b in busier)}
+        work[phase.name] = rest or whole
+    work |= shared
+    return {name: work[name] for name in sorted(work, key=busyness.__getitem__, reverse=True)}
+
+
+def speeds_of(phase: Phase) -> Speeds:
+    """The settings that together speed up all the work of a phase."""
+    return {path: speed for path, speed, _ in _steps(phase)}
+
+
+def _steps(phase: Phase) -> list[tuple[str, Fraction, Step]]:
+    """Each step, setup and cleanup, with the path and the value of its speed."""
+    found = []
+    for where, step in phase.all_steps.items():
+        parts = [str(part + 1) if isinstance(part, int) else part for part in where]
+        path = ".".join([phase.name, *parts, "speed"])
+        found.append((path, step.speed if where else phase.speed, step))
+    return found
+
+
+def _busyness(model: Model, name: str, tallies: Tallies) -> float:
+    """The share of a resource's time, or of a phase's sound time, that is spent on work."""
+    busy = tallies[f"{name}.busy_time"].sum()
+    if name in model.resources:
+        return float(busy / (tallies[f"{name}.unit_time"].sum() or math.inf))
+    if model.phases_by_name[name].is_delay:
+        return 0.0
+    sound = tallies[f"{name}.channel_time"].sum() - tallies[f"{name}.down_time"].sum()
+    return float((busy + tallies[f"{name}.setup_time"].sum()) / (sound or math.inf))

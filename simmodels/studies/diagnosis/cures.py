@@ -1,0 +1,91 @@
+"""Names what limits a phase where jobs pile up, from the tallies of a run in which they do."""
+
+import math
+from collections.abc import Iterator
+
+from simmodels.measure.tallies import Tallies
+from simmodels.model.flow.capacity import holding_phases
+from simmodels.model.flow.stability import blocking_group
+from simmodels.model.line.amounts import most
+from simmodels.model.line.phase import Phase
+from simmodels.model.model import Model
+
+_FULLY_USED = 0.9
+_NOTABLE = 0.05  # of a channel's time
+_FEW_LOTS = 2  # a stock with no more than this is as good as empty
+_MOST_CURES = 3
+
+
+def cures(model: Model, k: int, tallies: Tallies) -> list[str]:
+    """What would let phase k take more jobs, such as "add units of berth"."""
+    group = blocking_group(model, k)
+    # Units that jobs hold come back only as fast as the phases on their way let them.
+    taken = [(each, name) for each in group for name in model.phases[each].pools("takes")]
+    for each, name in taken:
+        if name in model.resources and _is_waited_for(name, tallies):
+            group |= holding_phases(model, each, name)
+    phases = [model.phases[each] for each in sorted(group)]
+    found = [cure for phase in phases for cure in _for_stocks(model, phase, tallies)]
+    found += (cure for phase in phases for cure in _for_channels(phase, tallies))
+    # More units to hold would only let more jobs wait for a limit that was found above.
+    verbs = ("needs",) if found else ("needs", "takes")
+    asked = {name for phase in phases for name in phase.pools(*verbs)}
+    use = {
+        name: _ratio(tallies, name, "busy_time", "unit_time")
+        for name in model.resources
+        if name in asked and _is_waited_for(name, tallies)
+    }
+    short = [name for name, share in use.items() if share >= _FULLY_USED]
+    needed = [name for name in short if any(name in phase.pools("needs") for phase in phases)]
+    if use and not (short or found):
+        short = [max(use, key=use.__getitem__)]
+    found = [f"add units of {name}" for name in needed or short] + found
+    return list(dict.fromkeys(found))[:_MOST_CURES] or [
+        "add channels or waiting room from there on"
+    ]
+
+
+def _for_stocks(model: Model, phase: Phase, tallies: Tallies) -> Iterator[str]:
+    jobs = phase.batch.size if phase.batch else 1
+    for verb, name, amount in (a for step in phase.all_steps.values() for a in step.amounts()):
+        if name not in model.stocks or _own_share(phase, tallies) >= 0.99:
+            continue
+        duration = tallies["duration"].sum()
+        level = tallies[f"{name}.level_time"].sum() / duration
+        is_often_empty = tallies[f"{name}.empty_time"].sum() >= _NOTABLE * duration
+        few = _FEW_LOTS * jobs * most(amount)
+        if verb == "takes" and (level < few or is_often_empty):
+            yield f"feed the stock {name} faster"
+        if verb == "gives" and model.stocks[name].capacity - level < few and not is_often_empty:
+            yield f"take from the stock {name} faster"
+
+
+def _for_channels(phase: Phase, tallies: Tallies) -> Iterator[str]:
+    name = phase.name
+    if _own_share(phase, tallies) < _FULLY_USED:
+        return
+    crews = dict.fromkeys(crew for cause in phase.causes for crew in cause.needs)
+    if crews and _ratio(tallies, name, "repair_wait_time", "channel_time") >= _NOTABLE:
+        yield from (f"add units of {crew}" for crew in crews if _is_waited_for(crew, tallies))
+    if _ratio(tallies, name, "setup_time", "channel_time") >= _NOTABLE:
+        chores = "changeovers fewer or shorter" if phase.setup else "cleanups shorter"
+        yield f"make the {chores} at {name}"
+    if phase.batch:
+        yield f"make the batches at {name} larger"
+    yield f"add channels at {name}"
+
+
+def _own_share(phase: Phase, tallies: Tallies) -> float:
+    """The share of its channels' time in which a phase waits for nothing outside itself."""
+    if phase.is_delay:
+        return 0.0
+    states = ("busy_time", "setup_time", "down_time")
+    return sum(_ratio(tallies, phase.name, state, "channel_time") for state in states)
+
+
+def _is_waited_for(resource: str, tallies: Tallies) -> bool:
+    return bool(tallies[f"{resource}.queue_time"].any())
+
+
+def _ratio(tallies: Tallies, owner: str, part: str, whole: str) -> float:
+    return float(tallies[f"{owner}.{part}"].sum() / (tallies[f"{owner}.{whole}"].sum() or math.inf))
