@@ -28,13 +28,13 @@ def endless(model: Model) -> Model | None:
     Arrivals that last the run lose their end. Any that stop earlier bring only one job.
     """
     unending = _with_endless_arrivals(model)
-    return unending and _with_lasting_stocks(unending)
+    return unending and _with_lasting_stocks(unending, _stocks_that_last(model))
 
 
 def _with_endless_arrivals(model: Model) -> Model | None:
-    if all(source.is_endless for source in model.streams):
-        return model
     lasting = [_lasts_the_run(model, index) for index in range(len(model.streams))]
+    if all(lasting) and all(source.is_endless for source in model.streams):
+        return model
     if not any(lasting):
         return None
     typed = entry(model.document.tree, "arrivals")
@@ -46,21 +46,32 @@ def _with_endless_arrivals(model: Model) -> Model | None:
     return _with_sections(model, arrivals=sources)
 
 
-def _with_lasting_stocks(model: Model) -> Model:
-    """The model in which a stock that nothing keeps feeding, or emptying, holds up no job.
+def _stocks_that_last(model: Model) -> set[str]:
+    """The stocks that are expected to be neither empty nor full before the run ends."""
+    pairs = list(zip(flows(model), expected_size(model).jobs_by_stream, strict=True))
+    found = set()
+    for name, stock in model.stocks.items():
+        gain = sum(jobs * (f.amount("gives", name) - f.amount("takes", name)) for f, jobs in pairs)
+        if 0 <= stock.start + gain <= stock.capacity:
+            found.add(name)
+    return found
 
-    Such a stock is meant for one run. If it does not last that run, jobs are stranded.
+
+def _with_lasting_stocks(model: Model, names: set[str]) -> Model:
+    """The model in which these stocks hold up no job, if nothing keeps feeding or emptying them.
+
+    Such a stock is meant for one run, so it is no fault that it would not last a longer one.
     """
-    if model.processes:
+    if model.processes or not names:
         return model
     net = network(model)
     running = [p for k, p in enumerate(model.phases) if any(s.is_endless for s in net.visitors(k))]
     given, taken = ({n for p in running for n in p.pools(verb)} for verb in ("gives", "takes"))
     changes = {}
     for name, stock in model.stocks.items():
-        if name in taken - given:
+        if name in names & (taken - given):
             changes[name] = {"start": str(limits.LEVEL)}
-        elif name in given - taken and stock.capacity < math.inf:
+        elif name in names & (given - taken) and stock.capacity < math.inf:
             changes[name] = {"start": str(stock.start)}
     if not changes:
         return model
@@ -128,6 +139,8 @@ def _horizon(model: Model) -> float:
 
 def _lasts_the_run(model: Model, index: int) -> bool:
     source = model.streams[index]
+    if _uses_up_its_stock(model, index):
+        return False
     if source.is_endless:
         return True
     if not (model.run.duration or model.run.jobs):
@@ -144,6 +157,14 @@ def _lasts_the_run(model: Model, index: int) -> bool:
         rate = source.mean_rate * float(model.demand)
         return rate * (horizon - float(source.first or 0)) <= source.most_jobs
     return expected_size(model).jobs_by_stream[index] < source.most_jobs
+
+
+def _uses_up_its_stock(model: Model, index: int) -> bool:
+    """Whether saturated arrivals end within the run, at a stock that nothing feeds or empties."""
+    flow = flows(model)[index]
+    bounds = (flow.by_stock.get(gate, (0, math.inf)) for gate in flow.gates)
+    ends = [at_once for at_once, rate in bounds if not rate and not model.processes]
+    return bool(ends) and expected_size(model).jobs_by_stream[index] >= min(ends)
 
 
 def _without_end(model: Model, source: Arrivals, typed: dict[str, Any]) -> dict[str, Any]:

@@ -210,12 +210,31 @@ def _can_pile_up(model: Model, k: int) -> bool:
     phase = model.phases[k]
     net = network(model)
     sources = [source for source in net.visitors(k) if source.is_endless and not source.population]
-    if not sources:
+    if not sources or any(_holds_units_at(model, k, name) for name in model.resources):
         return False
     if phase.is_delay and (net.can_block(k) or holds_jobs_on_channels(model, k)):
         return not model.is_saturated(k) or bool(phase.work[0].takes)
     stays = any(not phase.patience_for(source.type) for source in sources)
     return stays and model.places(k) == UNLIMITED and (not phase.is_delay or phase.asks_for_units)
+
+
+def _holds_units_at(model: Model, k: int, name: str) -> bool:
+    """Whether every job comes to phase k with a unit of a resource, which limits their number."""
+    if model.processes or any(phase.makes_copies for phase in model.phases):
+        return False
+    net = network(model)
+    givers = {each for each, phase in enumerate(model.phases) if name in phase.pools("gives")}
+
+    def onward_without(each: int) -> set[int]:
+        amounts = (step.takes.get(name, 0) for step in model.phases[each].work)
+        takes = any(isinstance(amount, int) and amount for amount in amounts)
+        return set() if takes else net.targets[each]
+
+    starts = set(net.entries).union(*(net.targets[each] for each in givers))
+    # Unlimited channels can hold any number of jobs that have given their units back.
+    if k in givers and model.phases[k].is_delay:
+        return False
+    return k not in reach(starts, onward_without)
 
 
 def _is_proven_stable(model: Model, k: int) -> bool:

@@ -67,6 +67,8 @@ def _for_channels(phase: Phase, tallies: Tallies) -> Iterator[str]:
     crews = dict.fromkeys(crew for cause in phase.causes for crew in cause.needs)
     if crews and _ratio(tallies, name, "repair_wait_time", "channel_time") >= _NOTABLE:
         yield from (f"add units of {crew}" for crew in crews if _is_waited_for(crew, tallies))
+        if any(_ratio(tallies, crew, "busy_time", "unit_time") >= _FULLY_USED for crew in crews):
+            return  # more channels would only wait for the same crew
     if _ratio(tallies, name, "setup_time", "channel_time") >= _NOTABLE:
         chores = "changeovers fewer or shorter" if phase.setup else "cleanups shorter"
         yield f"make the {chores} at {name}"

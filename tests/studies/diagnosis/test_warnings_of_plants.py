@@ -175,4 +175,26 @@ def test_units_that_the_shifts_never_use_cannot_be_varied():
     model = plant(at(0), delay(1, needs={"crew": 1}), resources={"crew": crew})
     assert "1 of its 2 units" in warnings(model)["shifts"]
     with pytest.raises(simmodels.ModelError, match="Write 'all'"):
-        simmodels.sweep(model, {"resources.crew": [1, 2]})
+        simmodels.sweep(model, {"resources.crew.units": [1, 2]})
+
+
+def test_a_lot_that_a_stock_brings_to_an_end_is_no_overload():
+    phases = {"service": 0.1, "takes": {"s": 1}}, {"service": 1}
+    model = plant({"saturated": True}, *phases, stocks={"s": {"start": 500}}, run=RUN)
+    assert list(warnings(model)) == ["stranded"]
+
+
+def test_cards_limit_the_queue_however_long_it_takes_to_fill():
+    phases = {"service": 0.9, "takes": {"card": 1}}, {"service": 1}
+    assert not warnings(plant({"saturated": True}, *phases, resources={"card": 500}, run=RUN))
+
+
+@pytest.mark.parametrize(
+    ("path", "values", "served"),
+    [("demand", ["100%", "200%"], [60, 120]), ("stocks.s.capacity", [10, 20], [10, 20])],
+)
+def test_sweeps_of_demand_and_of_room_in_a_stock(path, values, served):
+    arrivals = {"interval": 1, "first": 0.25}
+    model = plant(arrivals, delay(0.1, gives={"s": 1}), stocks={"s": {"start": 0}}, run=RUN)
+    designs = simmodels.sweep(model, {path: values}).designs
+    assert [design["served"].mean for design in designs] == served
