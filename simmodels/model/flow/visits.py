@@ -68,7 +68,7 @@ def _onward(model: Model, index: int, state: _State) -> list[tuple[_State, float
     phase = model.phases[k]
     pieces = phase.split.into if phase.split else 1
     leaving = pieces / (phase.batch.size if phase.batch and phase.batch.combine else 1)
-    found = []
+    found: list[tuple[_State, float]] = []
     for channel in phase.distinct_channels:
         route = net.route(k, model.arrivals[index].type, channel)
         branches = len(route.targets) if route.to_all else 1
