@@ -25,7 +25,7 @@ _NEARLY = 0.05  # of the run
 def endless(model: Model) -> Model | None:
     """The model with its arrivals going on for ever; None if all stop before the run does.
 
-    Arrivals that last the run lose their end. Any that stop earlier bring only one job.
+    Arrivals that last the run lose their end. Any that stop earlier bring next to no jobs.
     """
     unending = _with_endless_arrivals(model)
     return unending and _with_lasting_stocks(unending, _stocks_that_last(model))
@@ -40,10 +40,23 @@ def _with_endless_arrivals(model: Model) -> Model | None:
     typed = entry(model.document.tree, "arrivals")
     sections = typed if isinstance(typed, list) else [typed]
     sources = [
-        _without_end(model, source, keys) if lasts else with_keywords(keys) | {"count": "1"}
-        for source, keys, lasts in zip(model.streams, sections, lasting, strict=True)
+        _without_end(model, source, keys) if lasts else _cut_short(model, index, keys)
+        for index, (source, keys, lasts) in enumerate(
+            zip(model.streams, sections, lasting, strict=True)
+        )
     ]
     return _with_sections(model, arrivals=sources)
+
+
+def _cut_short(model: Model, index: int, typed: dict[str, Any]) -> dict[str, Any]:
+    """The keys of arrivals that stop early, changed so that they bring as few jobs as will do."""
+    source = model.streams[index]
+    flow = flows(model)[index]
+    if not source.is_endless and any(flow.amount("gives", name) for name in model.stocks):
+        return typed  # what they bring may go round for ever
+    # A model is refused if it has too few jobs for its batches.
+    fewest = math.prod(phase.batch.fewest for phase in model.phases if phase.batch)
+    return with_keywords(typed) | {"count": str(min(fewest, source.count or limits.BATCH))}
 
 
 def _stocks_that_last(model: Model) -> set[str]:

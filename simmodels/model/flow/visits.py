@@ -53,7 +53,8 @@ def _in_pieces(model: Model, index: int) -> Passage | None:
     for to, origin, amount in moves:
         stay[to, origin] -= amount * (1 - _LEAK)
     counts = np.linalg.solve(stay, np.eye(len(states))[0])
-    if counts.min() < -_LEAK:
+    only_leaks = counts.max() > 0.01 / _LEAK and net.last_trap(index) is None
+    if counts.min() < -_LEAK or only_leaks:
         return None
     totals = np.bincount([k for k, _ in states], counts, minlength=net.exit + 1).tolist()
     return Passage(totals[:-1], totals[-1] or 1.0)
