@@ -63,7 +63,7 @@ class Meter:
         for name, resource in model.resources.items():
             of_pools.derive(Totals(found, f"{name}."), resource.units)
 
-        # Every run of a model has the same rows, whatever happened in it.
+        # Every run of a model has the rows of its metrics, whatever happened in it.
         metrics = catalog(model).values()
         needed = {metric.tally for metric in metrics if metric.is_tallied}
         needed |= {metric.per for metric in metrics if metric.is_tallied and metric.per}

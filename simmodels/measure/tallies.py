@@ -34,7 +34,7 @@ class Tallies:
         """Puts together the tallies of successive replications of one model."""
         parts = iter(parts)
         first = next(parts)
-        values = [first.values]
+        values = [(first.names, first.values)]
         histograms = first.histograms
         trace = first.trace
         periods = [first.periods]
@@ -43,13 +43,13 @@ class Tallies:
                 first = first if first.deadlock else part
                 continue
             periods.append(part.periods)
-            values.append(part.values)
+            values.append((part.names, part.values))
             histograms = {name: own + part.histograms[name] for name, own in histograms.items()}
             trace = trace + part.trace if trace and part.trace else trace
         if first.deadlock:
             return first
         by_period = cls.join(filter(None, periods)) if first.periods else None
-        return cls(first.names, np.hstack(values), histograms, first.tick, trace, by_period)
+        return cls(*_side_by_side(values), histograms, first.tick, trace, by_period)
 
     @classmethod
     def of_deadlock(cls, message: str) -> "Tallies":
@@ -65,3 +65,16 @@ class Tallies:
     def first(self, count: int) -> "Tallies":
         """The tallies of the first replications, without histograms, which cannot be split."""
         return Tallies(self.names, self.values[:, :count], {}, self.tick)
+
+
+def _side_by_side(parts: list[tuple[dict[str, int], Floats]]) -> tuple[dict[str, int], Floats]:
+    """Joins tables by the names of their rows. What never happened in a part is 0 there."""
+    names = parts[0][0]
+    if all(own == names for own, _ in parts):
+        return names, np.hstack([values for _, values in parts])
+    names = {name: row for row, name in enumerate(sorted({n for own, _ in parts for n in own}))}
+    widened = []
+    for own, values in parts:
+        widened.append(np.zeros((len(names), values.shape[1])))
+        widened[-1][[names[name] for name in own]] = values[list(own.values())]
+    return names, np.hstack(widened)

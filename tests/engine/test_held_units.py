@@ -5,6 +5,10 @@ from lines import exponential
 from plants import Outcome, at, delay, plant
 
 import simmodels
+from simmodels.engine import run as engine
+from simmodels.measure.meter import Meter
+from simmodels.measure.tallies import Tallies
+from simmodels.workload.plan import Plan
 
 SATURATED = {"saturated": True}
 
@@ -142,3 +146,18 @@ def test_a_process_puts_into_a_stock():
 
     line = plant(at(0), {"service": 1, "takes": {"bolts": 2}}, stocks={"bolts": {}})
     assert Outcome(line, processes=[deliver]).times("left") == [5]
+
+
+def test_replications_are_joined_whatever_happened_in_each():
+    work = {"service": 1, "gives": {"bolts": 1}}
+    run = {"duration": 2, "replications": 8}
+    plan = Plan(simmodels.load(plant({"rate": 0.7}, work, run=run, stocks={"bolts": {}})))
+    parts = []
+    for number in range(8):
+        meter = Meter(plan, range(number, number + 1))
+        for block in engine.run(plan, range(number, number + 1)):
+            meter.fold(block)
+        parts.append(meter.tallies())
+    joined = Tallies.join(parts)
+    assert set(joined["served"]) == {0, 1}
+    assert list(joined["bolts.gifts"]) == list(joined["served"])

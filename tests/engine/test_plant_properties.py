@@ -1,5 +1,6 @@
 """What must hold for any mixture of units, steps and groups with the other features."""
 
+import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from itertools import pairwise
@@ -176,8 +177,8 @@ def check_ending(seed):
     try:
         found, _ = measured(Plan(lot))
     except simmodels.Deadlock as error:
-        # Jobs that are requeued may go round for ever, which only the lack of progress shows.
-        assert str(error).startswith("Deadlock") or "requeue" in str(typed)
+        # Jobs that can lose their channels may go round for ever, which only time shows.
+        assert str(error).startswith("Deadlock") or re.search("requeue|preempt", str(typed))
         return
     # Far later, nothing more has happened.
     later, _ = measured(Plan(simmodels.load(lot, {"run.duration": found["duration"] + 150})))

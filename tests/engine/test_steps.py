@@ -113,3 +113,15 @@ def test_a_repair_waits_for_its_crew_to_come_back():
     stops = {"uptime": in_order(2, 99), "repair": 3, "needs": {"fitter": 1}}
     found = Outcome(plant(at(0), {"service": 4, "breakdowns": stops}, resources={"fitter": fitter}))
     assert found["duration", "a.repair_wait_time"] == (13, 6)
+
+
+def test_a_saturated_mix_has_its_setups():
+    arrivals = SATURATED | {"type": in_order("x", "y")}
+    found = Outcome(plant(arrivals, {"service": 3, "setup": 1}, run={"duration": 19}))
+    assert found["served", "a.setups"] == (5, 4)
+
+
+def test_maintenance_that_falls_due_between_two_steps_waits_for_the_job():
+    stops = {"uptime": 2, "repair": 1, "job": "finish"}
+    work = {"steps": [{"service": 2}, {"service": 2}], "breakdowns": stops}
+    assert Outcome(plant(at(0, 0), work)).times("left") == [4, 9]

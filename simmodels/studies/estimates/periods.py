@@ -18,7 +18,15 @@ from simmodels.studies.estimates.summary import Summary
 from simmodels.text.documents import from_python
 from simmodels.workload.plan import Plan
 
-_OF_THE_LINE = ("arrived", "served", "lost", "abandoned", "time_in_system_mean", "in_system_mean")
+_OF_THE_LINE = (
+    "arrived",
+    "served",
+    "lost",
+    "abandoned",
+    "scrapped",
+    "time_in_system_mean",
+    "in_system_mean",
+)
 _OF_A_PHASE = (
     "wait_mean",
     "on_time_share",
@@ -72,6 +80,8 @@ def _metrics_by_day(model: Model) -> Catalog:
     """The metrics that periods show, with each count divided by its days."""
     known = catalog(model)
     names = [*_OF_THE_LINE, *(f"{p.name}.{name}" for p in model.phases for name in _OF_A_PHASE)]
+    names += (f"{name}.busy_share" for name in model.resources)
+    names += (f"{name}.level_mean" for name in model.stocks)
     return {
         name: replace(known[name], per=_DAYS) if known[name].kind is Kind.COUNT else known[name]
         for name in names
