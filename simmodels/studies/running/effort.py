@@ -42,5 +42,11 @@ def most_visits(model: Model) -> float:
 
 def side_visits(model: Model) -> float:
     """The limit of an experiment beside the run: about a second, or a few times the run."""
-    least = _SIDE_VISITS_IN_SIMPY if model.features else _SIDE_VISITS
+    least = _SIDE_VISITS_IN_SIMPY / _work_of_a_visit(model) if model.features else _SIDE_VISITS
     return max(least, _SIDE_RUNS * visits(model, model.run.replications))
+
+
+def _work_of_a_visit(model: Model) -> float:
+    """As a multiple of a plain visit's. A step that deals in units is about twice the work."""
+    steps = [step for phase in model.phases for step in phase.all_steps.values()]
+    return sum(2 if any(step.amounts()) else 1 for step in steps) / len(model.phases)
