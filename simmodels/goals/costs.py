@@ -58,7 +58,7 @@ def _read_item(model: Model, name: str, typed: str, life: float | None) -> Item:
     if kind in (Kind.COST, Kind.COST_RATE):
         raise ValueError("a cost cannot have a price; price what it is made of")
     if kind is Kind.COUNT and has_rate:
-        raise ValueError("this counts jobs, so it takes a plain price for each, such as 50")
+        raise ValueError("this is a count, so it takes a plain price for each, such as 50")
     if kind in (Kind.TIME, Kind.LEVEL) and model.time_unit and not has_rate:
         raise ValueError(f"say for how long the price is, as in {typed}/h")
     if term.metric is None and term.setting_in(model) == math.inf:

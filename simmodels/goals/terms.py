@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from simmodels.errors import ModelError, quote
 from simmodels.measure.metrics.catalog import catalog, find_metric
 from simmodels.measure.metrics.metric import Kind, Metric
+from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
-from simmodels.model.paths import locate, setting_value
+from simmodels.model.paths import is_share, locate, setting_value
 from simmodels.text.documents import Location
 from simmodels.text.quantities import is_rate, last_unit, read_number, read_rate, read_time
 
-_COUNTS = (("channels",), ("queue",), ("population",))
+COUNTED_KEYS = ("channels", "queue", "population", "units", "start", "capacity", "size", "into")
+_OTHER_PLAIN_NUMBERS = ("speed", "demand", "priority", "count", "batch")
 CURRENCY_SIGNS = "$€£₽¥"
 
 
@@ -40,8 +42,7 @@ class Term:
                 raise ValueError("is ambiguous; write " + " or ".join(f"{text}/{u}" for u in units))
         if kind in (Kind.RATE, Kind.COST_RATE) or (kind is None and is_rate(text)):
             return float(read_rate(text, model.time_unit))
-        counted = self.location[-1:] in _COUNTS or self.location[:1] == ("resources",)
-        if kind is Kind.TIME or (kind is None and not counted):
+        if kind is Kind.TIME or (kind is None and not _is_plain_number(self.location)):
             return float(read_time(text, model.time_unit))
         if last_unit(text):
             raise ValueError(f"{self.name} is not a time or a rate; remove the unit")
@@ -49,6 +50,14 @@ class Term:
         if kind is Kind.SHARE and amount > 1 and "%" not in text:
             raise ValueError(f"{self.name} is a share; write {text}% or a number up to 1")
         return float(amount)
+
+
+def _is_plain_number(location: Location) -> bool:
+    """Whether the setting at a location has no unit of time."""
+    section, key = ("", *location)[-2:]
+    if key in (*COUNTED_KEYS, *_OTHER_PLAIN_NUMBERS) or (section, key) == ("batch", "min"):
+        return True
+    return section in VERBS or is_share(location)
 
 
 def price_unit(model: Model) -> str | None:

@@ -16,7 +16,7 @@ from simmodels.loading.network_checks import Findings
 from simmodels.loading.replay import with_replays
 from simmodels.model import fields
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, names_in, with_keywords
+from simmodels.model.paths import entry, names_in, pools_in, typed_at, with_keywords
 from simmodels.model.sections import Mistake, Scope, means_key, mistakes_in
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document
 from simmodels.text.quantities import read_unit
@@ -99,11 +99,7 @@ def scope_of(document: Document) -> Scope:
 
 
 def _all_names(tree: Any) -> list[tuple[Location, str]]:
-    found = names_in(tree)
-    for section in ("resources", "stocks"):
-        pools = entry(tree, section)
-        found += [((section, name), name) for name in (pools if isinstance(pools, dict) else ())]
-    return found
+    return names_in(tree) + pools_in(tree)
 
 
 def _check_names(tree: Any) -> Findings:
@@ -139,7 +135,11 @@ def _check_services(tree: Any) -> Findings:
 def _refusal(document: Document, mistakes: list[tuple[Location, str]]) -> ModelError:
     """The error that lists these mistakes and the document's own, in the order of the file."""
     file = str(document.file) if document.file else None
-    names = {location[:-1]: name for location, name in names_in(document.tree)}
+    names = {  # a stream with a mix of types has no name of its own
+        location[:-1]: name
+        for location, name in names_in(document.tree)
+        if isinstance(typed_at(document.tree, location), str)
+    }
     problems = list(document.problems)
     for location, message in mistakes[:_MOST_PROBLEMS]:
         steps = (names[location[:2]], *location[2:]) if names.get(location[:2]) else location

@@ -9,10 +9,11 @@ import numpy as np
 from simmodels.arrays import Floats, Integers
 from simmodels.errors import ModelError
 from simmodels.goals.requirements import Requirement
-from simmodels.goals.terms import Term
+from simmodels.goals.terms import COUNTED_KEYS, Term
 from simmodels.loading.designs import Grid, Settings, check_design_count
 from simmodels.model.model import Model
 from simmodels.model.paths import locate
+from simmodels.text.documents import Location
 from simmodels.text.quantities import is_unlimited
 
 _CELLS_AT_ONCE = 2_000_000
@@ -97,11 +98,20 @@ def _contributions(model: Model, grid: Grid, requirement: Requirement) -> list[F
             except (ValueError, ModelError):
                 return None
             table[axis] += weight * np.array(values)
-        elif term.metric or term.location[-1] not in ("channels", "queue"):
+        elif term.metric or not _is_fixed(term.location, locations):
             return None
         else:
             table[0] += weight * term.setting_in(model)
     return table
+
+
+def _is_fixed(count: Location, varied: list[Location]) -> bool:
+    """Whether a setting that is not varied itself is sure to be the same in every design."""
+    if count[-1] not in COUNTED_KEYS:
+        return False
+    # A number of channels or units may follow from these, and a section may be varied whole.
+    sources = [(*count[:2], key) for key in ("shifts", "by_channel")]
+    return not any(where[:3] in sources or count[: len(where)] == where for where in varied)
 
 
 def _amount(model: Model, term: Term, value: Any) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote
@@ -12,7 +11,8 @@ from simmodels.model import fields
 from simmodels.model.distributions import spell_out
 from simmodels.model.line.schedules import time_in_path
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, is_time_of_change, list_index, locate
+from simmodels.model.paths import entry, is_share, is_time_of_change, list_index, locate, typed_at
+from simmodels.model.short_forms import is_short, main_key
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
 
 # Setting one key of a group takes the place of the others.
@@ -43,15 +43,19 @@ def load(
     problems = []
     for path, value in settings.items():
         try:
-            changes.append(_as_in_file(document, locate(document, path)))
-            tree = _put(tree, changes[-1], read_value(value), _spellings(path))
+            location = _as_in_file(document, locate(document, path))
+            typed = read_value(value)
+            if main_key(location[:-1]) == location[-1] and not is_short(typed, str(location[-1])):
+                location = location[:-1]  # the value is the whole section
+            tree = _put(_in_long_form(tree, location), location, typed, _spellings(path))
+            changes.append(location)
         except ValueError as error:
             problems.append(Problem(str(error), setting=str(path)))
     if problems:
         raise ModelError(*problems)
     tree = _balance_shares(tree, changes)
     changed = replace(document, tree=tree, overridden=(*document.overridden, *changes))
-    unchanged = _unchanged(source, tree, changes) if isinstance(source, Model) else None
+    unchanged = _unchanged(source, changed, changes) if isinstance(source, Model) else None
     return build_model(changed, unchanged, must_end=must_end)
 
 
@@ -72,17 +76,20 @@ def _spellings(path: str) -> dict[str, str]:
     return {keyword(typed): typed for typed in (*steps, *tails)}
 
 
-def _child(node: Any, step: str | int) -> Any:
-    if not isinstance(node, list):
-        return entry(node, str(step))
-    index = list_index(step)
-    return node[index] if index is not None and 0 <= index < len(node) else None
+def _in_long_form(tree: Any, location: Location) -> Any:
+    """Writes out the short form that a location points into, such as `batch: 10`."""
+    for section in (location[:end] for end in range(len(location))):
+        key = main_key(section)
+        typed = typed_at(tree, section)
+        if key and typed and is_short(typed, key):
+            return _put(tree, section, {key: typed}, {})
+    return tree
 
 
 def _as_in_file(document: Document, location: Location) -> Location:
     """Spells a time of change as the file does: `from.8h` and `from.8:00` find its `8 h`."""
     if is_time_of_change(location):
-        changes = reduce(_child, location[:-1], document.tree)
+        changes = typed_at(document.tree, location[:-1])
         unit = scope_of(document).time_unit
         for typed in changes if isinstance(changes, dict) else ():
             with suppress(ValueError):  # it is reported when the model is read
@@ -92,12 +99,12 @@ def _as_in_file(document: Document, location: Location) -> Location:
 
 
 def _balance_shares(tree: Any, changes: list[Location]) -> Any:
-    """Divides what is left of a route among the shares not set, in their old proportions."""
-    for route in dict.fromkeys(where[:-1] for where in changes if where[-2:-1] == ("next",)):
-        typed = reduce(_child, route, tree)
+    """Divides what is left of a route or a mix among the shares not set, in proportion."""
+    for whole in dict.fromkeys(where[:-1] for where in changes if is_share(where)):
+        typed = typed_at(tree, whole)
         with suppress(ValueError):  # it is reported when the model is read
             entries = typed.items() if isinstance(typed, dict) else ()
-            shares = {(*route, keyword(name)): fields.number(share) for name, share in entries}
+            shares = {(*whole, keyword(name)): fields.number(share) for name, share in entries}
             others = {where: share for where, share in shares.items() if where not in changes}
             total = sum(others.values())
             left = 1 - (sum(shares.values()) - total)
@@ -129,20 +136,17 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
     return kept | {typed: _put(child, rest, value, spellings)}
 
 
-def _unchanged(model: Model, tree: Any, changes: list[Location]) -> dict[str, Any]:
+def _unchanged(model: Model, changed: Document, changes: list[Location]) -> dict[str, Any]:
     """The sections that need no second reading. Reading is most of the cost of a design."""
     sections = {location[0] for location in changes}
-    if sections & {"arrivals", "phases"} and model.observed():
+    if sections & {"arrivals", "phases", "resources"} and model.observed():
         return {}  # a replayed column depends on the other columns, and on any shifts
-    if "time_unit" in sections or any(
-        location[-1] in ("name", "phases", "type", "arrivals", "resources", "stocks")
-        for location in changes
-    ):
-        return {}
+    if scope_of(changed) != scope_of(model.document):
+        return {}  # every section is read with the unit of time and the names
     read = {"arrivals": model.streams, "run": model.run}
     kept: dict[str, Any] = {key: read[key] for key in read.keys() - sections}
-    if all(isinstance(where[1], int) for where in changes if where[0] == "phases"):
-        touched = {where[1] for where in changes if where[0] == "phases"}
-        typed = entry(tree, "phases")
+    touched = {where[1] if where[1:] else None for where in changes if where[0] == "phases"}
+    if all(isinstance(k, int) for k in touched):
+        typed = entry(changed.tree, "phases")
         kept["phases"] = [typed[k] if k in touched else p for k, p in enumerate(model.phases)]
     return kept

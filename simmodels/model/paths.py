@@ -1,20 +1,24 @@
 """Paths such as `auxiliary.channels`: where they point, and the numbers found there."""
 
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from simmodels.errors import ModelError, quote, suggest
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import name_key
-from simmodels.model.line.mixes import typed_names
-from simmodels.model.line.pools import Resource
+from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.line.mixes import Mix, typed_names
+from simmodels.model.line.phase import Phase
 from simmodels.model.line.routes import Route
 from simmodels.model.line.schedules import Schedule, time_in_path
 from simmodels.model.model import Model
 from simmodels.model.sections import Section
+from simmodels.model.short_forms import is_key_of_the_time, main_key
 from simmodels.text.documents import Document, Location, keyword
 
 _KEYED_BY_METRIC = (("costs",), ("run", "precision"))
+_USUAL_KEYS = {"phases": "channels", "arrivals": "rate", "resources": "units", "stocks": "start"}
 
 
 def entry(section: Any, key: str) -> Any:
@@ -38,6 +42,19 @@ def list_index(step: str | int) -> int | None:
     return int(step) - 1 if step.isdecimal() else None
 
 
+def child(node: Any, step: str | int) -> Any:
+    """One entry or item of a tree as typed; None if it is not there."""
+    if not isinstance(node, list):
+        return entry(node, str(step))
+    index = list_index(step)
+    return node[index] if index is not None and 0 <= index < len(node) else None
+
+
+def typed_at(tree: Any, location: Location) -> Any:
+    """What was typed at a location; None if nothing was."""
+    return reduce(child, location, tree)
+
+
 def names_in(tree: Any) -> list[tuple[Location, str]]:
     """Lists the location and the name of each phase and type in a tree as typed."""
     found: list[tuple[Location, Any]] = []
@@ -55,38 +72,128 @@ def names_in(tree: Any) -> list[tuple[Location, str]]:
     ]
 
 
+def pools_in(tree: Any) -> list[tuple[Location, str]]:
+    """Lists the location and the name of each resource and stock in a tree as typed."""
+    found: list[tuple[Location, str]] = []
+    for section in ("resources", "stocks"):
+        if isinstance(pools := entry(tree, section), dict):
+            found += [((section, keyword(name)), name) for name in pools]
+    return found
+
+
 def locate(document: Document, path: str) -> Location:
-    """Finds the location in the document's tree that a path points to, or raises ModelError."""
+    """Finds the location in the document's tree that a path points to, or raises ModelError.
+
+    All paths to one setting give the same location, which is that of the long form.
+    """
     if not isinstance(path, str) or not all(steps := [s.strip() for s in path.split(".")]):
         raise ModelError(f"{quote(path)} is not a path; write one such as auxiliary.channels")
-    named = names_in(document.tree)
-    owners = {name_key(name): location[:-1] for location, name in named}
-    if keyword(steps[0]) in ("phases", "arrivals") and name_key("".join(steps[1:2])) in owners:
+    location: Location = ()
+    for word in _from_the_top(document.tree, steps):
+        location = _one_step_on(document.tree, location, word)
+    key = main_key(location)
+    return (*location, key) if key else location
+
+
+def _from_the_top(tree: Any, steps: list[str]) -> Location:
+    """Replaces the name that a path begins with by the place of its owner."""
+    named = [*((location[:-1], name) for location, name in names_in(tree)), *pools_in(tree)]
+    owners = {name_key(name): location for location, name in named}
+    owner = owners.get(name_key("".join(steps[1:2])))
+    if owner and owner[0] == keyword(steps[0]):  # as in phases.main.queue
         steps = steps[1:]
+        if owner[0] in ("resources", "stocks") and not steps[1:]:
+            return owner
+    else:
+        owner = owners.get(name_key(steps[0]))
+        if owner and owner[0] == "resources" and keyword(steps[0]) == "phases":
+            owner = None  # such a resource is resources.phases
     words = tuple(map(keyword, steps))
     if is_time_of_change(words[:-1]) and words[-2].isdecimal():  # as in shifts.from.7.5 h
         words = (*words[:-2], ".".join(words[-2:]))
-    owner = owners.get(name_key(steps[0]))
     if owner and words[1:]:
+        is_shared = owner[0] == "arrivals" and len(_types_of(tree, owner)) > 1
+        if is_shared and words[1] != "type":
+            raise ModelError(_about_a_shared_stream(owner, steps))
         return (*owner, *words[1:])
     for section in _KEYED_BY_METRIC:
         if words[: len(section)] == section != words:
             return (*section, ".".join(words[len(section) :]))
-    arrivals = entry(document.tree, "arrivals")
-    if words[0] == "arrivals" and isinstance(arrivals, list) and len(arrivals) == 1 and words[1:]:
-        keys = words[2:] if words[1].isdecimal() else words[1:]
-        return ("arrivals", 0, *keys)
+    if words[:2] == ("arrivals", "type") and words[2:]:  # a share finds its own stream
+        stream = owners.get(name_key(steps[2]))
+        if stream and stream[0] == "arrivals":
+            return (*stream, *words[1:])
     if words[0] in Model.known_keys():
         return words
     if owner:
-        raise ModelError(f"{quote(path)} needs a setting after it, such as {path}.channels")
+        example = f"{steps[0]}.{_USUAL_KEYS[str(owner[0])]}"
+        raise ModelError(f"{quote(steps[0])} needs a setting after it, such as {example}")
     known = [name for _, name in named] + Model.known_keys()
     raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
+
+
+def _types_of(tree: Any, stream: Location) -> list[str]:
+    return typed_names(typed_at(tree, (*stream, "type")))
+
+
+def _about_a_shared_stream(stream: Location, steps: list[str]) -> str:
+    place = [str(step + 1) if isinstance(step, int) else step for step in stream]
+    return (
+        f"{steps[0]} shares its arrivals with other types; write {'.'.join(place + steps[1:])} "
+        f"for all of them, or arrivals.type.{steps[0]} for its share"
+    )
+
+
+def _one_step_on(tree: Any, location: Location, word: str | int) -> Location:
+    """Adds a word to a location, with whatever a path may leave out before it."""
+    if isinstance(word, int):
+        return (*location, word)
+    node = typed_at(tree, location)
+    if location[:1] == ("phases",) and location[2:] in ((), ("steps",)):
+        phase = typed_at(tree, location[:2])
+        is_own_key = not location[2:] and _is_key_of(phase, word)
+        names = _step_names(phase)
+        if word in names and not is_own_key:
+            return (*location[:2], "steps", names.index(word))
+    if main_key(location) == "service" and is_key_of_the_time(node, word):
+        return (*location, "service", word)
+    is_one_or_more = location == ("arrivals",) or _is_breakdowns(location)
+    index = list_index(word)
+    if isinstance(node, list) and index is not None:
+        return (*location, index)
+    if isinstance(node, list) and is_one_or_more and len(node) == 1:
+        return (*location, 0, word)
+    if isinstance(node, dict) and is_one_or_more and index is not None:
+        if index:
+            raise ModelError(f"{location[-1]} has only one entry; leave out the number {word}")
+        return location
+    return (*location, word)
+
+
+def _is_key_of(phase: Any, word: str) -> bool:
+    """Whether a word means the phase's own key, and not a step of that name."""
+    is_unused_chore = word in ("setup", "cleanup") and entry(phase, word) is None
+    return word in Phase.known_keys() and not is_unused_chore
+
+
+def _step_names(phase: Any) -> list[str]:
+    steps = entry(phase, "steps")
+    names = (entry(step, "name") for step in (steps if isinstance(steps, list) else ()))
+    return [keyword(name) if isinstance(name, str) else "" for name in names]
+
+
+def _is_breakdowns(location: Location) -> bool:
+    return len(location) > 2 and location[-1] == "breakdowns"
 
 
 def is_time_of_change(location: Location) -> bool:
     """Whether a location is one of the times under `from:` in a schedule."""
     return location[-3:-1] in (("shifts", "from"), ("rate", "from"))
+
+
+def is_share(location: Location) -> bool:
+    """Whether a location is one share of a route, or of a mix of types."""
+    return (location[0], *location[-2:-1]) in (("phases", "next"), ("arrivals", "type"))
 
 
 def setting_value(model: Model, location: Location) -> float | None:
@@ -96,8 +203,6 @@ def setting_value(model: Model, location: Location) -> float | None:
         value = _part(value, step)
     if isinstance(value, Schedule) and is_time_of_change(location):
         value = dict(value.changes).get(time_in_path(str(location[-1]), model.time_unit))
-    if isinstance(value, Resource):
-        return value.units
     if isinstance(value, Distribution):
         return value.expected
     is_number = isinstance(value, int | float | Fraction) and not isinstance(value, bool)
@@ -105,6 +210,8 @@ def setting_value(model: Model, location: Location) -> float | None:
 
 
 def _part(whole: Any, step: str | int) -> Any:
+    if isinstance(whole, Mix):
+        return entry(dict(zip(whole.names, whole.shares, strict=True)), str(step))
     if isinstance(whole, tuple):
         index = list_index(step)
         if index is None:
@@ -118,5 +225,7 @@ def _part(whole: Any, step: str | int) -> Any:
         return whole.expected
     if isinstance(whole, Model) and step == "arrivals":
         return whole.streams
+    if isinstance(whole, Arrivals) and step == "type":
+        return whole.mix
     known = isinstance(whole, Section) and step in type(whole).model_fields
     return getattr(whole, str(step)) if known else None

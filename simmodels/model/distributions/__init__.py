@@ -52,6 +52,11 @@ def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
     return {"dist": "uniform", "mean": mean, "spread": spread}
 
 
+def names_a_distribution(section: dict[str, Any]) -> bool:
+    """Whether a section as typed is a distribution, where it might be something else."""
+    return not {"dist", "rate"}.isdisjoint(map(keyword, section))
+
+
 def read_distribution(raw: Any, scope: Scope) -> Distribution:
     """Reads a distribution from a short form, a section with `dist:`, or a scipy.stats law."""
     if isinstance(raw, str):

@@ -7,14 +7,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from simmodels.model.distributions import AnyDistribution, read_distribution
+from simmodels.model.distributions import AnyDistribution, names_a_distribution, read_distribution
 from simmodels.model.distributions.at_speed import at_speed
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import Name, Priority, number, read_by
 from simmodels.model.line.amounts import Amount
 from simmodels.model.line.references import PoolName, ResourceName, TypeName
 from simmodels.model.sections import Mistake, Scope, Section
-from simmodels.text.documents import keyword
 
 VERBS = ("takes", "needs", "gives")
 _FASTEST_BARE_SPEED = 10
@@ -101,7 +100,7 @@ def _time_or(kind: type[Step]) -> Any:
     """Reads a step, for which its time alone may stand."""
 
     def read(raw: Any, scope: Scope) -> Step:
-        if isinstance(raw, dict) and not {"dist", "rate"} & set(map(keyword, raw)):
+        if isinstance(raw, dict) and not names_a_distribution(raw):
             return kind.model_validate(raw, context=scope)
         return kind.model_construct(service=read_distribution(raw, scope))
 

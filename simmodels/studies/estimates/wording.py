@@ -13,6 +13,7 @@ from simmodels.statistics.estimate import Interval
 from simmodels.text.quantities import SECONDS
 
 UNDEFINED = "-"
+_VERB_FORMS = {"takes": "taking", "needs": "needing", "gives": "giving"}
 
 
 def number(value: float, digits: int = 5) -> str:
@@ -103,14 +104,40 @@ def describe_design(settings: Mapping[str, Any]) -> str:
 
 
 def _describe_setting(path: str, value: Any) -> str:
-    owner, _, key = path.rpartition(".")
     count = write_value(value)
+    if isinstance(value, Mapping | list):
+        return f"{path} = {count}"
+    owner, _, key = _shortest_path(path).rpartition(".")
     ending = "" if value == 1 else "s"
-    if owner == "resources":
-        return f"{count} {key} unit{ending}"
+    place, _, verb = owner.rpartition(".")
+    if place and verb in _VERB_FORMS:
+        return f"{place} {_VERB_FORMS[verb]} {count} of {key}"
+    if owner == "arrivals.type":
+        return f"a share of {count} for {key}"
+    of_arrivals = owner == "arrivals"
     phrases = {
         "channels": f"{count} {owner} channel{ending}",
         "queue": f"{count} waiting place{ending} at {owner}",
-        "population": f"a population of {count}" + ("" if owner == "arrivals" else f" {owner}"),
+        "population": f"a population of {count}" + ("" if of_arrivals else f" {owner}"),
+        "units": f"{count} {owner} unit{ending}",
+        "start": f"{count} in {owner} at the start",
+        "capacity": f"a capacity of {count} for {owner}",
+        "batch": f"batches of {count} for {owner}",
+        "split": f"a split into {count} at {owner}",
+        "demand": f"a demand of {count}",
     }
-    return phrases.get(key, f"{path} = {count}")
+    is_part = place or owner == "costs"  # such as a price, or a share that goes to a phase
+    return phrases[key] if key in phrases and not is_part else f"{path} = {count}"
+
+
+def _shortest_path(path: str) -> str:
+    """The path as OWNER.KEY, where it can be written so."""
+    steps = path.split(".")
+    if steps[0] == "resources" and len(steps) == 2:
+        steps.append("units")
+    if steps[0] in ("phases", "arrivals", "resources", "stocks") and len(steps) > 2:
+        is_named = steps[1] not in ("type", "batch") and not steps[1].isdecimal()
+        steps = steps[1:] if is_named else steps
+    if steps[1:] in (["batch", "size"], ["split", "into"]):
+        steps.pop()
+    return ".".join(steps)
