@@ -7,6 +7,7 @@ from simmodels import limits
 from simmodels.goals.costs import check_entry, cost_items
 from simmodels.goals.terms import read_precision
 from simmodels.loading.group_checks import check_groups
+from simmodels.loading.holding_checks import check_holdings
 from simmodels.loading.network_checks import Findings, check_network
 from simmodels.loading.pool_checks import check_pools
 from simmodels.model.flow.size import clock_for, expected_size
@@ -17,6 +18,7 @@ def check_model(model: Model, *, has_size: bool = True) -> Findings:
     """Yields the mistakes in a model. One whose run never ends has no size to check."""
     mistakes = [*_check_ending(model), *check_network(model)]
     mistakes = mistakes or [*check_pools(model), *check_groups(model)]
+    mistakes = mistakes or list(check_holdings(model))
     yield from mistakes
     if has_size and not mistakes:
         yield from _check_size(model)

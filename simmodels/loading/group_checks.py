@@ -4,6 +4,7 @@ from simmodels.loading.network_checks import Findings
 from simmodels.model.flow.copies import copies
 from simmodels.model.flow.network import network
 from simmodels.model.model import Model
+from simmodels.text.documents import Location
 
 
 def check_groups(model: Model) -> Findings:
@@ -20,15 +21,21 @@ def _check_batch(model: Model, k: int) -> Findings:
     assert phase.batch
     fewest = phase.batch.fewest
     if phase.queue < fewest and not model.is_saturated(k):
-        message = f"has no room for a batch of {fewest} to form; give it at least {fewest} places"
+        message = f"has no room for a batch of {fewest} to form; make it at least {fewest}"
         yield ("phases", k, "queue"), message
     if any(each.makes_copies for each in model.phases):
         return
-    visitors = [source for source in network(model).visitors(k) if source.leads_its_stream]
-    jobs = sum(source.population or source.most_jobs for source in visitors)
-    if visitors and jobs < fewest and not any(source.is_mixed for source in model.arrivals):
+    types = {source.type for source in network(model).visitors(k)}
+    streams = [s for s in model.streams if not s.mix or types.intersection(s.mix.names)]
+    counts = [stream.population or stream.most_jobs for stream in streams]
+    jobs = max(counts) if phase.batch.same_type else sum(counts)
+    if jobs < fewest and not model.processes:
         message = f"a batch of {fewest} can never form, since no more than {jobs} can be here"
         yield ("phases", k, "batch"), f"{message}; make it smaller, or add 'min:' or 'wait:'"
+
+
+def _where_it_splits(model: Model, k: int) -> Location:
+    return ("phases", k, "split" if model.phases[k].split else "next")
 
 
 def _check_copies(model: Model) -> Findings:
@@ -36,15 +43,15 @@ def _check_copies(model: Model) -> Findings:
     found = copies(model)
     for k in sorted(found.endless):
         message = "its pieces can come back and be split again; join them before they return"
-        yield ("phases", k, "split" if model.phases[k].split else "next"), message
+        yield _where_it_splits(model, k), message
     if found.endless:
         return
+    has_function = any(route.function for phase in model.phases for route in phase.routes())
     for k, ends in found.ends.items():
-        has_function = any(route.function for phase in model.phases for route in phase.routes())
         if len(ends) > 1 and not has_function:
             places = " and ".join(net.names[end] for end in sorted(ends))
             message = f"its copies end apart, at {places}; route all of them to one join"
-            yield ("phases", k, "split" if model.phases[k].split else "next"), message
+            yield _where_it_splits(model, k), message
     for k in sorted(found.combined):
         message = "would swallow copies that a join waits for; join them first"
         yield ("phases", k, "batch", "combine"), message

@@ -7,9 +7,13 @@ from simmodels.errors import quote
 from simmodels.loading.network_checks import Findings
 from simmodels.model.fields import name_key
 from simmodels.model.flow.network import network, reach
-from simmodels.model.line.amounts import most
+from simmodels.model.line.amounts import least, most
+from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
+from simmodels.model.paths import typed_at
 from simmodels.text.documents import Location
+
+_CHORES = ("setup", "cleanup")
 
 
 class _Use(NamedTuple):
@@ -19,7 +23,9 @@ class _Use(NamedTuple):
     order: int  # of its step within the phase
     verb: str
     pool: str
-    most: int  # at once, which for a batch may be that of all its jobs
+    least: int  # for one job
+    most: int
+    jobs: int  # that ask together, which is more than 1 for what a batch takes
     location: Location
 
 
@@ -39,72 +45,103 @@ def check_pools(model: Model) -> Findings:
 def _uses(model: Model) -> Iterator[_Use]:
     for k, phase in enumerate(model.phases):
         for order, (where, step) in enumerate(phase.all_steps.items()):
-            is_chore = where in (("setup",), ("cleanup",))
+            is_chore = any(key in _CHORES for key in where)
             for verb, pool, amount in step.amounts():
                 jobs = phase.batch.size if phase.batch and verb == "takes" and not is_chore else 1
                 location = ("phases", k, *where, verb, pool)
-                yield _Use(k, order, verb, pool, jobs * most(amount), location)
+                yield _Use(k, order, verb, pool, least(amount), most(amount), jobs, location)
 
 
-def _for_whom(model: Model, use: _Use) -> str:
-    return " for a full batch" if model.phases[use.phase].batch and use.verb == "takes" else ""
+def _asked(use: _Use) -> str:
+    return f"{use.verb} {use.jobs * use.most}" + (" for a full batch" if use.jobs > 1 else "")
 
 
 def _fault_with_resource(model: Model, use: _Use, uses: list[_Use]) -> str | None:
-    units = model.resources[use.pool].most_on_shift
-    if use.verb != "needs" and use.location[2] in ("setup", "cleanup"):
+    resource = model.resources[use.pool]
+    if use.verb != "needs" and use.location[2] in _CHORES:
         return f"a {use.location[2]} has no job to keep a resource; write it under 'needs:'"
-    if use.verb != "gives" and use.most > units:
-        on = " on shift at once" if units < model.resources[use.pool].units else ""
-        asked = f"{use.verb} {use.most}{_for_whom(model, use)}"
-        return f"{asked}, but there is only {units}{on}; add units, or {use.verb[:-1]} fewer"
-    if use.verb != "gives":
+    if use.verb == "gives":
+        return _fault_with_return(model, use, uses)
+    units = resource.most_on_shift
+    if use.jobs * use.most <= units:
         return None
-    takes = [each for each in uses if each.pool == use.pool and each.verb == "takes"]
-    earlier = [take for take in takes if _comes_before(model, take, use)]
-    if not earlier:
+    on = " on shift at once" if units < resource.units else ""
+    return f"{_asked(use)}, but {use.pool} has only {units}{on}; add units, or ask for fewer"
+
+
+def _fault_with_return(model: Model, use: _Use, uses: list[_Use]) -> str | None:
+    takes = (each for each in uses if each.pool == use.pool and each.verb == "takes")
+    earlier = [take for take in takes if _can_come_before(model, take, use)]
+    if use.most and not earlier:
         return f"no job here can be holding {use.pool}; let it be taken first, under 'takes:'"
-    may_gather = network(model).revisited or any(p.batch and p.batch.combine for p in model.phases)
+    merges = any(phase.join or (phase.batch and phase.batch.combine) for phase in model.phases)
     held = sum(take.most for take in earlier)
-    if use.most > held and not may_gather and not any(p.join for p in model.phases):
-        return f"gives {use.most}, but a job here holds at most {held}; give fewer"
+    if use.least > held and not (merges or network(model).revisited):
+        return f"gives {use.least}, but a job here holds at most {held}; give fewer"
     return None
 
 
-def _comes_before(model: Model, first: _Use, second: _Use) -> bool:
+def _can_come_before(model: Model, first: _Use, second: _Use) -> bool:
     if first.phase == second.phase and first.order <= second.order:
         return True
     targets = network(model).targets
-    if any(phase.makes_copies for phase in model.phases):  # a copy may give what another took
-        return first.phase != second.phase or first.phase in network(model).revisited
-    return second.phase in reach(targets[first.phase], targets.__getitem__)
+
+    def after(k: int) -> set[int]:
+        return reach(targets[k], targets.__getitem__)
+
+    # One copy of a job may give what another has taken.
+    splits = (k for k, phase in enumerate(model.phases) if phase.makes_copies)
+    are_siblings = any({first.phase, second.phase} <= after(k) for k in splits)
+    return are_siblings or second.phase in after(first.phase)
 
 
 def _fault_with_stock(model: Model, use: _Use, uses: list[_Use]) -> str | None:
     stock = model.stocks[use.pool]
-    if use.most > stock.capacity:
-        asked = f"{use.verb} {use.most}{_for_whom(model, use)}"
-        return f"{asked}, but {use.pool} holds at most {stock.capacity}; raise its capacity"
-    is_given = any(each.pool == use.pool and each.verb == "gives" for each in uses)
-    if use.verb == "takes" and not (is_given or model.processes) and use.most > stock.start:
+    if use.jobs * use.most > stock.capacity:
+        return f"{_asked(use)}, but {use.pool} holds at most {stock.capacity}; raise its capacity"
+    if use.verb != "takes" or use.most <= stock.start or model.processes:
+        return None
+    gifts = [each for each in uses if each.pool == use.pool and each.verb == "gives" and each.most]
+    if not gifts:
         return (
             f"nothing gives to the stock {use.pool}, which starts with {stock.start}; add "
             f"'gives: {{{use.pool}: 1}}' to the phase that makes it, or raise its start"
         )
+    is_first = all((use.phase, use.order) <= (gift.phase, gift.order) for gift in gifts)
+    is_for_every_job = network(model).is_straight and use.location[2] not in _CHORES
+    if is_first and is_for_every_job and use.least > stock.start:
+        return (
+            f"{use.pool} starts with {stock.start}, and only jobs that have taken from it give to "
+            "it; raise its start"
+        )
     return None
 
 
+def _causes(model: Model) -> Iterator[tuple[Location, Breakdowns]]:
+    """Every cause of stops, with its location."""
+    owners: dict[Location, tuple[Breakdowns, ...]] = {
+        ("resources", name): resource.breakdowns for name, resource in model.resources.items()
+    }
+    for k, phase in enumerate(model.phases):
+        owners["phases", k] = phase.breakdowns
+        for channel, own in enumerate(phase.by_channel):
+            owners["phases", k, "by_channel", channel] = own.breakdowns
+    for owner, causes in owners.items():
+        for index, cause in enumerate(causes):
+            location = (*owner, "breakdowns")
+            is_listed = isinstance(typed_at(model.document.tree, location), list)
+            yield (*location, index) if is_listed else location, cause
+
+
 def _check_crews(model: Model) -> Findings:
-    owners = [(("phases", k), phase.name, phase.causes) for k, phase in enumerate(model.phases)]
-    owners += [(("resources", n), n, r.breakdowns) for n, r in model.resources.items()]  # type: ignore[misc]
-    for where, owner, causes in owners:
-        for crew, needed in (need for cause in causes for need in cause.needs.items()):
+    for where, cause in _causes(model):
+        for crew, needed in cause.needs.items():
             units = model.resources[crew].most_on_shift
-            if crew == owner:
-                yield (*where, "breakdowns"), f"{crew} cannot repair itself; name another crew"
+            if where[:2] == ("resources", crew):
+                yield (*where, "needs", crew), f"{crew} cannot repair itself; name another crew"
             elif needed > units:
-                message = f"a repair needs {needed} of {crew}, but there is only {units}"
-                yield (*where, "breakdowns"), f"{message}; add units, or need fewer"
+                message = f"a repair needs {needed}, but {crew} has only {units}"
+                yield (*where, "needs", crew), f"{message}; add units, or ask for fewer"
 
 
 def _check_step_names(model: Model) -> Findings:

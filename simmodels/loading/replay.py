@@ -16,6 +16,7 @@ from simmodels.data.series import Series
 from simmodels.data.stamps import DAY
 from simmodels.model.data_file import read_section
 from simmodels.model.fields import name_key
+from simmodels.model.line.mixes import typed_names
 from simmodels.model.paths import entry
 from simmodels.model.sections import Mistake, Scope
 from simmodels.text.documents import Location, keyword
@@ -45,6 +46,8 @@ def with_replays(tree: Any, whole_text: Any, scope: Scope) -> Any:
     Sections of the tree may be read already, so shifts are looked for in `whole_text`.
     """
     replays = list(_find_replays(tree, scope))
+    if replays:
+        _refuse_with_a_mix(replays, whole_text)
     has_timetable = bool(replays) and _has_timetable(whole_text)
     counted = [_from_time_zero(replay, replays, has_timetable) for replay in replays]
     for replay in counted:
@@ -84,6 +87,23 @@ def _find_replays(tree: Any, scope: Scope) -> Iterator[_Replay]:
             sheet = (data.times.file and data.times.file.resolve(), entry(node, "sheet"))
             has_first = entry(parents.get(location[:-1]), "first") is not None
             yield _Replay(location, data, sheet, job_type and name_key(str(job_type)), has_first)
+
+
+def _refuse_with_a_mix(replays: list[_Replay], tree: Any) -> None:
+    """Each type reads a column from its top, so the jobs of a mix would not get their own rows."""
+    for node, location, _ in _sections(entry(tree, "arrivals"), ("arrivals",)):
+        mix = set(map(name_key, typed_names(entry(node, "type"))))
+        if len(mix) < 2:
+            continue
+        logs = [log.sheet for log in replays if log.location[:-1] == location]
+        for replay in replays:
+            shares_rows = replay.job_type in mix and replay.sheet in logs
+            if not replay.is_arrivals and (replay.job_type is None or shares_rows):
+                message = (
+                    "cannot be replayed row by row for a mix of types; write 'dist: empirical', "
+                    "or give each type arrivals of its own"
+                )
+                raise Mistake(message, *replay.location)
 
 
 def _has_timetable(tree: Any) -> bool:

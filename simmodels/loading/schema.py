@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from simmodels.model.distributions import KINDS
-from simmodels.model.fields import AMOUNT, POSITIVE_AMOUNT, TIME_LIST
+from simmodels.model.fields import AMOUNT, NAME, POSITIVE_AMOUNT, TIME_LIST
 from simmodels.model.model import Model
 from simmodels.model.spellings import JsonSchema, has_key, one_of_words, spelled
 
@@ -65,6 +65,7 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
     name = {"type": ["string", "integer", "boolean"], "pattern": r"\S"}
     shortest = {"type": "array", "minItems": 1, "items": name}
     route = {"anyOf": [name, _filled_with({"anyOf": [AMOUNT, shortest]})]}
+    stock = {"anyOf": [_reference_to("Stock"), {"type": "null"}]}
     return {
         ("Run", "warmup"): {"anyOf": [AMOUNT, one_of_words(["auto"])]},
         ("Run", "confidence"): {"anyOf": [shares, percents]},
@@ -72,6 +73,12 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
         ("Arrivals", "rate"): {"anyOf": [POSITIVE_AMOUNT, _reference_to("RateSchedule")]},
         ("Arrivals", "times"): {"anyOf": [TIME_LIST, _reference_to("DataFile")]},
         ("Arrivals", "batch"): {"anyOf": [jobs, *batches]},
+        ("Arrivals", "type"): {"anyOf": [NAME, _filled_with(AMOUNT), _reference_to("InOrder")]},
+        ("InOrder", "dist"): one_of_words(["sequence"]),
+        ("InOrder", "values"): {"type": "array", "minItems": 1, "items": NAME},
+        ("Model", "stocks"): {"type": "object", "additionalProperties": stock},
+        **{(section, "speed"): POSITIVE_AMOUNT for section in ("Phase", "Step", "Setup", "Chore")},
+        ("Model", "demand"): POSITIVE_AMOUNT,
         ("RateSchedule", "from"): _filled_with(AMOUNT),
         ("Shifts", "from"): _filled_with(channels_on),
         **{(section, "next"): route for section in ("Phase", "ForType", "ForChannel")},
@@ -83,6 +90,7 @@ def _complete_lists(sections: dict[str, JsonSchema]) -> None:
     top = sections["Model"]["properties"]
     top["phases"]["minItems"] = 1
     top["arrivals"]["minItems"] = 1
+    sections["Phase"]["properties"]["steps"]["minItems"] = 1
     for name in ("Sequence", "Empirical"):
         sections[name]["properties"] |= sections["DataFile"]["properties"]
         sections[name]["required"].remove("values")
@@ -96,7 +104,7 @@ def _rules_between_keys() -> dict[str, list[JsonSchema]]:
     return {
         "Run": [_at_most_one("duration", "jobs")],
         "Arrivals": [_at_least_one(*kinds, "saturated"), _at_most_one(*kinds)],
-        "Phase": [_at_least_one("service", "by_type", "by_channel")],
+        "Phase": [_at_least_one("service", "steps", "by_type", "by_channel")],
         "Uniform": [{"anyOf": bounds, "maxProperties": 3}],
         "Exponential": _exactly_one("mean", "rate"),
         **dict.fromkeys(spread_laws, one_spread),

@@ -39,7 +39,7 @@ _NO_LIMIT = {
         {"type": "number", "exclusiveMinimum": sys.float_info.max},  # YAML's .inf
     ]
 }
-_NAME: JsonSchema = _ANY_TEXT | {
+NAME: JsonSchema = _ANY_TEXT | {
     "type": ["string", "integer", "boolean"],
     "maxLength": _LONGEST_NAME,
     "not": {"anyOf": [{"type": "string", "pattern": r"\."}, spelled(_RESERVED_NAMES)]},
@@ -201,7 +201,7 @@ def times(raw: Any, scope: Scope) -> Series:
 
 
 Text = Annotated[str, read_by(Described(text, _ANY_TEXT))]
-Name = Annotated[str, read_by(Described(name, _NAME))]
+Name = Annotated[str, read_by(Described(name, NAME))]
 Flag = Annotated[bool, read_by(Described(_flag, _FLAG))]
 Unit = Annotated[str, read_by(Described(lambda raw, _: quantities.read_unit(text(raw)), _UNIT))]
 Number = Annotated[Fraction, read_by(Described(number, AMOUNT))]

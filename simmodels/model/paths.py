@@ -27,7 +27,8 @@ def entry(section: Any, key: str) -> Any:
         return None
     if key in section:
         return section[key]
-    return next((value for typed, value in section.items() if keyword(typed) == key), None)
+    wanted = keyword(key)
+    return next((value for typed, value in section.items() if keyword(typed) == wanted), None)
 
 
 def with_keywords(section: dict[str, Any]) -> dict[str, Any]:

@@ -104,3 +104,28 @@ def test_repairs_do_not_belong_to_jobs(write):
     breakdowns = {"uptime": 100, "repair": replayed(file, column="repair")}
     model = in_minutes({"times": {"file": file, "column": "at"}}, phase(1, breakdowns=breakdowns))
     assert len(jobs(model)[0]) == 3
+
+
+def test_steps_and_amounts_keep_to_their_rows(write):
+    file = write("at,load,cut,bolts", "0,1,2,3", "10,2,,50", "20,3,4,5")
+    steps = [
+        {"service": replayed(file, column="load")},
+        {
+            "service": replayed(file, column="cut"),
+            "gives": {"bolts": replayed(file, column="bolts")},
+        },
+    ]
+    log = {"times": {"file": file, "column": "at"}}
+    model = in_minutes(log, {"steps": steps}) | {"stocks": {"bolts": {}}}
+    assert jobs(model)[0] == [(0, 3), (20, 7)]
+    assert simmodels.simulate(model)["bolts.given"].mean == 8
+
+
+def test_a_mix_of_types_can_replay_its_arrivals_but_not_its_services(write):
+    file = write("at,work", "0,1", "10,2", "20,3")
+    log = {"times": {"file": file, "column": "at"}, "type": {"x": 0.5, "y": 0.5}}
+    assert jobs(in_minutes(log, phase(1)))[0] == [(0, 1), (10, 1), (20, 1)]
+    work = replayed(file, column="work")
+    for keys in ({"service": work}, {"service": 1, "by_type": {"y": {"service": work}}}):
+        with pytest.raises(ModelError, match="row by row for a mix"):
+            simmodels.load(in_minutes(log, keys))

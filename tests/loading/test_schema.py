@@ -15,7 +15,7 @@ from simmodels.model.line.disciplines import DISCIPLINES
 SCHEMA = model_schema()
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 PARTS = {
-    "top": "time_unit: min",
+    "top": "time_unit: min\nstocks: {b: {}}",
     "arrivals": "rate: 1",
     "phase": "service: 1",
     "run": "duration: 9",
@@ -73,6 +73,24 @@ CASES = {
     ("phase", "service: 1, shifts: {period: 9, @}"): (
         "from: {0: ALL, 5: 0}|From: {0: 1}, at end: Pause",
         "from: {0: some}|from: {0: 1.5}|from: {0: 1}, at_end: stop|at_end: pause",
+    ),
+    ("top", "stocks: {b: @}"): ("|null|{}|{Start: 2, capacity: .inf}", "5|[]|{capacity: 0}"),
+    ("top", "resources: {r: @}"): (
+        "{}|{units: 2, order: First Fit}|{breakdowns: [{uptime: 9, repair: 1, job: resume}]}",
+        "{units: 0}|{order: lifo}|{breakdowns: {uptime: 9, repair: 1, clock: busy}}",
+    ),
+    ("top", "demand: @"): ("120%|0.5", "0|high"),
+    ("arrivals", "rate: 1, type: @"): (
+        "{x: 30%, y: 0.7}|{Dist: Sequence, Values: [x, y]}",
+        "{}|[x, y]|{x: most}|{dist: sequence, values: []}",
+    ),
+    ("phase", "steps: @"): ("[{service: 1}, {Name: cut, service: 1, speed: 2}]", "[]|[1]|{a: 1}"),
+    ("phase", "service: 1, cleanup: @"): ("2|{rate: 2}|{service: 1, speed: 2}", "-1|{mean: 2}"),
+    ("phase", "service: 1, batch: @"): ("2|{size: 3, wait: 1, combine: yes}", "0|1.5|{min: 2}"),
+    ("phase", "service: 1, split: @"): ("2|{into: 2, separate: true}", "0|{}"),
+    ("phase", "service: 1, gives: {b: @}"): (
+        "0|2|{dist: table, values: [0, 1]}|{dist: empirical, values: [1]}",
+        "-1|1.5|{dist: exponential, mean: 1}",
     ),
     ("run", "@"): ("duration: 1 h 30 min", "duration: 0|duration: 1, jobs: 1|duration: long"),
     ("run", "jobs: 9, @"): (

@@ -9,8 +9,8 @@ from simmodels.arrays import Floats
 from simmodels.model.distributions import read_distribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.parametric import Constant
-from simmodels.model.distributions.tabular import Listed, Sequence, Table
-from simmodels.model.fields import Scalar, read_by, whole
+from simmodels.model.distributions.tabular import Empirical, Listed, Sequence, Table
+from simmodels.model.fields import read_by, whole
 from simmodels.model.sections import Scope
 
 
@@ -33,7 +33,15 @@ def _read_amount(raw: Any, scope: Scope) -> int | Distribution:
     return law
 
 
-Amount = Annotated[int | Distribution, read_by(_read_amount, Scalar | Table | Sequence)]
+Units = Annotated[int, read_by(whole(0, limits.AMOUNT))]
+Amount = Annotated[
+    int | Distribution, read_by(_read_amount, Units | Constant | Table | Sequence | Empirical)
+]
+
+
+def least(amount: int | Distribution) -> int:
+    """The smallest that an amount can be."""
+    return amount if isinstance(amount, int) else int(possible_values(amount).min())
 
 
 def most(amount: int | Distribution) -> int:

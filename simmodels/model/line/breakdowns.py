@@ -7,7 +7,8 @@ from pydantic import Field, TypeAdapter, model_validator
 
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution, read_distribution
-from simmodels.model.fields import Priority, choice, read_by, whole
+from simmodels.model.fields import Priority, choice, read_by
+from simmodels.model.line.amounts import Units
 from simmodels.model.line.references import ResourceName
 from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import keyword
@@ -26,7 +27,7 @@ class Breakdowns(Section):
     job: Annotated[str, read_by(choice(*JOB_RULES))] = Field(
         "resume", description="what becomes of the job under way"
     )
-    needs: dict[ResourceName, Annotated[int, read_by(whole(0, limits.AMOUNT))]] = Field(
+    needs: dict[ResourceName, Units] = Field(
         {}, description="the crew: resources held during the repair"
     )
     priority: Priority = Field(0, description="among the repairs that wait for a crew; lower first")

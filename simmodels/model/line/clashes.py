@@ -13,7 +13,7 @@ def refuse_clashes(phase: Any) -> None:
     """Raises a Mistake at the first key of a `Phase` that does not go with the rest."""
     _check_unlimited(phase)
     _check_overrides(phase)
-    if phase.steps:
+    if "steps" in phase.model_fields_set:
         _check_steps(phase)
     if phase.batch:
         _check_batch(phase)
@@ -59,8 +59,8 @@ def _check_overrides(phase: Any) -> None:
 
 
 def _check_steps(phase: Any) -> None:
-    if len(phase.steps) > limits.STEPS_IN_PHASE:
-        raise Mistake(f"are more than the limit of {limits.STEPS_IN_PHASE}", "steps")
+    if not 1 <= len(phase.steps) <= limits.STEPS_IN_PHASE:
+        raise Mistake(f"list from 1 to the limit of {limits.STEPS_IN_PHASE} steps", "steps")
     for key in ("service", *VERBS):
         if getattr(phase, key):
             raise Mistake("has no meaning beside steps; move it into one of them", key)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -84,10 +84,10 @@ def _read_resource(raw: Any, scope: Scope) -> Resource:
 
 
 def _read_stock(raw: Any, scope: Scope) -> Stock:
-    if isinstance(raw, str) and raw.strip():
+    if isinstance(raw, str) and raw.strip()[:1].isdigit():
         raise ValueError(f"is ambiguous; write {{start: {raw}}} or {{capacity: {raw}}}")
-    return Stock.model_validate(raw or {}, context=scope)
+    return Stock.model_validate({} if raw in ("", "null", "~") else raw, context=scope)
 
 
 AnyResource = Annotated[Resource, read_by(_read_resource, Count | Resource)]
-AnyStock = Annotated[Stock, read_by(_read_stock, Stock | None)]
+AnyStock = Annotated[Stock, read_by(_read_stock, Stock | Literal[""])]

@@ -58,6 +58,8 @@ def _read_route(raw: Any, scope: Scope) -> Route:
         return Route(tuple(targets), shortest=True)
     if keyword(key) == "all" and isinstance(options, list) and options and not others:
         return Route(tuple(destination(name, scope) for name in options), to_all=True)
+    if keyword(key) in {"all", "shortest"}.difference(map(keyword, scope.phases)):
+        raise ValueError(f"write {{{key}: [a, b]}}, with a list of phases and no other key")
     shares = {}
     for name, share in raw.items():
         try:
