@@ -66,7 +66,7 @@ def _fault_with_resource(model: Model, use: _Use, uses: list[_Use]) -> str | Non
     if use.jobs * use.most <= units:
         return None
     on = " on shift at once" if units < resource.units else ""
-    return f"{_asked(use)}, but {use.pool} has only {units}{on}; add units, or ask for fewer"
+    return f"{_asked(use)}, but there is only {units}{on}; add units, or ask for fewer"
 
 
 def _fault_with_return(model: Model, use: _Use, uses: list[_Use]) -> str | None:

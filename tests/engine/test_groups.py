@@ -69,9 +69,7 @@ def test_a_job_is_lost_once_with_any_of_its_copies():
 
 
 def test_separate_pieces_are_jobs_in_their_own_right():
-    found = Outcome(
-        plant(at(0), {"service": 1, "split": {"into": 3, "separate": True}}, {"service": 2})
-    )
+    found = Outcome(plant(at(0), {"service": 1, "split": {"into": 3, "separate": True}}, {"service": 2}))
     assert found["arrived", "served", "time_in_system_total"] == (1, 3, 3 + 5 + 7)
 
 

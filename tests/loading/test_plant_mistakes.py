@@ -41,7 +41,7 @@ def read(tmp_path):
         ("gives: {bolts: 6} #", "holds at most 5"),
         ("needs: {bolts: 1} #", "is a stock"),
         ("takes: {cart: 1} #", "did you mean 'card'"),
-        ("takes: {card: 3} #", "card has only 2"),
+        ("takes: {card: 3} #", "takes 3, but there is only 2"),
         ("batch: 3; takes: {card: 1} #", "takes 3 for a full batch"),
         ("takes: {card: 2} | takes: {card: 1} #", "holds 2 already, of only 2"),
         ("gives: {card: 1} #", "no job here can be holding card"),

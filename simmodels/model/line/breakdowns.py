@@ -48,10 +48,6 @@ class Breakdowns(Section):
         """The mean uptime, as a share of the mean uptime and repair time together."""
         return self.uptime.expected / (self.uptime.expected + self.repair.expected)
 
-    def mean_uptime(self, mean_service: float) -> float:
-        """As a time, also where the clock counts jobs that take this long."""
-        return self.uptime.expected * (mean_service if self.clock == "jobs" else 1)
-
 
 class UnitBreakdowns(Breakdowns):
     """One cause of stops for the units of a resource."""

@@ -17,35 +17,17 @@ from simmodels.model.line.breakdowns import Breakdowns, Causes
 from simmodels.model.line.clashes import refuse_clashes
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.groups import AnyBatch, AnySplit
+from simmodels.model.line.overrides import ForChannel, ForType
 from simmodels.model.line.references import TypeName
 from simmodels.model.line.routes import AnyRoute, Route
 from simmodels.model.line.schedules import Shifts
 from simmodels.model.line.steps import AnyCleanup, AnySetup, Step, Work
-from simmodels.model.sections import Mistake, Section
+from simmodels.model.sections import Mistake
 
 Channels = Annotated[float, read_by(whole(1, limits.CHANNELS, or_unlimited=True))]
 Places = Annotated[float, read_by(whole(0, 10**18, or_unlimited=True))]
 
 _KEYS_OF_THE_PLAIN_LINE = {"name", "channels", "queue", "service", "speed", "wait_target"}
-
-
-class Override(Section):
-    """What is done differently from the rest of the phase."""
-
-    service: AnyDistribution | None = None
-    next: AnyRoute | None = None
-
-
-class ForChannel(Override):
-    """What one channel does differently from the rest of its phase."""
-
-    breakdowns: Causes = ()
-
-
-class ForType(Override):
-    """What a phase does differently for one type of job."""
-
-    patience: AnyDistribution | None = None
 
 
 class Phase(Work):
