@@ -34,20 +34,26 @@ def _certain_way(model: Model, index: int) -> Iterator[int]:
         (k,) = onward
 
 
+def _check_batch(model: Model, k: int, fewest: int, held: Counter[str]) -> Findings:
+    for name, each in held.items():
+        units = model.resources[name].units
+        if each * fewest > units:
+            message = (
+                f"a batch of {fewest} can never form, since each job holds {each} of {name}, "
+                f"which has only {units}; add units, or make the batch smaller"
+            )
+            yield ("phases", k, "batch"), message
+
+
 def _follow(model: Model, index: int) -> Findings:
     at_least: Counter[str] = Counter()
     at_most: Counter[str] = Counter()
     for k in _certain_way(model, index):
         phase = model.phases[k]
-        fewest = phase.batch.fewest if phase.batch else 1
-        for name, held in at_least.items():
-            units = model.resources[name].units
-            if held * fewest > units:
-                message = (
-                    f"a batch of {fewest} can never form, since each job holds {held} of {name}, "
-                    f"which has only {units}; add units, or make the batch smaller"
-                )
-                yield ("phases", k, "batch"), message
+        # Off a straight line, jobs that hold nothing may come and fill the batch.
+        is_alone = network(model).is_straight or len(network(model).visitors(k)) == 1
+        if phase.batch and (is_alone or phase.batch.same_type):
+            yield from _check_batch(model, k, phase.batch.fewest, at_least)
         for where, step in phase.all_steps.items():
             for verb, name, amount in step.amounts():
                 if name not in model.resources or verb == "needs":

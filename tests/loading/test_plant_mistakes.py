@@ -117,3 +117,8 @@ def test_a_batch_needs_enough_jobs(read, arrivals, batch):
 def test_a_plant_that_can_work_is_accepted(read, phases):
     second = "b" if "bolts" in phases else "a"
     assert read(phases, f"[{{rate: 1, type: x}}, {{rate: 1, type: y, at: {second}}}]").phases
+
+
+def test_jobs_that_hold_nothing_can_fill_a_batch(read):
+    arrivals = "[{rate: 1, type: x}, {rate: 1, type: y, at: b}]"
+    assert read("takes: {card: 1} | batch: 3", arrivals).phases
