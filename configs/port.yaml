@@ -1,5 +1,5 @@
 # A ship takes a berth, is towed in, loads, and is towed out. Tugs work only by day.
-# Try: simmodels optimize FILE --vary resources.berth=2..5 --vary resources.tug.units=1..2
+# Try: simmodels optimize FILE --vary resources.berth=2..5 --vary resources.tug=1..2
 name: A port with berths and tugs
 time_unit: h
 

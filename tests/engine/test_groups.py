@@ -69,12 +69,14 @@ def test_a_job_is_lost_once_with_any_of_its_copies():
 
 
 def test_separate_pieces_are_jobs_in_their_own_right():
-    found = Outcome(plant(at(0), {"service": 1, "split": {"into": 3, "separate": True}}, {"service": 2}))
+    found = Outcome(
+        plant(at(0), {"service": 1, "split": {"into": 3, "separate": True}}, {"service": 2})
+    )
     assert found["arrived", "served", "time_in_system_total"] == (1, 3, 3 + 5 + 7)
 
 
 def test_too_few_cards_for_a_batch_are_a_deadlock():
-    first = {"service": 1, "takes": {"card": 1}}
+    first = {"service": 1, "takes": {"card": 1}, "next": {"b": 0.999, "exit": 0.001}}
     line = plant(at(0, 0, 0), first, {"service": 1, "batch": 3}, resources={"card": 2})
     with pytest.raises(simmodels.Deadlock, match="card"):
         Outcome(line)

@@ -82,7 +82,12 @@ def test_an_assembler_takes_what_a_feeder_gives():
     assembler = {"service": 1, "takes": {"bolts": 3}}
     found = Outcome(plant(types, feeder, assembler, run={"duration": 20}, stocks={"bolts": {}}))
     assert found.times("finished", "b") == [7, 13, 19]
-    assert found["bolts.given", "bolts.taken", "bolts.level_end", "bolts.level_max"] == (10, 9, 1, 2)
+    assert found["bolts.given", "bolts.taken", "bolts.level_end", "bolts.level_max"] == (
+        10,
+        9,
+        1,
+        2,
+    )
     assert found["bolts.level_mean", "bolts.empty_share"] == (18 / 20, 8 / 20)
 
 

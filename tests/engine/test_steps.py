@@ -45,9 +45,7 @@ def test_a_job_prefers_a_free_channel_of_its_type():
 
 
 def test_a_cleanup_follows_once_the_job_has_left():
-    found = Outcome(
-        plant(at(0, 0, 0), {"service": 1, "cleanup": 2}, {"service": 9, "queue": 0})
-    )
+    found = Outcome(plant(at(0, 0, 0), {"service": 1, "cleanup": 2}, {"service": 9, "queue": 0}))
     assert (found.times("started"), found.times("left")) == ([0, 3, 12], [1, 10, 19])
     assert found["a.setup_time"] == 6
 
