@@ -1,8 +1,10 @@
 """Finds mistakes in batches, splits and joins."""
 
+from simmodels import limits
 from simmodels.loading.network_checks import Findings
 from simmodels.model.flow.copies import copies
 from simmodels.model.flow.network import network
+from simmodels.model.flow.visits import multiply_without_end, passages
 from simmodels.model.model import Model
 from simmodels.text.documents import Location
 
@@ -46,6 +48,7 @@ def _check_copies(model: Model) -> Findings:
         yield _where_it_splits(model, k), message
     if found.endless:
         return
+    yield from _check_number_of_pieces(model)
     has_function = any(route.function for phase in model.phases for route in phase.routes())
     for k, ends in found.ends.items():
         if len(ends) > 1 and not has_function:
@@ -60,3 +63,19 @@ def _check_copies(model: Model) -> Findings:
         if phase.join and k not in joined:
             message = "no copies come here; add 'split:' or 'next: {all: [a, b]}' before it"
             yield ("phases", k, "join"), message
+
+
+def _check_number_of_pieces(model: Model) -> Findings:
+    splitting = [k for k, phase in enumerate(model.phases) if phase.split]
+    in_loops = [k for k in splitting if k in network(model).revisited]
+    if in_loops and multiply_without_end(model):
+        message = "its pieces come back and multiply without end; send fewer back, or make fewer"
+        yield ("phases", in_loops[0], "split"), message
+    elif splitting:
+        looping = network(model).revisited  # visits there are repeats, and not more pieces
+        visits = (
+            n for own in passages(model) for k, n in enumerate(own.visits) if k not in looping
+        )
+        if max(visits, default=0) > limits.JOBS_INSIDE:
+            message = f"makes one job into more pieces than the limit of {limits.JOBS_INSIDE:,}"
+            yield ("phases", splitting[-1], "split"), message

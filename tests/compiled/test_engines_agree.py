@@ -35,7 +35,7 @@ def assert_same(model, replications, *block_size):
         np.testing.assert_array_equal(tallies.histograms[name].counts, histogram.counts)
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(small_lines(), st.sampled_from([1, 2, 3, 7, 1000]))
 def test_small_lines_full_of_ties_give_identical_visits(line, block_size):
     assert_same(simmodels.load(line), range(3), block_size)

@@ -80,3 +80,15 @@ def test_too_few_cards_for_a_batch_are_a_deadlock():
     line = plant(at(0, 0, 0), first, {"service": 1, "batch": 3}, resources={"card": 2})
     with pytest.raises(simmodels.Deadlock, match="card"):
         Outcome(line)
+
+
+@pytest.mark.parametrize(
+    ("phases", "advice"),
+    [
+        ([{"split": {"into": 3, "separate": True}, "next": {"a": 0.5, "exit": 0.5}}], "multiply"),
+        ([{"split": 100_000}, {"split": 100_000}, {}], "more pieces than the limit"),
+    ],
+)
+def test_splits_that_would_run_away_are_refused(phases, advice):
+    with pytest.raises(simmodels.ModelError, match=advice):
+        simmodels.load(plant(at(0), *(phase | {"service": 1} for phase in phases)))

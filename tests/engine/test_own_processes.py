@@ -262,7 +262,8 @@ def test_an_urgent_job_preempts_one_that_was_put_at_the_same_instant():
     assert [row.left for row in rows] == [25, 15]
 
 
-def test_a_process_that_adds_jobs_for_ever_ends_the_run_with_a_message():
+def test_a_process_that_adds_jobs_for_ever_ends_the_run_with_a_message(monkeypatch):
+    monkeypatch.setattr("simmodels.engine.progress.MOST_FUTILE_EVENTS", 10_000)
     with pytest.raises(simmodels.NoAnswer, match="no emptier"):
         run(line(at(9), phase(10)), extra_work)
 

@@ -195,6 +195,7 @@ def without_restarts(phase):
     return {key: value for key, value in phase.items() if not (restarts and key == "breakdowns")}
 
 
-def test_a_run_with_no_duration_ends_when_nothing_can_move():
+def test_a_run_with_no_duration_ends_when_nothing_can_move(monkeypatch):
+    monkeypatch.setattr("simmodels.engine.progress.MOST_FUTILE_EVENTS", 10_000)
     for seed in range(60):
         check_ending(seed)

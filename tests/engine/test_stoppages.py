@@ -226,4 +226,4 @@ def test_the_step_table_shows_a_resource_passed_on_at_the_end_of_a_shift():
     first = phase(4, needs=CRANE, next="exit", shifts=shifts(20, {0: 1, 2: 0}, "pause"))
     model = with_cranes(line([jobs("x", 0), jobs("y", 1, at="b")], first, phase(3, needs=CRANE)))
     step = next(step for step in steps(Plan(simmodels.load(model))) if step.event == "shift")
-    assert (step.clock, step.channels) == (2, [[("off", 1)], [("busy", 2)]])
+    assert (step.clock, step.channels) == (2, [[("off", [1])], [("busy", [2])]])

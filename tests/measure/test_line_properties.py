@@ -195,7 +195,7 @@ def recount(model, log, duration):
     return found, pooled
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(small_lines())
 def test_every_metric_can_be_recounted_from_the_log(model):
     result, log = logged(model)

@@ -35,6 +35,11 @@ def regroups(model: Model) -> bool:
     return any(p.makes_copies or (p.batch and p.batch.combine) for p in model.phases)
 
 
+def multiply_without_end(model: Model) -> bool:
+    """Whether the pieces of some type's jobs come back to be split faster than they leave."""
+    return any(_in_pieces(model, index) is None for index in range(len(model.arrivals)))
+
+
 def _in_pieces(model: Model, index: int) -> Passage | None:
     """Solves the flow equations; None if pieces multiply without end or the states are too many."""
     net = network(model)
