@@ -1,10 +1,9 @@
 """Finds mistakes in batches, splits and joins."""
 
-from simmodels import limits
 from simmodels.loading.network_checks import Findings
 from simmodels.model.flow.copies import copies
 from simmodels.model.flow.network import network
-from simmodels.model.flow.visits import multiply_without_end, passages
+from simmodels.model.flow.visits import has_too_many_pieces
 from simmodels.model.model import Model
 from simmodels.text.documents import Location
 
@@ -67,15 +66,11 @@ def _check_copies(model: Model) -> Findings:
 
 def _check_number_of_pieces(model: Model) -> Findings:
     splitting = [k for k, phase in enumerate(model.phases) if phase.split]
-    in_loops = [k for k in splitting if k in network(model).revisited]
-    if in_loops and multiply_without_end(model):
+    if not splitting or not has_too_many_pieces(model):
+        return
+    if in_loops := [k for k in splitting if k in network(model).revisited]:
         message = "its pieces come back and multiply without end; send fewer back, or make fewer"
         yield ("phases", in_loops[0], "split"), message
-    elif splitting:
-        looping = network(model).revisited  # visits there are repeats, and not more pieces
-        visits = (
-            n for own in passages(model) for k, n in enumerate(own.visits) if k not in looping
-        )
-        if max(visits, default=0) > limits.JOBS_INSIDE:
-            message = f"makes one job into more pieces than the limit of {limits.JOBS_INSIDE:,}"
-            yield ("phases", splitting[-1], "split"), message
+    else:
+        message = "makes one job into more pieces than the limit of ten million"
+        yield ("phases", splitting[-1], "split"), message

@@ -35,20 +35,20 @@ def regroups(model: Model) -> bool:
     return any(p.makes_copies or (p.batch and p.batch.combine) for p in model.phases)
 
 
-def multiply_without_end(model: Model) -> bool:
-    """Whether the pieces of some type's jobs come back to be split faster than they leave."""
+def has_too_many_pieces(model: Model) -> bool:
+    """Whether a job's pieces multiply without end, or past ten million."""
     return any(_in_pieces(model, index) is None for index in range(len(model.arrivals)))
 
 
 def _in_pieces(model: Model, index: int) -> Passage | None:
-    """Solves the flow equations; None if pieces multiply without end or the states are too many."""
+    """Solves the flow equations; None if one job makes over ten million visits to a phase."""
     net = network(model)
     states: list[_State] = [(net.entries[index], ())]
     numbers = {states[0]: 0}
     moves = []
     for origin, state in enumerate(states):  # the list grows as states are found
-        if len(states) > _MOST_STATES:
-            return None
+        if len(states) > _MOST_STATES:  # too many to solve, so the job is taken as whole
+            return Passage(net.visits[index], 1.0)
         for target, amount in _onward(model, index, state):
             if target not in numbers:
                 numbers[target] = len(states)
