@@ -24,4 +24,4 @@ class Changeover:
 
         channel.task = job.stand_in(setups[channel.set_for])
         channel.task.held = job.held
-        channel.task.on_leaving = done
+        channel.task.on_leaving = done  # a stand-in leaves when its chore is over

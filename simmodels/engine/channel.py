@@ -25,7 +25,9 @@ from simmodels.model.clock import NEVER
 class Channel:
     """One machine, clerk or bed, as a SimPy process."""
 
-    def __init__(self, queue: Queue, routine: Routine, outlet: Outlet, numbers: Iterator[int]):
+    def __init__(
+        self, queue: Queue, routine: Routine, outlet: Outlet, numbers: Iterator[int]
+    ) -> None:
         """`numbers` repeats its own number. Unlimited channels get a new one for each job."""
         self.env = queue.env
         self.queue = queue
@@ -90,10 +92,11 @@ class Channel:
             log.end(self.due)
             if step.end:
                 yield from step.end(self, task)
-                if not step.is_last:
+                if not step.is_last:  # another step follows, or this was a setup or a cleanup
                     continue
 
             # Hand it on. With no room for it, the channel is blocked, which nothing interrupts.
+            # A batch or a split leaves as several pieces, one after the other.
             for job in outlet.pieces(self, task) if outlet.pieces else (task,):
                 if outlet.turn:
                     yield self.alarm.after(0, outlet.turn + task.rank)

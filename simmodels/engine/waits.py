@@ -11,6 +11,7 @@ from typing import Any
 from simpy.resources.store import StorePut
 
 from simmodels.engine.channel import Channel
+from simmodels.engine.displacement import may_lose_channel, may_withdraw
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.queues.batches import BatchQueue
@@ -124,9 +125,9 @@ class WaitGraph:
         helpers = self.of_claim(claim)
         if helpers is None or job is None:
             return helpers
-        if phase.may_drop(job, channel):
+        if may_lose_channel(phase, channel, job):
             return None
-        may_meet_more_urgent = job.priority and (phase.settings.preempt or phase.requeues)
+        may_meet_more_urgent = job.priority and (phase.settings.preempt or phase.settings.requeues)
         return [*helpers, Feed(phase)] if may_meet_more_urgent else helpers
 
     def of_claim(self, claim: Claim | None) -> Helpers:
@@ -146,7 +147,9 @@ class WaitGraph:
     def _may_withdraw(self, claim: Claim) -> bool:
         if isinstance(claim, EntryClaim):  # it counts only while a channel is free
             return claim.only_if is not None
-        return bool(self.model.processes) or any(phase.may_withdraw(claim) for phase in self.phases)
+        return bool(self.model.processes) or any(
+            may_withdraw(phase, claim) for phase in self.phases
+        )
 
     def _of_room(self, phase: RunningPhase) -> Helpers:
         queue = phase.queue

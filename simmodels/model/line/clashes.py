@@ -23,11 +23,6 @@ def refuse_clashes(phase: Any) -> None:
         raise Mistake("makes copies, but 'separate' makes jobs; do one at each phase", "next")
 
 
-def _requeues(phase: Any) -> bool:
-    at_end = phase.shifts and phase.shifts.at_end
-    return at_end == "requeue" or any(cause.job == "requeue" for cause in phase.causes)
-
-
 def _check_unlimited(phase: Any) -> None:
     if not phase.is_delay:
         return
@@ -51,7 +46,7 @@ def _check_overrides(phase: Any) -> None:
     if phase.preempt == "resume" or sorts_by_service:
         key = "discipline" if sorts_by_service else "preempt"
         raise Mistake("needs a job's service time, which unequal channels leave open", key)
-    if _requeues(phase):
+    if phase.requeues:
         message = (
             "a requeued job cannot resume on a channel with other times; use resume or restart"
         )
@@ -81,5 +76,5 @@ def _check_batch(phase: Any) -> None:
         raise Mistake("one job cannot take a channel from a batch; remove it", "preempt")
     if phase.discipline == "same_type":
         raise Mistake("for batches of one type, write 'same_type: true' in batch", "discipline")
-    if _requeues(phase):
+    if phase.requeues:
         raise Mistake("a batch that has begun cannot be requeued; use resume or pause", "batch")

@@ -160,6 +160,12 @@ class Phase(Work):
         return not self.is_delay or bool(self.batch or self.work[0].takes or self.work[0].needs)
 
     @property
+    def requeues(self) -> bool:
+        """Whether a stop may put a job back into the queue."""
+        at_end = self.shifts and self.shifts.at_end
+        return at_end == "requeue" or any(cause.job == "requeue" for cause in self.causes)
+
+    @property
     def makes_copies(self) -> bool:
         """Whether a finished job may go on as several pieces."""
         return bool(self.split) or any(route.to_all for route in self.routes())
