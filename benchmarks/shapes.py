@@ -41,7 +41,7 @@ def commands(folder):
     yield "`--log`, 10⁶ rows", saved(line(run={"duration": 5e4})), "--log", folder / "log.csv"
     yield "1,000 phases, 10⁶ visits", saved(line(phases=1000, run={"duration": 50}))
     priced = line({**USUAL, "mean": 2}, phases=3, run={"duration": 1000, "warmup": 100})
-    priced["costs"] = {"lost": 30} | {
+    priced["costs"] = {"lost": 30, "life": 1000} | {
         f"p{k}.{key}": price
         for k in range(3)
         for key, price in (("channel_time", 1), ("queue", 150))

@@ -1,5 +1,6 @@
 """The entry point: runs a command, and turns what goes wrong into a message and a status."""
 
+import gc
 import io
 import signal
 import sys
@@ -17,6 +18,12 @@ _BAD_INPUT = 2
 _NOT_WRITTEN = 3
 _INTERRUPTED = 130
 _REQUESTS_TO_STOP = ("SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+def program() -> int:
+    """Runs the command line as a whole process."""
+    gc.freeze()  # going over what the imports made, again and again, took a tenth of a small run
+    return main()
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -49,6 +49,10 @@ class Job:
     service: int  # the work that this visit takes
     step: int  # its place in its channel's routine
     work_done: int  # of that step, before the latest interruption
+    held: Any  # its `Holdings`
+    claim: Any  # on what its present step takes and needs
+    taken_for: Any  # the `Supply` of that step, once the job has what it takes
+    family: "Family | None"  # if it is a copy
     branch: int  # of a route to all, if it is a copy
     channel: int  # the number of its channel, or 0
     rank: int  # orders simultaneous events: by priority, then by entry into the present phase
@@ -64,10 +68,7 @@ class Job:
         self.visit_log: bytearray | None = None
         self.returns: dict[int, int] | None = None  # how often it has come back to each phase
         self.on_leaving: Callable[[], None] | None = None
-        self.held: Any = None  # its `Holdings`
-        self.claim: Any = None  # on what its present step takes and needs
-        self.taken_for: Any = None  # the `Supply` of that step, once the job has what it takes
-        self.family: Family | None = None  # if it is a copy
+        self.held = self.claim = self.taken_for = self.family = None
         self.lineage: tuple[str, ...] = ()  # the splits that it came from, which name its draws
         self.age = -1  # if it was cut from another job, how long that had been in the line
 

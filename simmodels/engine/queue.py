@@ -124,8 +124,9 @@ class Queue(simpy.Store):
     def admit(self, job: Job) -> Job:
         """Begins the job's visit to this phase."""
         job.begin_visit(self.log.visits, next(self.entries), self.env.ticks)
-        for action in self.on_entry:
-            action(job)
+        if self.on_entry:
+            for action in self.on_entry:
+                action(job)
         return job
 
     def line_up(self, job: Job) -> None:
@@ -146,12 +147,13 @@ class Queue(simpy.Store):
 
     def end_stay(self, job: Job) -> None:
         """Notes that a job no longer has a waiting place."""
-        self.record_stay(job, self.env.ticks)
+        self.log.queue += pack_span(0, job.number, job.queued, self.env.ticks, 0, job.type_index)
         job.queued = NEVER
 
-    def record_stay(self, job: Job, end: int) -> None:
-        """Writes down that a job was in the queue until `end`."""
-        self.log.queue += pack_span(0, job.number, job.queued, end, 0, job.type_index)
+    def record_unfinished(self) -> None:
+        """Writes down the stays of the jobs that still wait."""
+        for job in self.items:
+            self.log.queue += pack_span(0, job.number, job.queued, NEVER, 0, job.type_index)
 
     # SimPy calls these two hooks for the first request in line.
 

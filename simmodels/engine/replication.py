@@ -12,7 +12,6 @@ from simmodels.engine.standstill import Standstill
 from simmodels.engine.users.line import Line
 from simmodels.engine.waits import WaitGraph
 from simmodels.measure.records import Block
-from simmodels.model.clock import NEVER
 from simmodels.workload.plan import SERIES, Plan
 
 
@@ -63,8 +62,7 @@ class Replication:
         """The records up to now, with all that is still going on."""
         self.standstill.check_line(is_last)
         for phase in self.phases:
-            for job in phase.queue.items:
-                phase.queue.record_stay(job, NEVER)
+            phase.queue.record_unfinished()
             for channel in phase.channels:
                 channel.update_companions()
                 channel.log.record_unfinished()

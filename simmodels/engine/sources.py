@@ -44,9 +44,10 @@ class Source:
         queue = self.queue
         boundary = self.boundary
         alarm = Alarm(self.env, "arrival")
+        turn = self.turn
         now = 0
         for time, job in self.jobs:
-            yield alarm.after(time - now, self.turn)
+            yield alarm.after(time - now, turn)
             now = time
             boundary.arrive(job, now)
             if not queue.offer(job):

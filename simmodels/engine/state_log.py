@@ -33,7 +33,7 @@ class StateLog:
         if self.state and now > self.since:
             job = self.job
             span = pack_span(self.channel, job.number, self.since, now, self.part, job.type_index)
-            self.spans[self.state] += span
+            self.spans[self.state].extend(span)
         self.state = None
 
     def record_unfinished(self) -> None:
