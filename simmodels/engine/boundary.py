@@ -22,7 +22,9 @@ class Boundary:
         self.recorder = recorder
         self.arrived = 0
         self.inside: set[Job] = set()
-        self.pieces: set[Job] = set()  # copies, which make visits but are no jobs for the line
+        # Copies make visits but are no jobs for the line. They share a number, so the log needs
+        # them in a fixed order.
+        self.pieces: dict[Job, None] = {}
         self.open_sources = len(plan.model.streams)
         self.still_to_serve = plan.model.run.jobs
         if plan.end is not None:
@@ -60,7 +62,7 @@ class Boundary:
     @property
     def first_inside(self) -> int | None:
         """The lowest number of a job that may still make a visit."""
-        return min((job.number for job in self.inside | self.pieces), default=None)
+        return min((job.number for job in (*self.inside, *self.pieces)), default=None)
 
     def record_jobs_inside(self) -> None:
         """Writes down the stays and visits that are still going on."""
@@ -102,7 +104,7 @@ class Boundary:
         if job in self.inside:
             self.inside.remove(job)
             self.inside.add(whole)
-        self.pieces.add(job)
+        self.pieces[job] = None
 
     def cut_off(self, piece: Job, origin: Job) -> None:
         """Makes a piece a job in its own right. Its time in the line counts from the origin's."""
@@ -112,7 +114,7 @@ class Boundary:
     def end_visit(self, piece: Job) -> None:
         """For a job whose copies have all left its channel, or a copy that waits at its join."""
         piece.record_visit(self.env.ticks, DONE)
-        self.pieces.remove(piece)
+        self.pieces.pop(piece)
         self._end_if_empty()
 
     def reunite(self, last: Job) -> None:
@@ -123,13 +125,13 @@ class Boundary:
         if not whole.family:
             self.inside.remove(whole)
             self.inside.add(last)
-            self.pieces.remove(last)
+            self.pieces.pop(last)
 
     def _end_copy(self, copy: Job, outcome: int, served: bool) -> None:
         """The job is served with its last copy, and lost with the first one that is lost."""
         family = copy.family
         assert family
-        self.pieces.discard(copy)
+        self.pieces.pop(copy, None)
         family.away -= 1
         is_spoilt = not served and outcome != JOINED
         if family.root in self.inside and (is_spoilt or not (family.away or family.whole.family)):

@@ -43,7 +43,7 @@ class Channel:
         self.set_for: int | None = None  # the type of its last job, where that matters
         self.due = NEVER  # when its step ends, or ended; until that is known, the far NEVER
         self.request: Any = None  # its latest get, put, or claim on units
-        self.stops: set[Cause] = set()
+        self.stops: dict[Cause, None] = {}  # in the order in which they began
         self.repair_claim: Claim | None = None
 
         # Other parts attach themselves here.
@@ -145,7 +145,8 @@ class Channel:
 
     def _rest(self) -> simpy.Event:
         """The event that a stop ends. Some stops first do something to the job."""
-        for cause in list(self.stops):
+        # If several stops find the job here, breakdowns act on it before shifts.
+        for cause in sorted(self.stops, key=lambda cause: STATES.index(cause.state)):
             if cause.on_pause:
                 cause.on_pause()
         for action in self.on_rest:
@@ -177,7 +178,7 @@ class Channel:
 
     def stop(self, cause: Cause) -> None:
         """Takes the channel out of use until `restart`. A job under way waits on it meanwhile."""
-        self.stops.add(cause)
+        self.stops[cause] = None
         if isinstance(self.request, StoreGet) and not self.request.triggered:
             self.request.cancel()  # at once, or a job could be handed over before the interrupt
             self.request = None
@@ -188,7 +189,7 @@ class Channel:
 
     def restart(self, cause: Cause) -> None:
         """Ends one cause of a stop."""
-        self.stops.discard(cause)
+        self.stops.pop(cause, None)
         self._log_why_idle()
         if self.restarted.callbacks:
             self.restarted.succeed()

@@ -125,3 +125,11 @@ def test_maintenance_that_falls_due_between_two_steps_waits_for_the_job():
     stops = {"uptime": 2, "repair": 1, "job": "finish"}
     work = {"steps": [{"service": 2}, {"service": 2}], "breakdowns": stops}
     assert Outcome(plant(at(0, 0), work)).times("left") == [4, 9]
+
+
+def test_between_two_steps_a_failure_acts_before_the_end_of_a_shift():
+    stops = {"uptime": 4, "repair": 1, "job": "scrap"}
+    shifts = {"period": 10, "from": {0: 1, 4: 0}, "at_end": "requeue"}
+    work = {"steps": [{"service": 4}, {"service": 5}], "breakdowns": stops, "shifts": shifts}
+    found = Outcome(plant(at(0), work, run={"replications": 20}))
+    assert {(row.outcome, row.left) for row in found.rows} == {("scrapped", 4)}

@@ -61,7 +61,7 @@ class Pieces:
                 copy.branch = branch
                 copy.family = family
                 copy.held = holdings(whole)
-                self.boundary.pieces.add(copy)
+                self.boundary.pieces[copy] = None
                 yield copy
 
     def _separate_jobs(self, whole: Job, count: int) -> Iterator[Job]:
@@ -72,6 +72,6 @@ class Pieces:
             self.boundary.cut_off(piece, whole.family.root if whole.family else whole)
         self.draw(whole, whole, 0, 0, count)
         if whole.family:
-            self.boundary.pieces.add(whole)
+            self.boundary.pieces[whole] = None
         yield whole
         yield from pieces
