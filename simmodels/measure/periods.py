@@ -11,7 +11,7 @@ from simmodels import limits
 from simmodels.arrays import Integers
 from simmodels.errors import ModelError
 from simmodels.measure.meter import Meter
-from simmodels.measure.records import Block, Table
+from simmodels.measure.records import Block, Spans, Table
 from simmodels.measure.tallies import Tallies
 from simmodels.workload.plan import Plan
 
@@ -99,14 +99,19 @@ class PeriodMeter:
 
     def _cut(self, table: Table[Any]) -> Table[Any]:
         """Repeats each record in every finer slice that it touches."""
-        source = np.repeat(np.arange(len(self.first)), np.diff(table.offsets))
+        begin, end = table.columns.stretch()
+        if isinstance(table.columns, Spans) and not (begin < end).all():
+            table = table.where(begin < end)  # the compiled engine gives many that take no time
+        source: Any = 0  # the slice of each record; one number is far quicker than an array
+        if len(self.first) > 1:
+            source = np.repeat(np.arange(len(self.first)), np.diff(table.offsets))
         first = self.first[source]
         last = self.last[source]
         low, high = (
             self.periods.index(times).clip(first, last) for times in table.columns.stretch()
         )
         counts = high - low + 1
-        rows = np.repeat(np.arange(len(source)), counts)
+        rows = np.repeat(np.arange(len(counts)), counts)
         slices: Integers = (
             np.arange(len(rows))
             + (self.starts[source] + low - first - (counts.cumsum() - counts))[rows]
