@@ -1,6 +1,6 @@
 """The errors that users meet. Each has a message that needs no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -59,6 +59,11 @@ def quote(text: object) -> str:
     """The user's text for a message, on one short line."""
     shown = " ".join(str(text).split())
     return f"'{shown[:57]}...'" if len(shown) > 60 else f"'{shown}'"
+
+
+def listing(parts: Sequence[str]) -> str:
+    """The parts as a list in words, as `a, b and c`."""
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

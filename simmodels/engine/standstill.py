@@ -11,7 +11,7 @@ from simmodels.engine.units.claims import Allocator
 from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Side
 from simmodels.engine.waits import Helpers, Node, Room, WaitGraph
-from simmodels.errors import Deadlock
+from simmodels.errors import Deadlock, listing
 from simmodels.text.quantities import write_time
 
 
@@ -99,10 +99,10 @@ class Standstill:
     def _explain(self, knot: set[Node]) -> Deadlock:
         places = self._places(knot)
         resources = sorted(node.name for node in knot if isinstance(node, Resource))
-        names = _listed([phase.name for phase in places])
+        names = listing([phase.name for phase in places])
         if resources:
             why = (
-                f"jobs at {names} hold the units of {_listed(resources)} that others must have "
+                f"jobs at {names} hold the units of {listing(resources)} that others must have "
                 "before they can move. Add units, take all that is needed at once, or let in "
                 "fewer jobs."
             )
@@ -132,8 +132,3 @@ class Standstill:
 
 def _has_stopped_coming(node: Node) -> bool:
     return isinstance(node, Side) or (isinstance(node, Source) and node.is_closed)
-
-
-def _listed(names: list[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last

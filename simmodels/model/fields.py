@@ -7,6 +7,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import GetPydanticSchema, TypeAdapter, ValidationInfo, WithJsonSchema
@@ -83,6 +84,12 @@ def read_by(reader: Callable[[Any, Scope], Any], written_as: Any = Scalar) -> An
         return handler(TypeAdapter(written_as).core_schema)
 
     return GetPydanticSchema(core_schema, json_schema)
+
+
+@cache
+def list_reader(kind: Any) -> TypeAdapter[Any]:
+    """Reads a list of sections of this kind. It is kept, since making one takes a while."""
+    return TypeAdapter(tuple[kind, ...])
 
 
 def text(raw: Any, scope: Scope | None = None) -> str:

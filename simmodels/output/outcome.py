@@ -1,9 +1,9 @@
 """Puts one design's result and its bottleneck into words, for the report."""
 
+from simmodels.errors import listing
 from simmodels.studies.diagnosis.bottleneck import FASTER
 from simmodels.studies.estimates.wording import (
     figure,
-    listing,
     number,
 )
 from simmodels.studies.results import RunResult, mean_of

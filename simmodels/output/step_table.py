@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from simmodels.engine.walkthrough import Seen, Step
+from simmodels.errors import listing
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
 from simmodels.output.layout import paragraph, table
-from simmodels.studies.estimates.wording import UNDEFINED, listing, number
+from simmodels.studies.estimates.wording import UNDEFINED, number
 
 _MARKS = {state.name: state.mark for state in STATES}
 _MOST_CHANNELS_LISTED = 8

@@ -11,7 +11,7 @@ from simmodels.model.line.references import EXIT
 from simmodels.model.line.routes import Route
 from simmodels.model.model import Model, once_per_model
 
-_LEAK = 1e-9  # gives the equations an answer where a closed loop has no exit
+LEAK = 1e-9  # gives the equations an answer where a closed loop has no exit
 
 
 @once_per_model
@@ -147,7 +147,7 @@ class Network:
             for k in self.reached[index]:
                 moves[list(shares[k]), k] = list(shares[k].values())
             if self.last_trap(index) is not None:
-                moves *= 1 - _LEAK
+                moves *= 1 - LEAK
             stay = np.eye(self.exit + 1) - moves
             visits.append(np.linalg.solve(stay, np.eye(self.exit + 1)[entry])[:-1].tolist())
         return visits

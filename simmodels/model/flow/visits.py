@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmodels.model.flow.network import network
+from simmodels.model.flow.network import LEAK, network
 from simmodels.model.model import Model, once_per_model
 
-_LEAK = 1e-9  # gives the equations an answer where a closed loop has no exit
 _MOST_STATES = 1000
 
 # A phase, and the number of copies made by each split that the job is inside, the latest last.
@@ -56,10 +55,10 @@ def _in_pieces(model: Model, index: int) -> Passage | None:
             moves.append((numbers[target], origin, amount))
     stay = np.eye(len(states))
     for to, origin, amount in moves:
-        stay[to, origin] -= amount * (1 - _LEAK)
+        stay[to, origin] -= amount * (1 - LEAK)
     counts = np.linalg.solve(stay, np.eye(len(states))[0])
-    only_leaks = counts.max() > 0.01 / _LEAK and net.last_trap(index) is None
-    if counts.min() < -_LEAK or only_leaks:
+    only_leaks = counts.max() > 0.01 / LEAK and net.last_trap(index) is None
+    if counts.min() < -LEAK or only_leaks:
         return None
     totals = np.bincount([k for k, _ in states], counts, minlength=net.exit + 1).tolist()
     return Passage(totals[:-1], totals[-1] or 1.0)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import Field, model_validator
 
 from simmodels import limits
 from simmodels.data.series import Series
@@ -23,6 +23,7 @@ from simmodels.model.fields import (
     Priority,
     Scalar,
     Time,
+    list_reader,
     positive,
     rate,
     read_by,
@@ -214,12 +215,7 @@ def _read_sources(raw: Any, scope: Scope) -> tuple[Arrivals, ...]:
         return (Arrivals.model_validate(raw, context=scope),)
     if not 1 <= len(raw) <= limits.TYPES:
         raise ValueError(f"list from 1 to the limit of {limits.TYPES} types of job")
-    return _list_reader().validate_python(raw, context=scope)
-
-
-@cache
-def _list_reader() -> TypeAdapter[tuple[Arrivals, ...]]:
-    return TypeAdapter(tuple[Arrivals, ...])
+    return list_reader(Arrivals).validate_python(raw, context=scope)
 
 
 Sources = Annotated[tuple[Arrivals, ...], read_by(_read_sources, Arrivals | list[Arrivals])]

@@ -1,13 +1,12 @@
 """How a channel, or a unit of a resource, fails and is repaired."""
 
-from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import Field, model_validator
 
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution, read_distribution
-from simmodels.model.fields import Priority, choice, read_by
+from simmodels.model.fields import Priority, choice, list_reader, read_by
 from simmodels.model.line.amounts import Units
 from simmodels.model.line.references import ResourceName
 from simmodels.model.sections import Mistake, Scope, Section
@@ -60,11 +59,6 @@ class UnitBreakdowns(Breakdowns):
     )
 
 
-@cache
-def _list_reader(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(tuple[kind, ...])
-
-
 def _check_counts(raw: Any, *location: int) -> None:
     """Refuses a unit of time on an uptime that counts jobs."""
     entries = {keyword(key): value for key, value in raw.items()}
@@ -85,7 +79,7 @@ def _one_or_more(kind: type[Breakdowns]) -> Any:
             return (one,)
         if not 1 <= len(raw) <= limits.STEPS_IN_PHASE:
             raise ValueError(f"list from 1 to the limit of {limits.STEPS_IN_PHASE} causes")
-        causes = _list_reader(kind).validate_python(raw, context=scope)
+        causes = list_reader(kind).validate_python(raw, context=scope)
         for index, typed in enumerate(raw):
             _check_counts(typed, index)
         return causes

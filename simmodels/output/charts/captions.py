@@ -3,13 +3,14 @@
 import textwrap
 from collections.abc import Iterator
 
+from simmodels.errors import listing
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.line.amounts import mean_amount
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
 from simmodels.output.charts.style import short
-from simmodels.studies.estimates.wording import listing, number, plural
+from simmodels.studies.estimates.wording import number, plural
 from simmodels.studies.results import RunResult, mean_of
 
 _WIDTH = 48  # of a box, in letters

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from simmodels.errors import listing
 from simmodels.goals.costs import cost_items
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.catalog import COSTS
@@ -10,7 +11,6 @@ from simmodels.studies.decisions.question import Question
 from simmodels.studies.estimates.wording import (
     describe_design,
     figure,
-    listing,
     number,
     shown,
     shown_unit,

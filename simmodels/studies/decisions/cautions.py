@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from simmodels.errors import ModelError
+from simmodels.errors import ModelError, listing
 from simmodels.loading.designs import Settings
 from simmodels.loading.settings import load
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import (
     describe_design,
-    listing,
 )
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import keyword

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from simmodels.arrays import Flags, Integers
-from simmodels.errors import ModelError
+from simmodels.errors import ModelError, listing
 from simmodels.loading.settings import load
 from simmodels.loading.variants import without_breakdowns
 from simmodels.measure.states import HINDRANCES
@@ -22,7 +22,7 @@ from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cures import cures
 from simmodels.studies.diagnosis.cycles import Failure, failures, round_length, slowest_cycle
 from simmodels.studies.diagnosis.drift import drifting_time
-from simmodels.studies.estimates.wording import listing, number
+from simmodels.studies.estimates.wording import number
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine, replicate
 

@@ -1,11 +1,12 @@
 """The warning that jobs wait for something that has stopped coming."""
 
+from simmodels.errors import listing
 from simmodels.measure.tallies import Tallies
 from simmodels.model.line.amounts import most
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.wording import listing, plural
+from simmodels.studies.estimates.wording import plural
 
 _MOST_PHASES_NAMED = 4
 

@@ -1,9 +1,10 @@
 """Writes numbers, intervals and designs for people, with no more digits than are known."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
+from simmodels.errors import listing
 from simmodels.goals.terms import price_unit
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.catalog import catalog
@@ -91,11 +92,6 @@ def handy_unit(seconds: float) -> str:
 def plural(count: int, noun: str) -> str:
     """A count with its noun, as `1 job` or `2 jobs`."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
-def listing(parts: Sequence[str]) -> str:
-    """The parts as a list in words, as `a, b and c`."""
-    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
 
 
 def describe_design(settings: Mapping[str, Any]) -> str:
