@@ -56,8 +56,7 @@ class Source:
         boundary = self.boundary
         alarm = Alarm(self.env, "arrival")
         turn = self.turn
-        at = self.arrivals.at
-        has_choice = bool(at and (at.targets != (self.phase.name,) or at.to_all))
+        has_choice = boundary.plan.model.has_choice(self.arrivals)
         goes_straight_in = not (has_choice or self.has_routes or self.entrance.formulas)
         now = 0
         for time, job in self.jobs:

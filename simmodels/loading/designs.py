@@ -165,6 +165,11 @@ def _amount(part: str, suffix: str) -> Fraction:
     return read_number(part.partition(suffix[0])[0] if suffix else part)
 
 
+def is_amount(value: Any) -> bool:
+    """Whether a setting's value is a number, with or without a unit."""
+    return isinstance(value, int | float) or (isinstance(value, str) and value[:1].isdigit())
+
+
 def size_of(value: Any) -> float | None:
     """The number in a setting's value, if there is one."""
     text = str(value).replace("unlimited", "inf")

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from simmodels.errors import ModelError, Problem, quote
-from simmodels.loading.designs import Settings, check_design_count, with_numbers
+from simmodels.errors import Clash, ModelError, Problem, quote
+from simmodels.loading.designs import Settings, check_design_count, is_amount, with_numbers
 from simmodels.loading.settings import load_design
 from simmodels.model.model import Model
 from simmodels.model.paths import entry, locate
@@ -26,7 +26,15 @@ class Scenario(NamedTuple):
     model: Model
 
 
-def read_scenarios(model: Model) -> list[Scenario]:
+class Unbuildable(NamedTuple):
+    """A scenario whose changes could each be right, but do not fit the rest of the line."""
+
+    name: str
+    settings: Settings
+    error: Clash
+
+
+def read_scenarios(model: Model) -> list[Scenario | Unbuildable]:
     """Builds the model's scenarios, or raises ModelError with the mistakes of them all."""
     document = model.document
     typed = entry(document.tree, "scenarios") or {}
@@ -46,7 +54,7 @@ def read_scenarios(model: Model) -> list[Scenario]:
     return scenarios
 
 
-def _read(model: Model, name: str, settings: Any) -> Scenario:
+def _read(model: Model, name: str, settings: Any) -> Scenario | Unbuildable:
     document = model.document
     if keyword(name) in ("", keyword(AS_IT_IS)):
         message = f"choose another name; the line with no change is always run, as '{AS_IT_IS}'"
@@ -69,10 +77,23 @@ def _read(model: Model, name: str, settings: Any) -> Scenario:
             model, spread_out(document, usable, model), f"the scenario {quote(name)}"
         )
     except ModelError as error:
+        if isinstance(error, Clash) and not problems and not _has_a_wrong_name(model, settings):
+            return Unbuildable(name, with_numbers(settings), error)
         problems += (_placed(document, name, paths, problem) for problem in error.problems)
     if problems:
         raise ModelError(*sorted(dict.fromkeys(problems), key=lambda problem: problem.line or 0))
     return Scenario(name, with_numbers(settings), changed)
+
+
+def _has_a_wrong_name(model: Model, settings: Settings) -> bool:
+    """A number may only be too small for the rest. A name that fails alone is mistyped."""
+    try:
+        for path, value in settings.items():
+            if not is_amount(value):
+                load_design(model, spread_out(model.document, {path: value}, model), "")
+    except ModelError:
+        return True
+    return False
 
 
 def _locations(model: Model, path: str, earlier: dict[Location, str]) -> list[Location]:

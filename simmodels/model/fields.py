@@ -3,7 +3,7 @@
 import math
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
@@ -118,6 +118,12 @@ def name(raw: Any, scope: Scope | None = None) -> str:
 def name_key(given: str) -> str:
     """The form in which names are compared: without letter case, and with accents stored alike."""
     return unicodedata.normalize("NFC", " ".join(given.split())).casefold()
+
+
+def find_name(typed: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that was meant, as it is spelled there."""
+    key = name_key(typed)
+    return next((name for name in names if name_key(name) == key), None)
 
 
 def _not_negative(value: Fraction, raw: str) -> Fraction:

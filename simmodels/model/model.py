@@ -208,6 +208,10 @@ class Model(Section):
         name = self.phases[index].name
         return any(s.saturated and self.first_phase(s) == name for s in self.arrivals)
 
+    def has_choice(self, source: Arrivals) -> bool:
+        """Whether `at` does more than name the one phase where these jobs enter."""
+        return bool(source.at and not source.at.leads_straight_to_one_of(self.phases_by_name))
+
     def first_phase(self, source: Arrivals) -> str:
         """The phase where a type's jobs enter; if there is a choice, the first that is named."""
         own = self.type_settings.get(source.type or "", USUAL_TYPE)
@@ -264,11 +268,7 @@ class Model(Section):
         found += ["formulas"] if self.formulas else []
         found += ["types.route"] if any(own.route for own in self.job_types) else []
         found += ["types.counted"] if not all(own.counted for own in self.job_types) else []
-        entries = (stream.at for stream in self.streams if stream.at)
-        has_choice = any(
-            len(at.named) > 1 or at.named - self.phases_by_name.keys() for at in entries
-        )
-        found += ["arrivals.choice"] if has_choice else []
+        found += ["arrivals.choice"] if any(map(self.has_choice, self.streams)) else []
         return used + found + (["processes"] if self.processes else [])
 
     @cached_property

@@ -147,8 +147,8 @@ def _looked_up(node: Node, scope: Scope) -> Any:
 
 
 def _as_type(typed: Node, found: Any, scope: Scope) -> Any:
-    key = "" if isinstance(typed, Operation) else fields.name_key(typed.text)
-    return next((TypeOfJob(name) for name in scope.types if fields.name_key(name) == key), found)
+    name = None if isinstance(typed, Operation) else fields.find_name(typed.text, scope.types)
+    return TypeOfJob(name) if name else found
 
 
 def is_condition(node: Any) -> bool:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from simmodels.errors import quote, suggest
-from simmodels.model.fields import name_key
+from simmodels.model.fields import find_name, name_key
 from simmodels.model.formulas.leaves import (
     IN_SYSTEM,
     NOW,
@@ -48,7 +48,7 @@ def look_up(text: str, scope: Scope) -> Reading | Constant | TypeOfJob:
     if found := _reading(steps, text, scope):
         scope.settings.are_needed |= found.subject == "attribute"
         return found
-    if len(steps) == 1 and (name := _find(steps[0], scope.types)):
+    if len(steps) == 1 and (name := find_name(steps[0], scope.types)):
         return TypeOfJob(name)
     if steps == ["unlimited"]:
         return Constant(_UNLIMITED)
@@ -80,29 +80,30 @@ def fault_with(readings: Iterable[Reading], phases: Mapping[str, Any]) -> str | 
     return None
 
 
-def _find(step: str, names: Iterable[str]) -> str | None:
-    return next((name for name in names if name_key(name) == step), None)
-
-
 def _reading(steps: list[str], text: str, scope: Scope) -> Reading | None:
     first = steps[0]
     last = steps[-1]
     if len(steps) == 1:
         return {"now": NOW, "in_system": IN_SYSTEM}.get(first)
-    phase = _find(first, scope.phases)
-    if len(steps) == 3 and phase and last == "present" and (name := _find(steps[1], scope.types)):
+    phase = find_name(first, scope.phases)
+    if (
+        len(steps) == 3
+        and phase
+        and last == "present"
+        and (name := find_name(steps[1], scope.types))
+    ):
         return Reading("phase", last, phase, name, text)
     if len(steps) > 2:
         return None
     if first == "job" and last in OF_A_JOB:
         return Reading("job", last, text=text)
-    if first == "job" and _find(last, scope.attributes):
+    if first == "job" and find_name(last, scope.attributes):
         return Reading("attribute", last, text=text)
     if phase and last in OF_A_PHASE:
         return Reading("phase", last, phase, text=text)
-    if last == "free" and (resource := _find(first, scope.resources)):
+    if last == "free" and (resource := find_name(first, scope.resources)):
         return Reading("resource", last, resource, text=text)
-    if last == "level" and (stock := _find(first, scope.stocks)):
+    if last == "level" and (stock := find_name(first, scope.stocks)):
         return Reading("stock", last, stock, text=text)
     return None
 
@@ -122,7 +123,7 @@ def _all_names(scope: Scope) -> Iterator[str]:
 
 def _advice(text: str, scope: Scope) -> str:
     key = name_key(text)
-    if parameter := _find(key, scope.parameters):
+    if parameter := find_name(key, scope.parameters):
         return f"write ${parameter} for the parameter"
     if text.startswith("$"):
         return "add it under 'parameters:'"

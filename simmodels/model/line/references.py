@@ -1,10 +1,10 @@
 """Names that refer to a phase, a type or a resource elsewhere in the model."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 from simmodels.errors import quote, suggest
-from simmodels.model.fields import name_key, read_by, text
+from simmodels.model.fields import find_name, read_by, text
 from simmodels.model.sections import Scope
 
 EXIT = "exit"
@@ -14,35 +14,36 @@ ENDS = (EXIT, LOST, SCRAP)  # a phase that is called lost or scrap hides that en
 ONWARD = "continue."  # with a dot, which no phase's name has
 
 
-def are_names(typed: Collection[Any], known: Iterable[str]) -> bool:
+def are_names(typed: Collection[Any], known: Collection[str]) -> bool:
     """Whether each of the keys or items that were typed is one of these names."""
-    keys = set(map(name_key, known))
-    return bool(typed) and all(isinstance(n, str) and name_key(n) in keys for n in typed)
+    return bool(typed) and all(isinstance(n, str) and find_name(n, known) for n in typed)
 
 
-def resolve(raw: Any, names: Iterable[str], what: str) -> str:
+def resolve(raw: Any, names: Collection[str], what: str) -> str:
     """Finds a typed name among `names` and returns it as it is spelled there."""
-    known = {name_key(name): name for name in names}
-    if name_key(text(raw)) not in known:
-        raise ValueError(f"there is no {what} {quote(raw)}; {suggest(raw, known.values())}")
-    return known[name_key(raw)]
+    name = find_name(text(raw), names)
+    if name is None:
+        raise ValueError(f"there is no {what} {quote(raw)}; {suggest(raw, names)}")
+    return name
 
 
 def destination(raw: Any, scope: Scope) -> str:
     """Reads where a route leads: the name of a phase, an end, or ONWARD."""
-    name = resolve(raw, (*ENDS, "continue", *scope.phases), "phase")
+    # A phase hides an end of the same name.
+    name = find_name(text(raw), scope.phases)
+    name = name or resolve(raw, (*ENDS, "continue", *scope.phases), "phase")
     return ONWARD if name == "continue" and name not in scope.phases else name
 
 
 def _resource(raw: Any, scope: Scope) -> str:
-    if name_key(text(raw)) in map(name_key, scope.stocks):
+    if find_name(text(raw), scope.stocks):
         raise ValueError(
             f"{quote(raw)} is a stock, which is used up; a phase or step has it under 'takes:'"
         )
     return resolve(raw, scope.resources, "resource")
 
 
-def _reference(names: Callable[[Scope], Iterable[str]], what: str) -> Any:
+def _reference(names: Callable[[Scope], Collection[str]], what: str) -> Any:
     return read_by(lambda raw, scope: resolve(raw, names(scope), what), str)
 
 

@@ -1,6 +1,6 @@
 """Routes, which say where a job goes when it arrives, or when it has finished a phase."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -55,6 +55,10 @@ class Route:
     def named(self) -> set[str]:
         """Its targets, with those that another share would reach."""
         return {name for own in self.choices for name in (*own.targets, *own.unused)}
+
+    def leads_straight_to_one_of(self, phases: Collection[str]) -> bool:
+        """Whether it names a single phase and no end, and leaves the job whole."""
+        return len(self.named) == 1 and self.targets[0] in phases and not self.to_all
 
 
 def _read_route(raw: Any, scope: Scope) -> Route:

@@ -2,18 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from simmodels.errors import Clash, ModelError, Problem
-from simmodels.loading.building import build_model
-from simmodels.loading.designs import Settings, with_numbers
-from simmodels.loading.scenarios import Scenario, read_scenarios
-from simmodels.loading.settings import load_design
+from simmodels.errors import ModelError, Problem
+from simmodels.loading.scenarios import Scenario, Unbuildable, read_scenarios
 from simmodels.model.model import Model
 from simmodels.model.paths import entry
 from simmodels.model.problems import problem_at
-from simmodels.model.wildcards import spread_out
-from simmodels.studies.decisions.unbuilt import Unbuilt, is_amount
+from simmodels.studies.decisions.unbuilt import Unbuilt
 
 _KEYS_THAT_CHOOSE_THE_JOBS = ("seed", "duration", "warmup", "jobs")
 _WORDS_FOR_A_PRICE = ("investment", "price", "cost")
@@ -26,41 +21,21 @@ _HOW_TO_PRICE = (
 
 def admit_scenarios(model: Model) -> tuple[list[Scenario], dict[str, Unbuilt]]:
     """The scenarios to run, and by name those that cannot be built. Mistakes raise ModelError."""
-    typed = entry(model.document.tree, "scenarios")
-    unbuilt = dict(_unbuildable(model, typed)) if isinstance(typed, dict) else {}
     try:
-        scenarios = read_scenarios(_without(model, unbuilt) if unbuilt else model)
+        read = read_scenarios(model)
     except ModelError as error:
+        typed = entry(model.document.tree, "scenarios")
         names = list(typed) if isinstance(typed, dict) else []
         raise ModelError(*(_with_advice(problem, names) for problem in error.problems)) from None
+    scenarios = [each for each in read if isinstance(each, Scenario)]
+    unbuilt = {
+        each.name: Unbuilt(position, each.settings, each.error)
+        for position, each in enumerate(read)
+        if isinstance(each, Unbuildable)
+    }
     if problems := [problem for each in scenarios for problem in _other_jobs(model, each)]:
         raise ModelError(*problems)
     return scenarios, unbuilt
-
-
-def _unbuildable(model: Model, typed: dict[str, Any]) -> Iterator[tuple[str, Unbuilt]]:
-    for position, (name, settings) in enumerate(typed.items()):
-        if isinstance(settings, dict) and isinstance(error := _refusal(model, settings), Clash):
-            # A number may only be too small for the rest. A name that fails alone is mistyped.
-            words = ({path: value} for path, value in settings.items() if not is_amount(value))
-            if not any(_refusal(model, word) for word in words):
-                yield name, Unbuilt(position, with_numbers(settings), error)
-
-
-def _refusal(model: Model, settings: Settings) -> ModelError | None:
-    try:
-        load_design(model, spread_out(model.document, settings, model), "")
-    except ModelError as error:
-        return error
-    return None
-
-
-def _without(model: Model, unbuilt: dict[str, Unbuilt]) -> Model:
-    tree = model.document.tree
-    typed = entry(tree, "scenarios")
-    kept = {name: settings for name, settings in typed.items() if name not in unbuilt}
-    tree = {key: kept if value is typed else value for key, value in tree.items()}
-    return build_model(replace(model.document, tree=tree))
 
 
 def _with_advice(problem: Problem, names: list[str]) -> Problem:

@@ -1,10 +1,10 @@
 """Designs that cannot be built. They are ruled out, unless the fault lies in the question."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from simmodels.errors import Clash, ModelError
-from simmodels.loading.designs import Settings
+from simmodels.loading.designs import Settings, is_amount
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.results import RunResult
@@ -43,11 +43,6 @@ def refuse_mistakes(built: Sequence[Settings], unbuilt: Sequence[Unbuilt]) -> No
     errors = (design.error for design in unbuilt if is_mistake(design))
     if problems := list(dict.fromkeys(p for error in errors for p in error.problems)):
         raise ModelError(*problems[:_MOST_PROBLEMS])
-
-
-def is_amount(value: Any) -> bool:
-    """Whether a setting's value is a number, with or without a unit."""
-    return isinstance(value, int | float) or (isinstance(value, str) and value[:1].isdigit())
 
 
 def with_unbuilt(
