@@ -2,8 +2,8 @@
 
 import math
 
-from simmodels.engine.boundary import Boundary
-from simmodels.workload.plan import Plan
+from simmodels.engine import dead_ends
+from simmodels.engine.replication import Replication
 
 MOST_FUTILE_EVENTS = 300_000  # that bring neither the clock nor the end of the run any nearer
 
@@ -11,9 +11,10 @@ MOST_FUTILE_EVENTS = 300_000  # that bring neither the clock nor the end of the 
 class Progress:
     """Remembers the nearest that the run has been to its end."""
 
-    def __init__(self, plan: Plan, boundary: Boundary) -> None:
-        self.plan = plan
-        self.boundary = boundary
+    def __init__(self, replication: Replication) -> None:
+        self.replication = replication
+        self.plan = replication.plan
+        self.boundary = replication.boundary
         self.nearest: tuple[float, ...] = (math.inf,)
         self.since = 0
         self.futile_events = 0
@@ -28,8 +29,16 @@ class Progress:
             self.nearest = distance
             self.since = now
             self.futile_events = 0
-        elif self.plan.end is None and self.futile_events > MOST_FUTILE_EVENTS:
-            self.plan.check_progress(self.since, now)
+        elif self.plan.end is None and (reason := self.plan.stalled(self.since, now)):
+            standstill = self.replication.standstill
+            if self.futile_events > MOST_FUTILE_EVENTS or self._can_serve_no_more():
+                standstill.check_line(is_over=True)
+                cause = dead_ends.explain(standstill, self.replication.gatekeepers)
+                raise self.plan.never_ends(reason, cause)
+
+    def _can_serve_no_more(self) -> bool:
+        standstill = self.replication.standstill
+        return bool(self.boundary.still_to_serve) and dead_ends.can_serve_no_more(standstill)
 
     def _distance(self) -> tuple[float, ...]:
         boundary = self.boundary

@@ -1,5 +1,6 @@
 """One run of the line: its plant, phases and sources, and the records that they give."""
 
+import math
 from collections import defaultdict
 from itertools import count
 
@@ -83,6 +84,8 @@ class Replication:
         """A run with no duration ends when the jobs that are left in it can never move."""
         env = self.env
         env.step()
+        if env.next_tick() == math.inf:
+            self.standstill.graph.has_processes = False  # they have all ended, or wait
         if env.next_tick() > env.ticks and self.standstill.is_at_rest:
             raise RunEnded
 

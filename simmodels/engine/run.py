@@ -29,6 +29,7 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
         try:
             yield from _blocks(replication, block_size)
         except EmptySchedule:
+            replication.standstill.graph.has_processes = False  # they have all ended, or wait
             replication.standstill.check_line(is_over=True)
             raise plan.never_ends("nothing more can happen, but jobs are still inside") from None
         except RunEnded:
@@ -39,7 +40,7 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
 def _blocks(replication: Replication, block_size: int) -> Iterator[Block]:
     """All but the last. SimPy's `run` stops at a time, and this must stop after so much work."""
     boundary = replication.boundary
-    progress = Progress(replication.plan, boundary)
+    progress = Progress(replication)
     step = replication.step
     while True:
         # Jobs inside are recorded again in every block, so a crowd makes blocks longer.

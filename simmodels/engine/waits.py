@@ -69,6 +69,7 @@ class WaitGraph:
         self.phases = phases
         self.sources = sources
         self.stocks = stocks
+        self.has_processes = bool(model.processes)  # users' code may help any job
         self.owners = {phase.queue: phase for phase in phases}
 
     def stuck(self, starts: Helpers) -> set[Node] | None:
@@ -140,7 +141,7 @@ class WaitGraph:
         env = self.phases[0].queue.env
         times = (time for formula in formulas for time in times_of_change(formula))
         readings = [each for formula in formulas for each in formula.readings if each != NOW]
-        if self.model.processes or any(env.clock.ticks(time) > env.ticks for time in times):
+        if self.has_processes or any(env.clock.ticks(time) > env.ticks for time in times):
             return None
         if any(map(self._changes_with_stops, readings)):
             return None
@@ -199,9 +200,7 @@ class WaitGraph:
     def _may_withdraw(self, claim: Claim) -> bool:
         if isinstance(claim, EntryClaim):  # it counts only while a channel is free
             return claim.only_if is not None
-        return bool(self.model.processes) or any(
-            may_withdraw(phase, claim) for phase in self.phases
-        )
+        return self.has_processes or any(may_withdraw(phase, claim) for phase in self.phases)
 
     def _of_room(self, phase: RunningPhase) -> Helpers:
         queue = phase.queue
@@ -215,7 +214,7 @@ class WaitGraph:
         return _all_of(self.of_claim(job.claim) for job in jobs)
 
     def _of_feed(self, phase: RunningPhase) -> Helpers:
-        if self.model.processes:
+        if self.has_processes:
             return None
         nodes: list[Node] = [source for source in self.sources if phase.index in source.starts]
         for earlier, targets in zip(self.phases, network(self.model).targets, strict=True):
@@ -265,7 +264,7 @@ class WaitGraph:
                     yield job, self.of_claim(job.claim) if job.claim else [Room(phase)]
 
     def _of_stock(self, side: Pool) -> Helpers:
-        if self.model.processes:
+        if self.has_processes:
             return None
         is_contents = any(side is stock.contents for stock in self.stocks)
         verb = "gives" if is_contents else "takes"

@@ -17,6 +17,7 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.channels import with_most_channels
 from simmodels.studies.diagnosis.bottleneck import Bottleneck, find_bottleneck
 from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.overload import jobs_pile_up
 from simmodels.studies.diagnosis.shortage import Shortage, find_shortage
 from simmodels.studies.estimates.figures import Figures
 from simmodels.studies.estimates.frequencies import FrequencyTable
@@ -120,7 +121,7 @@ class RunResult(ByMetric[Interval]):
 
     @property
     def _is_overloaded(self) -> bool:
-        return any(caution.kind == "overload" for caution in self.warnings)
+        return jobs_pile_up(self.warnings)
 
     def rows(self) -> list[dict[str, Any]]:
         """A record for each metric, with its interval and unit."""

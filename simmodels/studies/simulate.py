@@ -12,9 +12,8 @@ from simmodels.measure.metrics.choosing import Details
 from simmodels.model.line.pools import Resource
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.overload import find_overload
+from simmodels.studies.diagnosis.overload import flow_warnings, jobs_pile_up
 from simmodels.studies.diagnosis.rarity import rare_warning
-from simmodels.studies.diagnosis.stranded import stranded_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
 from simmodels.studies.estimates.frequencies import frequency_table
 from simmodels.studies.estimates.periods import measure_periods
@@ -48,7 +47,7 @@ def simulate(
     replications = range(model.run.replications)
     request = Request(model, replications, engine, True, "queues", every, details, histograms)
     summary, unreached = run_to_precision(request, runner, observers)
-    result = measure(summary, engine)
+    result = measure(summary, engine, runner)
     result = replace(result, frequencies=[frequency_table(c, summary.tallies) for c in histograms])
     if every and summary.tallies.periods:
         periods = measure_periods(model, summary.tallies.periods, every)
@@ -92,6 +91,7 @@ def expected_visits(model: Model) -> float:
 def measure(
     summary: Summary,
     engine: str,
+    runner: Runner,
     objective: Term | None = None,
     requirements: Sequence[Requirement] = (),
 ) -> RunResult:
@@ -99,14 +99,16 @@ def measure(
     model = summary.model
     tallies = summary.tallies
     metrics = summary.intervals(summary.names)
-    trend = find_overload(model, tallies, engine) or short_warmup(model, tallies)
+    cautions = flow_warnings(model, tallies, engine, runner)
+    may_settle = not jobs_pile_up(cautions) and all(each.kind == "stranded" for each in cautions)
+    warmup = short_warmup(model, tallies) if may_settle else None
     rare = rare_warning(summary, objective, requirements)
     return RunResult(
         model,
         engine,
         tallies,
         metrics,
-        [caution for caution in (stranded_warning(model, tallies), trend, rare) if caution],
+        cautions + [caution for caution in (warmup, rare) if caution],
         costs=summary.item_intervals(),
         cost_rates=summary.item_intervals(per="duration"),
         # A user's processes may keep notes of their own, which a second run would spoil.

@@ -58,21 +58,20 @@ class Plan:
     def _will_overflow(self) -> bool:
         return backlog(self.model) > _SURELY_PAST * self.most_inside
 
-    def check_progress(self, since: int, now: int) -> None:
-        """Stops a run that ends by its jobs, if it has long come no nearer to that end."""
+    def stalled(self, since: int, now: int) -> str | None:
+        """In words, that a run which ends by its jobs has long come no nearer to that end."""
         silence = self.clock.time(now - since)
-        if silence > _STALLED * longest_silence(self.model):
-            fate = (
-                "no job has been served" if self.model.run.jobs else "the line has got no emptier"
-            )
-            length = write_time(float(f"{silence:.2g}"), self.model.time_unit)
-            raise self.never_ends(f"{fate} for {length}")
+        if silence <= _STALLED * longest_silence(self.model):
+            return None
+        fate = "no job has been served" if self.model.run.jobs else "the line has got no emptier"
+        return f"{fate} for {write_time(float(f'{silence:.2g}'), self.model.time_unit)}"
 
-    def never_ends(self, reason: str) -> Deadlock:
+    def never_ends(self, reason: str, cause: str | None = None) -> Deadlock:
         """The error for a run that will never reach its end."""
+        advice = f"{cause}. Give" if cause else "Check that jobs can reach the exit, or give"
         return Deadlock(
-            f"The run does not end: {reason}. Check that jobs can reach the exit, or give the run "
-            "a duration to see what becomes of them."
+            f"The run does not end: {reason}. {advice} the run a duration to see what becomes of "
+            "them."
         )
 
     def check_clock(self, now: int) -> None:

@@ -10,6 +10,7 @@ from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means
 from simmodels.model.flow.capacity import amount_per_visit
+from simmodels.model.flow.guards import guarded_phases
 from simmodels.model.flow.network import network, reach
 from simmodels.model.flow.rates import Rates, most_rates, routes_by_state, sure_rates
 from simmodels.model.flow.thresholds import steering
@@ -219,6 +220,8 @@ def _can_pile_up(model: Model, k: int) -> bool:
     net = network(model)
     sources = [source for source in net.visitors(k) if source.is_endless and not source.population]
     if not sources or any(_holds_units_at(model, k, name) for name in model.resources):
+        return False
+    if k in guarded_phases(model):
         return False
     if phase.is_delay and (net.can_block(k) or holds_jobs_on_channels(model, k)):
         return not model.is_saturated(k) or any(own.work[0].takes for own in net.treatments(k))

@@ -23,6 +23,7 @@ from simmodels.studies.decisions.sweep import sweep
 from simmodels.studies.diagnosis import trials
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.overload import jobs_pile_up
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import unused_setting_warnings
@@ -123,8 +124,7 @@ def _check_requirement(requirement: Requirement, scenario: Scenario) -> None:
 def _metric(base: RunResult) -> str:
     if not base.tallies:
         return "throughput"
-    is_overloaded = any(caution.kind == "overload" for caution in base.warnings)
-    return trials.gain_metric(base.model, base.tallies, is_overloaded)
+    return trials.gain_metric(base.model, base.tallies, jobs_pile_up(base.warnings))
 
 
 def _set_against(design: RunResult, base: RunResult) -> RunResult:

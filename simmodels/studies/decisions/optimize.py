@@ -191,7 +191,7 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
         count = len(summary.tallies)
         search.jobs += int(summary.tallies["simulated"].sum())
         requirements = question.on_metrics_in(contender.model)
-        result = measure(summary, engine, question.objective, requirements)
+        result = measure(summary, engine, search.runner, question.objective, requirements)
         finals[contender] = replace(result, warnings=result.warnings + unreached), summary
     return finals
 

@@ -174,7 +174,7 @@ class Search:
         if contender.tallies and not (contender.has_overload_test or model.run.allow_overload):
             contender.has_overload_test = True
             engine = self.engine(contender)
-            caution = find_overload(model, contender.tallies, engine, _OVERLOAD_EFFORT)
+            caution = find_overload(model, contender.tallies, engine, self.runner, _OVERLOAD_EFFORT)
             contender.may_be_overloaded = bool(caution)
             if caution and (reason := ruled_out_by(caution, model)):
                 contender.rule_out(reason, caution)

@@ -94,7 +94,7 @@ class _Study:
             result = RunResult(model, request.engine, None, {}, cautions, status="deadlock")
             return Studied(result, Side({}, {}))
         requirements = [requirement.in_design(model) for requirement in self.requirements]
-        result = measure(summary, request.engine, self.objective, requirements)
+        result = measure(summary, request.engine, runner, self.objective, requirements)
         side = Side.of(summary, result.metrics)
         reasons = (ruled_out_by(caution, model) for caution in result.warnings)
         status = next(filter(None, reasons), None) or _standing(summary, requirements)

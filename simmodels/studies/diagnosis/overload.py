@@ -1,6 +1,7 @@
 """Tells whether jobs pile up without bound: by proof where there is one, and else by experiment."""
 
 import math
+from collections.abc import Iterable
 
 from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
@@ -9,12 +10,14 @@ from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import slowest_cycle
 from simmodels.studies.diagnosis.overload_probe import (
+    Bench,
     NearTheLimit,
     filling_time,
     probe_for_overload,
 )
-from simmodels.studies.diagnosis.stranded import CutShort
+from simmodels.studies.diagnosis.stranded import CutShort, ForGood, stranded_warning
 from simmodels.studies.running import effort
+from simmodels.studies.running.runner import Runner
 
 _BACKLOG = 3  # jobs
 
@@ -30,6 +33,23 @@ def ruled_out_by(caution: Caution, model: Model) -> str | None:
     if caution.kind == "overload":
         return "overloaded"
     return "overloaded?" if isinstance(caution, NearTheLimit) else None
+
+
+def jobs_pile_up(cautions: Iterable[Caution]) -> bool:
+    """Whether these warnings say that the line does not keep up with its jobs."""
+    return any(caution.kind == "overload" or isinstance(caution, ForGood) for caution in cautions)
+
+
+def flow_warnings(model: Model, tallies: Tallies, engine: str, runner: Runner) -> list[Caution]:
+    """The warnings of stranded jobs and of overload. A line that has stopped gets no experiment."""
+    stranded = stranded_warning(model, tallies)
+    if isinstance(stranded, ForGood):
+        trend = certain_overload(model)
+    else:
+        trend = find_overload(model, tallies, engine, runner)
+    if stranded and trend and trend.kind == "stranded":
+        return [trend if isinstance(trend, ForGood) else stranded]
+    return [caution for caution in (stranded, trend) if caution]
 
 
 def certain_overload(model: Model) -> Caution | None:
@@ -57,8 +77,10 @@ def certain_overload(model: Model) -> Caution | None:
     )
 
 
-def find_overload(model: Model, tallies: Tallies, engine: str, scale: float = 1) -> Caution | None:
-    """Warns of overload, or of a deadlock in a longer run; returns None if the line is stable.
+def find_overload(
+    model: Model, tallies: Tallies, engine: str, runner: Runner, scale: float = 1
+) -> Caution | None:
+    """Warns of overload, or that a longer run deadlocks or strands jobs; None if it is stable.
 
     The warning is `undecided` if the experiment cannot tell. `scale` multiplies the effort of the
     experiment, which is made once for a model.
@@ -72,8 +94,9 @@ def find_overload(model: Model, tallies: Tallies, engine: str, scale: float = 1)
         k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)
     ]
     if doubtful and "overload" not in model.derived:
-        budget = scale * effort.side_work(model)
-        model.derived["overload"] = probe_for_overload(unending, doubtful, tallies, engine, budget)
+        usual = effort.side_work(model)
+        bench = Bench(engine, runner, scale * usual, usual)
+        model.derived["overload"] = probe_for_overload(unending, doubtful, tallies, bench)
     return model.derived.get("overload")
 
 

@@ -6,6 +6,7 @@ keeps coming back to where it was early on. In an overloaded one it never does.
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,9 +33,16 @@ from simmodels.studies.diagnosis.cycles import (
     slowest_cycle,
 )
 from simmodels.studies.diagnosis.drift import drifting_time
+from simmodels.studies.diagnosis.stranded import (
+    ForGood,
+    stops_for_good,
+    stranded_warning,
+    strandings,
+)
 from simmodels.studies.estimates.wording import number
 from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Request, choose_engine, replicate
+from simmodels.studies.running.replicate import Request, choose_engine
+from simmodels.studies.running.runner import Runner
 
 # At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
 _REPLICATIONS = 8
@@ -50,25 +58,35 @@ class NearTheLimit(Caution):
     """The warning that the load was too near 100% for the experiment to tell."""
 
 
+class Bench(NamedTuple):
+    """What the experiment runs on, and how much work it may do."""
+
+    engine: str
+    runner: Runner
+    budget: float
+    usual_budget: float  # that of a single run, which a search may exceed
+
+
 def probe_for_overload(
-    model: Model, doubtful: list[int], tallies: Tallies, engine: str, budget: float
+    model: Model, doubtful: list[int], tallies: Tallies, bench: Bench
 ) -> Caution | None:
     """Tests the doubtful phases within a budget of work; returns None if all are stable.
 
     Failures too rare for the experiment to meet are replaced by their worst and best cases.
     """
-    affordable = budget / _cost_of_time(model, tallies)
+    affordable = bench.budget / _cost_of_time(model, tallies)
     rare = [f for f in failures(model, tallies) if 2 * _FEWEST_CYCLES * f.cycle.length > affordable]
     if not rare:
-        return _experiment(model, doubtful, tallies, engine, budget)
+        return _experiment(model, doubtful, tallies, bench)
+    bench = bench._replace(budget=bench.budget / 2, usual_budget=bench.usual_budget / 2)
     sound = without_breakdowns(model, [failure.cause for failure in rare])
     # At worst, the whole line stands still during each repair.
     up = max(math.prod(_availability(failure) ** failure.units for failure in rare), 0.01)
     present = {path: speed for phase in model.phases for path, speed in speeds_of(phase).items()}
     speeds = {path: f"{float(speed) * up:%}" for path, speed in present.items()}
-    if not _experiment(load(sound, speeds), doubtful, tallies, engine, budget / 2):
+    if not _experiment(load(sound, speeds), doubtful, tallies, bench):
         return None
-    at_best = _experiment(sound, doubtful, tallies, engine, budget / 2)
+    at_best = _experiment(sound, doubtful, tallies, bench)
     return at_best or _cannot_tell(model, doubtful)
 
 
@@ -90,12 +108,12 @@ def _cost_of_time(model: Model, tallies: Tallies) -> float:
 
 
 def _experiment(
-    model: Model, doubtful: list[int], tallies: Tallies, engine: str, budget: float
+    model: Model, doubtful: list[int], tallies: Tallies, bench: Bench
 ) -> Caution | None:
     """Runs the line for longer and longer, until each phase has settled or one is overloaded."""
     replications = range(effort.PROBE, effort.PROBE + (_REPLICATIONS if model.is_random else 1))
     cost_of_time = _cost_of_time(model, tallies)
-    affordable = budget / cost_of_time  # the sum of the half lengths
+    affordable = bench.budget / cost_of_time  # the sum of the half lengths
     has_skills = any(phase.has_skills for phase in model.phases)  # the advice then names types
     lengths_tried = 0
     half, shortest = _first_half_length(model, doubtful, tallies)
@@ -107,17 +125,25 @@ def _experiment(
         is_last = min(affordable, longest) < 2 * half
         try:
             longer = load(without_measures(model), {"run.duration": length, "run.warmup": length})
-            chosen = engine if engine == "compiled" else "auto"
+            chosen = "compiled" if bench.engine == "compiled" else "auto"
             chosen = choose_engine(longer, chosen, half * cost_of_time)
             request = Request(longer, replications, chosen, False, "held", by_type=has_skills)
-            is_only = is_last and not lengths_tried
-            probe = _run_unless_clear(request, doubtful) if is_only else replicate(request)
+            # The short cut is for a first length that the usual effort could not also double.
+            is_long = is_last or 3 * half * cost_of_time > bench.usual_budget
+            if is_long and not lengths_tried:
+                probe = _run_unless_clear(request, doubtful, bench.runner)
+            else:
+                (probe,) = bench.runner.run([request])
         except ModelError:  # the longer run is past a limit
             break
         if probe is None:
             return None
         if probe.deadlock:
             return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
+        if expected_size(longer).length < 2 * longest and (
+            stranded := _stranded(longer, doubtful, probe)
+        ):
+            return stranded
         assert probe.trace
         lengths_tried += 1
         held = probe.trace.common()[1]
@@ -143,15 +169,26 @@ def _experiment(
     return NearTheLimit(*caution) if lengths_tried > 1 else caution
 
 
-def _run_unless_clear(request: Request, doubtful: list[int]) -> Tallies | None:
+def _stranded(model: Model, doubtful: list[int], probe: Tallies) -> Caution | None:
+    """The warning if jobs pile up only because a doubtful phase has stopped for good."""
+    if strandings(model, probe).keys().isdisjoint(model.phases[k].name for k in doubtful):
+        return None
+    caution = stranded_warning(model, probe)
+    if not (caution and (isinstance(caution, ForGood) or stops_for_good(model, probe))):
+        return None
+    return type(caution)("stranded", f"A longer run comes to a halt. {caution.message}")
+
+
+def _run_unless_clear(request: Request, doubtful: list[int], runner: Runner) -> Tallies | None:
     """Gives up, with None, if in the first replications these queues are empty again and again.
 
     A phase that is seldom used needs long runs, and has the least need of many.
     """
     model = request.model
     if not model.simpy_features or not model.is_random or _may_deadlock(model):
-        return replicate(request)
-    first = replicate(replace(request, replications=request.replications[:_FIRST_LOOK]))
+        (whole,) = runner.run([request])
+        return whole
+    (first,) = runner.run([replace(request, replications=request.replications[:_FIRST_LOOK])])
     if first.trace:
         held = first.trace.common()[1]
         groups = [stability.blocking_group(model, k) | stability.rivals(model, k) for k in doubtful]
@@ -159,7 +196,7 @@ def _run_unless_clear(request: Request, doubtful: list[int]) -> Tallies | None:
             groups = [{-1}]  # all the jobs inside
         if all(_keeps_emptying(held[:, sorted(group)].sum(axis=1)) for group in groups):
             return None
-    rest = replicate(replace(request, replications=request.replications[_FIRST_LOOK:]))
+    (rest,) = runner.run([replace(request, replications=request.replications[_FIRST_LOOK:])])
     return Tallies.join([first, rest])
 
 

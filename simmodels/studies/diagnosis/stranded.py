@@ -1,31 +1,82 @@
 """The warning that jobs wait for something that has stopped coming."""
 
 import math
+from collections.abc import Collection
+
+import numpy as np
 
 from simmodels.arrays import Floats
-from simmodels.errors import listing, quote
+from simmodels.errors import ModelError, listing, quote
+from simmodels.loading.settings import load
+from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
+from simmodels.model.flow.network import network
+from simmodels.model.flow.size import expected_size
 from simmodels.model.formulas.formula import Formula
 from simmodels.model.line.amounts import most, usual_most
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.cycles import next_change
 from simmodels.studies.estimates.wording import plural
+from simmodels.studies.running.replicate import Request, replicate
 
 _MOST_PHASES_NAMED = 4
+_BEFORE_CLOSING = 0.9  # of the run
 
 
 class CutShort(Caution):
     """The warning that stranded jobs ended a run before its work was done."""
 
 
-def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:
-    """Says where jobs are stranded at the end of the run, and what they wait for."""
-    counts = {
+class ForGood(CutShort):
+    """The warning that a part of the line has stopped for good, while its jobs keep coming."""
+
+
+def strandings(model: Model, tallies: Tallies) -> dict[str, Floats]:
+    """For each phase that ever strands jobs, how many it does in each replication."""
+    return {
         phase.name: tallies[name]
         for phase in model.phases
         if (name := f"{phase.name}.strandings_sum") in tallies.names and tallies[name].any()
     }
+
+
+def stops_for_good(model: Model, tallies: Tallies) -> bool:
+    """Whether jobs are stranded at a phase that is meant to go on working.
+
+    It is no fault if the cause is only that arrivals, a stock or opening hours end with the run.
+    So the worst replication is then run again without those ends.
+    """
+    counts = strandings(model, tallies)
+    unending = endless(model) if counts else None
+    if unending is None or not _keep_coming_to(unending, counts):
+        return False
+    length = expected_size(model).length
+    closes = next_change(model) <= length
+    if unending is model and not closes:
+        return True
+    served = np.where(np.any(list(counts.values()), axis=0), tallies["served"], math.inf)
+    worst = tallies.first_replication + int(served.argmin())
+    earlier = {"run.warmup": 0, "run.duration": _BEFORE_CLOSING * length} if closes else None
+    try:
+        variant = load(unending, earlier)
+        again = replicate(Request(variant, range(worst, worst + 1), "simpy", False, by_type=False))
+    except ModelError:  # the variant is past a limit
+        return False
+    return _keep_coming_to(variant, strandings(variant, again))
+
+
+def _keep_coming_to(model: Model, names: Collection[str]) -> bool:
+    """Whether counted jobs never stop coming to any of these phases."""
+    net = network(model)
+    phases = {net.numbers[name] for name in names}
+    return any(model.arrivals[i].is_endless and phases & net.reached[i] for i in net.awaited)
+
+
+def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:
+    """Says where jobs are stranded at the end of the run, and what they wait for."""
+    counts = strandings(model, tallies)
     if not counts:
         return None
     waits = {name: _waits(model, model.phases_by_name[name], tallies) for name in counts}
@@ -42,7 +93,10 @@ def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:
     is_cut_short = not model.run.duration
     if model.run.jobs:
         is_cut_short &= bool((tallies["served"] < model.run.jobs).any())
-    return (CutShort if is_cut_short else Caution)("stranded", message)
+    if is_cut_short:
+        return CutShort("stranded", message)
+    is_ruled_out = not model.run.allow_overload and stops_for_good(model, tallies)
+    return (ForGood if is_ruled_out else Caution)("stranded", message)
 
 
 def _waits(model: Model, phase: Phase, tallies: Tallies) -> dict[str, str]:

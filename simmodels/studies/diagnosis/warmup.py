@@ -17,7 +17,7 @@ from simmodels.statistics.settling import settling_time
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import cycles, failures, last_start, round_length
 from simmodels.studies.diagnosis.drift import drifting_time, drifts
-from simmodels.studies.diagnosis.overload import certain_overload, find_overload
+from simmodels.studies.diagnosis.overload import certain_overload, find_overload, jobs_pile_up
 from simmodels.studies.diagnosis.overload_probe import keeps_growing
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine
@@ -86,8 +86,8 @@ def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
         if not tallies.trace or certain_overload(model):  # the run itself will report either
             return length / 2, False
         if keeps_growing(pilot, tallies.trace):
-            found = find_overload(model, tallies, engine, _QUICK_TEST)
-            if found and found.kind == "overload":
+            found = find_overload(model, tallies, engine, runner, _QUICK_TEST)
+            if found and jobs_pile_up([found]):
                 return length / 2, False
         work_per_time = max(
             work_per_time, effort.work_per_time(pilot, tallies) if steering(model) else 0

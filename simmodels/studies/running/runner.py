@@ -11,7 +11,7 @@ from simmodels.errors import ModelError
 from simmodels.measure.records import Block
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow.size import expected_size
-from simmodels.studies.running import workers
+from simmodels.studies.running import effort, workers
 from simmodels.studies.running.replicate import Observer, Request, replicate
 from simmodels.workload.plan import Plan
 
@@ -34,7 +34,10 @@ def seconds_for(request: Request) -> float:
     """A rough estimate of how long a request takes on one core."""
     phases = len(request.model.phases)
     engine = request.engine
-    each = expected_size(request.model).visits * _SECONDS_PER_VISIT[engine]
+    model = request.model
+    # A visit to a plant may be many steps and claims.
+    visits = effort.work(model, 1) if model.simpy_features else expected_size(model).visits
+    each = visits * _SECONDS_PER_VISIT[engine]
     each += phases * _SECONDS_PER_REPLICATION[engine]
     return each * len(request.replications) + phases * _SECONDS_PER_REQUEST
 

@@ -1,0 +1,52 @@
+"""Says what keeps a run with no duration from ending, while events still go on in it."""
+
+from collections.abc import Iterator, Sequence
+
+from simmodels.engine.formulas.gates import Gatekeeper
+from simmodels.engine.standstill import Standstill
+from simmodels.engine.waits import Opening, Room
+from simmodels.errors import listing, quote
+from simmodels.model.flow.network import network
+from simmodels.model.flow.stages import OUTSIDE
+from simmodels.model.line.references import EXIT
+
+
+def can_serve_no_more(standstill: Standstill) -> bool:
+    """Whether every phase from which an awaited job can go to the exit has stopped for good."""
+    graph = standstill.graph
+    chains = network(graph.model).chains
+    stages = (pair for index in standstill.awaited for pair in chains[index].shares.items())
+    last = {stage.phase for stage, targets in stages if EXIT in targets}
+    if OUTSIDE in last or any(graph.model.phases[k].when_impatient for k in last):
+        return False  # jobs may leave with no work done
+    return all(graph.stuck(graph.work_at(graph.phases[k])) for k in last)
+
+
+def explain(standstill: Standstill, gatekeepers: Sequence[Gatekeeper]) -> str | None:
+    """A sentence on what jobs need that has stopped coming, if anything has."""
+    needs = " or ".join(_missing(standstill, gatekeepers))
+    if not needs:
+        return None
+    places = [phase.name for phase in standstill.phases if standstill.stranded(phase)]
+    who = f"Jobs are stranded at {listing(places[:5])}" if places else "Jobs are held up"
+    return f"{who}: they wait for {needs}, which will never come"
+
+
+def _missing(standstill: Standstill, gatekeepers: Sequence[Gatekeeper]) -> Iterator[str]:
+    graph = standstill.graph
+    asked = (amount for claim in standstill.allocator.firsts() for amount in claim.amounts)
+    short = {pool for pool, units in asked if pool.free < units}
+    for stock in graph.stocks:
+        sides = (stock.contents, "takes", "more of"), (stock.room, "gives", "room in")
+        for side, verb, words in sides:
+            # Jobs that give up may have left no claim at this instant.
+            is_used = any(stock.name in phase.pools(verb) for phase in graph.model.phases)
+            if (side in short or (is_used and not side.free)) and graph.stuck([side]):
+                yield f"{words} the stock {stock.name}"
+    for keeper in gatekeepers:
+        if not keeper.is_open and graph.stuck([Opening(keeper.gate)]):
+            yield f"the opening of the gate {quote(keeper.gate.opens.text)}"
+    for phase in standstill.phases:
+        batch = phase.settings.batch
+        if batch and 0 < len(phase.queue.items) < batch.fewest and graph.stuck([Room(phase)]):
+            yield f"the rest of a batch at {phase.name}"
