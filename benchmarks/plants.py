@@ -1,25 +1,31 @@
 """Times of plants, for `shapes.py`: recipes from the docs, and large models of each kind."""
 
 import json
+import os
 import re
 import tempfile
 import time
 import warnings
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import yaml
 from measuring import measure, row, table
 
 import simmodels
+from simmodels.compiled import run as compiled_engine
+from simmodels.engine import run as simpy_engine
 from simmodels.studies.running.replicate import Request, replicate
+from simmodels.workload.plan import Plan
 
 RECIPES = Path(__file__).parents[1] / "docs" / "recipes.md"
-SMALL = {  # a recipe, and a setting of it to vary
-    "operator.yaml": "resources.operator",
-    "crew.yaml": "resources.fitter",
-    "conwip.yaml": "resources.card",
-    "job_shop.yaml": "saw.channels",
+SMALL = {  # a recipe, and a setting of it with three values to try
+    "operator.yaml": ("resources.operator", [1, 2, 3]),
+    "conwip.yaml": ("resources.card", [4, 5, 6]),
 }
+BARE_REPLICATIONS = 3
 
 
 def exponential(mean):
@@ -41,7 +47,7 @@ def plant(phases, arrivals, duration, **sections):
 
 
 def large_plants():
-    """Those that SimPy runs have about 30,000 to 80,000 visits."""
+    """Those that SimPy runs have about 15,000 to 50,000 visits."""
     breakdowns = {"uptime": exponential(100), "repair": exponential(5)}
     machine = {"service": exponential(0.8), "queue": 8, "breakdowns": breakdowns}
     yield "20 machines that fail", plant([machine] * 20, {"saturated": True}, 20_000)
@@ -56,66 +62,118 @@ def large_plants():
     }
     arrivals = [{"type": name, "rate": 0.05} for name in routes]
     shop = [{"service": exponential(1)}] * 20
-    yield "a job shop of 40 types", plant(shop, arrivals, 500, types=routes)
+    yield "a job shop of 40 types", plant(shop, arrivals, 200, types=routes)
 
     steps = [{"service": exponential(1), "needs": {"operator": 1}}, {"service": exponential(30)}]
     hall = [{"channels": 500, "steps": steps}]
     operators = {"operator": 20}
-    yield "500 tended channels", plant(hall, {"saturated": True}, 200, resources=operators)
+    yield "500 tended channels", plant(hall, {"saturated": True}, 100, resources=operators)
 
     rules = [{"if": f"p{k}.present < 2", "then": f"p{k}"} for k in range(30)]
     lanes = [{"service": f"1 + p{k}.waiting / 10", "next": "exit"} for k in range(30)]
-    yield "30 lanes with rules", plant(lanes, {"rate": 15, "at": [*rules, "lost"]}, 200)
+    yield "30 lanes with rules", plant(lanes, {"rate": 15, "at": [*rules, "lost"]}, 100)
 
 
-def seconds_of(function, *arguments, **options):
+def seconds_of(function, *arguments):
     started = time.process_time()
-    with warnings.catch_warnings(), suppress(simmodels.NoAnswer):
-        warnings.simplefilter("ignore")
-        function(*arguments, **options)
+    function(*arguments)
     return time.process_time() - started
 
 
-def time_plant(path, setting):
-    """For each command, its wall time, and the processor time of the same work in Python."""
-    report = path.with_suffix(".html")
-    vary = {setting: [2, 3, 4]}
-    typed = f"--vary={setting}=2..4"
-    goal = "--maximize=throughput"
+def bare_seconds_per_job(path, setting, values):
+    """What the engine alone takes over these designs, with nothing measured and no diagnosis."""
+    seconds = jobs = 0
+    for value in values:
+        # A seed of its own, so that the commands find no draws kept for them.
+        model = simmodels.load(path, {setting: value, "run.seed": 1000 + value})
+        engine = simpy_engine if model.simpy_features else compiled_engine
+        started = time.process_time()
+        for block in engine.run(Plan(model), range(BARE_REPLICATIONS)):
+            arrived = block.jobs.columns.arrived
+            sizes = np.diff(block.jobs.offsets)
+            since, until = (np.repeat(edge, sizes) for edge in (block.since, block.watermark))
+            jobs += np.count_nonzero((since < arrived) & (arrived <= until))
+        seconds += time.process_time() - started
+    return seconds / jobs
 
-    def run(**work):
-        return simmodels.simulate(path, **work)
 
-    works = [
-        (["run"], run),
-        (["run", "--report", report], lambda **work: simmodels.save(run(**work), report)),
-        (["sweep", typed], lambda **work: simmodels.sweep(path, vary, **work)),
-        (
-            ["optimize", typed, goal, "--tolerance=5%"],
-            lambda **work: simmodels.optimize(
-                path, vary, maximize="throughput", tolerance="5%", **work
-            ),
-        ),
-    ]
-    for (command, *words), function in works:
-        whole = measure("-m", "simmodels", command, path, *words, "--workers=1", may_fail=True)
-        yield f"{whole.seconds:.1f} / {seconds_of(function, workers=1):.1f}"
-    whole = measure("-m", "simmodels", "theory", path, may_fail=True)
-    yield f"{whole.seconds:.1f} / {seconds_of(simmodels.theory, path):.1f}"
+def jobs_in(result):
+    """The jobs behind a result. Those of experiments on the side are not among them."""
+    if hasattr(result, "jobs_simulated"):
+        return result.jobs_simulated
+    return sum(each.tallies["simulated"].sum() for each in getattr(result, "designs", [result]))
+
+
+def seconds_of_command(*words):
+    before = os.times()
+    measure("-m", "simmodels", *words, "--workers=1")
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])  # the user and system time of child processes
+
+
+def commands(path, setting, values):
+    """Each command as it is typed, and as a Python function."""
+    vary = {setting: values}
+    typed = f"--vary={setting}={values[0]}..{values[-1]}"
+    goal = {"maximize": "throughput", "tolerance": "5%"}
+
+    def report(**options):
+        result = simmodels.simulate(path, **options)
+        simmodels.save(result, path.with_suffix(".python.html"))
+        return result
+
+    yield ["run", path], partial(simmodels.simulate, path)
+    yield ["run", path, "--report", path.with_suffix(".html")], report
+    yield ["sweep", path, typed], partial(simmodels.sweep, path, vary)
+    flags = [f"--{name}={value}" for name, value in goal.items()]
+    yield ["optimize", path, typed, *flags], partial(simmodels.optimize, path, vary, **goal)
+    yield ["compare", path], partial(simmodels.compare, path)
+
+
+def time_plant(path, setting, values):
+    """The bare seconds of one run, and each command's ratios. Its two forms run side by side."""
+    per_job = bare_seconds_per_job(path, setting, values)
+    cells = []
+    with ThreadPoolExecutor(1) as other_core, warnings.catch_warnings(action="ignore"):
+        for words, function in commands(path, setting, values):
+            typed = other_core.submit(seconds_of_command, *words)
+            started = time.process_time()
+            result = function(workers=1)
+            seconds = time.process_time() - started
+            bare = per_job * jobs_in(result)
+            cells += [] if cells else [f"{bare:.2f}"]
+            cells.append(f"{typed.result() / bare:.1f} / {seconds / bare:.1f}")
+    return cells
+
+
+def load_libraries(folder):
+    """So that no Python figure includes the first use of Numba or Matplotlib."""
+    model = next(large_plants())[1]
+    model = {**model, "phases": model["phases"][:2], "run": {"duration": 100}}
+    with warnings.catch_warnings(action="ignore"):
+        simmodels.save(simmodels.simulate(model, engine="compiled"), folder / "first.html")
 
 
 def time_plants(wanted):
-    texts = [(f"small: {name}", recipes()[name], setting) for name, setting in SMALL.items()]
+    """Processor time, over that of the engine alone for as many jobs as the result rests on."""
+    plants = [(f"small: {n}", yaml.safe_load(recipes()[n]), *own) for n, own in SMALL.items()]
     for title, model in large_plants():
-        setting = "resources.operator" if "tended" in title else "p1.channels"
-        texts.append((f"large: {title}", json.dumps(model), setting))
-    table("seconds: command / Python", "run", "with a report", "sweep of 3", "optimize", "theory")
+        tried = (
+            ("resources.operator", [20, 21, 22])
+            if "tended" in title
+            else ("p1.channels", [1, 2, 3])
+        )
+        plants.append((f"large: {title}", model, *tried))
+    names = ("run", "with a report", "sweep of 3", "optimize", "compare 3")
+    table("× the bare engine: command / Python", "bare run, s", *names)
     with tempfile.TemporaryDirectory() as folder:
-        for number, (title, text, setting) in enumerate(texts):
+        load_libraries(Path(folder))
+        for number, (title, model, setting, values) in enumerate(plants):
             if all(word in title for word in wanted):
+                scenarios = {f"with {value}": {setting: value} for value in values[1:]}
                 path = Path(folder) / f"{number}.yaml"
-                path.write_text(text, encoding="utf-8")
-                row(title, *time_plant(path, setting))
+                path.write_text(json.dumps(model | {"scenarios": scenarios}), encoding="utf-8")
+                row(title, *time_plant(path, setting, values))
 
 
 def time_breakdowns():

@@ -1,7 +1,7 @@
 """Times whole commands on shapes that the engines were not tuned to. Prints Markdown tables.
 
-Words after the command choose rows of the first table. `plants` gives the table of plants, and
-`breakdowns` the cost of failures in the compiled engine.
+Words after the command choose rows of the first table. `plants` sets each command on plants against
+the bare engine, and `breakdowns` gives the cost of failures in the compiled engine.
 """
 
 import json

@@ -22,14 +22,17 @@ def can_serve_no_more(standstill: Standstill) -> bool:
     return all(graph.stuck(graph.work_at(graph.phases[k])) for k in last)
 
 
-def explain(standstill: Standstill, gatekeepers: Sequence[Gatekeeper]) -> str | None:
-    """A sentence on what jobs need that has stopped coming, if anything has."""
-    needs = " or ".join(_missing(standstill, gatekeepers))
-    if not needs:
-        return None
-    places = [phase.name for phase in standstill.phases if standstill.stranded(phase)]
-    who = f"Jobs are stranded at {listing(places[:5])}" if places else "Jobs are held up"
-    return f"{who}: they wait for {needs}, which will never come"
+def explain(standstill: Standstill, gatekeepers: Sequence[Gatekeeper], long_ago: int) -> str | None:
+    """A sentence on what jobs need that has stopped coming, or else on gates that stay closed."""
+    if needs := " or ".join(_missing(standstill, gatekeepers)):
+        places = [phase.name for phase in standstill.phases if standstill.stranded(phase)]
+        who = f"Jobs are stranded at {listing(places[:5])}" if places else "Jobs are held up"
+        return f"{who}: they wait for {needs}, which will never come"
+    closed = (own.gate for own in gatekeepers if not own.is_open and own.swung <= long_ago)
+    conditions = " or ".join(quote(gate.opens.text) for gate in closed)
+    return (
+        f"Jobs may be stranded: what opens when {conditions} stays closed" if conditions else None
+    )
 
 
 def _missing(standstill: Standstill, gatekeepers: Sequence[Gatekeeper]) -> Iterator[str]:

@@ -33,7 +33,8 @@ class Progress:
             standstill = self.replication.standstill
             if self.futile_events > MOST_FUTILE_EVENTS or self._can_serve_no_more():
                 standstill.check_line(is_over=True)
-                cause = dead_ends.explain(standstill, self.replication.gatekeepers)
+                halfway = (self.since + now) // 2
+                cause = dead_ends.explain(standstill, self.replication.gatekeepers, halfway)
                 raise self.plan.never_ends(reason, cause)
 
     def _can_serve_no_more(self) -> bool:

@@ -105,8 +105,11 @@ class Standstill:
         graph = self.graph
         queue = phase.queue
         jobs: list[Job] = []
+        stuck: set[Node] = set()  # kept, since a crowd of channels may all wait for each other
         for channel in phase.channels:
-            if channel.job and graph.stuck([channel]):
+            if channel.job and channel not in stuck:
+                stuck |= graph.stuck([channel]) or set()
+            if channel.job and channel in stuck:
                 jobs += (channel.job, *channel.companions)
         waiting = [put.item for put in queue.put_queue if put.item.visit_log is None]
         waiting = [*queue.items, *(job for job in waiting if job.number)]

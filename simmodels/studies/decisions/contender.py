@@ -61,7 +61,7 @@ class Contender:
     is_unprovable: bool = False  # it needs a chance event never to happen
     ruled_out: str | None = None
     cautions: list[Caution] = field(default_factory=list)
-    has_overload_test: bool = False
+    overload_effort: float = 0  # that its test of overload has had, as a multiple of the usual
     may_be_overloaded: bool = False
     floor: float = -math.inf  # its score cannot be lower than this
 

@@ -148,7 +148,9 @@ def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]
         first = next((c for c in ranked if _is_presentable(search, c)), None)
         objective = search.question.objective
         if search.leader and objective and objective.metric and not search.question.space:
-            rival = next((c for c in ranked[1:] if c.seems_feasible and search.is_stable(c)), None)
+            rival = next(
+                (c for c in ranked[1:] if c.seems_feasible and search.is_stable(c, 1)), None
+            )
         finalists = [contender for contender in (first, rival) if contender]
         finals = _final_runs(search, finalists)
         if len(finals) == len(finalists):  # otherwise its fresh runs ruled one out

@@ -7,6 +7,7 @@ them could be better by more than the tolerance.
 """
 
 import math
+from itertools import islice
 
 from simmodels.goals.terms import Allowance
 from simmodels.loading.designs import Settings
@@ -29,6 +30,8 @@ _OVERLOAD_EFFORT = 10  # times that of a single run, since the answer rests on i
 
 class Search:
     """A search among a question's designs. After `run`, `leader` is the best one found."""
+
+    most_ties: int | None = None  # that are listed, and so tested for overload
 
     def __init__(
         self, question: Question, tolerance: Allowance, max_jobs: int | None, runner: Runner
@@ -73,6 +76,12 @@ class Search:
 
         It may be called again after the leader has been ruled out.
         """
+        for contender in self.contenders:  # one that may now lead is owed the longer test
+            if (
+                contender.ruled_out == "overloaded?"
+                and contender.overload_effort < _OVERLOAD_EFFORT
+            ):
+                contender.ruled_out, contender.seems_feasible, contender.cautions = None, True, []
         self._eliminate()
         if self.leader and not (self.leader.is_feasible or self.leader.is_unprovable):
             self._fall_back()
@@ -168,13 +177,17 @@ class Search:
                 self.leader = contender
                 return
 
-    def is_stable(self, contender: Contender) -> bool:
-        """Whether a design is free of overload. The test is slow, so it is made on demand."""
+    def is_stable(self, contender: Contender, scale: float = _OVERLOAD_EFFORT) -> bool:
+        """Whether a design is free of overload. The test is slow, so it is made on demand.
+
+        A design that is only shown beside the leader gets the usual effort: a `scale` of 1.
+        """
         model = contender.model
-        if contender.tallies and not (contender.has_overload_test or model.run.allow_overload):
-            contender.has_overload_test = True
+        is_due = contender.overload_effort < scale and not contender.cautions
+        if contender.tallies and is_due and not model.run.allow_overload:
+            contender.overload_effort = scale
             engine = self.engine(contender)
-            caution = find_overload(model, contender.tallies, engine, self.runner, _OVERLOAD_EFFORT)
+            caution = find_overload(model, contender.tallies, engine, self.runner, scale)
             contender.may_be_overloaded = bool(caution)
             if caution and (reason := ruled_out_by(caution, model)):
                 contender.rule_out(reason, caution)
@@ -236,7 +249,11 @@ class Search:
         if leader is None:
             return []
         rivals = [c for c in self.contenders if c is not leader and c.seems_feasible]
-        return [c for c in rivals if self.gap_bounds(c, leader)[0] <= 0 and self.is_stable(c)]
+        close = (c for c in rivals if self.gap_bounds(c, leader)[0] <= 0)
+        stable = (
+            c for c in sorted(close, key=lambda c: self.gap(c, leader)) if self.is_stable(c, 1)
+        )
+        return sorted(islice(stable, self.most_ties), key=rivals.index)
 
     def ranking(self) -> list[Contender]:
         """The leader, the others that seem feasible from best to worst, then the nearest misses."""

@@ -83,7 +83,7 @@ def find_overload(
     """Warns of overload, or that a longer run deadlocks or strands jobs; None if it is stable.
 
     The warning is `undecided` if the experiment cannot tell. `scale` multiplies the effort of the
-    experiment, which is made once for a model.
+    experiment, which is made again for a model only with more effort.
     """
     if certain := certain_overload(model):
         return certain
@@ -93,11 +93,13 @@ def find_overload(
     doubtful = [
         k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)
     ]
-    if doubtful and "overload" not in model.derived:
+    scale_used, found = model.derived.get("overload", (0, None))
+    if doubtful and scale_used < scale:
         usual = effort.side_work(model)
         bench = Bench(engine, runner, scale * usual, usual)
-        model.derived["overload"] = probe_for_overload(unending, doubtful, tallies, bench)
-    return model.derived.get("overload")
+        found = probe_for_overload(unending, doubtful, tallies, bench)
+        model.derived["overload"] = scale, found
+    return found
 
 
 def _is_bounded(model: Model) -> bool:

@@ -28,6 +28,8 @@ class LocalSearch(Search):
     gets 1 / (k (k + 1)) of the risk, which adds up to the whole.
     """
 
+    most_ties = 4  # with the leader, they fill the list of finalists
+
     def __init__(
         self,
         question: Question,

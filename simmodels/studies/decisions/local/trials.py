@@ -103,7 +103,6 @@ class Trials:
             return False
         if point not in self._stability and not model.run.allow_overload:
             caution = find_overload(model, self._tallies[point], self._engine(model), self.runner)
-            model.derived.pop("overload", None)  # a finalist gets a longer test
             self._stability[point] = not (caution and ruled_out_by(caution, model))
         return self._stability.get(point, True)
 
