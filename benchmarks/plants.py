@@ -25,7 +25,7 @@ SMALL = {  # a recipe, and a setting of it with three values to try
     "operator.yaml": ("resources.operator", [1, 2, 3]),
     "conwip.yaml": ("resources.card", [4, 5, 6]),
 }
-BARE_REPLICATIONS = 3
+BARE_REPLICATIONS = 2
 
 
 def exponential(mean):
@@ -87,8 +87,10 @@ def bare_seconds_per_job(path, setting, values):
         # A seed of its own, so that the commands find no draws kept for them.
         model = simmodels.load(path, {setting: value, "run.seed": 1000 + value})
         engine = simpy_engine if model.simpy_features else compiled_engine
+        plan = Plan(model)
+        next(engine.run(plan, range(1)))  # what is worked out once for a model is not simulation
         started = time.process_time()
-        for block in engine.run(Plan(model), range(BARE_REPLICATIONS)):
+        for block in engine.run(plan, range(1, 1 + BARE_REPLICATIONS)):
             arrived = block.jobs.columns.arrived
             sizes = np.diff(block.jobs.offsets)
             since, until = (np.repeat(edge, sizes) for edge in (block.since, block.watermark))
@@ -111,7 +113,7 @@ def seconds_of_command(*words):
     return sum(after[2:4]) - sum(before[2:4])  # the user and system time of child processes
 
 
-def commands(path, setting, values):
+def commands(path, setting, values, is_reported):
     """Each command as it is typed, and as a Python function."""
     vary = {setting: values}
     typed = f"--vary={setting}={values[0]}..{values[-1]}"
@@ -122,20 +124,22 @@ def commands(path, setting, values):
         simmodels.save(result, path.with_suffix(".python.html"))
         return result
 
+    if is_reported:
+        yield ["run", path, "--report", path.with_suffix(".html")], report
+        return
     yield ["run", path], partial(simmodels.simulate, path)
-    yield ["run", path, "--report", path.with_suffix(".html")], report
     yield ["sweep", path, typed], partial(simmodels.sweep, path, vary)
     flags = [f"--{name}={value}" for name, value in goal.items()]
     yield ["optimize", path, typed, *flags], partial(simmodels.optimize, path, vary, **goal)
     yield ["compare", path], partial(simmodels.compare, path)
 
 
-def time_plant(path, setting, values):
+def time_plant(path, setting, values, is_reported):
     """The bare seconds of one run, and each command's ratios. Its two forms run side by side."""
     per_job = bare_seconds_per_job(path, setting, values)
     cells = []
     with ThreadPoolExecutor(1) as other_core, warnings.catch_warnings(action="ignore"):
-        for words, function in commands(path, setting, values):
+        for words, function in commands(path, setting, values, is_reported):
             typed = other_core.submit(seconds_of_command, *words)
             started = time.process_time()
             result = function(workers=1)
@@ -154,7 +158,7 @@ def load_libraries(folder):
         simmodels.save(simmodels.simulate(model, engine="compiled"), folder / "first.html")
 
 
-def time_plants(wanted):
+def time_plants(wanted, is_reported=False):
     """Processor time, over that of the engine alone for as many jobs as the result rests on."""
     plants = [(f"small: {n}", yaml.safe_load(recipes()[n]), *own) for n, own in SMALL.items()]
     for title, model in large_plants():
@@ -164,7 +168,7 @@ def time_plants(wanted):
             else ("p1.channels", [1, 2, 3])
         )
         plants.append((f"large: {title}", model, *tried))
-    names = ("run", "with a report", "sweep of 3", "optimize", "compare 3")
+    names = ["run with a report"] if is_reported else ["run", "sweep of 3", "optimize", "compare 3"]
     table("× the bare engine: command / Python", "bare run, s", *names)
     with tempfile.TemporaryDirectory() as folder:
         load_libraries(Path(folder))
@@ -173,7 +177,7 @@ def time_plants(wanted):
                 scenarios = {f"with {value}": {setting: value} for value in values[1:]}
                 path = Path(folder) / f"{number}.yaml"
                 path.write_text(json.dumps(model | {"scenarios": scenarios}), encoding="utf-8")
-                row(title, *time_plant(path, setting, values))
+                row(title, *time_plant(path, setting, values, is_reported))
 
 
 def time_breakdowns():

@@ -1,7 +1,7 @@
 """Times whole commands on shapes that the engines were not tuned to. Prints Markdown tables.
 
-Words after the command choose rows of the first table. `plants` sets each command on plants against
-the bare engine, and `breakdowns` gives the cost of failures in the compiled engine.
+Words after the command choose rows. `plants` sets each command on plants against the bare engine,
+and `reports` their reports. `breakdowns` gives the cost of failures in the compiled engine.
 """
 
 import json
@@ -81,6 +81,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["plants", *words]:
             time_plants(words)
+        case ["reports", *words]:
+            time_plants(words, is_reported=True)
         case ["breakdowns"]:
             time_breakdowns()
         case words:

@@ -1,5 +1,6 @@
 """The examples in the docs run, and their links lead somewhere."""
 
+import json
 import re
 import shlex
 import shutil
@@ -71,6 +72,17 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.stem)
 def test_the_example_models_are_healthy(path):
     assert {warning.kind for warning in simmodels.simulate(path).warnings} <= {"data"}
+
+
+def test_the_search_for_buffers_runs_on_a_short_day(monkeypatch, capsys):
+    """The docs give it as text, since it takes too long in full."""
+    (command,) = re.findall(r"^simmodels (.*buffers.yaml.*)", text_of("docs/deciding.md"), re.M)
+    monkeypatch.chdir(ROOT)
+    shorter = "--set run.duration=1h --set run.warmup=0 --tolerance 20% --max-jobs 100000"
+    assert status_of(f"{command} {shorter} --engine compiled --workers 1 --format json") == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["search"] == "local"
+    assert (len(answer["best"]), sum(answer["best"].values())) == (7, 60)
 
 
 def test_every_recipe_is_run():

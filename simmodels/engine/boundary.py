@@ -50,8 +50,8 @@ class Boundary:
 
     def lose(self, job: Job, full_phase: PhaseLog | None) -> bool:
         """Turns away a job that found no room, or that a rule sent away."""
-        if full_phase:
-            full_phase.losses += pack_loss(job.number, self.env.ticks, job.type_index)
+        log = full_phase or self.recorder
+        log.losses += pack_loss(job.number, self.env.ticks, job.type_index)
         return self.let_out(job, DONE, served=False)
 
     def give_up_visit(self, job: Job) -> None:

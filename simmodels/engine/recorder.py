@@ -64,6 +64,7 @@ class Recorder:
         self.replication = replication
         self.since = -1
         self.jobs = bytearray()
+        self.losses = bytearray()  # those that count at no phase
         self.phases = [PhaseLog(partial(self.mark, phase.name)) for phase in model.phases]
         self.pools: dict[str, PoolLog] = {
             name: defaultdict(bytearray)
@@ -90,6 +91,7 @@ class Recorder:
                 for kind, packed in log.items()
             },
             {key: _drain(packed, Marks) for key, packed in self.marks.items() if packed},
+            losses=_drain(self.losses, Losses) if self.losses else None,
         )
         self.since = now
         return block

@@ -169,6 +169,7 @@ class Block:
     in_order: bool = False  # within a slice, entries and starts both never decrease
     first_inside: int | None = None  # the lowest number of a job inside, if some are at no phase
     last_slices: Flags | None = None  # those that end a replication, if not all of a last block do
+    losses: Table[Losses] | None = None  # by a route that names no phase; only the log reads them
 
     def changed(self, change: Change) -> "Block":
         """The same slices, with a function applied to every table."""

@@ -70,7 +70,7 @@ class VisitLog:
 
     def _write(self, plan: Plan, rows: Integers) -> None:
         replication, job, phase, channel, *times, outcome, job_type = rows
-        names = np.array([as_text(p.name) for p in plan.model.phases], dtype=object)
+        names = np.array([*(as_text(p.name) for p in plan.model.phases), ""], dtype=object)
         columns: list[Any] = [replication + 1, job, names[phase]]
         columns.append(_blank(channel, (times[1] == NEVER) | (channel == 0)))
         columns += [_blank(plan.clock.times(ticks), ticks == NEVER) for ticks in times]
@@ -97,6 +97,8 @@ def _rows(block: Block) -> tuple[Integers, int]:
         first_inside = min(first_inside, int(job[present].min(initial=NEVER)))
         if records.losses:
             parts.append(_loss_rows(block, phase, records.losses))
+    if block.losses:  # at no phase, which has the empty name after the last
+        parts.append(_loss_rows(block, len(block.phases), block.losses))
     return np.hstack(parts), first_inside
 
 

@@ -95,3 +95,17 @@ def test_the_short_cuts_for_long_logs_change_nothing(monkeypatch):
 def test_columns_that_are_not_named_get_a_message():
     with pytest.raises(simmodels.ModelError, match="--start and --end"):
         simmodels.model_from_log(SHEETS / "event_log.csv")
+
+
+def test_jobs_that_a_route_loses_at_no_phase_are_in_the_log_and_come_back(tmp_path):
+    # Of 40 jobs, the 10 that finish after time 30 are lost.
+    onward = [{"if": "now < 30", "then": "exit"}, "lost"]
+    phases = [{"name": "a", "service": 0.5, "next": onward}]
+    model = {"arrivals": {"times": list(range(40))}, "phases": phases}
+    simmodels.simulate(model | {"run": {"replications": 1}}, log=tmp_path / "log.csv")
+    rows = pd.read_csv(tmp_path / "log.csv")
+    lost = rows[rows.outcome == "lost"]
+    assert lost.entered.tolist() == [time + 0.5 for time in range(30, 40)]
+    assert lost.phase.isna().all()
+    assert not read_event_log(tmp_path / "log.csv").notes
+    assert drafted(tmp_path / "log.csv")["phases"][0]["next"] == {"exit": "75%", "lost": "25%"}

@@ -35,6 +35,7 @@ class EventLog:
     - `ready`: `arrived`, or else the end of the job's earlier visits; at the latest `start`
     - `start`, `end`: of the work; `left`: after any blocking, or on giving up
     - `outcome`: done or unfinished; in our own log also lost, abandoned, scrapped and so on
+    - `ends_lost`: whether a route lost the job at no phase, which only our own log tells
     - `line`: of the file
     """
 
@@ -130,6 +131,9 @@ def _visits(
     count = len(rows)
     rows = without(rows, moments.is_unread, f"not a time, or unlike the others; {GIVE_FORMAT}")
     rows = without(rows, rows[list(moments.times)].isna().all(axis=1), "no times")
+    is_loss = (rows.phase == "") & (rows.outcome == "lost")  # by a route that names no phase
+    lost_jobs, rows = rows.job[is_loss], rows[~is_loss]
+    count -= len(lost_jobs)
     rows = without(rows, (rows.job < 0) | (rows.phase == ""), "no job or no phase")
     notes.require_rows(len(rows), faults=count - len(rows))
     if "event" in roles:
@@ -152,6 +156,7 @@ def _visits(
         rows = _without_markers(rows, notes)
     tidied = {n: rows[n].cat.remove_unused_categories() for n in ("phase", "type", "channel")}
     numbers = {name: pd.factorize(rows[name])[0] for name in ("replication", "job")}
+    rows = rows.assign(ends_lost=rows.job.isin(lost_jobs))
     return rows.assign(**tidied, **numbers).reset_index(drop=True)
 
 

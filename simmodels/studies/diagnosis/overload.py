@@ -96,6 +96,7 @@ def find_overload(
     scale_used, found = model.derived.get("overload", (0, None))
     if doubtful and scale_used < scale:
         usual = effort.side_work(model)
+        runner = Runner(count=1) if model.processes else runner  # they may not travel to a worker
         bench = Bench(engine, runner, scale * usual, usual)
         found = probe_for_overload(unending, doubtful, tallies, bench)
         model.derived["overload"] = scale, found

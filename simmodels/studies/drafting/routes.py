@@ -10,7 +10,7 @@ from simmodels.studies.estimates.wording import plural
 if TYPE_CHECKING:
     import pandas as pd
 
-ENDS = ("exit", "scrap")
+ENDS = ("exit", "scrap", "lost")
 GAVE_UP = ("abandoned", "moved")
 _NEARLY_ALL = 0.99
 
@@ -24,6 +24,7 @@ def with_moves(log: EventLog) -> tuple["pd.DataFrame", list[str]]:
     visits = log.visits
     is_last = visits.job != visits.job.shift(-1)
     to = visits.phase.cat.add_categories(ENDS).shift(-1).mask(is_last, "exit")
+    to = to.mask(is_last & visits.ends_lost, "lost")
     visits = visits.assign(
         to=to.mask(is_last & (visits.outcome == "scrapped"), "scrap"),
         is_move=~visits.outcome.isin([*GAVE_UP, "lost"]) & (visits.left.notna() | ~is_last),

@@ -5,8 +5,8 @@ from decisions import covers, kinds, poisson
 from lines import exponential, line, phase, sequence
 
 import simmodels
-from simmodels.studies.diagnosis import overload, overload_probe
-from simmodels.studies.running import effort
+from simmodels.studies.diagnosis import overload
+from simmodels.studies.running import effort, runner
 from simmodels.studies.running.replicate import replicate
 
 CHANNELS = {"a.channels": range(1, 5)}
@@ -127,13 +127,14 @@ def test_low_loads_prove_nothing_for_types_that_cross_in_a_loop():
 
 
 def test_the_experiment_keeps_to_its_effort_and_says_when_it_cannot_tell(monkeypatch):
-    spent, replicate = [], overload_probe.replicate
+    spent = []
 
-    def counted(request):
-        spent.append(effort.work(request.model, len(request.replications)))
-        return replicate(request)
+    def counted(request, observers):
+        if request.replications.start >= effort.PROBE:
+            spent.append(effort.work(request.model, len(request.replications)))
+        return replicate(request, observers)
 
-    monkeypatch.setattr(overload_probe, "replicate", counted)
+    monkeypatch.setattr(runner, "replicate", counted)
     # One failure in 100,000 jobs: no affordable run meets enough of them.
     rare = {"uptime": exponential(1e5), "repair": 1e5}
     phases = phase(0.3, 1, 1), phase(exponential(0.7), breakdowns=rare)
@@ -215,11 +216,11 @@ def test_a_dear_experiment_stops_early_only_if_the_queue_keeps_emptying(
 ):
     made = []
 
-    def counted(request):
-        made.extend(request.replications)
-        return replicate(request)
+    def counted(request, observers):
+        made.extend(number for number in request.replications if number >= effort.PROBE)
+        return replicate(request, observers)
 
-    monkeypatch.setattr(overload_probe, "replicate", counted)
+    monkeypatch.setattr(runner, "replicate", counted)
     monkeypatch.setattr(effort, "side_work", lambda model: 5000)
     model = poisson(phase(f"{service} + 0 * a.waiting"), duration=2, replications=2)
     assert [kind for kind in kinds(simmodels.simulate(model)) if kind != "rare"] == found
