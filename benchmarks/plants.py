@@ -1,5 +1,6 @@
 """Times of plants, for `shapes.py`: recipes from the docs, and large models of each kind."""
 
+import gc
 import json
 import os
 import re
@@ -41,13 +42,13 @@ def plant(phases, arrivals, duration, **sections):
     return {
         "arrivals": arrivals,
         "phases": [{"name": f"p{k}", **phase} for k, phase in enumerate(phases)],
-        "run": {"duration": duration, "warmup": duration / 10, "replications": 10},
+        "run": {"duration": duration, "warmup": duration / 10, "replications": 5},
         **sections,
     }
 
 
 def large_plants():
-    """Those that SimPy runs have about 15,000 to 50,000 visits."""
+    """Those that SimPy runs have about 8,000 to 30,000 visits."""
     breakdowns = {"uptime": exponential(100), "repair": exponential(5)}
     machine = {"service": exponential(0.8), "queue": 8, "breakdowns": breakdowns}
     yield "20 machines that fail", plant([machine] * 20, {"saturated": True}, 20_000)
@@ -89,6 +90,7 @@ def bare_seconds_per_job(path, setting, values):
         engine = simpy_engine if model.simpy_features else compiled_engine
         plan = Plan(model)
         next(engine.run(plan, range(1)))  # what is worked out once for a model is not simulation
+        gc.collect()  # or the garbage of the plant before is charged to this one
         started = time.process_time()
         for block in engine.run(plan, range(1, 1 + BARE_REPLICATIONS)):
             arrived = block.jobs.columns.arrived
