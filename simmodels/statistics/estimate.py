@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from simmodels.arrays import Floats
+from simmodels.statistics import limits
 
-_ROUNDING = 1e-13
 _EXACT = 10**9  # degrees of freedom of a number that is not an estimate
-_MOST_LEAN = 1 / 6  # that of a sample whose values are all alike but one
 
 
 class Reach(NamedTuple):
@@ -37,10 +35,6 @@ class Reach(NamedTuple):
         down, up = self if factor > 0 else self[::-1]
         return Reach(down * abs(factor), up * abs(factor))
 
-    def at_least(self, margin: float) -> "Reach":
-        """This reach, with neither side shorter than the margin."""
-        return Reach(max(self.down, margin), max(self.up, margin))
-
 
 class Interval(NamedTuple):
     """A figure and its confidence interval. What is undefined is None, and so is an open limit."""
@@ -48,6 +42,15 @@ class Interval(NamedTuple):
     mean: float | None
     low: float | None = None
     high: float | None = None
+
+    @classmethod
+    def of(cls, mean: float, low: float, high: float) -> "Interval":
+        """The interval whose numbers are these, in which NaN stands for None."""
+        return cls(
+            None if math.isnan(mean) else mean,
+            None if math.isnan(low) else low,
+            None if math.isnan(high) else high,
+        )
 
     @property
     def half_width(self) -> float | None:
@@ -66,46 +69,8 @@ class Interval(NamedTuple):
         mean, low, high = self
         if mean is None or low is None or high is None:
             return self
-        limits = min(low, mean - reach.down), max(high, mean + reach.up)
-        return Interval(mean, *(None if math.isinf(limit) else limit for limit in limits))
-
-
-@lru_cache(maxsize=4096)
-def student(freedom: int, risk: float) -> float:
-    """The value that Student's t exceeds with this chance."""
-    from scipy.special import stdtrit
-
-    return -float(stdtrit(freedom, risk))
-
-
-def lean(cubes: Any, count: int) -> Any:
-    """A sixth of the skewness of a mean of `count` values, which is Willink's a.
-
-    `cubes` is the sum of the cubes of their errors, each in standard errors of the mean.
-    """
-    return cubes * (count**2 / (6 * (count - 1) * (count - 2)) if count > 2 else 0)
-
-
-def willink(t: float, a: Any) -> Any:
-    """Willink's upper limit, in standard errors, for a mean whose `lean` is a. Student's is t.
-
-    This is his formula with the division by a cancelled, so that it holds at 0 too.
-    """
-    root = np.cbrt(1 - 6 * a * (t + a))
-    return 3 * (t + a) / (root * root + root + 1)
-
-
-@lru_cache(maxsize=256)
-def most_events(seen: int, risk: float) -> float:
-    """The upper confidence limit of a Poisson mean, given the number of events seen."""
-    from scipy.special import gammainccinv
-
-    return float(gammainccinv(seen + 1, risk))
-
-
-def fewest_events(seen: int, risk: float) -> float:
-    """The lower confidence limit of a Poisson mean, given one event or more."""
-    return most_events(seen - 1, 1 - risk)
+        ends = min(low, mean - reach.down), max(high, mean + reach.up)
+        return Interval(mean, *(None if math.isinf(end) else end for end in ends))
 
 
 @dataclass(slots=True)
@@ -120,69 +85,25 @@ class Estimate:
     errors: Floats
     freedom: int
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles the errors as bytes, since arrays are slow and a sweep sends very many."""
-        return _unpack, (self.value, self.errors.tobytes(), self.freedom)
-
     @classmethod
     def exact(cls, value: float) -> "Estimate":
         """A number that has no error."""
         return cls(value, np.zeros(1), _EXACT)
 
-    @classmethod
-    def mean(cls, values: Floats) -> "Estimate":
-        """The mean of the values that are not NaN."""
-        total = float(np.add.reduce(values))
-        if math.isnan(total):
-            defined = ~np.isnan(values)
-            return cls.ratio(np.where(defined, values, 0), defined.astype(float))
-        if not np.count_nonzero(values != values[0]):
-            return cls(float(values[0]), np.zeros(len(values)), len(values) - 1)
-        mean = total / len(values)
-        return cls(mean, (values - mean) / len(values), len(values) - 1)
-
-    @classmethod
-    def ratio(cls, tops: Floats, bottoms: Floats) -> "Estimate":
-        """The ratio of the sums. A mean of each replication's ratio would be biased."""
-        bottom = float(np.add.reduce(bottoms))
-        if not bottom > 0:
-            return cls(math.nan, np.zeros(len(tops)), 0)
-        ratio = float(np.add.reduce(tops)) / bottom
-        errors = (tops - ratio * bottoms) / bottom
-        if np.maximum.reduce(np.abs(errors)) <= 1e-15 * abs(ratio):  # rounding, not chance
-            most = bottoms.argmax()
-            ratio = float(tops[most] / bottoms[most])
-            errors = np.zeros(len(tops))
-        return cls(ratio, errors, int(np.count_nonzero(bottoms)) - 1)
-
     @property
     def standard_error(self) -> float:
         """The standard deviation of the value; NaN with fewer than two replications."""
-        if self.freedom < 1:
-            return math.nan
-        error = math.sqrt(float(self.errors.dot(self.errors)) * (self.freedom + 1) / self.freedom)
-        return 0.0 if error < _ROUNDING * abs(self.value) else error
+        return float(limits.standard_error(self.value, self.errors, self.freedom))
 
     def margin(self, risk: float) -> float:
         """Student's margin with this one-sided risk, skew left out; NaN if it cannot be told."""
         error = self.standard_error
-        return student(self.freedom, risk) * error if error > 0 else error
+        return limits.student(self.freedom, risk) * error if error > 0 else error
 
     def reach(self, risk: float) -> Reach:
-        """How far below and above the value the truth may lie, each with this one-sided risk.
-
-        Each side is the longer of Student's and Willink's, which allows for skew. Both are NaN
-        if the error cannot be told, and 0 if there is none.
-        """
-        error = self.standard_error
-        if not error > 0:
-            return Reach(error, error)
-        t = student(self.freedom, risk)
-        standardised = self.errors / error
-        skew = lean(float(standardised.dot(standardised * standardised)), self.freedom + 1)
-        # Willink's limit on the side away from the long tail never passes Student's.
-        longer = max(t, float(willink(t, min(abs(skew), _MOST_LEAN)))) if t < math.inf else t
-        return Reach(t * error, longer * error) if skew > 0 else Reach(longer * error, t * error)
+        """How far below and above the value the truth may lie, each with this one-sided risk."""
+        error = limits.standard_error(self.value, self.errors, self.freedom)
+        return Reach(*map(float, limits.reach(error, self.errors, self.freedom, risk)))
 
     def interval(self, confidence: float) -> Interval:
         """The value with its two-sided confidence interval."""
@@ -201,8 +122,7 @@ class Estimate:
         if len(mine) != len(others) and groups > 1:
             mine = _by_group(mine, groups)
             others = _by_group(others, groups)
-        is_a_difference = own == 1 and theirs == -1  # a sweep takes very many
-        errors = mine - others if is_a_difference else own * mine + theirs * others
+        errors = own * mine + theirs * others
         return Estimate(value, errors, min(self.freedom, other.freedom))
 
     def __add__(self, other: "Estimate | float") -> "Estimate":
@@ -221,10 +141,6 @@ class Estimate:
     def __truediv__(self, other: "Estimate") -> "Estimate":
         inverse = 1 / other.value if other.value else math.nan
         return self._with(other, self.value * inverse, inverse, -self.value * inverse**2)
-
-
-def _unpack(value: float, errors: bytes, freedom: int) -> Estimate:
-    return Estimate(value, np.frombuffer(errors), freedom)
 
 
 def _by_group(errors: Floats, groups: int) -> Floats:

@@ -1,20 +1,15 @@
 """Percentiles of pooled values that were counted in buckets, with confidence intervals."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from simmodels.arrays import Floats
-from simmodels.statistics.estimate import (
-    Estimate,
-    Interval,
-    fewest_events,
-    lean,
-    most_events,
-    student,
-    willink,
-)
+from simmodels.arrays import Floats, Integers
+from simmodels.statistics.estimate import Estimate, Interval
+from simmodels.statistics.estimates import Estimates
+from simmodels.statistics.limits import fewest_events, lean, most_events, student, willink
 
 _CLUSTERS_SEEN_BY = 0.75  # clusters are sized above the level that this share of groups passes
 
@@ -27,20 +22,35 @@ class Percentiles:
     values above a level, and read back as a level, so it never lies beyond what was seen.
     """
 
-    def __init__(self, counts: Floats, low: Floats, high: Floats) -> None:
+    def __init__(
+        self, counts: Integers, low: Floats, high: Floats, percents: Sequence[int]
+    ) -> None:
+        self._counts = counts
         self._low = low
         self._high = high
-        up_to = counts.cumsum(axis=1)
-        self._sizes = counts.sum(axis=1)
-        self._above = self._sizes[:, None] - up_to
-        self._cumulative = up_to.sum(axis=0)
+        self._sizes = counts.sum(axis=1).astype(float)
+        self._cumulative = counts.sum(axis=0).cumsum()
         self._total = int(self._sizes.sum())
         self._groups = int(np.count_nonzero(self._sizes))
+        self._buckets = {percent: self._bucket_of(percent) for percent in percents}
+        self._first = min(self._buckets.values())  # no limit rests on the many buckets below it
         self._most_above: dict[float, Floats] = {}
+
+    @cached_property
+    def _above(self) -> Floats:
+        """How many of each group's values lie above each bucket, from the first on."""
+        counts = self._counts[:, self._first :]
+        return (counts.sum(axis=1)[:, None] - counts.cumsum(axis=1)).astype(float)
+
+    @cached_property
+    def _shares_above(self) -> Estimates:
+        """The share of the values above each percentile."""
+        above = self._above.T[[bucket - self._first for bucket in self._buckets.values()]]
+        return Estimates.ratio(above, np.tile(self._sizes, (len(above), 1)))
 
     def exact(self, percent: int) -> Estimate:
         """The percentile by nearest rank, with no sampling error; NaN if there are no values."""
-        value = self._roundest(self._bucket_of(percent)) if self._total else math.nan
+        value = self._roundest(self._buckets[percent]) if self._total else math.nan
         return Estimate(value, np.zeros(len(self._sizes)), max(self._groups - 1, 0))
 
     def measure(self, percent: int, confidence: float) -> tuple[Estimate, Interval]:
@@ -50,15 +60,16 @@ class Percentiles:
             return plain, plain.interval(confidence)
         tail = 1 - percent / 100
         risk = (1 - confidence) / 2
-        above = Estimate.ratio(self._above[:, self._bucket_of(percent)], self._sizes)
-        error = above.standard_error or math.sqrt(tail * (1 - tail) / self._total)
+        row = list(self._buckets).index(percent)
+        error = float(self._shares_above.standard_errors[row])
+        error = error or math.sqrt(tail * (1 - tail) / self._total)
         margin = student(plain.freedom, risk) * error
         low, far = self._woodruff(tail, margin)
         slope = (far - low) / (2 * margin)
         high = self._upper_limit(tail, risk)
         if high is None:  # an open limit cannot be wrong, so the other one takes all the risk
             low, _ = self._woodruff(tail, max(student(plain.freedom, 2 * risk), 0) * error)
-        estimate = Estimate(plain.value, slope * above.errors, plain.freedom)
+        estimate = Estimate(plain.value, slope * self._shares_above.errors[row], plain.freedom)
         return estimate, Interval(plain.value, min(low, plain.value), high)
 
     def _woodruff(self, tail: float, margin: float) -> tuple[float, float]:
@@ -74,11 +85,11 @@ class Percentiles:
         if risk not in self._most_above:
             self._most_above[risk] = self._upper_shares(risk)
         shown = self._most_above[risk] <= tail
-        return float(self._high[shown.argmax()]) if shown.any() else None
+        return float(self._high[self._first + shown.argmax()]) if shown.any() else None
 
     def _upper_shares(self, risk: float) -> Floats:
         """The upper limit of the share above each bucket: `Estimate.reach` for all at once."""
-        shares = 1 - self._cumulative / self._total
+        shares = 1 - self._cumulative[self._first :] / self._total
         residuals = self._above - np.outer(self._sizes, shares)
         squares = residuals * residuals
         spread = np.sqrt(squares.sum(axis=0) * self._groups / (self._groups - 1))
@@ -100,9 +111,10 @@ class Percentiles:
     @cached_property
     def _top_clusters(self) -> tuple[int, float]:
         """The groups and the values above a level so high that a group has about one cluster."""
-        passing = np.count_nonzero(self._above, axis=0)
-        level = (passing <= _CLUSTERS_SEEN_BY * self._groups).argmax()
-        return int(passing[level]), float(self._total - self._cumulative[level])
+        counts = self._counts[self._sizes > 0]
+        highest = np.sort(counts.shape[1] - 1 - (counts[:, ::-1] > 0).argmax(axis=1))
+        level = highest[-1 - int(_CLUSTERS_SEEN_BY * self._groups)]
+        return int(np.count_nonzero(highest > level)), float(self._total - self._cumulative[level])
 
     def _bucket_of(self, percent: int) -> int:
         return self._bucket(-(-percent * self._total // 100))

@@ -18,7 +18,6 @@ from simmodels.studies.channels import with_most_channels
 from simmodels.studies.diagnosis.bottleneck import Bottleneck, find_bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.shortage import Shortage, find_shortage
-from simmodels.studies.estimates.figures import Figures
 from simmodels.studies.estimates.frequencies import FrequencyTable
 from simmodels.studies.estimates.periods import Period
 from simmodels.studies.estimates.summary import Summary
@@ -83,7 +82,7 @@ class RunResult(ByMetric[Interval]):
         summary = Summary(self.model, tallies)
         metrics = summary.intervals(summary.names) if self.may_be_repeated else self.metrics
         kept = tallies.lightened() if self.settings else replace(tallies, trace=self.tallies.trace)
-        return replace(self, tallies=kept, metrics=Figures(metrics))
+        return replace(self, tallies=kept, metrics=metrics)
 
     def with_details(self, details: Details) -> "RunResult":
         """This result, which is not brief, with these details too."""

@@ -16,6 +16,7 @@ from simmodels.studies.diagnosis.overload import find_overload
 from simmodels.studies.diagnosis.rarity import rare_warning
 from simmodels.studies.diagnosis.stranded import stranded_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
+from simmodels.studies.estimates.figures import Figures
 from simmodels.studies.estimates.frequencies import frequency_table
 from simmodels.studies.estimates.periods import measure_periods
 from simmodels.studies.estimates.summary import Summary
@@ -49,6 +50,7 @@ def simulate(
     request = Request(model, replications, engine, True, "queues", every, details, histograms)
     summary, unreached = run_to_precision(request, runner, observers)
     result = measure(summary, engine)
+    result = replace(result, metrics=dict(result.metrics))
     result = replace(result, frequencies=[frequency_table(c, summary.tallies) for c in histograms])
     if every and summary.tallies.periods:
         periods = measure_periods(model, summary.tallies.periods, every)
@@ -98,14 +100,13 @@ def measure(
     """Turns a design's replications into its result, with warnings about what could mislead."""
     model = summary.model
     tallies = summary.tallies
-    metrics = summary.intervals(summary.names)
     trend = find_overload(model, tallies, engine) or short_warmup(model, tallies)
     rare = rare_warning(summary, objective, requirements)
     return RunResult(
         model,
         engine,
         tallies,
-        metrics,
+        Figures(*summary.counted),
         [caution for caution in (stranded_warning(model, tallies), trend, rare) if caution],
         costs=summary.item_intervals(),
         cost_rates=summary.item_intervals(per="duration"),

@@ -8,7 +8,7 @@ from simmodels.measure.metrics.textbook import metric_or_symbol
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.figures import Figures
+from simmodels.studies.estimates.differences import MissingMetric
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,24 +52,6 @@ class ByMetric(Generic[Value]):
 
     def keys(self) -> KeysView[str]:
         return self.metrics.keys()
-
-
-class MissingMetric(ModelError, KeyError):
-    """The model has this metric, but the result does not."""
-
-
-class Differences(Figures):
-    """Paired differences by metric, which say how to get one that is missing."""
-
-    __slots__ = ()
-
-    def __getitem__(self, name: str) -> Interval:
-        if name not in self:
-            raise MissingMetric(
-                f"no difference was worked out for {name}; if both designs have this metric, ask "
-                f"for it with metrics=[{name!r}]"
-            )
-        return super().__getitem__(name)
 
 
 def metric_frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":

@@ -10,10 +10,15 @@ from scipy import stats
 
 import simmodels
 from simmodels.statistics.estimate import Estimate, Interval
+from simmodels.statistics.estimates import Estimates
 from simmodels.statistics.percentiles import Percentiles
 from simmodels.studies.estimates import wording as figures
 
 SHORT = line({"rate": 1}, phase(exponential(1), queue=2), duration=15, replications=30, seed=3)
+
+
+def mean_of(values):
+    return Estimates.ratio(values[None], np.ones((1, len(values))))[0]
 
 
 @pytest.fixture(scope="module", params=[0.95, 0.8])
@@ -48,7 +53,7 @@ def test_averages_are_ratios_of_sums_with_delta_method_intervals(short_runs, nam
 
 def test_reach_by_hand():
     # The mean and its error are 1, a is 1/6 and t is 2.7764, so the cube root is of -1.9431.
-    lopsided = Estimate.mean(np.array([0.0, 0, 0, 0, 5]))
+    lopsided = mean_of(np.array([0.0, 0, 0, 0, 5]))
     long_side = 3 * (1 + 1.9431 ** (1 / 3))
     assert lopsided.reach(0.025) == pytest.approx((2.7764, long_side), rel=1e-4)
     assert (lopsided * -2).reach(0.025) == pytest.approx((2 * long_side, 2 * 2.7764), rel=1e-4)
@@ -58,17 +63,17 @@ def test_reach_by_hand():
 @pytest.mark.parametrize("values", [[1.0, 2, 3, 4, 5], [1.0, 9]])
 def test_with_no_skew_the_reach_is_students(values):
     margin = stats.t.isf(0.01, len(values) - 1) * stats.sem(values)
-    assert Estimate.mean(np.array(values)).reach(0.01) == pytest.approx((margin, margin))
+    assert mean_of(np.array(values)).reach(0.01) == pytest.approx((margin, margin))
 
 
 def test_the_reach_is_0_without_variance_and_unknown_from_one_value():
-    assert Estimate.mean(np.full(4, 0.1)).reach(0.05) == Estimate.exact(3).reach(0.05) == (0, 0)
-    assert np.isnan(Estimate.mean(np.ones(1)).reach(0.05)).all()
+    assert mean_of(np.full(4, 0.1)).reach(0.05) == Estimate.exact(3).reach(0.05) == (0, 0)
+    assert np.isnan(mean_of(np.ones(1)).reach(0.05)).all()
 
 
 def test_the_mean_of_a_skewed_law_is_covered_as_often_as_claimed():
     samples = np.random.default_rng(1).gamma(0.5, 2, (4000, 20))  # Student's t covers 89%
-    intervals = [Estimate.mean(sample).interval(0.95) for sample in samples]
+    intervals = [mean_of(sample).interval(0.95) for sample in samples]
     assert 0.93 <= np.mean([low <= 1 <= high for _, low, high in intervals]) <= 0.97
 
 
@@ -85,7 +90,7 @@ def test_short_runs_of_a_busy_queue_are_covered_as_often_as_claimed():
 @pytest.mark.parametrize(("each", "is_open"), [(18, True), (19, False)])
 def test_a_percentile_of_too_few_values_has_no_upper_limit(each, is_open):
     # With none seen above it, up to 3.69 may be expected there, which is 1% of 369.
-    alike = Percentiles(np.full((20, 1), float(each)), np.ones(1), np.ones(1))
+    alike = Percentiles(np.full((20, 1), float(each)), np.ones(1), np.ones(1), [99])
     assert alike.measure(99, 0.95)[1] == (1, 1, None if is_open else 1)
 
 
@@ -93,11 +98,11 @@ def test_values_that_come_in_clusters_count_for_less():
     draws = np.random.default_rng(1).integers(1000, size=(20, 100))
     counts = np.array([np.bincount(group, minlength=1000) for group in draws], dtype=float)
     edges = np.arange(1001.0)
-    single = Percentiles(counts, edges[:-1], edges[1:])
+    single = Percentiles(counts, edges[:-1], edges[1:], [99])
     assert single.measure(99, 0.95)[1].high >= 990
     # As many values again, but only two different ones in each group.
     counts = np.array([np.bincount(group[:2], minlength=1000) for group in draws]) * 50.0
-    assert Percentiles(counts, edges[:-1], edges[1:]).measure(99, 0.95)[1].high is None
+    assert Percentiles(counts, edges[:-1], edges[1:], [99]).measure(99, 0.95)[1].high is None
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,9 @@ class Catalog(dict[str, Metric]):
     of_a_channel: dict[str, dict[str, Metric]]  # by phase, and the last part of their names
     looked_up: dict[str, Metric]  # a sweep asks for the same ones in every design
 
+    def __hash__(self) -> int:  # type: ignore[override]
+        return id(self)  # it never changes, so what follows from it can be cached
+
     def __missing__(self, name: str) -> Metric:
         if (metric := self.of_channel(name)) is None:
             raise KeyError(name)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterable
 
 from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.studies.estimates.differences import Side, differences
+from simmodels.studies.estimates.differences import Differences, Pair
 from simmodels.studies.estimates.summary import Summary, needs_extremes
 from simmodels.studies.results import RunResult
-from simmodels.studies.views import Differences
 
 _ROUNDING = 1e-9
 
@@ -30,8 +29,8 @@ def changes(design: RunResult, base: RunResult, only: Iterable[str] = ()) -> Dif
     names = [name for name in only or design.metrics if name in base.metrics]
     if design.replication_count != base.replication_count:  # a part has no percentiles of its own
         names = [n for n in names if not any(needs_extremes(s.model, n) for s in (ours, theirs))]
-    sides = (Side.of(summary, summary.intervals(names)) for summary in (ours, theirs))
-    return Differences(differences(next(sides), next(sides), base.model.run.confidence))
+    pair = Pair(ours.findings(names), theirs.findings(names), base.model.run.confidence)
+    return pair.difference()
 
 
 def gain(design: RunResult, base: RunResult, metric: str) -> Estimate:

@@ -7,7 +7,8 @@ from simmodels.goals import costs
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate, Interval
 from simmodels.studies.comparing.pairs import paired
-from simmodels.studies.estimates.differences import Side, differences
+from simmodels.studies.estimates.differences import Pair
+from simmodels.studies.estimates.findings import Findings
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.results import RunResult
 
@@ -31,9 +32,9 @@ def weigh(design: RunResult, base: RunResult) -> Money:
     ours, theirs = paired(design, base)
     cost = costs.main_cost(base.model)
     before, after = (_running_cost(summary, cost) for summary in (theirs, ours))
-    saving = differences(before, after, base.model.run.confidence)[cost]
+    saving = Pair(before, after, base.model.run.confidence).difference()[cost]
     if not (design.model.is_random or base.model.is_random):
-        is_same = math.isclose(before.estimates[cost].value, after.estimates[cost].value)
+        is_same = math.isclose(before.estimate(cost).value, after.estimate(cost).value)
         saving = Interval(*[0.0 if is_same else saving.mean] * 3)
     investment = costs.investment(design.model) - costs.investment(base.model)
     if investment <= 0 or has_one_off_prices(design.model) or has_one_off_prices(base.model):
@@ -48,11 +49,10 @@ def weigh(design: RunResult, base: RunResult) -> Money:
     return Money(investment, saving, payback)
 
 
-def _running_cost(summary: Summary, cost: str) -> Side:
+def _running_cost(summary: Summary, cost: str) -> Findings:
     """The cost without the purchases that a `life` spreads over it, or they would count twice."""
     duration = summary.estimate("duration")
     running = (item for item in summary.items if not item.purchase_price)
     total: Estimate = sum((summary.item_costs[item.term.name] for item in running), duration * 0)
-    reach = summary.reach(cost)
     estimate = total if cost == "cost" else total / duration
-    return Side({cost: estimate}, {cost: reach} if any(reach) else {})
+    return Findings.of_one(cost, estimate, summary.reach(cost), len(summary.tallies))

@@ -97,19 +97,22 @@ class Contender:
         if caution:
             self.cautions.append(caution)
 
-    def look_at(self, more: Tallies, question: Question, risks: Risks) -> None:
-        """Adds more replications, and judges its score and each requirement afresh."""
-        assert question.objective
+    def add(self, more: Tallies) -> Tallies | None:
+        """Adds more replications. It returns all that it has had, unless they rule it out."""
         if more.deadlock:
             self.shortfall = math.inf
             self.rule_out("deadlock", Caution("deadlock", more.deadlock))
-            return
+            return None
         self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
         if isinstance(stranded := stranded_warning(self.model, self.tallies), CutShort):
             self.shortfall = math.inf
             self.rule_out("stranded", stranded)
-            return
-        summary = Summary(self.model, self.tallies)
+            return None
+        return self.tallies
+
+    def look_at(self, summary: Summary, question: Question, risks: Risks) -> None:
+        """Judges its score and each requirement afresh, from all its replications."""
+        assert question.objective
         score = summary.term(question.objective) * question.direction
         unseen = summary.unseen(question.objective).scaled(question.direction)
         self.looks.append(Look(score, unseen))
@@ -138,14 +141,14 @@ class Contender:
         `over` is by how much the design is past the bound.
         """
         least = over.value - self.margin(over, risks.ruling_out) - unseen.down
-        # A few bad replications are easily missed, so the side that is promised allows for skew.
-        above = over.reach(risks.accepting).up if self.model.is_random else 0.0
-        most = over.value + above + unseen.up
         if least > requirement.rounding and (self.has_had_enough or over.standard_error > 0):
             self.rule_out("misses")
-        elif not self.has_had_enough:
             return
-        elif most <= requirement.rounding:
+        if not self.has_had_enough:
+            return
+        # A few bad replications are easily missed, so the side that is promised allows for skew.
+        above = over.reach(risks.accepting).up if self.model.is_random else 0.0
+        if over.value + above + unseen.up <= requirement.rounding:
             self.accepted.add(index)
         elif least > -requirement.margin and over.value <= requirement.margin:
             self.rule_out(self.ruled_out or TOO_CLOSE)

@@ -1,6 +1,5 @@
 """The best design, with figures from replications that had no part in choosing it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 
@@ -18,9 +17,8 @@ from simmodels.studies.decisions.search import Search
 from simmodels.studies.decisions.unbuilt import UNBUILDABLE, with_unbuilt
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
-from simmodels.studies.estimates.differences import Side, differences
-from simmodels.studies.estimates.figures import Figures
-from simmodels.studies.estimates.summary import Summary
+from simmodels.studies.estimates.differences import Pair
+from simmodels.studies.estimates.summary import Summary, summarise
 from simmodels.studies.estimates.wording import plural
 from simmodels.studies.headline import headline
 from simmodels.studies.precision import run_to_precision
@@ -81,9 +79,9 @@ def _answer(
     status = {search.leader: "best"} | dict.fromkeys(ties, "tie")
     results = {}
     fresh = _beside(search, finals[first][0], listed, finals) if is_local and first else {}
-    for each in listed:
-        tallies = fresh.get(each, each.tallies)
-        result = finals[each][0] if each in finals else _result_of(search, each, tallies, names)
+    summaries = summarise((each.model, fresh.get(each, each.tallies)) for each in listed)
+    for each, summary in zip(listed, summaries, strict=True):
+        result = finals[each][0] if each in finals else _result_of(search, each, summary, names)
         standing = status.get(each) or _status(each)
         results[each] = replace(result, settings=each.settings, status=standing)
     winner = results[search.leader] if search.leader else None
@@ -92,8 +90,8 @@ def _answer(
         lead = None
         if rival:
             name = objective.name
-            theirs, ours = (Side.of(finals[c][1], {name: results[c][name]}) for c in (rival, first))
-            lead = differences(theirs, ours, question.model.run.confidence)[name]
+            theirs, ours = (finals[c][1].findings([name]) for c in (rival, first))
+            lead = Pair(theirs, ours, question.model.run.confidence).difference()[name]
         sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
         if not first.is_feasible:
             sentence += f" {advice.NOT_SHOWN}"
@@ -216,14 +214,13 @@ def _beside(
 
 
 def _result_of(
-    search: Search, contender: Contender, tallies: Tallies | None, names: list[str]
+    search: Search, contender: Contender, summary: Summary | None, names: list[str]
 ) -> RunResult:
-    metrics: Mapping[str, Interval] = dict.fromkeys(names, Interval(None))
-    if tallies:
-        metrics = Figures(Summary(contender.model, tallies).intervals(names))
-    engine = search.engine(contender)
-    result = RunResult(contender.model, engine, tallies, metrics, contender.cautions)
-    return replace(result, tallies=result.tallies and result.tallies.lightened())
+    metrics = summary.intervals(names) if summary else dict.fromkeys(names, Interval(None))
+    tallies = summary.tallies.lightened() if summary else None
+    return RunResult(
+        contender.model, search.engine(contender), tallies, metrics, contender.cautions
+    )
 
 
 def _undecided(search: Search) -> Caution:

@@ -7,14 +7,17 @@ them could be better by more than the tolerance.
 """
 
 import math
+from itertools import starmap
 
 from simmodels.goals.terms import Allowance
 from simmodels.loading.designs import Settings
+from simmodels.measure.tallies import Tallies
+from simmodels.model.model import Model
 from simmodels.statistics.estimate import Reach
 from simmodels.studies.decisions.contender import LOOKS, TOO_CLOSE, Contender, Risks
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.overload import certain_overload, find_overload, ruled_out_by
-from simmodels.studies.estimates.summary import needs_extremes
+from simmodels.studies.estimates.summary import needs_extremes, summarise
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine
 from simmodels.studies.running.runner import Runner
@@ -134,11 +137,16 @@ class Search:
             )
             for c in contenders
         ]
-        results = self.runner.run(requests)
-        for contender, request, tallies in zip(contenders, requests, results, strict=True):
-            self.spare_visits -= effort.visits(request.model, len(request.replications))
-            self.jobs += int(tallies["simulated"].sum())
-            contender.look_at(tallies, self.question, self.risks)
+        self.spare_visits -= sum(effort.visits(r.model, len(r.replications)) for r in requests)
+        results = zip(contenders, self.runner.run(requests), strict=True)
+        summaries = summarise(starmap(self._count, results))
+        for contender, summary in zip(contenders, summaries, strict=True):
+            if summary:
+                contender.look_at(summary, self.question, self.risks)
+
+    def _count(self, contender: Contender, more: Tallies) -> tuple[Model, Tallies | None]:
+        self.jobs += int(more["simulated"].sum())
+        return contender.model, contender.add(more)
 
     def _can_afford(self, contenders: list[Contender]) -> bool:
         if any(len(contender.looks) == len(LOOKS) for contender in contenders):

@@ -1,29 +1,26 @@
 """Runs the designs of a sweep in turn, each with its paired difference from the one before."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from itertools import pairwise
 from typing import NamedTuple
 
 from simmodels.errors import Deadlock
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.measure.metrics.choosing import Details
-from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import ruled_out_by
-from simmodels.studies.estimates.differences import Side, differences
-from simmodels.studies.estimates.figures import Figures
-from simmodels.studies.estimates.summary import Summary
+from simmodels.studies.estimates.differences import Pair, differences
+from simmodels.studies.estimates.findings import Findings
+from simmodels.studies.estimates.summary import Summary, work_out_together
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
 from simmodels.studies.running.replicate import Request, choose_engine
 from simmodels.studies.running.runner import Runner, seconds_for
 from simmodels.studies.simulate import expected_visits, measure
-from simmodels.studies.views import Differences
 
 MOST_DESIGNS_IN_DETAIL = 50  # with more, the distributions behind the charts are not kept
 _SECONDS_TO_SUMMARISE = 1e-3  # for each phase, with all its metrics
@@ -35,7 +32,7 @@ class Studied(NamedTuple):
     """A design's result, and what a difference from it needs."""
 
     result: RunResult
-    side: Side
+    findings: Findings | None  # if it did not deadlock
 
 
 def run_designs(question: Question, details: Details, runner: Runner) -> Iterator[Studied]:
@@ -56,19 +53,28 @@ def run_designs(question: Question, details: Details, runner: Runner) -> Iterato
     each_phase = _SECONDS_TO_SUMMARISE if details.only is None else 0
     seconds = [seconds_for(r) + each_phase * len(r.model.phases) for r in requests]
     count = runner.workers_for(sum(seconds))
-    studied: Iterable[Studied]
+    stretches: Iterator[list[Studied]]
     if len(requests) >= _DESIGNS_PER_WORKER * count and max(seconds) < 2:
         size = min(int(_LONGEST_STRETCH / max(seconds)), len(requests) // count // 10) or 1
         starts = range(0, len(requests), size)
-        stretches = [requests[start : start + size] for start in starts]
+        tasks = [requests[start : start + size] for start in starts]
         costs = [sum(seconds[start : start + size]) for start in starts]
-        studied = chain.from_iterable(runner.map(study.stretch, stretches, costs))
+        stretches = runner.map(study.stretch, tasks, costs)
     else:
         runner.expect(sum(seconds))
-        studied = map(partial(study.design, runner), requests)
-    designs = zip(question.designs, question.models, _paired(studied), strict=True)
-    for settings, model, (result, side) in designs:  # a worker sends back a copy of the model
-        yield Studied(replace(result, model=model, settings=settings), side)
+        stretches = (study.stretch([request], runner) for request in requests)
+    designs = zip(question.designs, question.models, _joined(stretches), strict=True)
+    for settings, model, (result, findings) in designs:  # a worker sends back a copy of the model
+        yield Studied(replace(result, model=model, settings=settings), findings)
+
+
+def _joined(stretches: Iterator[list[Studied]]) -> Iterator[Studied]:
+    """The designs of all the stretches. The first of each is paired with the design before."""
+    before: list[Studied] = []
+    for stretch in stretches:
+        yield _paired([*before[-1:], stretch[0]])[-1]
+        yield from stretch[1:]
+        before = stretch
 
 
 @dataclass(frozen=True)
@@ -79,30 +85,39 @@ class _Study:
     requirements: list[Requirement]
     watched: list[str]
 
-    def stretch(self, requests: list[Request]) -> list[Studied]:
-        """Only the first and the last are still to be paired, so the others' sides are cut down."""
-        studied = list(_paired(map(partial(self.design, Runner(count=1)), requests)))
-        studied[1:-1] = (Studied(own, side.only(self.watched)) for own, side in studied[1:-1])
+    def stretch(self, requests: list[Request], runner: Runner | None = None) -> list[Studied]:
+        """Runs some neighbours, and pairs them with each other."""
+        runs = [_run(request, runner or Runner(count=1)) for request in requests]
+        work_out_together(summary for summary, _ in runs if summary)
+        studied = _paired([self._design(r, *run) for r, run in zip(requests, runs, strict=True)])
+        # Only the first and the last are still to be paired, so the others need not send it all.
+        studied[1:-1] = (
+            Studied(result, findings.only(self.watched) if findings and self.watched else None)
+            for result, findings in studied[1:-1]
+        )
         return studied
 
-    def design(self, runner: Runner, request: Request) -> Studied:
+    def _design(self, request: Request, summary: Summary | None, notes: list[Caution]) -> Studied:
         model = request.model
-        try:
-            summary, unreached = run_to_precision(request, runner)
-        except Deadlock as deadlock:
-            cautions = [Caution("deadlock", str(deadlock))]
-            result = RunResult(model, request.engine, None, {}, cautions, status="deadlock")
-            return Studied(result, Side({}, {}))
+        if summary is None:
+            return Studied(
+                RunResult(model, request.engine, None, {}, notes, status="deadlock"), None
+            )
         requirements = [requirement.in_design(model) for requirement in self.requirements]
         result = measure(summary, request.engine, self.objective, requirements)
-        side = Side.of(summary, result.metrics)
         reasons = (ruled_out_by(caution, model) for caution in result.warnings)
         status = next(filter(None, reasons), None) or _standing(summary, requirements)
-        metrics = Figures(result.metrics)
-        warnings = result.warnings + unreached
         tallies = summary.tallies if request.trace else summary.tallies.lightened()
-        result = replace(result, tallies=tallies, metrics=metrics, warnings=warnings, status=status)
-        return Studied(result, side)
+        result = replace(result, tallies=tallies, warnings=result.warnings + notes, status=status)
+        return Studied(result, summary.counted)
+
+
+def _run(request: Request, runner: Runner) -> tuple[Summary | None, list[Caution]]:
+    """A design's summary, unless it deadlocks, and the warnings of its run."""
+    try:
+        return run_to_precision(request, runner)
+    except Deadlock as deadlock:
+        return None, [Caution("deadlock", str(deadlock))]
 
 
 def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
@@ -123,24 +138,26 @@ def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
     return next(v for v in ("misses", "misses?", "meets?", "meets") if v in verdicts)
 
 
-def _paired(designs: Iterable[Studied]) -> Iterator[Studied]:
-    """Gives a design that has none its difference from the one before."""
-    before = None
-    for own in designs:
-        result = own.result
-        if before and result.difference is None and (found := difference(own, before)):
-            result = replace(result, difference=Differences(found))
-        yield Studied(result, own.side)
-        before = own
+def _paired(designs: Sequence[Studied]) -> list[Studied]:
+    """The designs, each but the first with its difference from the one before."""
+    possible = (pair(own, before) for before, own in pairwise(designs))
+    pairs = {index: own for index, own in enumerate(possible, 1) if own}
+    paired = list(designs)
+    for index, found in zip(pairs, differences(list(pairs.values())), strict=True):
+        result, findings = designs[index]
+        paired[index] = Studied(replace(result, difference=found or None), findings)
+    return paired
 
 
-def difference(one: Studied, other: Studied) -> dict[str, Interval]:
-    """One design less the other, on the replications that both have had."""
+def pair(one: Studied, other: Studied) -> Pair | None:
+    """Two designs on the replications that both have had, unless one of them deadlocked."""
     result, ours = one
     base, theirs = other
-    if result.replication_count != base.replication_count and result.tallies and base.tallies:
+    if not (ours and theirs and result.tallies and base.tallies):
+        return None
+    if result.replication_count != base.replication_count:
         count = min(result.replication_count, base.replication_count)
-        names = [name for name in ours.estimates if name in theirs.estimates]
-        ours = Side.of_first(Summary(result.model, result.tallies), count, names)
-        theirs = Side.of_first(Summary(base.model, base.tallies), count, names)
-    return differences(ours, theirs, result.model.run.confidence)
+        names = [name for name in ours.rows if name in theirs.rows]
+        ours = Summary(result.model, result.tallies).findings_of_first(count, names)
+        theirs = Summary(base.model, base.tallies).findings_of_first(count, names)
+    return Pair(ours, theirs, result.model.run.confidence)

@@ -11,11 +11,11 @@ from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.series import (
     MOST_DESIGNS_IN_DETAIL,
     Studied,
-    difference,
+    pair,
     run_designs,
 )
 from simmodels.studies.decisions.unbuilt import with_unbuilt
-from simmodels.studies.estimates.differences import Side
+from simmodels.studies.estimates.findings import Findings
 from simmodels.studies.results import RunResult, SweepResult
 from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import expected_visits
@@ -32,11 +32,11 @@ def sweep(question: Question, runner: Runner) -> SweepResult:
     if _may_be_brief(question):
         details = details.nothing_but(question.model, [*question.shown, *details.usual])
     designs = []
-    sides = {}
-    for result, side in run_designs(question, details, runner):
+    scored = {}
+    for result, findings in run_designs(question, details, runner):
         designs.append(result)
-        if question.objective:
-            sides[result] = side.only([question.objective.name])
+        if question.objective and findings:
+            scored[result] = findings.only([question.objective.name])
     designs = with_unbuilt(designs, question.unbuilt, question.model)
     swept = SweepResult(
         question.model,
@@ -50,7 +50,7 @@ def sweep(question: Question, runner: Runner) -> SweepResult:
     if any(design.is_brief for design in designs):
         run_again = partial(_run_again, question, runner.engine, runner.worker_count)
         swept = replace(swept, run_again=run_again)
-    return _judge(question, swept, sides)
+    return _judge(question, swept, scored)
 
 
 def _may_be_brief(question: Question) -> bool:
@@ -78,7 +78,9 @@ def _run_again(
     return with_unbuilt([result for result, _ in studied], question.unbuilt, question.model)
 
 
-def _judge(question: Question, result: SweepResult, sides: dict[RunResult, Side]) -> SweepResult:
+def _judge(
+    question: Question, result: SweepResult, scored: dict[RunResult, Findings]
+) -> SweepResult:
     """Names the design with the best mean. Only `optimize` makes a promise about it."""
     objective = question.objective
     if objective is None:
@@ -100,8 +102,8 @@ def _judge(question: Question, result: SweepResult, sides: dict[RunResult, Side]
     rival = lead = None
     if len(ranking) > 1 and objective.metric:
         rival = ranking[1]
-        pair = (Studied(design, sides[design]) for design in (rival, winner))
-        lead = difference(*pair).get(objective.name)
+        both = pair(Studied(rival, scored[rival]), Studied(winner, scored[winner]))
+        lead = both and both.difference().get(objective.name)
     sentence = advice.recommend(question, winner.usual, rival, lead)
     if winner.status == "meets?":
         sentence += f" {advice.NOT_SHOWN}"

@@ -20,7 +20,7 @@ def rare_warning(
     name = next(filter(summary.is_rare, _at_stake(summary, objective, requirements)), None)
     if name is None or count < 2:
         return None
-    seen = summary.sightings(name)
+    seen = summary.rare_sightings(name)
     runs = plural(count, "replication")
     if seen:
         finding = f"only {seen} of {runs} saw, so its interval is wide"

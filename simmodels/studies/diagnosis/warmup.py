@@ -12,7 +12,7 @@ from simmodels.measure.trace import Trace
 from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import largest_count, steering
 from simmodels.model.model import Model
-from simmodels.statistics.estimate import student
+from simmodels.statistics.limits import student
 from simmodels.statistics.settling import settling_time
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import cycles, failures, last_start, round_length

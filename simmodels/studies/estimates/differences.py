@@ -1,74 +1,91 @@
-"""Paired differences between two designs that met the same jobs."""
+"""Paired differences between designs that met the same jobs."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from simmodels.statistics.estimate import Estimate, Interval, Reach
-from simmodels.studies.estimates.summary import Summary, needs_extremes
+import numpy as np
+
+from simmodels.arrays import Floats
+from simmodels.errors import ModelError
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.estimates.figures import Figures
+from simmodels.studies.estimates.findings import DOWN, UP, Findings, estimates_in, parted, stretches
 
 
-class Side(NamedTuple):
-    """What a difference needs of one design. It is small enough for a worker to send."""
-
-    estimates: dict[str, Estimate]
-    reaches: dict[str, Reach]  # where an interval is not the estimate's own
-
-    @classmethod
-    def of(cls, summary: Summary, intervals: Mapping[str, Interval]) -> "Side":
-        """The side of a design, for the metrics whose intervals are given."""
-        reaches = {}
-        for name, (mean, low, high) in intervals.items():
-            metric = summary.catalog[name]
-            is_lopsided = metric.percentile or metric.sd_of
-            if is_lopsided and mean is not None and low is not None and high is not None:
-                reaches[name] = Reach(mean - low, high - mean)
-            elif any(reach := summary.reach(name)):
-                reaches[name] = reach
-        return cls({name: summary.estimate(name) for name in intervals}, reaches)
-
-    @classmethod
-    def of_first(cls, summary: Summary, count: int, names: Iterable[str]) -> "Side":
-        """The side of a design's first replications, which have no percentiles of their own."""
-        part = Summary(summary.model, summary.tallies.first(count))
-        known = [name for name in names if not needs_extremes(part.model, name)]
-        return cls.of(part, part.intervals(known))
-
-    def only(self, names: list[str]) -> "Side":
-        """This side, cut down to these metrics."""
-        return Side(
-            {name: self.estimates[name] for name in names if name in self.estimates},
-            {name: self.reaches[name] for name in names if name in self.reaches},
-        )
+class MissingMetric(ModelError, KeyError):
+    """The model has this metric, but the result does not."""
 
 
-def differences(one: Side, base: Side, confidence: float) -> dict[str, Interval]:
-    """One design less the base, for every metric that both have."""
-    names = (name for name in one.estimates if name in base.estimates)
-    return {name: _difference(one, base, name, confidence) for name in names}
+class Differences(Figures):
+    """Paired differences by metric, which say how to get one that is missing."""
+
+    __slots__ = ()
+
+    def __getitem__(self, name: str) -> Interval:
+        if name not in self:
+            raise MissingMetric(
+                f"no difference was worked out for {name}; if both designs have this metric, ask "
+                f"for it with metrics=[{name!r}]"
+            )
+        return super().__getitem__(name)
 
 
-def _difference(one: Side, base: Side, name: str, confidence: float) -> Interval:
-    """The paired difference in one metric.
+class Pair(NamedTuple):
+    """Two designs' findings from the same replications."""
+
+    one: Findings
+    base: Findings
+    confidence: float
+
+    def difference(self) -> Differences:
+        """The one less the base, for every metric that both have."""
+        return differences([self])[0]
+
+    def in_common(self) -> "Pair":
+        """The pair, with the same rows on both sides."""
+        if list(self.one.rows) == list(self.base.rows):
+            return self
+        base = self.base.only(list(self.one.rows))
+        return Pair(self.one.only(list(base.rows)), base, self.confidence)
+
+
+def differences(pairs: Sequence[Pair]) -> list[Differences]:
+    """The difference of each pair. Those with as many replications are worked out together."""
+    alike: dict[tuple[int, float], dict[int, Pair]] = defaultdict(dict)
+    for index, pair in enumerate(pairs):
+        alike[pair.one.table.shape[1], pair.confidence][index] = pair.in_common()
+    found = {}
+    for (_, confidence), group in alike.items():
+        ones = np.concatenate([pair.one.table for pair in group.values()])
+        bases = np.concatenate([pair.base.table for pair in group.values()])
+        table = np.empty((len(ones), len(Interval._fields)))
+        for rows in stretches(*ones.shape):
+            table[rows] = _difference(ones[rows], bases[rows], (1 - confidence) / 2)
+        parts = parted(table, [len(pair.one.rows) for pair in group.values()])
+        for (index, pair), part in zip(group.items(), parts, strict=True):
+            found[index] = Differences(pair.one.rows, part)
+    return [found[index] for index in range(len(pairs))]
+
+
+@np.errstate(all="ignore")
+def _difference(one: Floats, base: Floats, risk: float) -> Floats:
+    """The mean and the limits of each row's paired difference.
 
     Percentiles and rare events are also combined limit by limit (Zou and Donner's MOVER).
     """
-    ours = one.estimates[name]
-    theirs = base.estimates[name]
+    ours = estimates_in(one)
+    theirs = estimates_in(base)
     gap = ours - theirs
-    paired = gap.interval(confidence)
-    if paired.low is None or not (name in one.reaches or name in base.reaches):
-        return paired
-    risk = (1 - confidence) / 2
-    errors = ours.standard_error, theirs.standard_error
-    covariance = (errors[0] ** 2 + errors[1] ** 2 - gap.standard_error**2) / 2
-    correlation = covariance / math.prod(errors) if all(errors) else 0.0
-    own = one.reaches.get(name, Reach()).at_least(ours.margin(risk))
-    other = base.reaches.get(name, Reach()).at_least(theirs.margin(risk))
-
-    def joined(a: float, b: float) -> float:
-        if math.inf in (a, b):
-            return math.inf
-        return math.sqrt(max(a * a + b * b - 2 * correlation * a * b, 0))
-
-    return paired.widened(Reach(joined(own.down, other.up), joined(own.up, other.down)))
+    down, up = gap.reaches(risk)
+    squares = ours.standard_errors**2 + theirs.standard_errors**2
+    product = ours.standard_errors * theirs.standard_errors
+    correlation = np.where(product > 0, (squares - gap.standard_errors**2) / 2 / product, 0)
+    own = np.maximum(one[:, [DOWN, UP]].T, ours.margins(risk))
+    other = np.maximum(base[:, [UP, DOWN]].T, theirs.margins(risk))
+    joined = np.sqrt(np.maximum(own * own + other * other - 2 * correlation * own * other, 0))
+    joined[np.isinf(own + other)] = np.inf
+    has_reach = one[:, [DOWN, UP]].any(axis=1) | base[:, [DOWN, UP]].any(axis=1)
+    down, up = np.maximum([down, up], np.where(has_reach, joined, 0))
+    table = np.column_stack([gap.values, gap.values - down, gap.values + up])
+    return np.where(np.isinf(table), np.nan, table)

@@ -8,7 +8,7 @@ import numpy as np
 
 from simmodels.arrays import Floats
 from simmodels.errors import ModelError, Problem
-from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.catalog import Catalog, catalog
 from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.measure.periods import Periods
 from simmodels.measure.tallies import Tallies
@@ -17,7 +17,7 @@ from simmodels.model.model import Model
 from simmodels.model.sections import Scope
 from simmodels.statistics.estimate import Interval
 from simmodels.statistics.spread import squares_about
-from simmodels.studies.estimates.summary import Summary
+from simmodels.studies.estimates.summary import Summary, work_out_together
 from simmodels.text.documents import from_python
 from simmodels.workload.plan import Plan
 
@@ -66,7 +66,7 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
     periods = Periods(Plan(model), every)
     run = model.run
     metrics = _metrics_by_day(model, tallies.details)
-    found = []
+    summaries = {}
     for index in range(periods.count):
         own = _tallies_of(index, periods, tallies, metrics.values())
         if not own["duration"].any():
@@ -76,23 +76,24 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
         if not periods.is_folded:  # the first and the last may be measured only in part
             begin = max(begin, run.warmup_time)
             end = min(end, run.warmup_time + run.duration) if run.duration else end
-        summary = Summary(model, own, metrics=metrics)
-        found.append(Period(float(begin), float(end), summary.intervals(metrics)))
-    return found
+        summaries[float(begin), float(end)] = Summary(model, own, metrics=metrics)
+    work_out_together(summaries.values())
+    return [Period(*ends, dict(own.intervals(metrics))) for ends, own in summaries.items()]
 
 
-def _metrics_by_day(model: Model, details: tuple[str, ...]) -> dict[str, Metric]:
+def _metrics_by_day(model: Model, details: tuple[str, ...]) -> Catalog:
     """The metrics that periods show, with each count divided by its days."""
     known = catalog(model)
     names = [*_OF_THE_LINE, *(f"{p.name}.{name}" for p in model.phases for name in _OF_A_PHASE)]
     names += (f"{name}.{own}" for name in model.resources for own in ("busy_share", "down_share"))
     names += (f"{name}.level_mean" for name in model.stocks)
     names += model.measures
-    return {
+    metrics = {
         name: replace(known[name], per=_DAYS) if known[name].kind is Kind.COUNT else known[name]
         for name in (*names, *details)
         if name in known or name in details
     }
+    return Catalog(metrics)
 
 
 def _pooled(one: Floats, other: Floats, rows: dict[str, int], metrics: Iterable[Metric]) -> Floats:

@@ -1,63 +1,89 @@
 """Turns the tallies of a model's replications into metrics with confidence intervals."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from itertools import islice
 
 import numpy as np
 from frozendict import frozendict
 
-from simmodels.arrays import Floats
+from simmodels.arrays import Floats, Integers
 from simmodels.goals import costs
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
-from simmodels.measure.metrics.catalog import COSTS, INVESTMENT, catalog
-from simmodels.measure.metrics.metric import Kind, Metric
+from simmodels.measure.metrics.catalog import COSTS, INVESTMENT, Catalog, catalog
+from simmodels.measure.metrics.metric import PERCENTILES, Kind, Metric
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
-from simmodels.statistics.estimate import Estimate, Interval, Reach, most_events
+from simmodels.statistics.estimate import Estimate, Interval, Reach
 from simmodels.statistics.percentiles import Percentiles
-from simmodels.statistics.spread import UNSEEN_TAIL, pooled_sd
+from simmodels.statistics.spread import UNSEEN_TAIL
+from simmodels.studies.estimates.figures import Figures
+from simmodels.studies.estimates.findings import SEEN, Findings, as_row, numbered
+from simmodels.studies.estimates.tallied import FEW, Design, find_tallied
 
-FEW = 5  # an event that fewer replications saw is rare, unless that is all of them
 _NO_COSTS: Mapping[str, Interval] = frozendict()  # one for all the designs of a study
+_RUNS_AT_ONCE = 50
 _RESOLUTION = 0.02  # the rounding of a percentile and its limits
-_SPELL = 2  # an unseen spell is taken to last so many of the model's longest mean time
 
 
 class Summary:
-    """The estimates and intervals of one model's metrics, or of the given ones, on demand."""
+    """The estimates and intervals of one model's metrics, or of the given ones.
 
-    def __init__(
-        self, model: Model, tallies: Tallies, *, metrics: dict[str, Metric] | None = None
-    ) -> None:
+    Those that come straight from tallies are worked out all at once, and the others on demand.
+    """
+
+    def __init__(self, model: Model, tallies: Tallies, *, metrics: Catalog | None = None) -> None:
         self.model = model
         self.tallies = tallies.check()
         self.catalog = metrics or catalog(model)
-        self._estimates: dict[str, Estimate] = {}
-        self._intervals: dict[str, Interval] = {}
-        self._sightings: dict[str, int | None] = {}
+        self._others: dict[str, tuple[Estimate, Interval]] = {}
         self._percentiles: dict[str, Percentiles] = {}
 
     @cached_property
-    def names(self) -> list[str]:
-        """The metrics that were counted: all but the details that nobody wanted."""
-        if self.tallies.only is not None:
-            return list(self.tallies.only)
-        details = set(self.tallies.details)
-        names = [name for name, own in self.catalog.items() if not own.is_detail or name in details]
-        return names + [name for name in self.tallies.details if name not in self.catalog]
+    def tallied(self) -> Findings:
+        """The metrics that are a mean, a ratio or an sd of its tallies."""
+        return find_tallied([Design(self.model, self.tallies, self.catalog)])[0]
 
-    def _lacks(self, metric: Metric) -> bool:
-        """Whether it is of a channel that this design does not have."""
-        return metric.name not in self.catalog and metric.tally not in self.tallies.names
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The metrics that were counted: all but the details that nobody wanted."""
+        only = self.tallies.only
+        return _counted(self.catalog, self.tallies.details) if only is None else only
+
+    @cached_property
+    def counted(self) -> Findings:
+        """The findings for all of `names`."""
+        return self.findings(self.names)
 
     def estimate(self, name: str) -> Estimate:
         """A metric's value with its sampling error."""
-        if name not in self._estimates:
-            self._estimates[name] = self._estimate(self.catalog[name])
-        return self._estimates[name]
+        if name in self.tallied.rows:
+            return self.tallied.estimate(name)
+        return self._totals[name] if self.catalog[name].is_a_total_cost else self._other(name)[0]
+
+    def interval(self, name: str) -> Interval:
+        """A metric with its confidence interval."""
+        return self.tallied.interval(name) if name in self.tallied.rows else self._other(name)[1]
+
+    def findings(self, names: Iterable[str]) -> Findings:
+        """All that is known of these metrics."""
+        rows, sources, others = _sources(tuple(self.tallied.rows), tuple(names))
+        table = self.tallied.table.take(sources, axis=0)
+        for name in others:
+            estimate, interval = self._other(name)
+            mean, low, high = interval
+            reach = self.reach(name)
+            if self.catalog[name].percentile and mean is not None and low is not None:
+                reach = reach if high is None else Reach(mean - low, high - mean)
+            table[rows[name]] = as_row(estimate, interval, reach, len(self.tallies))
+        return Findings(rows, table)
+
+    def intervals(self, names: Iterable[str]) -> Figures:
+        """The intervals of these metrics, by name."""
+        return Figures(*self.findings(names))
 
     @cached_property
     def items(self) -> list[costs.Item]:
@@ -89,19 +115,18 @@ class Summary:
             per = {"cost_rate": "duration", "cost_per_job": "served"}.get(name)
             total = Reach.total(self.item_reaches.values())
             return total.scaled(1 / (self.estimate(per).value or math.inf)) if per else total
-        if metric.sd_of and not self.is_rare(name):
-            up = self.estimate(name).reach((1 - self.model.run.confidence) / 2).up
-            return Reach(0, UNSEEN_TAIL * up) if up > 0 else Reach()
-        if not (metric.percentile or self.is_rare(name)):
-            return Reach()
+        if name in self.tallied.rows:
+            reach = self.tallied.reach(name)
+            is_a_usual_sd = metric.sd_of and not self.is_rare(name)
+            # Of its upper limit, only the part that its errors do not tell.
+            return Reach(0, reach.up * UNSEEN_TAIL / (1 + UNSEEN_TAIL)) if is_a_usual_sd else reach
         mean, low, high = self.interval(name)
-        if mean is None or low is None:
+        if not metric.percentile or mean is None or low is None:
             return Reach()
         if high is None:
-            return Reach(mean - low, math.inf if metric.percentile else self._unseen_spell(metric))
-        if metric.percentile:  # a tail that was little seen makes the interval lopsided
-            return Reach(0, max((high - mean) - (mean - low) - _RESOLUTION * mean, 0))
-        return Reach(mean - low, high - mean)
+            return Reach(mean - low, math.inf)
+        # A tail that was little seen makes the interval lopsided.
+        return Reach(0, max((high - mean) - (mean - low) - _RESOLUTION * mean, 0))
 
     @cached_property
     def item_reaches(self) -> dict[str, Reach]:
@@ -126,16 +151,6 @@ class Summary:
             for name, cost in self.item_costs.items()
         }
 
-    def _unseen_spell(self, metric: Metric) -> float:
-        """How much a time that was never seen could add, which a decision must allow for."""
-        model = self.model
-        duration = self.estimate("duration").value
-        longest = max(float(model.period or 0), *(law.expected for law in model.distributions()))
-        spells = most_events(0, (1 - model.run.confidence) / 2)
-        whole = float(self.tallies[metric.per].sum()) if metric.per else len(self.tallies)
-        share = spells / whole
-        return min(_SPELL * longest, duration) * (math.sqrt(share) if metric.sd_of else share)
-
     def excess(self, requirement: Requirement) -> tuple[Estimate, Reach]:
         """By how much the design is past the bound, and how far rare events could move that."""
         total = Estimate.exact(-requirement.bound)
@@ -146,35 +161,32 @@ class Summary:
         sign = 1 if "<" in requirement.sign else -1
         return total * sign, Reach.total(unseen).scaled(sign)
 
-    def _estimate(self, metric: Metric) -> Estimate:
-        if metric.is_a_total_cost:
-            self._estimates |= costs.totals(self.item_costs, self.estimate)
-            return self._estimates[metric.name]
-        if metric.kind is Kind.COST:
-            return Estimate.exact(costs.investment(self.model))
-        if metric.percentile:
-            return self._percentile(metric, self.model.run.confidence)[0]
-        if self._lacks(metric):
-            return Estimate(math.nan, np.zeros(len(self.tallies)), 0)
-        if metric.per and (time := metric.sd_of):
-            return pooled_sd(
-                *(self.tallies[n] for n in (metric.per, f"{time}_total", metric.tally))
-            )
-        if metric.per:
-            ratio = Estimate.ratio(self.tallies[metric.tally], self.tallies[metric.per])
-            return replace(ratio, value=1.0) if ratio.value > _most(metric) else ratio
-        return Estimate.mean(self.tallies[metric.tally])
+    @cached_property
+    def _totals(self) -> dict[str, Estimate]:
+        return costs.totals(self.item_costs, self.estimate)
 
-    def _percentile(self, metric: Metric, confidence: float) -> tuple[Estimate, Interval]:
-        assert metric.percentile
-        percentiles = self._percentiles_of(metric.tally)
-        if self._can_vary(metric):
-            estimate, interval = percentiles.measure(metric.percentile, confidence)
+    def _other(self, name: str) -> tuple[Estimate, Interval]:
+        """A cost, a percentile, or a metric of a channel that this design does not have."""
+        if name not in self._others:
+            self._others[name] = self._work_out(self.catalog[name])
+        return self._others[name]
+
+    def _work_out(self, metric: Metric) -> tuple[Estimate, Interval]:
+        confidence = self.model.run.confidence
+        if metric.is_a_total_cost:
+            estimate = self._totals[metric.name]
+            return estimate, estimate.interval(confidence).widened(self.reach(metric.name))
+        if metric.kind is Kind.COST:
+            estimate = Estimate.exact(costs.investment(self.model))
+        elif metric.percentile and self._can_vary(metric):
+            return self._percentiles_of(metric.tally).measure(metric.percentile, confidence)
+        elif metric.percentile:
+            estimate = self._percentiles_of(metric.tally).exact(metric.percentile)
+        elif metric.name in self.catalog:
+            raise KeyError(f"{metric.name} was not counted")
         else:
-            estimate = percentiles.exact(metric.percentile)
-            interval = estimate.interval(confidence)
-        self._estimates.setdefault(metric.name, estimate)
-        return estimate, interval
+            estimate = Estimate(math.nan, np.zeros(len(self.tallies)), 0)
+        return estimate, estimate.interval(confidence)
 
     def _can_vary(self, percentile: Metric) -> bool:
         """Whether chance can move a percentile. It cannot move waits where nobody can wait."""
@@ -185,79 +197,33 @@ class Summary:
         if time not in self._percentiles:
             histogram = self.tallies.histograms[time]
             largest = self._largest(time)
-            edges = (np.minimum(edge * self.tallies.tick, largest) for edge in histogram.edges())
-            counts = histogram.counts[: len(self.tallies)].astype(float)
-            self._percentiles[time] = Percentiles(counts, *edges)
+            low, high = np.minimum(np.array(histogram.edges()) * self.tallies.tick, largest)
+            counts = histogram.counts[: len(self.tallies)]
+            self._percentiles[time] = Percentiles(counts, low, high, PERCENTILES)
         return self._percentiles[time]
 
     def _largest(self, time: str) -> float:
         return float(np.fmax.reduce(self.tallies[f"{time}_max"], initial=0))
 
-    def interval(self, name: str, confidence: float | None = None) -> Interval:
-        """A metric with its confidence interval, at the model's confidence unless one is given."""
-        if confidence:
-            return self._interval(name, confidence)
-        if name not in self._intervals:
-            self._intervals[name] = self._interval(name, self.model.run.confidence)
-        return self._intervals[name]
-
-    def _interval(self, name: str, confidence: float) -> Interval:
+    def rare_sightings(self, name: str) -> int | None:
+        """How many replications saw a metric's event, if too few for their spread to be trusted."""
+        if name in self.tallied.rows:
+            seen = float(self.tallied.table[self.tallied.rows[name], SEEN])
+            return None if math.isnan(seen) else int(seen)
         metric = self.catalog[name]
-        if metric.percentile:
-            return self._percentile(metric, confidence)[1]
-        mean, low, high = self.estimate(name).interval(confidence)
-        if mean is None or low is None or high is None:
-            return Interval(mean)
-        if metric.kind in (Kind.COST, Kind.COST_RATE):  # with revenue they may be negative
-            return Interval(mean, low, high).widened(self.reach(name))
-        if metric.sd_of:
-            high += UNSEEN_TAIL * (high - mean)
-        if self.is_rare(name):
-            low, high = self._allow_for_rarity(metric, mean, low, high, (1 - confidence) / 2)
-        if metric.kind is Kind.SHARE:
-            high = min(1.0 if high is None else high, 1.0)
-        return Interval(mean, low if metric.can_be_negative else max(low, 0.0), high)
-
-    def intervals(self, names: Iterable[str]) -> dict[str, Interval]:
-        """The intervals of these metrics, by name."""
-        return {name: self.interval(name) for name in names}
-
-    def sightings(self, name: str) -> int | None:
-        """How many replications saw the chance event that a metric measures, if there is one."""
-        if name not in self._sightings:
-            self._sightings[name] = self._count_sightings(self.catalog[name])
-        return self._sightings[name]
-
-    def _count_sightings(self, metric: Metric) -> int | None:
-        if metric.event is None or not self.model.is_random or self._lacks(metric):
+        if not (metric.percentile and metric.event and self.model.is_random):
             return None
-        if metric.kind is not Kind.SHARE or metric.of_channel_time:
-            return int(np.count_nonzero(self.tallies[metric.event]))
-        some = self.tallies[metric.tally]
-        everyone = self.tallies[metric.per or ""]
-        return int(min(np.count_nonzero(some), np.count_nonzero(everyone - some)))
+        seen = int(np.count_nonzero(self.tallies[metric.event]))
+        return seen if seen < min(FEW, len(self.tallies)) else None
 
     def is_rare(self, name: str) -> bool:
-        """Whether too few replications saw a metric's event for their spread to be trusted."""
-        seen = self.sightings(name)
-        return seen is not None and seen < min(FEW, len(self.tallies))
+        """Whether a metric has `rare_sightings`."""
+        return self.rare_sightings(name) is not None
 
-    def _allow_for_rarity(
-        self, metric: Metric, mean: float, low: float, high: float, risk: float
-    ) -> tuple[float, float | None]:
-        """Widens an interval to the Poisson limit for the number of sightings."""
-        seen = self.sightings(metric.name) or 0
-        most = most_events(seen, risk)
-        nearly_all = metric.kind is Kind.SHARE and not metric.of_channel_time and mean > 0.5
-        if seen:
-            amount = (1 - mean if nearly_all else mean) * most / seen
-        elif metric.kind is Kind.TIME or (metric.kind is Kind.LEVEL and metric.per):
-            return low, None  # nothing tells how long it would last
-        elif metric.per and not metric.of_channel_time:
-            amount = most / float(self.tallies[metric.per].sum())
-        else:
-            amount = most / len(self.tallies)
-        return (min(low, 1 - amount), high) if nearly_all else (low, max(high, amount))
+    def findings_of_first(self, count: int, names: Iterable[str]) -> Findings:
+        """The findings of the first replications, which have no percentiles of their own."""
+        part = Summary(self.model, self.tallies.first(count))
+        return part.findings(name for name in names if not needs_extremes(self.model, name))
 
     def by_replication(self) -> dict[str, Floats]:
         """Every metric but the percentiles, which exist only for all jobs pooled."""
@@ -282,6 +248,44 @@ class Summary:
                 totals = costs.totals(itemised, column)
             columns |= {name: np.where(np.isinf(x), math.nan, x) for name, x in totals.items()}
         return columns
+
+
+def summarise(runs: Iterable[tuple[Model, Tallies | None]]) -> Iterator[Summary | None]:
+    """The summary of each run that has tallies, worked out some at a time."""
+    runs = iter(runs)
+    while some := list(islice(runs, _RUNS_AT_ONCE)):
+        summaries = [Summary(model, tallies) if tallies else None for model, tallies in some]
+        work_out_together(filter(None, summaries))
+        yield from summaries
+
+
+def work_out_together(summaries: Iterable[Summary]) -> None:
+    """Works out the `tallied` of many summaries, which is far quicker than one at a time."""
+    alike = defaultdict(list)
+    for summary in summaries:
+        alike[len(summary.tallies), summary.model.run.confidence].append(summary)
+    for group in alike.values():
+        designs = [Design(own.model, own.tallies, own.catalog) for own in group]
+        for summary, findings in zip(group, find_tallied(designs), strict=True):
+            summary.tallied = findings
+
+
+@lru_cache(maxsize=256)
+def _counted(metrics: Catalog, details: tuple[str, ...]) -> tuple[str, ...]:
+    wanted = set(details)
+    names = [name for name, own in metrics.items() if not own.is_detail or name in wanted]
+    return (*names, *(name for name in details if name not in metrics))
+
+
+@lru_cache(maxsize=256)
+def _sources(
+    tallied: tuple[str, ...], names: tuple[str, ...]
+) -> tuple[dict[str, int], Integers, list[str]]:
+    """The rows of these names, the tallied rows that they come from, and the names with none."""
+    rows = numbered(tuple(dict.fromkeys(names)))
+    known = numbered(tallied)
+    sources = np.array([known.get(name, 0) for name in rows], dtype=np.int64)
+    return rows, sources, [name for name in rows if name not in known]
 
 
 def _most(metric: Metric) -> float:

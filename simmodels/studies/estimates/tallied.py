@@ -1,0 +1,169 @@
+"""The metrics that are a mean, a ratio or an sd of tallies, worked out for many designs at once."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simmodels.arrays import Flags, Floats, Integers
+from simmodels.measure.metrics.catalog import Catalog
+from simmodels.measure.metrics.metric import Kind, Metric
+from simmodels.measure.tallies import Tallies
+from simmodels.model.model import Model, once_for_all_sizes
+from simmodels.statistics.estimates import Estimates
+from simmodels.statistics.limits import most_events
+from simmodels.statistics.spread import UNSEEN_TAIL, pooled_sd
+from simmodels.studies.estimates.findings import ERRORS, Findings, numbered, parted, stretches
+
+FEW = 5  # an event that fewer replications saw is rare, unless that is all of them
+_SPELL = 2  # an unseen spell is taken to last so many of the model's longest mean time
+_ROWS_OF_TALLIES = 4  # the first columns of a recipe
+
+
+class Design(NamedTuple):
+    """One design's replications, and the metrics that they are read as."""
+
+    model: Model
+    tallies: Tallies
+    metrics: Catalog
+
+
+class _Recipe(NamedTuple):
+    """How a metric is worked out: whole numbers for one metric, and arrays for many."""
+
+    top: Any  # these four are rows of the tallies; one that does not apply is that of `top`
+    per: Any
+    total: Any  # of the times whose sd this is
+    event: Any
+    is_ratio: Any
+    is_sd: Any
+    has_event: Any
+    is_share: Any
+    is_of_time: Any  # and not of jobs
+    is_length: Any  # if its event was never seen, nothing tells how large it would be
+    can_be_negative: Any
+
+
+def find_tallied(designs: Sequence[Design]) -> list[Findings]:
+    """Each design's findings, for every such metric whose tallies it has.
+
+    The designs must be alike in their confidence and their number of replications.
+    """
+    known = [_recipes(d.metrics, tuple(d.tallies.names), d.tallies.details) for d in designs]
+    sizes = [len(rows) for rows, _ in known]
+    recipes = np.concatenate([own for _, own in known], axis=1)
+    tallies = np.concatenate([design.tallies.values for design in designs])
+    firsts = np.cumsum([0, *(len(design.tallies.values) for design in designs[:-1])])
+    recipes[:_ROWS_OF_TALLIES] += np.repeat(firsts, sizes)
+    durations = tallies[firsts + [design.tallies.names["duration"] for design in designs]]
+    longest = np.array([_longest_mean(design.model) for design in designs])
+    spells = np.repeat(np.minimum(_SPELL * longest, durations.mean(axis=1)), sizes)
+    is_random = np.repeat([design.model.is_random for design in designs], sizes)
+
+    risk = (1 - designs[0].model.run.confidence) / 2
+    table = np.empty((sum(sizes), ERRORS + tallies.shape[1]))
+    for rows in stretches(*table.shape):
+        sources = recipes[:_ROWS_OF_TALLIES, rows]
+        flags = recipes[_ROWS_OF_TALLIES:, rows].astype(bool)
+        recipe = _Recipe(*sources, *flags)
+        table[rows] = _find(recipe, tallies, is_random[rows], spells[rows], risk)
+    parts = zip(known, parted(table, sizes), strict=True)
+    return [Findings(rows, part) for (rows, _), part in parts]
+
+
+@once_for_all_sizes
+def _longest_mean(model: Model) -> float:
+    return max(float(model.period or 0), *(law.expected for law in model.distributions()))
+
+
+@lru_cache(maxsize=256)
+def _recipes(
+    metrics: Catalog, tallies: tuple[str, ...], details: tuple[str, ...]
+) -> tuple[dict[str, int], Integers]:
+    """The rows of the metrics that these tallies give, and a column with each one's recipe."""
+    rows = numbered(tallies)
+    usual = (name for name, metric in metrics.items() if not metric.is_detail)
+    recipes = {}
+    for name in (*usual, *details):
+        metric = metrics[name]
+        total = metric.sd_of and f"{metric.sd_of}_total"
+        sources = [own or metric.tally for own in (metric.tally, metric.per, total, metric.event)]
+        if metric.is_tallied and all(source in rows for source in sources):
+            recipes[name] = _recipe(metric, [rows[source] for source in sources])
+    table = np.array(list(recipes.values()), dtype=np.int64).reshape(-1, len(_Recipe._fields))
+    return numbered(tuple(recipes)), table.T
+
+
+def _recipe(metric: Metric, sources: list[int]) -> _Recipe:
+    top, per, total, event = sources
+    return _Recipe(
+        top,
+        per,
+        total,
+        event,
+        is_ratio=bool(metric.per),
+        is_sd=bool(metric.sd_of),
+        has_event=bool(metric.event),
+        is_share=metric.kind is Kind.SHARE,
+        is_of_time=metric.of_channel_time,
+        is_length=metric.kind is Kind.TIME or (metric.kind is Kind.LEVEL and bool(metric.per)),
+        can_be_negative=metric.can_be_negative,
+    )
+
+
+@np.errstate(all="ignore")
+def _find(recipe: _Recipe, tallies: Floats, is_random: Flags, spell: Floats, risk: float) -> Floats:
+    """The rows of the findings. `spell` is how long an event that was never seen could last."""
+    count = tallies.shape[1]
+    tops = tallies[recipe.top]
+    bottoms = tallies[recipe.per]
+    estimates = _estimate(recipe, tops, bottoms, tallies)
+    mean = estimates.values
+    down, up = estimates.reaches(risk)
+    low = mean - down
+    high = mean + up * np.where(recipe.is_sd, 1 + UNSEEN_TAIL, 1)
+    has_limits = ~np.isnan(low)
+
+    is_share_of_jobs = recipe.is_share & ~recipe.is_of_time
+    seen = np.count_nonzero(tallies[recipe.event], axis=1)
+    shares = np.flatnonzero(is_share_of_jobs)  # all the jobs may be as rare as none of them
+    both_kinds = tops[shares], bottoms[shares] - tops[shares]
+    seen[shares] = np.count_nonzero(both_kinds, axis=2).min(axis=0)
+    is_rare = recipe.has_event & is_random & (seen < min(FEW, count))
+    is_open = is_rare & (seen == 0) & recipe.is_length
+    beyond = np.zeros(len(mean))
+    if (is_rare & has_limits).any():
+        # The interval widens to the Poisson limit for the number of sightings.
+        most = np.array([most_events(few, risk) for few in range(FEW)])[seen * is_rare]
+        whole = np.where(recipe.is_ratio, bottoms.sum(axis=1), count)
+        is_nearly_all = is_share_of_jobs & (mean > 0.5)
+        if_seen = np.where(is_nearly_all, 1 - mean, mean) * most / seen
+        amount = np.where(seen > 0, if_seen, most / np.where(recipe.is_of_time, count, whole))
+        low = np.where(is_rare & is_nearly_all, np.minimum(low, 1 - amount), low)
+        high = np.where(is_rare & ~is_nearly_all, np.maximum(high, amount), high)
+        beyond = spell * np.where(recipe.is_sd, np.sqrt(most / whole), most / whole)
+    low = np.where(recipe.can_be_negative, low, np.maximum(low, 0))
+    high = np.where(recipe.is_share, np.minimum(high, 1), high)
+    high[is_open] = np.nan
+
+    is_told = has_limits & (is_rare | recipe.is_sd)
+    down = np.where(is_told, mean - low, 0)
+    up = np.where(is_told, np.where(is_open, beyond, high - mean), 0)
+    seen = np.where(is_rare, seen, np.nan)
+    return np.column_stack([mean, low, high, down, up, seen, estimates.freedom, estimates.errors])
+
+
+def _estimate(recipe: _Recipe, tops: Floats, bottoms: Floats, tallies: Floats) -> Estimates:
+    """A mean is a ratio to the number of replications in which the tally is defined."""
+    is_mean = ~recipe.is_ratio[:, None]
+    is_defined = ~np.isnan(tops)
+    estimates = Estimates.ratio(
+        np.where(is_mean & ~is_defined, 0, tops), np.where(is_mean, is_defined, bottoms)
+    )
+    sds = np.flatnonzero(recipe.is_sd)
+    if len(sds):
+        estimates[sds] = pooled_sd(bottoms[sds], tallies[recipe.total[sds]], tops[sds])
+    # A short window may lose more jobs than arrive in it.
+    estimates.values[recipe.is_share & (estimates.values > 1)] = 1
+    return estimates
