@@ -5,6 +5,8 @@ import io
 import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from simmodels.loading.designs import write_value
@@ -13,6 +15,7 @@ from simmodels.output.files import as_text
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.estimates.figures import numbers_by_name
 from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 
@@ -21,9 +24,20 @@ Result = RunResult | SweepResult | TheoryResult | AnyFit | CheckResult
 Rows = list[dict[str, Any]]
 
 
-def _intervals(figures: Mapping[str, Interval], only: Sequence[str] = ()) -> dict[str, Any]:
-    found = ((name, figures[name]) for name in only or figures if name in figures)
-    return {name: {"mean": mean, "low": low, "high": high} for name, (mean, low, high) in found}
+@dataclass(slots=True)
+class _Intervals:
+    """Figures in a document. They become dicts one set at a time, or a sweep would fill memory."""
+
+    figures: Mapping[str, Interval]
+    only: Sequence[str] = ()
+
+    def written_out(self) -> dict[str, Any]:
+        found = numbers_by_name(self.figures)
+        if self.only:
+            found = {name: found[name] for name in self.only if name in found}
+        return {
+            name: {"mean": m, "low": low, "high": high} for name, (m, low, high) in found.items()
+        }
 
 
 def _preamble(result: RunResult | SweepResult) -> dict[str, Any]:
@@ -44,19 +58,19 @@ def _preamble(result: RunResult | SweepResult) -> dict[str, Any]:
 def _design(result: RunResult, metrics: Sequence[str]) -> dict[str, Any]:
     return {
         "replications": result.replication_count,
-        "metrics": _intervals(result.metrics, metrics),
-        **({"costs": _intervals(result.costs)} if result.costs else {}),
+        "metrics": _Intervals(result.metrics, metrics),
+        **({"costs": _Intervals(result.costs)} if result.costs else {}),
         "warnings": [warning._asdict() for warning in result.warnings],
     }
 
 
 def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
-    """The contents of a result's JSON file, with these metrics or with all."""
+    """What `to_json` writes for a result, with these metrics or with all."""
     if isinstance(result, RunResult):
         run = _preamble(result) | _design(result, metrics)
         if result.by_period:
             run["periods"] = [
-                {"begin": period.begin, "end": period.end, "metrics": _intervals(period.metrics)}
+                {"begin": period.begin, "end": period.end, "metrics": _Intervals(period.metrics)}
                 for period in result.by_period
             ]
         if result.frequencies:
@@ -95,7 +109,7 @@ def _comparison(result: SweepResult, metrics: Sequence[str]) -> dict[str, Any]:
         entry = {"set": plain_settings(design.settings), **_design(design, metrics)}
         entry["status"] = design.status
         if not isinstance(result, SearchResult):
-            entry["difference"] = design.difference and _intervals(design.difference, metrics)
+            entry["difference"] = design.difference and _Intervals(design.difference, metrics)
         designs.append(entry)
     best = result.best and plain_settings(result.best)
     answer: dict[str, Any] = {"designs": designs, "best": best, "answer": result.sentence}
@@ -144,15 +158,15 @@ def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
             table = result.period_rows() + [{"begin": None, "end": None, **row} for row in table]
         return [row for row in table if not metrics or row["metric"] in metrics]
     table = []
-    names = metrics or design_columns(result)
+    headings = [(n, f"{n}_low", f"{n}_high") for n in metrics or design_columns(result)]
     for design in result.designs_with(metrics):
         row = plain_settings(design.settings) | {"replications": design.replication_count}
         if design.status:
             row["status"] = design.status
-        for name, figures in _intervals(design.metrics, names).items():
-            row[name] = figures["mean"]
-            row[f"{name}_low"] = figures["low"]
-            row[f"{name}_high"] = figures["high"]
+        found = numbers_by_name(design.metrics)
+        for name, low, high in headings:
+            if name in found:
+                row[name], row[low], row[high] = found[name]
         table.append(row | {"warnings": " ".join(warning.kind for warning in design.warnings)})
     return table
 
@@ -174,7 +188,7 @@ def is_local(result: Result) -> bool:
 
 def columns(table: Rows) -> list[str]:
     """The names of all the columns of a table, in order of first use."""
-    return list({column: None for row in table for column in row})
+    return list(dict.fromkeys(chain.from_iterable(table)))
 
 
 def cell(value: Any) -> Any:
@@ -192,7 +206,12 @@ def render(form: str, result: Result, metrics: Sequence[str], events: Rows) -> s
 
 def to_json(data: Any) -> str:
     """The data as one line of strict JSON."""
-    return json.dumps(data, ensure_ascii=False, allow_nan=False, default=write_value) + "\n"
+    options: dict[str, Any] = {"ensure_ascii": False, "allow_nan": False, "check_circular": False}
+    return json.dumps(data, default=_as_json, **options) + "\n"
+
+
+def _as_json(value: Any) -> Any:
+    return value.written_out() if isinstance(value, _Intervals) else write_value(value)
 
 
 def to_csv(table: Rows) -> str:
@@ -201,5 +220,7 @@ def to_csv(table: Rows) -> str:
     header = columns(table)
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text, header))
-    writer.writerows([as_text(cell(row.get(column))) for column in header] for row in table)
+    for row in table:
+        values = map(row.get, header)
+        writer.writerow([x if type(x) is float else as_text(cell(x)) for x in values])
     return text.getvalue()

@@ -61,8 +61,12 @@ class Interval(NamedTuple):
         """The interval of a multiple of the figure."""
         if factor == 1:
             return self
-        values = self if factor >= 0 else (self.mean, self.high, self.low)
-        return Interval(*(None if value is None else value * factor for value in values))
+        mean, low, high = self if factor >= 0 else (self.mean, self.high, self.low)
+        return Interval(
+            None if mean is None else mean * factor,
+            None if low is None else low * factor,
+            None if high is None else high * factor,
+        )
 
     def widened(self, reach: Reach) -> "Interval":
         """This interval, extended to cover the reach. An infinite reach leaves a limit open."""

@@ -46,7 +46,7 @@ class Percentiles:
     def _shares_above(self) -> Estimates:
         """The share of the values above each percentile."""
         above = self._above.T[[bucket - self._first for bucket in self._buckets.values()]]
-        return Estimates.ratio(above, np.tile(self._sizes, (len(above), 1)))
+        return Estimates.ratio(above, np.zeros_like(above) + self._sizes)
 
     def exact(self, percent: int) -> Estimate:
         """The percentile by nearest rank, with no sampling error; NaN if there are no values."""

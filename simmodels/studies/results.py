@@ -18,6 +18,7 @@ from simmodels.studies.channels import with_most_channels
 from simmodels.studies.diagnosis.bottleneck import Bottleneck, find_bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.shortage import Shortage, find_shortage
+from simmodels.studies.estimates.figures import numbers_by_name
 from simmodels.studies.estimates.frequencies import FrequencyTable
 from simmodels.studies.estimates.periods import Period
 from simmodels.studies.estimates.summary import Summary
@@ -123,9 +124,10 @@ class RunResult(ByMetric[Interval]):
 
     def rows(self) -> list[dict[str, Any]]:
         """A record for each metric, with its interval and unit."""
+        model = self.model
         return [
-            {"metric": name, **interval._asdict(), "unit": unit_of(self.model, name)}
-            for name, interval in self.metrics.items()
+            {"metric": name, "mean": mean, "low": low, "high": high, "unit": unit_of(model, name)}
+            for name, (mean, low, high) in numbers_by_name(self.metrics).items()
         ]
 
     @cached_property

@@ -1,7 +1,7 @@
 """Intervals by name, packed so tightly that a sweep can keep and send millions."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -21,10 +21,10 @@ class Figures(Mapping[str, Interval]):
         self.rows = rows
         self._numbers = table[:, : len(Interval._fields)].tobytes()
 
-    @property
-    def table(self) -> Floats:
-        """A row for each name, with the mean and the limits."""
-        return np.frombuffer(self._numbers).reshape(-1, len(Interval._fields))
+    def numbers(self) -> list[list[float | None]]:
+        """The parts of every interval, far more quickly than the intervals themselves."""
+        table = np.frombuffer(self._numbers).reshape(-1, len(Interval._fields))
+        return np.where(np.isnan(table), np.array(None), table).tolist()
 
     def __getitem__(self, name: str) -> Interval:
         return Interval.of(*_INTERVAL.unpack_from(self._numbers, _INTERVAL.size * self.rows[name]))
@@ -40,3 +40,10 @@ class Figures(Mapping[str, Interval]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+def numbers_by_name(figures: Mapping[str, Interval]) -> Mapping[str, Sequence[float | None]]:
+    """The mean and the limits of each figure, for output that takes them all."""
+    if isinstance(figures, Figures):
+        return dict(zip(figures, figures.numbers(), strict=True))
+    return figures
