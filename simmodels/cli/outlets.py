@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
+_CHARACTERS_AT_ONCE = 1 << 20  # a long text would be copied whole to be encoded
+
 
 class Outlets:
     """Prints for a command, and records what was and was not written."""
@@ -46,7 +48,10 @@ class Outlets:
         try:
             if text:
                 # The line's end goes separately: an unbuffered stream hides a write cut short.
-                print(text.removesuffix("\n"), file=stream)
+                text = text.removesuffix("\n")
+                for start in range(0, len(text), _CHARACTERS_AT_ONCE):
+                    stream.write(text[start : start + _CHARACTERS_AT_ONCE])
+                stream.write("\n")
             stream.flush()
         except OSError as error:
             with suppress(OSError):

@@ -1,7 +1,9 @@
 """Takes the wanted columns from a file, from all the sheets of a workbook, or from a frame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from simmodels.data import workbooks
@@ -17,7 +19,7 @@ from simmodels.errors import quote
 def columns_of_file(source: Source, notes: Notes) -> list[Columns]:
     """The wanted columns of each sheet that is used. A text file is one sheet."""
     if (source.sheet or "").casefold() == workbooks.ALL:
-        return _of_all_sheets(source, notes)
+        return of_all_sheets(source.file, partial(_pick, source=source, notes=notes), notes)
     numbers = [int(n[:6]) for n in (*source.wanted, *source.keys) if n and n.isdecimal()]
     fewest = max([len({*source.wanted, *source.keys}), len(source.wanted), *numbers])
     rows = read_rows(source.file, source.sheet, source.encoding, fewest)
@@ -61,12 +63,15 @@ def _pick(rows: Iterator[Row], source: Source, notes: Notes) -> Columns:
     return pick_columns(rows, source.wanted, source.dates, notes, source.keys)
 
 
-def _of_all_sheets(source: Source, notes: Notes) -> list[Columns]:
+def of_all_sheets(
+    file: Path, pick: Callable[[Iterator[Row]], Columns], notes: Notes
+) -> list[Columns]:
+    """The columns of each sheet that has them. The other sheets are named in a note."""
     found = []
     lacks = []
-    for name, rows in read_sheets(source.file).items():
+    for name, rows in read_sheets(file).items():
         try:
-            found.append(_pick(rows, source, notes))
+            found.append(pick(rows))
         except NoColumn as error:
             lacks.append(f"sheet {quote(name)}: {error}")
         except ValueError as error:

@@ -1,5 +1,6 @@
 """The columns that say what each design is, and what its figures rest on."""
 
+import sys
 from collections.abc import Sequence
 
 from simmodels.loading.designs import write_value
@@ -19,7 +20,8 @@ def setting_columns(result: SweepResult, designs: Sequence[RunResult]) -> dict[s
     if is_local(result) and len(result.paths) > _MOST_SETTINGS_IN_COLUMNS:
         first = "the answer" if result.winner else "the nearest"
         return {"design": [_unlike(design, designs[0]) or first for design in designs]}
-    return {path: [write_value(d.settings[path]) for d in designs] for path in result.paths}
+    # Interned, since thousands of designs have the same few values.
+    return {p: [sys.intern(write_value(d.settings[p])) for d in designs] for p in result.paths}
 
 
 def standing_columns(result: SweepResult, designs: Sequence[RunResult]) -> dict[str, list[str]]:

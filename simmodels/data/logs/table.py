@@ -9,11 +9,12 @@ import numpy as np
 
 from simmodels.arrays import Integers
 from simmodels.data.cells import Row, holds_dates
-from simmodels.data.columns import pick_columns
+from simmodels.data.columns import Columns, pick_columns
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.notes import Notes
+from simmodels.data.pooling import of_all_sheets, pooled
 from simmodels.data.tables import read_rows
-from simmodels.data.workbooks import SUFFIXES
+from simmodels.data.workbooks import ALL, SUFFIXES
 from simmodels.errors import quote, suggest
 
 if TYPE_CHECKING:
@@ -33,8 +34,8 @@ class Table(NamedTuple):
 
 def table_of_file(path: Path, options: LogOptions, notes: Notes) -> Table:
     """Reads a CSV, TSV, text or xlsx file."""
-    import pandas as pd
-
+    if (options.sheet or "").casefold() == ALL:
+        return _table_of_all_sheets(path, options, notes)
     rows = read_rows(path, options.sheet, options.encoding, 2)
     head = list(islice(rows, 100))
     headings = options.columns(cell for _, cells in head for cell in cells)
@@ -44,6 +45,21 @@ def table_of_file(path: Path, options: LogOptions, notes: Notes) -> Table:
             return table
         rows = islice(read_rows(path, options.sheet, options.encoding, 2), len(head), None)
     picked = pick_columns(chain(head, rows), list(headings.values()), _named_days(options), notes)
+    return _table(picked, headings)
+
+
+def _table_of_all_sheets(path: Path, options: LogOptions, notes: Notes) -> Table:
+    headings = options.columns(())
+    wanted = list(headings.values())
+    sheets = of_all_sheets(
+        path, lambda rows: pick_columns(rows, wanted, _named_days(options), notes), notes
+    )
+    return _table(pooled(sheets), headings)
+
+
+def _table(picked: Columns, headings: dict[str, str]) -> Table:
+    import pandas as pd
+
     texts, lines, width = picked.cells
     columns = {role: pd.Series(texts[i::width], dtype=object) for i, role in enumerate(headings)}
     headings[next(iter(headings))] = picked.heading
