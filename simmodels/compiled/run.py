@@ -71,8 +71,8 @@ class _Line:
         self.still_to_serve = model.run.jobs
         # The jobs carried over: first those inside, then those drawn that have not arrived yet.
         self.numbers = np.empty(0, dtype=np.int64)
-        self.arrivals = np.empty((len(replications), 0), dtype=np.int64)
-        self.services = np.empty((len(model.phases), len(replications), 0), dtype=np.int64)
+        # Their arrivals, and then their services at each phase, by replication and slot.
+        self.drawn = np.empty((1 + len(model.phases), len(replications), 0), dtype=np.int64)
         self.waited = np.empty(0, dtype=np.int64)  # at the phases that each has left
         self.inside = np.empty((0, 3), dtype=np.int64)
         # For each phase, (since when, which) of its channels, in the order they will be taken.
@@ -108,10 +108,10 @@ class _Line:
         self._draw(count)
         while True:
             jobs, visits, losses = self._pass_through()
-            sizes = np.diff(jobs.offsets)
-            exhausted = sizes < len(self.numbers)
-            known = np.full(len(sizes), LAST_TICK)
-            known[~exhausted] = jobs.columns.arrived[jobs.offsets[1:][~exhausted] - 1] - 1
+            exhausted = jobs.offsets[1:] - jobs.offsets[:-1] < len(self.numbers)
+            known = np.full(len(exhausted), LAST_TICK)
+            if not exhausted.all():
+                known[~exhausted] = jobs.columns.arrived[jobs.offsets[1:][~exhausted] - 1] - 1
             ends = self._ends(jobs, exhausted)
             if not (self.machines and self.machines.draw_if_short(np.minimum(ends, known))):
                 break
@@ -121,7 +121,7 @@ class _Line:
             raise self.plan.out_of_time()
         elif known.min() <= self.since:
             return None
-        since = np.full(len(sizes), self.since)
+        since = np.full(len(known), self.since)
         phases = [_records(table, None if k else losses) for k, table in enumerate(visits)]
         block = Block(self.replications, since, known, is_last, jobs, phases, in_order=True)
         if self.machines:
@@ -130,24 +130,26 @@ class _Line:
 
     def _draw(self, count: int) -> None:
         carried = len(self.numbers)
-        self.numbers = np.append(self.numbers, np.arange(1, count + 1) + self.times.taken)
+        first = self.times.taken + 1
+        numbers = np.arange(first - carried, first + count)
+        numbers[:carried] = self.numbers
+        self.numbers = numbers
         if self.shared:
             fresh = iter(first_draws(self.plan, self.shared, count))
         else:
             fresh = chain([self.times.take(count)], (draws.take(count) for draws in self.draws))
-        self.arrivals = np.hstack([self.arrivals, next(fresh)])
-        services = np.empty((len(self.services), *self.arrivals.shape), dtype=np.int64)
-        services[:, :, :carried] = self.services
-        for row, times in zip(services, fresh, strict=True):
+        drawn = np.empty((*self.drawn.shape[:2], carried + count), dtype=np.int64)
+        drawn[:, :, :carried] = self.drawn
+        for row, times in zip(drawn, fresh, strict=True):
             row[:, carried:] = times
-        self.services = services
+        self.drawn = drawn
         if self.machines:
             self.machines.draw_for(count)
 
     def _pass_through(self) -> tuple[Table[Jobs], list[Table[Visits]], Table[Losses]]:
         model = self.plan.model
         slots = len(self.numbers)
-        rows = self.arrivals.size
+        rows = self.drawn[0].size
         phases = len(model.phases)
         # No more channels or places can matter than there are jobs.
         self.channels = np.array([min(p.channels, slots) for p in model.phases], dtype=np.int64)
@@ -166,15 +168,22 @@ class _Line:
         jobs[3, : len(self.waited)] = self.waited
         offsets = np.zeros((phases + 2, len(self.replications) + 1), dtype=np.int64)
         last_arrival = min(self.times.until, self.plan.end or LAST_TICK)
-        given = self.arrivals, self.services, self.numbers, self.inside, self.channels, places
+        given = self.drawn[0], self.drawn[1:], self.numbers, self.inside, self.channels, places
         outputs = self.freed, visits, jobs, losses, offsets
         wear = self.machines.for_kernel() if self.machines else (None,) * 5
         pass_through(*given, model.arrivals[0].saturated, last_arrival, *outputs, *wear)
         return (
             Table(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
-            [_visits(visits[:, k, : offsets[k, -1]], offsets[k]) for k in range(phases)],
+            [self._visits(k, offsets[k]) for k in range(phases)],
             Table(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
         )
+
+    def _visits(self, k: int, offsets: Integers) -> Table[Visits]:
+        columns = self.visits[:_VISIT_COLUMNS, k, : offsets[-1]]
+        job, channel, entered, started, finished, left = columns
+        if k == len(self.turns) - 1:  # no job is blocked, and the meter reads a column only once
+            left = finished
+        return Table(Visits(job, channel, entered, started, finished, left, entered), offsets)
 
     def _ends(self, jobs: Table[Jobs], exhausted: Flags) -> Integers:
         """When each replication ends, as far as these jobs tell."""
@@ -197,26 +206,25 @@ class _Line:
         if self.still_to_serve:
             gone = (served > 0) & (left > self.plan.opening) & (left <= now)
             self.still_to_serve -= int(np.count_nonzero(gone))
-        kept = np.flatnonzero(left > now)
+        (kept,) = (left > now).nonzero()
         self.plan.check_crowd(int(np.count_nonzero(arrived[kept] <= now)), now)
         self.numbers = self.numbers[kept]
-        self.arrivals = arrived[None, kept]
-        self.services = self.services[:, :, kept]
+        self.drawn = self.drawn[:, :, kept]
+        self.drawn[0] = arrived[kept]
         self.waited = block.jobs.columns.waited[kept]
-        for visits in (records.visits.columns for records in block.phases):
-            again = np.flatnonzero(visits.left > now)  # these visits will be worked out again
-            slots = self.numbers.searchsorted(visits.job[again])
-            self.waited[slots] -= visits.started[again] - visits.entered[again]
         inside = [self._carry_phase(k, r.visits.columns, now) for k, r in enumerate(block.phases)]
-        self.inside = np.vstack(inside[::-1])
+        self.inside = np.concatenate(inside[::-1])
         if self.machines:
             self.machines.carry_over(block, self.visits)
 
     def _carry_phase(self, k: int, visits: Visits, now: int) -> Integers:
         """Jobs at work get their channels again at the times when they first got them."""
         entered, started = (int(t.searchsorted(now, "right")) for t in visits[2:4])
-        present = np.flatnonzero(visits.left[:entered] > now)
-        working = present[present < started]
+        (again,) = (visits.left > now).nonzero()  # these visits will be worked out again
+        slots = self.numbers.searchsorted(visits.job[again])
+        self.waited[slots] -= visits.started[again] - visits.entered[again]
+        present = again[: again.searchsorted(entered)]
+        working = again[: again.searchsorted(started)]
         taken = np.array([visits.started[working], visits.channel[working]])
         if self.plan.model.phases[k].is_delay:
             self.opened[k] += started - self.turns[k].shape[1]
@@ -230,14 +238,11 @@ class _Line:
             unused = self.turns[k][:, started:]
             freed = self.freed[:, k, first : first + entered - len(present)]
             skipped = max(started - self.turns[k].shape[1], 0)
-            self.turns[k] = np.hstack([taken, unused, freed[:, skipped:]])
-        slots = self.numbers.searchsorted(visits.job[present])
-        return np.column_stack([np.full(len(present), k), slots, visits.entered[present]])
-
-
-def _visits(columns: Integers, offsets: Integers) -> Table[Visits]:
-    job, channel, entered, started, finished, left = columns[:_VISIT_COLUMNS]
-    return Table(Visits(job, channel, entered, started, finished, left, entered), offsets)
+            self.turns[k] = np.concatenate([taken, unused, freed[:, skipped:]], axis=1)
+        inside = np.full((len(present), 3), k)
+        inside[:, 1] = slots[: len(present)]
+        inside[:, 2] = visits.entered[present]
+        return inside
 
 
 def _records(table: Table[Visits], losses: Table[Losses] | None) -> PhaseRecords:
@@ -247,10 +252,10 @@ def _records(table: Table[Visits], losses: Table[Losses] | None) -> PhaseRecords
     def spans(begin: Integers, end: Integers) -> Table[Spans]:
         return Table(Spans(visits.channel, visits.job, begin, end), table.offsets)
 
-    busy = spans(visits.started, visits.finished)
-    blocked = spans(visits.finished, visits.left)
-    queue = spans(visits.entered, visits.started)
-    return PhaseRecords(table, queue, {BUSY: busy, BLOCKED: blocked}, losses)
+    states = {BUSY: spans(visits.started, visits.finished)}
+    if visits.left is not visits.finished:
+        states[BLOCKED] = spans(visits.finished, visits.left)
+    return PhaseRecords(table, spans(visits.entered, visits.started), states, losses)
 
 
 def _unused(first: int, count: int) -> Integers:

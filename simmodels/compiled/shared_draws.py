@@ -83,7 +83,8 @@ def _run_key(plan: Plan, replications: range, count: int) -> Hashable:
 def _laws(model: Model) -> list[Hashable]:
     """All that the arrivals depend on, and then each phase's service times."""
     services = (_typed_values((phase.name, *phase.services())) for phase in model.phases)
-    return [_typed_values(model.arrivals[0]), *services]
+    laws = (_typed_values(model.arrivals[0]), *services)
+    return [frozenset([law]) for law in laws]  # unlike a tuple, a frozenset keeps its hash
 
 
 def _typed_values(part: Any) -> Hashable:

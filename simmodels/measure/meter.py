@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from simmodels.arrays import Integers
 from simmodels.measure.frequencies import Classes, FrequencyCounter
 from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pools, of_visits
 from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.metric import Metric
 from simmodels.measure.metrics.of_each_channel import ChannelCounter
 from simmodels.measure.records import Block
 from simmodels.measure.selection import Selection
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.tallies import Tallies
 from simmodels.model.clock import NEVER
+from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.workload.plan import Plan
 
 _IN_TICKS = ("_time", "_total", "duration")
@@ -72,14 +75,14 @@ class Meter:
         sheet.turn_to(block, block.since, block.watermark)
         arrivals = sheet.window(block.jobs).holds(block.jobs.columns.arrived)
         if self.model.has_stages:
-            arrivals &= block.jobs.columns.age < 0  # a change of type is no new job
+            arrivals = arrivals & (block.jobs.columns.age < 0)  # a change of type is no new job
         sheet.count("simulated", block.jobs, arrivals)
-        if not block.is_last and block.watermark.max() <= self.plan.opening:
+        if not block.is_last and sheet.stretches.latest <= self.plan.opening:
             return
-        opening = np.maximum(block.since, self.plan.opening)
-        closing = np.maximum(block.watermark, opening)
-        sheet.turn_to(block, opening, closing)
-        sheet.add("duration", closing - np.maximum(opening, 0))
+        if self.plan.warmup:
+            opening = np.maximum(block.since, self.plan.opening)
+            sheet.turn_to(block, opening, np.maximum(block.watermark, opening))
+        sheet.add("duration", sheet.stretches.closing - np.maximum(sheet.stretches.opening, 0))
         for job_type, index in self.types.items():
             own = block.of_type(index) if job_type else block
             sheet.owner = job_type
@@ -105,8 +108,7 @@ class Meter:
     def tallies(self) -> Tallies:
         """All that was counted or follows from it, with times in the model's unit."""
         model = self.model
-        never = np.zeros(len(self.sheet.replications), dtype=object)
-        found = defaultdict(lambda: never, self.sheet.sums | self.sheet.maxima)
+        found: dict[str, Any] = defaultdict(int, self.sheet.sums | self.sheet.maxima)
         for job_type in self.types:
             for phase in model.phases:
                 of_visits.derive(Totals(found, f"{phase.name}.{job_type}"), phase)
@@ -121,7 +123,9 @@ class Meter:
             of_measures.derive(Totals(found, f"{name}."))
 
         rows = self.selection.rows if self.selection else self._rows(found)
-        values = np.array([found[name] for name in rows], dtype=np.float64)
+        values = np.zeros((len(rows), len(self.sheet.replications)))
+        for name, row in rows.items():
+            values[row] = found[name]
         in_ticks = _in_ticks(tuple(rows))
         values[in_ticks] = self.plan.clock.times(values[in_ticks])
         for name in self.sheet.details:
@@ -140,7 +144,7 @@ class Meter:
             rows,
             values,
             histograms,
-            self.plan.clock.time(1),
+            self.plan.tick,
             details=details,
             frequencies=frequencies,
             only=self.selection.metrics if self.selection else None,
@@ -149,11 +153,17 @@ class Meter:
 
     def _rows(self, found: Iterable[str]) -> dict[str, int]:
         """Every run of a model has the rows of its metrics, whatever happened in it."""
-        metrics = [metric for metric in catalog(self.model).values() if not metric.is_detail]
-        metrics += self.details
-        needed = {metric.tally for metric in metrics if metric.is_tallied}
-        needed |= {metric.per for metric in metrics if metric.is_tallied and metric.per}
-        return _numbered(frozenset(needed.union(found)))
+        needed = _usual_tallies(self.model).union(found, _tallies_behind(self.details))
+        return _numbered(needed)
+
+
+@once_for_all_sizes
+def _usual_tallies(model: Model) -> frozenset[str]:
+    return frozenset(_tallies_behind(own for own in catalog(model).values() if not own.is_detail))
+
+
+def _tallies_behind(metrics: Iterable[Metric]) -> set[str]:
+    return {name for own in metrics if own.is_tallied for name in (own.tally, own.per) if name}
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ from simmodels.arrays import Flags, Integers
 from simmodels.measure.frequencies import FrequencyCounter
 from simmodels.measure.histogram import GROUPS, HistogramBuilder
 from simmodels.measure.records import Block, Marks, Table
-from simmodels.measure.window import Stretches, Window
+from simmodels.measure.window import Stretches, Window, zero_unless
 from simmodels.workload.plan import Plan
 
 
@@ -26,7 +26,9 @@ class Sheet:
         self.extremes = extremes  # whether to count percentiles and longest queues
         self.sums: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=object))
         self.maxima: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=int))
-        self.histograms: dict[str, HistogramBuilder] = defaultdict(HistogramBuilder)
+        self.histograms: dict[str, HistogramBuilder] = defaultdict(
+            lambda: HistogramBuilder(replications)
+        )
         self.details: set[str] = set()  # the tallies to count of those that take extra work
         self.frequencies: dict[str, FrequencyCounter] = {}  # by the name of a time or of stays
         self.owner = ""  # comes before every name, such as "main." or "main.urgent."
@@ -35,17 +37,19 @@ class Sheet:
         """Makes ready to count the stretches (opening, closing] of a block's slices."""
         self.block = block
         self.rows = block.replications - self.replications.start
-        is_whole = len(self.rows) == len(self.replications)
-        self.is_one_each = is_whole and block.replications.tolist() == list(self.replications)
+        rows = self.rows.tolist()
+        run = range(rows[0], rows[0] + len(rows))
+        self._neighbours = slice(run.start, run.stop) if rows == list(run) else None
         self.stretches = Stretches(opening, closing)
         self.owner = ""
-        self._latest: tuple[Integers, Window] | None = None
+        self._windows: dict[int, Window] = {}
 
     def window(self, table: Table[Any]) -> Window:
         """The measured stretch of time, for the rows of this table."""
-        if self._latest is None or self._latest[0] is not table.offsets:
-            self._latest = (table.offsets, Window(self.stretches, table.offsets))
-        return self._latest[1]
+        key = id(table.offsets)
+        if key not in self._windows:
+            self._windows[key] = Window(self.stretches, table.offsets)
+        return self._windows[key]
 
     def wants(self, name: str) -> bool:
         """Whether a tally that takes extra work was asked for."""
@@ -58,8 +62,8 @@ class Sheet:
     def add(self, name: str, values: Any) -> None:
         """Adds a value for each slice."""
         sums = self.sums[self.owner + name]
-        if self.is_one_each:
-            sums += values
+        if self._neighbours:
+            sums[self._neighbours] += values
         else:
             np.add.at(sums, self.rows, values.astype(object))
 
@@ -99,25 +103,27 @@ class Sheet:
     def add_times(self, name: str, table: Table[Any], times: Integers, chosen: Flags) -> None:
         """Tallies what the statistics of a time need. The other rows' times become 0."""
         window = self.window(table)
-        times *= chosen
-        if not any(self.needs(f"{name}_{more}") for more in ("max", "squares")):
+        zero_unless(chosen, times)
+        if not (self.needs(f"{name}_max") or self.needs(f"{name}_squares")):
             # No time that ends within the window is longer than the run so far.
             self.add(f"{name}_total", window.total(times, self.stretches.latest))
             return
         largest = window.largest(times)
-        self.add(f"{name}_total", window.total(times, int(largest.max())))
+        longest = int(largest.max())
+        self.add(f"{name}_total", window.total(times, longest))
         np.maximum.at(self.maxima[f"{self.owner}{name}_max"], self.rows, largest)
         if self.wants(f"{name}_squares"):
-            self.add(f"{name}_squares", window.total_of_squares(times, int(largest.max())))
+            self.add(f"{name}_squares", window.total_of_squares(times, longest))
         if counter := self.frequencies.get(self.owner + name):
             counter.add_times(times[chosen])
         if self.extremes and self.needs(name):
-            groups = self.block.replications % GROUPS
+            rows = self.rows % GROUPS
             histogram = self.histograms[self.owner + name]
-            count = window.count(chosen)
-            if largest.any():
-                histogram.add(times, window.spread(groups))
-            histogram.add_zeros(count - window.sizes if largest.any() else count, groups)
+            zeros = window.count(chosen)
+            if longest:
+                histogram.add(times, window.spread(rows), longest)
+                zeros = zeros - window.sizes
+            histogram.add_zeros(zeros, rows)
 
     def add_most_at_once(self, name: str, table: Table[Any]) -> None:
         """Tallies the most rows that overlap."""

@@ -1,12 +1,29 @@
 """Sums over the records of a block that fall in the measured part of each slice."""
 
+from collections.abc import Callable
+from functools import wraps
 from itertools import combinations_with_replacement
 from operator import sub
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from simmodels.arrays import Flags, Integers
+
+_Result = TypeVar("_Result")
+
+
+def _once_per_column(method: Callable[[Any, Any], _Result]) -> Callable[[Any, Any], _Result]:
+    """Lets a window keep a result, since one stay's end is the next one's beginning."""
+
+    @wraps(method)
+    def kept(window: "Window", column: Any) -> _Result:
+        key = method, id(column)
+        if key not in window._kept:  # the column is kept too, so that no other gets its id
+            window._kept[key] = method(window, column), column
+        return window._kept[key][0]
+
+    return kept
 
 
 class Stretches:
@@ -29,25 +46,32 @@ class Window:
         self.stretches = stretches
         self.slices = len(offsets) - 1
         self.offsets = offsets
-        self.sizes = offsets[1:] - offsets[:-1]
+        self.starts = offsets[:-1]
+        self.sizes = offsets[1:] - self.starts
         self.has_empty_slices = np.count_nonzero(self.sizes) < self.slices
-        edges = stretches.opening, stretches.closing
-        self.opening, self.closing = (
-            own[0] if stretches.are_alike else self.spread(own) for own in edges
-        )
-        self._sums: dict[int, tuple[Integers, Integers]] = {}
+        self.opening: Any = stretches.opening[0]
+        self.closing: Any = stretches.closing[0]
+        if not stretches.are_alike:
+            self.opening = self.spread(stretches.opening)
+            self.closing = self.spread(stretches.closing)
+        self._kept: dict[tuple[object, int], tuple[Any, Any]] = {}
 
     def spread(self, values: Integers) -> Any:
         """A value for each slice, as a value for each row."""
         if self.slices == 1 or (values == values[0]).all():
             return values[0]
-        return np.repeat(values, self.sizes)
+        return values.repeat(self.sizes)
 
+    @_once_per_column
     def holds(self, times: Integers) -> Flags:
-        """Which of the times fall within the window."""
+        """Which of the times fall within the window. The result is shared, so leave it as it is."""
         if self.stretches.is_from_the_start:
-            return times <= self.closing
-        return (times > self.opening) & (times <= self.closing)
+            return self._reached(times)
+        return (times > self.opening) & self._reached(times)
+
+    @_once_per_column
+    def _reached(self, times: Integers) -> Flags:
+        return times <= self.closing
 
     def time_within(self, begin: Integers, end: Integers) -> Any:
         """The total time that stays from `begin` to `end` spend within the window."""
@@ -75,22 +99,20 @@ class Window:
             return np.minimum(times, self.closing)
         return times.clip(self.opening, self.closing)
 
+    @_once_per_column
     def _sum(self, times: Integers) -> Integers:
-        """Kept, since one stay's end is the next one's beginning."""
-        if id(times) not in self._sums:
-            self._sums[id(times)] = times, self._reduce(np.add, self._clip(times))
-        return self._sums[id(times)][1]
+        return self._reduce(np.add, self._clip(times))
 
     def open_at_closing(self, begin: Integers, end: Integers) -> Integers:
         """How many stays are still going on as the window closes."""
-        return self.count((begin <= self.closing) & (end > self.closing))
+        return self.count(self._reached(begin)) - self.count(self._reached(end))
 
+    @_once_per_column
     def count(self, chosen: Flags) -> Integers:
         """How many rows are chosen."""
         if self.slices == 1:
             return np.array([np.count_nonzero(chosen)])
-        others = (~chosen).nonzero()[0].searchsorted(self.offsets)  # most rows are usually chosen
-        return self.sizes - (others[1:] - others[:-1])
+        return self._reduce(np.add, chosen, np.int32).astype(np.int64)  # twice as fast in 32 bits
 
     def largest(self, values: Integers) -> Integers:
         """The largest value, or 0 if there is none."""
@@ -145,14 +167,17 @@ class Window:
             most[used] = np.maximum.reduceat(heights, 2 * edges[:-1][used])
         return most
 
-    def _reduce(self, operation: np.ufunc, values: Integers) -> Integers:
-        if self.slices == 1:
-            return np.array([operation.reduce(values, initial=0)])
-        starts = self.offsets[:-1]
+    def _reduce(self, operation: np.ufunc, values: Any, dtype: type = np.int64) -> Integers:
         if not self.has_empty_slices:
-            return operation.reduceat(values, starts, dtype=np.int64)
+            return operation.reduceat(values, self.starts, dtype=dtype)
         reduced = np.zeros(self.slices, dtype=np.int64)
         if len(values):
             filled = self.sizes > 0
-            reduced[filled] = operation.reduceat(values, starts[filled], dtype=np.int64)
+            reduced[filled] = operation.reduceat(values, self.starts[filled], dtype=dtype)
         return reduced
+
+
+def zero_unless(chosen: Flags, values: Integers) -> Integers:
+    """Overwrites with 0 the values that are not chosen, which are usually few."""
+    values[(~chosen).nonzero()] = 0
+    return values

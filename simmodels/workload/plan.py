@@ -4,11 +4,11 @@ from functools import cached_property
 
 from simmodels import limits
 from simmodels.errors import Deadlock, ModelError
-from simmodels.model.clock import LONGEST
+from simmodels.model.clock import LONGEST, Clock
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.flow.pace import longest_silence
 from simmodels.model.flow.size import backlog, clock_for, expected_size
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.text.quantities import write_time
 
 LAST_TICK = LONGEST - 1
@@ -18,20 +18,25 @@ _EARLY_SIGN = 0.02  # of that limit
 _STALLED = 30  # times the longest that a working line could go without finishing a job
 
 
+@once_for_all_sizes
+def _timing(model: Model) -> tuple[Clock, float, int, int | None]:
+    """The clock, its tick in the model's unit, and when the warm-up and the run end."""
+    clock = clock_for(model)
+    assert clock, "loading refuses a model that no clock fits"
+    warmup = clock.ticks(model.run.warmup_time)
+    duration = model.run.duration
+    return clock, clock.time(1), warmup, warmup + clock.ticks(duration) if duration else None
+
+
 class Plan:
     """The clock, the window and the limits that one model's replications run with."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.size = expected_size(model)
-        clock = clock_for(model)
-        assert clock, "loading refuses a model that no clock fits"
-        self.clock = clock
-        self.warmup = clock.ticks(model.run.warmup_time)
+        self.clock, self.tick, self.warmup, self.end = _timing(model)
         # The window is (opening, end]. With no warm-up it includes time 0.
         self.opening = self.warmup or -1
-        duration = model.run.duration
-        self.end = self.warmup + clock.ticks(duration) if duration else None
         self.most_inside = min(limits.JOBS_INSIDE, limits.DRAWS_INSIDE // len(model.phases))
         self._samplers: dict[int, Sampler] = {}
 

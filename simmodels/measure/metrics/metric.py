@@ -49,7 +49,7 @@ class Metric:
         """Whether it is a share of time, and not of jobs."""
         return bool(self.per and self.per.endswith(("_time", "duration")))
 
-    @property
+    @cached_property
     def is_tallied(self) -> bool:
         """Costs come from prices instead, and percentiles from histograms."""
         return not self.percentile and self.kind not in (Kind.COST, Kind.COST_RATE)

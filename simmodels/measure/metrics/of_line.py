@@ -37,8 +37,8 @@ def count(sheet: Sheet, table: Table[Jobs], targets: Integers | None) -> None:
     gone = window.holds(jobs.left)
     served = gone & (jobs.served > 0)
     if jobs.outcome is not None:
-        arrived &= jobs.age < 0
-        gone &= jobs.outcome != CHANGED
+        arrived = arrived & (jobs.age < 0)
+        gone = gone & (jobs.outcome != CHANGED)
         for outcome in (ABANDONED, SCRAPPED, JOINED):
             sheet.count(OUTCOMES[outcome], table, gone & (jobs.outcome == outcome))
     sheet.count("arrived", table, arrived)

@@ -8,6 +8,7 @@ from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean,
 from simmodels.measure.records import ABANDONED, DONE, JOINED, OUTCOMES, PhaseRecords, Table, Visits
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.states import BUSY, STATES
+from simmodels.measure.window import zero_unless
 from simmodels.model.line.phase import Phase
 
 # What `derive` reads for each tally, so that it is counted when that tally is wanted.
@@ -63,8 +64,8 @@ def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
     sheet.count_within("finished", table, visits.finished)
     if sheet.needs("service_total"):
         window = sheet.window(table)
-        service = visits.finished - visits.started if visits.service is None else visits.service
-        sheet.add("service_total", window.total(service * window.holds(visits.finished)))
+        work = visits.finished - visits.started if visits.service is None else visits.service.copy()
+        sheet.add("service_total", window.total(zero_unless(window.holds(visits.finished), work)))
 
     sheet.add_stays("queue", records.queue)
     sheet.add_most_at_once("queue_max", records.queue)
@@ -88,7 +89,7 @@ def _count_departures(sheet: Sheet, table: Table[Visits]) -> None:
             sheet.count(OUTCOMES[outcome], table, gone & (visits.outcome == outcome))
     if sheet.wants("stay_total"):
         left = gone if visits.outcome is None else gone & np.isin(visits.outcome, (DONE, JOINED))
-        sheet.add("stay_total", window.total((visits.left - visits.entered) * left))
+        sheet.add("stay_total", window.total(zero_unless(left, visits.left - visits.entered)))
 
 
 def _count_waits(sheet: Sheet, table: Table[Visits]) -> None:

@@ -93,5 +93,7 @@ def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
                 observe(plan, block)
     except Deadlock as deadlock:
         return Tallies.of_deadlock(str(deadlock))
+    if not (tracer or periods):
+        return meter.tallies()
     trace = tracer.trace() if tracer else None
     return replace(meter.tallies(), trace=trace, periods=periods.tallies() if periods else None)
