@@ -48,6 +48,11 @@ class Meter:
         self.sheet = Sheet(plan, replications, extremes)
         self.selection = selection
         self.sheet.only = selection.counted if selection else None
+        self.phases = {  # those with anything to count
+            k: phase
+            for k, phase in enumerate(self.model.phases)
+            if selection is None or phase.name in selection.owners
+        }
         types = self.model.job_types
         self.types = {"": -1} | {
             f"{own.name}.": own.index for own in types if own.name and by_type
@@ -88,7 +93,8 @@ class Meter:
             sheet.owner = job_type
             jobs = own.jobs if job_type else block.counted_jobs(self.is_counted)
             of_line.count(sheet, jobs, self.targets)
-            for phase, records in zip(self.model.phases, own.phases, strict=True):
+            for k, phase in self.phases.items():
+                records = own.phases[k]
                 sheet.owner = f"{phase.name}.{job_type}"
                 of_visits.count(sheet, phase, records)
                 if not job_type:
@@ -109,12 +115,13 @@ class Meter:
         """All that was counted or follows from it, with times in the model's unit."""
         model = self.model
         found: dict[str, Any] = defaultdict(int, self.sheet.sums | self.sheet.maxima)
+        only = self.sheet.only
         for job_type in self.types:
-            for phase in model.phases:
-                of_visits.derive(Totals(found, f"{phase.name}.{job_type}"), phase)
-            of_line.derive(Totals(found, job_type), self.targets is not None)
-        for phase in model.phases:
-            of_channels.derive(Totals(found, f"{phase.name}."), phase)
+            for phase in self.phases.values():
+                of_visits.derive(Totals(found, f"{phase.name}.{job_type}", only), phase)
+            of_line.derive(Totals(found, job_type, only), self.targets is not None)
+        for phase in self.phases.values():
+            of_channels.derive(Totals(found, f"{phase.name}.", only), phase)
         for counter in self.channels.values():
             counter.derive(found)
         for name, resource in model.resources.items():

@@ -16,6 +16,7 @@ class Selection(NamedTuple):
     metrics: tuple[str, ...]
     rows: dict[str, int]  # the tallies to keep, as `Tallies.names`
     counted: frozenset[str]  # those, what they are derived from, and the times with percentiles
+    owners: frozenset[str]  # the first part of each of those names, such as a phase
 
     @classmethod
     def of(cls, metrics: Iterable[Metric], tallies: Iterable[str]) -> "Selection":
@@ -24,7 +25,9 @@ class Selection(NamedTuple):
         kept = {name for metric in metrics for name in _tallies_of(metric)}.union(tallies)
         times = {metric.tally for metric in metrics if metric.percentile}
         rows = {name: row for row, name in enumerate(sorted(kept))}
-        return cls(tuple(own.name for own in metrics), rows, frozenset(_with_sources(kept) | times))
+        counted = frozenset(_with_sources(kept) | times)
+        owners = frozenset(name.partition(".")[0] for name in counted)
+        return cls(tuple(own.name for own in metrics), rows, counted, owners)
 
 
 def _tallies_of(metric: Metric) -> Iterator[str]:

@@ -12,6 +12,8 @@ from simmodels.measure.records import Block, Marks, Table
 from simmodels.measure.window import Stretches, Window, zero_unless
 from simmodels.workload.plan import Plan
 
+Only = frozenset[str] | None  # the tallies to count, if not all are needed
+
 
 class Sheet:
     """Whole-number tallies, with a value for each replication.
@@ -20,7 +22,7 @@ class Sheet:
     """
 
     def __init__(self, plan: Plan, replications: range, extremes: bool) -> None:
-        self.only: frozenset[str] | None = None  # the tallies to count, if not all are needed
+        self.only: Only = None
         self.clock = plan.clock
         self.replications = replications
         self.extremes = extremes  # whether to count percentiles and longest queues
@@ -61,11 +63,13 @@ class Sheet:
 
     def add(self, name: str, values: Any) -> None:
         """Adds a value for each slice."""
-        sums = self.sums[self.owner + name]
-        if self._neighbours:
-            sums[self._neighbours] += values
+        name = self.owner + name
+        if self._neighbours is None:
+            np.add.at(self.sums[name], self.rows, values.astype(object))
+        elif name in self.sums or len(values) < len(self.replications):
+            self.sums[name][self._neighbours] += values
         else:
-            np.add.at(sums, self.rows, values.astype(object))
+            self.sums[name] = values.astype(object)
 
     def count(self, name: str, table: Table[Any], chosen: Flags) -> None:
         """Adds the number of chosen rows."""
@@ -142,9 +146,14 @@ class Sheet:
 class Totals:
     """One owner's tallies at the end, from which others are derived while they are exact."""
 
-    def __init__(self, tallies: dict[str, Any], owner: str) -> None:
+    def __init__(self, tallies: dict[str, Any], owner: str, only: Only = None) -> None:
         self.tallies = tallies  # a defaultdict: what never happened is 0
         self.owner = owner
+        self.only = only
+
+    def needs(self, name: str) -> bool:
+        """Whether a tally is to be derived."""
+        return self.only is None or self.owner + name in self.only
 
     def __getitem__(self, name: str) -> Any:
         return self.tallies[name if name == "duration" else self.owner + name]
@@ -160,4 +169,5 @@ class Totals:
 
     def undefined_without(self, name: str, count: str) -> None:
         """Marks a tally as undefined in the replications where a count is 0."""
-        self[name] = np.where(self[count], self[name], np.nan)
+        if self.needs(name):
+            self[name] = np.where(self[count], self[name], np.nan)

@@ -40,7 +40,8 @@ class Details:
     def and_also(self, model: Model, names: Iterable[str]) -> "Details":
         """These details, and those among the full names given."""
         more = (name for name in names if catalog(model).is_detail(name))
-        return replace(self, named=tuple(dict.fromkeys((*self.named, *more))))
+        named = tuple(dict.fromkeys((*self.named, *more)))
+        return self if named == self.named else replace(self, named=named)
 
     def nothing_but(self, model: Model, names: Iterable[str]) -> "Details":
         """The named details and the full names given, with leave to count no other metric."""

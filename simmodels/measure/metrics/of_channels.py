@@ -70,8 +70,9 @@ def derive(totals: Totals, phase: Phase) -> None:
 def derive_times(totals: Totals, channels: float) -> None:
     """Adds the times that follow from those in the recorded states."""
     absent = sum(totals[f"{state.name}_time"] for state in STATES if not state.is_channel_time)
-    hindered = sum(totals[f"{state.name}_time"] for state in HINDRANCES)
     totals["calendar_time"] = totals["duration"] * channels
     totals["channel_time"] = totals["calendar_time"] - absent
-    totals["idle_time"] = totals["channel_time"] - totals["busy_time"]
-    totals["starved_time"] = totals["idle_time"] - hindered
+    if totals.needs("idle_time"):
+        hindered = sum(totals[f"{state.name}_time"] for state in HINDRANCES)
+        totals["idle_time"] = totals["channel_time"] - totals["busy_time"]
+        totals["starved_time"] = totals["idle_time"] - hindered
