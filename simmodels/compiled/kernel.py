@@ -181,7 +181,8 @@ def _pass_through(
                 jobs[3, np.uint64(offsets[phases, run]) + slot] += start - time
                 if np.int64(held[k]) + 1 < channels[k] and (held[k] == 0 or due[k, 0] > start):
                     hold(k, finish, row)
-                    return
+                    time = _NEVER  # until a later move takes the job to the end of the line
+                    break  # with a return here, Numba counts references for each job
             time, row = exchange(k, finish, row)
             after = k + _ONE
             if after < np.uint64(phases) and np.int64(entered[after]) >= places[after]:

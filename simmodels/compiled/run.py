@@ -231,8 +231,9 @@ class _Line:
             self.turns[k] = taken
         elif self.plan.model.phases[k].causes:
             later = self.freed[:, k, started : self.channels[k] + len(visits.job)]
-            next_turns = later[:, np.sort(np.unique(later[1], return_index=True)[1])]
-            self.turns[k] = np.hstack([taken, next_turns[:, ~np.isin(next_turns[1], taken[1])]])
+            turns = np.concatenate([taken, later], axis=1)
+            _, first_of_each = np.unique(turns[1], return_index=True)
+            self.turns[k] = turns[:, np.sort(first_of_each)]
         else:
             first = self.channels[k]
             unused = self.turns[k][:, started:]

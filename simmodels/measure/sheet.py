@@ -40,8 +40,8 @@ class Sheet:
         self.block = block
         self.rows = block.replications - self.replications.start
         rows = self.rows.tolist()
-        run = range(rows[0], rows[0] + len(rows))
-        self._neighbours = slice(run.start, run.stop) if rows == list(run) else None
+        are_neighbours = rows == list(range(rows[0], rows[0] + len(rows)))
+        self._neighbours = slice(rows[0], rows[-1] + 1) if are_neighbours else None
         self.stretches = Stretches(opening, closing)
         self.owner = ""
         self._windows: dict[int, Window] = {}
@@ -64,12 +64,13 @@ class Sheet:
     def add(self, name: str, values: Any) -> None:
         """Adds a value for each slice."""
         name = self.owner + name
+        values = values.astype(object)  # Python's whole numbers cannot overflow
         if self._neighbours is None:
-            np.add.at(self.sums[name], self.rows, values.astype(object))
+            np.add.at(self.sums[name], self.rows, values)
         elif name in self.sums or len(values) < len(self.replications):
             self.sums[name][self._neighbours] += values
         else:
-            self.sums[name] = values.astype(object)
+            self.sums[name] = values
 
     def count(self, name: str, table: Table[Any], chosen: Flags) -> None:
         """Adds the number of chosen rows."""

@@ -17,13 +17,13 @@ def _once_per_column(method: Callable[[Any, Any], _Result]) -> Callable[[Any, An
     """Lets a window keep a result, since one stay's end is the next one's beginning."""
 
     @wraps(method)
-    def kept(window: "Window", column: Any) -> _Result:
+    def recall(window: "Window", column: Any) -> _Result:
         key = method, id(column)
-        if key not in window._kept:  # the column is kept too, so that no other gets its id
-            window._kept[key] = method(window, column), column
-        return window._kept[key][0]
+        if key not in window.kept:  # the column is kept too, so that no other gets its id
+            window.kept[key] = method(window, column), column
+        return window.kept[key][0]
 
-    return kept
+    return recall
 
 
 class Stretches:
@@ -54,7 +54,7 @@ class Window:
         if not stretches.are_alike:
             self.opening = self.spread(stretches.opening)
             self.closing = self.spread(stretches.closing)
-        self._kept: dict[tuple[object, int], tuple[Any, Any]] = {}
+        self.kept: dict[tuple[object, int], tuple[Any, Any]] = {}  # by method and column
 
     def spread(self, values: Integers) -> Any:
         """A value for each slice, as a value for each row."""

@@ -59,8 +59,10 @@ class ChannelCounter:
 
     def derive(self, tallies: dict[str, Any]) -> None:
         """Adds each channel's tallies to those of the run."""
+        tables = {name: self.sums[name].reshape(-1, self.width) for name in _COUNTED}
+        tables["duration"] = tallies["duration"].astype(np.int64)[:, None].repeat(self.width, 1)
+        derive_times(Totals(tables, ""), 1)
+        del tables["duration"]
         for column, number in enumerate(self.numbers, 1):
-            totals = Totals(tallies, f"{self.phase.name}.{number}.")
-            for name in _COUNTED:
-                totals[name] = self.sums[name][column :: self.width]
-            derive_times(totals, 1)
+            for name, table in tables.items():
+                tallies[f"{self.phase.name}.{number}.{name}"] = table[:, column]
