@@ -52,7 +52,8 @@ class Clock:
 
 def whole_ticks(ticks: Floats) -> Integers:
     """Rounds ticks to integers of at most LONGEST. It overwrites its argument."""
-    np.fmin(ticks, float(LONGEST), out=ticks)
+    if not ticks.max(initial=0) <= LONGEST:  # also if there is a NaN
+        np.fmin(ticks, float(LONGEST), out=ticks)
     return np.rint(ticks, out=ticks).astype(np.int64)
 
 
