@@ -237,7 +237,7 @@ def model_from_log(log: Any, **columns: Any) -> Draft:
     """Drafts a model from an event log: the path of a file, or a pandas frame.
 
     The options are those of `new --from`: job, phase, start, end, arrived, type, channel, time,
-    event, date, stamp_format, sheet, unit and encoding.
+    event, job_names, where, date, stamp_format, sheet, unit and encoding.
     """
     return draft_model(read_event_log(log, **columns))
 

@@ -39,6 +39,8 @@ LOG_OPTIONS = {
     "channel": "the column of the machine or person",
     "time": "the column of stamps, if each start and completion has a row",
     "event": "the column that then says start or complete",
+    "job_names": "daily if jobs' numbers are used again each day, or unique",
+    "where": FIT_OPTIONS["where"],
     **{key: FIT_OPTIONS[key] for key in ("date", "stamp_format", "sheet", "unit", "encoding")},
 }
 
@@ -122,7 +124,8 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
     """Adds the options that say how to read an event log."""
     group = parser.add_argument_group("columns of the log (one from run --log needs none)")
     for option, about in LOG_OPTIONS.items():
-        group.add_argument(f"--{option.replace('_', '-')}", help=about)
+        action = "append" if option == "where" else "store"
+        group.add_argument(f"--{option.replace('_', '-')}", action=action, help=about)
 
 
 def _work_options(parser: argparse.ArgumentParser) -> None:

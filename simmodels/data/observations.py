@@ -79,7 +79,7 @@ def read_groups(
     groups = {}
     with _naming_the_file(source):
         table = _read_table(source, time_unit, frame, notes)
-        rows = selection.selected_rows(table.keys, source, table.lines, notes)
+        rows = selection.selected_rows(table.keys, source.where, table.lines, notes)
         names, codes = table.keys[source.by or ""]
         for part in selection.split(codes[rows], _MOST_FITTED_GROUPS, "by"):
             name = names[codes[rows[part[0]]]]
@@ -123,7 +123,7 @@ def _last_table(
 
 
 def _selected(table: _Table, source: Source, notes: Notes) -> Observations:
-    rows = selection.selected_rows(table.keys, source, table.lines, notes)
+    rows = selection.selected_rows(table.keys, source.where, table.lines, notes)
     return _observe(table, rows, source, notes)
 
 
@@ -160,7 +160,7 @@ def _read_table(source: Source, time_unit: str | None, frame: Any, notes: Notes)
         step=step,
         unit=unit,
         heading=columns.heading,
-        keys=selection.read_keys(columns),
+        keys=selection.read_keys(columns.keys, columns.days),
     )
 
 

@@ -216,8 +216,10 @@ def _margin(
 def _note_limits(
     log: Observations, times: Floats, steps: _Steps, observed: Floats, notes: Notes
 ) -> None:
-    if np.ptp(times) < steps.period / 2 or not observed.all():
+    if np.ptp(times) < steps.period and (np.ptp(times) < steps.period / 2 or not observed.all()):
         notes.say("the log does not cover the whole period; the rest of it has a rate of 0")
+    elif not observed.all():
+        notes.say("some steps were never observed, or always closed; they have a rate of 0")
     if len(times) >= 3 * _FEW and np.gcd.reduce(log.times.steps) > steps.every:
         notes.say("the stamps are coarser than 'every', so some steps are empty; make it longer")
     if log.first is not None and steps.period > DAY and log.first > 10 * _MOST_DAYS * DAY:

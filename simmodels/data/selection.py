@@ -1,17 +1,16 @@
 """Selects and groups rows by what their other columns hold."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simmodels.arrays import Floats, Integers
-from simmodels.data.columns import Columns
 from simmodels.data.notes import Notes
-from simmodels.data.source import Source
+from simmodels.data.source import Conditions
 from simmodels.data.stamps import DAY
-from simmodels.errors import quote, suggest
+from simmodels.errors import ModelError, Problem, quote, suggest
 
 EMPTY = -1
 
@@ -30,10 +29,28 @@ def plain_label(text: str) -> str:
     return added[1] or added[2] if added else text
 
 
-def read_keys(columns: Columns) -> dict[str, Key]:
-    """The columns of labels, by name."""
-    dates = list(columns.days.values())
-    return {name: _read_key(texts, texts in dates) for name, texts in columns.keys.items()}
+def read_conditions(given: Any) -> Conditions:
+    """Reads a dict, or texts such as station=A. A column given twice may have either value."""
+    if isinstance(given, Mapping):  # a date or a flag is matched as it is written
+        return tuple(
+            (str(column), tuple(map(str, own if isinstance(own, list | tuple | set) else [own])))
+            for column, own in given.items()
+        )
+    values: dict[str, tuple[str, ...]] = {}
+    for condition in given if isinstance(given, list | tuple) else [given]:
+        column, sign, value = str(condition).partition("=")
+        if not sign or column.endswith(("!", "<", ">")):
+            message = f"write {quote(condition)} as COLUMN=VALUE, such as station=A"
+            raise ModelError(Problem(message, setting="where"))
+        column = column.strip().casefold()
+        values[column] = (*values.get(column, ()), value.removeprefix("="))
+    return tuple(values.items())
+
+
+def read_keys(labels: dict[str, list[str]], days: dict[str, list[str]]) -> dict[str, Key]:
+    """The columns of labels, by name. `days` holds the columns of dates."""
+    dates = list(days.values())
+    return {name: _read_key(texts, texts in dates) for name, texts in labels.items()}
 
 
 def _read_key(texts: list[str], holds_dates: bool) -> Key:
@@ -51,10 +68,12 @@ def _read_key(texts: list[str], holds_dates: bool) -> Key:
     return Key(names, codes)
 
 
-def selected_rows(keys: dict[str, Key], source: Source, lines: Integers, notes: Notes) -> Integers:
+def selected_rows(
+    keys: dict[str, Key], where: Conditions, lines: Integers, notes: Notes
+) -> Integers:
     """The indices of the rows that meet `where`, and that have every label that is needed."""
     is_kept = np.ones(len(lines), dtype=bool)
-    for column, values in source.where:
+    for column, values in where:
         key = keys[column]
         is_kept &= np.isin(key.codes, [EMPTY, *_codes_of(values, column, key)])
     for column, key in keys.items():

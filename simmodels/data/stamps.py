@@ -103,8 +103,7 @@ def on_days(clocks: Stamps, cells: Cells, columns: list[tuple[str, ...]], patter
     elif re.fullmatch(r"\d{1,5}", texts[0]):
         days = _each(_number, texts) * DAY
     else:
-        at_midnight = cache(lambda text: re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1))
-        days = _by_parts(cells._replace(texts=list(map(at_midnight, texts)))).times
+        days = _by_parts(cells._replace(texts=texts), are_days=True).times
     if np.isnan(days).mean() > 0.5 or (days > 2**60).any():
         raise cells.error(cells.texts[0], f"has no date; {GIVE_FORMAT}, or 'date' as none")
     return Stamps(days + clocks.times, True)
@@ -129,8 +128,10 @@ def _by_pattern(texts: list[str], pattern: str) -> Stamps:
     return Stamps(times if has_date else times % DAY, has_date)
 
 
-def _by_parts(cells: Cells) -> Stamps:
-    matches = zip(map(_PARTS.fullmatch, cells.texts), cells.texts, strict=True)
+def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
+    at_midnight = cache(lambda text: re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1))
+    texts = list(map(at_midnight, cells.texts)) if are_days else cells.texts
+    matches = zip(map(_PARTS.fullmatch, texts), texts, strict=True)
     split = [found.groups("") if found else (text, "", "", "", "") for found, text in matches]
     days, clocks, fractions, halves, zones = np.array(split, dtype=object).T
     times = _each(_read_clock, clocks + halves) - _each(_read_zone, zones)
@@ -143,18 +144,19 @@ def _by_parts(cells: Cells) -> Stamps:
     times[~is_stamp | (forms != usual)] = nan
     has_date = bool(usual >= 2)
     if has_date:
-        times = _settle_dates(cells, dates + times)
+        times = _settle_dates(cells, dates + times, not are_days)
     return Stamps(times + _read_zone(zones[np.nan_to_num(times, nan=np.inf).argmin()]), has_date)
 
 
-def _settle_dates(cells: Cells, readings: Floats) -> Floats:
+def _settle_dates(cells: Cells, readings: Floats, has_clocks: bool) -> Floats:
     """The day-first or the month-first reading, if the column leaves no doubt that matters."""
     is_read = ~np.isnan(readings).all(axis=0)
     kept = [times for times in readings if not np.isnan(times[is_read]).any()]
     steps = [np.diff(t.reshape(-1, 2) if cells.width > 1 else t[is_read]) for t in kept]
     if not kept or not np.array_equal(steps[0], steps[-1], equal_nan=True):
         text = cells.texts[np.argmax(is_read & (readings[0] != readings[1]))]
-        advice = f"{GIVE_FORMAT}, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"
+        clock = " %H:%M" if has_clocks else ""
+        advice = f"{GIVE_FORMAT}, such as '%d/%m/%Y{clock}' or '%m/%d/%Y{clock}'"
         raise cells.error(text, f"may be day/month or month/day; {advice}")
     if np.nanmin(kept[0]) < _YEAR_1901 and np.ptp(kept[0][is_read]) > 180 * DAY:
         raise ValueError("the dates have no year, and may pass New Year; add the years")

@@ -39,7 +39,8 @@ def open_document(source: ModelSource) -> Document:
         return Document(from_python({k: _keeping_removals(k, v) for k, v in source.items()}))
     if isinstance(source, str | os.PathLike):
         return read_document(Path(source))
-    raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}")
+    advice = "; give its .model" if hasattr(source, "model") else ""
+    raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}{advice}")
 
 
 def _keeping_removals(key: Any, section: Any) -> Any:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 _STARTS = ("start", "started", "begin")
 _ENDS = ("complete", "completed", "end", "ended", "finish", "finished")
+_ARRIVALS = ("schedule", "scheduled", "arrive", "arrived", "queue", "queued", "enqueue")
 _KEYS = ["job", "phase"]
 
 
@@ -21,8 +22,10 @@ def pair_events(events: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     if not is_start.any() or not is_end.any():
         found = listing([quote(word) for word in words[:6]])
         raise ValueError(f"--event must hold both 'start' and 'complete', but it holds {found}")
-    others = events[~is_start & ~is_end]
-    notes.add("left out", others.line, "neither a start nor a completion", *others.event[:1])
+    is_arrival = events.event.isin([word for word in words if word.casefold() in _ARRIVALS])
+    arrivals = events[is_arrival]
+    others = events[~is_start & ~is_end & ~is_arrival]
+    notes.add("left out", others.line, "no arrival, start or completion", *others.event[:1])
     events = events.assign(step=is_start * 1 - is_end * 1)[is_start | is_end]
     events = events.sort_values(["time", "step"], ascending=[True, False])
     visit = events.groupby(_KEYS, observed=True).ngroup()
@@ -35,4 +38,24 @@ def pair_events(events: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     starts = events[events.step > 0].rename(columns={"time": "start"})
     ends = events.loc[events.step < 0, ["visit", "turn", "time"]].rename(columns={"time": "end"})
     visits = starts.merge(ends, how="left", on=["visit", "turn"])
-    return visits.drop(columns=["visit", "turn", "step", "event"])
+    visits = visits.drop(columns=["visit", "turn", "step", "event"])
+    return _with_arrivals(visits, arrivals, notes) if len(arrivals) else visits
+
+
+def _with_arrivals(
+    visits: "pd.DataFrame", arrivals: "pd.DataFrame", notes: Notes
+) -> "pd.DataFrame":
+    """Each start takes the job's latest arrival at that phase."""
+    import pandas as pd
+
+    times = arrivals[_KEYS].assign(arrived=arrivals.time, arrival_line=arrivals.line)
+    visits = pd.merge_asof(
+        visits.drop(columns="arrived", errors="ignore").sort_values("start"),
+        times.sort_values("arrived"),
+        left_on="start",
+        right_on="arrived",
+        by=_KEYS,
+    )
+    is_unused = ~arrivals.line.isin(visits.pop("arrival_line"))
+    notes.add("left out", arrivals.line[is_unused], "an arrival with no start after it")
+    return visits

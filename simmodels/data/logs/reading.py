@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simmodels.data.logs.jobs import told_apart
 from simmodels.data.logs.lifecycle import pair_events
 from simmodels.data.logs.moments import Moments, read_moments
 from simmodels.data.logs.options import LogOptions
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ONLY_PHASE = "service"  # the name of the phase, in a log that has no column for it
-_TIMES = ["arrived", "ready", "start", "end", "left"]
-_COLUMNS = ["replication", "job", "phase", "type", "channel", *_TIMES, "outcome", "line"]
+TIMES = ["arrived", "ready", "start", "end", "left"]
+_COLUMNS = ["replication", "job", "phase", "type", "channel", *TIMES, "outcome", "line"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class EventLog:
     - `arrived`: when the job joined the queue, if the log says
     - `ready`: `arrived`, or else the end of the job's earlier visits; at the latest `start`
     - `start`, `end`: of the work; `left`: after any blocking, or on giving up
-    - `outcome`: done or unfinished; in our own log also lost, abandoned, scrapped and so on
+    - `outcome`: done, abandoned or unfinished; in our own log also lost, scrapped and so on
     - `line`: of the file
     """
 
@@ -58,7 +59,7 @@ class EventLog:
         if time_unit is None:
             raise ModelError("the log has units, but there is no time_unit; add 'time_unit: min'")
         top, bottom = (SECONDS[self.unit] / SECONDS[time_unit]).as_integer_ratio()
-        scaled = {name: self.visits[name] * top / bottom for name in _TIMES}
+        scaled = {name: self.visits[name] * top / bottom for name in TIMES}
         return replace(self, visits=self.visits.assign(**scaled), unit=time_unit)
 
 
@@ -71,11 +72,13 @@ def read_event_log(source: Any, **options: Any) -> EventLog:
     notes = Notes(file or Path("the frame"))
     try:
         table = table_of_file(file, chosen, notes) if file else table_of_frame(source, chosen)
+        table = table.selected(chosen.where, notes)
         rows = _names(table)
         moments = read_moments(table, rows.job.to_numpy(), chosen, notes)
         roles = frozenset(table.columns)
         del table  # its texts take far more memory than all that follows
-        visits = _visits(rows.assign(**moments.times), moments, roles, notes)
+        visits = _visits(rows.assign(**moments.times), moments, roles, chosen, notes)
+        roles |= {"arrived"} if visits.arrived.notna().any() else set()
     except ModelError:
         raise
     except ValueError as error:
@@ -118,7 +121,7 @@ def _categories(column: "pd.Series[Any]", is_own: bool) -> "pd.Categorical":
 
 
 def _visits(
-    rows: "pd.DataFrame", moments: Moments, roles: frozenset[str], notes: Notes
+    rows: "pd.DataFrame", moments: Moments, roles: frozenset[str], options: LogOptions, notes: Notes
 ) -> "pd.DataFrame":
     """Leaves out the faulty rows, and puts the rest in order."""
     import pandas as pd
@@ -136,16 +139,17 @@ def _visits(
         rows = pair_events(rows, notes)
     count = len(rows)
     rows = rows.reindex(columns=_COLUMNS)
-    rows = without(rows, rows.start.isna() & rows.end.notna(), "an end with no start")
+    has_only_an_end = rows.start.isna() & rows.end.notna() & ~(rows.arrived <= rows.end)
+    rows = without(rows, has_only_an_end, "an end with no start")
     rows = without(rows, rows.end < rows.start, "the end is before the start")
     rows = without(rows, rows.start < rows.arrived, "the start is before the arrival")
     notes.require_rows(len(rows), faults=count - len(rows))
     if "outcome" not in roles:
-        is_open = rows.end.isna()
-        notes.add("kept", rows.line[is_open], "no end, so the visit counts as unfinished")
-        outcome = pd.Categorical.from_codes(is_open * 1, pd.Index(["done", "unfinished"]))
-        rows = rows.assign(left=rows.end, outcome=outcome)
+        rows = _with_outcomes(told_apart(rows, options.job_names, moments.has_clock), notes)
     rows = rows.iloc[np.lexsort((rows.end, rows.start, rows.arrived.fillna(rows.start), rows.job))]
+    if "outcome" not in roles:  # some logs repeat the arrival of the whole job on each of its rows
+        is_repeat = (rows.job == rows.job.shift()) & (rows.arrived == rows.arrived.shift())
+        rows = rows.assign(arrived=rows.arrived.mask(is_repeat & rows.start.notna()))
     earlier = rows.left.groupby(rows.job).cummax().groupby(rows.job).shift()
     rows = rows.assign(ready=rows.arrived.fillna(earlier.clip(upper=rows.start)).fillna(rows.start))
     if "outcome" not in roles:
@@ -153,6 +157,21 @@ def _visits(
     tidied = {n: rows[n].cat.remove_unused_categories() for n in ("phase", "type", "channel")}
     numbers = {name: pd.factorize(rows[name])[0] for name in ("replication", "job")}
     return rows.assign(**tidied, **numbers).reset_index(drop=True)
+
+
+def _with_outcomes(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
+    """A job that never started gave up, if its row has an end or a later job got its turn."""
+    import pandas as pd
+
+    served = rows.arrived.where(rows.start.notna())
+    is_passed = rows.arrived < served.groupby(rows.phase, observed=True).transform("max")
+    gave_up = rows.start.isna() & (rows.end.notna() | is_passed)
+    is_open = rows.end.isna() & ~gave_up
+    notes.add("kept", rows.line[gave_up], "no start, so the job is taken to have given up waiting")
+    notes.add("kept", rows.line[is_open], "no end, so the visit counts as unfinished")
+    names = pd.Index(["done", "unfinished", "abandoned"])
+    outcome = pd.Categorical.from_codes(is_open + 2 * gave_up, names)
+    return rows.assign(left=rows.end, end=rows.end.mask(gave_up), outcome=outcome)
 
 
 def _without_markers(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":

@@ -1,7 +1,8 @@
 """Takes the wanted columns from a file or from a pandas frame."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,8 @@ from simmodels.data.columns import Columns, pick_columns
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.notes import Notes
 from simmodels.data.pooling import of_all_sheets, pooled
+from simmodels.data.selection import read_keys, selected_rows
+from simmodels.data.source import Conditions
 from simmodels.data.tables import read_rows
 from simmodels.data.workbooks import ALL, SUFFIXES
 from simmodels.errors import quote, suggest
@@ -30,6 +33,26 @@ class Table(NamedTuple):
     headings: dict[str, str]  # by role
     days: dict[str, list[str]]  # other columns that may hold the day, by name
     lines: Integers
+    labels: dict[str, list[str]]  # the columns by which rows are selected
+
+    def selected(self, where: Conditions, notes: Notes) -> "Table":
+        """The rows that meet the conditions."""
+        if not where:
+            return self
+        keys = read_keys(self.labels, self.days)
+        rows = selected_rows(keys, where, self.lines, notes)
+        columns = {
+            role: own.iloc[rows].reset_index(drop=True) for role, own in self.columns.items()
+        }
+        days = {}
+        for name, texts in self.days.items():  # a date may stand only on the first of its rows
+            filled = list(accumulate(texts, _own_or_above))
+            days[name] = [filled[row] for row in rows.tolist()]
+        return Table(columns, self.headings, days, self.lines[rows], {})
+
+
+def _own_or_above(above: str, text: str) -> str:
+    return text or above
 
 
 def table_of_file(path: Path, options: LogOptions, notes: Notes) -> Table:
@@ -44,16 +67,19 @@ def table_of_file(path: Path, options: LogOptions, notes: Notes) -> Table:
         if table := _plain_table(path, head, headings, options):
             return table
         rows = islice(read_rows(path, options.sheet, options.encoding, 2), len(head), None)
-    picked = pick_columns(chain(head, rows), list(headings.values()), _named_days(options), notes)
-    return _table(picked, headings)
+    return _table(_pick(chain(head, rows), headings, options, notes), headings)
+
+
+def _pick(
+    rows: Iterator[Row], headings: dict[str, str], options: LogOptions, notes: Notes
+) -> Columns:
+    labels = [name for name, _ in options.where]
+    return pick_columns(rows, list(headings.values()), _named_days(options), notes, labels)
 
 
 def _table_of_all_sheets(path: Path, options: LogOptions, notes: Notes) -> Table:
     headings = options.columns(())
-    wanted = list(headings.values())
-    sheets = of_all_sheets(
-        path, lambda rows: pick_columns(rows, wanted, _named_days(options), notes), notes
-    )
+    sheets = of_all_sheets(path, lambda rows: _pick(rows, headings, options, notes), notes)
     return _table(pooled(sheets), headings)
 
 
@@ -63,7 +89,7 @@ def _table(picked: Columns, headings: dict[str, str]) -> Table:
     texts, lines, width = picked.cells
     columns = {role: pd.Series(texts[i::width], dtype=object) for i, role in enumerate(headings)}
     headings[next(iter(headings))] = picked.heading
-    return Table(columns, headings, picked.days, np.array(lines, dtype=np.int64))
+    return Table(columns, headings, picked.days, np.array(lines, dtype=np.int64), picked.keys)
 
 
 def _plain_table(
@@ -73,9 +99,10 @@ def _plain_table(
     import pandas as pd
 
     header = [cell.strip().casefold() for cell in head[0][1]]
-    if any(header.count(name.casefold()) != 1 for name in headings.values()):
+    labels = [name for name, _ in options.where]
+    if any(header.count(name.casefold()) != 1 for name in (*headings.values(), *labels)):
         return None
-    if pick_columns(iter(head), list(headings.values()), _named_days(options), Notes(path)).days:
+    if _pick(iter(head), headings, options, Notes(path)).days:
         return None
     places = {role: header.index(name.casefold()) for role, name in headings.items()}
     kinds: dict[int, Any] = dict.fromkeys(range(len(header)), object)
@@ -91,7 +118,8 @@ def _plain_table(
             if frame.index.dtype.kind != "i":  # rows wider than the header
                 return None
             columns = {role: frame.iloc[:, i].reset_index(drop=True) for role, i in places.items()}
-            return Table(columns, headings, {}, frame.index.to_numpy() + 2)
+            texts = {n: as_texts(frame.iloc[:, header.index(n.casefold())]) for n in labels}
+            return Table(columns, headings, {}, frame.index.to_numpy() + 2, texts)
     return None
 
 
@@ -119,7 +147,8 @@ def table_of_frame(frame: "pd.DataFrame", options: LogOptions) -> Table:
         day_names = [name for name in others if holds_dates(name, *as_texts(column(name)[:100]))]
     columns = {role: column(name) for role, name in headings.items()}
     days = {name: as_texts(column(name)) for name in day_names}
-    return Table(columns, headings, days, np.arange(1, len(frame) + 1))
+    labels = {name: as_texts(column(name)) for name, _ in options.where}
+    return Table(columns, headings, days, np.arange(1, len(frame) + 1), labels)
 
 
 def as_texts(column: "pd.Series[Any]") -> list[str]:

@@ -3,7 +3,8 @@
 from matplotlib.figure import Figure
 
 from simmodels.output.charts.style import ACCENT, FULL, INK, MUTED, SERIES, canvas, legend, short
-from simmodels.studies.checking.result import CheckResult, Comparison
+from simmodels.studies.checking.comparison import Comparison
+from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import number
 
 _MOST_ROWS = 30

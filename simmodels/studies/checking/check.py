@@ -6,10 +6,11 @@ from simmodels.arrays import Floats
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.statistics.extremes import central_range, distances, share_as_extreme
+from simmodels.studies.checking.comparison import Comparison
 from simmodels.studies.checking.figures import History, figure_names, kind_of, measure
 from simmodels.studies.checking.histories import HistoryTaker
 from simmodels.studies.checking.observed import Observed
-from simmodels.studies.checking.result import CheckResult, Comparison
+from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.checking.staging import Staging, stage
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import plural

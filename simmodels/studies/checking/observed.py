@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from simmodels.arrays import Floats
+from simmodels.data.logs.closed_days import without_closed_days
 from simmodels.data.logs.reading import EventLog
 from simmodels.errors import ModelError, listing, quote
 from simmodels.model.fields import name_key
@@ -13,6 +14,7 @@ from simmodels.model.model import Model
 from simmodels.studies.checking.figures import History
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.drafting.writing import Names
+from simmodels.studies.estimates.wording import plural
 from simmodels.text.quantities import SECONDS
 
 _CLOCK_STEPS = (60, 1)  # in seconds
@@ -37,8 +39,14 @@ class Observed:
 
 def observe(model: Model, log: EventLog) -> Observed:
     """Takes from the log what the model can be set beside, and warns of the rest."""
-    visits = log.in_unit(model.time_unit).visits
     warnings = [Caution("data", note) for note in log.notes]
+    if _has_days_alike(model):
+        log, closed = without_closed_days(log)
+        if closed:
+            days = plural(closed, "day")
+            message = f"{log.name}: left out {days} with no work, since the model has no such day"
+            warnings.append(Caution("data", message))
+    visits = log.in_unit(model.time_unit).visits
     if count := int(visits.replication.max()):
         message = f"{log.name} holds {count + 1} replications; only the first is compared."
         warnings.append(Caution("data", message))
@@ -68,6 +76,13 @@ def observe(model: Model, log: EventLog) -> Observed:
         warnings=warnings,
         files=[log.file] if log.file else [],
     )
+
+
+def _has_days_alike(model: Model) -> bool:
+    """Whether the model cannot tell one day from another, and so has no weekend."""
+    if not model.time_unit or model.processes or any(source.times for source in model.arrivals):
+        return False
+    return (model.period or 0) * SECONDS[model.time_unit] <= SECONDS["d"]
 
 
 def _indexes_in_model(model: Model, log: EventLog, names: list[str]) -> list[int]:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from simmodels.errors import listing
 from simmodels.model.model import Model
+from simmodels.studies.checking.comparison import Comparison, where_to_look
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import number, plural
 from simmodels.studies.views import frame, notebook_view
@@ -16,18 +17,6 @@ if TYPE_CHECKING:
 
 LEVEL = 0.04  # the share of a true model's logs that are said to disagree with it
 _MOST_NAMED = 3
-
-
-class Comparison(NamedTuple):
-    """One figure of the log, beside its mean and its range over the replications."""
-
-    metric: str
-    observed: float
-    mean: float
-    low: float
-    high: float
-    outside: bool
-    distance: float  # from the model: in standard deviations, or with no chance in tolerances
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,9 +61,10 @@ class CheckResult:
         found = f"Of {plural(count, 'figure')}, {listing(names) or 'none'} {verb} outside {where}."
         if self.agrees:
             return f"{verdict} {found} Among so many figures, chance can explain that."
+        advice = where_to_look(self.comparisons)
         worst = max(self.comparisons, key=lambda each: (each.outside, each.distance))
         values = f"{number(worst.observed, 4)} in the log and {number(worst.mean, 4)} in the model"
-        return f"{verdict} {found} The furthest is {worst.metric}: {values}."
+        return f"{verdict} {found} The furthest is {worst.metric}: {values}. {advice}".strip()
 
     def rows(self) -> list[dict[str, Any]]:
         """A record for each figure."""

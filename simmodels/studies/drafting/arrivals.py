@@ -64,7 +64,7 @@ def _stream(
             lines += comment("Jobs come over a day or less, which shows no daily pattern.", indent)
         lines += _steady(entries, windows, indent)
     if log.visits.phase.nunique() > 1:
-        lines += setting("at", shares(entries.phase[entries.is_whole]), indent)
+        lines += setting("at", shares(entries.phase), indent)
     return lines
 
 
@@ -88,7 +88,7 @@ def _by_time_of_day(pattern: Pattern, count: int, indent: int) -> list[str]:
     remarks = [f"{plural(count, 'job')}, taken to come at random at the rate of each time of day"]
     if pattern.closed_days:
         days = plural(pattern.closed_days, "day")
-        remarks.append(f"{days} with none are left out, so every day of the model is a working day")
+        remarks.append(f"the rates leave out {days} with no arrival, and the model has no such day")
     if pattern.unevenness > _UNEVEN:
         remarks.append("the real days differ more than these will")
     rates = {}

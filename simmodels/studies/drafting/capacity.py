@@ -40,6 +40,7 @@ def channels_of(log: EventLog, visits: "pd.DataFrame") -> tuple[int | str, str]:
         remark = "named in the log"
         if count != peak and not log.is_own:
             remark += f", though the most at work at once is {peak}"
+            remark += f". If they take turns, write {peak}, or give shifts" if count > peak else ""
         return count, remark
     # The share of the busy time in which at least 1, 2 and more were at work.
     at_least = at_work[::-1].cumsum()[::-1] / (at_work.sum() or 1)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from simmodels.arrays import Floats
+from simmodels.data.logs.closed_days import SURELY_SOME
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SLOTS = 96  # the rate may change at each quarter of an hour
 _COST_OF_A_CHANGE = 8  # in log-likelihood; a steady rate seldom gains so much from one
-_SURELY_SOME = 5  # a day that should have had so many arrivals, and had none, was closed
 
 
 class Pattern(NamedTuple):
@@ -40,7 +40,7 @@ def daily_pattern(arrivals: "pd.DataFrame", windows: "pd.DataFrame") -> Pattern 
     watched = covered(windows["last"]) - covered(windows["first"])
     open_days = len(arrivals.assign(time=arrivals.time // 1).drop_duplicates())
     closed_days = int((windows["last"] // 1 - windows["first"] // 1 + 1).sum()) - open_days
-    if len(arrivals) < _SURELY_SOME * open_days:
+    if len(arrivals) < SURELY_SOME * open_days:
         closed_days = 0
     watched = np.maximum(watched - closed_days / SLOTS, 1e-9)
     counts = np.bincount(_part_of(arrivals.time, SLOTS) % SLOTS, minlength=SLOTS).astype(float)

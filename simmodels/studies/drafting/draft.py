@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from simmodels import limits
+from simmodels.data.logs.closed_days import without_closed_days
 from simmodels.data.logs.reading import EventLog
 from simmodels.errors import ModelError, listing, quote
 from simmodels.loading.settings import load
@@ -41,17 +42,21 @@ def draft_model(log: EventLog) -> Draft:
     if log.has_clock:
         typical = (log.visits.end - log.visits.start).mean()
         log = log.in_unit(handy_unit(typical).replace("d", "h"))
+    log, closed = without_closed_days(log)
     names = Names()
     log, renaming = _named(log, names)
     visits, cut_off = with_moves(log)
     counts = f"{plural(len(visits), 'visit')} by {plural(visits.job.nunique(), 'job')}"
     lines = comment(f"Made from {log.name}: {counts}.")
+    if closed:
+        text = f"Left out, with no work at all: {plural(closed, 'day')}."
+        lines += comment(f"{text} Every day of the model is a working day.")
     for sentence in (*log.notes, *renaming, *cut_off, *_oddities(log, visits), _unknowns(log)):
         lines += comment(sentence)
     lines += setting("name", f"From {log.name}"[:100], 0)
     if log.unit:
         lines += setting("time_unit", log.unit, 0)
-    lines += ["", *arrival_lines(log, visits[visits.is_entry])]
+    lines += ["", *arrival_lines(log, visits[visits.is_entry & visits.is_whole])]
     lines += ["", *phase_lines(log, visits, names)]
     lines += ["", "run:", *_duration(log)]
     text = "\n".join(lines) + "\n"
@@ -99,6 +104,8 @@ def _named(log: EventLog, names: Names) -> tuple[EventLog, list[str]]:
 
 def _oddities(log: EventLog, visits: "pd.DataFrame") -> Iterator[str]:
     """What the log shows, and the model has in a simpler form or not at all."""
+    if "phase" not in log.roles:
+        yield "All rows count as one phase. If they are of several, name --job and --phase."
     if count := int((visits.to.cat.codes == visits.phase.cat.codes).sum()):
         yield (
             f"Followed by another at the same phase: {plural(count, 'visit')}. The job queues "
@@ -126,10 +133,10 @@ def _oddities(log: EventLog, visits: "pd.DataFrame") -> Iterator[str]:
 def _unknowns(log: EventLog) -> str:
     limits_of_queues = "the limit of a queue that never filled"
     if not log.is_own:
-        limits_of_queues = "queue limits, jobs that were turned away or gave up, blocking"
+        limits_of_queues = "queue limits, blocking, jobs that have no row"
     return (
         f"A log cannot tell {limits_of_queues}, shifts, breakdowns, shared staff or costs. "
-        "Add those that matter. Here channels work at all hours, and routes go by chance."
+        "Add those that matter. Here channels work at all hours."
     )
 
 
@@ -140,5 +147,5 @@ def _duration(log: EventLog) -> list[str]:
     day = float(SECONDS["d"] / SECONDS[log.unit]) if log.unit else None
     if day and span > day:
         days = -(-last // day) if log.has_clock else rounded(span / day)
-        return setting("duration", f"{days:g} d", 2, "as long as the log")
+        return setting("duration", f"{days:g} d", 2, "the days of the log")
     return setting("duration", rounded(span), 2, "as long as the log")

@@ -6,12 +6,11 @@ from simmodels.data.logs.reading import EventLog
 from simmodels.errors import quote
 from simmodels.studies.drafting.capacity import channels_of, most_waiting
 from simmodels.studies.drafting.routes import GAVE_UP
-from simmodels.studies.drafting.times import choices_differ, law_of, times_differ
+from simmodels.studies.drafting.work import work_lines
 from simmodels.studies.drafting.writing import (
     Names,
     as_item,
     comment,
-    flow,
     rounded,
     setting,
     shares,
@@ -27,6 +26,10 @@ _OFTEN = 0.05
 def phase_lines(log: EventLog, visits: "pd.DataFrame", names: Names) -> list[str]:
     """The section `phases`, in the order in which jobs tend to reach them."""
     places = visits.groupby("job").cumcount().groupby(visits.phase, observed=True).mean()
+    returns = visits.groupby(["job", "phase"], observed=True)
+    visits = visits.assign(
+        visit=returns.cumcount() + 1, comes_back=returns.cumcount(ascending=False) > 0
+    )
     by_phase = visits.groupby("phase", observed=True)
     blocking = set(visits.to[visits.left > visits.end].unique())
     lines = ["phases:"]
@@ -39,7 +42,7 @@ def phase_lines(log: EventLog, visits: "pd.DataFrame", names: Names) -> list[str
         if channels != "unlimited":
             keys += _queue(own, name in blocking)
         keys += _patience(own)
-        keys += _work(own, is_alone=len(places) == 1)
+        keys += work_lines(own, is_alone=len(places) == 1)
         lines += as_item(keys)
     return lines
 
@@ -67,38 +70,14 @@ def _patience(visits: "pd.DataFrame") -> list[str]:
     if gave_up.empty:
         return []
     # Those who were served had more patience than their wait, so their waits count too.
-    waited = (visits.start.fillna(visits.left) - visits.ready).sum()
+    visits = visits.sort_values(["replication", "ready"])
+    next_start = visits.start.groupby(visits.replication).bfill()
+    # A job that left at an unknown time did so before its turn, on average halfway.
+    halfway = ((visits.ready + next_start) / 2).where(visits.outcome.isin(GAVE_UP))
+    waited = (visits.start.fillna(visits.left).fillna(halfway) - visits.ready).sum()
     mean = rounded(waited / len(gave_up))
     law = {"dist": "exponential", "mean": mean} if mean else 0
     lines = setting("patience", law, 4, f"{len(gave_up):,} gave up; the shape is assumed")
     if len(onward := gave_up.to[gave_up.to != "exit"]):
         lines += setting("when_impatient", shares(onward), 4)
-    return lines
-
-
-def _work(visits: "pd.DataFrame", is_alone: bool) -> list[str]:
-    """The service and the way on, with those of each type where the types differ."""
-    done = visits[visits.end.notna()]
-    times = done.end - done.start
-    moves = visits[visits.is_move]
-    by_type: dict[str, list[str]] = {}
-    if done.empty:
-        lines = setting("service", 0, 4, "no visit here was finished; put in the real time")
-    else:
-        value, remark = law_of(times.to_numpy(), "visit")
-        lines = setting("service", value, 4, remark)
-        if times_differ(times, done.type):
-            for kind, own in times.groupby(done.type, observed=True):
-                value, remark = law_of(own.to_numpy(), "visit")
-                by_type[str(kind)] = setting("service", value, 8, remark)
-    way = shares(moves.to) if len(moves) else "exit"
-    if not is_alone or way != "exit":
-        lines += setting("next", way, 4)
-    if len(moves) and choices_differ(moves.to, moves.type):
-        for kind, ways in moves.to.groupby(moves.type, observed=True):
-            by_type.setdefault(str(kind), []).extend(setting("next", shares(ways), 8))
-    if by_type:
-        lines.append("    by_type:")
-    for kind, keys in by_type.items():
-        lines += [f"      {flow(kind)}:", *keys]
     return lines

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from simmodels.data.logs.reading import EventLog
-from simmodels.studies.drafting.times import FEW
+from simmodels.studies.drafting.cut_off import early_entries, late_moves
 from simmodels.studies.estimates.wording import plural
 
 if TYPE_CHECKING:
@@ -12,14 +12,13 @@ if TYPE_CHECKING:
 
 ENDS = ("exit", "scrap")
 GAVE_UP = ("abandoned", "moved")
-_NEARLY_ALL = 0.99
 
 
 def with_moves(log: EventLog) -> tuple["pd.DataFrame", list[str]]:
     """The visits with four more columns, and sentences on the jobs that are cut off.
 
     `to` is the next phase or an end, and `is_move` says whether that counts toward the shares.
-    `is_entry` marks a job's first visit, and `is_whole` one that counts toward where jobs enter.
+    `is_entry` marks a job's first visit, and `is_whole` one that counts as an arrival.
     """
     visits = log.visits
     is_last = visits.job != visits.job.shift(-1)
@@ -32,7 +31,7 @@ def with_moves(log: EventLog) -> tuple["pd.DataFrame", list[str]]:
     )
     sentences = []
     if not log.is_own and visits.phase.nunique() > 1:
-        sentences = _allow_for_the_ends(visits, is_last)
+        sentences = _allow_for_the_ends(visits)
     for _, own in visits.groupby("type", observed=True):
         # Jobs need a way out, even from a phase that none was seen to get out of.
         free = _reached(ENDS, _pairs(own[own.is_move], "to", "phase"))
@@ -41,37 +40,18 @@ def with_moves(log: EventLog) -> tuple["pd.DataFrame", list[str]]:
     return visits, sentences
 
 
-def _allow_for_the_ends(visits: "pd.DataFrame", is_last: "pd.Series[bool]") -> list[str]:
+def _allow_for_the_ends(visits: "pd.DataFrame") -> list[str]:
     """Clears `is_move` and `is_whole` near the ends of a log that is long enough."""
-    pause = (visits.start.shift(-1) - visits.end)[~is_last].quantile(_NEARLY_ALL)
-    first, last = visits.ready.min(), visits[["ready", "end"]].max().max()
-    is_late = visits.end > last - pause
-    # A job that is last seen where all jobs end, or that enters where all do, looks whole.
-    goes_on = (~is_last).groupby(visits.phase, observed=True).transform("any")
-    is_cut_short = is_late & is_last & goes_on
-    is_early = visits.is_entry & (visits.ready < first + pause)
-    usual_entry = visits.phase[visits.is_entry].mode()[0]
-    is_cut_into = is_early & (visits.phase != usual_entry)
-
-    sentences = []
-    is_long = visits.is_entry.sum() >= FEW and is_late.mean() < 0.5
-    if count := int(is_cut_short.sum()):
-        text = f"The log's end may have cut off {plural(count, 'job')}"
-        if is_long:
-            # Dropping only the exits would favour the other ways, so all late moves there go.
-            is_new_way = ~visits.duplicated(["type", "phase", "to"]) & ~is_last
-            is_dropped = is_late & visits.phase.isin(visits.phase[is_cut_short]) & ~is_new_way
-            visits["is_move"] &= ~is_dropped
-            sentences.append(f"{text}, so the last moves at their phases are not in the shares.")
-        else:
-            sentences.append(f"{text}. They count as exits, since the log is too short to tell.")
-    if count := int(is_cut_into.sum()):
-        text = f"The log's start may have cut off {plural(count, 'job')}"
-        if is_long and _can_spare(visits, is_early):
-            visits["is_whole"] = ~is_early
-            sentences.append(f"{text}, so the first jobs are not in the shares of 'at'.")
-        else:
-            sentences.append(f"{text}. They enter where they were first seen.")
+    is_late, sentences = late_moves(visits)
+    visits["is_move"] &= ~is_late
+    is_early, count = early_entries(visits)
+    text = f"The log's start may have cut off {plural(count, 'job')}"
+    if is_early.any() and _can_spare(visits, is_early):
+        visits["is_whole"] = ~is_early
+        dropped = plural(int(is_early.sum()), "early job")
+        sentences.append(f"{text}, so the arrivals leave out {dropped}.")
+    elif count:
+        sentences.append(f"{text}. They enter where they were first seen.")
     return sentences
 
 

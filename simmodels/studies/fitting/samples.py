@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from simmodels.data.observations import Observations, read_groups, read_observations
+from simmodels.data.selection import read_conditions
 from simmodels.data.series import Series
 from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.model.data_file import DataFile
@@ -96,26 +97,10 @@ def _as_in_a_model(path: Path, options: dict[str, Any]) -> dict[str, Any]:
         options["column"] = options.pop("rate")
     elif given := options.keys() & {"every", "period"}:
         raise ModelError(f"'{min(given)}' is for a changing rate; name its column with 'rate'")
-    if isinstance(where := options.get("where"), str | list):
-        options["where"] = _conditions([where] if isinstance(where, str) else where)
-    elif isinstance(where, dict):  # a date or a flag is matched as it is written
-        options["where"] = {
-            column: list(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
-            for column, value in where.items()
-        }
+    if where := options.get("where"):
+        conditions = read_conditions(where)
+        options["where"] = {c: list(own) if len(own) != 1 else own[0] for c, own in conditions}
     return from_python({"file": path.as_posix(), **options})
-
-
-def _conditions(typed: list[str]) -> dict[str, Any]:
-    """Reads conditions such as station=A. A column that is given twice may have either value."""
-    values: dict[str, list[str]] = {}
-    for condition in typed:
-        column, sign, value = str(condition).partition("=")
-        if not sign or column.endswith(("!", "<", ">")):
-            message = f"write {quote(condition)} as COLUMN=VALUE, such as station=A"
-            raise ModelError(Problem(message, setting="where"))
-        values.setdefault(column.strip().casefold(), []).append(value.removeprefix("="))
-    return {column: each if len(each) > 1 else each[0] for column, each in values.items()}
 
 
 def _checked(kind: type[DataFile], keys: dict[str, Any], time_unit: str | None) -> DataFile:

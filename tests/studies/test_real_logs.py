@@ -1,0 +1,144 @@
+"""Logs as other systems export them: cut off, closed at weekends, with jobs that give up."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlsxwriter
+import yaml
+
+import simmodels
+
+COLUMNS = {"job": "case", "phase": "step", "arrived": "came", "start": "start", "end": "end"}
+ONE_PHASE = {"arrived": "came", "start": "start", "end": "end"}
+MONDAY = pd.Timestamp("2025-03-03")
+
+
+def drafted(log, **columns):
+    return yaml.load(simmodels.model_from_log(log, **columns).text, yaml.BaseLoader)
+
+
+def stamped(rows):
+    """A frame with stamps, from rows of a case, a step and three times in minutes."""
+    log = pd.DataFrame(rows, columns=list(COLUMNS.values()))
+    minutes = {name: pd.to_timedelta(log[name], "min").dt.round("s") for name in ONE_PHASE.values()}
+    return log.assign(**{name: MONDAY + time for name, time in minutes.items()})
+
+
+def journeys(count, gap, steps):
+    """Jobs that come evenly and never wait. `steps` gives a job's steps and their lengths."""
+    for job in range(count):
+        now = job * gap
+        for name, length in steps(job):
+            yield job, name, now, now, now + length
+            now += length
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("chosen_by", ["start", "end"])
+def test_jobs_cut_off_by_both_ends_make_no_routes_or_arrivals(seed, chosen_by):
+    stays = np.random.default_rng(seed).gamma(4, 150, 900)
+    log = stamped(journeys(900, 10, lambda job: [("in", 3), ("ward", stays[job]), ("out", 4)]))
+    log = log[log[chosen_by].between(MONDAY + pd.Timedelta("2D"), MONDAY + pd.Timedelta("5D"))]
+    model = simmodels.model_from_log(log, **COLUMNS).model
+    text = drafted(log, **COLUMNS)
+    assert text["arrivals"]["at"] == "in"
+    assert [phase["next"] for phase in text["phases"]] == ["ward", "out", "exit"]
+    day = simmodels.simulate(simmodels.load(model, {"run.duration": "1 d", "run.replications": 1}))
+    assert day["arrived"].mean == pytest.approx(144, abs=1)
+
+
+def test_jobs_that_really_enter_or_leave_midway_keep_their_shares():
+    ways = [["a", "b", "c"], ["a", "b", "c"], ["a", "b"], ["b", "c"]]
+    log = stamped(journeys(800, 10, lambda job: [(name, 100) for name in ways[job % 4]]))
+    text = drafted(log[log.start > MONDAY + pd.Timedelta("1D")], **COLUMNS)
+    assert float(text["arrivals"]["at"]["b"][:-1]) == pytest.approx(25, abs=0.5)
+    assert float(text["phases"][1]["next"]["exit"][:-1]) == pytest.approx(25, abs=0.5)
+
+
+def test_a_fixed_return_visit_is_no_matter_of_chance():
+    log = stamped(journeys(80, 30, lambda job: [("doctor", 10), ("lab", 5), ("doctor", 4)]))
+    result = simmodels.simulate(simmodels.model_from_log(log, **COLUMNS).model)
+    assert result["time_in_system_mean"].mean == pytest.approx(19)
+    assert result["time_in_system_max"].mean == pytest.approx(19)
+
+
+def working_days(days):
+    """A ticket every 20 minutes from 9:00 to 17:00, numbered afresh each day."""
+    times = [(n, 1440 * day + 540 + 20 * n) for day in days for n in range(24)]
+    return stamped((ticket, "desk", time, time, time + 5) for ticket, time in times)
+
+
+def test_closed_days_count_neither_in_the_draft_nor_in_the_check():
+    log = working_days([0, 1, 2, 3, 4, 7, 8])
+    assert drafted(log, **ONE_PHASE)["run"]["duration"] == "7 d"
+    rate = {"period": "24 h", "from": {"0:00": 0, "9:00": "3/h", "17:00": 0}}
+    model = {
+        "time_unit": "min",
+        "arrivals": {"rate": rate},
+        "phases": [{"name": "desk", "service": 5}],
+    }
+    result = simmodels.check(model, log, **ONE_PHASE)
+    assert result.length == 6 * 1440 + 23 * 20 + 5
+    assert "throughput" not in result.outside
+    assert "left out 2 days" in result.warnings[0].message
+    weekly = model | {"arrivals": {"rate": rate | {"period": "7 d"}}}
+    assert simmodels.check(weekly, log, **ONE_PHASE).length == 8 * 1440 + 23 * 20 + 5
+
+
+def test_numbers_that_are_used_again_each_day_are_asked_about():
+    log = working_days(range(3))
+    with pytest.raises(simmodels.ModelError, match="--job-names daily"):
+        simmodels.model_from_log(log, **COLUMNS)
+    assert "by 72 jobs" in simmodels.model_from_log(log, job_names="daily", **COLUMNS).text
+    assert "by 24 jobs" in simmodels.model_from_log(log, job_names="unique", **COLUMNS).text
+
+
+@pytest.mark.parametrize(("has_end", "patience"), [(True, "2"), (False, "4.5")])
+def test_a_job_with_no_start_gave_up_and_is_part_of_the_demand(has_end, patience):
+    # Of each three, the first is served at once, the second gives up after 2 minutes, and the
+    # third is served at once too. With no end, the second is taken to leave halfway to that.
+    rows = []
+    for time in range(0, 600, 30):
+        rows.append((0, "", time, time, time + 12))
+        rows.append((0, "", time + 11, np.nan, time + 13 if has_end else np.nan))
+        rows.append((0, "", time + 20, time + 20, time + 25))
+    text = simmodels.model_from_log(stamped(rows), **ONE_PHASE).text
+    assert "by 60 jobs" in text
+    assert f"patience: {{dist: exponential, mean: {patience}}}" in text
+
+
+def test_an_arrival_that_is_repeated_on_each_row_belongs_to_the_first_visit():
+    log = stamped(journeys(60, 10, lambda job: [("a", 25 if job % 2 else 2), ("b", 1)]))
+    repeated = log.assign(came=log.groupby("case").came.transform("min"))
+    assert drafted(repeated, **COLUMNS) == drafted(log, **COLUMNS)
+    assert "priority" not in simmodels.model_from_log(repeated, **COLUMNS).text
+
+
+def test_scheduled_events_are_arrivals():
+    log = stamped((job, "a", 10 * job, 10 * job + job % 3, 10 * job + 5) for job in range(40))
+    events = log.rename(columns={"came": "schedule", "end": "complete"}).melt(["case", "step"])
+    columns = {"job": "case", "phase": "step", "time": "value", "event": "variable"}
+    assert drafted(events, **columns) == drafted(log, **COLUMNS)
+    assert drafted(events, **columns)["arrivals"]["interval"] == "10"
+
+
+def test_rows_are_selected_and_sheets_are_pooled(tmp_path):
+    log = stamped(journeys(20, 10, lambda job: [("a", 2 + job % 2), ("b", 4)]))
+    log["branch"] = np.where(log.case % 2, "North", "South")
+    with xlsxwriter.Workbook(tmp_path / "log.xlsx") as book:
+        for part in (log[:22], log[22:]):
+            sheet = book.add_worksheet()
+            for row, cells in enumerate([list(log), *part.astype(str).to_numpy().tolist()]):
+                sheet.write_row(row, 0, cells)
+    for source, sheets in ((log, {}), (tmp_path / "log.xlsx", {"sheet": "all"})):
+        draft = simmodels.model_from_log(source, where="Branch=north", **sheets, **COLUMNS)
+        assert "20 visits by 10 jobs" in draft.text
+        assert "service: 3 " in draft.text
+
+
+def test_a_disagreement_names_the_cause_before_its_effects():
+    log = stamped(journeys(50, 10, lambda job: [("a", 4), ("b", 8)]))
+    phases = [{"name": "a", "service": 4}, {"name": "b", "service": 12}]
+    model = {"time_unit": "min", "arrivals": {"interval": 10}, "phases": phases}
+    sentence = simmodels.check(model, log, **COLUMNS).sentence
+    assert sentence.endswith("Look first at the time of the work at b.")
