@@ -10,7 +10,13 @@ from pathlib import Path
 
 STATIONS = ["cut", "weld", "paint", "pack"]
 COLUMNS = ["--job", "case", "--phase", "station", "--start", "start", "--end", "end"]
-STAMPS = {"iso": "%Y-%m-%d %H:%M:%S", "dotted": "%d.%m.%Y %H:%M:%S", "us": "%m/%d/%Y %H:%M:%S"}
+STAMPS = {
+    "iso": "%Y-%m-%d %H:%M:%S",
+    "dotted": "%d.%m.%Y %H:%M:%S",
+    "us": "%m/%d/%Y %H:%M:%S",
+    "am_pm": "%d %b %Y %I:%M:%S %p",
+    "zoned": "%Y-%m-%dT%H:%M:%S+01:00",
+}
 
 
 def write_logs(folder: Path, rows: int) -> None:
@@ -32,6 +38,9 @@ def write_logs(folder: Path, rows: int) -> None:
         export[name] = pd.to_datetime(seconds.round(), unit="s", origin="2025-01-01")
     for name, pattern in STAMPS.items():
         export.to_csv(folder / f"{name}.csv", index=False, date_format=pattern)
+    (folder / "titled.csv").write_text("Visits\n\n" + (folder / "iso.csv").read_text())
+    export["day"] = export.start.dt.date
+    export.to_csv(folder / "clocks.csv", index=False, date_format="%H:%M:%S")
 
 
 def main() -> None:
@@ -41,7 +50,7 @@ def main() -> None:
             writer = Process(target=write_logs, args=(Path(folder), rows))
             writer.start()
             writer.join()
-            for name in ("own", *STAMPS):
+            for name in ("own", *STAMPS, "titled", "clocks"):
                 words = ["new", "--from", f"{folder}/{name}.csv", *COLUMNS * (name != "own")]
                 began = time.perf_counter()
                 command = [sys.executable, "-m", "simmodels", *words]

@@ -1,6 +1,7 @@
 """Selects and groups rows by what their other columns hold."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ class Key(NamedTuple):
 
 def plain_label(text: str) -> str:
     """A label without its letter case, its extra spaces, and what a spreadsheet adds to it."""
-    text = " ".join(text.casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     added = re.fullmatch(r"(-?\d+)[.,]0|(\d{4}-\d\d-\d\d) 00:00:00", text)
     return added[1] or added[2] if added else text
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import nan
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a ran
 _NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*([et][+-]?\d+)?(\s*(?![ap]m)[^\W\d_]+)?", re.I)
 _CLOCKS = ["%H %M %S", "%H %M", "%H", "%I %M %S %p", "%I %M %p", "%I %p"]
 _DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%Y%m%d"]
+_TEXTS_AT_ONCE = 200_000
 _YEAR_1901 = -25_202 * DAY  # strptime puts a date with no year in 1900
 _COMPACT = re.compile(r"20\d\d[01]\d[0-3]\d(T?\d{4}(\d\d)?)?")
 _LIKE_NUMBERS = {  # only a leading zero shows that these are clock times
@@ -129,23 +130,39 @@ def _by_pattern(texts: list[str], pattern: str) -> Stamps:
 
 
 def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
-    at_midnight = cache(lambda text: re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1))
-    texts = list(map(at_midnight, cells.texts)) if are_days else cells.texts
+    places: dict[str, int] = {}  # each different text is read once
+    order = np.fromiter((places.setdefault(text, len(places)) for text in cells.texts), np.int64)
+    texts = list(places)
+    del places
+    if are_days:
+        texts = [re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1) for text in texts]
+    firsts = range(0, len(texts), _TEXTS_AT_ONCE)
+    parts = np.hstack([_parts(texts[first : first + _TEXTS_AT_ONCE]) for first in firsts])
+    times, zones, forms, *dates = parts[:, order]
+    # A stamp with no date, or no zone, cannot be set against those that have one.
+    is_stamp = ~np.isnan(times)
+    usual = np.bincount(forms[is_stamp].astype(np.int64), minlength=1).argmax()
+    times[forms != usual] = nan
+    has_date = bool(usual >= 2)
+    if has_date:
+        times = _settle_dates(cells, np.array(dates) + times, not are_days)
+    return Stamps(times + zones[np.nan_to_num(times, nan=np.inf).argmin()], has_date)
+
+
+def _parts(texts: list[str]) -> Floats:
+    """Five rows: the time of day in UTC, the zone, the form, and the day-first and month-first day.
+
+    The form counts 2 for a date and 1 for a zone.
+    """
     matches = zip(map(_PARTS.fullmatch, texts), texts, strict=True)
     split = [found.groups("") if found else (text, "", "", "", "") for found, text in matches]
     days, clocks, fractions, halves, zones = np.array(split, dtype=object).T
-    times = _each(_read_clock, clocks + halves) - _each(_read_zone, zones)
+    offsets = _each(_read_zone, zones)
+    times = _each(_read_clock, clocks + halves) - offsets
     times += _each(lambda digits: round(float(f"0.{digits}") * SECOND), fractions)
     dates = np.array([_each(partial(_read_day, order), days) for order in ("%d %m", "%m %d")])
-    is_stamp = ~np.isnan(times) & np.where(days != "", ~np.isnan(dates).all(axis=0), clocks != "")
-    # A stamp with no date, or no zone, cannot be set against those that have one.
-    forms = 2 * (days != "") + (zones != "")
-    usual = np.bincount(forms[is_stamp], minlength=1).argmax()
-    times[~is_stamp | (forms != usual)] = nan
-    has_date = bool(usual >= 2)
-    if has_date:
-        times = _settle_dates(cells, dates + times, not are_days)
-    return Stamps(times + _read_zone(zones[np.nan_to_num(times, nan=np.inf).argmin()]), has_date)
+    times[np.where(days != "", np.isnan(dates).all(axis=0), clocks == "")] = nan
+    return np.array([times, offsets, 2 * (days != "") + (zones != ""), *dates])
 
 
 def _settle_dates(cells: Cells, readings: Floats, has_clocks: bool) -> Floats:
@@ -185,6 +202,7 @@ def _read_zone(text: str) -> int:
     return int(f"{zone[1]}1") * (int(zone[2]) * 60 + int(zone[3] or 0)) * 60 * SECOND if zone else 0
 
 
+@lru_cache(maxsize=2 * 86_400)  # strptime is slow, and a long log has each clock time again
 def _read_clock(text: str) -> float:
     hours, *rest = re.findall(r"\d+", text) or ["0"]
     if text[-1:].isalpha():

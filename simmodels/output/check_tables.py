@@ -3,8 +3,8 @@
 from rich.cells import cell_len
 
 from simmodels.output.tables import Sheet
-from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.comparison import Comparison
+from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import number, plural, with_unit
 from simmodels.text.quantities import write_time

@@ -142,3 +142,12 @@ def test_a_disagreement_names_the_cause_before_its_effects():
     model = {"time_unit": "min", "arrivals": {"interval": 10}, "phases": phases}
     sentence = simmodels.check(model, log, **COLUMNS).sentence
     assert sentence.endswith("Look first at the time of the work at b.")
+
+
+def test_names_are_matched_as_people_read_them_and_a_null_is_no_job():
+    log = stamped(journeys(4, 10, lambda job: [("café", 2), ("b", 4)])).astype({"case": str})
+    log.loc[0, ["case", "step"]] = "０", "CAFE\u0301"
+    log.loc[[5, 7], "case"] = "NULL"
+    draft = simmodels.model_from_log(log, **COLUMNS)
+    assert "6 visits by 4 jobs" in draft.text
+    assert len(draft.model.phases) == 2

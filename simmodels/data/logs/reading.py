@@ -1,18 +1,21 @@
 """Reads an event log, from a file or a frame, into one table of visits."""
 
 import os
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simmodels.arrays import Integers
 from simmodels.data.logs.jobs import told_apart
 from simmodels.data.logs.lifecycle import pair_events
 from simmodels.data.logs.moments import Moments, read_moments
 from simmodels.data.logs.options import LogOptions
 from simmodels.data.logs.table import Table, as_texts, table_of_file, table_of_frame
 from simmodels.data.notes import Notes
+from simmodels.data.selection import plain_label
 from simmodels.data.stamps import GIVE_FORMAT
 from simmodels.errors import ModelError, listing, quote
 from simmodels.text.quantities import SECONDS
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 ONLY_PHASE = "service"  # the name of the phase, in a log that has no column for it
 TIMES = ["arrived", "ready", "start", "end", "left"]
+_NO_NAMES = ("", "-", "nan", "n/a", "#n/a", "null", "none")
 _COLUMNS = ["replication", "job", "phase", "type", "channel", *TIMES, "outcome", "line"]
 
 
@@ -102,9 +106,19 @@ def _names(table: Table) -> "pd.DataFrame":
     rows["replication"] = rows.replication.cat.codes.astype(np.int64)
     rows["job"] = np.arange(len(rows))
     if "job" in table.columns:
-        codes, names = pd.factorize(table.columns["job"].replace("", None))
-        rows["job"] = np.where(codes < 0, -1, rows.replication * len(names) + codes)
+        codes = _job_numbers(table.columns["job"])
+        rows["job"] = np.where(codes < 0, -1, rows.replication * (codes.max() + 1) + codes)
     return rows
+
+
+def _job_numbers(column: "pd.Series[Any]") -> Integers:
+    """Letter case tells jobs apart, since some systems' keys differ in nothing else."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    names = (unicodedata.normalize("NFKC", text) for text in as_texts(pd.Series(distinct)))
+    known = [None if name.casefold() in _NO_NAMES else name for name in names]
+    return pd.factorize(pd.Series(known, dtype=object))[0][codes]
 
 
 def _categories(column: "pd.Series[Any]", is_own: bool) -> "pd.Categorical":
@@ -115,7 +129,7 @@ def _categories(column: "pd.Series[Any]", is_own: bool) -> "pd.Categorical":
     names = [" ".join(text.split()) for text in as_texts(pd.Series(distinct))]
     if is_own:  # a mark keeps a spreadsheet from taking such a name as a formula
         names = [n[1:] if n[:2] in ("'=", "'+", "'-", "'@") else n for n in names]
-    merged, _ = pd.factorize(pd.Series([name.casefold() for name in names]))
+    merged, _ = pd.factorize(pd.Series([plain_label(name) for name in names]))
     firsts = np.unique(merged, return_index=True)[1]
     return pd.Categorical.from_codes(merged[codes], pd.Index([names[i] for i in firsts]))
 
