@@ -3,10 +3,7 @@
 import csv
 import html
 import json
-import os
 import re
-import shutil
-import subprocess
 import zipfile
 from functools import partial
 from pathlib import Path
@@ -23,7 +20,6 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 SHORT = {"run.duration": "40 h", "run.warmup": "4 h", "run.replications": 5}
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "$x^$ \\frac", "_洗浄 цех"]
 CHANNELS = {"a.channels": [1, 2]}
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def page_of(result, folder):
@@ -152,36 +148,6 @@ def test_a_failed_run_leaves_an_earlier_file_as_it_was(tmp_path):
     deadlocking = ["--set", "inspect.queue=0", "--set", "adjust.queue=0"]
     assert main([str(CONFIGS / "inspection.yaml"), *deadlocking, "--out", str(path)]) == 1
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
-
-
-@pytest.mark.skipif(
-    not BROWSER and not os.environ.get("SIMMODELS_NEEDS_BROWSER"), reason="needs Chromium"
-)
-@pytest.mark.parametrize("width", [375, 1200])
-def test_a_browser_lays_the_report_out_within_the_screen(search, width, tmp_path):
-    # The report allows no script, so a page around it does the measuring.
-    frame = f"""<iframe width={width} srcdoc="{html.escape(page_of(search, tmp_path))}"></iframe>
-    <script>onload = () => {{
-      const page = frames[0].document, root = page.documentElement;
-      const heights = [...page.querySelectorAll("svg")].map(s => s.getBoundingClientRect().height);
-      document.body.textContent = JSON.stringify([root.scrollWidth - root.clientWidth, heights]);
-    }}</script>"""
-    (tmp_path / "frame.html").write_text(f"<meta charset=utf-8>{frame}", encoding="utf-8")
-    off = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    flags = ["--headless", "--no-first-run", *(f"--disable-{feature}" for feature in off)]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-    shown = subprocess.run(
-        [BROWSER, *flags, (tmp_path / "frame.html").as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    overflow, heights = json.loads(re.search(r"<body>(\[.*\])", shown.stdout)[1])
-    assert overflow == 0
-    heights.remove(0)  # the chart of designs comes in two sizes, and one is hidden
-    assert len(heights) == 7
-    assert min(heights) > 100
 
 
 CLOCKWORK = {

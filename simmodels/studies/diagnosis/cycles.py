@@ -12,8 +12,8 @@ from simmodels.model.flow.size import expected_size, whole_periods
 from simmodels.model.flow.thresholds import clock_changes
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
-from simmodels.studies.estimates.wording import handy_unit
 from simmodels.text.quantities import SECONDS, write_time
+from simmodels.text.units import handy_unit
 
 _MIXING = 0.2  # over this ÷ cv² cycles, the memory of a common start falls to 2%
 _FEWEST_CYCLES = 2

@@ -16,8 +16,9 @@ from simmodels.studies.drafting.arrivals import arrival_lines
 from simmodels.studies.drafting.phases import phase_lines
 from simmodels.studies.drafting.routes import with_moves
 from simmodels.studies.drafting.writing import Names, comment, rounded, setting
-from simmodels.studies.estimates.wording import handy_unit, plural
+from simmodels.studies.estimates.wording import plural
 from simmodels.text.quantities import SECONDS
+from simmodels.text.units import handy_unit
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -99,11 +99,6 @@ def with_unit(words: str, unit: str | None) -> str:
     return f"{words} ({unit})" if unit else words
 
 
-def handy_unit(seconds: float) -> str:
-    """The largest everyday unit of which this time is at least two."""
-    return next((unit for unit in ("d", "h", "min") if seconds >= 2 * SECONDS[unit]), "s")
-
-
 def plural(count: int, noun: str) -> str:
     """A count with its noun, as `1 job` or `2 jobs`."""
     return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -15,11 +15,12 @@ from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.model.data_file import DataFile
 from simmodels.model.line.observed_rates import RateFile
 from simmodels.model.sections import Scope, mistakes_in
-from simmodels.studies.estimates.wording import handy_unit, plural
+from simmodels.studies.estimates.wording import plural
 from simmodels.studies.fitting.fit import FitResult, fit
 from simmodels.studies.fitting.results import AnyFit, GroupedFit, RateFit
 from simmodels.text.documents import from_python
 from simmodels.text.quantities import SECONDS, read_unit
+from simmodels.text.units import handy_unit
 
 
 def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> AnyFit:
