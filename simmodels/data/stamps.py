@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import nan
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a ran
 _NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*([et][+-]?\d+)?(\s*(?![ap]m)[^\W\d_]+)?", re.I)
 _CLOCKS = ["%H %M %S", "%H %M", "%H", "%I %M %S %p", "%I %M %p", "%I %p"]
 _DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%Y%m%d"]
+_TEXTS_AT_ONCE = 200_000
 _YEAR_1901 = -25_202 * DAY  # strptime puts a date with no year in 1900
 _COMPACT = re.compile(r"20\d\d[01]\d[0-3]\d(T?\d{4}(\d\d)?)?")
 _LIKE_NUMBERS = {  # only a leading zero shows that these are clock times
@@ -103,8 +104,7 @@ def on_days(clocks: Stamps, cells: Cells, columns: list[tuple[str, ...]], patter
     elif re.fullmatch(r"\d{1,5}", texts[0]):
         days = _each(_number, texts) * DAY
     else:
-        at_midnight = cache(lambda text: re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1))
-        days = _by_parts(cells._replace(texts=list(map(at_midnight, texts)))).times
+        days = _by_parts(cells._replace(texts=texts), are_days=True).times
     if np.isnan(days).mean() > 0.5 or (days > 2**60).any():
         raise cells.error(cells.texts[0], f"has no date; {GIVE_FORMAT}, or 'date' as none")
     return Stamps(days + clocks.times, True)
@@ -129,32 +129,51 @@ def _by_pattern(texts: list[str], pattern: str) -> Stamps:
     return Stamps(times if has_date else times % DAY, has_date)
 
 
-def _by_parts(cells: Cells) -> Stamps:
-    matches = zip(map(_PARTS.fullmatch, cells.texts), cells.texts, strict=True)
-    split = [found.groups("") if found else (text, "", "", "", "") for found, text in matches]
-    days, clocks, fractions, halves, zones = np.array(split, dtype=object).T
-    times = _each(_read_clock, clocks + halves) - _each(_read_zone, zones)
-    times += _each(lambda digits: round(float(f"0.{digits}") * SECOND), fractions)
-    dates = np.array([_each(partial(_read_day, order), days) for order in ("%d %m", "%m %d")])
-    is_stamp = ~np.isnan(times) & np.where(days != "", ~np.isnan(dates).all(axis=0), clocks != "")
+def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
+    places: dict[str, int] = {}  # each different text is read once
+    order = np.fromiter((places.setdefault(text, len(places)) for text in cells.texts), np.int64)
+    texts = list(places)
+    del places
+    if are_days:
+        texts = [re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1) for text in texts]
+    firsts = range(0, len(texts), _TEXTS_AT_ONCE)
+    parts = np.hstack([_parts(texts[first : first + _TEXTS_AT_ONCE]) for first in firsts])
+    times, zones, forms, *dates = parts[:, order]
     # A stamp with no date, or no zone, cannot be set against those that have one.
-    forms = 2 * (days != "") + (zones != "")
-    usual = np.bincount(forms[is_stamp], minlength=1).argmax()
-    times[~is_stamp | (forms != usual)] = nan
+    is_stamp = ~np.isnan(times)
+    usual = np.bincount(forms[is_stamp].astype(np.int64), minlength=1).argmax()
+    times[forms != usual] = nan
     has_date = bool(usual >= 2)
     if has_date:
-        times = _settle_dates(cells, dates + times)
-    return Stamps(times + _read_zone(zones[np.nan_to_num(times, nan=np.inf).argmin()]), has_date)
+        times = _settle_dates(cells, np.array(dates) + times, not are_days)
+    return Stamps(times + zones[np.nan_to_num(times, nan=np.inf).argmin()], has_date)
 
 
-def _settle_dates(cells: Cells, readings: Floats) -> Floats:
+def _parts(texts: list[str]) -> Floats:
+    """Five rows: the time of day in UTC, the zone, the form, and the day-first and month-first day.
+
+    The form counts 2 for a date and 1 for a zone.
+    """
+    matches = zip(map(_PARTS.fullmatch, texts), texts, strict=True)
+    split = [found.groups("") if found else (text, "", "", "", "") for found, text in matches]
+    days, clocks, fractions, halves, zones = np.array(split, dtype=object).T
+    offsets = _each(_read_zone, zones)
+    times = _each(_read_clock, clocks + halves) - offsets
+    times += _each(lambda digits: round(float(f"0.{digits}") * SECOND), fractions)
+    dates = np.array([_each(partial(_read_day, order), days) for order in ("%d %m", "%m %d")])
+    times[np.where(days != "", np.isnan(dates).all(axis=0), clocks == "")] = nan
+    return np.array([times, offsets, 2 * (days != "") + (zones != ""), *dates])
+
+
+def _settle_dates(cells: Cells, readings: Floats, has_clocks: bool) -> Floats:
     """The day-first or the month-first reading, if the column leaves no doubt that matters."""
     is_read = ~np.isnan(readings).all(axis=0)
     kept = [times for times in readings if not np.isnan(times[is_read]).any()]
     steps = [np.diff(t.reshape(-1, 2) if cells.width > 1 else t[is_read]) for t in kept]
     if not kept or not np.array_equal(steps[0], steps[-1], equal_nan=True):
         text = cells.texts[np.argmax(is_read & (readings[0] != readings[1]))]
-        advice = f"{GIVE_FORMAT}, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"
+        clock = " %H:%M" if has_clocks else ""
+        advice = f"{GIVE_FORMAT}, such as '%d/%m/%Y{clock}' or '%m/%d/%Y{clock}'"
         raise cells.error(text, f"may be day/month or month/day; {advice}")
     if np.nanmin(kept[0]) < _YEAR_1901 and np.ptp(kept[0][is_read]) > 180 * DAY:
         raise ValueError("the dates have no year, and may pass New Year; add the years")
@@ -183,6 +202,7 @@ def _read_zone(text: str) -> int:
     return int(f"{zone[1]}1") * (int(zone[2]) * 60 + int(zone[3] or 0)) * 60 * SECOND if zone else 0
 
 
+@lru_cache(maxsize=2 * 86_400)  # strptime is slow, and a long log has each clock time again
 def _read_clock(text: str) -> float:
     hours, *rest = re.findall(r"\d+", text) or ["0"]
     if text[-1:].isalpha():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from simmodels.arrays import Integers
 from simmodels.measure.frequencies import Classes, FrequencyCounter
 from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pools, of_visits
 from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.metric import Metric
 from simmodels.measure.metrics.of_each_channel import ChannelCounter
 from simmodels.measure.records import Block
 from simmodels.measure.selection import Selection
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.tallies import Tallies
 from simmodels.model.clock import NEVER
+from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.workload.plan import Plan
 
 _IN_TICKS = ("_time", "_total", "duration")
@@ -45,6 +48,11 @@ class Meter:
         self.sheet = Sheet(plan, replications, extremes)
         self.selection = selection
         self.sheet.only = selection.counted if selection else None
+        self.phases = {  # those with anything to count
+            k: phase
+            for k, phase in enumerate(self.model.phases)
+            if selection is None or phase.name in selection.owners
+        }
         types = self.model.job_types
         self.types = {"": -1} | {
             f"{own.name}.": own.index for own in types if own.name and by_type
@@ -72,20 +80,21 @@ class Meter:
         sheet.turn_to(block, block.since, block.watermark)
         arrivals = sheet.window(block.jobs).holds(block.jobs.columns.arrived)
         if self.model.has_stages:
-            arrivals &= block.jobs.columns.age < 0  # a change of type is no new job
+            arrivals = arrivals & (block.jobs.columns.age < 0)  # a change of type is no new job
         sheet.count("simulated", block.jobs, arrivals)
-        if not block.is_last and block.watermark.max() <= self.plan.opening:
+        if not block.is_last and sheet.stretches.latest <= self.plan.opening:
             return
-        opening = np.maximum(block.since, self.plan.opening)
-        closing = np.maximum(block.watermark, opening)
-        sheet.turn_to(block, opening, closing)
-        sheet.add("duration", closing - np.maximum(opening, 0))
+        if self.plan.warmup:
+            opening = np.maximum(block.since, self.plan.opening)
+            sheet.turn_to(block, opening, np.maximum(block.watermark, opening))
+        sheet.add("duration", sheet.stretches.closing - np.maximum(sheet.stretches.opening, 0))
         for job_type, index in self.types.items():
             own = block.of_type(index) if job_type else block
             sheet.owner = job_type
             jobs = own.jobs if job_type else block.counted_jobs(self.is_counted)
             of_line.count(sheet, jobs, self.targets)
-            for phase, records in zip(self.model.phases, own.phases, strict=True):
+            for k, phase in self.phases.items():
+                records = own.phases[k]
                 sheet.owner = f"{phase.name}.{job_type}"
                 of_visits.count(sheet, phase, records)
                 if not job_type:
@@ -105,14 +114,14 @@ class Meter:
     def tallies(self) -> Tallies:
         """All that was counted or follows from it, with times in the model's unit."""
         model = self.model
-        never = np.zeros(len(self.sheet.replications), dtype=object)
-        found = defaultdict(lambda: never, self.sheet.sums | self.sheet.maxima)
+        found: dict[str, Any] = defaultdict(int, self.sheet.sums | self.sheet.maxima)
+        only = self.sheet.only
         for job_type in self.types:
-            for phase in model.phases:
-                of_visits.derive(Totals(found, f"{phase.name}.{job_type}"), phase)
-            of_line.derive(Totals(found, job_type), self.targets is not None)
-        for phase in model.phases:
-            of_channels.derive(Totals(found, f"{phase.name}."), phase)
+            for phase in self.phases.values():
+                of_visits.derive(Totals(found, f"{phase.name}.{job_type}", only), phase)
+            of_line.derive(Totals(found, job_type, only), self.targets is not None)
+        for phase in self.phases.values():
+            of_channels.derive(Totals(found, f"{phase.name}.", only), phase)
         for counter in self.channels.values():
             counter.derive(found)
         for name, resource in model.resources.items():
@@ -121,7 +130,9 @@ class Meter:
             of_measures.derive(Totals(found, f"{name}."))
 
         rows = self.selection.rows if self.selection else self._rows(found)
-        values = np.array([found[name] for name in rows], dtype=np.float64)
+        values = np.zeros((len(rows), len(self.sheet.replications)))
+        for name, row in rows.items():
+            values[row] = found[name]
         in_ticks = _in_ticks(tuple(rows))
         values[in_ticks] = self.plan.clock.times(values[in_ticks])
         for name in self.sheet.details:
@@ -140,7 +151,7 @@ class Meter:
             rows,
             values,
             histograms,
-            self.plan.clock.time(1),
+            self.plan.tick,
             details=details,
             frequencies=frequencies,
             only=self.selection.metrics if self.selection else None,
@@ -149,11 +160,17 @@ class Meter:
 
     def _rows(self, found: Iterable[str]) -> dict[str, int]:
         """Every run of a model has the rows of its metrics, whatever happened in it."""
-        metrics = [metric for metric in catalog(self.model).values() if not metric.is_detail]
-        metrics += self.details
-        needed = {metric.tally for metric in metrics if metric.is_tallied}
-        needed |= {metric.per for metric in metrics if metric.is_tallied and metric.per}
-        return _numbered(frozenset(needed.union(found)))
+        needed = _usual_tallies(self.model).union(found, _tallies_behind(self.details))
+        return _numbered(needed)
+
+
+@once_for_all_sizes
+def _usual_tallies(model: Model) -> frozenset[str]:
+    return frozenset(_tallies_behind(own for own in catalog(model).values() if not own.is_detail))
+
+
+def _tallies_behind(metrics: Iterable[Metric]) -> set[str]:
+    return {name for own in metrics if own.is_tallied for name in (own.tally, own.per) if name}
 
 
 @lru_cache(maxsize=64)

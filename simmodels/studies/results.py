@@ -19,7 +19,7 @@ from simmodels.studies.diagnosis.bottleneck import Bottleneck, find_bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import jobs_pile_up
 from simmodels.studies.diagnosis.shortage import Shortage, find_shortage
-from simmodels.studies.estimates.figures import Figures
+from simmodels.studies.estimates.figures import numbers_by_name
 from simmodels.studies.estimates.frequencies import FrequencyTable
 from simmodels.studies.estimates.periods import Period
 from simmodels.studies.estimates.summary import Summary
@@ -84,7 +84,7 @@ class RunResult(ByMetric[Interval]):
         summary = Summary(self.model, tallies)
         metrics = summary.intervals(summary.names) if self.may_be_repeated else self.metrics
         kept = tallies.lightened() if self.settings else replace(tallies, trace=self.tallies.trace)
-        return replace(self, tallies=kept, metrics=Figures(metrics))
+        return replace(self, tallies=kept, metrics=metrics)
 
     def with_details(self, details: Details) -> "RunResult":
         """This result, which is not brief, with these details too."""
@@ -111,23 +111,22 @@ class RunResult(ByMetric[Interval]):
     def bottleneck(self) -> Bottleneck | None:
         """What gains most from more speed. The first use runs the experiment."""
         tallies = self.usual.tallies
-        return find_bottleneck(self.model, tallies, self._is_overloaded) if tallies else None
+        return (
+            find_bottleneck(self.model, tallies, jobs_pile_up(self.warnings)) if tallies else None
+        )
 
     @cached_property
     def shortage(self) -> Shortage | None:
         """The taken resource that gains most from more units. The first use runs the experiment."""
         tallies = self.usual.tallies
-        return find_shortage(self.model, tallies, self._is_overloaded) if tallies else None
-
-    @property
-    def _is_overloaded(self) -> bool:
-        return jobs_pile_up(self.warnings)
+        return find_shortage(self.model, tallies, jobs_pile_up(self.warnings)) if tallies else None
 
     def rows(self) -> list[dict[str, Any]]:
         """A record for each metric, with its interval and unit."""
+        model = self.model
         return [
-            {"metric": name, **interval._asdict(), "unit": unit_of(self.model, name)}
-            for name, interval in self.metrics.items()
+            {"metric": name, "mean": mean, "low": low, "high": high, "unit": unit_of(model, name)}
+            for name, (mean, low, high) in numbers_by_name(self.metrics).items()
         ]
 
     @cached_property

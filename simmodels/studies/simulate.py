@@ -15,6 +15,7 @@ from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import flow_warnings, jobs_pile_up
 from simmodels.studies.diagnosis.rarity import rare_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
+from simmodels.studies.estimates.figures import Figures
 from simmodels.studies.estimates.frequencies import frequency_table
 from simmodels.studies.estimates.periods import measure_periods
 from simmodels.studies.estimates.summary import Summary
@@ -48,6 +49,7 @@ def simulate(
     request = Request(model, replications, engine, True, "queues", every, details, histograms)
     summary, unreached = run_to_precision(request, runner, observers)
     result = measure(summary, engine, runner)
+    result = replace(result, metrics=dict(result.metrics))
     result = replace(result, frequencies=[frequency_table(c, summary.tallies) for c in histograms])
     if every and summary.tallies.periods:
         periods = measure_periods(model, summary.tallies.periods, every)
@@ -98,7 +100,6 @@ def measure(
     """Turns a design's replications into its result, with warnings about what could mislead."""
     model = summary.model
     tallies = summary.tallies
-    metrics = summary.intervals(summary.names)
     cautions = flow_warnings(model, tallies, engine, runner)
     may_settle = not jobs_pile_up(cautions) and all(each.kind == "stranded" for each in cautions)
     warmup = short_warmup(model, tallies) if may_settle else None
@@ -107,7 +108,7 @@ def measure(
         model,
         engine,
         tallies,
-        metrics,
+        Figures(*summary.counted),
         cautions + [caution for caution in (warmup, rare) if caution],
         costs=summary.item_intervals(),
         cost_rates=summary.item_intervals(per="duration"),
