@@ -3,12 +3,19 @@
 from contextlib import suppress
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
 from simmodels.goals.costs import main_cost
-from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, repeating, tables
+from simmodels.output import (
+    chart_data,
+    check_tables,
+    fit_tables,
+    gain_tables,
+    pages,
+    repeating,
+    tables,
+)
 from simmodels.output.charts import draw_charts
 from simmodels.output.charts.line import MOST_QUEUES
 from simmodels.output.charts.style import HALF, to_svg
@@ -17,6 +24,7 @@ from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
 from simmodels.output.logic import logic_sheet
 from simmodels.output.outcome import describe_bottleneck, describe_outcome, rough_percent
+from simmodels.output.replay.page import render_replay
 from simmodels.studies import exact
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
@@ -55,7 +63,7 @@ def render_report(result: Result) -> str:
         figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
         charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
-    page |= {"charts": charts, "version": __version__, "key_figures": []}
+    page |= {"charts": charts, "replay": None, "version": __version__, "key_figures": []}
     page["warnings"] = getattr(result, "warnings", [])
     if isinstance(result, AnyFit):
         page |= _fit(result)
@@ -71,14 +79,7 @@ def render_report(result: Result) -> str:
             page |= _changes(result)
         else:
             page |= _run(result) if isinstance(result, RunResult) else _study(result)
-    pages = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return pages.get_template("report.html").render(page)
+    return pages.render("report.html", **page)
 
 
 def _run(result: RunResult) -> dict[str, Any]:
@@ -107,7 +108,8 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         names = [*_CHECKED, *(f"{p.name}.{name}" for p in phases for name in _CHECKED_BY_PHASE)]
         names = [name for name in names if found.metrics.get(name)]
         theory = {"method": found.method, "sheet": tables.theory_sheet(found, names, result)}
-    return {"design": design, "key_figures": key_figures, "theory": theory}
+    replay = render_replay(result.model)
+    return {"design": design, "key_figures": key_figures, "theory": theory, "replay": replay}
 
 
 def _key_figure(result: RunResult, name: str, words: str) -> tuple[str, str]:

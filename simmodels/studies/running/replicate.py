@@ -54,7 +54,8 @@ def choose_engine(model: Model, asked: str, visits: float) -> str:
     return "compiled" if is_large and not model.simpy_features else "simpy"
 
 
-def _blocks(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
+def blocks_of(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
+    """The records of these replications, from the engine with this name."""
     if engine == "simpy":
         return simpy_engine.run(plan, replications)
     from simmodels.compiled import run as compiled_engine
@@ -86,7 +87,7 @@ def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
         periods = PeriodMeter(plan, request.replications, request.every, request.details.named)
     recorders = [recorder for recorder in (meter, tracer, periods) if recorder]
     try:
-        for block in _blocks(plan, request.replications, request.engine):
+        for block in blocks_of(plan, request.replications, request.engine):
             for recorder in recorders:
                 recorder.fold(block)
             for observe in observers:

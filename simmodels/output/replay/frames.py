@@ -1,0 +1,118 @@
+"""A stretch's records as the lists that the page's script looks things up in.
+
+A frame is the state from one instant of change to the next. Lists name frames by their index.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from simmodels.arrays import Integers
+from simmodels.measure.records import DONE
+from simmodels.measure.states import RECORDED, STATES
+from simmodels.model.clock import NEVER
+from simmodels.model.flow.stages import OUTSIDE
+from simmodels.output.replay.stretch import Key, Stretch
+
+MOST_JOBS_DRAWN = 10  # in a queue
+Way = tuple[int, int]
+
+
+class Frames:
+    """The instants of a stretch, and the counts that have been asked for so far."""
+
+    def __init__(self, stretch: Stretch) -> None:
+        self.stretch = stretch
+        ticks = np.concatenate([t for own in stretch.records.values() for t in own.stretch()])
+        self.ticks = np.unique(np.append(ticks.clip(stretch.start, stretch.end), stretch.start))
+        self.counts: list[dict[str, list[int]]] = []
+
+    def at(self, ticks: Integers) -> Integers:
+        """The frames that begin at these times. One past the last stands for any later time."""
+        return self.ticks.searchsorted(ticks)
+
+    def count(self, *keys: Key, of_units: bool = False, less_than: int | None = None) -> int:
+        """Adds the count of the records under way, or of their units, and returns its index.
+
+        With `less_than`, it is what they leave of that number.
+        """
+        steps = np.zeros(len(self.ticks) + 1, dtype=np.int64)
+        for records in filter(None, map(self.stretch.records.get, keys)):
+            for ticks, sign in zip(records.stretch(), (1, -1), strict=True):
+                np.add.at(steps, self.at(ticks), sign * (records.units if of_units else 1))
+        counts = steps[:-1].cumsum()
+        return self._add(counts if less_than is None else less_than - counts)
+
+    def total(self, ticks: Integers) -> int:
+        """Adds the count of these times that have come since the warm-up, and returns its index."""
+        frames = self.at(ticks[ticks > self.stretch.plan.opening])
+        return self._add(np.bincount(frames, minlength=len(self.ticks) + 1)[:-1].cumsum())
+
+    def _add(self, counts: Integers) -> int:
+        changes = np.flatnonzero(np.diff(counts, prepend=counts[0] - 1))
+        self.counts.append({"from": changes.tolist(), "values": counts[changes].tolist()})
+        return len(self.counts) - 1
+
+    def queue(self, k: int) -> list[list[int]]:
+        """[from, until, job, type] of the jobs that are ever drawn in a queue, as they came."""
+        spans = self.stretch.records[k, "queue"]
+        rows = self._rows(spans)[:, np.lexsort((spans.job, spans.begin))]
+        stays_throughout = (rows[0] == 0) & (rows[1] == len(self.ticks))
+        is_hidden = stays_throughout & (stays_throughout.cumsum() > MOST_JOBS_DRAWN)
+        return rows[:, (rows[0] < rows[1]) & ~is_hidden].T.tolist()
+
+    def channels(self, k: int) -> list[list[int]]:
+        """[from, until, job, type, channel, state, jobs] of each span at a phase."""
+        found = []
+        for state in RECORDED:
+            if spans := self.stretch.records.get((k, state)):
+                states = np.full(len(spans.job), STATES.index(state))
+                rows = np.vstack([self._rows(spans), spans.channel, states, self._sizes(k, spans)])
+                found += rows[:, rows[0] < rows[1]].T.tolist()
+        return sorted(found)
+
+    def _rows(self, spans: Any) -> Integers:
+        types = np.zeros_like(spans.job) if spans.type is None else spans.type
+        return np.array([self.at(spans.begin), self.at(spans.end), spans.job, types])
+
+    def _sizes(self, k: int, spans: Any) -> Integers:
+        """How many jobs the channel has as each span begins."""
+        sizes = (spans.job > 0).astype(np.int64)
+        if not self.stretch.plan.model.phases[k].batch:
+            return sizes
+        visits = self.stretch.records[k, "visits"]
+        for channel in np.unique(spans.channel).tolist():
+            is_own = spans.channel == channel
+            times = np.maximum(spans.begin[is_own], self.stretch.start)
+            was_here = (visits.channel == channel) & (visits.started <= visits.left)
+            came = np.sort(visits.started[was_here]).searchsorted(times, "right")
+            gone = np.sort(visits.left[was_here]).searchsorted(times, "right")
+            sizes[is_own] = np.maximum(came - gone, sizes[is_own])
+        return sizes
+
+    def moves(self, ways: set[Way]) -> dict[Way, list[int]]:
+        """The frames at which a job takes each of these ways. The exit is one past the phases."""
+        exit_node = len(self.stretch.plan.model.phases)
+        left: dict[tuple[int, int], list[int]] = defaultdict(list)  # the phases, by job and frame
+        entered: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for k in range(exit_node):
+            visits = self.stretch.records[k, "visits"]
+            went_on = visits.left
+            if visits.outcome is not None:
+                went_on = np.where(visits.outcome == DONE, visits.left, NEVER)
+            for moment in self._moments(visits.job, went_on):
+                left[moment].append(k)
+            for moment in self._moments(visits.job, visits.entered):
+                entered[moment].append(k)
+        moves = defaultdict(set)
+        for moment in left.keys() | entered.keys():
+            for start in left.get(moment, [OUTSIDE]):
+                for end in entered.get(moment, [exit_node]):
+                    moves[start, end].add(moment[1])
+        return {way: sorted(moves[way]) for way in sorted(ways)}
+
+    def _moments(self, jobs: Integers, ticks: Integers) -> Iterator[tuple[int, int]]:
+        rows = (ticks > self.stretch.start) & (ticks <= self.stretch.end)
+        return zip(jobs[rows].tolist(), self.at(ticks[rows]).tolist(), strict=True)

@@ -1,0 +1,147 @@
+"""The replay as part of a page, and as a frame of its own in a notebook."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup, escape
+
+from simmodels.measure.states import BUSY, STARVED, STATES
+from simmodels.model.model import Model
+from simmodels.output import pages
+from simmodels.output.charts.arrows import labelled_ways
+from simmodels.output.charts.style import SERIES
+from simmodels.output.replay import layout
+from simmodels.output.replay.boxes import Box, boxes_of, gauges_of
+from simmodels.output.replay.frames import Frames
+from simmodels.output.replay.stretch import first_stretch
+from simmodels.studies.estimates.wording import number
+from simmodels.text.quantities import SECONDS
+from simmodels.text.units import unit_for_time
+
+MOST_PHASES = 60
+_MOST_GAUGES = 40
+_MOST_ARROWS = 90
+_ACROSS = {"wide": 5, "middle": 3, "narrow": 2}  # boxes side by side; replay.css picks one
+_SPEEDS = (1 / 16, 1 / 4, 1, 4, 16, 64)
+_HEIGHT_IN_A_NOTEBOOK = 130  # beyond that of the diagram, in pixels
+_HEIGHT_OF_GAUGES = 70  # of a row of four
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The replay's HTML, and what a page must know of it."""
+
+    html: Markup
+    script_hash: str  # for the page's security policy, which allows no other script
+    height: int  # in a wide page, roughly
+
+
+def render_replay(model: Model) -> Replay | None:
+    """The replay, unless the line is too long for one or there is nothing to show."""
+    stretch = first_stretch(model) if len(model.phases) <= MOST_PHASES else None
+    if stretch is None or stretch.end <= stretch.start:
+        return None
+    frames = Frames(stretch)
+    labels = labelled_ways(model)
+    moves = frames.moves({(start, end) for start, end in labels if isinstance(end, int)})
+    ways = sorted(sorted(moves, key=lambda way: -len(moves[way]))[:_MOST_ARROWS])
+    boxes = boxes_of(frames, _choices(model, labels, moves))
+    gauges = gauges_of(frames)
+    heights = {box.node: box.height for box in boxes}
+    columns = layout.columns_of(heights, ways)
+    layouts = {name: layout.fold(columns, heights, ways, n) for name, n in _ACROSS.items()}
+    data = _data(frames, boxes) | {"moves": [moves[way] for way in ways]}
+    script = pages.text_of("replay.js")
+    html = pages.render(
+        "replay.html",
+        boxes=boxes,
+        gauges=gauges[:_MOST_GAUGES],
+        layouts=layouts,
+        states=STATES,
+        legend=_states_seen(boxes, data),
+        types=dict(zip(data["types"], SERIES, strict=False)) if _has_few_types(model) else {},
+        speeds=_speeds(frames),
+        stretch=stretch,
+        left_out={"arrows": len(moves) - len(ways), "gauges": len(gauges[_MOST_GAUGES:])},
+        data=data,
+        script=Markup(script),
+    )
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    rows_of_gauges = -(-len(gauges[:_MOST_GAUGES]) // 4)
+    height = layouts["wide"].height + _HEIGHT_IN_A_NOTEBOOK + _HEIGHT_OF_GAUGES * rows_of_gauges
+    return Replay(Markup(html), f"sha256-{digest}", height)
+
+
+def in_a_frame(model: Model) -> str:
+    """The replay for a notebook. The frame keeps its script and its styles apart from the page."""
+    replay = render_replay(model)
+    if replay is None:
+        return ""
+    page = pages.render("replay_alone.html", replay=replay)
+    return (
+        f'<iframe title="The line in motion" sandbox="allow-scripts" height="{replay.height}" '
+        f'style="width: 100%; border: 0" srcdoc="{escape(page)}"></iframe>'
+    )
+
+
+def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
+    """What the script reads. Its `times` are in the model's unit, as those of the log are."""
+    plan = frames.stretch.plan
+    unit = plan.model.time_unit
+    times = plan.clock.times(np.append(frames.ticks, frames.stretch.end)).tolist()
+    has_clock = unit and (times[-1] - times[0]) * SECONDS[unit] >= SECONDS["min"]
+    return {
+        "times": times[:-1],
+        "end": times[-1],
+        "unit": unit or "",
+        "secondsPerUnit": float(SECONDS[unit]) if unit and has_clock else None,
+        "counts": frames.counts,
+        "inside": boxes[0].figures[-1].series,
+        "queues": {b.node: frames.queue(b.node) for b in boxes if b.waiting is not None},
+        "channels": {box.node: frames.channels(box.node) for box in boxes if box.channels},
+        "states": [{"name": s.name, "words": s.words, "symbol": s.symbol} for s in STATES],
+        "starved": STATES.index(STARVED),
+        "types": [own.name or "" for own in plan.model.job_types],
+    }
+
+
+def _has_few_types(model: Model) -> bool:
+    return 1 < len(model.job_types) <= len(SERIES)
+
+
+def _states_seen(boxes: list[Box], data: dict[str, Any]) -> list[int]:
+    seen = {span[5] for spans in data["channels"].values() for span in spans}
+    seen |= {figure.state for box in boxes for figure in box.figures}
+    return [index for index, state in enumerate(STATES) if index in seen or state is STARVED]
+
+
+def _choices(
+    model: Model, labels: dict[tuple[int, int | str], str], moves: Mapping[Any, list[int]]
+) -> dict[int, list[str]]:
+    """For each box with several ways on, the words for each, the most used first."""
+    names = [*(phase.name for phase in model.phases), "out"]
+    found = defaultdict(list)
+    for way in sorted(labels, key=lambda way: (-len(moves.get(way, ())), str(way))):
+        start, end = way
+        found[start].append(f"{labels[way]} {names[end] if isinstance(end, int) else end}".strip())
+    return {start: own for start, own in found.items() if len(own) > 1}
+
+
+def _speeds(frames: Frames) -> list[tuple[float, str, bool]]:
+    """The times that can pass in a second. At the usual speed, a task takes about two seconds."""
+    stretch = frames.stretch
+    work = [own for (_, kind), own in stretch.records.items() if kind is BUSY]
+    lengths = np.concatenate([[0], *(np.minimum(own.end, stretch.end) - own.begin for own in work)])
+    typical = np.median(lengths[lengths > 0]) if lengths.any() else 0
+    usual = stretch.plan.clock.time(float(typical) / 2 or (stretch.end - stretch.start) / 60)
+    speeds = []
+    for times in _SPEEDS:
+        unit, factor = unit_for_time(stretch.plan.model.time_unit, usual * times)
+        rounded = float(f"{usual * times * factor:.1g}")
+        speeds.append((rounded / factor, f"{number(rounded)} {unit}".strip(), times == 1))
+    return speeds

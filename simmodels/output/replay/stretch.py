@@ -1,0 +1,98 @@
+"""The records of the stretch that is replayed: from the warm-up on, as far as a page can hold."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simmodels.arrays import Integers
+from simmodels.errors import Deadlock
+from simmodels.measure.records import Block, Table
+from simmodels.model.model import Model
+from simmodels.studies.running import effort
+from simmodels.studies.running.replicate import blocks_of, choose_engine
+from simmodels.workload.plan import Plan
+
+# A change is the beginning or the end of a record. Each takes about 20 bytes of the page.
+_MOST_CHANGES = 60_000
+_FEWEST_CHANGES = 6_000
+_CHANGES_PER_PHASE = 2_000
+_CHANGES_PER_CHANNEL = 60
+
+JOBS = ("", "jobs")
+Key = tuple[int | str, Any]  # a phase's index with "visits", "queue" or a state; or a pool's holds
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Every record that touches the ticks from `start` to `end`, once."""
+
+    plan: Plan
+    start: int
+    end: int
+    is_to_the_end: bool  # of the replication
+    records: dict[Key, Any]  # the columns of each kind that occurs
+
+
+def first_stretch(model: Model) -> Stretch | None:
+    """Runs the first replication again, but only so far. None if it never gets past the warm-up."""
+    plan = Plan(model)
+    channels = sum(int(phase.channels) for phase in model.phases if not phase.is_delay)
+    wanted = _CHANGES_PER_PHASE * len(model.phases) + _CHANGES_PER_CHANNEL * channels
+    wanted = min(max(wanted, _FEWEST_CHANGES), _MOST_CHANGES)
+    share_of_warmup = float(model.run.warmup_time) / (plan.size.length or 1)
+    engine = choose_engine(model, "auto", effort.visits(model, 1) * share_of_warmup)
+    closed: dict[Key, list[Any]] = defaultdict(list)
+    last = None
+    count = 0
+    with suppress(Deadlock):  # a search judges its winner on other replications
+        for block in blocks_of(plan, range(1), engine):
+            if block.watermark[0] < plan.warmup:
+                continue
+            last = block
+            since = max(int(block.since[0]), plan.opening)
+            for key, table in _tables(block):
+                _, end = table.columns.stretch()
+                closed[key].append(table.where((end > since) & (end <= block.watermark[0])).columns)
+                count += 2 * len(closed[key][-1][0])
+            if count >= wanted:
+                break
+    return _cut(plan, last, closed, wanted) if last else None
+
+
+def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> Stretch:
+    """Adds the records that outlast the last block, and ends after so many changes."""
+    reached = int(last.watermark[0])
+    for key, table in _tables(last):
+        begin, end = table.columns.stretch()
+        parts[key].append(table.where((begin <= reached) & (end > reached)).columns)
+    records = {key: _joined(own) for key, own in parts.items()}
+    changes = np.concatenate([times for own in records.values() for times in own.stretch()])
+    changes = np.sort(changes[(changes > plan.warmup) & (changes <= reached)])
+    end = reached
+    if len(changes) > wanted:
+        # It stops short of the instant that passes the limit, however much happens in that one.
+        end = int(changes[changes < changes[wanted]].max(initial=plan.warmup))
+    touching = {key: _chosen(own, own.stretch()[0] <= end) for key, own in records.items()}
+    return Stretch(plan, plan.warmup, end, last.is_last and end == reached, touching)
+
+
+def _tables(block: Block) -> Iterator[tuple[Key, Table[Any]]]:
+    yield JOBS, block.jobs
+    for k, records in enumerate(block.phases):
+        yield (k, "visits"), records.visits
+        yield (k, "queue"), records.queue
+        yield from (((k, state), spans) for state, spans in records.states.items())
+    yield from (item for item in block.holds.items() if item[0][1] != "values")
+
+
+def _joined(parts: list[Any]) -> Any:
+    columns = zip(*parts, strict=True)
+    return type(parts[0])(*(None if own[0] is None else np.concatenate(own) for own in columns))
+
+
+def _chosen(records: Any, rows: Integers) -> Any:
+    return type(records)(*(None if column is None else column[rows] for column in records))
