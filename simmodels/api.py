@@ -24,6 +24,7 @@ from simmodels.errors import ModelError, NotWritten
 from simmodels.loading.building import ModelSource, with_processes
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.choosing import Details
+from simmodels.model.model import Model
 from simmodels.output.files import check_target
 from simmodels.output.formats import Result
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
@@ -48,7 +49,7 @@ from simmodels.studies.results import RunResult, SearchResult, SweepResult, Theo
 from simmodels.studies.running.cluster import on_cluster
 from simmodels.studies.running.runner import Progress, Runner
 from simmodels.studies.simulate import simulate as run_design
-from simmodels.studies.views import frame
+from simmodels.studies.views import design_views, frame
 from simmodels.workload.plan import Plan
 
 if TYPE_CHECKING:
@@ -262,3 +263,12 @@ def charts(result: Result) -> dict[str, "Figure"]:
     from simmodels.output.charts import draw_charts
 
     return draw_charts(result.usual if isinstance(result, RunResult) else result)
+
+
+def _replay_in_a_notebook(design: Model) -> str:
+    from simmodels.output.replay.page import in_a_frame
+
+    return in_a_frame(design)
+
+
+design_views.append(_replay_in_a_notebook)

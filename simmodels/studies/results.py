@@ -179,7 +179,8 @@ class RunResult(ByMetric[Interval]):
         return f"{self.model.name}\n{text}"
 
     def _repr_html_(self) -> str:
-        return notebook_view(self.model.name, self.warnings, self._counted())
+        design = self.model if self.tallies else None
+        return notebook_view(self.model.name, self.warnings, self._counted(), design)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -296,7 +297,9 @@ class SweepResult:
         return f"{self.model.name}\n{self._with_units()!r}\n{self.sentence}".strip()
 
     def _repr_html_(self) -> str:
-        return notebook_view(self.sentence or self.model.name, self.warnings, self._with_units())
+        title = self.sentence or self.model.name
+        design = self.winner.model if self.winner else None
+        return notebook_view(title, self.warnings, self._with_units(), design)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

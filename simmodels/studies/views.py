@@ -1,6 +1,6 @@
 """The ways in which results can be read: by a metric's name, as frames, and in a notebook."""
 
-from collections.abc import Iterator, KeysView, Mapping, Sequence
+from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from simmodels.errors import ModelError
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Value = TypeVar("Value")
+# What a notebook shows of a design. Output is built on studies, so `api.py` fills this in.
+design_views: list[Callable[[Model], str]] = []
 
 
 class ByMetric(Generic[Value]):
@@ -67,10 +69,16 @@ def frame(data: Any) -> "pd.DataFrame":
     return table.astype({column: float for column in Interval._fields if column in table})
 
 
-def notebook_view(title: str, warnings: list[Caution], table: "pd.DataFrame") -> str:
-    """The HTML with which a notebook shows a result."""
+def notebook_view(
+    title: str, warnings: list[Caution], table: "pd.DataFrame", design: Model | None = None
+) -> str:
+    """The HTML with which a notebook shows a result, and the design that it features."""
     from html import escape
 
     notes = "".join(f"<p>Warning: {escape(warning.message)}</p>" for warning in warnings)
+    # Merely looking at a result must not run the user's processes again.
+    views = (
+        "".join(view(design) for view in design_views) if design and not design.processes else ""
+    )
     shown = table.to_html(float_format="{:.5g}".format, na_rep="", max_rows=200)
-    return f"<p><b>{escape(title)}</b></p>{notes}{shown}"
+    return f"<p><b>{escape(title)}</b></p>{notes}{views}{shown}"

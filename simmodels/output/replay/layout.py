@@ -5,10 +5,12 @@ A long line is folded: its ranks run along a row, and back along the next. Sizes
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from simmodels.arrays import Floats
 from simmodels.output.replay.frames import Way
 
 BOX_WIDTH = 146
@@ -58,25 +60,31 @@ def fold(columns: list[list[int]], heights: dict[int, int], ways: list[Way], acr
                 y += heights[node] + _GAP
         top += max(needed)
     width = across * (BOX_WIDTH + _GAP) - _GAP
-    return Layout(width, top - _GAP + _MARGIN, corners, _arrows(corners, heights, ways))
+    height = top - _GAP + _MARGIN
+    bounds = (-_APART, 1), (width + _APART, height - 1)
+    paths = [_path(points.clip(*bounds)) for points in _curves(corners, heights, ways)]
+    return Layout(width, height, corners, paths)
 
 
-def _arrows(
+def _curves(
     corners: dict[int, tuple[int, int]], heights: dict[int, int], ways: list[Way]
-) -> list[str]:
+) -> Iterator[Floats]:
+    """The points of each arrow's Bézier curve."""
     graph = _graph(heights, ways, splines="true", esep="+9", sep="+12", notranslate="true")
     for node, (x, y) in corners.items():
         graph.get_node(node).attr["pos"] = f"{x + BOX_WIDTH / 2},{y + heights[node] / 2}"
     graph.layout("nop")
-    paths = []
     for start, end in ways:
         points = np.array([_point(text) for text in graph.get_edge(start, end).attr["pos"].split()])
         if start != end and (end, start) in ways:
             dx, dy = points[-1] - points[0]
             points += np.array([-dy, dx]) * _APART / (math.hypot(dx, dy) or 1)
-        first, *curve = (f"{x:.0f} {y:.0f}" for x, y in points + 0.0)
-        paths.append(f"M{first} C{' '.join(curve)}")
-    return paths
+        yield points
+
+
+def _path(points: Floats) -> str:
+    first, *curve = (f"{x:.0f} {y:.0f}" for x, y in points)
+    return f"M{first} C{' '.join(curve)}"
 
 
 def _graph(heights: dict[int, int], ways: list[Way], **settings: str) -> Any:

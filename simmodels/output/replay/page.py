@@ -26,6 +26,7 @@ from simmodels.text.units import unit_for_time
 MOST_PHASES = 60
 _MOST_GAUGES = 40
 _MOST_ARROWS = 90
+_TANGLED = 1.6  # arrows to a box; more are drawn faintly
 _ACROSS = {"wide": 5, "middle": 3, "narrow": 2}  # boxes side by side; replay.css picks one
 _SPEEDS = (1 / 16, 1 / 4, 1, 4, 16, 64)
 _HEIGHT_IN_A_NOTEBOOK = 130  # beyond that of the diagram, in pixels
@@ -64,7 +65,8 @@ def render_replay(model: Model) -> Replay | None:
         layouts=layouts,
         states=STATES,
         legend=_states_seen(boxes, data),
-        types=dict(zip(data["types"], SERIES, strict=False)) if _has_few_types(model) else {},
+        colours=SERIES[: len(data["signs"])],
+        is_tangled=len(ways) > _TANGLED * len(boxes),
         speeds=_speeds(frames),
         stretch=stretch,
         left_out={"arrows": len(moves) - len(ways), "gauges": len(gauges[_MOST_GAUGES:])},
@@ -107,11 +109,16 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "states": [{"name": s.name, "words": s.words, "symbol": s.symbol} for s in STATES],
         "starved": STATES.index(STARVED),
         "types": [own.name or "" for own in plan.model.job_types],
+        "signs": _signs([own.name or "" for own in plan.model.job_types]),
     }
 
 
-def _has_few_types(model: Model) -> bool:
-    return 1 < len(model.job_types) <= len(SERIES)
+def _signs(types: list[str]) -> list[str]:
+    """A letter or a digit for each type of job, if there are a few."""
+    if not 1 < len(types) <= len(SERIES):
+        return []
+    letters = [name[:1] for name in types]
+    return letters if len(set(letters)) == len(types) else [str(n + 1) for n in range(len(types))]
 
 
 def _states_seen(boxes: list[Box], data: dict[str, Any]) -> list[int]:
@@ -128,7 +135,8 @@ def _choices(
     found = defaultdict(list)
     for way in sorted(labels, key=lambda way: (-len(moves.get(way, ())), str(way))):
         start, end = way
-        found[start].append(f"{labels[way]} {names[end] if isinstance(end, int) else end}".strip())
+        name = names[end] if isinstance(end, int) else end
+        found[start].append(f"{name} ({labels[way]})" if labels[way] else name)
     return {start: own for start, own in found.items() if len(own) > 1}
 
 

@@ -41,7 +41,7 @@ function drawQueue(box, waiting) {
   box.querySelectorAll(".queue span").forEach((slot, place) => {
     const [, , job, type] = waiting[place] ?? [];
     slot.title = job ? describeJob(job, type) : "";
-    slot.textContent = job && data.types.length > 1 ? ([...data.types[type]][0] ?? "") : "";
+    slot.textContent = data.signs[type] ?? "";
     slot.dataset.type = type ?? "";
     if (job) slot.dataset.job = job;
     else delete slot.dataset.job;

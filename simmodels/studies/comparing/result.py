@@ -126,4 +126,5 @@ class CompareResult(SweepResult):
         return f"{self.model.name}\n{table}\n{self.sentence}"
 
     def _repr_html_(self) -> str:
-        return notebook_view(self.sentence, self.warnings, self._mean_gains())
+        design = self.featured.model if self.featured else None
+        return notebook_view(self.sentence, self.warnings, self._mean_gains(), design)

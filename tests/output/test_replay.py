@@ -1,0 +1,113 @@
+"""What the replay holds, set against the meter and between the engines."""
+
+import json
+import random
+import re
+
+import numpy as np
+import pytest
+import random_lines
+from lines import exponential, line, phase
+
+import simmodels
+from simmodels.engine import run as simpy_engine
+from simmodels.measure.states import RECORDED
+from simmodels.output.replay import layout, stretch
+from simmodels.output.replay.frames import Frames
+from simmodels.output.replay.page import render_replay
+
+
+def data_of(model):
+    page = render_replay(simmodels.load(model)).html
+    return json.loads(re.search(r'id="replay-data">(.*?)</script>', page)[1])
+
+
+def time_under(frames, index):
+    """The area under a count, in the model's unit of time."""
+    count = frames.counts[index]
+    ticks = np.append(frames.ticks[count["from"]], frames.stretch.end)
+    return frames.stretch.plan.clock.time(int(np.diff(ticks) @ count["values"]))
+
+
+def test_its_counts_add_up_to_what_the_meter_measures(monkeypatch):
+    # Small blocks, so that records are open at their ends.
+    monkeypatch.setattr(stretch, "blocks_of", lambda plan, runs, _: simpy_engine.run(plan, runs, 9))
+    checked = 0
+    for seed in range(25):
+        try:
+            drawn = random_lines.plant(random.Random(seed))
+            result = simmodels.simulate(simmodels.load(drawn, {"run.warmup": 4}))
+        except (simmodels.ModelError, simmodels.NoAnswer):
+            continue
+        model = result.model
+        frames = Frames(stretch.first_stretch(model))
+        assert frames.stretch.is_to_the_end
+        counts = {"in_system_time": frames.count(stretch.JOBS)}
+        for k, own in enumerate(model.phases):
+            counts[f"{own.name}.queue_time"] = frames.count((k, "queue"))
+            counts |= {f"{own.name}.{s.name}_time": frames.count((k, s)) for s in RECORDED}
+        for name in model.resources:
+            counts[f"{name}.busy_time"] = frames.count((name, "holds"), of_units=True)
+        for name in model.stocks:
+            counts[f"{name}.level_time"] = frames.count((name, "levels"), of_units=True)
+        for tally, index in counts.items():
+            assert time_under(frames, index) == pytest.approx(result.tallies[tally][0]), seed
+        checked += 1
+    assert checked > 12
+
+
+def test_both_engines_give_the_same_replay(monkeypatch):
+    failures = {"uptime": exponential(20), "repair": exponential(3)}
+    first = phase(exponential(1.5), channels=2, queue=3, breakdowns=failures)
+    model = line({"rate": 1}, first, phase(exponential(0.8), queue=0), duration=300, warmup=50)
+    replays = []
+    for engine in ("simpy", "compiled"):
+        monkeypatch.setattr(stretch, "choose_engine", lambda *_, engine=engine: engine)
+        replays.append(data_of(model))
+    assert replays[0] == replays[1]
+
+
+def test_a_long_run_is_shown_for_a_stretch_after_its_warm_up():
+    data = data_of(line({"rate": 0.8}, phase(exponential(1)), duration=10**7, warmup=500))
+    assert data["times"][0] == 500
+    assert 1_000 < data["end"] < 10_000
+
+
+def test_a_crowd_is_counted_and_only_its_front_is_listed():
+    model = line({"times": [0], "batch": 20_000}, phase(1), duration=3, warmup=1)
+    data = data_of(model)
+    assert [job for _, _, job, _ in data["queues"]["0"]] == list(range(3, 16))
+    assert [19_998, 19_997, 19_996, 19_995] in [count["values"] for count in data["counts"]]
+
+
+def test_the_largest_replay_leaves_half_of_the_page_to_the_rest():
+    phases = [phase(exponential(9), channels=12, queue=2) | {"name": f"p{k}"} for k in range(30)]
+    model = simmodels.load(line({"rate": 1}, *phases, duration=10**5, warmup=400))
+    assert len(render_replay(model).html.encode()) < 1_500_000
+
+
+@pytest.mark.parametrize("across", [2, 5])
+def test_boxes_keep_apart_and_within_the_width(across):
+    dice = random.Random(across)
+    heights = {node: dice.choice([64, 88, 160]) for node in range(-1, 31)}
+    ways = {(k, k + 1) for k in range(-1, 30)} | {(dice.randrange(30), k) for k in range(0, 30, 3)}
+    found = layout.fold(layout.columns_of(heights, sorted(ways)), heights, sorted(ways), across)
+    covered = np.zeros((found.width, found.height), dtype=int)
+    for node, (x, y) in found.corners.items():
+        covered[x : x + layout.BOX_WIDTH, y : y + heights[node]] += 1
+    assert covered.max() == 1
+    assert covered.sum() == layout.BOX_WIDTH * sum(heights.values())
+    assert len(found.paths) == len(ways)
+
+
+def test_looking_at_a_result_does_not_run_the_users_processes_again():
+    runs = []
+
+    def note(running):
+        runs.append(running.now)
+        yield running.env.timeout(1)
+
+    result = simmodels.simulate(line({"interval": 2}, phase(1), duration=9), processes=[note])
+    before = len(runs)
+    assert "<iframe" not in result._repr_html_()
+    assert len(runs) == before
