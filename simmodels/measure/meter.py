@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pool
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.metrics.metric import Metric
 from simmodels.measure.metrics.of_each_channel import ChannelCounter
-from simmodels.measure.records import Block
+from simmodels.measure.records import Block, Table
 from simmodels.measure.selection import Selection
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.tallies import Tallies
@@ -88,19 +88,17 @@ class Meter:
             opening = np.maximum(block.since, self.plan.opening)
             sheet.turn_to(block, opening, np.maximum(block.watermark, opening))
         sheet.add("duration", sheet.stretches.closing - np.maximum(sheet.stretches.opening, 0))
-        for job_type, index in self.types.items():
-            own = block.of_type(index) if job_type else block
-            sheet.owner = job_type
-            jobs = own.jobs if job_type else block.counted_jobs(self.is_counted)
-            of_line.count(sheet, jobs, self.targets)
-            for k, phase in self.phases.items():
-                records = own.phases[k]
-                sheet.owner = f"{phase.name}.{job_type}"
-                of_visits.count(sheet, phase, records)
-                if not job_type:
-                    of_channels.count(sheet, phase, records)
-                    if phase.name in self.channels:
-                        self.channels[phase.name].count(sheet, records)
+        sheet.owner = ""
+        of_line.count(sheet, block.counted_jobs(self.is_counted), self.targets)
+        for k, phase in self.phases.items():
+            records = block.phases[k]
+            sheet.owner = f"{phase.name}."
+            of_visits.count(sheet, phase, records)
+            of_channels.count(sheet, phase, records)
+            if phase.name in self.channels:
+                self.channels[phase.name].count(sheet, records)
+        if len(self.types) > 1:
+            self._count_by_type(block)
         for (name, kind), holds in block.holds.items():
             sheet.owner = f"{name}."
             if name in self.model.measures:
@@ -110,6 +108,20 @@ class Meter:
         for (name, kind), marks in block.marks.items():
             sheet.owner = f"{name}."
             sheet.add_marks(kind, marks)
+
+    def _count_by_type(self, block: Block) -> None:
+        """In a job shop, most types never come to most phases, so those pairs are passed over."""
+        sheet = self.sheet
+        seen = {k: block.phases[k].types() for k in self.phases}
+        for job_type, index in list(self.types.items())[1:]:
+            sheet.owner = job_type
+            of_line.count(sheet, block.jobs.of_type(index), self.targets)
+            for k, phase in self.phases.items():
+                sheet.owner = f"{phase.name}.{job_type}"
+                # Each pair is counted once at least, so that it has all its tallies.
+                if index in seen[k] or f"{sheet.owner}entered" not in sheet.sums:
+                    records = block.phases[k].changed(partial(Table.of_type, index=index))
+                    of_visits.count(sheet, phase, records)
 
     def tallies(self) -> Tallies:
         """All that was counted or follows from it, with times in the model's unit."""

@@ -130,6 +130,11 @@ class Table(Generic[Columns]):
         rows = np.flatnonzero(chosen)
         return self.take(rows, rows.searchsorted(self.offsets))
 
+    def of_type(self, index: int) -> "Table[Columns]":
+        """The table with only the records of one type of job."""
+        columns: Any = self.columns
+        return self.where(columns.type == index)
+
 
 Change = Callable[[Table[Any]], Table[Any]]
 
@@ -141,6 +146,11 @@ class PhaseRecords(NamedTuple):
     queue: Table[Spans]
     states: dict[State, Table[Spans]]
     losses: Table[Losses] | None
+
+    def types(self) -> set[int]:
+        """The indexes of the types of job that it has a record of."""
+        tables: list[Any] = [self.visits, self.queue, *self.states.values(), self.losses]
+        return set(np.concatenate([table.columns.type for table in tables if table]).tolist())
 
     def changed(self, change: Change) -> "PhaseRecords":
         states = {state: change(table) for state, table in self.states.items()}
@@ -183,8 +193,3 @@ class Block:
         if all(is_counted):
             return self.jobs
         return self.jobs.where(np.array(is_counted)[self.jobs.columns.type])
-
-    def of_type(self, index: int) -> "Block":
-        """The records of one type of job."""
-        jobs_only = replace(self, holds={}, marks={})
-        return jobs_only.changed(lambda table: table.where(table.columns.type == index))
