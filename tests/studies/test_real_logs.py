@@ -151,3 +151,54 @@ def test_names_are_matched_as_people_read_them_and_a_null_is_no_job():
     draft = simmodels.model_from_log(log, **COLUMNS)
     assert "6 visits by 4 jobs" in draft.text
     assert len(draft.model.phases) == 2
+
+
+def test_a_phase_with_no_finished_visit_is_named():
+    rows = [(1, "a", 0, 0, 5), (2, "a", 6, 6, 9), (2, "b", 9, 9, np.nan)]
+    assert "no visit here was finished" in simmodels.model_from_log(stamped(rows), **COLUMNS).text
+
+
+def test_a_night_shift_is_one_day_for_tickets_and_for_closing():
+    times = [(n, 1440 * day + 1320 + 20 * n) for day in (0, 1, 4, 5) for n in range(24)]
+    log = stamped(
+        row for n, t in times for row in [(n, "a", t, t, t + 25), (n, "b", t + 25, t + 25, t + 30)]
+    )
+    text = simmodels.model_from_log(log, job_names="daily", **COLUMNS).text
+    assert "192 visits by 96 jobs" in text
+    assert "no work at all: 2 days" in text
+
+
+def test_with_no_dates_each_sheet_is_a_day_and_one_sheet_is_asked_about(tmp_path):
+    log = working_days(range(3))
+    clocks = log.assign(**{name: log[name].dt.strftime("%H:%M") for name in ONE_PHASE.values()})
+    with pytest.raises(simmodels.ModelError, match="add a column of dates"):
+        simmodels.model_from_log(clocks, **COLUMNS)
+    with pd.ExcelWriter(tmp_path / "log.xlsx", engine="xlsxwriter") as book:
+        for day in range(3):
+            clocks[24 * day : 24 * day + 24].to_excel(book, sheet_name=f"day {day}", index=False)
+    pooled = drafted(tmp_path / "log.xlsx", sheet="all", job_names="daily", **COLUMNS)
+    assert pooled | {"name": ""} == drafted(log, job_names="daily", **COLUMNS) | {"name": ""}
+
+
+def test_jobs_that_were_away_as_the_log_began_are_not_on_their_first_visit():
+    log = stamped(journeys(400, 10, lambda job: [("a", 6), ("b", 200), ("a", 2)]))
+    first = drafted(log[log.start > MONDAY + pd.Timedelta("10h")], **COLUMNS)["phases"][0]
+    assert [first[key][0]["then"] for key in ("service", "next")] == ["6", "b"]
+
+
+def test_work_that_goes_on_through_the_weekend_gets_a_weekly_rate():
+    log = working_days([0, 1, 2, 3, 4, 7, 8, 9, 10, 11, 14])
+    rate = drafted(log.assign(end=log.start + pd.Timedelta("4D")), **ONE_PHASE)["arrivals"]["rate"]
+    assert rate["period"] == "7 d"
+    assert [time for time, own in rate["from"].items() if own != "0"] == [
+        f"{24 * day + 9}:00" for day in range(5)
+    ]
+
+
+def test_a_scheduled_job_that_never_starts_gave_up():
+    log = stamped((job, "a", 10 * job, 10 * job, 10 * job + 5) for job in range(40))
+    log.loc[[3, 9], ["start", "end"]] = pd.NaT
+    events = log.rename(columns={"came": "schedule", "end": "complete"}).melt(["case", "step"])
+    columns = {"job": "case", "phase": "step", "time": "value", "event": "variable"}
+    assert drafted(events.dropna(), **columns) == drafted(log, **COLUMNS)
+    assert "2 gave up" in simmodels.model_from_log(events.dropna(), **columns).text

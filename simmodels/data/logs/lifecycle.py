@@ -45,7 +45,7 @@ def pair_events(events: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
 def _with_arrivals(
     visits: "pd.DataFrame", arrivals: "pd.DataFrame", notes: Notes
 ) -> "pd.DataFrame":
-    """Each start takes the job's latest arrival at that phase."""
+    """Each start takes the job's latest arrival at that phase. One with no start is a visit too."""
     import pandas as pd
 
     times = arrivals[_KEYS].assign(arrived=arrivals.time, arrival_line=arrivals.line)
@@ -56,6 +56,9 @@ def _with_arrivals(
         right_on="arrived",
         by=_KEYS,
     )
-    is_unused = ~arrivals.line.isin(visits.pop("arrival_line"))
-    notes.add("left out", arrivals.line[is_unused], "an arrival with no start after it")
-    return visits
+    unused = arrivals[~arrivals.line.isin(visits.pop("arrival_line"))]
+    last_starts = visits.groupby(_KEYS, observed=True).start.max().rename("last_start")
+    is_repeat = unused.join(last_starts, on=_KEYS).last_start >= unused.time
+    notes.add("left out", unused.line[is_repeat], "the job arrives again before it starts")
+    never_started = unused[~is_repeat].assign(arrived=unused.time[~is_repeat])
+    return pd.concat([visits, never_started.drop(columns=["time", "event"])], ignore_index=True)

@@ -13,7 +13,7 @@ from simmodels.data.cells import Cells
 from simmodels.data.lengths import read_lengths, unit_in_heading
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.logs.table import Table, as_texts
-from simmodels.data.notes import Notes
+from simmodels.data.notes import SHEET, Notes
 from simmodels.data.stamps import DAY, SECOND, Stamps, on_days, read_stamps, short_way_round
 from simmodels.text.quantities import UNITS
 
@@ -30,6 +30,7 @@ class Moments(NamedTuple):
     times: dict[str, Floats]
     unit: str | None
     has_clock: bool  # then the times are seconds since the midnight before the first
+    has_days: bool  # which the log gives: by dates, or by a sheet for each
     is_unread: Flags  # the rows with a cell that is not empty, and is no time either
 
 
@@ -41,11 +42,13 @@ def read_moments(table: Table, jobs: Integers, options: LogOptions, notes: Notes
     times = (values.times if isinstance(values, Stamps) else values).reshape(len(roles), -1)
     times = np.where(np.isfinite(times), times, np.nan)
     is_unread = np.logical_or.reduce(np.isnan(times) & is_filled.reshape(times.shape))
+    has_days = bool(table.days) or len(np.unique(table.lines // SHEET)) > 1
     if isinstance(values, Stamps) and not np.isnan(times).all():
+        has_days |= values.has_date
         if not values.has_date:
             times = _on_days(times, table, jobs, options, notes)
         times = (times - np.nanmin(times) // DAY * DAY) / SECOND
-    return Moments(dict(zip(roles, times, strict=True)), unit, has_clock, is_unread)
+    return Moments(dict(zip(roles, times, strict=True)), unit, has_clock, has_days, is_unread)
 
 
 def _read(
@@ -135,9 +138,16 @@ def _on_days(
         cells = Cells(list(days[0]), table.lines.tolist(), 1)
         dated: Floats = on_days(Stamps(anchors, False), cells, days, _patterns(options)[0]).times
         return dated + offsets
-    rows = pd.DataFrame({"job": jobs, "clock": anchors, "line": table.lines}).dropna()
-    firsts = rows.drop_duplicates("job")
-    timeline = gaps.in_order(firsts.clock.to_numpy(), firsts.line.to_numpy(), True, False, notes)
+    sheets = table.lines // SHEET
+    jobs = sheets * (jobs.max() + 2) + jobs  # each sheet is a day of its own
+    rows = pd.DataFrame({"job": jobs, "clock": anchors, "line": table.lines, "sheet": sheets})
+    firsts = rows.dropna().drop_duplicates("job")
+    timeline = gaps.one_after_another(
+        [
+            gaps.in_order(own.clock.to_numpy(), own.line.to_numpy(), True, False, notes)
+            for _, own in firsts.groupby("sheet")
+        ]
+    )
     times, lines = gaps.day_after_day(timeline, True, notes)
     by_job = pd.Series(times, index=firsts.set_index("line").job[lines].to_numpy())
     began = by_job.reindex(jobs).to_numpy()

@@ -163,11 +163,14 @@ def _visits(
     rows = without(rows, rows.start < rows.arrived, "the start is before the arrival")
     notes.require_rows(len(rows), faults=count - len(rows))
     if "outcome" not in roles:
-        rows = _with_outcomes(told_apart(rows, options.job_names, moments.has_clock), notes)
+        rows = told_apart(rows, options.job_names, moments.has_clock, moments.has_days)
+        goes_on = rows.start.groupby(rows.job).transform("max") >= rows.end
+        rows = without(rows, rows.start.isna() & goes_on, "an end with no start")
+        rows = _with_outcomes(rows, notes)
     rows = rows.iloc[np.lexsort((rows.end, rows.start, rows.arrived.fillna(rows.start), rows.job))]
     if "outcome" not in roles:  # some logs repeat the arrival of the whole job on each of its rows
         is_repeat = (rows.job == rows.job.shift()) & (rows.arrived == rows.arrived.shift())
-        rows = rows.assign(arrived=rows.arrived.mask(is_repeat & rows.start.notna()))
+        rows = rows.assign(arrived=rows.arrived.mask(is_repeat & rows.left.shift().notna()))
     earlier = rows.left.groupby(rows.job).cummax().groupby(rows.job).shift()
     rows = rows.assign(ready=rows.arrived.fillna(earlier.clip(upper=rows.start)).fillna(rows.start))
     if "outcome" not in roles:
@@ -179,11 +182,14 @@ def _visits(
 
 
 def _with_outcomes(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
-    """A job that never started gave up, if its row has an end or a later job got its turn."""
+    """A job that never started gave up, if its row has an end or its turn is long past."""
     import pandas as pd
 
-    served = rows.arrived.where(rows.start.notna())
-    is_passed = rows.arrived < served.groupby(rows.phase, observed=True).transform("max")
+    queues = [rows.phase, rows.type]
+    waits = rows.start - rows.arrived
+    longest = waits.groupby(queues, observed=True).transform("max")
+    last_served = rows.arrived.where(waits.notna()).groupby(queues, observed=True).transform("max")
+    is_passed = rows.arrived + longest < last_served
     gave_up = rows.start.isna() & (rows.end.notna() | is_passed)
     is_open = rows.end.isna() & ~gave_up
     notes.add("kept", rows.line[gave_up], "no start, so the job is taken to have given up waiting")

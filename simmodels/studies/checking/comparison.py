@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _CLEAR = 3  # a distance that chance seldom gives, even among many figures
+_BETWEEN = "Look first at the routes, and at time that jobs spend between phases."
 # Causes come before their effects. `{}` is the phase.
 _ADVICE = {
     "throughput": "Look first at the arrivals, and at jobs that are lost or give up.",
@@ -14,6 +15,9 @@ _ADVICE = {
         "for breaks, shifts, shared staff, travel, or jobs that come in bunches."
     ),
     "{}.most_at_work": "Look first at the number of channels at {}.",
+    "{}.busy_mean": "Look first at how much work comes to {}.",
+    "time_in_system_mean": _BETWEEN,
+    "time_in_system_p95": _BETWEEN,
 }
 _SHORTER_WAITS = (
     "Jobs wait less at {} than in the model. Look for a channel too few in the model, for help "

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simmodels.data.logs.reading import EventLog
-from simmodels.studies.drafting.daily import SLOTS, Pattern, daily_pattern
+from simmodels.studies.drafting.daily import SLOTS, WEEK, Pattern, daily_pattern
 from simmodels.studies.drafting.times import FEW, choices_differ, law_of
 from simmodels.studies.drafting.writing import as_item, comment, rounded, setting, shares
 from simmodels.studies.estimates.wording import plural
@@ -86,13 +86,26 @@ def _steady(entries: "pd.DataFrame", windows: "pd.DataFrame", indent: int) -> li
 
 def _by_time_of_day(pattern: Pattern, count: int, indent: int) -> list[str]:
     remarks = [f"{plural(count, 'job')}, taken to come at random at the rate of each time of day"]
-    if pattern.closed_days:
+    if pattern.weekdays:
+        remarks.append("the week begins with the log's first day, and has its days with no arrival")
+    elif pattern.closed_days:
         days = plural(pattern.closed_days, "day")
         remarks.append(f"the rates leave out {days} with no arrival, and the model has no such day")
     if pattern.unevenness > _UNEVEN:
         remarks.append("the real days differ more than these will")
+    by_slot = pattern.rates
+    if pattern.weekdays:
+        by_slot = {
+            day * SLOTS + slot: rate * (day in pattern.weekdays)
+            for day in range(WEEK)
+            for slot, rate in pattern.rates.items()
+        }
     rates = {}
-    for slot, rate in pattern.rates.items():
+    before = None
+    for slot, rate in by_slot.items():
         hours, minutes = divmod(slot * 24 * 60 // SLOTS, 60)
-        rates[f"{hours}:{minutes:02}"] = f"{rounded(rate):g}/h" if rate else 0
-    return setting("rate", {"period": "24 h", "from": rates}, indent, "; ".join(remarks))
+        if rate != before:
+            rates[f"{hours}:{minutes:02}"] = f"{rounded(rate):g}/h" if rate else 0
+        before = rate
+    period = "7 d" if pattern.weekdays else "24 h"
+    return setting("rate", {"period": period, "from": rates}, indent, "; ".join(remarks))

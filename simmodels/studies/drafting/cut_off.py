@@ -40,8 +40,9 @@ def early_entries(visits: "pd.DataFrame") -> tuple["pd.Series[bool]", int]:
     """The entries that must not count, and how many jobs may have been inside as the log began."""
     is_entry = visits.is_entry
     is_early = _is_near(visits, is_entry, _TOWARD_THE_START)
+    # Where most jobs enter, those that come back cannot be told from new ones.
     is_cut = is_early & is_entry & (visits.phase != visits.phase[is_entry].mode()[0])
-    is_dropped = is_cut & _can_tell(visits, is_early)
+    is_dropped = is_early & is_entry & _can_tell(visits, is_early)
     # Where later jobs enter too, some of these are whole. Then the whole first period goes.
     is_mixed = _at_its_phase(is_entry & ~is_early, visits, "any")
     is_mixed &= _at_its_phase(is_dropped, visits, "any")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SLOTS = 96  # the rate may change at each quarter of an hour
+WEEK = 7
 _COST_OF_A_CHANGE = 8  # in log-likelihood; a steady rate seldom gains so much from one
 
 
@@ -20,6 +21,7 @@ class Pattern(NamedTuple):
     rates: dict[int, float]  # per hour, from each slot at which the rate changes
     closed_days: int  # whole days with no arrival, which are left out
     unevenness: float  # the variance of an hour's count from day to day over its mean
+    weekdays: list[int]  # the open ones, counted from the log's first, if weeks are alike
 
 
 def daily_pattern(arrivals: "pd.DataFrame", windows: "pd.DataFrame") -> Pattern | None:
@@ -47,7 +49,18 @@ def daily_pattern(arrivals: "pd.DataFrame", windows: "pd.DataFrame") -> Pattern 
     unevenness = _unevenness(arrivals, windows, counts, watched)
     starts = _changes(counts, watched, _COST_OF_A_CHANGE * max(unevenness, 1))
     rates = np.add.reduceat(counts, starts) / np.add.reduceat(watched, starts) / 24
-    return Pattern(dict(zip(starts, rates.tolist(), strict=True)), closed_days, unevenness)
+    weekdays = _open_weekdays(arrivals, windows) if closed_days else []
+    return Pattern(
+        dict(zip(starts, rates.tolist(), strict=True)), closed_days, unevenness, weekdays
+    )
+
+
+def _open_weekdays(arrivals: "pd.DataFrame", windows: "pd.DataFrame") -> list[int]:
+    days = set((arrivals.time // 1).astype(int))
+    closed = set(range(int(windows["first"].min()), max(days))) - days
+    weekdays = {day % WEEK for day in days}
+    is_weekly = max(days) >= WEEK and closed and weekdays.isdisjoint(day % WEEK for day in closed)
+    return sorted(weekdays) if is_weekly else []
 
 
 def _part_of(days: "pd.Series[float]", parts: int) -> "pd.Series[int]":

@@ -27,8 +27,10 @@ def phase_lines(log: EventLog, visits: "pd.DataFrame", names: Names) -> list[str
     """The section `phases`, in the order in which jobs tend to reach them."""
     places = visits.groupby("job").cumcount().groupby(visits.phase, observed=True).mean()
     returns = visits.groupby(["job", "phase"], observed=True)
+    is_whole = visits.is_whole.groupby(visits.job).transform("first")
     visits = visits.assign(
-        visit=returns.cumcount() + 1, comes_back=returns.cumcount(ascending=False) > 0
+        visit=(returns.cumcount() + 1).where(is_whole),
+        comes_back=returns.cumcount(ascending=False) > 0,
     )
     by_phase = visits.groupby("phase", observed=True)
     blocking = set(visits.to[visits.left > visits.end].unique())

@@ -46,12 +46,14 @@ def _allow_for_the_ends(visits: "pd.DataFrame") -> list[str]:
     is_late, sentences = late_moves(visits)
     visits["is_move"] &= ~is_late
     is_early, count = early_entries(visits)
-    text = f"The log's start may have cut off {plural(count, 'job')}"
     if is_early.any() and _can_spare(visits, is_early):
         visits["is_whole"] = ~is_early
         dropped = plural(int(is_early.sum()), "early job")
-        sentences.append(f"{text}, so the arrivals leave out {dropped}.")
+        sentences.append(
+            f"The arrivals leave out {dropped}, which the log's start may have cut off."
+        )
     elif count:
+        text = f"The log's start may have cut off {plural(count, 'job')}"
         sentences.append(f"{text}. They enter where they were first seen.")
     return sentences
 

@@ -12,8 +12,11 @@ _MOST_VISITS_TOLD_APART = 4
 
 
 def work_lines(visits: "pd.DataFrame", is_alone: bool) -> list[str]:
-    """The keys `service`, `next` and `by_type`. `visit` numbers a job's visits to this phase."""
-    done = visits[visits.end.notna()].assign(time=visits.end - visits.start)
+    """The keys `service`, `next` and `by_type`.
+
+    `visit` numbers a job's visits to this phase. It is NaN if the log may lack the earlier ones.
+    """
+    done = visits.assign(time=visits.end - visits.start)[visits.end.notna()]
     moves = visits[visits.is_move]
     by_type: dict[str, list[str]] = {}
     if done.empty:
@@ -60,7 +63,7 @@ def _next(moves: "pd.DataFrame", indent: int) -> list[str]:
     return _rules("next", [(shares(own), "") for own in ways], indent)
 
 
-def _rounds(visits: "pd.DataFrame") -> "pd.Series[int]":
+def _rounds(visits: "pd.DataFrame") -> "pd.Series[float]":
     """The number of each visit, with the later ones as one where they are few."""
     last = 1
     while last < _MOST_VISITS_TOLD_APART:
