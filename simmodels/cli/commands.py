@@ -19,7 +19,7 @@ from simmodels.measure.metrics.choosing import ALL, matching, usual_metrics
 from simmodels.measure.metrics.textbook import textbook_metrics
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
-from simmodels.output import formats, tables, terminal
+from simmodels.output import formats, run_tables, terminal
 from simmodels.output.files import check_target, real_path
 from simmodels.output.layout import paragraph
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
@@ -181,7 +181,7 @@ def _to_print(arguments: Namespace, result: formats.Result, metrics: list[str]) 
     if not metrics or not isinstance(result, RunResult):
         return metrics
     typed = set(map(name_key, _typed_metrics(arguments)))
-    empty = tables.unvisited(result)
+    empty = run_tables.unvisited(result)
     return [n for n in metrics if name_key(n) in typed or not n.startswith(empty)] or metrics
 
 

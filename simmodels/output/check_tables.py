@@ -8,6 +8,7 @@ from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import number, plural, with_unit
 from simmodels.text.quantities import write_time
+from simmodels.text.units import Unit, unit_for_rate, unit_for_time
 
 _WIDEST_LABEL = 30
 
@@ -34,17 +35,24 @@ def check_sheet(result: CheckResult) -> Sheet:
             rows += [[phase, "", "", "", ""]] if phase != heading else []
             heading = phase
             label = "  " + label.removeprefix(f"{phase}.")
-        figures = [number(each.observed, 4), number(each.mean, 4)]
-        reach = f"{number(each.low, 3)} to {number(each.high, 3)}"
+        factor = _unit(result, each).factor
+        figures = [number(each.observed * factor, 4), number(each.mean * factor, 4)]
+        reach = f"{number(each.low * factor, 3)} to {number(each.high * factor, 3)}"
         rows.append([label, *figures, reach, _side(each)])
     return Sheet(["figure", "log", "model", span, "log is"], rows)
 
 
 def figure_label(result: CheckResult, comparison: Comparison) -> str:
     """A figure's name with its unit."""
-    unit = result.model.time_unit
-    units = {"time": unit, "rate": unit and f"/{unit}", "count": None}
-    return with_unit(comparison.metric, units[kind_of(comparison.metric)])
+    return with_unit(comparison.metric, _unit(result, comparison).name)
+
+
+def _unit(result: CheckResult, comparison: Comparison) -> Unit:
+    kind = kind_of(comparison.metric)
+    if kind == "count":
+        return Unit("", 1)
+    choose = unit_for_rate if kind == "rate" else unit_for_time
+    return choose(result.model.time_unit, max(comparison.observed, comparison.mean))
 
 
 def _side(comparison: Comparison) -> str:

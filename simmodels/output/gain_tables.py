@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from simmodels.goals.costs import main_cost
 from simmodels.loading.designs import write_value
-from simmodels.output import tables
-from simmodels.output.tables import Sheet
+from simmodels.output.design_tables import design_sheet, difference_sheet
+from simmodels.output.tables import Sheet, series
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text, rough
-from simmodels.studies.estimates.wording import label, number, shown, shown_unit
+from simmodels.studies.estimates.wording import label, number, shown_unit
 
 GAINS = {"throughput": "more throughput", "time_in_system_mean": "less time in the line"}
 
@@ -20,8 +20,8 @@ def captioned_sheets(result: CompareResult, metrics: Sequence[str] = ()) -> list
         names = metrics or result.headline()
         named = result.as_sweep
         paired = ", on the same jobs" if result.has_same_jobs else ""
-        changes = tables.difference_sheet(named, named.designs, names)
-        sheets.append(("The figures:", tables.design_sheet(named, named.designs, names)))
+        changes = difference_sheet(named, named.designs, names)
+        sheets.append(("The figures:", design_sheet(named, named.designs, names)))
         sheets.append((f"The change from the line as it is{paired}:", changes))
     sheets.append((_caption(result), _gain_sheet(result)))
     return [(caption, sheet) for caption, sheet in sheets if sheet.rows and sheet.header[1:]]
@@ -46,12 +46,13 @@ def _gain_sheet(result: CompareResult) -> Sheet:
     columns = {"name": [outcome.name for outcome in outcomes]}
     columns["status"] = [design.status or "" for design in designs]
     if has_values:
-        values = [shown(model, result.metric, d.metrics.get(result.metric)) for d in designs]
-        columns[label(model, result.metric, result.metric.removesuffix("_mean"))] = values
+        values = [design.metrics.get(result.metric) for design in designs]
+        heading, *cells = series(model, result.metric, values, result.metric.removesuffix("_mean"))
+        columns[heading] = cells
     columns["gain (%)"] = [rough(o.gain.scaled(100), "+") if o.gain else "" for o in outcomes]
     if model.costs:
         cost = main_cost(model)
-        factor = shown_unit(model, cost)[1]
+        factor = shown_unit(model, cost).factor
         savings = [rough(o.saving.scaled(factor), "+") if o.saving else "" for o in outcomes]
         columns[label(model, cost, "saving")] = savings
         columns["investment"] = [number(o.investment) if o.investment else "" for o in outcomes]

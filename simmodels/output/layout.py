@@ -27,24 +27,28 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], fixed: int = 1) 
     lines = [*zip(*headings, strict=True), *rows]
     texts = map(set, zip(*lines, strict=True))
     widths = [min(max(map(cell_len, column)), _WIDEST_CELL) for column in texts]
-    groups: list[list[int]] = [[]]
-    for column in range(fixed, len(header)):
-        used = sum(widths[c] + _GAP for c in (*range(fixed), *groups[-1]))
-        if groups[-1] and used + widths[column] > WIDTH:
-            groups.append([])
-        groups[-1].append(column)
 
     def line(cells: Sequence[str], columns: list[int]) -> str:
         fitted = (_fit(cells[c], widths[c], flush_left=c < fixed) for c in columns)
         return (" " * _GAP).join(fitted).rstrip()
 
     tables = []
-    for group in groups:
-        columns = [*range(fixed), *group]
+    for columns in column_groups(widths, fixed, WIDTH):
         text = [line(cells, columns) for cells in lines]
         text.insert(height, line(["-" * width for width in widths], columns))
         tables.append("\n".join(text))
     return "\n\n".join(tables)
+
+
+def column_groups(widths: Sequence[int], fixed: int, room: int) -> list[list[int]]:
+    """The columns of each table that fits the room. Each begins with the first `fixed`."""
+    groups = [list(range(fixed))]
+    for column in range(fixed, len(widths)):
+        used = sum(widths[c] + _GAP for c in groups[-1])
+        if len(groups[-1]) > fixed and used + widths[column] > room:
+            groups.append(list(range(fixed)))
+        groups[-1].append(column)
+    return groups
 
 
 def _fit(text: str, width: int, flush_left: bool) -> str:

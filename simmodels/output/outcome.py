@@ -1,37 +1,139 @@
-"""Puts one design's result and its bottleneck into words, for the report."""
+"""Puts one design's result and its bottleneck into the plant's words."""
 
 from simmodels.errors import listing
+from simmodels.goals.costs import main_cost
+from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
+from simmodels.studies.decisions.advice import gain_amount
 from simmodels.studies.diagnosis.bottleneck import FASTER
-from simmodels.studies.estimates.wording import counted, figure, number, percent
+from simmodels.studies.diagnosis.overload import jobs_pile_up
+from simmodels.studies.estimates.wording import (
+    counted,
+    figure,
+    fitting_unit,
+    number,
+    percent,
+    unit_words,
+)
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.quantities import SECONDS
 
-_MOST_BOTTLENECKS_NAMED = 4
-_EFFECTS = {"throughput": "raises throughput", "time_in_system_mean": "cuts the time in the line"}
+_MOST_NAMED = 3
+_EFFECTS = {"throughput": "raises output", "time_in_system_mean": "cuts the lead time"}
+_ROUNDING = 1e-9
 
 
 def describe_outcome(result: RunResult) -> str:
-    """One design's result in a sentence or two."""
-    text = f"The line serves {counted(mean_of(result, 'served'), 'job', 'jobs')} in a run"
-    fates = []
-    if lost := mean_of(result, "loss_share"):
-        fates.append(f"{lost:.1%} of arrivals are lost")
-    if gave_up := mean_of(result, "abandon_share"):
-        fates.append(f"{gave_up:.1%} give up waiting")
-    for fate, words in {"scrapped": "scrapped", "joined": "joined to others"}.items():
-        if jobs := mean_of(result, fate):
-            fates.append(f"{counted(jobs, 'is', 'are')} {words}")
-    text += f"; {listing(fates)}." if fates else ", and loses none."
+    """One design's result in a few sentences, with no further run."""
+    return f"{describe_output(result)} {describe_fates(result)}"
+
+
+def describe_output(result: RunResult) -> str:
+    """Says what the line turns out, how long a job takes, and how many are inside."""
+    model = result.model
+    inside = f"{counted(mean_of(result, 'in_system_mean'), 'job', 'jobs')} in progress"
+    if not mean_of(result, "served"):
+        return f"The line finishes no job in the run, with {inside} on average."
+    if model.run.duration:
+        rate = fitting_unit(model, "throughput", [result.metrics["throughput"]])
+        output = counted(mean_of(result, "throughput") * rate.factor, "job", "jobs")
+        output += unit_words(rate) or " per unit of time"
+        if daily := daily_output(result):
+            output += f" ({daily})"
+    else:
+        output = (
+            f"{counted(mean_of(result, 'served'), 'job', 'jobs')} in {_rough(result, 'duration')}"
+        )
+    lead_time = _rough(result, "time_in_system_mean")
+    return f"The line turns out {output}, with a mean lead time of {lead_time} and {inside}."
+
+
+def daily_output(result: RunResult) -> str:
+    """The output of a day, if the run has a whole one and its output is told by the hour."""
+    model = result.model
+    unit = fitting_unit(model, "throughput", [result.metrics["throughput"]])
+    if unit.name != "/h" or not model.time_unit:
+        return ""
+    if mean_of(result, "duration") * SECONDS[model.time_unit] < SECONDS["d"]:
+        return ""
+    return f"{number(24 * mean_of(result, 'throughput') * unit.factor, 3)} per 24-hour day"
+
+
+def _rough(result: RunResult, metric: str) -> str:
+    unit = fitting_unit(result.model, metric, [result.metrics[metric]])
+    return number(mean_of(result, metric) * unit.factor, 3) + unit_words(unit)
+
+
+def describe_fates(result: RunResult) -> str:
+    """Says which jobs do not get through and where, what it costs, and what the figures lack."""
+    model = result.model
+    sentences = _losses(result) or ["No job was lost."]
+    if joined := mean_of(result, "joined"):
+        sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
     if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
-        text += f" {percent(mean_of(result, 'on_time_share'))} are on time."
-    if left_out := [own.name or "" for own in result.model.job_types if not own.counted]:
-        text += f" These figures leave out {listing(left_out)}."
-    first, *others = result.model.phases
-    if others or result.model.resources:
-        return f"{text} {describe_bottleneck(result)}"
-    if first.is_delay:
-        return text
-    return f"{text} It works {mean_of(result, f'{first.name}.busy_share'):.0%} of the time."
+        sentences.append(f"{percent(mean_of(result, 'on_time_share'))} are on time.")
+    if cost := mean_of(result, main_cost(model)):
+        size = _rough(result, main_cost(model)).removeprefix("-")
+        if not (model.time_unit or model.is_fixed_lot):
+            size += " per unit of time"
+        sentences.append(f"The line costs {size}." if cost > 0 else f"The line earns {size} net.")
+    if jobs_pile_up(result.warnings):
+        sentences.append(
+            "It does not keep up with its jobs, so these figures hold only for this run."
+        )
+    if left_out := [own.name or "" for own in model.job_types if not own.counted]:
+        sentences.append(f"These figures leave out {listing(left_out)}.")
+    return " ".join(sentences)
+
+
+def _losses(result: RunResult) -> list[str]:
+    sentences = []
+    for fate, share, words in (
+        ("lost", "loss_share", "are lost"),
+        ("abandoned", "abandon_share", "give up waiting"),
+    ):
+        if mean_of(result, fate):
+            size = _two_digits(mean_of(result, share))
+            sentences.append(f"{size} of arrivals {words}{_where(result, fate)}.")
+    if mean_of(result, "scrapped"):
+        size = _two_digits(1 - mean_of(result, "yield_share"))
+        sentences.append(f"{size} of jobs are scrapped{_where(result, 'scrapped')}.")
+    return sentences
+
+
+def _two_digits(share: float) -> str:
+    return f"{number(100 * share, 2)}%"
+
+
+def _where(result: RunResult, fate: str) -> str:
+    """The phases where jobs meet a fate, if their counts make up the line's."""
+    counts = {p.name: mean_of(result, f"{p.name}.{fate}") for p in result.model.phases}
+    total = mean_of(result, fate)
+    if len(counts) == 1 or abs(sum(counts.values()) - total) > _ROUNDING * total:
+        return ""
+    places = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
+    return f" at {_some(places)}"
+
+
+def _some(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        kept = _MOST_NAMED - 1
+        names = [*names[:kept], f"{len(names) - kept} others"]
+    return listing(names)
+
+
+def describe_busiest(result: RunResult) -> str:
+    """Says which phase or resource works most. That need not be the bottleneck."""
+    model = result.model
+    names = [*(phase.name for phase in model.phases if not phase.is_delay), *model.resources]
+    shares = {name: mean_of(result, f"{name}.busy_share") for name in names}
+    if not any(shares.values()):
+        return ""
+    busiest = max(shares, key=shares.__getitem__)
+    share = f"{shares[busiest]:.0%} of its time"
+    if may_have_bottleneck(model):
+        return f"The busiest is {busiest}, at work {share}."
+    return f"Its one phase is at work {share}."
 
 
 def rough_percent(share: Interval) -> str:
@@ -42,12 +144,17 @@ def rough_percent(share: Interval) -> str:
     return f"{figure(share.scaled(100))}%"
 
 
+def may_have_bottleneck(model: Model) -> bool:
+    """Whether the line has more than one thing that could hold it up."""
+    return len(model.phases) > 1 or bool(model.resources)
+
+
 def describe_bottleneck(result: RunResult) -> str:
     """Says where the bottleneck is, which resource is short, and what relieving each buys."""
     text = _describe_speed(result)
     if short := result.shortage:
         units = "one more unit" if short.added == 1 else f"{short.added:,} more units"
-        effect = f"{_EFFECTS[short.metric]} by {rough_percent(short.gain)}"
+        effect = _effect(result, short.metric, short.gain)
         text += f" Jobs wait to take {short.name}: adding {units} {effect}."
     return text
 
@@ -60,14 +167,14 @@ def _describe_speed(result: RunResult) -> str:
     if not found.names:
         return "The run is too long to repeat for each phase, so the bottleneck was not sought."
     first, *others = found.names
-    size = rough_percent(found.gain)
-    effect = _EFFECTS[found.metric]
-    text = f"The bottleneck is {first}: making its work {faster} {effect} by {size}."
-    if len(others) >= _MOST_BOTTLENECKS_NAMED:
-        kept = _MOST_BOTTLENECKS_NAMED - 2
-        others = [*others[:kept], f"{len(others) - kept} others"]
+    effect = _effect(result, found.metric, found.gain)
+    text = f"The bottleneck is {first}: making its work {faster} {effect}."
     if others:
-        text += f" It cannot be told apart from {listing(others)}."
+        text += f" It cannot be told apart from {_some(others)}."
     if found.untried:
         text += f" The {found.untried:,} least busy phases were not tried."
     return text
+
+
+def _effect(result: RunResult, metric: str, gain: Interval) -> str:
+    return f"{_EFFECTS[metric]} by {rough_percent(gain)} ({gain_amount(result, metric, gain)})"

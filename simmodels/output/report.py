@@ -1,5 +1,7 @@
 """One offline page that a manager or an examiner can read and print."""
 
+import re
+import textwrap
 from contextlib import suppress
 from typing import Any
 
@@ -7,20 +9,23 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
-from simmodels.goals.costs import main_cost
-from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, repeating, tables
+from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, repeating
 from simmodels.output.charts import draw_charts
 from simmodels.output.charts.line import MOST_QUEUES
 from simmodels.output.charts.style import HALF, to_svg
+from simmodels.output.design_tables import design_sheet, difference_sheet
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
 from simmodels.output.logic import logic_sheet
-from simmodels.output.outcome import describe_bottleneck, describe_outcome, rough_percent
+from simmodels.output.overview import overview
+from simmodels.output.page_tables import page_tables
+from simmodels.output.period_table import period_sheet
+from simmodels.output.run_tables import run_sheets, theory_sheet
+from simmodels.output.tables import describe_run
 from simmodels.studies import exact
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.decisions import advice
 from simmodels.studies.estimates.wording import describe_design, plural
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit
@@ -31,16 +36,7 @@ _MOST_DESIGNS_LISTED = 25
 _MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
 _OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
-_KEY_FIGURES = {
-    "investment": "to buy",
-    "served": "jobs served",
-    "loss_share": "of arrivals lost",
-    "abandon_share": "of arrivals gave up",
-    "scrapped": "jobs scrapped",
-    "yield_share": "yield",
-    "time_in_system_mean": "mean time in the line",
-    "on_time_share": "on time",
-}
+_LONGEST_OPENING = 200  # of a warning, in characters
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
 _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 
@@ -55,7 +51,7 @@ def render_report(result: Result) -> str:
         figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
         charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
-    page |= {"charts": charts, "version": __version__, "key_figures": []}
+    page |= {"charts": charts, "version": __version__}
     page["warnings"] = getattr(result, "warnings", [])
     if isinstance(result, AnyFit):
         page |= _fit(result)
@@ -66,7 +62,7 @@ def render_report(result: Result) -> str:
         page |= {"title": result.model.name, "repeat": _repeat(result)}
         if isinstance(result, TheoryResult):
             page |= {"about": "Exact steady-state values.", "answer": f"{result.method}."}
-            page["theory"] = {"method": result.method, "sheet": tables.theory_sheet(result, ())}
+            page["theory"] = {"method": result.method, "sheet": theory_sheet(result, ())}
         elif isinstance(result, CompareResult):
             page |= _changes(result)
         else:
@@ -78,26 +74,26 @@ def render_report(result: Result) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    pages.filters |= {"page_tables": page_tables, "opening": _opening}
     return pages.get_template("report.html").render(page)
 
 
+def _opening(warning: str) -> str:
+    """The first sentence of a warning, which has room on the first screen."""
+    sentence = re.split(r"(?<=\.) (?=[A-Z])", warning)[0]
+    return textwrap.shorten(sentence, _LONGEST_OPENING, placeholder=" …")
+
+
 def _run(result: RunResult) -> dict[str, Any]:
-    about = tables.describe_run(result.model, result.replication_count, result.engine)
-    return {"about": about, "answer": describe_outcome(result)} | _design(result, "The line")
+    about = describe_run(result.model, result.replication_count, result.engine)
+    return {"about": about, "answer": ""} | _design(result, "The line")
 
 
-def _design(result: RunResult, heading: str) -> dict[str, Any]:
-    key_figures = [
-        _key_figure(result, name, words)
-        for name, words in ({main_cost(result.model): "cost"} | _KEY_FIGURES).items()
-        if name in result.metrics
-        and (result.metrics[name].mean or name in ("served", "on_time_share"))
-    ]
-    sheets = [*tables.run_sheets(result), tables.period_sheet(result), *frequency_sheets(result)]
-    design: dict[str, Any] = {"heading": heading, "sheets": sheets, "bottleneck": "", "queues": ""}
+def _design(result: RunResult, heading: str, with_bottleneck: bool = True) -> dict[str, Any]:
+    sheets = [*run_sheets(result), period_sheet(result), *frequency_sheets(result)]
+    design: dict[str, Any] = {"heading": heading, "sheets": sheets, "queues": ""}
+    design["overview"] = overview(result, with_bottleneck)
     design["logic"] = logic_sheet(result.model)
-    if len(result.model.phases) > 1 or result.model.resources:
-        design["bottleneck"] = describe_bottleneck(result)
     if len(chart_data.phases_with_queues(result, MOST_QUEUES + 1)) > MOST_QUEUES:
         design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn."
     theory = None
@@ -106,15 +102,8 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         phases = result.model.phases[:6]
         names = [*_CHECKED, *(f"{p.name}.{name}" for p in phases for name in _CHECKED_BY_PHASE)]
         names = [name for name in names if found.metrics.get(name)]
-        theory = {"method": found.method, "sheet": tables.theory_sheet(found, names, result)}
-    return {"design": design, "key_figures": key_figures, "theory": theory}
-
-
-def _key_figure(result: RunResult, name: str, words: str) -> tuple[str, str]:
-    if name.endswith("_share") and result.metrics[name].mean is not None:
-        return rough_percent(result.metrics[name]), words
-    amount = advice.amount(result, name)
-    return amount, words.replace("jobs", "job") if amount == "1" else words
+        theory = {"method": found.method, "sheet": theory_sheet(found, names, result)}
+    return {"design": design, "theory": theory}
 
 
 def _study(result: SweepResult) -> dict[str, Any]:
@@ -126,17 +115,18 @@ def _study(result: SweepResult) -> dict[str, Any]:
     count = plural(len(result.designs), "design")
     order = ", the best first" if result.winner else ", the nearest first"
     page: dict[str, Any] = {
-        "about": tables.describe_run(result.model, result.common_replications, result.engine),
+        "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared.",
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
+            "is_the_answer": not result.sentence,
             "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,
             "order": order if is_ranked else "",
             "runs_differ": len({d.replication_count for d in listed if d.metrics}) > 1,
             "jobs": note_on_jobs(result, listed),
-            "sheet": tables.design_sheet(result, listed, names),
+            "sheet": design_sheet(result, listed, names),
             "best": next((row for row, d in enumerate(listed) if d is result.winner), None),
-            "changes": None if by_rank else tables.difference_sheet(result, listed, names),
+            "changes": None if by_rank else difference_sheet(result, listed, names),
         },
     }
     if isinstance(result, SearchResult) and is_local(result):
@@ -144,18 +134,17 @@ def _study(result: SweepResult) -> dict[str, Any]:
     if featured := result.featured:
         heading = "this design" if is_local(result) else describe_design(featured.settings)
         page |= _design(featured, f"The line with {heading}")
-    if not result.winner:
-        page["key_figures"] = []
     return page
 
 
 def _changes(result: CompareResult) -> dict[str, Any]:
     sheets = gain_tables.captioned_sheets(result)
-    page = _design(result.featured, "The line as it is") if result.featured else {}
+    page = {}
+    if result.featured:  # its bottleneck is not told twice
+        page = _design(result.featured, "The line as it is", not result.bottleneck)
     return page | {
-        "about": tables.describe_run(result.model, result.common_replications, result.engine),
+        "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence,
-        "key_figures": [],
         "changes": {
             "scenarios": gain_tables.scenario_sheet(result),
             "sheets": sheets[-1:] + sheets[:-1],  # here the answer is at the top

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from simmodels.model.model import Model
-from simmodels.output import check_tables, fit_tables, gain_tables, tables
+from simmodels.output import check_tables, fit_tables, gain_tables, run_tables
+from simmodels.output.design_tables import design_sheet, difference_sheet
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
 from simmodels.output.layout import paragraph, table
-from simmodels.output.tables import Sheet
+from simmodels.output.outcome import describe_busiest, describe_outcome, may_have_bottleneck
+from simmodels.output.period_table import period_sheet
+from simmodels.output.tables import Sheet, describe_run
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.estimates.wording import plural
@@ -42,7 +45,10 @@ def render(result: Result, metrics: Sequence[str]) -> str:
         parts = [heading, fit_tables.fit_sheet(result), paste]
     else:
         about = paragraph(f"Exact steady-state values: {result.method}.")
-        parts = [f"{paragraph(result.model.name)}\n{about}", tables.theory_sheet(result, metrics)]
+        parts = [
+            f"{paragraph(result.model.name)}\n{about}",
+            run_tables.theory_sheet(result, metrics),
+        ]
     return "\n\n".join(filter(None, (p if isinstance(p, str) else _table(p) for p in parts)))
 
 
@@ -54,23 +60,27 @@ def _table(sheet: Sheet) -> str:
 
 
 def _heading(model: Model, replications: int | None, engine: str) -> str:
-    return f"{paragraph(model.name)}\n{paragraph(tables.describe_run(model, replications, engine))}"
+    return f"{paragraph(model.name)}\n{paragraph(describe_run(model, replications, engine))}"
 
 
 def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
     heading = _heading(result.model, result.replication_count, result.engine)
-    asked = [tables.period_sheet(result, metrics), *frequency_sheets(result)]
+    asked = [period_sheet(result, metrics), *frequency_sheets(result)]
     if metrics:
-        return [heading, tables.chosen_sheet(result, metrics), *asked]
-    return [heading, *tables.run_sheets(result), *asked, "For every metric, add --metrics all."]
+        return [heading, run_tables.chosen_sheet(result, metrics), *asked]
+    answer = paragraph(f"{describe_outcome(result)} {describe_busiest(result)}")
+    hint = "For every metric, add --metrics all."
+    if may_have_bottleneck(result.model):
+        hint += " For the bottleneck, add --report FILE.html."
+    return [heading, *run_tables.run_sheets(result), *asked, hint, answer]
 
 
 def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:
     names = metrics or result.headline()
     paired = ", on the same jobs" if result.has_same_jobs else ""
     # Each is laid out at once, since the cells of thousands of designs take far more memory.
-    designs = _table(tables.design_sheet(result, result.designs, names))
-    changes = _table(tables.difference_sheet(result, result.designs, metrics or names[:3]))
+    designs = _table(design_sheet(result, result.designs, names))
+    changes = _table(difference_sheet(result, result.designs, metrics or names[:3]))
     return [
         _heading(result.model, result.common_replications, result.engine),
         designs,
@@ -99,8 +109,8 @@ def _search(result: SearchResult, metrics: Sequence[str]) -> Parts:
         if is_local(result) and not metrics:  # its designs take up more of the width
             names = result.headline()[: 1 + sum(bool(r.metrics) for r in result.requirements)]
         parts = [_heading(result.model, None, result.engine), paragraph(effort)]
-        parts.append(tables.design_sheet(result, listed, names))
+        parts.append(design_sheet(result, listed, names))
         parts.append(paragraph(note_on_jobs(result, listed)))
     if result.winner and result.winner.costs:
-        parts.append(tables.cost_sheet(result.winner))
+        parts.append(run_tables.cost_sheet(result.winner))
     return [*parts, paragraph(result.promise), paragraph(result.sentence)]

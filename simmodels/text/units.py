@@ -38,6 +38,8 @@ def unit_for_rate(time_unit: str | None, typical: float) -> Unit:
     """The unit for rates of about this size: an hour, or a day if they are under one an hour."""
     if not time_unit:
         return Unit("", 1)
+    if SECONDS[time_unit] > SECONDS["h"]:  # whoever counts in days or years has no use for hours
+        return Unit(f"/{time_unit}", 1)
     per_hour = abs(typical) * float(SECONDS["h"] / SECONDS[time_unit])
     name = "d" if 0 < per_hour < 1 else "h" if per_hour < _MOST_PER_HOUR else "s"
     return Unit(f"/{name}", float(SECONDS[name] / SECONDS[time_unit]))

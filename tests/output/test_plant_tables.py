@@ -9,7 +9,7 @@ from workshop import EVERYTHING
 
 import simmodels
 from simmodels.engine.walkthrough import steps
-from simmodels.output import chart_data, tables
+from simmodels.output import chart_data, run_tables
 from simmodels.output.charts.diagram import diagram
 from simmodels.output.charts.line import timeline
 from simmodels.output.outcome import describe_outcome
@@ -22,7 +22,7 @@ LATHE = {"setup": 2, "cleanup": 1, "steps": [{"name": "load", "service": 1}, {"s
 
 def rows_of(model):
     """The cells of every row of the usual tables, by the table's title and the row's name."""
-    sheets = tables.run_sheets(simmodels.simulate(model))
+    sheets = run_tables.run_sheets(simmodels.simulate(model))
     return {(s.header[0], row[0]): row[s.fixed :] for s in sheets for row in s.rows}
 
 

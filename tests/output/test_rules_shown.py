@@ -9,7 +9,7 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.output import repeating, tables
+from simmodels.output import repeating, run_tables
 from simmodels.output.charts.arrows import labelled_ways
 from simmodels.output.logic import logic_sheet
 from simmodels.output.outcome import describe_outcome, rough_percent
@@ -38,7 +38,7 @@ def notes_of(model):
 
 
 def test_the_usual_tables_show_yield_punctuality_measures_and_uncounted_types():
-    sheets = {s.header[0]: s.rows for s in tables.run_sheets(simmodels.simulate(SHOP))}
+    sheets = {s.header[0]: s.rows for s in run_tables.run_sheets(simmodels.simulate(SHOP))}
     line = {row[0]: row[-1] for row in sheets["Whole line"]}
     assert (line["yield_share (%)"], line["on_time_share (%)"]) == ("50", "50")
     assert line["wait_mean"] == "0"

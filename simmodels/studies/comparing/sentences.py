@@ -10,7 +10,7 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.pairs import changes, clear_sign
 from simmodels.studies.comparing.payback import has_one_off_prices
 from simmodels.studies.comparing.result import CompareResult, Outcome
-from simmodels.studies.decisions.advice import amount
+from simmodels.studies.decisions.advice import amount, gain_amount
 from simmodels.studies.diagnosis.bottleneck import FASTER
 from simmodels.studies.estimates.wording import figure, number
 from simmodels.studies.results import RunResult, mean_of
@@ -139,7 +139,7 @@ def _about_single_changes(result: CompareResult, leaders: list[str]) -> Iterator
         opening = "The largest clear gain"
         if result.requirements:
             opening = "Of the changes that seem to meet the requirements, the largest clear gain"
-        effect = _effect(result.metric, outcome.gain)
+        effect = _effect(result, outcome.gain)
         remarks = [*_money(result, outcome), *_fewer_jobs(result, result[first])]
         text = " ".join([f"{opening} is from {first}: it {effect}.", *remarks])
         yield text + (f" Its gain cannot be told from that of {_some(others)}." if others else "")
@@ -149,7 +149,7 @@ def _about_single_changes(result: CompareResult, leaders: list[str]) -> Iterator
         yield f"No one change was shown to improve {SUBJECTS[result.metric]}."
     if found := result.bottleneck:
         first, *others = found.names
-        effect = _effect(result.metric, found.gain)
+        effect = _effect(result, found.gain)
         text = f"The bottleneck is {first}: {float(FASTER):.0%} more speed {effect}."
         yield text + (f" It cannot be told apart from {_some(others)}." if others else "")
     elif result.model.is_random:
@@ -172,20 +172,24 @@ def _about_a_change(result: CompareResult, outcome: Outcome, design: RunResult) 
     name = quote(outcome.name)
     if design.status in CANNOT_COPE:
         return f"With {name} the line {CANNOT_COPE[design.status]}."
-    effect = _effect(result.metric, outcome.gain) if outcome.gain else "ran with no deadlock"
+    effect = _effect(result, outcome.gain) if outcome.gain else "ran with no deadlock"
     standing = [_STANDINGS[design.status]] if design.status in _STANDINGS else []
     remarks = [*_money(result, outcome), *_fewer_jobs(result, design), *standing]
     return " ".join([f"{name} {effect}.", *remarks])
 
 
-def _effect(metric: str, gain: Interval | None) -> str:
+def _effect(result: CompareResult, gain: Interval | None) -> str:
+    metric = result.metric
     subject = SUBJECTS[metric]
     if gain == (0, 0, 0):
         return f"leaves {subject} the same"
     if not gain or not (sign := clear_sign(gain)):
         return f"makes no clear difference to {subject}"
     verb = "raises" if (sign > 0) == (metric == "throughput") else "cuts"
-    return f"{verb} {subject} by {rough(gain.scaled(100 * sign))}%"
+    text = f"{verb} {subject} by {rough(gain.scaled(100 * sign))}%"
+    if not result.model.time_unit:
+        return text
+    return f"{text} ({gain_amount(result.designs[0], metric, gain)})"
 
 
 def rough(interval: Interval, sign: str = "") -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from simmodels.errors import listing
 from simmodels.goals.costs import cost_items
+from simmodels.goals.requirements import Requirement
 from simmodels.loading.designs import Settings, write_value
 from simmodels.measure.metrics.catalog import COSTS
 from simmodels.statistics.estimate import Interval
@@ -11,35 +12,44 @@ from simmodels.studies.decisions.question import Question
 from simmodels.studies.estimates.wording import (
     describe_design,
     figure,
+    fitting_unit,
     number,
     shown,
     shown_unit,
+    unit_words,
 )
-from simmodels.studies.results import RunResult
+from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.quantities import last_unit
+from simmodels.text.units import Unit
 
 NOT_SHOWN = "It seems to meet the requirements, but that is not shown."
 LOCAL = "The search was local, and so is its promise: a quite different design could be better."
 LOCAL_UNDECIDED = "The search was local: a quite different design could be better."
 LOCAL_MISS = "The search was local, so a design that it did not try may do."
-_UNIT_WORDS = {
-    "us": "microsecond",
-    "ms": "millisecond",
-    "s": "second",
-    "min": "minute",
-    "h": "hour",
-    "d": "day",
-    "week": "week",
-    "y": "year",
-}
 _FATES = ("served", "throughput", "lost", "loss_share", "abandoned", "abandon_share")
 _WAITS = ("wait_", "no_wait", "on_time_share", "queue_", "time_in_system_")
 
 
-def amount(result: RunResult, metric: str) -> str:
-    """A metric of a result in words with its unit, as `12 ± 1 per hour`."""
-    unit = shown_unit(result.model, metric)[0]
-    words = f" per {_UNIT_WORDS[unit[1:]]}" if unit.startswith("/") else f" {unit}".rstrip()
-    return shown(result.model, metric, result.metrics[metric]) + words.replace(" %", "%")
+def amount(result: RunResult, metric: str, unit: Unit | None = None) -> str:
+    """A metric of a result in words, as `12 ± 1 per hour`, in this unit or in one that fits."""
+    value = result.metrics[metric]
+    unit = unit or fitting_unit(result.model, metric, [value])
+    return shown(result.model, metric, value, unit=unit) + unit_words(unit)
+
+
+def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
+    """A gain, which is a share of this result's throughput or time, as `about 3 min`."""
+    model = result.model
+    size = abs((gain.mean or 0) * mean_of(result, metric))
+    is_rate = metric == "throughput"
+    # Output is told both by the hour and by the day, so its gain may take either.
+    unit = fitting_unit(model, metric, [Interval(size) if is_rate else result.metrics[metric]])
+    text = number(size * unit.factor, 2)
+    if is_rate:
+        text += " job" if text == "1" else " jobs"
+    return (
+        f"about {text}{unit_words(unit) or (' per unit of time' if is_rate else ' units of time')}"
+    )
 
 
 def recommend(
@@ -100,12 +110,13 @@ def _verdict(
         met = _amounts(winner, question.watched)
         return f"{answer}; {met}." if met else f"{answer}."
     named = "" if objective.name == "cost_rate" and winner.model.time_unit else f"{objective.name} "
-    answer = f"{design}: {named}{amount(winner, objective.name)}"
+    unit = fitting_unit(winner.model, objective.name, [winner.metrics[objective.name]])
+    answer = f"{design}: {named}{amount(winner, objective.name, unit)}"
     if rival is None or lead is None or lead.mean is None:
         return f"{answer}."
     changed = {p: v for p, v in rival.settings.items() if v != winner.settings[p]}
     other = write_value(*changed.values()) if len(rival.settings) == 1 else describe_design(changed)
-    lead = lead.scaled(shown_unit(winner.model, objective.name)[1])
+    lead = lead.scaled(unit.factor)
     mean, low, high = lead
     has_error = winner.model.is_random and winner.replication_count > 1
     if not mean or (has_error and (low is None or low <= 0) and (high is None or high >= 0)):
@@ -119,6 +130,15 @@ def _amounts(result: RunResult, metrics: Iterable[str]) -> str:
     return listing([f"{name} is {amount(result, name)}" for name in dict.fromkeys(metrics)])
 
 
+def _against(result: RunResult, requirement: Requirement) -> str:
+    """The figures beside a requirement. A bare bound is in the model's unit, so they are too."""
+    facts = []
+    for name in dict.fromkeys(requirement.metrics):
+        unit = None if last_unit(requirement.text) else shown_unit(result.model, name)
+        facts.append(f"{name} is {amount(result, name, unit)}")
+    return f"{listing(facts)} against {requirement.text}"
+
+
 def explain_miss(question: Question, nearest: RunResult | None) -> str:
     """Says why no design will do, and how near the nearest one comes."""
     if not question.designs:
@@ -130,7 +150,7 @@ def explain_miss(question: Question, nearest: RunResult | None) -> str:
         if any(m.stocks or any(phase.batch for phase in m.phases) for m in question.models):
             reasons = f"strands jobs, {reasons}"
         return f"No design{tried} will do: each {reasons}."
-    facts = [f"{_amounts(nearest, r.metrics)} against {r.text}" for r in question.on_metrics]
+    facts = [_against(nearest, requirement) for requirement in question.on_metrics]
     return (
         f"No design{tried} {'meets' if nearest.status == 'misses' else 'is shown to meet'} the "
         f"requirements. The nearest is {describe_design(nearest.settings)}: {'; '.join(facts)}."

@@ -3,9 +3,10 @@
 import math
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import pairwise
+from statistics import median
 from typing import Any
 
 from simmodels.errors import listing
@@ -17,8 +18,19 @@ from simmodels.model.formulas.formula import Formula
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
 from simmodels.text.quantities import SECONDS
+from simmodels.text.units import Unit, unit_for_rate, unit_for_time
 
 UNDEFINED = "-"
+_UNIT_WORDS = {
+    "us": "microsecond",
+    "ms": "millisecond",
+    "s": "second",
+    "min": "minute",
+    "h": "hour",
+    "d": "day",
+    "week": "week",
+    "y": "year",
+}
 _MOST_SETTINGS_IN_FULL = 5
 _PLACES = re.compile(r"(\S+) waiting places?( at .*)")
 _VERB_FORMS = {"takes": "taking", "needs": "needing", "gives": "giving"}
@@ -62,27 +74,54 @@ def figure(interval: Interval, sign: str = "") -> str:
     return f"{plus}{mean:,.{places}f} ± {reach:,.{places}f}"
 
 
-def shown_unit(model: Model, metric: str) -> tuple[str, float]:
-    """The unit in which people read a metric, and the factor that converts to it."""
+def shown_unit(model: Model, metric: str) -> Unit:
+    """A metric's unit whatever its size: percent, that of the prices, or the model's own."""
     kind = catalog(model)[metric].kind
     time = model.time_unit
     if kind is Kind.SHARE:
-        return "%", 100
+        return Unit("%", 100)
     if kind is Kind.COST_RATE and time and (per := price_unit(model)):
-        return f"/{per}", float(SECONDS[per] / SECONDS[time])
+        return Unit(f"/{per}", float(SECONDS[per] / SECONDS[time]))
     if kind is Kind.RATE:
-        return f"/{time}" if time else "", 1
-    return (time if time and kind is Kind.TIME else ""), 1
+        return Unit(f"/{time}" if time else "", 1)
+    return Unit(time if time and kind is Kind.TIME else "", 1)
 
 
-def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") -> str:
-    """A metric's interval as text, in the unit in which people read it."""
+def fitting_unit(model: Model, metric: str, values: Iterable[Interval | None]) -> Unit:
+    """The one unit in which a person would give all these values of a metric."""
+    kind = catalog(model)[metric].kind
+    time = model.time_unit
+    if not time or kind not in (Kind.TIME, Kind.RATE):
+        return shown_unit(model, metric)
+    sizes = [abs(value.mean) for value in values if value and value.mean] or [0.0]
+    most = max(sizes)
+    if kind is Kind.RATE:
+        hours = (model.run.duration or 0) * SECONDS[time] / SECONDS["h"]
+        return unit_for_rate(time, most if hours >= 24 else 0)  # a shift says little of a day
+    # One overloaded design must not turn the waits of all the others into fractions of a day.
+    unit = unit_for_time(time, most if most < 1 else max(median(sizes), most / 10, 1))
+    if unit.name == "d" and unit.factor < 1 and metric.endswith(("_total", "_time")):
+        return Unit("h", float(SECONDS[time] / SECONDS["h"]))  # as in machine hours
+    return unit
+
+
+def unit_words(unit: Unit) -> str:
+    """A unit as it follows a number in a sentence: `%`, ` min` or ` per hour`."""
+    if unit.name.startswith("/"):
+        return f" per {_UNIT_WORDS[unit.name[1:]]}"
+    return unit.name if unit.name in ("%", "") else f" {unit.name}"
+
+
+def shown(
+    model: Model, metric: str, interval: Interval | None, sign: str = "", unit: Unit | None = None
+) -> str:
+    """A metric's interval as text, in this unit or in its `shown_unit`."""
     if interval is None:
         return UNDEFINED
     is_percentile = catalog(model)[metric].percentile
     if interval == (0, 0, None) and not is_percentile:
         return "0 (not seen)"
-    text = figure(interval.scaled(shown_unit(model, metric)[1]), sign)
+    text = figure(interval.scaled((unit or shown_unit(model, metric)).factor), sign)
     has_no_limits = interval.mean is not None and interval[1:] == (None, None)
     if is_percentile and has_no_limits and model.run.replications > 1:
         return f"{text} (no limits)"  # a bare number would look exact
@@ -91,7 +130,7 @@ def shown(model: Model, metric: str, interval: Interval | None, sign: str = "") 
 
 def label(model: Model, metric: str, name: str | None = None) -> str:
     """A metric's name, or the given one, with its unit in brackets."""
-    return with_unit(name or metric, shown_unit(model, metric)[0])
+    return with_unit(name or metric, shown_unit(model, metric).name)
 
 
 def with_unit(words: str, unit: str | None) -> str:

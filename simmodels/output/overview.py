@@ -1,0 +1,93 @@
+"""The report's first screen for one design: the answer, key figures, types and stations."""
+
+from typing import NamedTuple
+
+from simmodels.goals.costs import main_cost
+from simmodels.measure.states import STATES, State
+from simmodels.output import outcome
+from simmodels.output.stations import Station, phase_stations, pool_stations
+from simmodels.output.tables import Sheet, by_owner
+from simmodels.studies.decisions.advice import amount
+from simmodels.studies.estimates.wording import fitting_unit, number, type_label, unit_words
+from simmodels.studies.results import RunResult, mean_of
+
+_IF_ABOVE_ZERO = {"loss_share": "lost", "abandon_share": "gave up"}
+_IF_DEFINED = {"yield_share": "yield", "on_time_share": "on time"}
+
+
+class KeyFigure(NamedTuple):
+    """A figure in words, with its metric's name for whoever wants to look it up."""
+
+    words: str
+    value: str
+    metric: str
+    aside: str = ""
+
+
+class Overview(NamedTuple):
+    """What an engineer asks first about a line."""
+
+    sentences: list[str]
+    key_figures: list[KeyFigure]
+    types: Sheet
+    phases: list[Station]
+    pools: list[Station]
+    states: list[State]  # those that the bars show
+
+
+def overview(result: RunResult, with_bottleneck: bool = True) -> Overview:
+    """The overview of a design. The bottleneck takes an experiment."""
+    sentences = [outcome.describe_output(result), outcome.describe_fates(result)]
+    if with_bottleneck and outcome.may_have_bottleneck(result.model):
+        sentences.append(outcome.describe_bottleneck(result))
+    phases = phase_stations(result)
+    pools = pool_stations(result)
+    seen = {state for row in phases + pools for state, _ in row.shares}
+    states = [state for state in STATES if state in seen]
+    return Overview(sentences, _key_figures(result), _type_sheet(result), phases, pools, states)
+
+
+def _key_figures(result: RunResult) -> list[KeyFigure]:
+    model = result.model
+    found = []
+
+    def add(metric: str, words: str, aside: str = "") -> None:
+        value = result.metrics.get(metric)
+        if value and value.mean is not None:
+            is_share = metric.endswith("_share")
+            text = outcome.rough_percent(value) if is_share else amount(result, metric)
+            found.append(KeyFigure(words, text, metric, aside))
+
+    add("throughput", "output", outcome.daily_output(result))
+    add("time_in_system_mean", "mean lead time", _most_within(result))
+    add("in_system_mean", "work in progress", "jobs, on average")
+    for metric, words in _IF_ABOVE_ZERO.items():
+        if mean_of(result, metric):
+            add(metric, words, "of arrivals")
+    for metric, words in _IF_DEFINED.items():
+        add(metric, words)
+    if model.costs:
+        per_job = mean_of(result, "cost_per_job")
+        add(main_cost(model), "cost", f"{number(per_job, 3)} per job" if per_job else "")
+    if mean_of(result, "investment"):
+        add("investment", "to buy")
+    return found
+
+
+def _most_within(result: RunResult) -> str:
+    unit = fitting_unit(
+        result.model, "time_in_system_mean", [result.metrics["time_in_system_mean"]]
+    )
+    time = mean_of(result, "time_in_system_p95") * unit.factor
+    return f"95% within {number(time, 3)}{unit_words(unit)}" if time else ""
+
+
+def _type_sheet(result: RunResult) -> Sheet:
+    model = result.model
+    types = model.types if len(model.types) > 1 else []
+    seen = [m for m in _IF_ABOVE_ZERO if any(mean_of(result, f"{name}.{m}") for name in types)]
+    metrics = ["throughput", "time_in_system_mean", "in_system_mean", *seen, *_IF_DEFINED]
+    sheet = by_owner(result, "Types", metrics, types)
+    for row in sheet.rows:
+        row[0] = type_label(model, row[0])
+    return sheet

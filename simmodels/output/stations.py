@@ -1,0 +1,162 @@
+"""Where the time of each station and resource goes, and whom it waits for."""
+
+from typing import NamedTuple
+
+from simmodels.measure import states
+from simmodels.measure.states import State
+from simmodels.model.fields import UNLIMITED
+from simmodels.model.flow.network import network
+from simmodels.model.line.phase import Phase
+from simmodels.studies.estimates.wording import fitting_unit, number, plural, unit_words
+from simmodels.studies.results import RunResult, mean_of
+
+_NOTABLE_SHARE = 0.005  # a smaller one would read 0%
+_MOST_NAMED = 3
+
+
+class Station(NamedTuple):
+    """A phase, a resource or a stock at a glance."""
+
+    name: str
+    size: str  # such as `3 channels`
+    shares: list[tuple[State, float]]  # of its time on shift; none if it has no such time
+    notes: list[str]
+    wait: str = ""  # the mean wait for it
+
+
+def phase_stations(result: RunResult) -> list[Station]:
+    """A row for each phase."""
+    phases = result.model.phases
+    waits = _waits(result, [phase.name for phase in phases])
+    rows = []
+    for k, phase in enumerate(phases):
+        if phase.is_delay:
+            row = Station(phase.name, "unlimited", [], _notes_if_unlimited(result, k))
+        else:
+            own = {s: mean_of(result, f"{phase.name}.{s.name}_share") for s in states.STATES}
+            shares = [(s, share) for s, share in own.items() if share and s.is_channel_time]
+            notes = [
+                _note(result, k, s, share) for s, share in own.items() if share >= _NOTABLE_SHARE
+            ]
+            size = plural(int(phase.channels), "channel") if phase.channels > 1 else ""
+            row = Station(phase.name, size, shares, list(filter(None, notes)))
+        rows.append(row._replace(notes=row.notes + _losses(result, phase), wait=waits[k]))
+    return rows
+
+
+def pool_stations(result: RunResult) -> list[Station]:
+    """A row for each resource, then for each stock."""
+    model = result.model
+    rows = []
+    for name, wait in zip(model.resources, _waits(result, list(model.resources)), strict=True):
+        busy = mean_of(result, f"{name}.busy_share")
+        down = mean_of(result, f"{name}.down_share")
+        own = {states.BUSY: busy, states.STARVED: max(1 - busy - down, 0), states.DOWN: down}
+        notes = [f"down {down:.0%}"] if down >= _NOTABLE_SHARE else []
+        shares = [(state, share) for state, share in own.items() if share]
+        rows.append(Station(name, plural(model.resources[name].units, "unit"), shares, notes, wait))
+    for name in model.stocks:
+        level = number(mean_of(result, f"{name}.level_mean"), 3)
+        notes = [f"holds {level} on average"]
+        if (empty := mean_of(result, f"{name}.empty_share")) >= _NOTABLE_SHARE:
+            notes.append(f"empty {empty:.0%} of the time")
+        rows.append(Station(name, "stock", [], notes))
+    return rows
+
+
+def _waits(result: RunResult, owners: list[str]) -> list[str]:
+    names = [f"{owner}.wait_mean" for owner in owners]
+    if not names:
+        return []
+    waits = [result.metrics[name] for name in names]
+    unit = fitting_unit(result.model, names[0], waits)
+    return [number(w.mean * unit.factor, 2) + unit_words(unit) if w.mean else "" for w in waits]
+
+
+def _note(result: RunResult, k: int, state: State, share: float) -> str:
+    """A state that holds phase k up, with its cause where that is known."""
+    phase = result.model.phases[k]
+    if state is states.BLOCKED:
+        return f"blocked {share:.0%}{_whom('by', _blockers(result, k))}"
+    if state is states.RESOURCE_WAIT:
+        return f"waits {share:.0%}{_whom('for', _awaited(result, phase)) or ' for a resource'}"
+    if state is states.DOWN:
+        return f"down {share:.0%}{_wait_for_crew(result, phase)}"
+    if state is states.OFF:
+        return f"off shift or closed {share:.0%} of the clock"
+    if state is states.STARVED:
+        return _starving(result, k, share)
+    return "" if state is states.BUSY else f"{state.name} {share:.0%}"
+
+
+def _starving(result: RunResult, k: int, share: float) -> str:
+    """With endless jobs, one that does not start lacks what its first step takes."""
+    model = result.model
+    phase = model.phases[k]
+    if not model.is_saturated(k) or phase.batch or phase.has_skills or model.processes:
+        return ""
+    taken = [name for own in phase.routines.values() for name in own.work[0].takes]
+    lacking = _whom("for lack of", [name for name in _awaited(result, phase) if name in taken])
+    is_endless = all(source.saturated for source in model.arrivals) and model.is_endless
+    return f"starved {share:.0%}{lacking}" if lacking and is_endless else ""
+
+
+def _whom(preposition: str, names: list[str]) -> str:
+    """The tallies do not split a wait among its possible causes, so these are joined by `or`."""
+    return f" {preposition} {' or '.join(names)}" if 0 < len(names) <= _MOST_NAMED else ""
+
+
+def _blockers(result: RunResult, k: int) -> list[str]:
+    """The phases and stocks that can be too full for a job that has finished at phase k."""
+    model = result.model
+    routes = network(model)
+    phases = [routes.names[t] for t in sorted(routes.targets[k] - {k}) if routes.holds_back(t)]
+    given = [name for name in model.phases[k].pools("gives") if name in model.stocks]
+    return phases + [name for name in given if model.stocks[name].capacity < UNLIMITED]
+
+
+def _awaited(result: RunResult, phase: Phase) -> list[str]:
+    """What the phase asks for, less the resources for which nothing ever waited."""
+    if result.model.processes:  # they can stop a channel in this state for reasons of their own
+        return []
+    stocks = result.model.stocks
+    asked = phase.pools("takes", "needs")
+    return [name for name in asked if name in stocks or mean_of(result, f"{name}.queue_mean")]
+
+
+def _wait_for_crew(result: RunResult, phase: Phase) -> str:
+    on_shift = mean_of(result, f"{phase.name}.channel_time")
+    share = mean_of(result, f"{phase.name}.repair_wait_time") / on_shift
+    crews = list(dict.fromkeys(name for cause in phase.causes for name in cause.needs))
+    whom = _whom("for", crews) or " for the crew"
+    return f", with {share:.0%} spent waiting{whom}" if share >= _NOTABLE_SHARE else ""
+
+
+def _notes_if_unlimited(result: RunResult, k: int) -> list[str]:
+    """Unlimited channels have no shares of time, so the mean numbers of jobs take their place."""
+    phase = result.model.phases[k]
+    duration = mean_of(result, "duration")
+
+    def mean_number(*times: str) -> float:
+        return sum(mean_of(result, f"{phase.name}.{t}_time") for t in times) / (duration or 1)
+
+    awaited = [*_awaited(result, phase), *(["a batch"] if phase.batch else [])]
+    notes = [f"on average {number(mean_number('busy'), 2)} at work"]
+    if waiting := mean_number("queue", "resource_wait"):
+        is_known = not (phase.has_gates or phase.join or result.model.processes)
+        notes.append(f"{number(waiting, 2)} waiting{_whom('for', awaited) if is_known else ''}")
+    if blocked := mean_number("blocked"):
+        notes.append(f"{number(blocked, 2)} blocked{_whom('by', _blockers(result, k))}")
+    return notes
+
+
+def _losses(result: RunResult, phase: Phase) -> list[str]:
+    """The jobs that the phase turns away, that give up there, and that it scraps."""
+    notes = []
+    if share := mean_of(result, f"{phase.name}.loss_share"):
+        notes.append(f"{number(100 * share, 2)}% of its jobs lost")
+    if share := mean_of(result, f"{phase.name}.abandon_share"):
+        notes.append(f"{number(100 * share, 2)}% give up")
+    if scrapped := mean_of(result, f"{phase.name}.scrapped"):
+        notes.append(f"scraps {number(scrapped, 2)} in a run")
+    return notes
