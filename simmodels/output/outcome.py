@@ -20,6 +20,7 @@ from simmodels.text.quantities import SECONDS
 
 _MOST_NAMED = 3
 _EFFECTS = {"throughput": "raises output", "time_in_system_mean": "cuts the lead time"}
+_PER_TIME = " per unit of time"
 _ROUNDING = 1e-9
 
 
@@ -30,38 +31,46 @@ def describe_outcome(result: RunResult) -> str:
 
 def describe_output(result: RunResult) -> str:
     """Says what the line turns out, how long a job takes, and how many are inside."""
-    model = result.model
-    inside = f"{counted(mean_of(result, 'in_system_mean'), 'job', 'jobs')} in progress"
+    inside = f"{_jobs(result, 'in_system_mean')} in progress"
     if not mean_of(result, "served"):
         return f"The line finishes no job in the run, with {inside} on average."
-    if model.run.duration:
-        rate = fitting_unit(model, "throughput", [result.metrics["throughput"]])
-        output = counted(mean_of(result, "throughput") * rate.factor, "job", "jobs")
-        output += unit_words(rate) or " per unit of time"
+    if result.model.run.duration:
+        output = _jobs(result, "throughput") + ("" if result.model.time_unit else _PER_TIME)
         if daily := daily_output(result):
             output += f" ({daily})"
     else:
-        output = (
-            f"{counted(mean_of(result, 'served'), 'job', 'jobs')} in {_rough(result, 'duration')}"
-        )
-    lead_time = _rough(result, "time_in_system_mean")
+        output = f"{_jobs(result, 'served')} in {_amount(result, 'duration')}"
+        output += "" if result.model.time_unit else " units of time"
+    lead_time = _amount(result, "time_in_system_mean")
     return f"The line turns out {output}, with a mean lead time of {lead_time} and {inside}."
 
 
 def daily_output(result: RunResult) -> str:
     """The output of a day, if the run has a whole one and its output is told by the hour."""
-    model = result.model
-    unit = fitting_unit(model, "throughput", [result.metrics["throughput"]])
-    if unit.name != "/h" or not model.time_unit:
+    time_unit = result.model.time_unit
+    output = result.metrics["throughput"]
+    if not time_unit or fitting_unit(result.model, "throughput", [output]).name != "/h":
         return ""
-    if mean_of(result, "duration") * SECONDS[model.time_unit] < SECONDS["d"]:
-        return ""
-    return f"{number(24 * mean_of(result, 'throughput') * unit.factor, 3)} per 24-hour day"
+    day = float(SECONDS["d"] / SECONDS[time_unit])
+    has_a_day = mean_of(result, "duration") >= day * (1 - _ROUNDING)
+    return f"{bare(output.scaled(day))} per 24-hour day" if has_a_day else ""
 
 
-def _rough(result: RunResult, metric: str) -> str:
-    unit = fitting_unit(result.model, metric, [result.metrics[metric]])
-    return number(mean_of(result, metric) * unit.factor, 3) + unit_words(unit)
+def bare(interval: Interval) -> str:
+    """A mean without its interval: at most three digits, and none that the interval would drop."""
+    known = float(figure(interval).split()[0].replace(",", ""))
+    return number(known, 3) if known else number(interval.mean or 0, 1)
+
+
+def _amount(result: RunResult, metric: str, noun: str = "") -> str:
+    value = result.metrics[metric]
+    unit = fitting_unit(result.model, metric, [value])
+    size = bare(value.scaled(unit.factor)) if value.mean else "0"
+    return size + (noun.removesuffix("s") if size == "1" else noun) + unit_words(unit)
+
+
+def _jobs(result: RunResult, metric: str) -> str:
+    return _amount(result, metric, " jobs")
 
 
 def describe_fates(result: RunResult) -> str:
@@ -73,9 +82,9 @@ def describe_fates(result: RunResult) -> str:
     if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
         sentences.append(f"{percent(mean_of(result, 'on_time_share'))} are on time.")
     if cost := mean_of(result, main_cost(model)):
-        size = _rough(result, main_cost(model)).removeprefix("-")
+        size = _amount(result, main_cost(model)).removeprefix("-")
         if not (model.time_unit or model.is_fixed_lot):
-            size += " per unit of time"
+            size += _PER_TIME
         sentences.append(f"The line costs {size}." if cost > 0 else f"The line earns {size} net.")
     if jobs_pile_up(result.warnings):
         sentences.append(
@@ -93,16 +102,17 @@ def _losses(result: RunResult) -> list[str]:
         ("abandoned", "abandon_share", "give up waiting"),
     ):
         if mean_of(result, fate):
-            size = _two_digits(mean_of(result, share))
-            sentences.append(f"{size} of arrivals {words}{_where(result, fate)}.")
+            sentences.append(f"{_amount(result, share)} of arrivals {words}{_where(result, fate)}.")
     if mean_of(result, "scrapped"):
-        size = _two_digits(1 - mean_of(result, "yield_share"))
-        sentences.append(f"{size} of jobs are scrapped{_where(result, 'scrapped')}.")
+        scrap = f"Jobs are scrapped{_where(result, 'scrapped')}"
+        sentences.append(f"{scrap}, so the yield is {_yield(result)}.")
     return sentences
 
 
-def _two_digits(share: float) -> str:
-    return f"{number(100 * share, 2)}%"
+def _yield(result: RunResult) -> str:
+    """With digits enough that a little scrap does not read as 100%."""
+    share = mean_of(result, "yield_share")
+    return f"{number(100 * share, 5)}%" if share > 0.99 else _amount(result, "yield_share")
 
 
 def _where(result: RunResult, fate: str) -> str:
@@ -163,7 +173,8 @@ def _describe_speed(result: RunResult) -> str:
     found = result.bottleneck
     faster = f"{float(FASTER):.0%} faster"
     if found is None:
-        return f"No one phase was shown to gain anything when made {faster}."
+        text = f"No one phase was shown to gain anything when made {faster}."
+        return f"{text} {describe_busiest(result)}".strip()
     if not found.names:
         return "The run is too long to repeat for each phase, so the bottleneck was not sought."
     first, *others = found.names

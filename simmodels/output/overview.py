@@ -7,8 +7,8 @@ from simmodels.measure.states import STATES, State
 from simmodels.output import outcome
 from simmodels.output.stations import Station, phase_stations, pool_stations
 from simmodels.output.tables import Sheet, by_owner
-from simmodels.studies.decisions.advice import amount
-from simmodels.studies.estimates.wording import fitting_unit, number, type_label, unit_words
+from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.studies.estimates.wording import figure, fitting_unit, number, type_label, unit_words
 from simmodels.studies.results import RunResult, mean_of
 
 _IF_ABOVE_ZERO = {"loss_share": "lost", "abandon_share": "gave up"}
@@ -33,30 +33,48 @@ class Overview(NamedTuple):
     phases: list[Station]
     pools: list[Station]
     states: list[State]  # those that the bars show
+    bottlenecks: tuple[str, ...]
+    has_shifts: bool
 
 
-def overview(result: RunResult, with_bottleneck: bool = True) -> Overview:
-    """The overview of a design. The bottleneck takes an experiment."""
+def overview(result: RunResult, found: Bottleneck | None = None) -> Overview:
+    """The overview of a design. Unless its bottleneck was `found` and told, it is sought."""
     sentences = [outcome.describe_output(result), outcome.describe_fates(result)]
-    if with_bottleneck and outcome.may_have_bottleneck(result.model):
+    if not found and outcome.may_have_bottleneck(result.model):
         sentences.append(outcome.describe_bottleneck(result))
+        found = result.bottleneck
     phases = phase_stations(result)
     pools = pool_stations(result)
     seen = {state for row in phases + pools for state, _ in row.shares}
-    states = [state for state in STATES if state in seen]
-    return Overview(sentences, _key_figures(result), _type_sheet(result), phases, pools, states)
+    return Overview(
+        sentences,
+        _key_figures(result),
+        _type_sheet(result),
+        phases,
+        pools,
+        states=[state for state in STATES if state in seen],
+        bottlenecks=found.names if found else (),
+        has_shifts=any(phase.has_gates for phase in result.model.phases),
+    )
 
 
 def _key_figures(result: RunResult) -> list[KeyFigure]:
     model = result.model
     found = []
 
-    def add(metric: str, words: str, aside: str = "") -> None:
+    def add(metric: str, words: str, aside: str = "", sign: int = 1) -> None:
         value = result.metrics.get(metric)
-        if value and value.mean is not None:
-            is_share = metric.endswith("_share")
-            text = outcome.rough_percent(value) if is_share else amount(result, metric)
-            found.append(KeyFigure(words, text, metric, aside))
+        if not value or value.mean is None:
+            return
+        unit = fitting_unit(model, metric, [value])
+        text = figure(value.scaled(sign * unit.factor))
+        if unit.name == "%":
+            text = outcome.rough_percent(value)
+        elif unit.name.startswith("/"):
+            words += unit_words(unit)
+        else:
+            text += unit_words(unit)
+        found.append(KeyFigure(words, text, metric if sign > 0 else f"−{metric}", aside))
 
     add("throughput", "output", outcome.daily_output(result))
     add("time_in_system_mean", "mean lead time", _most_within(result))
@@ -68,7 +86,9 @@ def _key_figures(result: RunResult) -> list[KeyFigure]:
         add(metric, words)
     if model.costs:
         per_job = mean_of(result, "cost_per_job")
-        add(main_cost(model), "cost", f"{number(per_job, 3)} per job" if per_job else "")
+        aside = f"{number(abs(per_job), 3)} per job" if per_job else ""
+        words, sign = ("cost", 1) if mean_of(result, main_cost(model)) >= 0 else ("earnings", -1)
+        add(main_cost(model), words, aside, sign)
     if mean_of(result, "investment"):
         add("investment", "to buy")
     return found

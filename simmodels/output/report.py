@@ -26,6 +26,8 @@ from simmodels.output.tables import describe_run
 from simmodels.studies import exact
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit
@@ -36,6 +38,7 @@ _MOST_DESIGNS_LISTED = 25
 _MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
 _OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
+_WARNINGS_ON_TOP = 2
 _LONGEST_OPENING = 200  # of a warning, in characters
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
 _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
@@ -52,7 +55,7 @@ def render_report(result: Result) -> str:
         charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
     page |= {"charts": charts, "version": __version__}
-    page["warnings"] = getattr(result, "warnings", [])
+    page |= _warnings(getattr(result, "warnings", []))
     if isinstance(result, AnyFit):
         page |= _fit(result)
     elif isinstance(result, CheckResult):
@@ -74,13 +77,20 @@ def render_report(result: Result) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"page_tables": page_tables, "opening": _opening}
+    pages.filters |= {"page_tables": page_tables}
     return pages.get_template("report.html").render(page)
 
 
-def _opening(warning: str) -> str:
-    """The first sentence of a warning, which has room on the first screen."""
-    sentence = re.split(r"(?<=\.) (?=[A-Z])", warning)[0]
+def _warnings(warnings: list[Caution]) -> dict[str, Any]:
+    """The first screen has room for a little of the first few. If that is not all, all follow."""
+    brief = [Caution(kind, _opening(message)) for kind, message in warnings[:_WARNINGS_ON_TOP]]
+    return {"brief_warnings": brief, "full_warnings": [] if brief == warnings else warnings}
+
+
+def _opening(message: str) -> str:
+    if len(message) <= _LONGEST_OPENING:
+        return message
+    sentence = re.split(r"(?<=\.) (?=[A-Z])", message)[0]
     return textwrap.shorten(sentence, _LONGEST_OPENING, placeholder=" …")
 
 
@@ -89,10 +99,10 @@ def _run(result: RunResult) -> dict[str, Any]:
     return {"about": about, "answer": ""} | _design(result, "The line")
 
 
-def _design(result: RunResult, heading: str, with_bottleneck: bool = True) -> dict[str, Any]:
+def _design(result: RunResult, heading: str, told: Bottleneck | None = None) -> dict[str, Any]:
     sheets = [*run_sheets(result), period_sheet(result), *frequency_sheets(result)]
     design: dict[str, Any] = {"heading": heading, "sheets": sheets, "queues": ""}
-    design["overview"] = overview(result, with_bottleneck)
+    design["overview"] = overview(result, told)
     design["logic"] = logic_sheet(result.model)
     if len(chart_data.phases_with_queues(result, MOST_QUEUES + 1)) > MOST_QUEUES:
         design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn."
@@ -139,9 +149,8 @@ def _study(result: SweepResult) -> dict[str, Any]:
 
 def _changes(result: CompareResult) -> dict[str, Any]:
     sheets = gain_tables.captioned_sheets(result)
-    page = {}
-    if result.featured:  # its bottleneck is not told twice
-        page = _design(result.featured, "The line as it is", not result.bottleneck)
+    base = result.featured
+    page = _design(base, "The line as it is", result.bottleneck) if base else {}
     return page | {
         "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence,

@@ -7,7 +7,8 @@ from simmodels.measure.states import State
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow.network import network
 from simmodels.model.line.phase import Phase
-from simmodels.studies.estimates.wording import fitting_unit, number, plural, unit_words
+from simmodels.output.outcome import bare
+from simmodels.studies.estimates.wording import counted, fitting_unit, number, plural, unit_words
 from simmodels.studies.results import RunResult, mean_of
 
 _NOTABLE_SHARE = 0.005  # a smaller one would read 0%
@@ -153,10 +154,10 @@ def _notes_if_unlimited(result: RunResult, k: int) -> list[str]:
 def _losses(result: RunResult, phase: Phase) -> list[str]:
     """The jobs that the phase turns away, that give up there, and that it scraps."""
     notes = []
-    if share := mean_of(result, f"{phase.name}.loss_share"):
-        notes.append(f"{number(100 * share, 2)}% of its jobs lost")
-    if share := mean_of(result, f"{phase.name}.abandon_share"):
-        notes.append(f"{number(100 * share, 2)}% give up")
+    for metric, fate in {"loss_share": "of its jobs are lost", "abandon_share": "give up"}.items():
+        share = result.metrics[f"{phase.name}.{metric}"]
+        if share.mean:
+            notes.append(f"{bare(share.scaled(100))}% {fate}")
     if scrapped := mean_of(result, f"{phase.name}.scrapped"):
-        notes.append(f"scraps {number(scrapped, 2)} in a run")
+        notes.append(f"{counted(scrapped, 'job is', 'jobs are')} scrapped in a run")
     return notes
