@@ -17,6 +17,7 @@ from simmodels.output.design_tables import design_sheet, difference_sheet
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
+from simmodels.output.glossary import plain_words
 from simmodels.output.logic import logic_sheet
 from simmodels.output.overview import overview
 from simmodels.output.page_tables import page_tables
@@ -31,13 +32,23 @@ from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult, mean_of
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25
 _MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
-_OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
+_OPTIONAL_PARTS = (
+    "design",
+    "designs",
+    "changes",
+    "fit",
+    "check",
+    "theory",
+    "repeat",
+    "promise",
+    "aim",
+)
 _WARNINGS_ON_TOP = 2
 _LONGEST_OPENING = 200  # of a warning, in characters
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
@@ -127,6 +138,7 @@ def _study(result: SweepResult) -> dict[str, Any]:
     page: dict[str, Any] = {
         "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared.",
+        "aim": _aim(result),
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "is_the_answer": not result.sentence,
@@ -145,6 +157,18 @@ def _study(result: SweepResult) -> dict[str, Any]:
         heading = "this design" if is_local(result) else describe_design(featured.settings)
         page |= _design(featured, f"The line with {heading}")
     return page
+
+
+def _aim(result: SweepResult) -> str:
+    """What the recommended design is best at, for a reader who did not ask the question."""
+    if not (result.winner and result.objective and result.objective.metric):
+        return ""
+    name = result.objective.name
+    words = plain_words(result.model, name)
+    aim = f"{'lowest' if result.direction > 0 else 'highest'} {words or name}"
+    text = f"Recommended for the {aim}" + (f" ({name})." if words else ".")
+    is_earned = result.objective.metric.is_a_total_cost and mean_of(result.winner, name) < 0
+    return text + (" A negative cost is earnings." if is_earned else "")
 
 
 def _changes(result: CompareResult) -> dict[str, Any]:

@@ -39,17 +39,16 @@ def amount(result: RunResult, metric: str, unit: Unit | None = None) -> str:
 
 def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
     """A gain, which is a share of this result's throughput or time, as `about 3 min`."""
-    model = result.model
+    unit = fitting_unit(result.model, metric, [result.metrics[metric]])
     size = abs((gain.mean or 0) * mean_of(result, metric))
-    is_rate = metric == "throughput"
-    # Output is told both by the hour and by the day, so its gain may take either.
-    unit = fitting_unit(model, metric, [Interval(size) if is_rate else result.metrics[metric]])
     text = number(size * unit.factor, 2)
-    if is_rate:
-        text += " job" if text == "1" else " jobs"
-    return (
-        f"about {text}{unit_words(unit) or (' per unit of time' if is_rate else ' units of time')}"
-    )
+    if metric != "throughput":
+        return f"about {text}{unit_words(unit) or ' units of time'}"
+    text += f" job{'' if text == '1' else 's'}{unit_words(unit) or ' per unit of time'}"
+    small = fitting_unit(result.model, metric, [Interval(size)])
+    if small.name == "/d" != unit.name:  # a fraction of a job per hour is hard to picture
+        text += f", or {number(size * small.factor, 2)} per day"
+    return f"about {text}"
 
 
 def recommend(

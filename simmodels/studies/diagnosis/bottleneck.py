@@ -4,6 +4,7 @@ Every candidate is tried on the same jobs. Those that are plainly behind drop ou
 twice the replications, until one is left or the effort is spent.
 """
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -15,6 +16,7 @@ from simmodels.studies.diagnosis.candidates import Speeds, find_candidates
 from simmodels.studies.diagnosis.repairs import crews, with_faster_repairs
 from simmodels.studies.diagnosis.trials import (
     Trial,
+    base_trial,
     fewest_replications,
     find_gains,
     interval,
@@ -52,6 +54,7 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
     limit = _EFFORT * effort.most_side_work(model, underestimated)
     fewest = fewest_replications(model)
     work = budget / 2 / fewest / (len(candidates) + 1)
+    run_model = model
     model, metric = prepare(model, tallies, is_overloaded, work)
     each = effort.work(model, 1)
     smallest = fewest * each * (min(len(candidates), _FEWEST_CANDIDATES) + 1)
@@ -60,7 +63,7 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
     budget = max(budget, smallest)
     affordable = round(budget / fewest / each) - 1
     engine = choose_engine(model, "auto", budget if model.is_random else each * len(candidates))
-    base = Trial(model, engine)
+    base = base_trial(model, engine, run_model, tallies)
     tried = list(candidates.items())[:affordable]
     trials = {name: Trial(faster_model(model, name, speeds), engine) for name, speeds in tried}
     count = max(fewest, min(int(budget * _FIRST_ROUND / each / (len(trials) + 1)), 40))
@@ -73,7 +76,11 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
         is_real = best.value > margin(model, best)
         is_tie = all(margin(model, lags[name]) <= _AS_GOOD * best.value for name in trials)
         more = min(count, int(budget / each / (len(trials) + 1)))
-        if (is_real and is_tie) or more <= count // 4 or not model.is_random:
+        # A last, short round is not worth its time if it would leave the same candidates.
+        narrowing = math.sqrt(count / (count + max(more, 0)))
+        would_stay = (lags[name].value <= narrowing * margin(model, lags[name]) for name in trials)
+        is_futile = more < count and len(trials) > 1 and all(would_stay)
+        if (is_real and (is_tie or is_futile)) or more <= count // 4 or not model.is_random:
             gain = interval(model, best)
             found = Bottleneck(tuple(trials), metric, gain, len(candidates) - len(tried))
             return found if is_real else None

@@ -41,12 +41,13 @@ def find_shortage(model: Model, tallies: Tallies, is_overloaded: bool) -> Shorta
     budget = _EFFORT * effort.side_work(model, underestimated) / (len(lots) + 1)
     limit = effort.most_side_work(model, underestimated) / (len(lots) + 1)
     fewest = trials.fewest_replications(model)
+    run_model = model
     model, metric = trials.prepare(model, tallies, is_overloaded, budget / fewest)
     each = effort.work(model, 1)
     if fewest * each > limit:
         return None
     count = max(fewest, min(int(budget / each), _MOST_REPLICATIONS)) if model.is_random else 1
-    base = trials.Trial(model, "simpy")
+    base = trials.base_trial(model, "simpy", run_model, tallies)
     larger = {}
     for name, lot in lots.items():
         with suppress(ModelError):  # it has the most units that a model may have

@@ -30,11 +30,21 @@ class Trial:
 
     def estimate(self, metric: str, count: int) -> Estimate | None:
         """The metric over the first `count` replications; None if one of them deadlocks."""
-        done = range(sum(map(len, self.tallies)), count)
-        request = Request(self.model, done, self.engine, extremes=False, by_type=False)
-        self.tallies.append(replicate(request))
+        if missing := range(sum(map(len, self.tallies)), count):
+            request = Request(self.model, missing, self.engine, extremes=False, by_type=False)
+            self.tallies.append(replicate(request))
         joined = Tallies.join(self.tallies)
-        return None if joined.deadlock else Summary(self.model, joined).estimate(metric)
+        return (
+            None if joined.deadlock else Summary(self.model, joined.first(count)).estimate(metric)
+        )
+
+
+def base_trial(model: Model, engine: str, run_model: Model, run: Tallies) -> Trial:
+    """The line as it is. If the run had the same window and jobs, they are not simulated again."""
+    base = Trial(model, engine)
+    if model is run_model and run.first_replication == 0:
+        base.tallies.append(run.first(len(run)))
+    return base
 
 
 def fewest_replications(model: Model) -> int:
