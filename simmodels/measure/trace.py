@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from simmodels.arrays import Floats, Integers
-from simmodels.measure.records import Block
+from simmodels.measure.records import Block, Holds, Table
 from simmodels.workload.plan import SERIES, Plan
 
 Subject = Literal["queues", "held"]
@@ -35,7 +35,11 @@ class Trace:
 
 
 class Tracer:
-    """Follows each phase's queue; or the jobs held there (waiting or blocked) and all inside."""
+    """Follows a subject, which is several series.
+
+    "queues" is each phase's queue, and then each stock's level. "held" is the jobs that wait or
+    are blocked at each phase, and then all the jobs inside.
+    """
 
     def __init__(self, plan: Plan, subject: Subject) -> None:
         self.plan = plan
@@ -55,7 +59,8 @@ class Tracer:
             instants = self.instants[slice(*self.instants.searchsorted(edges, "right"))]
             parts = self.parts.setdefault(int(block.replications[index]), [])
             if len(instants) or not parts:
-                parts.append(np.array(self._count(block, int(index), instants), dtype=np.int32))
+                counts = self._count(block, int(index), instants)
+                parts.append(np.array(counts, np.int64 if self.plan.model.stocks else np.int32))
 
     def _count(self, block: Block, index: int, instants: Integers) -> list[Integers]:
         def under_way(begin: Integers, end: Integers, offsets: Integers) -> Integers:
@@ -65,7 +70,9 @@ class Tracer:
             return begun.searchsorted(instants, "right") - ended.searchsorted(instants, "right")
 
         if self.subject == "queues":
-            return [under_way(*r.queue.columns.stretch(), r.queue.offsets) for r in block.phases]
+            queues = [under_way(*r.queue.columns.stretch(), r.queue.offsets) for r in block.phases]
+            stocks = (block.holds[name, "levels"] for name in self.plan.model.stocks)
+            return queues + [_levels(table, index, instants) for table in stocks]
         held = []
         for records in block.phases:
             table = records.visits
@@ -81,3 +88,9 @@ class Tracer:
         """All that was followed, or None if none of these replications was."""
         counts = tuple(np.hstack(parts) for parts in self.parts.values())
         return Trace(self.plan.clock.times(self.instants), counts) if counts else None
+
+
+def _levels(table: Table[Holds], index: int, instants: Integers) -> Integers:
+    """A stock's level at each instant. Its records follow one another without a gap."""
+    rows = slice(table.offsets[index], table.offsets[index + 1])
+    return table.columns.units[rows][table.columns.end[rows].searchsorted(instants, "right")]

@@ -9,9 +9,8 @@ from markupsafe import Markup
 from simmodels.errors import NoAnswer
 from simmodels.goals.costs import main_cost
 from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, repeating, tables
-from simmodels.output.charts import draw_charts
-from simmodels.output.charts.line import MOST_QUEUES
-from simmodels.output.charts.style import HALF, to_svg
+from simmodels.output.chart_data import MOST_QUEUES
+from simmodels.output.charts import chart_svgs
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
@@ -28,7 +27,6 @@ from simmodels.studies.results import RunResult, SearchResult, SweepResult, Theo
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25
-_MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
 _OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
 _KEY_FIGURES = {
@@ -48,12 +46,7 @@ _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 def render_report(result: Result) -> str:
     """The whole report of a result as HTML, with its charts inside it."""
     # Matplotlib escapes the text that it puts in an SVG.
-    figures = draw_charts(result)
-    charts = {name: Markup(to_svg(chart, name)) for name, chart in figures.items()}
-    has_few = isinstance(result, SweepResult) and len(result.designs) <= _MOST_DESIGNS_ON_A_PHONE
-    if has_few and "designs" in figures:
-        figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
-        charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
+    charts = {name: Markup(svg) for name, svg in chart_svgs(result).items()}
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
     page |= {"charts": charts, "version": __version__, "key_figures": []}
     page["warnings"] = getattr(result, "warnings", [])

@@ -15,9 +15,27 @@ from simmodels.output.charts.style import short
 from simmodels.output.logic import describe_gate
 from simmodels.studies.estimates.wording import formula_text, number, plural, type_label
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.units import unit_for_rate
 
 _WIDTH = 48  # of a box, in letters
 _MOST_NOTES = 3
+_PER = {"s": "per second", "h": "per hour", "d": "per day"}
+
+
+def jobs(result: RunResult, count: str) -> str:
+    """A count of jobs as a rate, such as `12.5/h`. A run of a fixed set of jobs keeps the count."""
+    model = result.model
+    duration = mean_of(result, "duration")
+    if not (model.time_unit and duration and model.run.duration):
+        return number(mean_of(result, count), 3)
+    unit = unit_for_rate(model.time_unit, mean_of(result, "arrived") / duration)
+    return number(mean_of(result, count) / duration * unit.factor, 3) + unit.name
+
+
+def flow(result: RunResult, count: str, one: str, many: str) -> str:
+    """The same with the words that agree with it, as `12.5 jobs arrive per hour`."""
+    amount, _, unit = jobs(result, count).partition("/")
+    return f"{amount} {one if amount == '1' else many} {_PER.get(unit, '')}".strip()
 
 
 def equipment(model: Model, k: int) -> str:

@@ -1,41 +1,74 @@
 """Each figure of a log against the range that the model gives it."""
 
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from simmodels.output.charts.style import ACCENT, FULL, INK, MUTED, SERIES, canvas, legend, short
+from simmodels.output.charts.rows import Rows
+from simmodels.output.charts.style import ACCENT, MUTED, SERIES, legend, short
 from simmodels.studies.checking.comparison import Comparison
+from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import number
+from simmodels.text.units import Unit, unit_for_rate, unit_for_time
 
 _MOST_ROWS = 30
 _WIDEST = 300  # percent. A figure beyond it is drawn at the edge
+_WORDS = {
+    "throughput": "output",
+    "time_in_system_mean": "mean time in the line",
+    "time_in_system_p95": "time in the line, p95",
+    "wait_mean": "mean wait",
+    "service_mean": "mean work",
+    "busy_mean": "mean at work",
+    "most_at_work": "most at work",
+}
 
 
-def agreement(result: CheckResult) -> Figure:
+def agreement(result: CheckResult, width: float) -> Figure:
     """A row for each figure, as a percentage of the model's mean."""
     furthest = sorted(result.comparisons, key=lambda each: -each.distance)[:_MOST_ROWS]
-    rows = [each for each in result.comparisons if each in furthest]
-    figure, axes = canvas(FULL, 1.1 + 0.27 * len(rows))
-    axes.use_sticky_edges = False
+    drawn = [each for each in result.comparisons if each in furthest]
+    notes = [_values(each, result.model.time_unit) for each in drawn]
+    rows = Rows(width, [_name(each) for each in drawn], notes, "log against model")
+    axes = rows.axes
+    order = np.arange(len(drawn))
+    shares = np.array([[_percent(v, e) for v in (e.low, e.high, e.observed)] for e in drawn])
+    low, high, seen = shares.T
+    is_outside = np.array([each.outside for each in drawn])
     span = "within 1% of the model" if result.p_value is None else "95% of replications"
-    entries: dict[str, object] = {}
-    for row, each in enumerate(rows):
-        low, high, seen = (_percent(value, each) for value in (each.low, each.high, each.observed))
-        entries[span] = axes.barh(row, high - low, 0.55, low, color="#b9d3ea")
-        words, colour = ("log, outside", ACCENT) if each.outside else ("log", SERIES[0])
-        (entries[words],) = axes.plot(seen, row, "D" if each.outside else "o", color=colour)
-        values = f"{number(each.observed, 3)} against {number(each.mean, 3)}"
-        place = ("axes fraction", "data")
-        axes.annotate(values, (1.01, row), xycoords=place, va="center", color=colour)
+    entries: dict[str, object] = {span: rows.bars(order, low, high, 0.8, color="#b9d3ea")}
+    marks = (("log", ~is_outside, "o", SERIES[0]), ("log, outside", is_outside, "D", ACCENT))
+    for words, chosen, marker, colour in marks:
+        if chosen.any():
+            (entries[words],) = axes.plot(seen[chosen], order[chosen], marker, ms=5, color=colour)
+    for row in order[is_outside]:
+        rows.notes[row].set_color(ACCENT)
     axes.axvline(100, color=MUTED, lw=0.8)
-    axes.set_yticks(range(len(rows)), [short(each.metric, 40) for each in rows], color=INK)
-    axes.tick_params(axis="y", length=0)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    more = f"; the {len(rows)} furthest figures" if len(rows) < len(result.comparisons) else ""
-    axes.set_xlabel(f"% of the model's mean, cut off at {_WIDEST}{more}")
+    margin = 0.04 * np.ptp(shares) or 1
+    title = "% of the model's mean"
+    title += f", cut off at {_WIDEST}" if shares.max() == _WIDEST else ""
+    title += f"\nthe {len(drawn)} furthest figures" if len(drawn) < len(result.comparisons) else ""
+    axes.set(xlim=(shares.min() - margin, shares.max() + margin), xlabel=title)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(True, axis="x")
-    legend(figure, entries)
-    return figure
+    legend(rows.figure, entries)
+    return rows.figure
+
+
+def _name(comparison: Comparison) -> str:
+    phase, _, figure = comparison.metric.rpartition(".")
+    words = _WORDS.get(figure, figure)
+    return f"{short(phase, 16)}: {words}" if phase else words
+
+
+def _values(comparison: Comparison, time_unit: str | None) -> str:
+    """The log's figure and the model's, as `12 against 10.5 min`."""
+    values = comparison.observed, comparison.mean
+    choose = {"time": unit_for_time, "rate": unit_for_rate}.get(kind_of(comparison.metric))
+    unit = choose(time_unit, max(values)) if choose else Unit("", 1)
+    words = " against ".join(number(value * unit.factor, 3) for value in values)
+    return f"{words} {unit.name}".replace(" /", "/").strip()
 
 
 def _percent(value: float, comparison: Comparison) -> float:

@@ -1,6 +1,7 @@
 """The objective against the settings: a curve for one, a heat map for two."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,28 +9,37 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator
 
+from simmodels.errors import ModelError
 from simmodels.loading.designs import write_value
+from simmodels.model.model import Model
+from simmodels.model.paths import locate, typed_at
+from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import (
     ACCENT,
     FAINT,
-    FULL,
     INK,
+    LETTER,
     MUTED,
     SERIES,
+    SMALL,
     canvas,
     legend,
     short,
 )
+from simmodels.output.charts.units import numbers, unit_for_metric
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import label, number, shown_unit
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.estimates.wording import number, with_unit
+from simmodels.studies.results import RunResult, SweepResult, mean_of
 
 _MOST_TICKS = 16
+_WIDEST_VALUE = 12
 _MOST_CELLS_LABELLED = 150
+_MARGINS = 1.5  # inches beside the plot
 
 
-def comparison(result: SweepResult) -> Figure | None:
+def comparison(result: SweepResult, width: float) -> Figure | None:
     """Draws the first headline metric against the one or two settings that vary most."""
     if not result.designs:
         return None
@@ -42,40 +52,66 @@ def comparison(result: SweepResult) -> Figure | None:
     # With more than two settings, the others stay as in the best design.
     fixed = {path: best[path] for path in result.paths if path not in paths}
     designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
-    factor = shown_unit(result.model, metric)[1]
-    intervals = {d: d.metrics.get(metric, Interval(None)).scaled(factor) for d in designs}
-    title = label(result.model, metric)
+    sizes = [abs(mean_of(design, metric)) for design in designs if design.metrics]
+    unit = unit_for_metric(result.model, metric, float(np.median(sizes or 0)))
+    intervals = {d: d.metrics.get(metric, Interval(None)).scaled(unit.factor) for d in designs}
+    title = with_unit(metric, unit.name)
     if len(paths) == 2 and len(values[paths[1]]) > 1:
-        figure, axes = canvas(FULL, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
+        figure, axes = canvas(width, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
         _heat_map(figure, axes, result, intervals, {path: values[path] for path in paths}, title)
     else:
-        figure, axes = canvas(FULL, 3.2)
+        figure, axes = canvas(width, 3.2)
         _curve(figure, axes, result, intervals, paths[0], values[paths[0]])
         axes.set_ylabel(short(title, 40))
-    _name_ticks(axes.set_xticks, values[paths[0]])
+    letters = min(max(map(len, values[paths[0]])), _WIDEST_VALUE)
+    _name_ticks(axes.set_xticks, values[paths[0]], min(_room(figure, letters + 2), _MOST_TICKS))
     others = ", ".join(f"{path} = {write_value(value)}" for path, value in fixed.items())
-    axes.set_xlabel(short(paths[0] + (f"  (with {others})" if others else ""), 110))
+    words = short(paths[0] + (f" (with {others})" if others else ""), 110)
+    axes.set_xlabel(textwrap.fill(words, _room(figure, 1)))
     return figure
 
 
-def allocation(result: SweepResult) -> Figure | None:
-    """Draws a bar for each setting of the featured design that is a plain number."""
+def allocation(result: SweepResult, width: float) -> Figure | None:
+    """Draws each setting of the featured design that is a plain number, beside the model's own."""
     settings = result.featured.settings if result.featured else {}
-    bars = {p: v for p, v in settings.items() if isinstance(v, int | float) and math.isfinite(v)}
-    if not bars:
+    found = {p: v for p, v in settings.items() if isinstance(v, int | float) and math.isfinite(v)}
+    if not found:
         return None
-    figure, axes = canvas(FULL, 3.0)
-    axes.bar_label(axes.bar(range(len(bars)), list(bars.values()), color=SERIES[0]), color=MUTED)
-    names = [short(path, 24) for path in bars]
-    axes.set_xticks(range(len(bars)), names, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks([])
-    axes.margins(y=0.15)
-    return figure
+    own = np.array([_typed_number(result.model, path) for path in found])
+    notes = [
+        number(new) if math.isnan(old) or old == new else f"{number(old)} → {number(new)}"
+        for old, new in zip(own, found.values(), strict=True)
+    ]
+    rows = Rows(width, list(found), notes)
+    order = np.arange(len(found))
+    values = list(found.values())
+    entries: dict[str, object] = {"found": rows.bars(order, 0, values, color="#7fb0dc")}
+    if not np.isnan(own).all():
+        (entries["in the model now"],) = rows.axes.plot(own, order, "D", ms=4, color=INK)
+    low, high = np.nanquantile([0, *values, *own], (0, 1))
+    rows.axes.set_xlim(low, 1.04 * high or 1)
+    rows.axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    legend(rows.figure, entries)
+    return rows.figure
 
 
-def _name_ticks(set_ticks: Any, values: list[str]) -> None:
-    places = range(0, len(values), math.ceil(len(values) / _MOST_TICKS))
-    set_ticks(places, [short(values[place], 12) for place in places])
+def _typed_number(model: Model, path: str) -> float:
+    """The plain number that the model has for a setting, or NaN if it has none."""
+    try:
+        typed = float(typed_at(model.document.tree, locate(model.document, path)))
+    except (ModelError, TypeError, ValueError):
+        return math.nan
+    return typed if math.isfinite(typed) else math.nan
+
+
+def _room(figure: Figure, letters: int) -> int:
+    """How many labels of this length fit side by side in the plot."""
+    return int((figure.get_figwidth() - _MARGINS) / LETTER / letters)
+
+
+def _name_ticks(set_ticks: Any, values: list[str], most: int) -> None:
+    places = range(0, len(values), math.ceil(len(values) / most))
+    set_ticks(places, [short(values[place], _WIDEST_VALUE) for place in places])
 
 
 def _places(designs: Iterable[RunResult], path: str, values: list[str]) -> list[int]:
@@ -108,8 +144,9 @@ def _curve(
         if chosen.any():
             axes.vlines(x[chosen], low[chosen], high[chosen], color=colour, lw=1.5)
             marker = {"marker": "*", "ms": 13} if words == "best" else {"marker": "o", "ms": size}
+            marker |= {"marker": "X", "ms": 1.4 * size} if words == "ruled out" else {}
             (entries[words],) = axes.plot(x[chosen], mean[chosen], ls="", color=colour, **marker)
-    for index in np.flatnonzero(~np.isnan(mean) & (best | (len(x) <= 12))):
+    for index in np.flatnonzero(~np.isnan(mean) & (best | (len(x) <= _room(figure, 7)))):
         axes.annotate(
             number(mean[index], 3),
             (x[index], np.fmax(mean[index], high[index])),  # clear of the interval's bar
@@ -118,6 +155,7 @@ def _curve(
             ha="center",
             color=ACCENT if best[index] else MUTED,
         )
+    axes.yaxis.set_major_formatter(numbers())
     axes.margins(x=0.06, y=0.15)
     axes.grid(True, axis="y")
     legend(figure, entries)
@@ -149,9 +187,11 @@ def _heat_map(
         )
         scale = figure.colorbar(image, label=short(title, 30), extend=far, pad=0.02)
         scale.outline.set_visible(False)
-        for y, x in np.argwhere(~np.isnan(grid)) if grid.size <= _MOST_CELLS_LABELLED else ():
+        letters = len(number(np.nanmax(np.abs(grid)), 3)) + 1
+        has_room = grid.size <= _MOST_CELLS_LABELLED and grid.shape[1] <= _room(figure, letters)
+        for y, x in np.argwhere(~np.isnan(grid)) if has_room else ():
             ink = "white" if sum(image.to_rgba(grid[y, x])[:3]) < 1.6 else INK
-            axes.text(x, y, number(grid[y, x], 3), ha="center", va="center", color=ink, size=8.5)
+            axes.text(x, y, number(grid[y, x], 3), ha="center", va="center", color=ink, size=SMALL)
     else:
         axes.set(xlim=(-0.5, grid.shape[1] - 0.5), ylim=(-0.5, grid.shape[0] - 0.5))
     if result.winner:
@@ -161,6 +201,6 @@ def _heat_map(
         )
         entries["best"] = axes.add_patch(frame)
     second = list(values)[1]
-    _name_ticks(axes.set_yticks, values[second])
+    _name_ticks(axes.set_yticks, values[second], _MOST_TICKS)
     axes.set_ylabel(short(second, 30))
     legend(figure, entries)

@@ -9,11 +9,9 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from simmodels.output.charts import captions
 from simmodels.output.charts.arrows import Way, labelled_ways
-from simmodels.output.charts.style import ACCENT, HALF, INK, MUTED, Chart, short
-from simmodels.studies.estimates.wording import counted, number
+from simmodels.output.charts.style import ACCENT, HALF, INK, MOST_ROWS, MUTED, SMALL, Chart, short
 from simmodels.studies.results import RunResult, mean_of
 
-MOST_PHASES = 60
 _ROOMY_PHASES = 8
 _ROOMY_PHASES_WITH_NOTES = 16
 _MOST_ARROWS = 150
@@ -22,7 +20,7 @@ _LEFT = 0.03  # of a box, as a share of the chart's width
 _RIGHT = 0.80
 _MIDDLE = (_LEFT + _RIGHT) / 2
 _HALF_BOX = 0.33  # half its height, in rows
-_LETTER = 0.055  # its usual width on an arrow, in inches
+_LETTER = 0.06  # its usual width on an arrow, in inches
 _OVER_ARROWS = {"facecolor": "white", "linewidth": 0, "pad": 0.3}
 _LINE = 0.165  # from one line of text to the next, in inches
 
@@ -30,7 +28,7 @@ _LINE = 0.165  # from one line of text to the next, in inches
 def diagram(result: RunResult) -> Figure | None:
     """Draws a box for each phase and an arrow for each route, unless there are too many phases."""
     count = len(result.model.phases)
-    if count > MOST_PHASES:
+    if count > MOST_ROWS:
         return None
     notes = [captions.notes(phase) for phase in result.model.phases]
     most_notes = max(map(len, notes))
@@ -40,16 +38,16 @@ def diagram(result: RunResult) -> Figure | None:
     figure = Chart((HALF, (count + 1.1 + 2 * spare) * row_height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05 + spare, -1.05 - spare))
     axes.set_axis_off()
-    arrivals = counted(mean_of(result, "arrived"), "job arrives", "jobs arrive")
+    arrivals = captions.flow(result, "arrived", "job arrives", "jobs arrive")
     if lost := mean_of(result, "loss_share"):
         arrivals += f", {lost:.1%} are lost"
     if roomy and (mix := captions.mix(result.model)):
         arrivals += f"\n{mix}"
     axes.text(_MIDDLE, -0.85 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
-    served = counted(mean_of(result, "served"), "is served", "are served")
+    served = captions.flow(result, "served", "is served", "are served")
     for fate in ("scrapped", "joined"):
-        if jobs := mean_of(result, fate):
-            served += f", {number(jobs, 3)} {fate}"
+        if mean_of(result, fate):
+            served += f", {captions.jobs(result, fate)} {fate}"
     axes.text(_MIDDLE, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
     bottlenecks = set(result.bottleneck.names if count > 1 and result.bottleneck else ())
     for k in range(count):
@@ -81,16 +79,16 @@ def _draw_phase(
         write(left, top, short(phase.name, 20), weight="bold")
         write(right, top, busy, ha="right", color=colour)
         for row, line in enumerate(lines, 1):
-            write(left, top + row * spacing, line, color=MUTED, size=8.5)
+            write(left, top + row * spacing, line, color=MUTED, size=SMALL)
     else:
-        write(left, k, short(phase.name, 22), size=8.5)
+        write(left, k, short(phase.name, 22), size=SMALL)
         channels = "" if phase.is_delay else f"{int(phase.channels)} ch, "
-        write(right, k, channels + busy, ha="right", color=colour, size=8.5)
+        write(right, k, channels + busy, ha="right", color=colour, size=SMALL)
     if marked:
         x = right if lines else _RIGHT + 0.19
         y = k - _HALF_BOX - spacing / 2 if lines else k  # above the box, clear of its text
         words = "bottleneck" if phase.name in bottlenecks else "needs the bottleneck"
-        label = write(x, y, words, ha="right", color=ACCENT, size=8.5, weight="bold")
+        label = write(x, y, words, ha="right", color=ACCENT, size=SMALL, weight="bold")
         label.set(bbox=None if lines else _OVER_ARROWS, zorder=4)
 
 
@@ -101,7 +99,7 @@ def _draw_ends(axes: Axes, labels: dict[Way, str], roomy: bool) -> None:
         if isinstance(end, str):
             by_start.setdefault(start, []).append(f"{end}: {words}" if roomy and words else end)
     for start, ends in by_start.items():
-        write = partial(axes.text, va="center", color=ACCENT, size=8)
+        write = partial(axes.text, va="center", color=ACCENT, size=SMALL)
         if roomy or start < 0:
             write(_LEFT + 0.01, start + 0.5, short(f"↳ {'; '.join(ends)}", 26))
         else:
@@ -116,7 +114,7 @@ def _draw_routes(axes: Axes, labels: dict[Way, str], exit_node: int, row_height:
         words = labels[start, end]
         if end == start + 1:
             _arrow(axes, (_MIDDLE, start + _HALF_BOX), (_MIDDLE, end - _HALF_BOX))
-            axes.text(_MIDDLE + 0.02, start + 0.5, words, va="center", color=MUTED, size=8)
+            axes.text(_MIDDLE + 0.02, start + 0.5, words, va="center", color=MUTED, size=SMALL)
             continue
         out = _RIGHT + 0.03 + 0.033 * (lanes[start, end] % _LANES)
         sides = [_RIGHT - 0.02 if k in (-1, exit_node) else _RIGHT for k in (start, end)]
@@ -126,7 +124,7 @@ def _draw_routes(axes: Axes, labels: dict[Way, str], exit_node: int, row_height:
         axes.plot([sides[0], out, out], [top, top, bottom], color=colour, lw=0.9)
         _arrow(axes, (out, bottom), (sides[1], bottom), colour)
         room = int(max(abs(bottom - top) * row_height / _LETTER, 7))
-        upright: Any = {"rotation": 90, "ha": "center", "va": "center", "size": 7.5}
+        upright: Any = {"rotation": 90, "ha": "center", "va": "center", "size": 8}
         upright["bbox"] = _OVER_ARROWS
         axes.text(out + 0.017, (top + bottom) / 2, short(words, room), color=colour, **upright)
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from simmodels.goals.costs import main_cost
-from simmodels.output.charts.style import ACCENT, FULL, INK, MUTED, SERIES, canvas, legend, short
+from simmodels.output.charts.rows import Rows
+from simmodels.output.charts.style import ACCENT, INK, MUTED, SERIES, legend
+from simmodels.output.charts.units import numbers, tick_count
 from simmodels.output.gain_tables import GAINS
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.pairs import clear_sign
@@ -16,50 +19,52 @@ _MOST_BARS = 20
 _KINDS = {1: ("better", SERIES[0]), -1: ("worse", ACCENT), 0: ("unclear", "#b9c1c9")}
 
 
-def gains(result: CompareResult) -> Figure | None:
+def gains(result: CompareResult, width: float) -> Figure | None:
     """The gain of each change over the line as it is."""
     shares = [outcome.gain and outcome.gain.scaled(100) for outcome in result.outcomes]
-    return _bars(result, shares, f"gain: {GAINS[result.metric]} (%)")
+    return _bars(result, width, shares, f"{GAINS[result.metric]} (%)")
 
 
-def savings(result: CompareResult) -> Figure | None:
+def savings(result: CompareResult, width: float) -> Figure | None:
     """What each change saves in running costs."""
     if not result.model.costs:
         return None
     cost = main_cost(result.model)
     factor = shown_unit(result.model, cost)[1]
     amounts = [outcome.saving and outcome.saving.scaled(factor) for outcome in result.outcomes]
-    return _bars(result, amounts, label(result.model, cost, "saving in running costs"))
+    return _bars(result, width, amounts, label(result.model, cost, "saving in running costs"))
 
 
-def _bars(result: CompareResult, intervals: list[Interval | None], title: str) -> Figure | None:
-    rows = list(zip(result.names, result.designs, intervals, strict=True))[1 : _MOST_BARS + 1]
-    if not any(interval and interval.mean is not None for _, _, interval in rows):
+def _bars(
+    result: CompareResult, width: float, intervals: list[Interval | None], title: str
+) -> Figure | None:
+    changes = slice(1, _MOST_BARS + 1)
+    known = {row: own for row, own in enumerate(intervals[changes]) if own and own.mean is not None}
+    if not known:
         return None
-    figure, axes = canvas(FULL, 1.1 + 0.32 * len(rows))
+    notes = []
+    for row, design in enumerate(result.designs[changes]):
+        words = [rough(known[row], "+")] if row in known else []
+        words += [design.status] if design.status and design.is_ruled_out else []
+        notes.append(", ".join(words))
+    rows = Rows(width, result.names[changes], notes)
+    order = np.array(list(known))
+    mean, low, high = np.array(list(known.values()), dtype=float).T
+    signs = np.array([clear_sign(interval) for interval in known.values()])
     entries = {}
-    for row, (_, design, interval) in enumerate(rows):
-        words = [design.status] if design.status and design.is_ruled_out else []
-        right = 0.0
-        if interval and interval.mean is not None:
-            kind, colour = _KINDS[clear_sign(interval)]
-            entries[kind] = axes.barh(row, interval.mean, 0.62, color=colour)
-            mean, low, high = np.array(interval, dtype=float)
-            axes.hlines(row, low, high, color=INK, lw=1.3)
-            right = np.nanmax([0, mean, high])
-            words.insert(0, rough(interval, "+"))
-        axes.annotate(
-            ", ".join(words), (right, row), (6, 0), textcoords="offset points", va="center"
-        )
+    for sign, (kind, colour) in _KINDS.items():
+        if (chosen := signs == sign).any():
+            entries[kind] = rows.bars(order[chosen], 0, mean[chosen], 0.85, color=colour)
+    axes = rows.axes
+    axes.hlines(order, low, high, color=INK, lw=1.3)
     axes.axvline(0, color=MUTED, lw=0.8)
-    axes.set_yticks(range(len(rows)), [short(name, 40) for name, _, _ in rows], color=INK)
-    axes.tick_params(axis="y", length=0)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    left, right = axes.get_xlim()
-    axes.set_xlim(left, right + 0.2 * (right - left))  # room for the figures
-    more = f"; the first {len(rows)} changes" if len(result.designs) > len(rows) + 1 else ""
-    axes.set_xlabel(title + more)
+    left, right = np.nanquantile([0, *mean, *low, *high], (0, 1))
+    margin = 0.03 * (right - left) or 1
+    more = f"; the first {len(notes)}" if len(result.designs) > len(notes) + 1 else ""
+    axes.set(xlim=(left - margin, right + margin), xlabel=title + more)
+    axes.xaxis.set_major_locator(MaxNLocator(tick_count(axes) * 2 // 3, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(numbers())
     axes.grid(True, axis="x")
     if list(entries) != ["better"]:
-        legend(figure, entries)
-    return figure
+        legend(rows.figure, entries)
+    return rows.figure

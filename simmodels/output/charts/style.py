@@ -1,16 +1,20 @@
 """The look that all charts share."""
 
 import io
+import math
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 from rich.cells import cell_len, set_cell_size
 
+from simmodels.measure import states
+from simmodels.measure.states import State
 from simmodels.output.charts.isolation import private_settings
 
 INK = "#1c2733"
@@ -20,6 +24,19 @@ ACCENT = "#c2410c"
 SERIES = ("#1d6fb8", "#c2410c", "#0f8a6b", "#8456b5", "#a87b00", "#5b6876")
 HALF = 4.4  # of the page's width, in inches
 FULL = 9.0
+SMALL = 8.5  # the least size of text, in points. A phone shows it at nearly 10 pixels
+LETTER = 0.068  # its usual width, in inches
+MOST_ROWS = 60
+_DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (8, 2)))
+_PATTERNS = {
+    states.BUSY: "",
+    states.BLOCKED: "/////",
+    states.STARVED: "",
+    states.SETUP: "....",
+    states.DOWN: "xxxx",
+    states.RESOURCE_WAIT: "\\" * 5,
+    states.OFF: "----",
+}
 
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # names stay text
@@ -38,7 +55,13 @@ STYLE: dict[str, Any] = {
     "ytick.color": MUTED,
     "grid.color": "#edf0f3",
     "legend.frameon": False,
-    "legend.fontsize": 9,
+    "legend.fontsize": SMALL,
+    "legend.handlelength": 1.8,
+    "legend.handleheight": 1.0,
+    "legend.handletextpad": 0.2,
+    "legend.columnspacing": 1.0,
+    "legend.borderaxespad": 0.1,
+    "hatch.linewidth": 0.6,
 }
 
 
@@ -58,29 +81,41 @@ class Chart(Figure):
         return to_svg(self, "chart")
 
 
-def percents() -> FuncFormatter:
-    """Writes an axis's shares as percentages."""
-    return FuncFormatter(lambda share, place: f"{share * 100:g}%")
-
-
-def canvas(width: float = HALF, height: float = 2.9) -> tuple[Figure, Axes]:
+def canvas(width: float = HALF, height: float = 2.5) -> tuple[Figure, Axes]:
     """A new chart of this size in inches, with its one set of axes."""
     figure = Chart((width, height), layout="constrained")
     return figure, figure.add_subplot()
 
 
-def legend(figure: Figure, entries: dict[str, Any], columns: int = 3) -> None:
-    """Puts a legend above the chart. Left alone, Matplotlib would hide a name like `_a`."""
-    labels = [f" {name}" for name in entries]
-    figure.legend(
-        entries.values(),
-        labels,
-        loc="outside upper center",
-        ncols=columns,
-        handlelength=1.2,
-        handletextpad=0.3,
-        columnspacing=1.2,
-    )
+def look_of(state: State) -> dict[str, Any]:
+    """How to fill a bar in this state. The pattern tells it apart without colour."""
+    return {"facecolor": state.colour, "edgecolor": "white", "hatch": _PATTERNS[state]}
+
+
+def line_look(index: int) -> dict[str, Any]:
+    """How to draw one of several lines. The dashes tell it apart without colour."""
+    return {"color": SERIES[index], "linestyle": _DASHES[index]}
+
+
+def legend(figure: Figure, entries: dict[str, Any], panel: Axes | None = None) -> None:
+    """Puts a legend above the chart, which grows to make room for it, or above one panel."""
+    if not entries:
+        return
+    labels = [f" {name}" for name in entries]  # Matplotlib would hide a name like `_a`
+    room = figure.get_figwidth() - (0.7 if panel else 0.1)
+    fitting = (n for n in range(len(labels), 1, -1) if _legend_width(labels, n) <= room)
+    columns = next(fitting, 1)
+    figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(labels) / columns))
+    if panel:
+        above: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1)}
+        panel.legend(entries.values(), labels, ncols=columns, **above)
+    else:
+        figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns)
+
+
+def _legend_width(labels: list[str], columns: int) -> float:
+    lengths = np.array_split([cell_len(label) for label in labels], columns)
+    return float(sum(0.4 + LETTER * column.max() for column in lengths))
 
 
 def short(name: object, width: int = 20) -> str:
@@ -96,4 +131,9 @@ def to_svg(figure: Figure, name: str) -> str:
         no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=no_metadata)
     svg = text.getvalue()
-    return svg[svg.index("<svg") :]
+    return re.sub(r'<path d="[^"]*"', _with_fewer_digits, svg[svg.index("<svg") :])
+
+
+def _with_fewer_digits(path: re.Match[str]) -> str:
+    """A hundredth of a point is too small to see, and a long line has thousands of corners."""
+    return re.sub(r"(?<=\.\d\d)\d+|\n", "", path[0])

@@ -1,0 +1,89 @@
+"""Where the time of each phase and each resource goes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, STATES, State
+from simmodels.output.charts.rows import Rows
+from simmodels.output.charts.style import HALF, INK, MOST_ROWS, SMALL, legend, look_of, short
+from simmodels.output.charts.units import percents, time_in_words
+from simmodels.studies.results import RunResult, mean_of
+
+_LEAST_LABELLED = 0.14  # a smaller share has no room for its number
+_OF_A_RESOURCE = {BUSY: "in use", STARVED: "idle", DOWN: DOWN.words, OFF: "off"}
+
+
+def time_split(result: RunResult) -> Figure | None:
+    """Draws a bar for each phase, divided by the share of time in each channel state."""
+    every = [phase.name for phase in result.model.phases if not phase.is_delay]
+    if not (names := _busiest(result, every)):
+        return None
+    rows = Rows(HALF, [short(name) for name in names])
+    words = {state: state.words for state in STATES if state.is_channel_time}
+    shares = [[mean_of(result, f"{n}.{state.name}_share") for state in words] for n in names]
+    return _divided(rows, words, shares, "share of channel time" + _which(names, every))
+
+
+def resources(result: RunResult) -> Figure | None:
+    """Draws a bar for each resource, divided by what its units do, beside the wait for one."""
+    every = list(result.model.resources)
+    if not (names := _busiest(result, every)):
+        return None
+    labels = [f"{short(name, 14)} ×{result.model.resources[name].units:,}" for name in names]
+    rows = Rows(HALF, labels, [_mean_wait(result, name) for name in names], "mean wait")
+    shares = [_resource_shares(result, name) for name in names]
+    return _divided(rows, _OF_A_RESOURCE, shares, "share of all time" + _which(names, every))
+
+
+def _busiest(result: RunResult, names: list[str]) -> list[str]:
+    ranked = sorted(names, key=lambda name: -mean_of(result, f"{name}.busy_share"))
+    kept = set(ranked[:MOST_ROWS])
+    return [name for name in names if name in kept]
+
+
+def _which(drawn: list[str], every: list[str]) -> str:
+    return f"; the {len(drawn)} busiest" if len(drawn) < len(every) else ""
+
+
+def _mean_wait(result: RunResult, resource: str) -> str:
+    wait = result.metrics.get(f"{resource}.wait_mean")
+    if wait is None or wait.mean is None:
+        return "-"
+    return time_in_words(wait.mean, result.model.time_unit) if wait.mean else "none"
+
+
+def _resource_shares(result: RunResult, name: str) -> list[float]:
+    """In use, idle, under repair and off. The metrics' shares leave out the time off."""
+    all_time = result.model.resources[name].units * mean_of(result, "duration")
+    if not all_time:
+        return [0.0] * len(_OF_A_RESOURCE)
+    on = mean_of(result, f"{name}.unit_time") / all_time
+    in_use = on * mean_of(result, f"{name}.busy_share")
+    down = on * mean_of(result, f"{name}.down_share")
+    return [in_use, on - in_use - down, down, 1 - on]
+
+
+def _divided(
+    rows: Rows, words: Mapping[State, str], shares: Sequence[Sequence[float]], title: str
+) -> Figure:
+    """Fills the rows from `shares`, which has a column for each state."""
+    entries = {}
+    begins = np.zeros(len(shares))
+    for (state, name), own in zip(words.items(), np.transpose(shares), strict=True):
+        if len(seen := np.flatnonzero(own > 1e-9)):
+            entries[name] = rows.bars(seen, begins[seen], (begins + own)[seen], **look_of(state))
+        ink = "white" if sum(to_rgb(state.colour)) < 1.4 else INK
+        for row in np.flatnonzero(own >= _LEAST_LABELLED).tolist():
+            middle = begins[row] + own[row] / 2
+            label = rows.axes.text(middle, row, f"{own[row]:.0%}", ha="center", va="center")
+            label.set(color=ink, size=SMALL, in_layout=False)
+            if look_of(state)["hatch"]:
+                label.set_bbox({"facecolor": state.colour, "linewidth": 0, "pad": 0.5})
+        begins = begins + own
+    rows.axes.set(xlim=(0, 1), xticks=np.linspace(0, 1, 5), xlabel=title)
+    rows.axes.xaxis.set_major_formatter(percents())
+    legend(rows.figure, entries)
+    return rows.figure
