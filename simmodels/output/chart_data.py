@@ -6,6 +6,7 @@ from simmodels.arrays import Floats, Integers
 from simmodels.studies.results import RunResult, mean_of
 
 MOST_QUEUES = 4  # in one chart
+_SMOOTH_POINTS = 120
 
 
 def phases_with_queues(result: RunResult, most: int) -> list[int]:
@@ -35,7 +36,17 @@ def mean_queues_over_time(result: RunResult) -> tuple[Floats, Floats] | None:
     if not result.tallies or not result.tallies.trace:
         return None
     times, counts = result.tallies.trace.common()
-    return (times, counts.mean(axis=0)) if len(times) > 1 else None
+    if len(times) < 2:
+        return None
+    is_noisy = mean_of(result, "arrived") > len(times)  # more happens than the instants can show
+    return smoothed(times, counts.mean(axis=0)) if is_noisy else (times, counts.mean(axis=0))
+
+
+def smoothed(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The times and the values, whose last axis is time, as the means of a few neighbours."""
+    firsts = np.arange(0, len(times), max(len(times) // _SMOOTH_POINTS, 1))
+    sizes = np.diff(firsts, append=len(times))
+    return np.add.reduceat(times, firsts) / sizes, np.add.reduceat(values, firsts, -1) / sizes
 
 
 def queue_samples(result: RunResult, phase: int) -> Floats:

@@ -39,7 +39,7 @@ def test_another_thread_keeps_its_settings_while_charts_are_drawn(fitted, monkey
     sizes = []
     with matplotlib.rc_context({"font.size": 20}), ThreadPoolExecutor() as other:
         monkeypatch.setattr(
-            fitting, "quantiles", lambda result: sizes.append(other.submit(users_work).result())
+            fitting, "quantiles", lambda *_: sizes.append(other.submit(users_work).result())
         )
         simmodels.charts(fitted)
         assert sizes == [20]

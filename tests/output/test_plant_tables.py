@@ -1,17 +1,12 @@
 """What the tables, the diagram and the step table show of units, steps and groups."""
 
-from dataclasses import replace
 from itertools import islice
 
-import pytest
 from plants import at, delay, plant
-from workshop import EVERYTHING
 
 import simmodels
 from simmodels.engine.walkthrough import steps
-from simmodels.output import chart_data, run_tables
-from simmodels.output.charts.diagram import diagram
-from simmodels.output.charts.line import timeline
+from simmodels.output import run_tables
 from simmodels.output.outcome import describe_outcome
 from simmodels.output.step_table import step_records, step_table
 from simmodels.workload.plan import Plan
@@ -70,45 +65,6 @@ def test_a_plain_line_shows_none_of_it():
 def test_a_line_that_scraps_does_not_claim_to_lose_none():
     fails = {"service": 3, "breakdowns": {"uptime": 4, "repair": 1, "job": "scrap"}}
     assert "1 is scrapped" in describe_outcome(simmodels.simulate(plant(at(0, 0), fails)))
-
-
-def test_the_diagram_says_what_each_phase_does():
-    result = replace(simmodels.simulate(EVERYTHING), tallies=None)  # so no bottleneck is sought
-    texts = [text.get_text() for text in diagram(result).axes[0].texts]
-    assert texts.count("a copy") == 2
-    for words in (
-        "60% gear, 40% shaft",
-        "takes pallet",
-        "repairs need fitter",
-        "batches of 1 to 4",
-        "joins the copies; takes 4 bolts; gives pallet; splits into 2 jobs",
-        "batches of 6, made into one",
-    ):
-        assert words in " ".join(texts)
-
-
-def test_jobs_on_unlimited_channels_share_the_rows_of_the_timeline():
-    stretches = chart_data.timeline(simmodels.load(plant(at(0, 1, 3, 9), delay(3))))
-    assert {stretch.job: stretch.channel for stretch in stretches} == {1: 1, 2: 2, 3: 1, 4: 1}
-
-
-X_X_Y = {"dist": "sequence", "values": ["x", "x", "y"]}
-BY_TYPE = {"size": 3, "same_type": True, "wait": 9}
-
-
-@pytest.mark.parametrize(
-    ("arrivals", "phase", "labels"),
-    [
-        (at(0, 0, 1, 1), {"batch": 2, "channels": 2}, ["1–2", "3–4"]),
-        (at(0, 0, 1, 1), {"batch": 2, "channels": "unlimited"}, ["1–2", "3–4"]),
-        (at(0, 0, 1, 1), {"batch": {"size": 2, "combine": True}}, ["1–2", "3–4"]),
-        (at(0, 0, 0, 0, type=X_X_Y), {"batch": BY_TYPE}, ["1–2, 4", "3"]),
-        (at(0, 0, 160, 160), {"batch": 2}, ["×2", "×2"]),  # a bar has room for two characters
-    ],
-)
-def test_the_timeline_names_every_job_of_a_batch(arrivals, phase, labels):
-    (axes,) = timeline(simmodels.simulate(plant(arrivals, {"service": 5} | phase))).axes
-    assert sorted(text.get_text() for text in axes.texts) == labels
 
 
 def test_the_ends_of_steps_setups_and_cleanups_are_named():

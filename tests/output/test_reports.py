@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from lines import exponential, line, phase, sequence
+from lines import exponential, line, phase
 from python_calamine import CalamineWorkbook
 
 import simmodels
@@ -49,7 +49,7 @@ def test_a_report_opens_with_the_answer_and_needs_nothing_else(search, tmp_path)
     assert page.replace("\N{NO-BREAK SPACE}", " ").index(
         html.escape(search.sentence, quote=False)
     ) < page.index("<svg")
-    charts = "designs diagram time_split waits queue_lengths queues_over_time timeline"
+    charts = "designs diagram waits queue_lengths queues_over_time timeline"
     assert re.findall(r'<figure id="(\w+)"', page) == charts.split()
     assert not re.search(r'(src|href)="(?!#|data:)|<script|@import', page)
     assert page == page_of(search, tmp_path)
@@ -69,22 +69,6 @@ def test_exact_values_stand_beside_simulated_ones(tmp_path):
     model = line({"rate": 0.75}, phase(exponential(1)), duration=200, replications=3)
     words = words_of(page_of(simmodels.simulate(model), tmp_path))
     assert re.search(r"queue_mean2\.25\d", words)  # ρ² / (1 - ρ), then the simulated figure
-
-
-def test_the_timeline_shows_blocking_where_a_hand_calculation_has_it():
-    model = line({"times": [0, 0]}, phase(1), phase(sequence(4), queue=0), replications=1)
-    (axes,) = simmodels.charts(simmodels.simulate(model))["timeline"].axes
-    bars = [
-        path.get_extents().intervalx.tolist() for c in axes.collections for path in c.get_paths()
-    ]
-    assert sorted(bars) == [[0, 1], [1, 2], [1, 5], [2, 5], [5, 9]]
-
-
-def test_two_settings_give_a_heat_map_of_the_means():
-    vary = {"auxiliary.channels": [1, 2, 3], "main.queue": [0, 4]}
-    result = simmodels.sweep(simmodels.load(CONFIGS / "two_phase.yaml", SHORT), vary)
-    cells = simmodels.charts(result)["designs"].axes[0].images[0].get_array()
-    assert cells.T.ravel().tolist() == pytest.approx(60 * result.compare()["cost_rate"])
 
 
 @pytest.mark.parametrize("example", ["call_centre", "works", "trucks", "inspection"])
@@ -173,19 +157,6 @@ def test_a_workbook_of_designs_opens_in_the_units_of_the_report(tmp_path):
     assert column("costs", "price") == ["30/h"]
     assert column("costs", "cost_rate (/h)") == pytest.approx([30])
     assert "min" in column("units", "unit")[column("units", "metric").index("cost_rate")]
-
-
-def test_only_a_phase_with_several_channels_numbers_them():
-    (axes,) = simmodels.charts(simmodels.simulate(CLOCKWORK))["timeline"].axes
-    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["saw", "oven 1 #1", "oven 1 #2"]
-
-
-def test_charts_display_in_a_notebook_with_plain_percents(search):
-    fitted = simmodels.fit([1.2, 3.4, 2.2, 5.1])
-    charts = simmodels.charts(search) | simmodels.charts(fitted)
-    assert all(chart._repr_svg_().startswith("<svg") for chart in charts.values())
-    percent = charts["waits"].axes[0].yaxis.get_major_formatter()
-    assert [percent(0.3), percent(0.025)] == ["30%", "2.5%"]
 
 
 def test_a_few_designs_fit_a_phone_and_an_interval_stays_on_one_line(search, tmp_path):

@@ -13,29 +13,52 @@ from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
 from simmodels.output.charts.style import short
 from simmodels.output.logic import describe_gate
-from simmodels.studies.estimates.wording import formula_text, number, plural, type_label
+from simmodels.studies.estimates.wording import (
+    counted,
+    fitting_unit,
+    formula_text,
+    number,
+    plural,
+    type_label,
+    unit_words,
+)
 from simmodels.studies.results import RunResult, mean_of
-from simmodels.text.units import unit_for_rate
+from simmodels.text.units import Unit
 
 _WIDTH = 48  # of a box, in letters
 _MOST_NOTES = 3
-_PER = {"s": "per second", "h": "per hour", "d": "per day"}
 
 
-def jobs(result: RunResult, count: str) -> str:
-    """A count of jobs as a rate, such as `12.5/h`. A run of a fixed set of jobs keeps the count."""
+def _flow_unit(result: RunResult) -> Unit:
+    """The unit of the rates of jobs, and the factor to it from a count in the window.
+
+    A run of a fixed set of jobs, or with no unit of time, keeps its counts.
+    """
     model = result.model
     duration = mean_of(result, "duration")
     if not (model.time_unit and duration and model.run.duration):
-        return number(mean_of(result, count), 3)
-    unit = unit_for_rate(model.time_unit, mean_of(result, "arrived") / duration)
-    return number(mean_of(result, count) / duration * unit.factor, 3) + unit.name
+        return Unit("", 1)
+    unit = fitting_unit(model, "throughput", [result.metrics.get("throughput")])
+    return Unit(unit.name, unit.factor / duration)
 
 
-def flow(result: RunResult, count: str, one: str, many: str) -> str:
-    """The same with the words that agree with it, as `12.5 jobs arrive per hour`."""
-    amount, _, unit = jobs(result, count).partition("/")
-    return f"{amount} {one if amount == '1' else many} {_PER.get(unit, '')}".strip()
+def arrivals(result: RunResult) -> str:
+    """How many jobs come, and the share that is lost."""
+    unit = _flow_unit(result)
+    words = counted(mean_of(result, "arrived") * unit.factor, "job arrives", "jobs arrive")
+    lost = mean_of(result, "loss_share")
+    return words + unit_words(unit) + (f", {lost:.1%} are lost" if lost else "")
+
+
+def departures(result: RunResult) -> str:
+    """How many jobs are served, scrapped and joined."""
+    unit = _flow_unit(result)
+    words = counted(mean_of(result, "served") * unit.factor, "is served", "are served")
+    words += unit_words(unit)
+    for fate in ("scrapped", "joined"):
+        if jobs := mean_of(result, fate):
+            words += f", {number(jobs * unit.factor, 3)} {fate}"
+    return words
 
 
 def equipment(model: Model, k: int) -> str:

@@ -28,10 +28,10 @@ from simmodels.output.charts.style import (
     legend,
     short,
 )
-from simmodels.output.charts.units import numbers, unit_for_metric
+from simmodels.output.charts.units import numbers
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import number, with_unit
-from simmodels.studies.results import RunResult, SweepResult, mean_of
+from simmodels.studies.estimates.wording import fitting_unit, number, with_unit
+from simmodels.studies.results import RunResult, SweepResult
 
 _MOST_TICKS = 16
 _WIDEST_VALUE = 12
@@ -52,8 +52,7 @@ def comparison(result: SweepResult, width: float) -> Figure | None:
     # With more than two settings, the others stay as in the best design.
     fixed = {path: best[path] for path in result.paths if path not in paths}
     designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
-    sizes = [abs(mean_of(design, metric)) for design in designs if design.metrics]
-    unit = unit_for_metric(result.model, metric, float(np.median(sizes or 0)))
+    unit = fitting_unit(result.model, metric, (design.metrics.get(metric) for design in designs))
     intervals = {d: d.metrics.get(metric, Interval(None)).scaled(unit.factor) for d in designs}
     title = with_unit(metric, unit.name)
     if len(paths) == 2 and len(values[paths[1]]) > 1:

@@ -10,7 +10,7 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from simmodels.output.charts import captions
 from simmodels.output.charts.arrows import Way, labelled_ways
 from simmodels.output.charts.style import ACCENT, HALF, INK, MOST_ROWS, MUTED, SMALL, Chart, short
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 
 _ROOMY_PHASES = 8
 _ROOMY_PHASES_WITH_NOTES = 16
@@ -38,16 +38,11 @@ def diagram(result: RunResult) -> Figure | None:
     figure = Chart((HALF, (count + 1.1 + 2 * spare) * row_height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(count + 0.05 + spare, -1.05 - spare))
     axes.set_axis_off()
-    arrivals = captions.flow(result, "arrived", "job arrives", "jobs arrive")
-    if lost := mean_of(result, "loss_share"):
-        arrivals += f", {lost:.1%} are lost"
+    arrivals = captions.arrivals(result)
     if roomy and (mix := captions.mix(result.model)):
         arrivals += f"\n{mix}"
-    axes.text(_MIDDLE, -0.85 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
-    served = captions.flow(result, "served", "is served", "are served")
-    for fate in ("scrapped", "joined"):
-        if mean_of(result, fate):
-            served += f", {captions.jobs(result, fate)} {fate}"
+    axes.text(_MIDDLE, -0.78 - spare / 2, arrivals, ha="center", va="center", color=MUTED)
+    served = captions.departures(result)
     axes.text(_MIDDLE, count - 0.17 + spare / 2, served, ha="center", va="center", color=MUTED)
     bottlenecks = set(result.bottleneck.names if count > 1 and result.bottleneck else ())
     for k in range(count):
@@ -113,18 +108,26 @@ def _draw_routes(axes: Axes, labels: dict[Way, str], exit_node: int, row_height:
     for start, end in drawn:
         words = labels[start, end]
         if end == start + 1:
-            _arrow(axes, (_MIDDLE, start + _HALF_BOX), (_MIDDLE, end - _HALF_BOX))
-            axes.text(_MIDDLE + 0.02, start + 0.5, words, va="center", color=MUTED, size=SMALL)
+            top = start + (_HALF_BOX if start >= 0 else 0.44)  # below the words on arrivals
+            _arrow(axes, (_MIDDLE, top), (_MIDDLE, end - _HALF_BOX))
+            axes.text(
+                _MIDDLE + 0.02,
+                (top + end - _HALF_BOX) / 2,
+                words,
+                va="center",
+                color=MUTED,
+                size=SMALL,
+            )
             continue
         out = _RIGHT + 0.03 + 0.033 * (lanes[start, end] % _LANES)
         sides = [_RIGHT - 0.02 if k in (-1, exit_node) else _RIGHT for k in (start, end)]
-        top = -0.85 if start < 0 else start + (0.12 if end > start else 0.22)
+        top = -0.78 if start < 0 else start + (0.12 if end > start else 0.22)
         bottom = end - (0.17 if end == exit_node else 0.12 if end > start else 0.22)
         colour = ACCENT if end <= start else MUTED
         axes.plot([sides[0], out, out], [top, top, bottom], color=colour, lw=0.9)
         _arrow(axes, (out, bottom), (sides[1], bottom), colour)
         room = int(max(abs(bottom - top) * row_height / _LETTER, 7))
-        upright: Any = {"rotation": 90, "ha": "center", "va": "center", "size": 8}
+        upright: Any = {"rotation": 90, "ha": "center", "va": "center", "size": SMALL}
         upright["bbox"] = _OVER_ARROWS
         axes.text(out + 0.017, (top + bottom) / 2, short(words, room), color=colour, **upright)
 

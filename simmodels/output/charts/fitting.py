@@ -51,6 +51,8 @@ def histogram(result: FitResult, page_width: float) -> Figure:
         (curve,) = axes.plot(times * factor, result.count * shares, lw=1.7, **line_look(index))
         entries[candidate.distribution["dist"]] = curve
     axes.set(xlabel=with_unit("time", name), ylabel="observations")
+    axes.xaxis.set_major_formatter(numbers())
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     legend(figure, entries)
     return figure
 

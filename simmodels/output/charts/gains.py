@@ -13,7 +13,7 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.pairs import clear_sign
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import rough
-from simmodels.studies.estimates.wording import label, shown_unit
+from simmodels.studies.estimates.wording import shown_unit, with_unit
 
 _MOST_BARS = 20
 _KINDS = {1: ("better", SERIES[0]), -1: ("worse", ACCENT), 0: ("unclear", "#b9c1c9")}
@@ -22,7 +22,7 @@ _KINDS = {1: ("better", SERIES[0]), -1: ("worse", ACCENT), 0: ("unclear", "#b9c1
 def gains(result: CompareResult, width: float) -> Figure | None:
     """The gain of each change over the line as it is."""
     shares = [outcome.gain and outcome.gain.scaled(100) for outcome in result.outcomes]
-    return _bars(result, width, shares, f"{GAINS[result.metric]} (%)")
+    return _bars(result, width, shares, f"{GAINS[result.metric]} (%)", "%")
 
 
 def savings(result: CompareResult, width: float) -> Figure | None:
@@ -30,13 +30,13 @@ def savings(result: CompareResult, width: float) -> Figure | None:
     if not result.model.costs:
         return None
     cost = main_cost(result.model)
-    factor = shown_unit(result.model, cost)[1]
+    unit, factor = shown_unit(result.model, cost)
     amounts = [outcome.saving and outcome.saving.scaled(factor) for outcome in result.outcomes]
-    return _bars(result, width, amounts, label(result.model, cost, "saving in running costs"))
+    return _bars(result, width, amounts, with_unit("saving in running costs", unit), unit)
 
 
 def _bars(
-    result: CompareResult, width: float, intervals: list[Interval | None], title: str
+    result: CompareResult, width: float, intervals: list[Interval | None], title: str, unit: str
 ) -> Figure | None:
     changes = slice(1, _MOST_BARS + 1)
     known = {row: own for row, own in enumerate(intervals[changes]) if own and own.mean is not None}
@@ -44,7 +44,7 @@ def _bars(
         return None
     notes = []
     for row, design in enumerate(result.designs[changes]):
-        words = [rough(known[row], "+")] if row in known else []
+        words = [rough(known[row], "+") + unit] if row in known else []
         words += [design.status] if design.status and design.is_ruled_out else []
         notes.append(", ".join(words))
     rows = Rows(width, result.names[changes], notes)

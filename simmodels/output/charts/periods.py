@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from simmodels.output.charts.queues import queued
 from simmodels.output.charts.style import Chart, legend, line_look
 from simmodels.output.charts.units import clock_axis, numbers
-from simmodels.studies.estimates.wording import with_unit
+from simmodels.studies.estimates.wording import fitting_unit, with_unit
 from simmodels.studies.results import RunResult, mean_of
-from simmodels.text.units import Unit, unit_for_time
+from simmodels.text.units import Unit
 
 _COUNTS = ("arrived", "served", "lost", "abandoned")
 
@@ -21,10 +21,8 @@ def periods(result: RunResult, width: float) -> Figure | None:
     counts = {name: name for name in _COUNTS if mean_of(result, name)}
     panels = [("jobs in the period", Unit("", 1), counts)]
     if waits := {name: f"{model.phases[k].name}.wait_mean" for k, name, _ in queued(result)}:
-        longest = max(
-            p.metrics[wait].mean or 0 for p in result.by_period for wait in waits.values()
-        )
-        panels.append(("mean wait", unit_for_time(model.time_unit, longest), waits))
+        means = [p.metrics[wait] for p in result.by_period for wait in waits.values()]
+        panels.append(("mean wait", fitting_unit(model, "wait_mean", means), waits))
     figure = Chart((width, 0.4 + 1.9 * len(panels)), layout="constrained")
     edges = np.array([period.begin for period in result.by_period] + [result.by_period[-1].end])
     column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]

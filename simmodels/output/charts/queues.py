@@ -51,19 +51,24 @@ def waits(result: RunResult) -> Figure | None:
 
 def queue_lengths(result: RunResult) -> Figure | None:
     """Draws how often each of the longest queues has each length."""
-    samples = [(chart_data.queue_samples(result, k), *rest) for k, *rest in queued(result)]
+    samples = [
+        (chart_data.queue_samples(result, k), name, look) for k, name, look in queued(result)
+    ]
     if not samples or not len(samples[0][0]):
         return None
     figure, axes = canvas()
     longest = max(int(np.quantile(sample, 0.998)) for sample, *_ in samples)
     step = math.ceil((longest + 1) / _MOST_LENGTHS)
     edges = np.arange(0, longest + step + 1, step) - 0.5
-    entries = {}
+    entries: dict[str, object] = {}
     for (sample, name, look), marker in zip(samples, "osD^", strict=False):
         shares = np.histogram(sample, edges)[0] / len(sample)
-        drawn = slice(np.max(np.flatnonzero(shares), initial=0) + 1)
-        middles = edges[:-1] + step / 2
-        (entries[name],) = axes.plot(middles[drawn], shares[drawn], marker=marker, ms=4, **look)
+        shares = np.trim_zeros(shares, "b")
+        middles = edges[: len(shares)] + step / 2
+        if len(samples) == 1:
+            entries[name] = axes.bar(middles, shares, 0.8 * step, color=look["color"])
+        else:
+            (entries[name],) = axes.plot(middles, shares, marker=marker, ms=4, **look)
     classes = f", in classes of {step:,}" if step > 1 else ""
     axes.set(xlabel="jobs in the queue" + classes, ylabel="share of the time", ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
@@ -84,7 +89,7 @@ def queues_over_time(result: RunResult, width: float) -> Figure | None:
     figure, axes = canvas(width, 2.4)
     factor = clock_axis(axes, result.model.time_unit, 0, times[-1])
     entries: dict[str, object] = {
-        name: axes.plot(times * factor, lengths[phase], lw=1.1, **look)[0]
+        name: axes.plot(times * factor, lengths[phase], lw=1.4, **look)[0]
         for phase, name, look in phases
     }
     entries |= shade_warmup(axes, result.model, factor)

@@ -10,7 +10,7 @@ from matplotlib.text import Text
 from numpy.typing import ArrayLike
 from rich.cells import cell_len
 
-from simmodels.output.charts.style import INK, LETTER, MUTED, SMALL, canvas, short
+from simmodels.output.charts.style import FAINT, INK, LETTER, MUTED, SMALL, canvas, short
 
 _ROOMY_ROWS = 12
 _MOST_TEXT = 0.56  # of the width. With more, the text goes above the bars
@@ -27,22 +27,26 @@ class Rows:
         note_letters = max(map(cell_len, [*notes, heading]))
         names = [short(name, min(letters - note_letters - 2, 44)) for name in names]
         is_stacked = max(map(cell_len, names)) + note_letters > _MOST_TEXT * letters
-        pitch = 0.4 if is_stacked else 0.34 if len(names) <= _ROOMY_ROWS else 0.2
-        self.thickness = 0.4 if is_stacked else 0.74
+        pitch = 0.42 if is_stacked else 0.34 if len(names) <= _ROOMY_ROWS else 0.2
+        self.thickness = 0.36 if is_stacked else 0.74
         self.figure, self.axes = canvas(width, 0.55 + 0.15 * bool(heading) + pitch * len(names))
         axes = self.axes
-        axes.set_ylim(len(names) - 0.5, -0.75 if is_stacked else -0.5)
+        top = -0.66 if is_stacked else -0.5
+        axes.set_ylim(len(names) + top, top)
+        if is_stacked:  # so that it is clear which text belongs to which bar
+            borders = np.arange(len(names)) + top
+            axes.hlines(borders, 0, 1, FAINT, lw=0.6, transform=axes.get_yaxis_transform())
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
         self.names: list[Text] = []
-        rise = 0.44 if is_stacked else 0
+        rise = 0.39 if is_stacked else 0
         for row, name in enumerate(names):
             self.names.append(self._write(name, 0, row - rise, is_inside=is_stacked))
         self.notes = [
             self._write(note, 1, row - rise, is_inside=is_stacked) for row, note in enumerate(notes)
         ]
         if heading:
-            above = -rise - (0.4 if is_stacked else 0.5 + 0.08 / pitch)
+            above = top - 0.1 / pitch
             self._write(heading, 1, above, is_inside=is_stacked).set_color(MUTED)
 
     def _write(self, words: str, side: int, y: float, is_inside: bool) -> Text:

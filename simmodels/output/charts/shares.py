@@ -11,6 +11,7 @@ from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import HALF, INK, MOST_ROWS, SMALL, legend, look_of, short
 from simmodels.output.charts.units import percents, time_in_words
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.units import unit_for_time
 
 _LEAST_LABELLED = 0.14  # a smaller share has no room for its number
 _OF_A_RESOURCE = {BUSY: "in use", STARVED: "idle", DOWN: DOWN.words, OFF: "off"}
@@ -52,7 +53,8 @@ def _mean_wait(result: RunResult, resource: str) -> str:
     wait = result.metrics.get(f"{resource}.wait_mean")
     if wait is None or wait.mean is None:
         return "-"
-    return time_in_words(wait.mean, result.model.time_unit) if wait.mean else "none"
+    unit = unit_for_time(result.model.time_unit, wait.mean)
+    return time_in_words(wait.mean, unit, 2) if wait.mean else "none"
 
 
 def _resource_shares(result: RunResult, name: str) -> list[float]:

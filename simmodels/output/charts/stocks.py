@@ -7,16 +7,16 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.output import chart_data
 from simmodels.output.charts.queues import shade_warmup
-from simmodels.output.charts.style import ACCENT, HALF, INK, SERIES, Chart, legend, short
+from simmodels.output.charts.style import ACCENT, INK, MUTED, SERIES, Chart, legend, short
 from simmodels.output.charts.units import clock_axis, numbers
-from simmodels.studies.estimates.wording import percent
+from simmodels.studies.estimates.wording import number
 from simmodels.studies.results import RunResult, mean_of
 
-_MOST_STOCKS = 6
+_MOST_STOCKS = 4
 _FAR_ABOVE = 4  # times the highest level. Such a capacity would flatten the curve
 
 
-def stocks(result: RunResult) -> Figure | None:
+def stocks(result: RunResult, width: float) -> Figure | None:
     """Draws a panel for each of the stocks that are empty the longest."""
     model = result.model
     empty = {name: mean_of(result, f"{name}.empty_share") for name in model.stocks}
@@ -25,28 +25,30 @@ def stocks(result: RunResult) -> Figure | None:
         return None
     times, levels = traced
     names = [name for name in model.stocks if name in kept]
-    figure = Chart((HALF, 0.7 + 1.35 * len(names)), layout="constrained")
+    figure = Chart((width, 0.6 + 1.45 * len(names)), layout="constrained")
     panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
-    x = times * clock_axis(panels[-1], model.time_unit, 0, times[-1])
+    factor = clock_axis(panels[-1], model.time_unit, 0, times[-1])
+    x = times * factor
     entries: dict[str, object] = {}
     for axes, name in zip(panels, names, strict=True):
         first = levels[name][0]
-        (entries["first replication"],) = axes.plot(x, first, color="#7fb0dc", lw=0.8)
-        if len(levels[name]) > 1:
-            mean = levels[name].mean(axis=0)
-            (entries[f"mean of {len(levels[name])}"],) = axes.plot(x, mean, color=SERIES[0], lw=1.3)
+        (entries["first replication"],) = axes.plot(x, first, color=SERIES[0], lw=0.7)
+        mean = levels[name].mean(axis=0)
+        if (mean != first).any():
+            (curve,) = axes.plot(*chart_data.smoothed(x, mean), color=INK, lw=1.4)
+            entries[f"mean of {len(levels[name])}"] = curve
         if not first.all():
             empties = axes.plot(x[first == 0], first[first == 0], "|", color=ACCENT, ms=6)
             entries["empty"] = empties[0]
-        highest = max(first.max(), levels[name].mean(axis=0).max(), 1)
+        highest = max(first.max(), mean.max(), 1)
         capacity = model.stocks[name].capacity
         if capacity <= _FAR_ABOVE * highest:
-            entries["capacity"] = axes.axhline(capacity, color=INK, lw=0.9, ls="--")
+            entries["capacity"] = axes.axhline(capacity, color=MUTED, lw=0.9, ls="--")
             highest = capacity
-        entries |= shade_warmup(axes, model, x[-1] / times[-1])
+        entries |= shade_warmup(axes, model, factor)
         axes.set_title(_title(name, capacity, empty[name]), loc="left", size=9)
         axes.set_ylim(-0.05 * highest, 1.08 * highest)
-        axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
         axes.yaxis.set_major_formatter(numbers())
     if len(names) < len(empty):
         panels[-1].set_xlabel(f"{panels[-1].get_xlabel()}; the {len(names)} most often empty")
@@ -56,5 +58,7 @@ def stocks(result: RunResult) -> Figure | None:
 
 def _title(name: str, capacity: float, empty_share: float) -> str:
     room = f" (holds {int(capacity):,})" if capacity < math.inf else ""
-    how_often = f"empty {percent(empty_share)} of the time" if empty_share else "never empty"
+    how_often = (
+        f"empty {number(100 * empty_share, 2)}% of the time" if empty_share else "never empty"
+    )
     return f"{short(name, 14)}{room}: {how_often}"

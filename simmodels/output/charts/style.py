@@ -32,7 +32,7 @@ _PATTERNS = {
     states.BUSY: "",
     states.BLOCKED: "/////",
     states.STARVED: "",
-    states.SETUP: "....",
+    states.SETUP: "++++",
     states.DOWN: "xxxx",
     states.RESOURCE_WAIT: "\\" * 5,
     states.OFF: "----",

@@ -1,5 +1,6 @@
 """What each channel does, job by job."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from simmodels.measure.states import BUSY, STATES
@@ -7,8 +8,9 @@ from simmodels.model.model import Model
 from simmodels.output import timeline_data
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, LETTER, SMALL, legend, look_of, short
-from simmodels.output.charts.units import clock_axis, time_in_words
+from simmodels.output.charts.units import clock_axis, clock_unit, time_in_words
 from simmodels.output.timeline_data import History, Row, Stretch
+from simmodels.studies.estimates.wording import plural
 from simmodels.studies.results import RunResult, mean_of
 
 _JOBS_PER_INCH = 3.6  # on the busiest channel
@@ -19,8 +21,8 @@ _MARGINS = 0.3  # inches beside the names and the bars
 def timeline(result: RunResult, history: History, width: float) -> Figure | None:
     """Draws a row for each channel, or for as many as fit, with a bar for each job."""
     model = result.model
-    focus = _focus(result)
-    channels = timeline_data.rows_around(history, focus)
+    marked = _bottlenecks(result) if history.is_long else []
+    channels = timeline_data.rows_around(history, marked[0] if marked else _busiest(result))
     stretches = timeline_data.excerpt(history, channels, int(_JOBS_PER_INCH * width))
     if not stretches:
         return None
@@ -30,8 +32,6 @@ def timeline(result: RunResult, history: History, width: float) -> Figure | None
     end = max(s.end for s in stretches)
     zero = start if history.is_long or start > end - start else 0
     factor = clock_axis(rows.axes, model.time_unit, start - zero, end - zero)
-    since = f"from {time_in_words(zero, model.time_unit)} into the run"
-    rows.axes.set_xlabel(f"{rows.axes.get_xlabel()} {since if zero else 'from an empty start'}")
     place = {row: y for y, row in enumerate(channels)}
     bars = [(place[s.row], (s.begin - zero) * factor, (s.end - zero) * factor) for s in stretches]
     entries = {}
@@ -39,32 +39,51 @@ def timeline(result: RunResult, history: History, width: float) -> Figure | None
         if own := [bar for bar, s in zip(bars, stretches, strict=True) if s.state is state]:
             y, begins, ends = zip(*own, strict=True)
             entries[state.words] = rows.bars(y, begins, ends, linewidth=0.5, **look_of(state))
-    letters = (width - _MARGINS) / LETTER - max(map(len, names))
-    for (row, begin, finish), stretch in zip(bars, stretches, strict=True):
-        if stretch.state is BUSY and len(channels) <= _MOST_ROWS_WITH_NUMBERS:
-            room = letters * (stretch.end - stretch.begin) / (end - start)
-            if words := next((w for w in _job_labels(stretch) if len(w) + 0.3 < room), None):
-                label = rows.axes.text((begin + finish) / 2, row, words, ha="center", va="center")
-                label.set(color="white", size=SMALL, in_layout=False)
-    for name, (phase, _) in zip(rows.names, channels, strict=True):
-        if history.is_long and model.phases[phase].name in _bottlenecks(result):
-            name.set(color=ACCENT, weight="bold")
+    if len(channels) <= _MOST_ROWS_WITH_NUMBERS:
+        letters = (width - _MARGINS) / LETTER - max(map(len, names))
+        _number_jobs(rows, bars, stretches, letters / (end - start))
+    bold = [name for name, row in zip(rows.names, channels, strict=True) if row[0] in marked]
+    for name in bold:
+        name.set(color=ACCENT, weight="bold")
+    remarks = ["the bottleneck is in bold"] if bold else []
+    if left_out := len({s.row for s in history.stretches}) - len(channels):
+        remarks.append(f"{plural(left_out, 'channel')} left out")
+    title = f"{rows.axes.get_xlabel()} {_since(zero, model.time_unit)}\n{'; '.join(remarks)}"
+    rows.axes.set_xlabel(title.strip())
     legend(rows.figure, entries)
     return rows.figure
 
 
-def _bottlenecks(result: RunResult) -> tuple[str, ...]:
-    is_sought = len(result.model.phases) > 1
-    return result.bottleneck.names if is_sought and result.bottleneck else ()
+def _bottlenecks(result: RunResult) -> list[int]:
+    """The indices of the phases that are the bottleneck. A resource is none."""
+    index = {phase.name: k for k, phase in enumerate(result.model.phases)}
+    names = result.bottleneck.names if result.bottleneck else ()
+    return [index[name] for name in names if name in index]
 
 
-def _focus(result: RunResult) -> int:
-    """The index of the phase that is the bottleneck, or else of the busiest."""
-    names = [phase.name for phase in result.model.phases]
-    busiest = max(names, key=lambda name: mean_of(result, f"{name}.busy_share"))
-    is_needed = len(names) > timeline_data.MOST_ROWS
-    candidates = _bottlenecks(result) if is_needed else ()
-    return names.index(next((name for name in candidates if name in names), busiest))
+def _busiest(result: RunResult) -> int:
+    return int(np.argmax([mean_of(result, f"{p.name}.busy_share") for p in result.model.phases]))
+
+
+def _since(zero: float, time_unit: str | None) -> str:
+    if not zero:
+        return "from an empty start"
+    return f"from {time_in_words(zero, clock_unit(time_unit, zero), 3)} into the run"
+
+
+def _number_jobs(
+    rows: Rows,
+    bars: list[tuple[int, float, float]],
+    stretches: list[Stretch],
+    letters_per_time: float,
+) -> None:
+    """Writes the jobs' numbers on the bars that have room for them."""
+    for (row, left, right), stretch in zip(bars, stretches, strict=True):
+        room = letters_per_time * (stretch.end - stretch.begin) - 0.3
+        words = next((words for words in _job_labels(stretch) if len(words) < room), None)
+        if words and stretch.state is BUSY:
+            label = rows.axes.text((left + right) / 2, row, words, ha="center", va="center")
+            label.set(color="white", size=SMALL, in_layout=False)
 
 
 def _row_name(model: Model, row: Row) -> str:

@@ -3,40 +3,33 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from simmodels.measure.metrics.catalog import catalog
-from simmodels.measure.metrics.metric import Kind
-from simmodels.model.model import Model
 from simmodels.output.charts.style import HALF
-from simmodels.studies.estimates.wording import number, shown_unit, with_unit
+from simmodels.studies.estimates.wording import number, with_unit
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import Unit, handy_unit, unit_for_rate, unit_for_time
+from simmodels.text.units import Unit, handy_unit, unit_for_time
 
 _MOST_HOURS = 72  # a few days are easier to follow by the hour
 
 
-def time_in_words(time: float, time_unit: str | None) -> str:
-    """A time in a unit that suits it, as `2.5 h`."""
-    unit = unit_for_time(time_unit, time)
-    return f"{number(time * unit.factor, 3)} {unit.name}".strip()
+def time_in_words(time: float, unit: Unit, digits: int) -> str:
+    """A time of the model in this unit, as `2.5 h`."""
+    return f"{number(time * unit.factor, digits)} {unit.name}".strip()
 
 
-def unit_for_metric(model: Model, metric: str, typical: float) -> Unit:
-    """The unit for values of a metric that are about this size."""
-    kind = catalog(model)[metric].kind
-    if kind is Kind.TIME:
-        return unit_for_time(model.time_unit, typical)
-    if kind is Kind.RATE:
-        return unit_for_rate(model.time_unit, typical)
-    return Unit(*shown_unit(model, metric))
+def clock_unit(time_unit: str | None, time: float) -> Unit:
+    """The unit for a time since the start. A clock changes to hours sooner than a table does."""
+    if not time_unit or (seconds := time * SECONDS[time_unit]) < 2 * SECONDS["min"]:
+        return unit_for_time(time_unit, time)
+    name = handy_unit(seconds)
+    name = "h" if name == "d" and seconds <= _MOST_HOURS * SECONDS["h"] else name
+    if SECONDS[name] < SECONDS[time_unit]:
+        return unit_for_time(time_unit, time)
+    return Unit(name, float(SECONDS[time_unit] / SECONDS[name]))
 
 
 def clock_axis(axes: Axes, time_unit: str | None, begin: float, end: float) -> float:
     """Makes the x axis a run's clock. Returns the factor from the model's times to the axis's."""
-    unit = unit_for_time(time_unit, end)
-    if time_unit and SECONDS["min"] * 2 <= (seconds := end * SECONDS[time_unit]):
-        name = handy_unit(min(seconds, 24 * 3600) if seconds <= _MOST_HOURS * 3600 else seconds)
-        if SECONDS[name] >= SECONDS[time_unit]:
-            unit = Unit(name, float(SECONDS[time_unit] / SECONDS[name]))
+    unit = clock_unit(time_unit, end)
     steps = [1, 2, 3, 6, 10] if unit.name == "h" else [1, 2, 5, 10]
     axes.xaxis.set_major_locator(MaxNLocator(tick_count(axes), steps=steps))
     axes.xaxis.set_major_formatter(numbers())
