@@ -24,7 +24,7 @@ def logic_sheet(model: Model) -> Sheet:
     for stream in model.streams:
         if stream.at and stream.at.rules:
             arrivals = listing([name or "jobs" for name in stream.types])
-            rows.append([f"arriving {arrivals}", _choice(stream.at)])
+            rows.append([f"arriving {arrivals}", describe_choice(stream.at)])
     for phase in model.phases:
         rows += map(list, dict.fromkeys(_of_phase(phase)))
     rows += ([name, describe_gate(own.gate)] for name, own in model.resources.items() if own.gate)
@@ -41,18 +41,18 @@ def _of_phase(phase: Phase) -> Iterator[tuple[str, str]]:
         if channel.gate:
             yield name, describe_gate(channel.gate)
         if channel.next and channel.next.rules:
-            yield f"after {name}", _choice(channel.next)
+            yield f"after {name}", describe_choice(channel.next)
     if phase.becomes:
-        yield phase.name, f"new type: {_choice(phase.becomes)}"
+        yield phase.name, f"new type: {describe_choice(phase.becomes)}"
     if phase.next and phase.next.rules:
-        yield f"after {phase.name}", _choice(phase.next)
+        yield f"after {phase.name}", describe_choice(phase.next)
     for (job_type, _), own in phase.treatments.items():
         if own.becomes and own.becomes is not phase.becomes:
-            yield f"{job_type} at {phase.name}", f"new type: {_choice(own.becomes)}"
+            yield f"{job_type} at {phase.name}", f"new type: {describe_choice(own.becomes)}"
         if own.next and own.next.rules:
-            yield f"{job_type} after {phase.name}", _choice(own.next)
+            yield f"{job_type} after {phase.name}", describe_choice(own.next)
     if phase.when_impatient:
-        yield f"after giving up at {phase.name}", _choice(phase.when_impatient)
+        yield f"after giving up at {phase.name}", describe_choice(phase.when_impatient)
 
 
 def describe_gate(gate: Gate) -> str:
@@ -62,11 +62,15 @@ def describe_gate(gate: Gate) -> str:
     return f"open while {formula_text(gate.opens)}"
 
 
-def _choice(choice: Route | Becomes) -> str:
+def describe_choice(choice: Route | Becomes) -> str:
+    """Where a job goes, or what type it becomes."""
     rules: Any = choice.rules
     if rules:
-        cases = [f"if {formula_text(rule.condition)}: {_choice(rule.then)}" for rule in rules[:-1]]
-        return "; else ".join([*cases, _choice(rules[-1].then)])
+        cases = [
+            f"if {formula_text(rule.condition)}: {describe_choice(rule.then)}"
+            for rule in rules[:-1]
+        ]
+        return "; else ".join([*cases, describe_choice(rules[-1].then)])
     if isinstance(choice, Route) and choice.function:
         return "as a Python function chooses"
     targets = choice.targets if isinstance(choice, Route) else choice.names

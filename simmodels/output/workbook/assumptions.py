@@ -1,0 +1,87 @@
+"""What a study took for granted: the parts of the first sheet that tell the model in words."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from simmodels.loading.designs import write_value
+from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.model import Model
+from simmodels.output import repeating
+from simmodels.output.workbook.amounts import time_in_words
+from simmodels.output.workbook.cells import Cell, Row, Table, exact
+from simmodels.output.workbook.phrases import Phrases, route_in_words
+from simmodels.studies.estimates.wording import formula_text, percent
+from simmodels.text.quantities import write_time
+
+
+def line_assumptions(model: Model) -> Iterator[Table]:
+    """The arrivals, phases, types, resources, stocks, prices and the rest."""
+    phrases = Phrases(model.time_unit)
+    yield Table("Assumed arrivals", (), list(_arrivals(model, phrases)))
+    phases = [
+        (phase.name, _count(phase.channels), _count(model.places(k)), _lines(phrases.of(phase)))
+        for k, phase in enumerate(model.phases)
+    ]
+    header = ("phase", "channels", "waiting places", "time for a job, and rules")
+    order = "A job goes on to the phase in the next row, unless its type's route or a rule says"
+    note = f"{order} otherwise. If that is full, the job blocks its channel." if phases[1:] else ""
+    yield Table("Assumed phases", header, phases, note)
+    types = [(name, _lines(phrases.of(own))) for name, own in model.type_settings.items()]
+    yield Table("Assumed types of job", (), [row for row in types if row[1]])
+    resources = [
+        (name, _count(own.units), _lines(phrases.of(own)) or "always there")
+        for name, own in model.resources.items()
+    ]
+    yield Table("Assumed resources", ("resource", "units", "rules"), resources)
+    stocks = [
+        (name, _count(own.start), _count(own.capacity), _lines(phrases.of(own)))
+        for name, own in model.stocks.items()
+    ]
+    yield Table("Assumed stocks", ("stock", "at the start", "capacity", ""), stocks)
+    yield Table("Assumed prices", (), list(model.costs.items()))
+    yield Table("Other assumptions", (), list(_others(model, phrases)))
+
+
+def _count(count: float) -> Cell:
+    return "unlimited" if count == math.inf else exact(count)
+
+
+def _lines(phrases: Iterable[str]) -> str:
+    return "\n".join(filter(None, phrases))
+
+
+def _arrivals(model: Model, phrases: Phrases) -> Iterator[Row]:
+    def entry(stream: Arrivals) -> str:
+        return f"they enter at: {route_in_words(stream.at)}" if stream.at else ""
+
+    for stream in model.streams:
+        name = "a mix of types" if stream.is_mixed else stream.type or "jobs"
+        first = ("interval", "rate", "times", "saturated", "population")
+        yield name, _lines([*phrases.of(stream, first), entry(stream)])
+    if model.demand != 1:
+        yield "demand", f"{percent(float(model.demand))} of the above"
+
+
+def _others(model: Model, phrases: Phrases) -> Iterator[Row]:
+    if model.time_target is not None:
+        yield "target", phrases.by_key["time_target"](model.time_target)
+    yield from ((f"parameter {name}", write_value(own)) for name, own in model.parameters.items())
+    yield from ((f"measure {name}", formula_text(own)) for name, own in model.measures.items())
+    if names := repeating.process_names(model):
+        yield "processes in Python", ", ".join(names)
+
+
+def run_assumptions(model: Model, replications: int | None) -> Table:
+    """How long and how often the line was simulated. With None, that differs between designs."""
+    run = model.run
+    length = f"until {run.jobs:,} jobs are served" if run.jobs else "until the last job leaves"
+    warmup = time_in_words(run.warmup_time, model.time_unit)
+    rows = [
+        ("length of a run", write_time(run.duration, model.time_unit) if run.duration else length),
+        ("warm-up", f"{warmup} before that, not measured" if run.warmup_time else "none"),
+        ("runs (replications)", f"{replications:,}" if replications else "differ between designs"),
+        ("seed", f"{run.seed}; the same seed gives the same figures"),
+    ]
+    if model.is_random and replications != 1:
+        rows.append(("confidence", f"{run.confidence * 100:g}% for each range from low to high"))
+    return Table("The simulation", (), rows)

@@ -1,0 +1,159 @@
+"""The tables of a sweep, a search or a comparison. Each design has a number, or else a name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from simmodels.goals.costs import main_cost
+from simmodels.measure.metrics.catalog import catalog, unit_of
+from simmodels.output import formats
+from simmodels.output.finalists import standing_columns
+from simmodels.output.workbook.cells import (
+    MOST_COLUMNS,
+    Cell,
+    Heading,
+    Row,
+    Table,
+    column_of_means,
+    exact,
+    from_columns,
+    with_limits,
+)
+from simmodels.output.workbook.metrics import LIMITS, figure_writer
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.estimates.figures import numbers_by_name
+from simmodels.studies.estimates.wording import label, shown_unit
+from simmodels.studies.results import RunResult, SweepResult
+
+_MOST_SETTINGS_IN_COLUMNS = 12
+
+
+def _keys(result: SweepResult) -> Row:
+    """The column that tells the designs apart in every table."""
+    if isinstance(result, CompareResult):
+        return ["name", *result.names]
+    return ["design", *range(1, len(result.designs) + 1)]
+
+
+def _as_sweep(result: SweepResult) -> SweepResult:
+    return result.as_sweep if isinstance(result, CompareResult) else result
+
+
+def _settings_of(design: RunResult) -> dict[str, Cell]:
+    plain = formats.plain_settings(design.settings)
+    return {path: formats.cell(value) for path, value in plain.items()}
+
+
+def _settings_fit(result: SweepResult) -> bool:
+    is_a_grid = not isinstance(result, CompareResult)
+    return is_a_grid and len(result.paths) <= _MOST_SETTINGS_IN_COLUMNS
+
+
+def _key_columns(result: SweepResult) -> list[Row]:
+    """Each design's number or name and, if there is room for them, its settings."""
+    values = list(map(_settings_of, result.designs))
+    paths = result.paths if _settings_fit(result) else []
+    return [_keys(result), *([path, *(own[path] for own in values)] for path in paths)]
+
+
+def comparison(result: SweepResult, metrics: list[str]) -> Table:
+    """A row for each design, with as many of the main means as fit."""
+    designs = _as_sweep(result).designs_with(metrics)
+    keys = _key_columns(result)
+    standing: list[Row] = []
+    if any(design.status for design in designs):
+        standing.append(["status", *(design.status for design in designs)])
+    if result.ranking and not isinstance(result, CompareResult):
+        ranks = {design: rank for rank, design in enumerate(result.ranking, 1)}
+        standing.append(["rank", *map(ranks.get, result.designs)])
+    basis: list[Row] = [["replications", *(design.replication_count for design in designs)]]
+    if jobs := standing_columns(result, result.designs).get("jobs"):
+        basis.append(["jobs", *jobs])
+    basis.append(["warnings", *(" ".join(w.kind for w in design.warnings) for design in designs)])
+    room = MOST_COLUMNS - len(keys) - len(standing) - len(basis)
+    means = [_means(result, designs, name) for name in (metrics or result.headline())[:room]]
+    purpose = "A row for each design, with its main figures."
+    table = from_columns("comparison", [*keys, *standing, *means, *basis], purpose, len(keys))
+    best = (row for row, design in enumerate(result.designs) if design is result.winner)
+    return table._replace(best=next(best, None))
+
+
+def _means(result: SweepResult, designs: Sequence[RunResult], name: str) -> Row:
+    factor = shown_unit(result.model, name)[1]
+    figures = [design.metrics.get(name, Interval(None)).scaled(factor) for design in designs]
+    return [label(result.model, name), *column_of_means(figures)]
+
+
+def settings(result: SweepResult) -> Table:
+    """A row for each design and setting, where `comparison` has no columns for them."""
+    key, *keys = _keys(result)
+    rows = [
+        (own, path, value)
+        for own, design in zip(keys, result.designs, strict=True)
+        if not _settings_fit(result)
+        for path, value in _settings_of(design).items()
+    ]
+    return Table("settings", [key, "setting", "value"], rows, "What each design sets.", 2)
+
+
+def results(result: SweepResult, metrics: list[str]) -> Table:
+    """A row for each design and metric."""
+    key, *keys = _keys(result)
+    sweep = _as_sweep(result)
+    names = metrics or formats.design_columns(sweep)
+    figures = [design.metrics for design in sweep.designs_with(metrics)]
+    rows = _long_rows(result, [[own] for own in keys], figures, names)
+    purpose = "Every metric of every design, with the limits of its confidence interval."
+    return Table("results", [key, "metric", *LIMITS, "unit"], rows, purpose, 2)
+
+
+def differences(result: SweepResult, metrics: list[str]) -> Table:
+    """A row for each design and main metric."""
+    header, *keys = zip(*_key_columns(result), strict=True)
+    names = metrics or result.headline()
+    figures = [design.difference or {} for design in _as_sweep(result).designs_with(names)]
+    rows = _long_rows(result, keys, figures, names) if any(figures) else []
+    base = "the line as it is" if isinstance(result, CompareResult) else "the design before it"
+    purpose = f"How much each design differs from {base}."
+    return Table(
+        "differences", [*header, "metric", *LIMITS, "unit"], rows, purpose, len(header) + 1
+    )
+
+
+def _long_rows(
+    result: SweepResult,
+    keys: Sequence[Row],
+    figures: Sequence[Mapping[str, Interval]],
+    names: Sequence[str],
+) -> Iterator[Row]:
+    cells = figure_writer(result.model)
+    for key, own in zip(keys, figures, strict=True):
+        found = numbers_by_name(own)
+        yield from ([*key, *cells(name, found[name])] for name in names if name in found)
+
+
+def units(result: SweepResult, metrics: list[str]) -> Table:
+    """A row for each metric."""
+    known = catalog(result.model)
+    names = metrics or [
+        name for name in formats.design_columns(result) if name in known or known.is_detail(name)
+    ]
+    rows = [(name, unit_of(result.model, name)) for name in names]
+    return Table("units", ["metric", "unit"], rows, "The metrics in results, and their units.")
+
+
+def gains(result: CompareResult) -> Table:
+    """A row for each change, with the columns of the CSV."""
+    model = result.model
+    units = {"gain": "%"}
+    if model.costs:
+        units |= {"saving": unit_of(model, main_cost(model)), "payback": model.time_unit or ""}
+    header: list[Cell] = ["name", "status"]
+    header += [Heading(key + end, units[key]) for key in units for end in ("", "_low", "_high")]
+    header += ["extra_investment"] if model.costs else []
+    rows = []
+    for outcome, design in zip(result.outcomes, result.designs, strict=True):
+        row: list[Cell] = [outcome.name, design.status]
+        for key in units:
+            row += with_limits(getattr(outcome, key) or Interval(None), key == "gain")
+        rows.append(row + ([exact(outcome.investment)] if model.costs else []))
+    return Table("gains", header, rows, "What each change gains, with the limits of each figure.")

@@ -1,0 +1,156 @@
+"""Lays out the first sheet and the tables, for the screen and for paper."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import chain, count, islice, zip_longest
+from typing import Any
+
+from rich.cells import cell_len
+
+from simmodels.output.workbook.cells import Cell, Number, Page, Row, Table
+from simmodels.output.workbook.pen import Pen
+
+MOST_ROWS = 1_048_575  # under the header
+_ROWS_MEASURED = 3_000
+_WIDEST_COLUMN = 70  # in characters, as all widths are
+_MARGIN = 3
+_WIDEST_UPRIGHT = 100
+_WIDEST_ON_ONE_PAGE = 240  # shrunk any further, a page could not be read
+_WIDEST_FROZEN = 60
+_PAGE_WIDTHS = (34, 13, 13, 13, 13, 13, 13)
+_LINE_HEIGHT = 15  # in points, at the usual size of letters
+_TALLEST_ROW = 409
+_LETTER_SIZES = {"title": 1.8, "answer": 1.25, "part": 1.3, "heading": 1.05}
+_A4 = 9
+
+
+def write_table(pen: Pen, table: Table) -> None:
+    """Gives a table a sheet. Rows past a sheet's limit go on in `NAME 2`, and so on."""
+    rows = iter(table.rows)
+    for part in count(1):
+        first = list(islice(rows, min(_ROWS_MEASURED, MOST_ROWS)))
+        if part > 1 and not first:
+            return
+        sheet = pen.book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")
+        columns = list(zip_longest(table.header, *first))
+        widths = [_width(heading, cells) for heading, *cells in columns]
+        _write_header(pen, sheet, columns, widths)
+        looks = ["wrapped" if width == _WIDEST_COLUMN else "plain" for width in widths]
+        indents = _indents([_has_numbers(column) for column in columns])
+        line = 0
+        for line, row in enumerate(chain(first, islice(rows, MOST_ROWS - len(first))), 1):
+            is_best = line - 1 == table.best
+            for column, cell in enumerate(row):
+                look = "best" if is_best else looks[column]
+                pen.write(sheet, line, column, cell, look, indents[column])
+        sheet.autofilter(0, 0, line, len(widths) - 1)
+        keys = table.keys if sum(widths[: table.keys]) <= _WIDEST_FROZEN else 0
+        sheet.freeze_panes(1, keys)
+        sheet.repeat_rows(0)
+        if keys:
+            sheet.repeat_columns(0, keys - 1)
+        sheet.hide_gridlines(0)  # so that they are printed too
+        _set_up_paper(sheet, sum(widths), is_upright=sum(widths) <= _WIDEST_UPRIGHT)
+
+
+def _has_numbers(cells: Iterable[Cell]) -> bool:
+    return any(isinstance(cell, Number | int | float) for cell in cells)
+
+
+def _indents(has_numbers: list[bool]) -> list[bool]:
+    """For each column, whether it is text that would touch the numbers on its left."""
+    return [
+        before and not own for before, own in zip([False, *has_numbers], has_numbers, strict=False)
+    ]
+
+
+def _width(heading: Cell, cells: Sequence[Cell]) -> int:
+    """Wide enough for the cells, and for the heading on about three lines."""
+    words = str(heading)
+    longest_word = max(map(cell_len, words.split()), default=0)
+    for_heading = max(longest_word, cell_len(words) // 3) + _MARGIN
+    texts = {str(cell) for cell in cells if cell is not None}
+    return min(max(for_heading, max(map(cell_len, texts), default=0) + _MARGIN), _WIDEST_COLUMN)
+
+
+def _write_header(pen: Pen, sheet: Any, columns: Sequence[Row], widths: list[int]) -> None:
+    has_numbers = [_has_numbers(column) for column in columns]
+    lines = max(_lines(column[0], width - 1) for column, width in zip(columns, widths, strict=True))
+    # The filter's buttons get a line of their own, or they would hide the ends of the headings.
+    sheet.set_row(0, (lines + 1) * _LINE_HEIGHT)
+    for index, indent in enumerate(_indents(has_numbers)):
+        sheet.set_column(index, index, widths[index])
+        look = "heading of numbers" if has_numbers[index] else "heading"
+        pen.write(sheet, 0, index, columns[index][0], look, indent)
+
+
+def _lines(cell: Cell, width: float) -> int:
+    """How many lines a cell's text takes in a column of this width."""
+    text = str(cell)
+    letters = max(int(width * len(text) / max(cell_len(text), 1)), 1)  # some are twice as wide
+    return sum(len(textwrap.wrap(line, letters)) or 1 for line in text.split("\n"))
+
+
+def _set_up_paper(sheet: Any, width: int, is_upright: bool) -> None:
+    sheet.set_paper(_A4)
+    if not is_upright:
+        sheet.set_landscape()
+    sheet.fit_to_pages(math.ceil(width / _WIDEST_ON_ONE_PAGE), 0)
+    sheet.set_margins(0.5, 0.5, 0.6, 0.7)
+    sheet.set_footer("&L&F: &A&RPage &P of &N")
+
+
+def write_page(pen: Pen, page: Page) -> None:
+    """Writes the first sheet, on which the parts stand one under another."""
+    sheet = pen.book.add_worksheet("answer")
+    for column, width in enumerate(_PAGE_WIDTHS):
+        sheet.set_column(column, column, width)
+    sheet.hide_gridlines(2)
+    _set_up_paper(sheet, sum(_PAGE_WIDTHS), is_upright=True)
+    lines = count()
+
+    def write_text(text: str, look: str) -> None:
+        if text:
+            _write_across(pen, sheet, next(lines), [text], [look], [False])
+
+    write_text(page.title, "title")
+    write_text(page.about, "note")
+    write_text(page.answer, "answer")
+    for part in page.parts:
+        rows = list(part.rows)
+        if not rows:
+            continue
+        next(lines)
+        write_text(part.name, "part")
+        write_text(part.purpose, "note")
+        numbers = [_has_numbers(column) for column in zip_longest(part.header, *rows)]
+        if part.header:
+            looks = ["heading of numbers" if own else "heading" for own in numbers]
+            _write_across(pen, sheet, next(lines), part.header, looks, _indents(numbers))
+        looks = ["ruled numbers" if own else "ruled" for own in numbers]
+        marked = [f"{look} best" for look in looks]
+        for index, row in enumerate(rows):
+            own = marked if index == part.best else looks
+            _write_across(pen, sheet, next(lines), row, own, _indents(numbers))
+
+
+def _write_across(
+    pen: Pen, sheet: Any, line: int, row: Row, looks: list[str], indents: list[bool]
+) -> None:
+    """Writes a row of the first sheet. Text in its last cell may run to the page's edge."""
+    last = len(row) - 1
+    widths = list(_PAGE_WIDTHS[: len(row)])
+    edge = len(_PAGE_WIDTHS) - 1
+    is_merged = last < edge and "numbers" not in looks[last]
+    if is_merged:
+        widths[last] = sum(_PAGE_WIDTHS[last:])
+    # A spreadsheet does not fit the height of a row to merged cells.
+    size = _LETTER_SIZES.get(looks[0], 1)
+    lines = max(_lines(cell, width / size) for cell, width in zip(row, widths, strict=True))
+    padding = 12 if looks[0] == "answer" else 2
+    sheet.set_row(line, min(lines * size * _LINE_HEIGHT + padding, _TALLEST_ROW))
+    if is_merged:
+        sheet.merge_range(line, last, line, edge, "", pen.format(looks[last]))
+    for column, cell in enumerate(row):
+        pen.write(sheet, line, column, cell, looks[column], indents[column])
