@@ -35,7 +35,7 @@ def check_sheet(result: CheckResult) -> Sheet:
             rows += [[phase, "", "", "", ""]] if phase != heading else []
             heading = phase
             label = "  " + label.removeprefix(f"{phase}.")
-        factor = _unit(result, each).factor
+        factor = figure_unit(result, each).factor
         figures = [number(each.observed * factor, 4), number(each.mean * factor, 4)]
         reach = f"{number(each.low * factor, 3)} to {number(each.high * factor, 3)}"
         rows.append([label, *figures, reach, _side(each)])
@@ -44,10 +44,11 @@ def check_sheet(result: CheckResult) -> Sheet:
 
 def figure_label(result: CheckResult, comparison: Comparison) -> str:
     """A figure's name with its unit."""
-    return with_unit(comparison.metric, _unit(result, comparison).name)
+    return with_unit(comparison.metric, figure_unit(result, comparison).name)
 
 
-def _unit(result: CheckResult, comparison: Comparison) -> Unit:
+def figure_unit(result: CheckResult, comparison: Comparison) -> Unit:
+    """The unit in which a person would give a figure."""
     kind = kind_of(comparison.metric)
     if kind == "count":
         return Unit("", 1)

@@ -64,6 +64,15 @@ def describe_sample(result: AnyFit) -> str:
     return f"{plural(result.count, 'observation')}; mean {number(result.mean, 6)}{unit}{spread}."
 
 
+def describe_best(result: AnyFit) -> str:
+    """Names the best distribution, if the result is that of one sample of times."""
+    if not isinstance(result, FitResult):
+        return ""
+    if result.best["dist"] == "empirical":
+        return "No distribution fits: use the data themselves."
+    return f"The best fit is {result.best['dist']}."
+
+
 def where_to_paste(result: AnyFit) -> str:
     """Says where in a model file the result belongs."""
     is_grouped = isinstance(result, GroupedFit)

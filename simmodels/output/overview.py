@@ -7,6 +7,7 @@ from simmodels.measure.states import STATES, State
 from simmodels.output import outcome
 from simmodels.output.stations import Station, phase_stations, pool_stations
 from simmodels.output.tables import Sheet, by_owner
+from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.estimates.wording import figure, fitting_unit, number, type_label, unit_words
 from simmodels.studies.results import RunResult, mean_of
@@ -21,7 +22,9 @@ class KeyFigure(NamedTuple):
     words: str
     value: str
     metric: str
-    aside: str = ""
+    aside: str
+    interval: Interval  # the numbers behind the value
+    unit: str
 
 
 class Overview(NamedTuple):
@@ -48,7 +51,7 @@ def overview(result: RunResult, found: Bottleneck | None = None) -> Overview:
     seen = {state for row in phases + pools for state, _ in row.shares}
     return Overview(
         sentences,
-        _key_figures(result),
+        key_figures(result),
         _type_sheet(result),
         phases,
         pools,
@@ -58,7 +61,8 @@ def overview(result: RunResult, found: Bottleneck | None = None) -> Overview:
     )
 
 
-def _key_figures(result: RunResult) -> list[KeyFigure]:
+def key_figures(result: RunResult) -> list[KeyFigure]:
+    """The few figures that sum up a design."""
     model = result.model
     found = []
 
@@ -67,14 +71,16 @@ def _key_figures(result: RunResult) -> list[KeyFigure]:
         if not value or value.mean is None:
             return
         unit = fitting_unit(model, metric, [value])
-        text = figure(value.scaled(sign * unit.factor))
+        scaled = value.scaled(sign * unit.factor)
+        text = figure(scaled)
         if unit.name == "%":
             text = outcome.rough_percent(value)
         elif unit.name.startswith("/"):
             words += unit_words(unit)
         else:
             text += unit_words(unit)
-        found.append(KeyFigure(words, text, metric if sign > 0 else f"−{metric}", aside))
+        name = metric if sign > 0 else f"−{metric}"
+        found.append(KeyFigure(words, text, name, aside, scaled, unit.name))
 
     add("throughput", "output", outcome.daily_output(result))
     add("time_in_system_mean", "mean lead time", _most_within(result))

@@ -29,7 +29,6 @@ from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
-from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.version import __version__
@@ -162,11 +161,7 @@ def _changes(result: CompareResult) -> dict[str, Any]:
 
 
 def _fit(result: AnyFit) -> dict[str, Any]:
-    answer = fit_tables.where_to_paste(result)
-    if isinstance(result, FitResult):
-        answer = f"The best fit is {result.best['dist']}."
-        if result.best["dist"] == "empirical":
-            answer = "No distribution fits: use the data themselves."
+    answer = fit_tables.describe_best(result) or fit_tables.where_to_paste(result)
     fit = {"sheet": fit_tables.fit_sheet(result), "paste": fit_tables.to_paste(result)}
     about = fit_tables.describe_sample(result)
     return {"title": result.name, "about": about, "answer": answer, "fit": fit}

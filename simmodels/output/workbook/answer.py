@@ -1,37 +1,26 @@
 """What the first sheet says: the answer, its main figures, the warnings and the assumptions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from simmodels.goals.costs import main_cost
+from simmodels.measure.states import BUSY
 from simmodels.output import check_tables, fit_tables
-from simmodels.output.formats import Result
-from simmodels.output.outcome import describe_outcome
+from simmodels.output.formats import Result, is_local
+from simmodels.output.overview import KeyFigure, Overview, key_figures, overview
 from simmodels.output.workbook import leaders, observations
 from simmodels.output.workbook.assumptions import line_assumptions, run_assumptions
-from simmodels.output.workbook.cells import Page, Row, Table, with_limits
-from simmodels.output.workbook.metrics import figures_of, handy, is_share
+from simmodels.output.workbook.cells import Number, Page, Row, Table, with_limits
+from simmodels.output.workbook.metrics import as_a_run
+from simmodels.statistics.estimate import Interval
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.estimates.wording import describe_design, plural, with_unit
-from simmodels.studies.fitting.fit import FitResult
+from simmodels.studies.estimates.wording import describe_design, fitting_unit, plural, with_unit
 from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
 from simmodels.version import __version__
 
-_KEY_FIGURES = {
-    "throughput": "output",
-    "time_in_system_mean": "lead time, mean",
-    "time_in_system_p95": "lead time, 95% within",
-    "in_system_mean": "work in progress (jobs)",
-    "yield_share": "yield",
-    "on_time_share": "on time",
-    "loss_share": "arrivals turned away",
-    "abandon_share": "arrivals that gave up",
-    "served": "jobs served in a run",
-    "cost_per_job": "cost for each job",
-    "investment": "to buy",
-}
 _MOST_WARNINGS = 20
+_MOST_STATIONS = 40
+_MOST_METRICS = 30
 
 
 def first_page(result: Result, metrics: list[str], tables: Sequence[Table]) -> Page:
@@ -41,8 +30,7 @@ def first_page(result: Result, metrics: list[str], tables: Sequence[Table]) -> P
     elif isinstance(result, CheckResult):
         page = _of_a_check(result)
     elif isinstance(result, TheoryResult):
-        parts = [_key_figures(result, metrics), *line_assumptions(result.model)]
-        page = Page(result.model.name, "Exact steady-state values.", f"{result.method}.", parts)
+        page = _of_theory(result, metrics)
     elif isinstance(result, RunResult):
         page = _of_a_run(result, metrics)
     else:
@@ -54,28 +42,46 @@ def first_page(result: Result, metrics: list[str], tables: Sequence[Table]) -> P
 
 def _of_a_run(result: RunResult, metrics: list[str]) -> Page:
     model = result.model
-    parts = [_key_figures(result, metrics), _warnings(result), *line_assumptions(model)]
-    parts.append(run_assumptions(model, result.replication_count))
-    return Page(model.name, "A simulation of the line.", describe_outcome(result), parts)
+    seen = overview(result)
+    parts = [_key_figures(result, seen.key_figures, metrics), _warnings(result), _stations(seen)]
+    parts += [*line_assumptions(model), run_assumptions(model, result.replication_count)]
+    return Page(model.name, "A simulation of the line.", " ".join(seen.sentences), parts)
+
+
+def _of_theory(result: TheoryResult, metrics: list[str]) -> Page:
+    run = as_a_run(result)
+    parts = [_key_figures(run, key_figures(run), metrics), *line_assumptions(result.model)]
+    return Page(result.model.name, "Exact steady-state values.", f"{result.method}.", parts)
 
 
 def _of_designs(result: SweepResult, metrics: list[str]) -> Page:
-    is_compared = isinstance(result, CompareResult)
     tried = result.designs_tried if isinstance(result, SearchResult) else 0
     count = plural(tried or len(result.designs), "design")
-    parts = [leaders.of_changes(result) if is_compared else leaders.of_designs(result, metrics)]
+    if isinstance(result, CompareResult):
+        parts = [leaders.of_changes(result), _warnings(result)]
+    else:
+        parts = [leaders.of_designs(result, metrics), _warnings(result)]
     featured = result.featured
     if featured:
-        shown = "the line as it is" if is_compared else describe_design(featured.settings)
-        note = f"These figures, the assumptions and the sheets of the line's parts are for {shown}."
-        parts.insert(
-            0 if result.winner and not is_compared else 1, _key_figures(featured, [], note)
-        )
-    parts += [_warnings(result), leaders.question(result)]
-    parts += line_assumptions((featured or result).model)
-    parts.append(run_assumptions((featured or result).model, result.common_replications))
+        seen = overview(featured, result.bottleneck if isinstance(result, CompareResult) else None)
+        figures = _key_figures(featured, seen.key_figures, [])
+        name = _name_of_featured(result, featured)
+        note = "The assumptions, and the sheets of phases and costs, are of this design too."
+        figures = figures._replace(name=name, purpose=" ".join([*seen.sentences, note]))
+        parts += [figures, _stations(seen)]
+    model = (featured or result).model
+    parts += [leaders.question(result), *line_assumptions(model)]
+    parts.append(run_assumptions(model, result.common_replications))
     answer = result.sentence or f"{count} compared."
     return Page(result.model.name, f"A simulation of {count} of the line.", answer, parts)
+
+
+def _name_of_featured(result: SweepResult, featured: RunResult) -> str:
+    if isinstance(result, CompareResult):
+        return "The line as it is"
+    if is_local(result):
+        return f"The line with the {'best' if result.winner else 'nearest'} design"
+    return f"The line with {describe_design(featured.settings)}"
 
 
 def _of_a_check(result: CheckResult) -> Page:
@@ -86,11 +92,7 @@ def _of_a_check(result: CheckResult) -> Page:
 
 
 def _of_a_fit(result: AnyFit) -> Page:
-    answer = "These are the figures to put in a model."
-    if isinstance(result, FitResult):
-        answer = f"The best fit is {result.best['dist']}."
-        if result.best["dist"] == "empirical":
-            answer = "No distribution fits: use the data themselves."
+    answer = fit_tables.describe_best(result) or "What to put in a model file stands below."
     lines = [(line,) for line in fit_tables.to_paste(result).splitlines()]
     paste = Table("For the model file", (), lines, fit_tables.where_to_paste(result))
     source = Table("The data", (), [("file", file.name) for file in result.files])
@@ -98,24 +100,37 @@ def _of_a_fit(result: AnyFit) -> Page:
     return Page(result.name, fit_tables.describe_sample(result), answer, parts)
 
 
-def _key_figures(result: RunResult | TheoryResult, metrics: list[str], note: str = "") -> Table:
-    rows = list(_key_rows(result, metrics))
-    has_limits = any(own[1] != own[2] for own in figures_of(result).values())
-    header = ("figure", "value", "low", "high")
-    width = len(header) if has_limits else 2
-    return Table("Key figures", header[:width], [row[:width] for row in rows], note)
-
-
-def _key_rows(result: RunResult | TheoryResult, metrics: list[str]) -> Iterator[Row]:
+def _key_figures(result: RunResult, found: list[KeyFigure], asked: list[str]) -> Table:
+    """Those of the report, then the model's measures, and the metrics asked for if they are few."""
     model = result.model
-    figures = figures_of(result)
-    words = _KEY_FIGURES | {main_cost(model): "cost"} | {name: name for name in model.measures}
-    for name in words:
-        figure = figures.get(name)
-        if figure and (figure.mean or name in ("throughput", "on_time_share", *model.measures)):
-            unit = handy(model, name, figure.mean or 0)
-            cells = with_limits(figure.scaled(unit.factor), is_share(model, name))
-            yield with_unit(words[name], unit.name), *cells
+    figures = [(own.words, own.interval, own.unit, own.aside) for own in found]
+    for name in dict.fromkeys([*model.measures, *(asked if len(asked) <= _MOST_METRICS else ())]):
+        if name in result.metrics and name not in (own.metric for own in found):
+            unit = fitting_unit(model, name, [result.metrics[name]])
+            words = with_unit(name, unit.name) if unit.name.startswith("/") else name
+            figures.append((words, result.metrics[name].scaled(unit.factor), unit.name, ""))
+    has_limits = any(interval.low != interval.high for _, interval, _, _ in figures)
+    width = len(Interval._fields) if has_limits else 1
+    rows: list[Row] = []
+    for words, interval, unit_name, aside in figures:
+        as_percent = unit_name == "%"
+        cells = with_limits(interval.scaled(0.01) if as_percent else interval, as_percent)
+        is_told = unit_name.startswith("/")  # as in "output per hour"
+        rows.append([words if is_told else with_unit(words, unit_name), *cells[:width], aside])
+    return Table("Key figures", ["figure", *("value", "low", "high")[:width], ""], rows)
+
+
+def _stations(seen: Overview) -> Table:
+    """A row for each phase, resource and stock, unless they are so many that they hide the rest."""
+    stations = [*seen.phases, *seen.pools]
+    rows: list[Row] = []
+    for station in stations if len(stations) <= _MOST_STATIONS else ():
+        name = station.name + (" (bottleneck)" if station.name in seen.bottlenecks[:1] else "")
+        working = dict(station.shares).get(BUSY, 0) if station.shares else None
+        notes = [*station.notes, *([f"mean wait {station.wait}"] if station.wait else [])]
+        rows.append((name, Number(working, 0, "%"), "; ".join(notes)))
+    note = "Shares are of the time on shift." if seen.has_shifts else ""
+    return Table("Where the time goes", ("station", "working (%)", "what else"), rows, note)
 
 
 def _warnings(result: RunResult | SweepResult | CheckResult | AnyFit) -> Table:

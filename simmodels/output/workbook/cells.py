@@ -32,8 +32,8 @@ class Number(NamedTuple):
         )
 
 
-class Heading(NamedTuple):
-    """A column's name as programs read it, and a unit that the sheet only shows after it."""
+class Label(NamedTuple):
+    """A name as programs read it. The sheet shows the unit after it, by the cell's format."""
 
     name: str
     unit: str
@@ -42,7 +42,7 @@ class Heading(NamedTuple):
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
 
-Cell = Number | Heading | str | float | None
+Cell = Number | Label | str | float | None
 Row = Sequence[Cell]
 
 

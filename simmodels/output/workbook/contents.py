@@ -7,6 +7,7 @@ from simmodels.output import fit_tables, formats, repeating
 from simmodels.output.formats import Result, Rows
 from simmodels.output.workbook import designs, observations, records
 from simmodels.output.workbook.cells import Cell, Table
+from simmodels.output.workbook.metrics import as_a_run
 from simmodels.output.workbook.parts import part_tables
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
@@ -24,7 +25,7 @@ def tables_of(result: Result, metrics: list[str], events: Rows) -> list[Table]:
     elif isinstance(result, CheckResult):
         tables = [observations.check_table(result)]
     elif isinstance(result, TheoryResult):
-        tables = [*part_tables(result), records.exact_results(result, metrics)]
+        tables = [*part_tables(as_a_run(result)), records.exact_results(result, metrics)]
     elif isinstance(result, RunResult):
         tables = list(_of_a_run(result, metrics, events))
     else:

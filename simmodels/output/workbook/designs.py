@@ -9,7 +9,7 @@ from simmodels.output.finalists import standing_columns
 from simmodels.output.workbook.cells import (
     MOST_COLUMNS,
     Cell,
-    Heading,
+    Label,
     Row,
     Table,
     column_of_means,
@@ -17,11 +17,11 @@ from simmodels.output.workbook.cells import (
     from_columns,
     with_limits,
 )
-from simmodels.output.workbook.metrics import LIMITS, figure_writer
+from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.estimates.figures import numbers_by_name
-from simmodels.studies.estimates.wording import label, shown_unit
+from simmodels.studies.estimates.wording import fitting_unit, with_unit
 from simmodels.studies.results import RunResult, SweepResult
 
 _MOST_SETTINGS_IN_COLUMNS = 12
@@ -78,9 +78,10 @@ def comparison(result: SweepResult, metrics: list[str]) -> Table:
 
 
 def _means(result: SweepResult, designs: Sequence[RunResult], name: str) -> Row:
-    factor = shown_unit(result.model, name)[1]
-    figures = [design.metrics.get(name, Interval(None)).scaled(factor) for design in designs]
-    return [label(result.model, name), *column_of_means(figures)]
+    figures = [design.metrics.get(name, Interval(None)) for design in designs]
+    unit = fitting_unit(result.model, name, figures)
+    means = column_of_means([figure.scaled(unit.factor) for figure in figures])
+    return [with_unit(name, unit.name), *means]
 
 
 def settings(result: SweepResult) -> Table:
@@ -103,7 +104,7 @@ def results(result: SweepResult, metrics: list[str]) -> Table:
     figures = [design.metrics for design in sweep.designs_with(metrics)]
     rows = _long_rows(result, [[own] for own in keys], figures, names)
     purpose = "Every metric of every design, with the limits of its confidence interval."
-    return Table("results", [key, "metric", *LIMITS, "unit"], rows, purpose, 2)
+    return Table("results", [key, "metric", *LIMITS], rows, purpose, 2)
 
 
 def differences(result: SweepResult, metrics: list[str]) -> Table:
@@ -114,9 +115,7 @@ def differences(result: SweepResult, metrics: list[str]) -> Table:
     rows = _long_rows(result, keys, figures, names) if any(figures) else []
     base = "the line as it is" if isinstance(result, CompareResult) else "the design before it"
     purpose = f"How much each design differs from {base}."
-    return Table(
-        "differences", [*header, "metric", *LIMITS, "unit"], rows, purpose, len(header) + 1
-    )
+    return Table("differences", [*header, "metric", *LIMITS], rows, purpose, len(header) + 1)
 
 
 def _long_rows(
@@ -125,10 +124,14 @@ def _long_rows(
     figures: Sequence[Mapping[str, Interval]],
     names: Sequence[str],
 ) -> Iterator[Row]:
-    cells = figure_writer(result.model)
+    model = result.model
+    metrics = [(metric_label(model, name), is_share(model, name)) for name in names]
     for key, own in zip(keys, figures, strict=True):
         found = numbers_by_name(own)
-        yield from ([*key, *cells(name, found[name])] for name in names if name in found)
+        for metric, as_percent in metrics:
+            figure = found.get(metric.name)
+            if figure and figure[0] is not None:
+                yield *key, metric, *with_limits(figure, as_percent)
 
 
 def units(result: SweepResult, metrics: list[str]) -> Table:
@@ -148,7 +151,7 @@ def gains(result: CompareResult) -> Table:
     if model.costs:
         units |= {"saving": unit_of(model, main_cost(model)), "payback": model.time_unit or ""}
     header: list[Cell] = ["name", "status"]
-    header += [Heading(key + end, units[key]) for key in units for end in ("", "_low", "_high")]
+    header += [Label(key + end, units[key]) for key in units for end in ("", "_low", "_high")]
     header += ["extra_investment"] if model.costs else []
     rows = []
     for outcome, design in zip(result.outcomes, result.designs, strict=True):

@@ -5,7 +5,7 @@ from simmodels.loading.designs import write_value
 from simmodels.output.finalists import note_on_jobs, setting_columns, standing_columns
 from simmodels.output.gain_tables import GAINS
 from simmodels.output.workbook.cells import Row, Table, exact, from_columns, with_limits
-from simmodels.output.workbook.metrics import handy_column
+from simmodels.output.workbook.metrics import handy_column, in_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text
@@ -36,7 +36,7 @@ def of_designs(result: SweepResult, metrics: list[str]) -> Table:
     columns += ([heading, *standing[heading]] for heading in standing if heading != "runs")
     for name in (metrics or result.headline())[: _COLUMNS - len(columns)]:
         figures = [design.metrics.get(name) for design in listed]
-        columns.append(handy_column(result.model, name, name, figures))
+        columns.append(handy_column(result.model, name, in_words(result.model, name), figures))
     notes = [f"The {'best' if result.winner else 'nearest'} come first."] if is_ranked else []
     if len(listed) < len(result.designs):
         notes.append(f"The sheet comparison has all {plural(len(result.designs), 'design')}.")

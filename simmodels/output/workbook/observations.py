@@ -3,17 +3,18 @@
 from typing import Any
 
 from simmodels.output import formats
-from simmodels.output.workbook.cells import Cell, Heading, Number, Row, Table, exact, known_places
+from simmodels.output.check_tables import figure_unit
+from simmodels.output.workbook.cells import Cell, Label, Number, Row, Table, exact, known_places
+from simmodels.output.workbook.metrics import in_words
 from simmodels.studies.checking.comparison import Comparison
 from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import with_unit
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit, GroupedFit
-from simmodels.text.units import Unit, unit_for_rate, unit_for_time
+from simmodels.text.units import unit_for_rate
 
 _TIMES = ("mean", "sd", "min", "mode", "max", "observed")
-_UNITS = {"time": unit_for_time, "rate": unit_for_rate}
 _MOST_LISTED = 20
 
 
@@ -23,7 +24,7 @@ def fit_table(result: AnyFit) -> Table:
     names = formats.columns(records)
     time = result.time_unit or ""
     units = dict.fromkeys(_TIMES, time) | {"rate": time and f"/{time}"}
-    header = [Heading(name, units.get(name.removeprefix("best_"), "")) for name in names]
+    header = [Label(name, units.get(name.removeprefix("best_"), "")) for name in names]
     rows = [[_cell(record.get(name)) for name in names] for record in records]
     return Table("results", header, rows, "What was fitted, in full.")
 
@@ -56,12 +57,10 @@ def check_figures(result: CheckResult) -> Table:
     rows: list[Row] = []
     for own in result.comparisons:
         if "." not in own.metric or own.metric in furthest:
-            choose = _UNITS.get(kind_of(own.metric))
-            unit = choose(result.model.time_unit, own.mean) if choose else Unit("", 1)
+            unit = figure_unit(result, own)
+            name = with_unit(in_words(result.model, own.metric), unit.name)
             side = ("above" if own.observed > own.high else "below") if own.outside else "within"
-            rows.append(
-                [with_unit(own.metric, unit.name), *_log_beside_model(own, unit.factor), side]
-            )
+            rows.append([name, *_log_beside_model(own, unit.factor), side])
     header = ("figure", "log", "model", "low", "high", "the log is")
     note = "The whole line, and the phases' figures that are furthest outside the model's range."
     return Table("Key figures", header, rows, note)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from simmodels.output.workbook.cells import Cell, Heading, Number
+from simmodels.output.workbook.cells import Cell, Label, Number
 
 _INK = "#1d3a57"
 _TEXT = {"text_wrap": True, "valign": "top"}
@@ -51,7 +51,7 @@ class Pen:
         if isinstance(cell, Number):
             pattern = cell.pattern
             cell = cell.value
-        elif isinstance(cell, Heading):
+        elif isinstance(cell, Label):
             pattern = cell.unit and f'@" ({cell.unit})"'
             cell = cell.name
         style = self.format(look, pattern, indent)

@@ -1,7 +1,7 @@
 """The tables that hold every figure of one design, in the model's own units."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from simmodels.measure.metrics.catalog import unit_of
@@ -10,7 +10,7 @@ from simmodels.output import formats
 from simmodels.output.workbook.cells import (
     MOST_COLUMNS,
     Cell,
-    Heading,
+    Label,
     Row,
     Table,
     column_of_means,
@@ -18,7 +18,8 @@ from simmodels.output.workbook.cells import (
     from_columns,
     with_limits,
 )
-from simmodels.output.workbook.metrics import LIMITS, figure_writer, is_share
+from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
+from simmodels.statistics.estimate import Interval
 from simmodels.studies.estimates.figures import numbers_by_name
 from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.estimates.wording import label, shown_unit
@@ -30,11 +31,15 @@ _EXACT_DIGITS = 6
 
 def results(result: RunResult, metrics: list[str]) -> Table:
     """A row for each metric."""
-    cells = figure_writer(result.model)
-    figures = numbers_by_name(result.metrics).items()
-    rows = [cells(name, figure) for name, figure in figures if not metrics or name in metrics]
+    rows = list(_figure_rows(result.model, result.metrics, metrics))
     purpose = "Every metric, with the limits of its confidence interval."
     return Table("results", ["metric", *LIMITS, "unit"], rows, purpose)
+
+
+def _figure_rows(model: Model, figures: Mapping[str, Interval], only: list[str]) -> Iterator[Row]:
+    for name, figure in numbers_by_name(figures).items():
+        if not only or name in only:
+            yield name, *with_limits(figure, is_share(model, name)), unit_of(model, name)
 
 
 def exact_results(result: TheoryResult, metrics: list[str]) -> Table:
@@ -50,14 +55,12 @@ def exact_results(result: TheoryResult, metrics: list[str]) -> Table:
 
 def periods(result: RunResult, metrics: list[str]) -> Table:
     """A row for each period of `--every` and each metric."""
-    cells = figure_writer(result.model)
     rows = [
-        [_clock(period.begin), _clock(period.end), *cells(name, figure)]
+        [_clock(period.begin), _clock(period.end), *row]
         for period in result.by_period
-        for name, figure in period.metrics.items()
-        if not metrics or name in metrics
+        for row in _figure_rows(result.model, period.metrics, metrics)
     ]
-    ends = [Heading(end, result.model.time_unit or "") for end in ("begin", "end")]
+    ends = [Label(end, result.model.time_unit or "") for end in ("begin", "end")]
     header: Row = [*ends, "metric", *LIMITS, "unit"]
     return Table("periods", header, rows, "The main metrics, period by period.", 3)
 
@@ -73,19 +76,19 @@ def replications(result: RunResult) -> Table:
         model = result.model
         columns = Summary(model, result.tallies).by_replication() if result.tallies else {}
         for name, column in columns.items():
-            unit = unit_of(model, name)
+            metric = metric_label(model, name)
             values = [(x if math.isfinite(x) else None, None, None) for x in column.tolist()]
             for number, value in enumerate(column_of_means(values, is_share(model, name)), 1):
-                yield number, name, value, unit
+                yield number, metric, value
 
-    header = ["replication", "metric", "value", "unit"]
+    header = ["replication", "metric", "value"]
     return Table("replications", header, rows(), "Each metric in each single run.", 2)
 
 
 def costs(result: RunResult) -> Table:
     """A row for each priced item."""
     model = result.model
-    factor = shown_unit(model, "cost_rate")[1]
+    factor = shown_unit(model, "cost_rate").factor
     rates = column_of_means([result.cost_rates[name].scaled(factor) for name in result.costs])
     rows: list[Row] = [
         [name, price, *with_limits(cost), rate]
@@ -93,7 +96,7 @@ def costs(result: RunResult) -> Table:
             result.costs.items(), model.prices.values(), rates, strict=False
         )
     ]
-    in_a_run = [Heading(name, "in a run") for name in LIMITS]
+    in_a_run = [Label(name, "in a run") for name in LIMITS]
     header: Row = ["item", "price", *in_a_run, label(model, "cost_rate") if rows else ""]
     return Table("costs", header, rows, "What each priced item costs.")
 
@@ -112,7 +115,7 @@ def histograms(result: RunResult) -> Table:
         for row in table.rows
     ]
     units = {"count": "jobs", "time": time, "share": "%", "cumulative": "%"}
-    header: Row = [*(Heading(name, units.get(name, "")) for name in names), "unit of the classes"]
+    header: Row = [*(Label(name, units.get(name, "")) for name in names), "unit of the classes"]
     return Table("histograms", header, rows, "The frequency tables that were asked for.")
 
 
@@ -146,9 +149,9 @@ def _step_column(model: Model, name: str, values: list[Any]) -> Row:
     return [_step_heading(model, name), *map(_step_cell, values)]
 
 
-def _step_heading(model: Model, name: str) -> Heading:
+def _step_heading(model: Model, name: str) -> Label:
     is_time = name in ("clock", "T_in", "T_out") or name.endswith(("_time", "_total"))
-    return Heading(name, (model.time_unit or "") if is_time else "")
+    return Label(name, (model.time_unit or "") if is_time else "")
 
 
 def _step_cell(value: Any) -> Cell:
