@@ -1,7 +1,7 @@
 # A main section followed by auxiliary equipment, with no waiting room between them:
 # a finished job blocks its main channel until an auxiliary channel is free.
 name: Main and auxiliary sections
-time_unit: min                # of bare numbers and of all results: ms, s, min, h or d
+time_unit: min                # of bare numbers, and of JSON and CSV: ms, s, min, h or d
 
 arrivals:
   rate: 5/h                   # Poisson; or interval: 12 +- 4, or saturated: true

@@ -39,7 +39,7 @@ class Model(Section):
     """A queueing line. Times are exact fractions of `time_unit`."""
 
     name: Text = Field("Line", description="a title for the results")
-    time_unit: Unit | None = Field(None, description="of bare numbers and of all results")
+    time_unit: Unit | None = Field(None, description="of bare numbers, and of JSON and CSV")
     streams: Sources = Field(
         alias="arrivals", description="how jobs come, such as {rate: 5}; or a list of types"
     )

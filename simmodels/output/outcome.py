@@ -80,7 +80,7 @@ def describe_fates(result: RunResult) -> str:
     if joined := mean_of(result, "joined"):
         sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
     if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
-        sentences.append(f"{percent(mean_of(result, 'on_time_share'))} are on time.")
+        sentences.append(f"The share on time is {percent(mean_of(result, 'on_time_share'))}.")
     if cost := mean_of(result, main_cost(model)):
         size = _amount(result, main_cost(model)).removeprefix("-")
         if not (model.time_unit or model.is_fixed_lot):

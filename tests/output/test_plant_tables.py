@@ -64,7 +64,7 @@ def test_a_plain_line_shows_none_of_it():
 
 def test_a_line_that_scraps_does_not_claim_to_lose_none():
     fails = {"service": 3, "breakdowns": {"uptime": 4, "repair": 1, "job": "scrap"}}
-    assert "1 is scrapped" in describe_outcome(simmodels.simulate(plant(at(0, 0), fails)))
+    assert "the yield is 50%" in describe_outcome(simmodels.simulate(plant(at(0, 0), fails)))
 
 
 def test_the_ends_of_steps_setups_and_cleanups_are_named():

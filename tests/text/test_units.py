@@ -26,4 +26,5 @@ def test_a_time_keeps_its_unit_unless_that_is_unhandy(unit, time, shown, value):
 def test_a_rate_is_per_hour_or_if_that_is_under_one_per_day():
     assert unit_for_rate("min", 0.1) == ("/h", 60)
     assert unit_for_rate("min", 0.01) == ("/d", 1440)
+    assert unit_for_rate("d", 100) == ("/d", 1)
     assert unit_for_rate(None, 0.01) == ("", 1)

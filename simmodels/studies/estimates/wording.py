@@ -31,6 +31,7 @@ _UNIT_WORDS = {
     "week": "week",
     "y": "year",
 }
+_LARGEST_SUM_BY_HAND = 10_000  # a student checks such a total in the unit that was typed
 _MOST_SETTINGS_IN_FULL = 5
 _PLACES = re.compile(r"(\S+) waiting places?( at .*)")
 _VERB_FORMS = {"takes": "taking", "needs": "needing", "gives": "giving"}
@@ -98,9 +99,12 @@ def fitting_unit(model: Model, metric: str, values: Iterable[Interval | None]) -
     if kind is Kind.RATE:
         hours = (model.run.duration or 0) * SECONDS[time] / SECONDS["h"]
         return unit_for_rate(time, most if hours >= 24 else 0)  # a shift says little of a day
+    is_total = metric.endswith(("_total", "_time"))
+    if is_total and model.run.replications == 1 and 1 <= most < _LARGEST_SUM_BY_HAND:
+        return Unit(time, 1)
     # One overloaded design must not turn the waits of all the others into fractions of a day.
     unit = unit_for_time(time, most if most < 1 else max(median(sizes), most / 10, 1))
-    if unit.name == "d" and unit.factor < 1 and metric.endswith(("_total", "_time")):
+    if unit.name == "d" and unit.factor < 1 and is_total:
         return Unit("h", float(SECONDS[time] / SECONDS["h"]))  # as in machine hours
     return unit
 

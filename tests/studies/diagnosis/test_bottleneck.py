@@ -1,5 +1,7 @@
 """The bottleneck is what gains the most from more speed, and `speed` itself."""
 
+import re
+
 import pytest
 from decisions import covers, poisson
 from lines import exponential, line, means, phase, sequence
@@ -86,7 +88,7 @@ WITH_UNITS = {
 
 
 @pytest.mark.parametrize("name", WITH_UNITS)
-def test_the_time_unit_does_not_change_the_sentence(name):
+def test_the_time_unit_does_not_change_the_finding(name):
     results = [simmodels.simulate(WITH_UNITS[name] | {"time_unit": u}) for u in ("s", "d")]
-    (sentence,) = set(map(describe_bottleneck, results))
+    (sentence,) = {re.sub(r"\(about .*?\)", "", describe_bottleneck(each)) for each in results}
     assert sentence.startswith("The bottleneck is")

@@ -54,7 +54,7 @@ def test_the_report_names_what_jobs_wait_to_take(lot, units):
     assert result.shortage.gain.mean == pytest.approx(0.5, abs=0.01)
     text = describe_bottleneck(result)
     assert text.startswith("The bottleneck is b:")
-    assert f"Jobs wait to take pallet: adding {units} raises throughput by" in text
+    assert f"Jobs wait to take pallet: adding {units} raises output by" in text
 
 
 def test_another_berth_saves_the_wait_for_it():
