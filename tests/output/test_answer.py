@@ -176,7 +176,7 @@ def test_a_difference_has_the_unit_of_its_figure():
 )
 def test_a_miss_is_told_in_the_unit_of_a_bare_bound(bound, figure):
     model = PACED | {"run": {"duration": "10 h", "warmup": "2 h"}}
-    found = simmodels.sweep(
+    found = simmodels.optimize(
         model, {"b.queue": [0]}, require=f"throughput >= {bound}", minimize="b.queue"
     )
     assert f"throughput is {figure} against" in found.sentence
