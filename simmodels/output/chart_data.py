@@ -7,6 +7,7 @@ from simmodels.studies.results import RunResult, mean_of
 
 MOST_QUEUES = 4  # in one chart
 _SMOOTH_POINTS = 120
+_TAIL_LEFT_OUT = 0.01  # of the jobs that wait
 
 
 def phases_with_queues(result: RunResult, most: int) -> list[int]:
@@ -27,7 +28,7 @@ def wait_tail(result: RunResult, phase: int) -> tuple[Floats, Floats] | None:
         return None
     times = np.append(0, sum(histogram.edges()) / 2 * result.tallies.tick)
     longer = 1 - np.append(counts[0] * (histogram.buckets[0] == 0), counts.cumsum()) / counts.sum()
-    shown = int((longer > 0.002).sum()) + 1
+    shown = int((longer > _TAIL_LEFT_OUT * longer[0]).sum()) + 1
     return times[:shown], longer[:shown]
 
 

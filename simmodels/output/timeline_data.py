@@ -12,7 +12,8 @@ from simmodels.measure.states import BUSY, State
 from simmodels.model.model import Model
 from simmodels.workload.plan import Plan
 
-MOST_ROWS = 36
+_MOST_ROWS = 36
+_MOST_CHANNELS_OF_MANY = 6  # at one phase of a long line
 _MOST_PHASES_FROM_EMPTY = 5  # a longer line is still filling when its first jobs leave
 _FIRST_JOBS = 30
 _FEWEST_EVENTS = 4_000
@@ -107,8 +108,10 @@ def _once_filled(plan: Plan, block: Block) -> tuple[int, int]:
 def rows_around(history: History, focus: int) -> list[Row]:
     """The channels that have room: the first of each phase, those nearest to this phase first."""
     used = {stretch.row for stretch in history.stretches}
+    if history.is_long:
+        used = {row for row in used if row[1] <= _MOST_CHANNELS_OF_MANY}
     ranked = sorted(used, key=lambda row: (row[1], abs(row[0] - focus), row[0]))
-    return sorted(ranked[:MOST_ROWS])
+    return sorted(ranked[:_MOST_ROWS])
 
 
 def excerpt(history: History, rows: list[Row], most_jobs: int) -> list[Stretch]:

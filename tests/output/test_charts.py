@@ -163,6 +163,12 @@ def test_places_stand_beside_the_mean_and_the_longest_queue():
     assert {"0.3 of 5", "0.3 of 3"} <= set(texts(figure))
 
 
+def test_a_vast_buffer_does_not_flatten_the_other_places():
+    model = line({"times": [0, 0, 0]}, phase(1, queue=5), phase(2, queue=1000))
+    figure = places(simmodels.simulate(model))
+    assert 5 < figure.axes[0].get_xlim()[1] < 50
+
+
 def test_axes_and_the_diagram_use_the_units_of_a_plant():
     model = plant({"interval": 7200}, {"service": 10_800, "queue": 1}, time_unit="s")
     result = simmodels.simulate(model | {"run": {"duration": "10 d", "warmup": "1 d"}})

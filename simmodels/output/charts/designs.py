@@ -131,20 +131,18 @@ def _curve(
     mean, low, high = np.array(list(intervals.values()), dtype=float).T
     out = np.array([design.is_ruled_out for design in intervals])
     best = np.array([design is result.winner for design in intervals])
-    size = 5 if len(x) < 60 else 1.5
+    dot = 5 if len(x) < 60 else 1.5
     entries = {}
     axes.plot(x, mean, color=FAINT, lw=1.5)
     kinds = (
-        ("mean and its interval", ~out, SERIES[0]),
-        ("ruled out", out, "#98a3ae"),
-        ("best", best, ACCENT),
+        ("mean and its interval", ~out, SERIES[0], "o", dot),
+        ("ruled out", out, "#98a3ae", "X", 1.4 * dot),
+        ("best", best, ACCENT, "*", 13),
     )
-    for words, chosen, colour in kinds:
+    for words, chosen, colour, marker, size in kinds:
         if chosen.any():
             axes.vlines(x[chosen], low[chosen], high[chosen], color=colour, lw=1.5)
-            marker = {"marker": "*", "ms": 13} if words == "best" else {"marker": "o", "ms": size}
-            marker |= {"marker": "X", "ms": 1.4 * size} if words == "ruled out" else {}
-            (entries[words],) = axes.plot(x[chosen], mean[chosen], ls="", color=colour, **marker)
+            (entries[words],) = axes.plot(x[chosen], mean[chosen], marker, ms=size, color=colour)
     for index in np.flatnonzero(~np.isnan(mean) & (best | (len(x) <= _room(figure, 7)))):
         axes.annotate(
             number(mean[index], 3),

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from simmodels.arrays import Floats
 from simmodels.output.chart_data import MOST_QUEUES
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import FAINT, HALF, INK, MOST_ROWS, SERIES, legend, short
@@ -11,7 +12,8 @@ from simmodels.output.charts.units import numbers
 from simmodels.studies.estimates.wording import number
 from simmodels.studies.results import RunResult, mean_of
 
-_ROOM_FOR_UNLIMITED = 3  # times the most places, so that one long queue hides no other
+_FAR_BEYOND = 3
+_LEAST_CUT = 20  # jobs
 
 
 def places(result: RunResult) -> Figure | None:
@@ -19,7 +21,7 @@ def places(result: RunResult) -> Figure | None:
     model = result.model
     limits = {p.name: model.places(k) for k, p in enumerate(model.phases) if p.has_queue}
     names = [p.name for k, p in enumerate(model.phases) if not model.is_saturated(k)]
-    names = [name for name in names if name in limits]
+    names = [name for name in names if name in limits and f"{name}.queue_max" in result.metrics]
     limited = [limits[name] for name in names if 0 < limits[name] < np.inf]
     means = {name: mean_of(result, f"{name}.queue_mean") for name in names}
     if len(limited) < 2 and np.count_nonzero(list(means.values())) <= MOST_QUEUES:
@@ -33,9 +35,7 @@ def places(result: RunResult) -> Figure | None:
     notes = [_used(*pair) for pair in zip(mean, has, strict=True)]
     rows = Rows(HALF, [short(name, 16) for name in names], notes, "mean")
     is_limited = np.isfinite(has)
-    widest = max(has[is_limited].max(initial=1), longest.max(), mean.max())
-    if limited:
-        widest = min(widest, _ROOM_FOR_UNLIMITED * max(limited))
+    widest = _widest(has[is_limited], longest[is_limited], longest.max())
     order = np.arange(len(names))
     entries: dict[str, object] = {}
     if limited:
@@ -45,7 +45,8 @@ def places(result: RunResult) -> Figure | None:
     for words, (chosen, marker) in marks.items():
         if longest[chosen].any():
             x = np.minimum(longest[chosen], widest)
-            (entries[words],) = rows.axes.plot(x, order[chosen], marker, ms=4, color=INK)
+            (line,) = rows.axes.plot(x, order[chosen], marker, ms=4, color=INK, clip_on=False)
+            entries[words] = line
     rows.axes.set(xlim=(0, 1.04 * widest), xlabel=title)
     rows.axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     rows.axes.xaxis.set_major_formatter(numbers())
@@ -53,6 +54,14 @@ def places(result: RunResult) -> Figure | None:
     return rows.figure
 
 
+def _widest(places: Floats, used: Floats, longest: float) -> float:
+    """Where the axis ends. Neither a vast buffer nor an unlimited queue may flatten the others."""
+    if not places.any():
+        return max(longest, 1)
+    shown = min(places.max(), max(_FAR_BEYOND * used.max(), _LEAST_CUT))
+    return float(max(shown, min(longest, _FAR_BEYOND * shown)))
+
+
 def _used(mean: float, places: float) -> str:
-    used = number(round(mean, 1), 3)
+    used = number(round(mean, 2), 2)
     return f"{used} of {int(places):,}" if places < np.inf else f"{used}, no limit"

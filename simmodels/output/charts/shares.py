@@ -40,7 +40,8 @@ def resources(result: RunResult) -> Figure | None:
 
 
 def _busiest(result: RunResult, names: list[str]) -> list[str]:
-    ranked = sorted(names, key=lambda name: -mean_of(result, f"{name}.busy_share"))
+    counted = (name for name in names if f"{name}.busy_share" in result.metrics)
+    ranked = sorted(counted, key=lambda name: -mean_of(result, f"{name}.busy_share"))
     kept = set(ranked[:MOST_ROWS])
     return [name for name in names if name in kept]
 

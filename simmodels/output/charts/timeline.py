@@ -39,7 +39,7 @@ def timeline(result: RunResult, history: History, width: float) -> Figure | None
         if own := [bar for bar, s in zip(bars, stretches, strict=True) if s.state is state]:
             y, begins, ends = zip(*own, strict=True)
             entries[state.words] = rows.bars(y, begins, ends, linewidth=0.5, **look_of(state))
-    if len(channels) <= _MOST_ROWS_WITH_NUMBERS:
+    if not history.is_long and len(channels) <= _MOST_ROWS_WITH_NUMBERS:
         letters = (width - _MARGINS) / LETTER - max(map(len, names))
         _number_jobs(rows, bars, stretches, letters / (end - start))
     bold = [name for name, row in zip(rows.names, channels, strict=True) if row[0] in marked]
@@ -48,8 +48,8 @@ def timeline(result: RunResult, history: History, width: float) -> Figure | None
     remarks = ["the bottleneck is in bold"] if bold else []
     if left_out := len({s.row for s in history.stretches}) - len(channels):
         remarks.append(f"{plural(left_out, 'channel')} left out")
-    title = f"{rows.axes.get_xlabel()} {_since(zero, model.time_unit)}\n{'; '.join(remarks)}"
-    rows.axes.set_xlabel(title.strip())
+    title = f"{rows.axes.get_xlabel()} {_since(zero, model.time_unit)}"
+    rows.axes.set_xlabel("\n".join([title, *remarks]))
     legend(rows.figure, entries)
     return rows.figure
 

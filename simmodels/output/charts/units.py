@@ -30,7 +30,8 @@ def clock_unit(time_unit: str | None, time: float) -> Unit:
 def clock_axis(axes: Axes, time_unit: str | None, begin: float, end: float) -> float:
     """Makes the x axis a run's clock. Returns the factor from the model's times to the axis's."""
     unit = clock_unit(time_unit, end)
-    steps = [1, 2, 3, 6, 10] if unit.name == "h" else [1, 2, 5, 10]
+    is_in_shifts = unit.name == "h" and (end - begin) * unit.factor > tick_count(axes)
+    steps = [1, 2, 3, 6, 10] if is_in_shifts else [1, 2, 5, 10]
     axes.xaxis.set_major_locator(MaxNLocator(tick_count(axes), steps=steps))
     axes.xaxis.set_major_formatter(numbers())
     axes.set(xlim=(begin * unit.factor, end * unit.factor), xlabel=with_unit("time", unit.name))
