@@ -16,6 +16,7 @@ from simmodels.output.design_tables import design_sheet, difference_sheet
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
+from simmodels.output.glossary import plain_words
 from simmodels.output.logic import logic_sheet
 from simmodels.output.overview import overview
 from simmodels.output.page_tables import page_tables
@@ -25,15 +26,27 @@ from simmodels.output.tables import describe_run
 from simmodels.studies import exact
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
-from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult, mean_of
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25
 _MOST_MODEL_CHARACTERS = 200_000
-_OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
+_OPTIONAL_PARTS = (
+    "design",
+    "designs",
+    "changes",
+    "fit",
+    "check",
+    "theory",
+    "repeat",
+    "promise",
+    "aim",
+)
+_WARNINGS_ON_TOP = 2
 _LONGEST_OPENING = 200  # of a warning, in characters
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
 _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
@@ -45,7 +58,7 @@ def render_report(result: Result) -> str:
     charts = {name: Markup(svg) for name, svg in chart_svgs(result).items()}
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
     page |= {"charts": charts, "version": __version__}
-    page["warnings"] = getattr(result, "warnings", [])
+    page |= _warnings(getattr(result, "warnings", []))
     if isinstance(result, AnyFit):
         page |= _fit(result)
     elif isinstance(result, CheckResult):
@@ -67,13 +80,20 @@ def render_report(result: Result) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"page_tables": page_tables, "opening": _opening}
+    pages.filters |= {"page_tables": page_tables}
     return pages.get_template("report.html").render(page)
 
 
-def _opening(warning: str) -> str:
-    """The first sentence of a warning, which has room on the first screen."""
-    sentence = re.split(r"(?<=\.) (?=[A-Z])", warning)[0]
+def _warnings(warnings: list[Caution]) -> dict[str, Any]:
+    """The first screen has room for a little of the first few. If that is not all, all follow."""
+    brief = [Caution(kind, _opening(message)) for kind, message in warnings[:_WARNINGS_ON_TOP]]
+    return {"brief_warnings": brief, "full_warnings": [] if brief == warnings else warnings}
+
+
+def _opening(message: str) -> str:
+    if len(message) <= _LONGEST_OPENING:
+        return message
+    sentence = re.split(r"(?<=\.) (?=[A-Z])", message)[0]
     return textwrap.shorten(sentence, _LONGEST_OPENING, placeholder=" …")
 
 
@@ -82,10 +102,10 @@ def _run(result: RunResult) -> dict[str, Any]:
     return {"about": about, "answer": ""} | _design(result, "The line")
 
 
-def _design(result: RunResult, heading: str, with_bottleneck: bool = True) -> dict[str, Any]:
+def _design(result: RunResult, heading: str, told: Bottleneck | None = None) -> dict[str, Any]:
     sheets = [*run_sheets(result), period_sheet(result), *frequency_sheets(result)]
     design: dict[str, Any] = {"heading": heading, "sheets": sheets, "queues": ""}
-    design["overview"] = overview(result, with_bottleneck)
+    design["overview"] = overview(result, told)
     design["logic"] = logic_sheet(result.model)
     if len(chart_data.phases_with_queues(result, MOST_QUEUES + 1)) > MOST_QUEUES:
         design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn."
@@ -110,6 +130,7 @@ def _study(result: SweepResult) -> dict[str, Any]:
     page: dict[str, Any] = {
         "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared.",
+        "aim": _aim(result),
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "is_the_answer": not result.sentence,
@@ -130,11 +151,22 @@ def _study(result: SweepResult) -> dict[str, Any]:
     return page
 
 
+def _aim(result: SweepResult) -> str:
+    """What the recommended design is best at, for a reader who did not ask the question."""
+    if not (result.winner and result.objective and result.objective.metric):
+        return ""
+    name = result.objective.name
+    words = plain_words(result.model, name)
+    aim = f"{'lowest' if result.direction > 0 else 'highest'} {words or name}"
+    text = f"Recommended for the {aim}" + (f" ({name})." if words else ".")
+    is_earned = result.objective.metric.is_a_total_cost and mean_of(result.winner, name) < 0
+    return text + (" A negative cost is earnings." if is_earned else "")
+
+
 def _changes(result: CompareResult) -> dict[str, Any]:
     sheets = gain_tables.captioned_sheets(result)
-    page = {}
-    if result.featured:  # its bottleneck is not told twice
-        page = _design(result.featured, "The line as it is", not result.bottleneck)
+    base = result.featured
+    page = _design(base, "The line as it is", result.bottleneck) if base else {}
     return page | {
         "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence,
@@ -146,11 +178,7 @@ def _changes(result: CompareResult) -> dict[str, Any]:
 
 
 def _fit(result: AnyFit) -> dict[str, Any]:
-    answer = fit_tables.where_to_paste(result)
-    if isinstance(result, FitResult):
-        answer = f"The best fit is {result.best['dist']}."
-        if result.best["dist"] == "empirical":
-            answer = "No distribution fits: use the data themselves."
+    answer = fit_tables.describe_best(result) or fit_tables.where_to_paste(result)
     fit = {"sheet": fit_tables.fit_sheet(result), "paste": fit_tables.to_paste(result)}
     about = fit_tables.describe_sample(result)
     return {"title": result.name, "about": about, "answer": answer, "fit": fit}
