@@ -25,6 +25,7 @@ from simmodels.studies.results import RunResult, SweepResult
 
 # A chart's name, and a function that draws it for a page that is so many inches wide.
 _Drawing = tuple[str, Callable[[float], Figure | None]]
+_ON_THE_FIRST_SCREEN = ("time_split",)  # a report has these as plain HTML
 
 
 def draw_charts(result: Result) -> dict[str, Figure]:
@@ -38,7 +39,7 @@ def chart_svgs(result: Result) -> dict[str, str]:
     svgs = {}
     with chart_style():
         for name, draw in _drawings(result):
-            if figure := draw(FULL):
+            if name not in _ON_THE_FIRST_SCREEN and (figure := draw(FULL)):
                 svgs[name] = to_svg(figure, name)
                 if figure.get_figwidth() > HALF and (narrow := draw(HALF)):
                     svgs[f"{name}_narrow"] = to_svg(narrow, f"{name}_narrow")
@@ -71,6 +72,7 @@ def _drawings(result: Result) -> Iterator[_Drawing]:
 
 def _of_a_design(design: RunResult) -> Iterator[_Drawing]:
     yield "diagram", lambda _: diagram(design)
+    yield "time_split", lambda _: shares.time_split(design)
     yield "resources", lambda _: shares.resources(design)
     yield "places", lambda _: places(design)
     yield "waits", lambda _: queues.waits(design)

@@ -1,4 +1,4 @@
-"""Where the time of each resource goes."""
+"""Where the time of each phase and each resource goes."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, State
+from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, STATES, State
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import HALF, INK, MOST_ROWS, SMALL, legend, look_of, short
 from simmodels.output.charts.units import percents, time_in_words
@@ -15,6 +15,17 @@ from simmodels.text.units import unit_for_time
 
 _LEAST_LABELLED = 0.14  # a smaller share has no room for its number
 _OF_A_RESOURCE = {BUSY: "in use", STARVED: "idle", DOWN: DOWN.words, OFF: "off"}
+
+
+def time_split(result: RunResult) -> Figure | None:
+    """Draws a bar for each phase, divided by the share of time in each channel state."""
+    every = [phase.name for phase in result.model.phases if not phase.is_delay]
+    if not (names := _busiest(result, every)):
+        return None
+    rows = Rows(HALF, [short(name) for name in names])
+    words = {state: state.words for state in STATES if state.is_channel_time}
+    shares = [[mean_of(result, f"{n}.{state.name}_share") for state in words] for n in names]
+    return _divided(rows, words, shares, "share of channel time" + _which(names, every))
 
 
 def resources(result: RunResult) -> Figure | None:
