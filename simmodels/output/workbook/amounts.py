@@ -67,10 +67,10 @@ def law_in_words(law: Distribution, time_unit: str | None) -> str:
     if isinstance(law, Uniform):
         return f"{bare(law.bounds[0])} to {full(law.bounds[1])} (uniform)"
     if isinstance(law, Triangular):
-        return f"{bare(law.min)} to {full(law.max)}, most often {bare(law.mode)} (triangular)"
+        return f"{bare(law.min)} to {full(law.max)}, most often {full(law.mode)} (triangular)"
     kind = "a law of SciPy" if isinstance(law, ScipyLaw) else _KINDS.get(law.dist, law.dist)
     sd = math.sqrt(law.moments()[1])
-    spread = f", sd {bare(sd)}" if math.isfinite(sd) and law.dist != "exponential" else ""
+    spread = f", sd {full(sd)}" if math.isfinite(sd) and law.dist != "exponential" else ""
     return f"{full(law.expected)} on average{spread} ({kind})"
 
 

@@ -13,6 +13,7 @@ from simmodels.output.workbook.metrics import as_a_run
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.estimates.wording import describe_design, fitting_unit, plural, with_unit
 from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
@@ -42,10 +43,16 @@ def first_page(result: Result, metrics: list[str], tables: Sequence[Table]) -> P
 
 def _of_a_run(result: RunResult, metrics: list[str]) -> Page:
     model = result.model
-    seen = overview(result)
+    seen = _overview(result)
     parts = [_key_figures(result, seen.key_figures, metrics), _warnings(result), _stations(seen)]
     parts += [*line_assumptions(model), run_assumptions(model, result.replication_count)]
     return Page(model.name, "A simulation of the line.", " ".join(seen.sentences), parts)
+
+
+def _overview(result: RunResult, found: Bottleneck | None = None) -> Overview:
+    """A user's processes may keep notes of their own, which a search for the bottleneck spoils."""
+    unsought = Bottleneck((), "throughput", Interval(None), 0)
+    return overview(result, found or (unsought if result.model.processes else None))
 
 
 def _of_theory(result: TheoryResult, metrics: list[str]) -> Page:
@@ -63,7 +70,7 @@ def _of_designs(result: SweepResult, metrics: list[str]) -> Page:
         parts = [leaders.of_designs(result, metrics), _warnings(result)]
     featured = result.featured
     if featured:
-        seen = overview(featured, result.bottleneck if isinstance(result, CompareResult) else None)
+        seen = _overview(featured, result.bottleneck if isinstance(result, CompareResult) else None)
         figures = _key_figures(featured, seen.key_figures, [])
         name = _name_of_featured(result, featured)
         note = "The assumptions, and the sheets of phases and costs, are of this design too."

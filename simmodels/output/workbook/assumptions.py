@@ -13,6 +13,11 @@ from simmodels.output.workbook.phrases import Phrases, route_in_words
 from simmodels.studies.estimates.wording import formula_text, percent
 from simmodels.text.quantities import write_time
 
+_USUAL_FLOW = (
+    "Unless a route or a rule says otherwise, a job goes on to the phase in the next row, and "
+    "blocks its channel while that is full."
+)
+
 
 def line_assumptions(model: Model) -> Iterator[Table]:
     """The arrivals, phases, types, resources, stocks, prices and the rest."""
@@ -23,8 +28,7 @@ def line_assumptions(model: Model) -> Iterator[Table]:
         for k, phase in enumerate(model.phases)
     ]
     header = ("phase", "channels", "waiting places", "time for a job, and rules")
-    order = "A job goes on to the phase in the next row, unless its type's route or a rule says"
-    note = f"{order} otherwise. If that is full, the job blocks its channel." if phases[1:] else ""
+    note = _USUAL_FLOW if len(phases) > 1 else ""
     yield Table("Assumed phases", header, phases, note)
     types = [(name, _lines(phrases.of(own))) for name, own in model.type_settings.items()]
     yield Table("Assumed types of job", (), [row for row in types if row[1]])

@@ -25,6 +25,7 @@ from simmodels.studies.estimates.wording import fitting_unit, with_unit
 from simmodels.studies.results import RunResult, SweepResult
 
 _MOST_SETTINGS_IN_COLUMNS = 12
+_ZERO = Interval(0, 0, 0)
 
 
 def _keys(result: SweepResult) -> Row:
@@ -97,14 +98,28 @@ def settings(result: SweepResult) -> Table:
 
 
 def results(result: SweepResult, metrics: list[str]) -> Table:
-    """A row for each design and metric."""
+    """A row for each design and metric, but for the metrics that are 0 throughout."""
     key, *keys = _keys(result)
     sweep = _as_sweep(result)
-    names = metrics or formats.design_columns(sweep)
+    left_out = _always_zero(result, metrics)
+    names = [name for name in metrics or formats.design_columns(result) if name not in left_out]
     figures = [design.metrics for design in sweep.designs_with(metrics)]
     rows = _long_rows(result, [[own] for own in keys], figures, names)
     purpose = "Every metric of every design, with the limits of its confidence interval."
     return Table("results", [key, "metric", *LIMITS], rows, purpose, 2)
+
+
+def _always_zero(result: SweepResult, asked: list[str]) -> set[str]:
+    """Such metrics, mostly of features that the line lacks, would fill over a third of the rows."""
+    if asked:
+        return set()
+    designs = _as_sweep(result).designs_with()
+    found = set()
+    for name in {*formats.design_columns(result)} - {*result.headline()}:
+        figures = (design.metrics[name] for design in designs if name in design.metrics)
+        if next(figures, None) == _ZERO and all(figure == _ZERO for figure in figures):
+            found.add(name)
+    return found
 
 
 def differences(result: SweepResult, metrics: list[str]) -> Table:
@@ -140,8 +155,11 @@ def units(result: SweepResult, metrics: list[str]) -> Table:
     names = metrics or [
         name for name in formats.design_columns(result) if name in known or known.is_detail(name)
     ]
-    rows = [(name, unit_of(result.model, name)) for name in names]
-    return Table("units", ["metric", "unit"], rows, "The metrics in results, and their units.")
+    zero = _always_zero(result, metrics)
+    note = "0 in every design, so it has no rows in results"
+    rows = [(name, unit_of(result.model, name), note if name in zero else None) for name in names]
+    purpose = "The unit of each metric, and which metrics are 0 in every design."
+    return Table("units", ["metric", "unit", "note"], rows, purpose)
 
 
 def gains(result: CompareResult) -> Table:

@@ -79,7 +79,7 @@ class Phrases:
         return {
             "service": self._law,
             "steps": self._steps,
-            "speed": lambda speed: f"at {percent(float(speed))} of that speed",
+            "speed": lambda speed: f"speed {percent(float(speed))}, which divides the times",
             "takes": lambda amounts: f"takes {amounts_in_words(amounts)}",
             "needs": lambda amounts: f"needs {amounts_in_words(amounts)}",
             "gives": lambda amounts: f"gives {amounts_in_words(amounts)}",
@@ -158,6 +158,7 @@ class Phrases:
         text = f"{_CLOCKS[cause.clock]} between stops: {uptime}; a stop lasts "
         text += self._law(cause.repair)
         text += f" and needs {amounts_in_words(cause.needs)}" if cause.needs else ""
+        text += f" at priority {cause.priority}" if cause.priority else ""
         return text + _AT_A_STOP[cause.job]
 
     def _shifts(self, shifts: Shifts) -> str:
