@@ -35,7 +35,8 @@ def tables_of(result: Result, metrics: list[str], events: Rows) -> list[Table]:
 
 def _of_a_run(result: RunResult, metrics: list[str], events: Rows) -> Iterator[Table]:
     yield from part_tables(result)
-    yield records.costs(result)
+    if result.costs:
+        yield records.costs(result)
     yield records.results(result, metrics)
     yield records.periods(result, metrics)
     yield from records.events(result.model, events)
@@ -51,7 +52,8 @@ def _of_designs(result: SweepResult, metrics: list[str]) -> Iterator[Table]:
     yield designs.settings(result)
     if featured := result.featured:
         yield from part_tables(featured)
-        yield records.costs(featured)
+        if featured.costs:
+            yield records.costs(featured)
     yield designs.results(result, metrics)
     yield designs.differences(result, metrics)
     yield designs.units(result, metrics)

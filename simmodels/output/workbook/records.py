@@ -97,7 +97,7 @@ def costs(result: RunResult) -> Table:
         )
     ]
     in_a_run = [Label(name, "in a run") for name in LIMITS]
-    header: Row = ["item", "price", *in_a_run, label(model, "cost_rate") if rows else ""]
+    header: Row = ["item", "price", *in_a_run, label(model, "cost_rate")]
     return Table("costs", header, rows, "What each priced item costs.")
 
 
