@@ -10,13 +10,13 @@ from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
 from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, repeating
-from simmodels.output.charts import draw_charts
-from simmodels.output.charts.line import MOST_QUEUES
-from simmodels.output.charts.style import HALF, to_svg
+from simmodels.output.chart_data import MOST_QUEUES
+from simmodels.output.charts import chart_svgs
 from simmodels.output.design_tables import design_sheet, difference_sheet
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
+from simmodels.output.glossary import plain_words
 from simmodels.output.logic import logic_sheet
 from simmodels.output.overview import overview
 from simmodels.output.page_tables import page_tables
@@ -30,13 +30,22 @@ from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult, mean_of
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25
-_MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
-_OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
+_OPTIONAL_PARTS = (
+    "design",
+    "designs",
+    "changes",
+    "fit",
+    "check",
+    "theory",
+    "repeat",
+    "promise",
+    "aim",
+)
 _WARNINGS_ON_TOP = 2
 _LONGEST_OPENING = 200  # of a warning, in characters
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
@@ -46,12 +55,7 @@ _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 def render_report(result: Result) -> str:
     """The whole report of a result as HTML, with its charts inside it."""
     # Matplotlib escapes the text that it puts in an SVG.
-    figures = draw_charts(result)
-    charts = {name: Markup(to_svg(chart, name)) for name, chart in figures.items()}
-    has_few = isinstance(result, SweepResult) and len(result.designs) <= _MOST_DESIGNS_ON_A_PHONE
-    if has_few and "designs" in figures:
-        figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
-        charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
+    charts = {name: Markup(svg) for name, svg in chart_svgs(result).items()}
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
     page |= {"charts": charts, "version": __version__}
     page |= _warnings(getattr(result, "warnings", []))
@@ -126,6 +130,7 @@ def _study(result: SweepResult) -> dict[str, Any]:
     page: dict[str, Any] = {
         "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared.",
+        "aim": _aim(result),
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
             "is_the_answer": not result.sentence,
@@ -144,6 +149,18 @@ def _study(result: SweepResult) -> dict[str, Any]:
         heading = "this design" if is_local(result) else describe_design(featured.settings)
         page |= _design(featured, f"The line with {heading}")
     return page
+
+
+def _aim(result: SweepResult) -> str:
+    """What the recommended design is best at, for a reader who did not ask the question."""
+    if not (result.winner and result.objective and result.objective.metric):
+        return ""
+    name = result.objective.name
+    words = plain_words(result.model, name)
+    aim = f"{'lowest' if result.direction > 0 else 'highest'} {words or name}"
+    text = f"Recommended for the {aim}" + (f" ({name})." if words else ".")
+    is_earned = result.objective.metric.is_a_total_cost and mean_of(result.winner, name) < 0
+    return text + (" A negative cost is earnings." if is_earned else "")
 
 
 def _changes(result: CompareResult) -> dict[str, Any]:

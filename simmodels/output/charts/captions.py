@@ -13,11 +13,52 @@ from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
 from simmodels.output.charts.style import short
 from simmodels.output.logic import describe_gate
-from simmodels.studies.estimates.wording import formula_text, number, plural, type_label
+from simmodels.studies.estimates.wording import (
+    counted,
+    fitting_unit,
+    formula_text,
+    number,
+    plural,
+    type_label,
+    unit_words,
+)
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.units import Unit
 
 _WIDTH = 48  # of a box, in letters
 _MOST_NOTES = 3
+
+
+def _flow_unit(result: RunResult) -> Unit:
+    """The unit of the rates of jobs, and the factor to it from a count in the window.
+
+    A run of a fixed set of jobs, or with no unit of time, keeps its counts.
+    """
+    model = result.model
+    duration = mean_of(result, "duration")
+    if not (model.time_unit and duration and model.run.duration):
+        return Unit("", 1)
+    unit = fitting_unit(model, "throughput", [result.metrics.get("throughput")])
+    return Unit(unit.name, unit.factor / duration)
+
+
+def arrivals(result: RunResult) -> str:
+    """How many jobs come, and the share that is lost."""
+    unit = _flow_unit(result)
+    words = counted(mean_of(result, "arrived") * unit.factor, "job arrives", "jobs arrive")
+    lost = mean_of(result, "loss_share")
+    return words + unit_words(unit) + (f", {lost:.1%} are lost" if lost else "")
+
+
+def departures(result: RunResult) -> str:
+    """How many jobs are served, scrapped and joined."""
+    unit = _flow_unit(result)
+    words = counted(mean_of(result, "served") * unit.factor, "is served", "are served")
+    words += unit_words(unit)
+    for fate in ("scrapped", "joined"):
+        if jobs := mean_of(result, fate):
+            words += f", {number(jobs * unit.factor, 3)} {fate}"
+    return words
 
 
 def equipment(model: Model, k: int) -> str:
