@@ -87,9 +87,7 @@ def describe_fates(result: RunResult) -> str:
             size += _PER_TIME
         sentences.append(f"The line costs {size}." if cost > 0 else f"The line earns {size} net.")
     if jobs_pile_up(result.warnings):
-        sentences.append(
-            "It does not keep up with its jobs, so these figures hold only for this run."
-        )
+        sentences.append("The line does not keep up, so these figures hold only for this run.")
     if left_out := [own.name or "" for own in model.job_types if not own.counted]:
         sentences.append(f"These figures leave out {listing(left_out)}.")
     return " ".join(sentences)

@@ -45,5 +45,9 @@ def _width(sheet: Sheet, column: int) -> int:
     heading = sheet.header[column]
     words = heading.words if isinstance(heading, Heading) else ""
     longest_word = max(map(cell_len, re.split(r"[ ._]", f"{heading} {words}")))
-    cells = max(cell_len(row[column]) for row in sheet.rows)
-    return max(longest_word, min(cells, _WRAPPED_LABEL) if column < sheet.fixed else cells)
+    cells = [row[column] for row in sheet.rows]
+    widest = max(map(cell_len, cells))
+    if column < sheet.fixed:
+        typed = (word for cell in cells if not isinstance(cell, Heading) for word in cell.split())
+        widest = max([min(widest, _WRAPPED_LABEL), *map(cell_len, typed)])
+    return max(longest_word, widest)

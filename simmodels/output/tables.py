@@ -1,15 +1,16 @@
 """Tables of text for people, which the terminal and the report both lay out."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple, Self
 
 from simmodels.model.model import Model
 from simmodels.output.glossary import plain_words
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import fitting_unit, plural, shown, with_unit
+from simmodels.studies.estimates.wording import fitting_unit, number, plural, shown, with_unit
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import write_time
-from simmodels.text.units import Unit
+from simmodels.text.units import Unit, unit_for_time
 
 
 class Sheet(NamedTuple):
@@ -63,13 +64,22 @@ def describe_run(model: Model, replications: int | None, engine: str) -> str:
     """Says how long the run was, with its seed, engine and confidence."""
     run = model.run
     if run.duration:
-        length = f"of {write_time(run.duration, model.time_unit)}"
+        length = f"of {_length(model, run.duration)}"
     else:
         length = f"until {run.jobs:,} jobs are served" if run.jobs else "until the last job leaves"
     if run.warmup_time:
-        length += f" after a warm-up of {write_time(run.warmup_time, model.time_unit)}"
+        length += f" after a warm-up of {_length(model, run.warmup_time)}"
     count = "Replications" if replications is None else plural(replications, "replication")
     text = f"{count} {length}; seed {run.seed}; {engine} engine."
     if model.is_random and replications != 1:
         text += f" Figures have their {run.confidence * 100:g}% confidence intervals."
     return text
+
+
+def _length(model: Model, time: Fraction) -> str:
+    """A time as it would be typed, unless that runs into thousands."""
+    text = write_time(time, model.time_unit)
+    unit = unit_for_time(model.time_unit, float(time))
+    return (
+        f"{number(float(time) * unit.factor, 4)} {unit.name}" if "," in text and unit.name else text
+    )
