@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from simmodels.output.page_tables import page_tables
+
 
 def render(template: str, **values: Any) -> str:
     """The template with these values."""
@@ -15,6 +17,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters |= {"page_tables": page_tables}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template(template).render(values)
 

@@ -1,54 +1,52 @@
 """One offline page that a manager or an examiner can read and print."""
 
+import re
+import textwrap
 from contextlib import suppress
 from typing import Any
 
 from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
-from simmodels.goals.costs import main_cost
-from simmodels.output import (
-    chart_data,
-    check_tables,
-    fit_tables,
-    gain_tables,
-    pages,
-    repeating,
-    tables,
-)
-from simmodels.output.charts import draw_charts
-from simmodels.output.charts.line import MOST_QUEUES
-from simmodels.output.charts.style import HALF, to_svg
+from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, pages, repeating
+from simmodels.output.chart_data import MOST_QUEUES
+from simmodels.output.charts import chart_svgs
+from simmodels.output.design_tables import design_sheet, difference_sheet
 from simmodels.output.finalists import note_on_jobs
 from simmodels.output.formats import Result, is_local
 from simmodels.output.frequency_tables import frequency_sheets
+from simmodels.output.glossary import plain_words
 from simmodels.output.logic import logic_sheet
-from simmodels.output.outcome import describe_bottleneck, describe_outcome, rough_percent
+from simmodels.output.overview import overview
+from simmodels.output.period_table import period_sheet
 from simmodels.output.replay.page import render_replay
+from simmodels.output.run_tables import run_sheets, theory_sheet
+from simmodels.output.tables import describe_run
 from simmodels.studies import exact
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.decisions import advice
+from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
-from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult, mean_of
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25
-_MOST_DESIGNS_ON_A_PHONE = 10
 _MOST_MODEL_CHARACTERS = 200_000
-_OPTIONAL_PARTS = ("design", "designs", "changes", "fit", "check", "theory", "repeat", "promise")
-_KEY_FIGURES = {
-    "investment": "to buy",
-    "served": "jobs served",
-    "loss_share": "of arrivals lost",
-    "abandon_share": "of arrivals gave up",
-    "scrapped": "jobs scrapped",
-    "yield_share": "yield",
-    "time_in_system_mean": "mean time in the line",
-    "on_time_share": "on time",
-}
+_OPTIONAL_PARTS = (
+    "design",
+    "designs",
+    "changes",
+    "fit",
+    "check",
+    "theory",
+    "repeat",
+    "promise",
+    "aim",
+)
+_WARNINGS_ON_TOP = 2
+_LONGEST_OPENING = 200  # of a warning, in characters
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
 _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 
@@ -56,15 +54,10 @@ _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 def render_report(result: Result) -> str:
     """The whole report of a result as HTML, with its charts inside it."""
     # Matplotlib escapes the text that it puts in an SVG.
-    figures = draw_charts(result)
-    charts = {name: Markup(to_svg(chart, name)) for name, chart in figures.items()}
-    has_few = isinstance(result, SweepResult) and len(result.designs) <= _MOST_DESIGNS_ON_A_PHONE
-    if has_few and "designs" in figures:
-        figures["designs"].set_figwidth(HALF)  # so that the best is not scrolled out of sight
-        charts["designs_narrow"] = Markup(to_svg(figures["designs"], "designs_narrow"))
+    charts = {name: Markup(svg) for name, svg in chart_svgs(result).items()}
     page: dict[str, Any] = dict.fromkeys(_OPTIONAL_PARTS)
-    page |= {"charts": charts, "replay": None, "version": __version__, "key_figures": []}
-    page["warnings"] = getattr(result, "warnings", [])
+    page |= {"charts": charts, "replay": None, "version": __version__}
+    page |= _warnings(getattr(result, "warnings", []))
     if isinstance(result, AnyFit):
         page |= _fit(result)
     elif isinstance(result, CheckResult):
@@ -74,7 +67,7 @@ def render_report(result: Result) -> str:
         page |= {"title": result.model.name, "repeat": _repeat(result)}
         if isinstance(result, TheoryResult):
             page |= {"about": "Exact steady-state values.", "answer": f"{result.method}."}
-            page["theory"] = {"method": result.method, "sheet": tables.theory_sheet(result, ())}
+            page["theory"] = {"method": result.method, "sheet": theory_sheet(result, ())}
         elif isinstance(result, CompareResult):
             page |= _changes(result)
         else:
@@ -82,23 +75,29 @@ def render_report(result: Result) -> str:
     return pages.render("report.html", **page)
 
 
+def _warnings(warnings: list[Caution]) -> dict[str, Any]:
+    """The first screen has room for a little of the first few. If that is not all, all follow."""
+    brief = [Caution(kind, _opening(message)) for kind, message in warnings[:_WARNINGS_ON_TOP]]
+    return {"brief_warnings": brief, "full_warnings": [] if brief == warnings else warnings}
+
+
+def _opening(message: str) -> str:
+    if len(message) <= _LONGEST_OPENING:
+        return message
+    sentence = re.split(r"(?<=\.) (?=[A-Z])", message)[0]
+    return textwrap.shorten(sentence, _LONGEST_OPENING, placeholder=" …")
+
+
 def _run(result: RunResult) -> dict[str, Any]:
-    about = tables.describe_run(result.model, result.replication_count, result.engine)
-    return {"about": about, "answer": describe_outcome(result)} | _design(result, "The line")
+    about = describe_run(result.model, result.replication_count, result.engine)
+    return {"about": about, "answer": ""} | _design(result, "The line")
 
 
-def _design(result: RunResult, heading: str) -> dict[str, Any]:
-    key_figures = [
-        _key_figure(result, name, words)
-        for name, words in ({main_cost(result.model): "cost"} | _KEY_FIGURES).items()
-        if name in result.metrics
-        and (result.metrics[name].mean or name in ("served", "on_time_share"))
-    ]
-    sheets = [*tables.run_sheets(result), tables.period_sheet(result), *frequency_sheets(result)]
-    design: dict[str, Any] = {"heading": heading, "sheets": sheets, "bottleneck": "", "queues": ""}
+def _design(result: RunResult, heading: str, told: Bottleneck | None = None) -> dict[str, Any]:
+    sheets = [*run_sheets(result), period_sheet(result), *frequency_sheets(result)]
+    design: dict[str, Any] = {"heading": heading, "sheets": sheets, "queues": ""}
+    design["overview"] = overview(result, told)
     design["logic"] = logic_sheet(result.model)
-    if len(result.model.phases) > 1 or result.model.resources:
-        design["bottleneck"] = describe_bottleneck(result)
     if len(chart_data.phases_with_queues(result, MOST_QUEUES + 1)) > MOST_QUEUES:
         design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn."
     theory = None
@@ -107,16 +106,8 @@ def _design(result: RunResult, heading: str) -> dict[str, Any]:
         phases = result.model.phases[:6]
         names = [*_CHECKED, *(f"{p.name}.{name}" for p in phases for name in _CHECKED_BY_PHASE)]
         names = [name for name in names if found.metrics.get(name)]
-        theory = {"method": found.method, "sheet": tables.theory_sheet(found, names, result)}
-    replay = render_replay(result.model)
-    return {"design": design, "key_figures": key_figures, "theory": theory, "replay": replay}
-
-
-def _key_figure(result: RunResult, name: str, words: str) -> tuple[str, str]:
-    if name.endswith("_share") and result.metrics[name].mean is not None:
-        return rough_percent(result.metrics[name]), words
-    amount = advice.amount(result, name)
-    return amount, words.replace("jobs", "job") if amount == "1" else words
+        theory = {"method": found.method, "sheet": theory_sheet(found, names, result)}
+    return {"design": design, "theory": theory, "replay": render_replay(result.model)}
 
 
 def _study(result: SweepResult) -> dict[str, Any]:
@@ -128,17 +119,19 @@ def _study(result: SweepResult) -> dict[str, Any]:
     count = plural(len(result.designs), "design")
     order = ", the best first" if result.winner else ", the nearest first"
     page: dict[str, Any] = {
-        "about": tables.describe_run(result.model, result.common_replications, result.engine),
+        "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence or f"{count} compared.",
+        "aim": _aim(result),
         "promise": result.promise if isinstance(result, SearchResult) else None,
         "designs": {
+            "is_the_answer": not result.sentence,
             "caption": f"{len(listed)} of {count}" if len(listed) < len(result.designs) else count,
             "order": order if is_ranked else "",
             "runs_differ": len({d.replication_count for d in listed if d.metrics}) > 1,
             "jobs": note_on_jobs(result, listed),
-            "sheet": tables.design_sheet(result, listed, names),
+            "sheet": design_sheet(result, listed, names),
             "best": next((row for row, d in enumerate(listed) if d is result.winner), None),
-            "changes": None if by_rank else tables.difference_sheet(result, listed, names),
+            "changes": None if by_rank else difference_sheet(result, listed, names),
         },
     }
     if isinstance(result, SearchResult) and is_local(result):
@@ -146,18 +139,28 @@ def _study(result: SweepResult) -> dict[str, Any]:
     if featured := result.featured:
         heading = "this design" if is_local(result) else describe_design(featured.settings)
         page |= _design(featured, f"The line with {heading}")
-    if not result.winner:
-        page["key_figures"] = []
     return page
+
+
+def _aim(result: SweepResult) -> str:
+    """What the recommended design is best at, for a reader who did not ask the question."""
+    if not (result.winner and result.objective and result.objective.metric):
+        return ""
+    name = result.objective.name
+    words = plain_words(result.model, name)
+    aim = f"{'lowest' if result.direction > 0 else 'highest'} {words or name}"
+    text = f"Recommended for the {aim}" + (f" ({name})." if words else ".")
+    is_earned = result.objective.metric.is_a_total_cost and mean_of(result.winner, name) < 0
+    return text + (" A negative cost is earnings." if is_earned else "")
 
 
 def _changes(result: CompareResult) -> dict[str, Any]:
     sheets = gain_tables.captioned_sheets(result)
-    page = _design(result.featured, "The line as it is") if result.featured else {}
+    base = result.featured
+    page = _design(base, "The line as it is", result.bottleneck) if base else {}
     return page | {
-        "about": tables.describe_run(result.model, result.common_replications, result.engine),
+        "about": describe_run(result.model, result.common_replications, result.engine),
         "answer": result.sentence,
-        "key_figures": [],
         "changes": {
             "scenarios": gain_tables.scenario_sheet(result),
             "sheets": sheets[-1:] + sheets[:-1],  # here the answer is at the top
@@ -166,11 +169,7 @@ def _changes(result: CompareResult) -> dict[str, Any]:
 
 
 def _fit(result: AnyFit) -> dict[str, Any]:
-    answer = fit_tables.where_to_paste(result)
-    if isinstance(result, FitResult):
-        answer = f"The best fit is {result.best['dist']}."
-        if result.best["dist"] == "empirical":
-            answer = "No distribution fits: use the data themselves."
+    answer = fit_tables.describe_best(result) or fit_tables.where_to_paste(result)
     fit = {"sheet": fit_tables.fit_sheet(result), "paste": fit_tables.to_paste(result)}
     about = fit_tables.describe_sample(result)
     return {"title": result.name, "about": about, "answer": answer, "fit": fit}

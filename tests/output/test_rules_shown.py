@@ -9,7 +9,7 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.output import repeating, tables
+from simmodels.output import repeating, run_tables
 from simmodels.output.charts.arrows import labelled_ways
 from simmodels.output.logic import logic_sheet
 from simmodels.output.outcome import describe_outcome, rough_percent
@@ -38,7 +38,7 @@ def notes_of(model):
 
 
 def test_the_usual_tables_show_yield_punctuality_measures_and_uncounted_types():
-    sheets = {s.header[0]: s.rows for s in tables.run_sheets(simmodels.simulate(SHOP))}
+    sheets = {s.header[0]: s.rows for s in run_tables.run_sheets(simmodels.simulate(SHOP))}
     line = {row[0]: row[-1] for row in sheets["Whole line"]}
     assert (line["yield_share (%)"], line["on_time_share (%)"]) == ("50", "50")
     assert line["wait_mean"] == "0"
@@ -55,8 +55,9 @@ def test_a_pattern_skips_types_that_never_visit_a_phase_but_a_name_does_not(tmp_
 
 
 def test_the_answer_agrees_with_its_numbers_and_says_what_it_leaves_out():
-    assert describe_outcome(simmodels.simulate(SHOP)).startswith(
-        "The line serves 1 job in a run; 1 is scrapped. 50% are on time. "
+    assert describe_outcome(simmodels.simulate(SHOP)) == (
+        "The line turns out 1 job in 8 units of time, with a mean lead time of 5 and 1.62 jobs in "
+        "progress. Jobs are scrapped at b, so the yield is 50%. The share on time is 50%. "
         "These figures leave out storm."
     )
     assert rough_percent(Interval(0.0075089, 0.0075089, 0.0075089)) == "0.75%"
