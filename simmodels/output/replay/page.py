@@ -104,6 +104,7 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "secondsPerUnit": float(SECONDS[unit]) if unit and has_clock else None,
         "counts": frames.counts,
         "inside": boxes[0].figures[-1].series,
+        "opening": _opening(frames, boxes[0].figures[-1].series),
         "queues": {b.node: frames.queue(b.node) for b in boxes if b.waiting is not None},
         "channels": {box.node: frames.channels(box.node) for box in boxes if box.channels},
         "states": [{"name": s.name, "words": s.words, "symbol": s.symbol} for s in STATES],
@@ -111,6 +112,14 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "types": [own.name or "" for own in plan.model.job_types],
         "signs": _signs([own.name or "" for own in plan.model.job_types]),
     }
+
+
+def _opening(frames: Frames, inside: int) -> int:
+    """The frame that is shown first. If the warm-up ends on an empty line, it is a livelier one."""
+    count = frames.counts[inside]
+    if not frames.stretch.start or count["values"][0]:
+        return 0
+    return count["from"][np.argmax(count["values"] >= np.median(count["values"]))]
 
 
 def _signs(types: list[str]) -> list[str]:

@@ -147,4 +147,4 @@ part("time").addEventListener("input", (event) => show(Number(event.target.value
 part("time").min = start;
 part("time").max = data.end;
 root.hidden = false;
-show(start);
+show(data.times[data.opening]);
