@@ -39,7 +39,7 @@ def mean_queues_over_time(result: RunResult) -> tuple[Floats, Floats] | None:
     times, counts = result.tallies.trace.common()
     if len(times) < 2:
         return None
-    is_noisy = mean_of(result, "arrived") > len(times)  # more happens than the instants can show
+    is_noisy = mean_of(result, "arrived") > _SMOOTH_POINTS  # too many jobs to follow each one
     return smoothed(times, counts.mean(axis=0)) if is_noisy else (times, counts.mean(axis=0))
 
 

@@ -19,8 +19,10 @@ from simmodels.output.charts.places import places
 from simmodels.output.charts.stocks import stocks
 from simmodels.output.charts.style import FULL, HALF, SMALL, chart_style, look_of
 from simmodels.output.charts.timeline import timeline
+from simmodels.statistics.estimate import Interval
 from simmodels.studies.checking.comparison import Comparison
 from simmodels.studies.checking.result import CheckResult
+from simmodels.studies.diagnosis.bottleneck import Bottleneck
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 
@@ -47,9 +49,9 @@ def texts(figure):
     return [text.get_text() for text in figure.axes[0].texts]
 
 
-def timeline_of(model, width=FULL):
+def timeline_of(model):
     result = simmodels.simulate(model)
-    return timeline(result, timeline_data.history(result.model), width)
+    return timeline(result, timeline_data.history(result.model), FULL)
 
 
 def test_the_timeline_shows_blocking_where_a_hand_calculation_has_it():
@@ -91,7 +93,9 @@ def test_a_long_line_is_shown_after_its_warmup_and_around_its_bottleneck():
     phases = [{"name": f"m{k}", "service": 2 if k == 39 else 1, "queue": 0} for k in range(40)]
     model = {"time_unit": "min", "arrivals": {"interval": 1}, "phases": phases}
     run = {"warmup": 120, "duration": 200, "replications": 1}
-    figure = timeline_of(model | {"run": run}, HALF)
+    result = simmodels.simulate(model | {"run": run})
+    vars(result)["bottleneck"] = Bottleneck(("m39",), "throughput", Interval(0.05), 0)  # no search
+    figure = timeline(result, timeline_data.history(result.model), HALF)
     assert texts(figure) == [f"m{k}" for k in range(4, 40)]
     assert figure.axes[0].texts[-1].get_weight() == "bold"
     assert re.search(
@@ -107,6 +111,15 @@ def test_no_two_states_differ_only_in_colour():
     patterns = [look_of(state)["hatch"] for state in STATES if state not in (BUSY, STARVED)]
     assert all(patterns)
     assert len(set(patterns)) == len(patterns)
+
+
+def test_a_phases_time_is_divided_by_its_states():
+    model = line({"times": [0, 0]}, phase(1), phase(4, queue=0), duration=10)
+    assert bars(shares.time_split(simmodels.simulate(model))) == {
+        "working": [[0, 0, 0.2], [1, 0, 0.8]],
+        "blocked": [[0, 0.2, 0.5]],
+        "starved": [[0, 0.5, 1], [1, 0.8, 1]],
+    }
 
 
 def test_a_resources_time_is_divided_into_use_idleness_repair_and_time_off():

@@ -6,11 +6,10 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, MUTED, SERIES, legend, short
+from simmodels.output.check_tables import figure_unit
 from simmodels.studies.checking.comparison import Comparison
-from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import number
-from simmodels.text.units import Unit, unit_for_rate, unit_for_time
 
 _MOST_ROWS = 30
 _WIDEST = 300  # percent. A figure beyond it is drawn at the edge
@@ -29,7 +28,7 @@ def agreement(result: CheckResult, width: float) -> Figure:
     """A row for each figure, as a percentage of the model's mean."""
     furthest = sorted(result.comparisons, key=lambda each: -each.distance)[:_MOST_ROWS]
     drawn = [each for each in result.comparisons if each in furthest]
-    notes = [_values(each, result.model.time_unit) for each in drawn]
+    notes = [_values(result, each) for each in drawn]
     rows = Rows(width, [_name(each) for each in drawn], notes, "log against model")
     axes = rows.axes
     order = np.arange(len(drawn))
@@ -62,11 +61,10 @@ def _name(comparison: Comparison) -> str:
     return f"{short(phase, 16)}: {words}" if phase else words
 
 
-def _values(comparison: Comparison, time_unit: str | None) -> str:
+def _values(result: CheckResult, comparison: Comparison) -> str:
     """The log's figure and the model's, as `12 against 10.5 min`."""
     values = comparison.observed, comparison.mean
-    choose = {"time": unit_for_time, "rate": unit_for_rate}.get(kind_of(comparison.metric))
-    unit = choose(time_unit, max(values)) if choose else Unit("", 1)
+    unit = figure_unit(result, comparison)
     words = " against ".join(number(value * unit.factor, 3) for value in values)
     return f"{words} {unit.name}".replace(" /", "/").strip()
 

@@ -29,6 +29,7 @@ from simmodels.output.charts.style import (
     short,
 )
 from simmodels.output.charts.units import numbers
+from simmodels.output.glossary import plain_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.estimates.wording import fitting_unit, number, with_unit
 from simmodels.studies.results import RunResult, SweepResult
@@ -54,14 +55,14 @@ def comparison(result: SweepResult, width: float) -> Figure | None:
     designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
     unit = fitting_unit(result.model, metric, (design.metrics.get(metric) for design in designs))
     intervals = {d: d.metrics.get(metric, Interval(None)).scaled(unit.factor) for d in designs}
-    title = with_unit(metric, unit.name)
+    title = with_unit(short(plain_words(result.model, metric) or metric, 24), unit.name)
     if len(paths) == 2 and len(values[paths[1]]) > 1:
         figure, axes = canvas(width, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
         _heat_map(figure, axes, result, intervals, {path: values[path] for path in paths}, title)
     else:
         figure, axes = canvas(width, 3.2)
         _curve(figure, axes, result, intervals, paths[0], values[paths[0]])
-        axes.set_ylabel(short(title, 40))
+        axes.set_ylabel(title)
     letters = min(max(map(len, values[paths[0]])), _WIDEST_VALUE)
     _name_ticks(axes.set_xticks, values[paths[0]], min(_room(figure, letters + 2), _MOST_TICKS))
     others = ", ".join(f"{path} = {write_value(value)}" for path, value in fixed.items())
@@ -182,7 +183,7 @@ def _heat_map(
         image = axes.imshow(
             grid, colours, aspect="auto", origin="lower", vmin=low, vmax=high, interpolation="none"
         )
-        scale = figure.colorbar(image, label=short(title, 30), extend=far, pad=0.02)
+        scale = figure.colorbar(image, label=title, extend=far, pad=0.02)
         scale.outline.set_visible(False)
         letters = len(number(np.nanmax(np.abs(grid)), 3)) + 1
         has_room = grid.size <= _MOST_CELLS_LABELLED and grid.shape[1] <= _room(figure, letters)
