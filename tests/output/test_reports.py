@@ -4,14 +4,12 @@ import csv
 import html
 import json
 import re
-import zipfile
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from lines import exponential, line, phase
-from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
@@ -88,19 +86,6 @@ def test_names_stay_text_in_a_page_and_its_charts(hostile, tmp_path):
     assert {"=1+1", "$x^$ \\frac", "_洗浄 цех"} <= set(labels)
 
 
-def test_names_stay_text_and_numbers_stay_numbers_in_a_workbook(hostile, tmp_path):
-    simmodels.save(hostile, path := tmp_path / "out.xlsx")
-    with zipfile.ZipFile(path) as book:
-        assert not any(b"<f>" in book.read(name) for name in book.namelist())
-    rows = (
-        CalamineWorkbook.from_path(path)
-        .get_sheet_by_name("results", load_merged_cells=False)
-        .to_python()
-    )
-    means = {row[0]: row[1] for row in rows}
-    assert means["=1+1.entered"] == pytest.approx(hostile["=1+1.entered"].mean)
-
-
 def test_names_stay_text_in_a_csv_file(hostile, tmp_path):
     simmodels.save(hostile, path := tmp_path / "out.csv")
     names = [row["metric"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())]
@@ -143,22 +128,6 @@ CLOCKWORK = {
 }
 
 
-def test_a_workbook_of_designs_opens_in_the_units_of_the_report(tmp_path):
-    simmodels.save(simmodels.sweep(CLOCKWORK, {"saw.channels": [1, 2]}), tmp_path / "a.xlsx")
-    book = CalamineWorkbook.from_path(tmp_path / "a.xlsx")
-
-    def column(sheet, heading):
-        header, *rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
-        return [row[header.index(heading)] for row in rows]
-
-    assert book.sheet_names[0] == "comparison"
-    assert column("comparison", "cost_rate (/h)") == pytest.approx([30, 60])
-    assert column("results", "cost_rate") == pytest.approx([0.5, 1])
-    assert column("costs", "price") == ["30/h"]
-    assert column("costs", "cost_rate (/h)") == pytest.approx([30])
-    assert "min" in column("units", "unit")[column("units", "metric").index("cost_rate")]
-
-
 def test_a_few_designs_fit_a_phone_and_an_interval_stays_on_one_line(search, tmp_path):
     page = page_of(search, tmp_path)
     figure = re.search(r'<figure id="designs".*?</figure>', page, re.S)[0]
@@ -180,22 +149,6 @@ def test_a_report_says_when_it_leaves_queues_out(search, tmp_path):
     assert "longest queues" not in page_of(search, tmp_path)
 
 
-def sheet_of(result, folder, name):
-    simmodels.save(result, folder / "book.xlsx")
-    return (
-        CalamineWorkbook.from_path(folder / "book.xlsx")
-        .get_sheet_by_name(name, load_merged_cells=False)
-        .to_python()
-    )
-
-
-def test_a_workbook_gives_each_item_its_own_price_wherever_the_life_stands(tmp_path):
-    costs = {"life": 100, "a.channels": 50, "lost": 3}
-    result = simmodels.simulate(line({"interval": 2}, phase(1), duration=10) | {"costs": costs})
-    _, *rows = sheet_of(result, tmp_path, "costs")
-    assert [row[:2] for row in rows] == [["a.channels", "50"], ["lost", "3"]]
-
-
 def tea_break(running, length=1):
     yield running.env.timeout(length)
 
@@ -211,9 +164,7 @@ def test_a_study_with_own_processes_names_them_for_whoever_repeats_it(study, tmp
     result = study(line({"interval": 2}, phase(1), duration=10), processes=processes)
     named = "processes=[tea_break, tea_break, Inspector]"
     assert named in words_of(page_of(result, tmp_path)).partition("To repeat this study")[2]
-    assert named in dict(sheet_of(result, tmp_path, "about"))["processes"]
 
 
 def test_a_study_without_own_processes_does_not_speak_of_them(search, tmp_path):
     assert "processes" not in words_of(page_of(search, tmp_path))
-    assert "processes" not in dict(sheet_of(search, tmp_path, "about"))

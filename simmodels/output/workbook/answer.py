@@ -57,8 +57,11 @@ def _overview(result: RunResult, found: Bottleneck | None = None) -> Overview:
 
 def _of_theory(result: TheoryResult, metrics: list[str]) -> Page:
     run = as_a_run(result)
-    parts = [_key_figures(run, key_figures(run), metrics), *line_assumptions(result.model)]
-    return Page(result.model.name, "Exact steady-state values.", f"{result.method}.", parts)
+    figures = key_figures(run)
+    parts = [_key_figures(run, figures, metrics), *line_assumptions(result.model)]
+    told = "; ".join(f"{own.words} {own.value}" for own in figures)
+    about = f"Exact steady-state values. The method: {result.method}."
+    return Page(result.model.name, about, told and f"In the long run: {told}.", parts)
 
 
 def _of_designs(result: SweepResult, metrics: list[str]) -> Page:
@@ -130,9 +133,10 @@ def _key_figures(result: RunResult, found: list[KeyFigure], asked: list[str]) ->
 def _stations(seen: Overview) -> Table:
     """A row for each phase, resource and stock, unless they are so many that they hide the rest."""
     stations = [*seen.phases, *seen.pools]
+    mark = " (bottleneck)" if len(seen.bottlenecks) == 1 else " (may be the bottleneck)"
     rows: list[Row] = []
     for station in stations if len(stations) <= _MOST_STATIONS else ():
-        name = station.name + (" (bottleneck)" if station.name in seen.bottlenecks[:1] else "")
+        name = station.name + (mark if station.name in seen.bottlenecks else "")
         working = dict(station.shares).get(BUSY, 0) if station.shares else None
         notes = [*station.notes, *([f"mean wait {station.wait}"] if station.wait else [])]
         rows.append((name, Number(working, 0, "%"), "; ".join(notes)))

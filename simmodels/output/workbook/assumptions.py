@@ -3,16 +3,26 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from simmodels.goals.costs import cost_items
 from simmodels.loading.designs import write_value
+from simmodels.measure.metrics.metric import Kind
 from simmodels.model.line.arrivals import Arrivals
-from simmodels.model.model import Model
+from simmodels.model.model import LIFE, Model
+from simmodels.model.paths import entry
 from simmodels.output import repeating
+from simmodels.output.glossary import plain_words
 from simmodels.output.workbook.amounts import time_in_words
 from simmodels.output.workbook.cells import Cell, Row, Table, exact
 from simmodels.output.workbook.phrases import Phrases, route_in_words
 from simmodels.studies.estimates.wording import formula_text, percent
 from simmodels.text.quantities import write_time
 
+_PRICED = {
+    "channel_time": "a channel's time on shift",
+    "channels": "channels",
+    "queue": "waiting places",
+    "units": "units",
+}
 _USUAL_FLOW = (
     "Unless a route or a rule says otherwise, a job goes on to the phase in the next row, and "
     "blocks its channel while that is full."
@@ -42,7 +52,7 @@ def line_assumptions(model: Model) -> Iterator[Table]:
         for name, own in model.stocks.items()
     ]
     yield Table("Assumed stocks", ("stock", "at the start", "capacity", ""), stocks)
-    yield Table("Assumed prices", (), list(model.costs.items()))
+    yield Table("Assumed prices", (), list(_prices(model)))
     yield Table("Other assumptions", (), list(_others(model, phrases)))
 
 
@@ -55,15 +65,37 @@ def _lines(phrases: Iterable[str]) -> str:
 
 
 def _arrivals(model: Model, phrases: Phrases) -> Iterator[Row]:
-    def entry(stream: Arrivals) -> str:
+    def entrance(stream: Arrivals) -> str:
         return f"they enter at: {route_in_words(stream.at)}" if stream.at else ""
 
     for stream in model.streams:
         name = "a mix of types" if stream.is_mixed else stream.type or "jobs"
         first = ("interval", "rate", "times", "saturated", "population")
-        yield name, _lines([*phrases.of(stream, first), entry(stream)])
+        yield name, _lines([*phrases.of(stream, first), entrance(stream)])
     if model.demand != 1:
         yield "demand", f"{percent(float(model.demand))} of the above"
+
+
+def _prices(model: Model) -> Iterator[Row]:
+    for item, price in zip(cost_items(model), model.prices.values(), strict=True):
+        metric = item.term.metric
+        charged = ""
+        if item.purchase_price:
+            charged = " to buy one"
+        elif item.is_charged_once:
+            charged = ", once in a run"
+        elif not metric or metric.kind in (Kind.COUNT, Kind.LEVEL):
+            charged = " for each"
+        yield _priced(model, item.term.name), price + charged
+    if life := entry(model.costs, LIFE):
+        yield "life of what is bought", life
+
+
+def _priced(model: Model, name: str) -> str:
+    owner, _, key = name.removeprefix("resources.").rpartition(".")
+    if key in _PRICED:
+        return f"{owner}: {_PRICED[key]}"
+    return plain_words(model, name) or name.removeprefix("resources.")
 
 
 def _others(model: Model, phrases: Phrases) -> Iterator[Row]:

@@ -1,9 +1,11 @@
 """The tables of a sweep, a search or a comparison. Each design has a number, or else a name."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from simmodels.goals.costs import main_cost
 from simmodels.measure.metrics.catalog import catalog, unit_of
+from simmodels.model.model import Model
 from simmodels.output import formats
 from simmodels.output.finalists import standing_columns
 from simmodels.output.workbook.cells import (
@@ -139,8 +141,8 @@ def _long_rows(
     figures: Sequence[Mapping[str, Interval]],
     names: Sequence[str],
 ) -> Iterator[Row]:
-    model = result.model
-    metrics = [(metric_label(model, name), is_share(model, name)) for name in names]
+    models = _models_with(result, names)
+    metrics = [(metric_label(model, name), is_share(model, name)) for name, model in models.items()]
     for key, own in zip(keys, figures, strict=True):
         found = numbers_by_name(own)
         for metric, as_percent in metrics:
@@ -149,15 +151,26 @@ def _long_rows(
                 yield *key, metric, *with_limits(figure, as_percent)
 
 
+def _models_with(result: SweepResult, metrics: Sequence[str]) -> dict[str, Model]:
+    """For each metric, a model that has it. A setting may bring metrics that the line lacks."""
+    found = {}
+    for name in metrics:
+        for model in chain([result.model], (design.model for design in result.designs)):
+            if name in catalog(model) or catalog(model).is_detail(name):
+                found[name] = model
+                break
+    return found
+
+
 def units(result: SweepResult, metrics: list[str]) -> Table:
     """A row for each metric."""
-    known = catalog(result.model)
-    names = metrics or [
-        name for name in formats.design_columns(result) if name in known or known.is_detail(name)
-    ]
+    models = _models_with(result, metrics or formats.design_columns(result))
     zero = _always_zero(result, metrics)
     note = "0 in every design, so it has no rows in results"
-    rows = [(name, unit_of(result.model, name), note if name in zero else None) for name in names]
+    rows = [
+        (name, unit_of(model, name), note if name in zero else None)
+        for name, model in models.items()
+    ]
     purpose = "The unit of each metric, and which metrics are 0 in every design."
     return Table("units", ["metric", "unit", "note"], rows, purpose)
 

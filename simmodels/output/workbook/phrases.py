@@ -23,7 +23,7 @@ from simmodels.output.workbook.amounts import (
 from simmodels.studies.estimates.wording import formula_text, percent, plural
 
 TOLD_ELSEWHERE = ("name", "channels", "queue", "units", "start", "capacity", "at")
-_CHOICES = {
+CHOICES = {
     ("when_full", "lose"): "a job that finds it full is lost",
     ("discipline", "lifo"): "the last job in is served first",
     ("discipline", "random"): "jobs are served in random order",
@@ -61,9 +61,7 @@ class Phrases:
                 continue
             value = getattr(section, key)
             if value != fields[key].default:
-                found.append(
-                    self.by_key[key](value) if key in self.by_key else _CHOICES[key, value]
-                )
+                found.append(self.by_key[key](value) if key in self.by_key else CHOICES[key, value])
         return found
 
     def _in_a_line(self, section: Section) -> str:

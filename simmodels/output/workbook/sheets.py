@@ -18,7 +18,7 @@ _MARGIN = 3
 _WIDEST_UPRIGHT = 100
 _WIDEST_ON_ONE_PAGE = 240  # shrunk any further, a page could not be read
 _WIDEST_FROZEN = 60
-_PAGE_WIDTHS = (34, 13, 13, 13, 13, 13, 13)
+_PAGE_WIDTHS = (32, 14, 15, 14, 14, 14, 14)
 _LINE_HEIGHT = 15  # in points, at the usual size of letters
 _TALLEST_ROW = 409
 _LETTER_SIZES = {"title": 1.8, "answer": 1.25, "part": 1.3, "heading": 1.05}
@@ -55,7 +55,7 @@ def write_table(pen: Pen, table: Table) -> None:
 
 
 def _has_numbers(cells: Iterable[Cell]) -> bool:
-    return any(isinstance(cell, Number | int | float) for cell in cells)
+    return any(isinstance(cell, Number | int | float) or cell == "unlimited" for cell in cells)
 
 
 def _indents(has_numbers: list[bool]) -> list[bool]:
