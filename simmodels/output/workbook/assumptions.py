@@ -118,6 +118,8 @@ def run_assumptions(model: Model, replications: int | None) -> Table:
         ("runs (replications)", f"{replications:,}" if replications else "differ between designs"),
         ("seed", f"{run.seed}; the same seed gives the same figures"),
     ]
-    if model.is_random and replications != 1:
+    if model.is_random and replications == 1:
+        rows.append(("confidence", "none: one run cannot tell how much of a figure is chance"))
+    elif model.is_random:
         rows.append(("confidence", f"{run.confidence * 100:g}% for each range from low to high"))
     return Table("The simulation", (), rows)

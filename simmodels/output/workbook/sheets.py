@@ -66,10 +66,10 @@ def _indents(has_numbers: list[bool]) -> list[bool]:
 
 
 def _width(heading: Cell, cells: Sequence[Cell]) -> int:
-    """Wide enough for the cells, and for the heading on about three lines."""
-    words = str(heading)
-    longest_word = max(map(cell_len, words.split()), default=0)
-    for_heading = max(longest_word, cell_len(words) // 3) + _MARGIN
+    """Wide enough for the cells, and for the heading on two lines."""
+    words = str(heading).split()
+    halves = ((" ".join(words[:k]), " ".join(words[k:])) for k in range(len(words) + 1))
+    for_heading = min(max(map(cell_len, pair)) for pair in halves) + _MARGIN
     texts = {str(cell) for cell in cells if cell is not None}
     return min(max(for_heading, max(map(cell_len, texts), default=0) + _MARGIN), _WIDEST_COLUMN)
 
@@ -116,7 +116,8 @@ def write_page(pen: Pen, page: Page) -> None:
 
     write_text(page.title, "title")
     write_text(page.about, "note")
-    write_text(page.answer, "answer")
+    for paragraph in page.answer.splitlines():
+        write_text(paragraph, "answer")
     for part in page.parts:
         rows = list(part.rows)
         if not rows:
