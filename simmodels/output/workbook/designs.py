@@ -166,12 +166,12 @@ def units(result: SweepResult, metrics: list[str]) -> Table:
     """A row for each metric."""
     models = _models_with(result, metrics or formats.design_columns(result))
     zero = _always_zero(result, metrics)
-    note = "0 in every design, so it has no rows in results"
+    note = "0 wherever it was measured, so it has no rows in results"
     rows = [
         (name, unit_of(model, name), note if name in zero else None)
         for name, model in models.items()
     ]
-    purpose = "The unit of each metric, and which metrics are 0 in every design."
+    purpose = "The unit of each metric, and which metrics are always 0."
     return Table("units", ["metric", "unit", "note"], rows, purpose)
 
 
