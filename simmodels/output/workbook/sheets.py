@@ -18,7 +18,7 @@ _MARGIN = 3
 _WIDEST_UPRIGHT = 100
 _WIDEST_ON_ONE_PAGE = 240  # shrunk any further, a page could not be read
 _WIDEST_FROZEN = 60
-_PAGE_WIDTHS = (34, 13, 13, 13, 13, 13, 13)
+_PAGE_WIDTHS = (32, 14, 15, 14, 14, 14, 14)
 _LINE_HEIGHT = 15  # in points, at the usual size of letters
 _TALLEST_ROW = 409
 _LETTER_SIZES = {"title": 1.8, "answer": 1.25, "part": 1.3, "heading": 1.05}
@@ -55,7 +55,7 @@ def write_table(pen: Pen, table: Table) -> None:
 
 
 def _has_numbers(cells: Iterable[Cell]) -> bool:
-    return any(isinstance(cell, Number | int | float) for cell in cells)
+    return any(isinstance(cell, Number | int | float) or cell == "unlimited" for cell in cells)
 
 
 def _indents(has_numbers: list[bool]) -> list[bool]:
@@ -66,10 +66,10 @@ def _indents(has_numbers: list[bool]) -> list[bool]:
 
 
 def _width(heading: Cell, cells: Sequence[Cell]) -> int:
-    """Wide enough for the cells, and for the heading on about three lines."""
-    words = str(heading)
-    longest_word = max(map(cell_len, words.split()), default=0)
-    for_heading = max(longest_word, cell_len(words) // 3) + _MARGIN
+    """Wide enough for the cells, and for the heading on two lines."""
+    words = str(heading).split()
+    halves = ((" ".join(words[:k]), " ".join(words[k:])) for k in range(len(words) + 1))
+    for_heading = min(max(map(cell_len, pair)) for pair in halves) + _MARGIN
     texts = {str(cell) for cell in cells if cell is not None}
     return min(max(for_heading, max(map(cell_len, texts), default=0) + _MARGIN), _WIDEST_COLUMN)
 
@@ -116,7 +116,8 @@ def write_page(pen: Pen, page: Page) -> None:
 
     write_text(page.title, "title")
     write_text(page.about, "note")
-    write_text(page.answer, "answer")
+    for paragraph in page.answer.splitlines():
+        write_text(paragraph, "answer")
     for part in page.parts:
         rows = list(part.rows)
         if not rows:
