@@ -91,8 +91,11 @@ class Sheet:
             self.add(f"{name}_time", window.time_within(begin, end))
         if counter := self.frequencies.get(self.owner + name):
             counter.add_stays(window, begin, end)
-        if at_end and self.block.is_last and self.needs(f"{name}_end"):
-            self.add(f"{name}_end", window.open_at_closing(begin, end))
+        if at_end and self.needs(f"{name}_end"):
+            still_open = (
+                window.open_at_closing(begin, end) if self.block.is_last else window.sizes * 0
+            )
+            self.add(f"{name}_end", still_open)
 
     def add_marks(self, name: str, table: Table[Marks]) -> None:
         """Tallies NAME, how often it happened, and NAME_sum, the sum of the sizes."""

@@ -81,7 +81,7 @@ def test_names_stay_text_in_a_page_and_its_charts(hostile, tmp_path):
     page = page_of(hostile, tmp_path)
     assert "<script>" not in page
     assert "<b>Title" not in page
-    diagram = ElementTree.fromstring(re.search("<svg.*?</svg>", page, re.S)[0])
+    diagram = ElementTree.fromstring(re.search('id="diagram".*?(<svg.*?</svg>)', page, re.S)[1])
     labels = [text.text for text in diagram.iter("{http://www.w3.org/2000/svg}text")]
     assert {"=1+1", "$x^$ \\frac", "_洗浄 цех"} <= set(labels)
 

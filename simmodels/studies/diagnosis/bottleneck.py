@@ -56,7 +56,7 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
     work = budget / 2 / fewest / (len(candidates) + 1)
     run_model = model
     model, metric = prepare(model, tallies, is_overloaded, work)
-    each = effort.work(model, 1)
+    each = effort.work_of_a_trial(model)
     smallest = fewest * each * (min(len(candidates), _FEWEST_CANDIDATES) + 1)
     if smallest > limit:
         return Bottleneck((), metric, Interval(None), len(candidates))

@@ -43,6 +43,7 @@ from simmodels.studies.estimates.wording import number
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine
 from simmodels.studies.running.runner import Runner
+from simmodels.text.units import unit_for_rate
 
 # At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
 _REPLICATIONS = 8
@@ -287,14 +288,16 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
     phase = model.phases[k]
     name = phase.name
     duration = probe["duration"].sum()
-    comes, goes = (number(probe[f"{name}.{t}"].sum() / duration, 3) for t in ("entered", "gone"))
+    rates = [probe[f"{name}.{tally}"].sum() / duration for tally in ("entered", "gone")]
+    per, factor = unit_for_rate(model.time_unit, rates[0])
+    comes, goes = (number(rate * factor, 3) for rate in rates)
     whole = probe[f"{name}.present_time" if phase.is_delay else f"{name}.channel_time"].sum()
     whole = whole or math.inf  # a phase that is always off has no channel time
     shares = {state: probe[f"{name}.{state.name}_time"].sum() / whole for state in HINDRANCES}
     causes = [f"{state.words} {share:.0%}" for state, share in shares.items() if share >= 0.01]
     cause = f", because it is {listing(causes)} of the time" if causes else ""
     advice = ", ".join(cures(model, k, probe))
-    unit = model.time_unit or "unit of time"
+    unit = per.removeprefix("/") or "unit of time"
     finding = f": about {comes} come per {unit} and it can take about {goes}{cause}"
     if phase.is_delay and k in network(model).revisited and not (causes or phase.asks_for_units):
         finding = ", to which they keep coming back"

@@ -43,7 +43,7 @@ def find_shortage(model: Model, tallies: Tallies, is_overloaded: bool) -> Shorta
     fewest = trials.fewest_replications(model)
     run_model = model
     model, metric = trials.prepare(model, tallies, is_overloaded, budget / fewest)
-    each = effort.work(model, 1)
+    each = effort.work_of_a_trial(model)
     if fewest * each > limit:
         return None
     count = max(fewest, min(int(budget / each), _MOST_REPLICATIONS)) if model.is_random else 1

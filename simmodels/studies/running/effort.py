@@ -7,6 +7,7 @@ visits. An experiment beside the run counts `work`, which weighs steps, claims a
 import math
 
 from simmodels.measure.tallies import Tallies
+from simmodels.model.flow.network import network
 from simmodels.model.flow.pace import flows
 from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import steering
@@ -32,6 +33,7 @@ _MOST_SIDE_WORK_IN_SIMPY = 1.5e6
 
 # In plain steps, by the time that the SimPy engine takes over each.
 _WORK_OF_A_CLAIM = 1.5  # an entry of takes, needs or gives
+_WORK_OF_ASSEMBLY = 60  # for each phase, and for each stage that a job can be in
 _WORK_OF_A_STOP = 3  # and twice that with a crew
 
 
@@ -48,6 +50,14 @@ def most_visits(model: Model) -> float:
 def work(model: Model, replications: int) -> float:
     """The work of so many replications. On a plain line it is their visits."""
     return max(_expected_work_of_visits(model) + _work_of_stops(model), 100) * replications
+
+
+def work_of_a_trial(model: Model) -> float:
+    """The work of one replication, with that of assembling the line, which short runs notice."""
+    if not model.simpy_features:
+        return work(model, 1)
+    stages = sum(map(len, network(model).stages))
+    return work(model, 1) + _WORK_OF_ASSEMBLY * (stages + len(model.phases))
 
 
 def work_per_time(model: Model, tallies: Tallies) -> float:
