@@ -37,15 +37,18 @@ def describe_output(result: RunResult) -> str:
     if result.model.run.duration:
         output = _jobs(result, "throughput") + ("" if result.model.time_unit else _PER_TIME)
         if daily := daily_output(result):
-            output += f" ({daily})"
+            # With a timetable, the hours differ, and their mean has the closed ones in it.
+            by_day = f"{daily_output(result, ' jobs')} ({output}, round the clock)"
+            output = by_day if result.model.period else f"{output} ({daily})"
     else:
         output = f"{_jobs(result, 'served')} in {_amount(result, 'duration')}"
         output += "" if result.model.time_unit else " units of time"
     lead_time = _amount(result, "time_in_system_mean")
+    lead_time += "" if result.model.time_unit else ","  # or its number would run into the next
     return f"The line turns out {output}, with a mean lead time of {lead_time} and {inside}."
 
 
-def daily_output(result: RunResult) -> str:
+def daily_output(result: RunResult, noun: str = "") -> str:
     """The output of a day, if the run has a whole one and its output is told by the hour."""
     time_unit = result.model.time_unit
     output = result.metrics["throughput"]
@@ -53,7 +56,7 @@ def daily_output(result: RunResult) -> str:
         return ""
     day = float(SECONDS["d"] / SECONDS[time_unit])
     has_a_day = mean_of(result, "duration") >= day * (1 - _ROUNDING)
-    return f"{bare(output.scaled(day))} per 24-hour day" if has_a_day else ""
+    return f"{bare(output.scaled(day))}{noun} per 24-hour day" if has_a_day else ""
 
 
 def bare(interval: Interval) -> str:

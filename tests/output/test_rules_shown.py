@@ -56,7 +56,7 @@ def test_a_pattern_skips_types_that_never_visit_a_phase_but_a_name_does_not(tmp_
 
 def test_the_answer_agrees_with_its_numbers_and_says_what_it_leaves_out():
     assert describe_outcome(simmodels.simulate(SHOP)) == (
-        "The line turns out 1 job in 8 units of time, with a mean lead time of 5 and 1.62 jobs in "
+        "The line turns out 1 job in 8 units of time, with a mean lead time of 5, and 1.62 jobs in "
         "progress. Jobs are scrapped at b, so the yield is 50%. The share on time is 50%. "
         "These figures leave out storm."
     )

@@ -21,7 +21,7 @@ from simmodels.output.replay.frames import Frames
 from simmodels.output.replay.stretch import first_stretch
 from simmodels.studies.estimates.wording import number
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import unit_for_time
+from simmodels.text.units import handy_unit
 
 MOST_PHASES = 60
 _MOST_GAUGES = 40
@@ -115,10 +115,10 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
 
 
 def _opening(frames: Frames, inside: int) -> int:
-    """The frame that is shown first. If the warm-up ends on an empty line, it is a livelier one."""
+    """The frame that is shown first. A line that begins empty opens at a livelier one."""
     count = frames.counts[inside]
-    if not frames.stretch.start or count["values"][0]:
-        return 0
+    if count["values"][0] or not frames.stretch.plan.model.is_random:
+        return 0  # a calculation by hand is followed from its start
     return count["from"][np.argmax(count["values"] >= np.median(count["values"]))]
 
 
@@ -156,9 +156,14 @@ def _speeds(frames: Frames) -> list[tuple[float, str, bool]]:
     lengths = np.concatenate([[0], *(np.minimum(own.end, stretch.end) - own.begin for own in work)])
     typical = np.median(lengths[lengths > 0]) if lengths.any() else 0
     usual = stretch.plan.clock.time(float(typical) / 2 or (stretch.end - stretch.start) / 60)
+    time_unit = stretch.plan.model.time_unit
     speeds = []
     for times in _SPEEDS:
-        unit, factor = unit_for_time(stretch.plan.model.time_unit, usual * times)
+        unit = time_unit or ""
+        factor = 1.0
+        if time_unit and (seconds := usual * times * SECONDS[time_unit]) >= 1:
+            unit = handy_unit(2 * seconds)
+            factor = float(SECONDS[time_unit] / SECONDS[unit])
         rounded = float(f"{usual * times * factor:.1g}")
         speeds.append((rounded / factor, f"{number(rounded)} {unit}".strip(), times == 1))
     return speeds
