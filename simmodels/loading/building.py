@@ -38,7 +38,12 @@ def open_document(source: ModelSource) -> Document:
     if isinstance(source, Mapping):
         return Document(from_python({k: _keeping_removals(k, v) for k, v in source.items()}))
     if isinstance(source, str | os.PathLike):
-        return read_document(Path(source))
+        path = Path(source)
+        if path.parent.name == "configs" and not path.parent.exists():  # as the docs name examples
+            advice = f"without a clone, save what 'simmodels new {path.stem}' prints"
+            message = f"cannot be read: there is no such folder; {advice}"
+            raise ModelError(Problem(message, str(path)))
+        return read_document(path)
     advice = "; give its .model" if hasattr(source, "model") else ""
     raise ModelError(f"a model is a file's path or a dict, not {type(source).__name__}{advice}")
 

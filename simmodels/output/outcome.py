@@ -12,7 +12,6 @@ from simmodels.studies.estimates.wording import (
     figure,
     fitting_unit,
     number,
-    percent,
     unit_words,
 )
 from simmodels.studies.results import RunResult, mean_of
@@ -21,6 +20,7 @@ from simmodels.text.quantities import SECONDS
 _MOST_NAMED = 3
 _EFFECTS = {"throughput": "raises output", "time_in_system_mean": "cuts the lead time"}
 _PER_TIME = " per unit of time"
+_OFTEN = 0.05
 _ROUNDING = 1e-9
 
 
@@ -79,11 +79,13 @@ def _jobs(result: RunResult, metric: str) -> str:
 def describe_fates(result: RunResult) -> str:
     """Says which jobs do not get through and where, what it costs, and what the figures lack."""
     model = result.model
-    sentences = _losses(result) or ["No job was lost."]
+    has_demand = any(source.is_open for source in model.arrivals)
+    sentences = _losses(result) or (["No job was lost."] if has_demand else [])
+    sentences += _empty_stocks(result)
     if joined := mean_of(result, "joined"):
         sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
     if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
-        sentences.append(f"The share on time is {percent(mean_of(result, 'on_time_share'))}.")
+        sentences.append(f"The share on time is {_amount(result, 'on_time_share')}.")
     if cost := mean_of(result, main_cost(model)):
         size = _amount(result, main_cost(model)).removeprefix("-")
         if not (model.time_unit or model.is_fixed_lot):
@@ -108,6 +110,15 @@ def _losses(result: RunResult) -> list[str]:
         scrap = f"Jobs are scrapped{_where(result, 'scrapped')}"
         sentences.append(f"{scrap}, so the yield is {_yield(result)}.")
     return sentences
+
+
+def _empty_stocks(result: RunResult) -> list[str]:
+    """The stock that is empty the most, if that is often and some phase takes from it."""
+    model = result.model
+    taken = [name for name in model.stocks if any(name in p.pools("takes") for p in model.phases)]
+    emptiest = max(taken, key=lambda name: mean_of(result, f"{name}.empty_share"), default=None)
+    share = mean_of(result, f"{emptiest}.empty_share")
+    return [f"The stock {emptiest} is empty {share:.0%} of the time."] if share >= _OFTEN else []
 
 
 def _yield(result: RunResult) -> str:

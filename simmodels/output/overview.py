@@ -12,6 +12,7 @@ from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.estimates.wording import figure, fitting_unit, number, type_label, unit_words
 from simmodels.studies.results import RunResult, mean_of
 
+_ROUGHEST = 1.3  # an upper limit, over its figure
 _IF_ABOVE_ZERO = {"loss_share": "lost", "abandon_share": "gave up"}
 _IF_DEFINED = {"yield_share": "yield", "on_time_share": "on time"}
 
@@ -96,7 +97,7 @@ def key_figures(result: RunResult) -> list[KeyFigure]:
         words, sign = ("cost", 1) if mean_of(result, main_cost(model)) >= 0 else ("earnings", -1)
         add(main_cost(model), words, aside, sign)
     if mean_of(result, "investment"):
-        add("investment", "to buy")
+        add("investment", "all purchases")
     return found
 
 
@@ -104,8 +105,10 @@ def _most_within(result: RunResult) -> str:
     unit = fitting_unit(
         result.model, "time_in_system_mean", [result.metrics["time_in_system_mean"]]
     )
-    time = mean_of(result, "time_in_system_p95") * unit.factor
-    return f"95% within {number(time, 3)}{unit_words(unit)}" if time else ""
+    time, _, high = result.metrics.get("time_in_system_p95", Interval(None)).scaled(unit.factor)
+    if not time or (result.model.is_random and (high is None or high > _ROUGHEST * time)):
+        return ""  # with no interval beside it, the figure would look surer than it is
+    return f"95% within {number(time, 3)}{unit_words(unit)}"
 
 
 def _type_sheet(result: RunResult) -> Sheet:

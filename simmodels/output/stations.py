@@ -66,25 +66,28 @@ def pool_stations(result: RunResult) -> list[Station]:
 
 
 def _waits(result: RunResult, owners: list[str]) -> list[str]:
-    names = [f"{owner}.wait_mean" for owner in owners]
-    if not names:
-        return []
-    waits = [result.metrics[name] for name in names]
-    unit = fitting_unit(result.model, names[0], waits)
-    return [number(w.mean * unit.factor, 2) + unit_words(unit) if w.mean else "" for w in waits]
+    """Each wait is written with its unit, so each can have the one that suits it."""
+    texts = []
+    for name in (f"{owner}.wait_mean" for owner in owners):
+        unit = fitting_unit(result.model, name, [result.metrics[name]])
+        wait = mean_of(result, name) * unit.factor
+        texts.append(number(wait, 2) + unit_words(unit) if wait else "")
+    return texts
 
 
 def _note(result: RunResult, k: int, state: State, share: float) -> str:
     """A state that holds phase k up, with its cause where that is known."""
     phase = result.model.phases[k]
     if state is states.BLOCKED:
-        return f"blocked {share:.0%}{_whom('by', _blockers(result, k))}"
+        # A channel that holds a job after its shift has ended still counts as blocked.
+        overtime = ", after hours too" if phase.shifts else ""
+        return f"blocked {share:.0%}{_whom('by', _blockers(result, k))}{overtime}"
     if state is states.RESOURCE_WAIT:
         return f"waits {share:.0%}{_whom('for', _awaited(result, phase)) or ' for a resource'}"
     if state is states.DOWN:
         return f"down {share:.0%}{_wait_for_crew(result, phase)}"
     if state is states.OFF:
-        return f"off shift or closed {share:.0%} of the clock"
+        return f"off {share:.0%} of the clock"
     if state is states.STARVED:
         return _starving(result, k, share)
     return "" if state is states.BUSY else f"{state.name} {share:.0%}"
@@ -113,7 +116,7 @@ def _blockers(result: RunResult, k: int) -> list[str]:
     routes = network(model)
     phases = [routes.names[t] for t in sorted(routes.targets[k] - {k}) if routes.holds_back(t)]
     given = [name for name in model.phases[k].pools("gives") if name in model.stocks]
-    return phases + [name for name in given if model.stocks[name].capacity < UNLIMITED]
+    return phases + [f"full {name}" for name in given if model.stocks[name].capacity < UNLIMITED]
 
 
 def _awaited(result: RunResult, phase: Phase) -> list[str]:

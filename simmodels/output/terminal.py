@@ -71,7 +71,7 @@ def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
     answer = paragraph(f"{describe_outcome(result)} {describe_busiest(result)}")
     hint = "For every metric, add --metrics all."
     if may_have_bottleneck(result.model):
-        hint += " For the bottleneck, add --report FILE.html."
+        hint += " The bottleneck is named in a --report."
     return [heading, *run_tables.run_sheets(result), *asked, hint, answer]
 
 

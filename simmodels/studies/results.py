@@ -313,6 +313,8 @@ class SearchResult(SweepResult):
     search: str = "exhaustive"  # or "local", and then `designs` holds only the finalists
     designs_tried: int = 0
     measured_afresh: Sequence[RunResult] = ()  # the others have the search's figures
+    # The objective of those others: the winner's, plus their difference from it on the same jobs.
+    paired_objective: Mapping[RunResult, float] = field(default_factory=dict)
 
     @property
     def featured(self) -> RunResult | None:

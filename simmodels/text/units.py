@@ -6,6 +6,7 @@ from simmodels.text.quantities import SECONDS
 
 _EVERYDAY = ("d", "h", "min", "s")
 _HANDY = (0.5, 1_000)  # a number in this range is easy to read in the model's own unit
+_MOST_SECONDS = 300
 _MOST_PER_HOUR = 100_000
 
 
@@ -24,7 +25,8 @@ def handy_unit(seconds: float) -> str:
 def unit_for_time(time_unit: str | None, typical: float) -> Unit:
     """The unit for times of about this size. It is the model's own unless that is unhandy."""
     size = abs(typical)
-    if not time_unit or not size or _HANDY[0] <= size < _HANDY[1]:
+    most = _MOST_SECONDS if time_unit == "s" else _HANDY[1]
+    if not time_unit or not size or _HANDY[0] <= size < most:
         return Unit(time_unit or "", 1)
     name = handy_unit(size * SECONDS[time_unit])
     is_better = (

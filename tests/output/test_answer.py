@@ -51,7 +51,7 @@ def test_the_terminal_closes_with_the_answer_and_makes_no_experiment(paced):
     result = replace(paced)
     assert " ".join(terminal.render(result, ()).split()).endswith(
         "The line turns out 2 jobs per hour (48 per 24-hour day), with a mean lead time of 60 min "
-        "and 2 jobs in progress. No job was lost. The busiest is b, at work 100% of its time."
+        "and 2 jobs in progress. The busiest is b, at work 100% of its time."
     )
     assert "bottleneck" not in vars(result)
 
@@ -98,7 +98,7 @@ def test_a_full_stock_blocks_and_an_empty_one_starves():
     fills = {"service": 1, "gives": {"bin": 1}}  # the second job cannot give, from 2 on
     notes = notes_of(plant(at(0, 0), fills, run={"duration": 10}, stocks=stocks))
     assert notes == {
-        "a": ["blocked 80% by bin"],
+        "a": ["blocked 80% by full bin"],
         "bin": ["holds 0.9 on average", "empty 10% of the time"],
     }
     uses = {"service": 1, "takes": {"bin": 1}}

@@ -261,3 +261,15 @@ def test_every_chart_has_a_form_that_a_phone_can_show_with_legible_text():
         shown = svgs.get(f"{name}_narrow", svg)
         assert float(re.search(r'width="([\d.]+)pt', shown)[1]) <= 358  # 390 pixels, less margins
         assert min(map(float, re.findall(r"font(?:-size)?:[ \d]*? ([\d.]+)px", shown))) >= SMALL
+
+
+def test_a_search_is_drawn_in_the_order_of_its_verdicts():
+    # On the same jobs more places never serve fewer, though means over other runs can say so.
+    service = {"dist": "exponential", "mean": 1}
+    phases = [{"name": "a", "queue": 0, "service": service}]
+    model = {"arrivals": {"rate": 1}, "phases": phases, "run": {"duration": 60, "seed": 8}}
+    found = simmodels.optimize(model, {"a.queue": range(2, 8)}, maximize="served")
+    means = [design["served"].mean for design in found.designs]
+    drawn = list(simmodels.charts(found)["designs"].axes[0].lines[0].get_ydata())
+    assert means != sorted(means)
+    assert drawn == sorted(drawn)

@@ -111,3 +111,10 @@ def test_looking_at_a_result_does_not_run_the_users_processes_again():
     before = len(runs)
     assert "<iframe" not in result._repr_html_()
     assert len(runs) == before
+
+
+def test_a_plant_that_is_closed_as_the_warm_up_ends_opens_at_work():
+    shifts = {"period": 24, "from": {6: 1, 14: 0}}
+    model = line({"interval": 1}, phase(0.5, queue=1, shifts=shifts), duration=48, warmup=24)
+    data = data_of(model)
+    assert 30 <= data["times"][data["opening"]] < 38

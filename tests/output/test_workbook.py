@@ -105,7 +105,7 @@ def test_a_run_opens_on_its_answer_and_assumptions(book_of):
     assert book.told("mean lead time (min)")[0] == pytest.approx(6)
     assert book.told("jobs") == ["one every 10 min"]
     assert book.told("oven") == [2, "unlimited", "1 min"]
-    assert book.told("saw: a channel's time on shift") == ["30/h"]
+    assert book.told("saw: a channel's time, unless it is off") == ["30/h"]
     assert book.told("length of a run") == ["10 h"]
     assert book.told("seed")[0].startswith("7;")
     assert all(book.told(name) for name in list(book.sheets)[1:])

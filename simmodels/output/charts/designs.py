@@ -32,7 +32,7 @@ from simmodels.output.charts.units import numbers
 from simmodels.output.glossary import plain_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.estimates.wording import fitting_unit, number, with_unit
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult, SearchResult, SweepResult
 
 _MOST_TICKS = 16
 _WIDEST_VALUE = 12
@@ -54,7 +54,7 @@ def comparison(result: SweepResult, width: float) -> Figure | None:
     fixed = {path: best[path] for path in result.paths if path not in paths}
     designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
     unit = fitting_unit(result.model, metric, (design.metrics.get(metric) for design in designs))
-    intervals = {d: d.metrics.get(metric, Interval(None)).scaled(unit.factor) for d in designs}
+    intervals = {d: _placed(result, d, metric).scaled(unit.factor) for d in designs}
     title = with_unit(short(plain_words(result.model, metric) or metric, 24), unit.name)
     if len(paths) == 2 and len(values[paths[1]]) > 1:
         figure, axes = canvas(width, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
@@ -69,6 +69,16 @@ def comparison(result: SweepResult, width: float) -> Figure | None:
     words = short(paths[0] + (f" (with {others})" if others else ""), 110)
     axes.set_xlabel(textwrap.fill(words, _room(figure, 1)))
     return figure
+
+
+def _placed(result: SweepResult, design: RunResult, metric: str) -> Interval:
+    """A design's figure, moved to where it stands against the best if they had other runs."""
+    own = design.metrics.get(metric, Interval(None))
+    paired = result.paired_objective.get(design) if isinstance(result, SearchResult) else None
+    if paired is None or own.mean is None:
+        return own
+    shift = paired - own.mean
+    return Interval.of(*(math.nan if part is None else part + shift for part in own))
 
 
 def allocation(result: SweepResult, width: float) -> Figure | None:

@@ -96,6 +96,7 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
     plan = frames.stretch.plan
     unit = plan.model.time_unit
     times = plan.clock.times(np.append(frames.ticks, frames.stretch.end)).tolist()
+    working = frames.count(*((k, BUSY) for k in range(len(plan.model.phases))))
     has_clock = unit and (times[-1] - times[0]) * SECONDS[unit] >= SECONDS["min"]
     return {
         "times": times[:-1],
@@ -103,8 +104,8 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "unit": unit or "",
         "secondsPerUnit": float(SECONDS[unit]) if unit and has_clock else None,
         "counts": frames.counts,
-        "inside": boxes[0].figures[-1].series,
-        "opening": _opening(frames, boxes[0].figures[-1].series),
+        "working": working,
+        "opening": _opening(frames, working),
         "queues": {b.node: frames.queue(b.node) for b in boxes if b.waiting is not None},
         "channels": {box.node: frames.channels(box.node) for box in boxes if box.channels},
         "states": [{"name": s.name, "words": s.words, "symbol": s.symbol} for s in STATES],
@@ -114,12 +115,14 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
     }
 
 
-def _opening(frames: Frames, inside: int) -> int:
-    """The frame that is shown first. A line that begins empty opens at a livelier one."""
-    count = frames.counts[inside]
-    if count["values"][0] or not frames.stretch.plan.model.is_random:
-        return 0  # a calculation by hand is followed from its start
-    return count["from"][np.argmax(count["values"] >= np.median(count["values"]))]
+def _opening(frames: Frames, working: int) -> int:
+    """The frame that is shown first. A line that begins at rest opens at a livelier one."""
+    count = frames.counts[working]
+    is_by_hand = not (frames.stretch.plan.model.is_random or frames.stretch.start)
+    if count["values"][0] or is_by_hand:  # such a calculation is followed from its start
+        return 0
+    lively = np.maximum(np.median(count["values"]), 1)
+    return count["from"][np.argmax(count["values"] >= lively)]
 
 
 def _signs(types: list[str]) -> list[str]:

@@ -18,8 +18,8 @@ from simmodels.workload.plan import Plan
 
 # A change is the beginning or the end of a record. Each takes about 20 bytes of the page.
 _MOST_CHANGES = 60_000
-_FEWEST_CHANGES = 6_000
-_CHANGES_PER_PHASE = 2_000
+_FEWEST_CHANGES = 15_000
+_CHANGES_PER_PHASE = 5_000
 _CHANGES_PER_CHANNEL = 60
 
 JOBS = ("", "jobs")
@@ -54,7 +54,7 @@ def first_stretch(model: Model) -> Stretch | None:
                 continue
             last = block
             since = max(int(block.since[0]), plan.opening)
-            for key, table in _tables(block):
+            for key, table in _tables(model, block):
                 _, end = table.columns.stretch()
                 closed[key].append(table.where((end > since) & (end <= block.watermark[0])).columns)
                 count += 2 * len(closed[key][-1][0])
@@ -66,7 +66,7 @@ def first_stretch(model: Model) -> Stretch | None:
 def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> Stretch:
     """Adds the records that outlast the last block, and ends after so many changes."""
     reached = int(last.watermark[0])
-    for key, table in _tables(last):
+    for key, table in _tables(plan.model, last):
         begin, end = table.columns.stretch()
         parts[key].append(table.where((begin <= reached) & (end > reached)).columns)
     records = {key: _joined(own) for key, own in parts.items()}
@@ -80,8 +80,8 @@ def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> S
     return Stretch(plan, plan.warmup, end, last.is_last and end == reached, touching)
 
 
-def _tables(block: Block) -> Iterator[tuple[Key, Table[Any]]]:
-    yield JOBS, block.jobs
+def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
+    yield JOBS, block.counted_jobs([own.counted for own in model.job_types])
     for k, records in enumerate(block.phases):
         yield (k, "visits"), records.visits
         yield (k, "queue"), records.queue

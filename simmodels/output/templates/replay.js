@@ -4,7 +4,7 @@ const root = document.getElementById("replay");
 const data = JSON.parse(part("data").textContent);
 const start = data.times[0];
 const SECONDS_OF_A_MOVE = 0.35;
-const LONGEST_LULL = 2; // in seconds; an empty line skips ahead to what happens next
+const LONGEST_LULL = 2; // in seconds; a line at rest skips ahead to what happens next
 
 let now = start;
 let shownFrame = -1;
@@ -117,7 +117,7 @@ function tick(milliseconds) {
   const speed = Number(part("speed").value);
   const seconds = Math.min((milliseconds - lastTick) / 1000, 0.25); // a hidden tab stands still
   const next = data.times[shownFrame + 1] ?? data.end;
-  const isLull = countAt(data.inside, shownFrame) === 0 && next - now > LONGEST_LULL * speed;
+  const isLull = countAt(data.working, shownFrame) === 0 && next - now > LONGEST_LULL * speed;
   show(isLull ? next - (LONGEST_LULL * speed) / 2 : now + Math.max(seconds, 0) * speed);
   lastTick = milliseconds;
   if (now < data.end) request = requestAnimationFrame(tick);

@@ -31,9 +31,9 @@ def time_in_words(value: Fraction | float, time_unit: str | None) -> str:
     return f"{number(float(value) * unit.factor, 4)} {unit.name}".rstrip()
 
 
-def rate_in_words(value: Fraction | float, time_unit: str | None) -> str:
-    """A rate, as `5/h`."""
-    unit = unit_for_rate(time_unit, float(value))
+def rate_in_words(value: Fraction | float, time_unit: str | None, all_day: bool = True) -> str:
+    """A rate, as `5/h`. One that holds for part of a day is never given per day."""
+    unit = unit_for_rate(time_unit, float(value) if all_day else 0)
     return number(float(value) * unit.factor, 4) + (unit.name or " per unit of time")
 
 

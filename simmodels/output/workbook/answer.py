@@ -140,7 +140,7 @@ def _stations(seen: Overview) -> Table:
         working = dict(station.shares).get(BUSY, 0) if station.shares else None
         notes = [*station.notes, *([f"mean wait {station.wait}"] if station.wait else [])]
         rows.append((name, Number(working, 0, "%"), "; ".join(notes)))
-    note = "Shares are of the time on shift." if seen.has_shifts else ""
+    note = "Shares leave out the time off." if seen.has_shifts else ""
     return Table("Where the time goes", ("station", "working (%)", "what else"), rows, note)
 
 

@@ -18,7 +18,7 @@ from simmodels.studies.estimates.wording import formula_text, percent
 from simmodels.text.quantities import write_time
 
 _PRICED = {
-    "channel_time": "a channel's time on shift",
+    "channel_time": "a channel's time, unless it is off",
     "channels": "channels",
     "queue": "waiting places",
     "units": "units",

@@ -169,7 +169,8 @@ class Phrases:
 
     def _rate(self, rate: Any) -> str:
         def write(value: Any) -> str:
-            return rate_in_words(value, self.time_unit) if value else "none"
+            is_steady = not isinstance(rate, RateSchedule)
+            return rate_in_words(value, self.time_unit, is_steady) if value else "none"
 
         if isinstance(rate, RateSchedule):
             return f"at random: {schedule_in_words(rate, self.time_unit, write)}"

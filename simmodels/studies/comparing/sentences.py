@@ -155,8 +155,7 @@ def _about_single_changes(result: CompareResult, leaders: list[str]) -> Iterator
     elif result.model.is_random:
         yield (
             "No bottleneck could be told from these runs: what more speed gains is within their "
-            "error. Raise run.replications or run.duration, or see the report of the command run, "
-            "which makes further runs to find it."
+            "error. Raise run.replications or run.duration."
         )
     elif leaders:
         yield f"No one phase gained from {float(FASTER):.0%} more speed, so no bottleneck is named."

@@ -128,7 +128,24 @@ def _answer(
         search="local" if is_local else "exhaustive",
         designs_tried=search.designs_tried if isinstance(search, LocalSearch) else len(designs),
         measured_afresh=[results[each] for each in listed if each in finals or each in fresh],
+        paired_objective=_paired_objective(search, results, finals) if not is_local else {},
     )
+
+
+def _paired_objective(
+    search: Search, results: dict[Contender, RunResult], finals: Finals
+) -> dict[RunResult, float]:
+    """Means over different runs can be out of order, so a chart goes by these."""
+    leader = search.leader
+    objective = search.question.objective
+    if not (leader and objective and objective.metric):
+        return {}
+    best = results[leader][objective.name].mean or 0
+    return {
+        result: best + search.question.direction * search.gap(each, leader)
+        for each, result in results.items()
+        if each.looks and each not in finals
+    }
 
 
 def _finalists(search: Search, finals: Finals) -> list[Contender]:

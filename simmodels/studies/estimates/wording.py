@@ -72,7 +72,7 @@ def figure(interval: Interval, sign: str = "") -> str:
     places = max(-math.floor(math.log10(reach / 2)), 0)
     if places > 7 or abs(mean) > 1e13:
         return f"{plus}{mean:.4g} ± {reach:.1g}"
-    return f"{plus}{mean:,.{places}f} ± {reach:,.{places}f}"
+    return f"{plus}{mean:z,.{places}f} ± {reach:,.{places}f}"
 
 
 def shown_unit(model: Model, metric: str) -> Unit:
