@@ -1,7 +1,8 @@
 """Times whole commands on shapes that the engines were not tuned to. Prints Markdown tables.
 
 Words after the command choose rows. `plants` sets each command on plants against the bare engine,
-and `reports` their reports. `breakdowns` gives the cost of failures in the compiled engine.
+and `reports` their reports. `examples` times the report of each example. `breakdowns` gives the
+cost of failures in the compiled engine.
 """
 
 import json
@@ -77,12 +78,27 @@ def time_shapes(wanted):
                 row(title, f"{run.seconds:.1f}", f"{run.mebibytes:.0f}")
 
 
+def time_examples():
+    table("example", "run, s", "with `--report`", "more", "page, kB")
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "page.html")
+        for model in sorted((Path(__file__).parents[1] / "configs").glob("*.yaml")):
+            bare, whole = (
+                min(measure("-m", "simmodels", model, *words).seconds for _ in range(2))
+                for words in ((), ("--report", page))
+            )
+            times = (f"{seconds:.1f}" for seconds in (bare, whole, whole - bare))
+            row(model.stem, *times, f"{page.stat().st_size / 1000:.0f}")
+
+
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["plants", *words]:
             time_plants(words)
         case ["reports", *words]:
             time_plants(words, is_reported=True)
+        case ["examples"]:
+            time_examples()
         case ["breakdowns"]:
             time_breakdowns()
         case words:

@@ -43,7 +43,8 @@ class Estimates:
     def margins(self, risk: float) -> Floats:
         """As `Estimate.margin`."""
         error = self.standard_errors
-        return np.where(error > 0, limits.student(self.freedom * (error > 0), risk) * error, error)
+        t = limits.student(np.where(error > 0, self.freedom, 0), risk)
+        return np.where(error > 0, t * error, error)
 
     def reaches(self, risk: float) -> tuple[Floats, Floats]:
         """As `Estimate.reach`: all the reaches down, and all up."""

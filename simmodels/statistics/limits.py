@@ -16,8 +16,8 @@ _MOST_LEAN = 1 / 6  # that of a sample whose values are all alike but one
 
 def student(freedom: Any, risk: float) -> Any:
     """The value that Student's t exceeds with this chance; NaN with no degree of freedom."""
-    if not isinstance(freedom, np.ndarray):
-        return _student(freedom, risk)
+    if np.ndim(freedom) == 0:
+        return _student(int(freedom), risk) if freedom > 0 else np.nan
     values = np.full(freedom.shape, np.nan)
     for each in np.unique(freedom[freedom > 0]).tolist():
         values[freedom == each] = _student(each, risk)
@@ -53,7 +53,8 @@ def standard_error(value: Any, errors: Floats, freedom: Any) -> Any:
     """The standard deviation of a value; NaN with fewer than two replications."""
     divisor = np.where(freedom < 1, np.nan, freedom)
     error = np.sqrt(np.vecdot(errors, errors) * (freedom + 1) / divisor)
-    return error * ~(error < _ROUNDING * abs(value))
+    is_rounding = error < _ROUNDING * abs(value)
+    return np.where(is_rounding, 0.0, error)
 
 
 @np.errstate(all="ignore")
@@ -63,8 +64,9 @@ def reach(error: Any, errors: Floats, freedom: Any, risk: float) -> tuple[Any, A
     Each side has this one-sided risk, and is the longer of Student's and Willink's, which allows
     for skew. Both are NaN if the error cannot be told, and 0 if there is none.
     """
-    # With no error there is no t to work out, which spares a model without chance SciPy's import.
-    t = np.where(error > 0, student(freedom * (error > 0), risk), 1) if error.any() else 1.0
+    # Only a value with an error needs a t, which spares a model without chance SciPy's import.
+    has_error = error > 0
+    t = np.where(has_error, student(np.where(has_error, freedom, 0), risk), 1)
     standardised = errors / error[..., None]
     skew = lean(np.vecdot(standardised, standardised * standardised), freedom + 1)
     # Willink's limit on the side away from the long tail never passes Student's.

@@ -12,8 +12,10 @@ from lines import exponential, line, phase
 import simmodels
 from simmodels.engine import run as simpy_engine
 from simmodels.measure.states import RECORDED
+from simmodels.output.charts.arrows import labelled_ways
 from simmodels.output.replay import layout, stretch
 from simmodels.output.replay.frames import Frames
+from simmodels.output.replay.moves import moves_along
 from simmodels.output.replay.page import render_replay
 
 
@@ -118,3 +120,41 @@ def test_a_plant_that_is_closed_as_the_warm_up_ends_opens_at_work():
     model = line({"interval": 1}, phase(0.5, queue=1, shifts=shifts), duration=48, warmup=24)
     data = data_of(model)
     assert 30 <= data["times"][data["opening"]] < 38
+
+
+def moves_of(model):
+    """The times at which each arrow is taken. The entrance is -1, and the phases count from 0."""
+    model = simmodels.load(model)
+    frames = Frames(stretch.first_stretch(model))
+    ways = {(start, end) for start, end in labelled_ways(model) if isinstance(end, int)}
+    times = frames.stretch.plan.clock.times(frames.ticks)
+    return {way: times[at].tolist() for way, at in moves_along(frames, ways).items() if at}
+
+
+@pytest.mark.parametrize(
+    ("phases", "expected"),
+    [
+        (  # the second job gives up at a, and goes on to b
+            [phase(5, patience=1, when_impatient="b", next="exit"), phase(1)],
+            {(-1, 0): [1, 2], (0, 1): [3], (1, 2): [4], (0, 2): [6]},
+        ),
+        (  # the second job is lost at b, so it takes no arrow from a
+            [
+                phase(1, next=[{"if": "now < 9", "then": "b"}, "exit"]),
+                phase(5, queue=0, when_full="lose"),
+            ],
+            {(-1, 0): [1, 2], (0, 1): [2], (1, 2): [7]},
+        ),
+        (  # phases that take no time are passed in order
+            [phase(0), phase(0.5), phase(0)],
+            {(-1, 0): [1, 2], (0, 1): [1, 2], (1, 2): [1.5, 2.5], (2, 3): [1.5, 2.5]},
+        ),
+    ],
+)
+def test_dots_take_the_arrows_that_the_jobs_took(phases, expected):
+    assert moves_of(line({"times": [1, 2]}, *phases, duration=8)) == expected
+
+
+def test_a_crowd_at_one_instant_does_not_use_up_the_replay():
+    data = data_of(line({"times": [5], "batch": 9_000}, phase(1), duration=10))
+    assert data["times"] == [0, 5, 6, 7, 8, 9, 10]

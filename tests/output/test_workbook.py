@@ -290,3 +290,9 @@ def test_every_key_of_a_model_has_words():
     choices = {key for key, _ in phrases.CHOICES}
     assert keys == {*phrases.Phrases(None).by_key, *phrases.TOLD_ELSEWHERE, *choices}
     assert all(("discipline", name) in phrases.CHOICES for name in DISCIPLINES.keys() - {"fifo"})
+
+
+def test_the_facts_about_a_run_are_single_values(book_of):
+    model = {"arrivals": {"interval": 2}, "phases": [{"name": "a", "service": 1}]}
+    result = simmodels.simulate(model | {"run": {"duration": 9}, "costs": {"lost": 1}})
+    assert {"metrics", "costs"}.isdisjoint(book_of(result).column("about", "key"))

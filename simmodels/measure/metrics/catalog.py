@@ -1,7 +1,7 @@
 """All the metrics of a model, by their full names."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
@@ -40,8 +40,11 @@ class Catalog(dict[str, Metric]):
     There may be a million of them, and designs that differ only in their number share a catalog.
     """
 
-    of_a_channel: dict[str, dict[str, Metric]]  # by phase, and the last part of their names
-    looked_up: dict[str, Metric]  # a sweep asks for the same ones in every design
+    def __init__(self, metrics: Mapping[str, Metric]) -> None:
+        super().__init__(metrics)
+        # By phase, and the last part of their names.
+        self.of_a_channel: dict[str, dict[str, Metric]] = {}
+        self.looked_up: dict[str, Metric] = {}  # a sweep asks for the same ones in every design
 
     def __hash__(self) -> int:  # type: ignore[override]
         return id(self)  # it never changes, so what follows from it can be cached
@@ -247,8 +250,7 @@ def _catalog(
         metrics += _within(name, of_pools.resource_metrics(can_fail))
     for name in stocks:
         metrics += _within(name, of_pools.stock_metrics())
-    found = Catalog((metric.name, metric) for metric in metrics)
-    found.looked_up = {}
+    found = Catalog({metric.name: metric for metric in metrics})
     found.of_a_channel = {phase.name: _of_a_channel(replace(phase, name="")) for phase in phases}
     return found
 

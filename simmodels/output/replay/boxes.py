@@ -4,6 +4,7 @@ A number that changes is given as the index of a count in `Frames`.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -112,7 +113,7 @@ def _phase(frames: Frames, k: int) -> Box:
         return box
     for index, state in enumerate(STATES):
         if state is STARVED and not phase.is_delay:
-            count = frames.count(*((k, own) for own in RECORDED), less_than=int(phase.channels))
+            count = frames.count(*((k, own) for own in RECORDED), out_of=int(phase.channels))
         elif (spans := frames.stretch.records.get((k, state))) and (spans.end > spans.begin).any():
             count = frames.count((k, state))
         else:
@@ -121,10 +122,9 @@ def _phase(frames: Frames, k: int) -> Box:
     return box
 
 
-def gauges_of(frames: Frames) -> list[Gauge]:
+def gauges_of(frames: Frames) -> Iterator[Gauge]:
     """The resources, and then the stocks."""
     model = frames.stretch.plan.model
-    gauges = []
     for name, resource in model.resources.items():
         in_use = frames.count((name, "holds"), of_units=True)
         kinds = {"requests": "waiting", "absences": "off", "repairs": "under repair"}
@@ -134,7 +134,7 @@ def gauges_of(frames: Frames) -> list[Gauge]:
             if (name, kind) in frames.stretch.records
         ]
         level = Figure(in_use, f"of {resource.units:,} in use")
-        gauges.append(Gauge(name, level, resource.units, figures))
+        yield Gauge(name, level, resource.units, figures)
     for name, stock in model.stocks.items():
         count = frames.count((name, "levels"), of_units=True)
         if stock.capacity < math.inf:
@@ -143,5 +143,4 @@ def gauges_of(frames: Frames) -> list[Gauge]:
         else:
             most = max(frames.counts[count]["values"])
             words = "in stock"
-        gauges.append(Gauge(name, Figure(count, words), max(most, 1), []))
-    return gauges
+        yield Gauge(name, Figure(count, words), max(most, 1), [])

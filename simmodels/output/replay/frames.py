@@ -3,21 +3,16 @@
 A frame is the state from one instant of change to the next. Lists name frames by their index.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+import heapq
 from typing import Any
 
 import numpy as np
 
 from simmodels.arrays import Integers
-from simmodels.measure.records import DONE
 from simmodels.measure.states import RECORDED, STATES
-from simmodels.model.clock import NEVER
-from simmodels.model.flow.stages import OUTSIDE
 from simmodels.output.replay.stretch import Key, Stretch
 
 MOST_JOBS_DRAWN = 10  # in a queue
-Way = tuple[int, int]
 
 
 class Frames:
@@ -33,17 +28,17 @@ class Frames:
         """The frames that begin at these times. One past the last stands for any later time."""
         return self.ticks.searchsorted(ticks)
 
-    def count(self, *keys: Key, of_units: bool = False, less_than: int | None = None) -> int:
+    def count(self, *keys: Key, of_units: bool = False, out_of: int | None = None) -> int:
         """Adds the count of the records under way, or of their units, and returns its index.
 
-        With `less_than`, it is what they leave of that number.
+        With `out_of`, it is what they leave of that number.
         """
         steps = np.zeros(len(self.ticks) + 1, dtype=np.int64)
         for records in filter(None, map(self.stretch.records.get, keys)):
             for ticks, sign in zip(records.stretch(), (1, -1), strict=True):
                 np.add.at(steps, self.at(ticks), sign * (records.units if of_units else 1))
         counts = steps[:-1].cumsum()
-        return self._add(counts if less_than is None else less_than - counts)
+        return self._add(counts if out_of is None else out_of - counts)
 
     def total(self, ticks: Integers) -> int:
         """Adds the count of these times that have come since the warm-up, and returns its index."""
@@ -59,9 +54,14 @@ class Frames:
         """[from, until, job, type] of the jobs that are ever drawn in a queue, as they came."""
         spans = self.stretch.records[k, "queue"]
         rows = self._rows(spans)[:, np.lexsort((spans.job, spans.begin))]
-        stays_throughout = (rows[0] == 0) & (rows[1] == len(self.ticks))
-        is_hidden = stays_throughout & (stays_throughout.cumsum() > MOST_JOBS_DRAWN)
-        return rows[:, (rows[0] < rows[1]) & ~is_hidden].T.tolist()
+        longest = [0] * MOST_JOBS_DRAWN  # a heap: until when the most lasting earlier jobs stay
+        drawn = []
+        for row in rows.T.tolist():
+            begin, until, *_ = row
+            if until > max(begin, longest[0]):  # otherwise they are all still ahead of it
+                heapq.heapreplace(longest, until)
+                drawn.append(row)
+        return drawn
 
     def channels(self, k: int) -> list[list[int]]:
         """[from, until, job, type, channel, state, jobs] of each span at a phase."""
@@ -91,28 +91,3 @@ class Frames:
             gone = np.sort(visits.left[was_here]).searchsorted(times, "right")
             sizes[is_own] = np.maximum(came - gone, sizes[is_own])
         return sizes
-
-    def moves(self, ways: set[Way]) -> dict[Way, list[int]]:
-        """The frames at which a job takes each of these ways. The exit is one past the phases."""
-        exit_node = len(self.stretch.plan.model.phases)
-        left: dict[tuple[int, int], list[int]] = defaultdict(list)  # the phases, by job and frame
-        entered: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for k in range(exit_node):
-            visits = self.stretch.records[k, "visits"]
-            went_on = visits.left
-            if visits.outcome is not None:
-                went_on = np.where(visits.outcome == DONE, visits.left, NEVER)
-            for moment in self._moments(visits.job, went_on):
-                left[moment].append(k)
-            for moment in self._moments(visits.job, visits.entered):
-                entered[moment].append(k)
-        moves = defaultdict(set)
-        for moment in left.keys() | entered.keys():
-            for start in left.get(moment, [OUTSIDE]):
-                for end in entered.get(moment, [exit_node]):
-                    moves[start, end].add(moment[1])
-        return {way: sorted(moves[way]) for way in sorted(ways)}
-
-    def _moments(self, jobs: Integers, ticks: Integers) -> Iterator[tuple[int, int]]:
-        rows = (ticks > self.stretch.start) & (ticks <= self.stretch.end)
-        return zip(jobs[rows].tolist(), self.at(ticks[rows]).tolist(), strict=True)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmodels.arrays import Floats
-from simmodels.output.replay.frames import Way
+from simmodels.output.replay.moves import Way
 
 BOX_WIDTH = 146
 _GAP = 34

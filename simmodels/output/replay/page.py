@@ -2,9 +2,11 @@
 
 import base64
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from simmodels.output.charts.style import SERIES
 from simmodels.output.replay import layout
 from simmodels.output.replay.boxes import Box, boxes_of, gauges_of
 from simmodels.output.replay.frames import Frames
+from simmodels.output.replay.moves import moves_along
 from simmodels.output.replay.stretch import first_stretch
 from simmodels.studies.estimates.wording import number
 from simmodels.text.quantities import SECONDS
@@ -49,10 +52,11 @@ def render_replay(model: Model) -> Replay | None:
         return None
     frames = Frames(stretch)
     labels = labelled_ways(model)
-    moves = frames.moves({(start, end) for start, end in labels if isinstance(end, int)})
+    moves = moves_along(frames, {(start, end) for start, end in labels if isinstance(end, int)})
     ways = sorted(sorted(moves, key=lambda way: -len(moves[way]))[:_MOST_ARROWS])
     boxes = boxes_of(frames, _choices(model, labels, moves))
-    gauges = gauges_of(frames)
+    gauges = list(islice(gauges_of(frames), _MOST_GAUGES))
+    pools = len(model.resources) + len(model.stocks)
     heights = {box.node: box.height for box in boxes}
     columns = layout.columns_of(heights, ways)
     layouts = {name: layout.fold(columns, heights, ways, n) for name, n in _ACROSS.items()}
@@ -61,7 +65,7 @@ def render_replay(model: Model) -> Replay | None:
     html = pages.render(
         "replay.html",
         boxes=boxes,
-        gauges=gauges[:_MOST_GAUGES],
+        gauges=gauges,
         layouts=layouts,
         states=STATES,
         legend=_states_seen(boxes, data),
@@ -69,12 +73,12 @@ def render_replay(model: Model) -> Replay | None:
         is_tangled=len(ways) > _TANGLED * len(boxes),
         speeds=_speeds(frames),
         stretch=stretch,
-        left_out={"arrows": len(moves) - len(ways), "gauges": len(gauges[_MOST_GAUGES:])},
+        left_out={"arrows": len(moves) - len(ways), "gauges": pools - len(gauges)},
         data=data,
         script=Markup(script),
     )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    rows_of_gauges = -(-len(gauges[:_MOST_GAUGES]) // 4)
+    rows_of_gauges = math.ceil(len(gauges) / 4)
     height = layouts["wide"].height + _HEIGHT_IN_A_NOTEBOOK + _HEIGHT_OF_GAUGES * rows_of_gauges
     return Replay(Markup(html), f"sha256-{digest}", height)
 
@@ -134,7 +138,7 @@ def _signs(types: list[str]) -> list[str]:
 
 
 def _states_seen(boxes: list[Box], data: dict[str, Any]) -> list[int]:
-    seen = {span[5] for spans in data["channels"].values() for span in spans}
+    seen = {state for spans in data["channels"].values() for *_, state, _ in spans}
     seen |= {figure.state for box in boxes for figure in box.figures}
     return [index for index, state in enumerate(STATES) if index in seen or state is STARVED]
 
@@ -164,8 +168,8 @@ def _speeds(frames: Frames) -> list[tuple[float, str, bool]]:
     for times in _SPEEDS:
         unit = time_unit or ""
         factor = 1.0
-        if time_unit and (seconds := usual * times * SECONDS[time_unit]) >= 1:
-            unit = handy_unit(2 * seconds)
+        if time_unit and SECONDS[time_unit] >= 1:
+            unit = handy_unit(2 * usual * times * SECONDS[time_unit])
             factor = float(SECONDS[time_unit] / SECONDS[unit])
         rounded = float(f"{usual * times * factor:.1g}")
         speeds.append((rounded / factor, f"{number(rounded)} {unit}".strip(), times == 1))

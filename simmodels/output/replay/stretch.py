@@ -16,13 +16,15 @@ from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import blocks_of, choose_engine
 from simmodels.workload.plan import Plan
 
-# A change is the beginning or the end of a record. Each takes about 20 bytes of the page.
-_MOST_CHANGES = 60_000
+# A change is the beginning or the end of a record. Each takes up to 30 bytes of the page.
+_MOST_CHANGES = 45_000
 _FEWEST_CHANGES = 15_000
+_FEWEST_INSTANTS = 30  # however much happens in each
 _CHANGES_PER_PHASE = 5_000
 _CHANGES_PER_CHANNEL = 60
 
 JOBS = ("", "jobs")
+LOSSES = ("", "losses")
 Key = tuple[int | str, Any]  # a phase's index with "visits", "queue" or a state; or a pool's holds
 
 
@@ -47,7 +49,7 @@ def first_stretch(model: Model) -> Stretch | None:
     engine = choose_engine(model, "auto", effort.visits(model, 1) * share_of_warmup)
     closed: dict[Key, list[Any]] = defaultdict(list)
     last = None
-    count = 0
+    ends: list[Integers] = []
     with suppress(Deadlock):  # a search judges its winner on other replications
         for block in blocks_of(plan, range(1), engine):
             if block.watermark[0] < plan.warmup:
@@ -56,9 +58,11 @@ def first_stretch(model: Model) -> Stretch | None:
             since = max(int(block.since[0]), plan.opening)
             for key, table in _tables(model, block):
                 _, end = table.columns.stretch()
-                closed[key].append(table.where((end > since) & (end <= block.watermark[0])).columns)
-                count += 2 * len(closed[key][-1][0])
-            if count >= wanted:
+                has_ended = (end > since) & (end <= block.watermark[0])
+                closed[key].append(table.where(has_ended).columns)
+                ends.append(end[has_ended & (end > plan.warmup)])
+            ticks = np.concatenate(ends)
+            if 2 * len(ticks) >= wanted and len(np.unique(ticks)) >= _FEWEST_INSTANTS:
                 break
     return _cut(plan, last, closed, wanted) if last else None
 
@@ -74,8 +78,9 @@ def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> S
     changes = np.sort(changes[(changes > plan.warmup) & (changes <= reached)])
     end = reached
     if len(changes) > wanted:
-        # It stops short of the instant that passes the limit, however much happens in that one.
-        end = int(changes[changes < changes[wanted]].max(initial=plan.warmup))
+        instants = np.unique(changes)
+        count = max(int(instants.searchsorted(changes[wanted])), _FEWEST_INSTANTS)
+        end = int(instants[count - 1]) if count < len(instants) else reached
     touching = {key: _chosen(own, own.stretch()[0] <= end) for key, own in records.items()}
     return Stretch(plan, plan.warmup, end, last.is_last and end == reached, touching)
 
@@ -86,6 +91,8 @@ def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
         yield (k, "visits"), records.visits
         yield (k, "queue"), records.queue
         yield from (((k, state), spans) for state, spans in records.states.items())
+    losses = [block.losses, *(records.losses for records in block.phases)]
+    yield from ((LOSSES, table) for table in losses if table)
     yield from (item for item in block.holds.items() if item[0][1] != "values")
 
 

@@ -50,7 +50,7 @@ function drawQueue(box, waiting) {
 
 function drawChannels(box, spans) {
   box.querySelectorAll(".channels span").forEach((tile, place) => {
-    const span = spans.find((own) => own[4] === place + 1);
+    const span = spans.find(([, , , , channel]) => channel === place + 1);
     const [, , job, type, , stateIndex = data.starved, jobs] = span ?? [];
     const state = data.states[stateIndex];
     const ending = job > 999 ? String(job).slice(-3) : job; // the title has the whole number

@@ -61,7 +61,11 @@ def _of_designs(result: SweepResult, metrics: list[str]) -> Iterator[Table]:
 
 def _about(result: Result, metrics: list[str]) -> Table:
     document = formats.document(result, metrics)
-    facts = [(key, value) for key, value in document.items() if not isinstance(value, dict | list)]
+    facts = [
+        (key, value)
+        for key, value in document.items()
+        if isinstance(value, str | int | float | None)
+    ]
     facts += [(f"warning ({w['kind']})", w["message"]) for w in document.get("warnings", ())]
     facts.append(("version", __version__))
     if isinstance(result, AnyFit):

@@ -281,7 +281,10 @@ def _counted(metrics: Catalog, details: tuple[str, ...]) -> tuple[str, ...]:
 def _sources(
     tallied: tuple[str, ...], names: tuple[str, ...]
 ) -> tuple[dict[str, int], Integers, list[str]]:
-    """The rows of these names, the tallied rows that they come from, and the names with none."""
+    """The rows of these names, the tallied rows that they come from, and the names with none.
+
+    Those get row 0, which stands in until they are worked out.
+    """
     rows = numbered(tuple(dict.fromkeys(names)))
     known = numbered(tallied)
     sources = np.array([known.get(name, 0) for name in rows], dtype=np.int64)

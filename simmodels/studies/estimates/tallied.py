@@ -115,47 +115,65 @@ def _recipe(metric: Metric, sources: list[int]) -> _Recipe:
 @np.errstate(all="ignore")
 def _find(recipe: _Recipe, tallies: Floats, is_random: Flags, spell: Floats, risk: float) -> Floats:
     """The rows of the findings. `spell` is how long an event that was never seen could last."""
-    count = tallies.shape[1]
-    tops = tallies[recipe.top]
-    bottoms = tallies[recipe.per]
-    estimates = _estimate(recipe, tops, bottoms, tallies)
+    estimates = _estimate(recipe, tallies)
     mean = estimates.values
     down, up = estimates.reaches(risk)
     low = mean - down
     high = mean + up * np.where(recipe.is_sd, 1 + UNSEEN_TAIL, 1)
-    has_limits = ~np.isnan(low)
 
-    is_share_of_jobs = recipe.is_share & ~recipe.is_of_time
-    seen = np.count_nonzero(tallies[recipe.event], axis=1)
-    shares = np.flatnonzero(is_share_of_jobs)  # all the jobs may be as rare as none of them
-    both_kinds = tops[shares], bottoms[shares] - tops[shares]
-    seen[shares] = np.count_nonzero(both_kinds, axis=2).min(axis=0)
-    is_rare = recipe.has_event & is_random & (seen < min(FEW, count))
+    seen = _sightings(recipe, tallies)
+    is_rare = recipe.has_event & is_random & (seen < min(FEW, tallies.shape[1]))
     is_open = is_rare & (seen == 0) & recipe.is_length
-    beyond = np.zeros(len(mean))
-    if (is_rare & has_limits).any():
-        # The interval widens to the Poisson limit for the number of sightings.
-        most = np.array([most_events(few, risk) for few in range(FEW)])[seen * is_rare]
-        whole = np.where(recipe.is_ratio, bottoms.sum(axis=1), count)
-        is_nearly_all = is_share_of_jobs & (mean > 0.5)
-        if_seen = np.where(is_nearly_all, 1 - mean, mean) * most / seen
-        amount = np.where(seen > 0, if_seen, most / np.where(recipe.is_of_time, count, whole))
-        low = np.where(is_rare & is_nearly_all, np.minimum(low, 1 - amount), low)
-        high = np.where(is_rare & ~is_nearly_all, np.maximum(high, amount), high)
-        beyond = spell * np.where(recipe.is_sd, np.sqrt(most / whole), most / whole)
+    unseen = np.zeros(len(mean))  # what spells that were never seen could add
+    rare = np.flatnonzero(is_rare & ~np.isnan(low))
+    if len(rare):
+        own = _Recipe(*(column[rare] for column in recipe))
+        least, most, share = _poisson_limits(own, tallies, mean[rare], seen[rare], risk)
+        low[rare] = np.minimum(low[rare], least)
+        high[rare] = np.maximum(high[rare], most)
+        unseen[rare] = spell[rare] * np.where(own.is_sd, np.sqrt(share), share)
     low = np.where(recipe.can_be_negative, low, np.maximum(low, 0))
     high = np.where(recipe.is_share, np.minimum(high, 1), high)
     high[is_open] = np.nan
 
-    is_told = has_limits & (is_rare | recipe.is_sd)
-    down = np.where(is_told, mean - low, 0)
-    up = np.where(is_told, np.where(is_open, beyond, high - mean), 0)
-    seen = np.where(is_rare, seen, np.nan)
-    return np.column_stack([mean, low, high, down, up, seen, estimates.freedom, estimates.errors])
+    has_own_reach = ~np.isnan(low) & (is_rare | recipe.is_sd)
+    reach_down = np.where(has_own_reach, mean - low, 0)
+    reach_up = np.where(has_own_reach, np.where(is_open, unseen, high - mean), 0)
+    rare_sightings = np.where(is_rare, seen, np.nan)
+    known = [mean, low, high, reach_down, reach_up, rare_sightings]
+    return np.column_stack([*known, estimates.freedom, estimates.errors])
 
 
-def _estimate(recipe: _Recipe, tops: Floats, bottoms: Floats, tallies: Floats) -> Estimates:
+def _sightings(recipe: _Recipe, tallies: Floats) -> Integers:
+    """How many replications saw each metric's event. All of the jobs may be as rare as none."""
+    seen = np.count_nonzero(tallies[recipe.event], axis=1)
+    shares = np.flatnonzero(recipe.is_share & ~recipe.is_of_time)
+    some = tallies[recipe.top[shares]]
+    others = tallies[recipe.per[shares]] - some
+    seen[shares] = np.count_nonzero([some, others], axis=2).min(axis=0)
+    return seen
+
+
+def _poisson_limits(
+    recipe: _Recipe, tallies: Floats, mean: Floats, seen: Integers, risk: float
+) -> tuple[Floats, Floats, Floats]:
+    """The limits that so few sightings allow, and the most events there could be for each job."""
+    count = tallies.shape[1]
+    most = np.array([most_events(few, risk) for few in range(FEW)])[seen]
+    whole = np.where(recipe.is_ratio, tallies[recipe.per].sum(axis=1), count)
+    is_nearly_all = recipe.is_share & ~recipe.is_of_time & (mean > 0.5)
+    if_seen = np.where(is_nearly_all, 1 - mean, mean) * most / seen
+    if_not = most / np.where(recipe.is_of_time, count, whole)
+    amount = np.where(seen > 0, if_seen, if_not)
+    low = np.where(is_nearly_all, 1 - amount, np.inf)
+    high = np.where(is_nearly_all, -np.inf, amount)
+    return low, high, most / whole
+
+
+def _estimate(recipe: _Recipe, tallies: Floats) -> Estimates:
     """A mean is a ratio to the number of replications in which the tally is defined."""
+    tops = tallies[recipe.top]
+    bottoms = tallies[recipe.per]
     is_mean = ~recipe.is_ratio[:, None]
     is_defined = ~np.isnan(tops)
     estimates = Estimates.ratio(
