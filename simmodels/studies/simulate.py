@@ -15,7 +15,6 @@ from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import flow_warnings, jobs_pile_up
 from simmodels.studies.diagnosis.rarity import rare_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
-from simmodels.studies.estimates.figures import Figures
 from simmodels.studies.estimates.frequencies import frequency_table
 from simmodels.studies.estimates.periods import measure_periods
 from simmodels.studies.estimates.summary import Summary
@@ -108,7 +107,7 @@ def measure(
         model,
         engine,
         tallies,
-        Figures(*summary.counted),
+        summary.intervals(summary.names),
         cautions + [caution for caution in (warmup, rare) if caution],
         costs=summary.item_intervals(),
         cost_rates=summary.item_intervals(per="duration"),

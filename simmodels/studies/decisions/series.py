@@ -114,7 +114,7 @@ class _Study:
         status = next(filter(None, reasons), None) or _standing(summary, requirements)
         tallies = summary.tallies if request.trace else summary.tallies.lightened()
         result = replace(result, tallies=tallies, warnings=result.warnings + notes, status=status)
-        return Studied(result, summary.counted)
+        return Studied(result, summary.findings(summary.names))
 
 
 def _run(request: Request, runner: Runner) -> tuple[Summary | None, list[Caution]]:

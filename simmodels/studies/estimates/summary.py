@@ -21,7 +21,7 @@ from simmodels.statistics.estimate import Estimate, Interval, Reach
 from simmodels.statistics.percentiles import Percentiles
 from simmodels.statistics.spread import UNSEEN_TAIL
 from simmodels.studies.estimates.figures import Figures
-from simmodels.studies.estimates.findings import SEEN, Findings, as_row, numbered
+from simmodels.studies.estimates.findings import ERRORS, SEEN, Findings, as_row, numbered
 from simmodels.studies.estimates.tallied import FEW, Design, find_tallied
 
 _NO_COSTS: Mapping[str, Interval] = frozendict()  # one for all the designs of a study
@@ -53,11 +53,6 @@ class Summary:
         only = self.tallies.only
         return _counted(self.catalog, self.tallies.details) if only is None else only
 
-    @cached_property
-    def counted(self) -> Findings:
-        """The findings for all of `names`."""
-        return self.findings(self.names)
-
     def estimate(self, name: str) -> Estimate:
         """A metric's value with its sampling error."""
         if name in self.tallied.rows:
@@ -70,20 +65,24 @@ class Summary:
 
     def findings(self, names: Iterable[str]) -> Findings:
         """All that is known of these metrics."""
+        return Findings(*self._table(names, self.tallied.table.shape[1]))
+
+    def _table(self, names: Iterable[str], width: int) -> tuple[dict[str, int], Floats]:
+        """The rows of these metrics, with only the first columns of their findings."""
         rows, sources, others = _sources(tuple(self.tallied.rows), tuple(names))
-        table = self.tallied.table.take(sources, axis=0)
+        table = self.tallied.table[sources, :width]
         for name in others:
             estimate, interval = self._other(name)
             mean, low, high = interval
             reach = self.reach(name)
             if self.catalog[name].percentile and mean is not None and low is not None:
                 reach = reach if high is None else Reach(mean - low, high - mean)
-            table[rows[name]] = as_row(estimate, interval, reach, len(self.tallies))
-        return Findings(rows, table)
+            table[rows[name]] = as_row(estimate, interval, reach, width - ERRORS)[:width]
+        return rows, table
 
     def intervals(self, names: Iterable[str]) -> Figures:
         """The intervals of these metrics, by name."""
-        return Figures(*self.findings(names))
+        return Figures(*self._table(names, ERRORS))
 
     @cached_property
     def items(self) -> list[costs.Item]:

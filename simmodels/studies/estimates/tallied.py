@@ -53,7 +53,8 @@ def find_tallied(designs: Sequence[Design]) -> list[Findings]:
     known = [_recipes(d.metrics, tuple(d.tallies.names), d.tallies.details) for d in designs]
     sizes = [len(rows) for rows, _ in known]
     recipes = np.concatenate([own for _, own in known], axis=1)
-    tallies = np.concatenate([design.tallies.values for design in designs])
+    parts = [design.tallies.values for design in designs]
+    tallies = np.concatenate(parts) if len(parts) > 1 else parts[0]  # one may be very large
     firsts = np.cumsum([0, *(len(design.tallies.values) for design in designs[:-1])])
     recipes[:_ROWS_OF_TALLIES] += np.repeat(firsts, sizes)
     durations = tallies[firsts + [design.tallies.names["duration"] for design in designs]]
@@ -68,8 +69,8 @@ def find_tallied(designs: Sequence[Design]) -> list[Findings]:
         flags = recipes[_ROWS_OF_TALLIES:, rows].astype(bool)
         recipe = _Recipe(*sources, *flags)
         table[rows] = _find(recipe, tallies, is_random[rows], spells[rows], risk)
-    parts = zip(known, parted(table, sizes), strict=True)
-    return [Findings(rows, part) for (rows, _), part in parts]
+    tables = zip(known, parted(table, sizes), strict=True)
+    return [Findings(rows, own) for (rows, _), own in tables]
 
 
 @once_for_all_sizes
