@@ -25,7 +25,8 @@ with collector_paused():
     from simmodels.studies.comparing.result import CompareResult
     from simmodels.studies.drafting.draft import Draft
     from simmodels.studies.fitting.fit import FitResult
-    from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+    from simmodels.studies.results import RunResult, TheoryResult
+    from simmodels.studies.sweep_results import SearchResult, SweepResult
     from simmodels.version import __version__
 
 __all__ = [

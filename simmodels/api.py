@@ -28,7 +28,7 @@ from simmodels.model.model import Model
 from simmodels.output.files import check_target
 from simmodels.output.formats import Result
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
-from simmodels.output.step_table import step_records
+from simmodels.output.tables.step_table import step_records
 from simmodels.output.visit_log import open_visit_log
 from simmodels.studies import exact
 from simmodels.studies.channels import with_most_channels
@@ -45,10 +45,11 @@ from simmodels.studies.estimates.frequencies import Histograms, read_histograms
 from simmodels.studies.estimates.periods import read_every
 from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.fitting.samples import fit_sample
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, TheoryResult
 from simmodels.studies.running.cluster import on_cluster
 from simmodels.studies.running.runner import Progress, Runner
 from simmodels.studies.simulate import simulate as run_design
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.studies.views import design_views, frame
 from simmodels.workload.plan import Plan
 

@@ -19,13 +19,15 @@ from simmodels.measure.metrics.choosing import ALL, matching, usual_metrics
 from simmodels.measure.metrics.textbook import textbook_metrics
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
-from simmodels.output import formats, run_tables, terminal
+from simmodels.output import formats, terminal
 from simmodels.output.files import check_target, real_path
-from simmodels.output.layout import paragraph
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
-from simmodels.output.step_table import step_records, step_table
+from simmodels.output.tables import run_tables
+from simmodels.output.tables.layout import paragraph
+from simmodels.output.tables.step_table import step_records, step_table
 from simmodels.studies.channels import with_most_channels
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.sweep_results import SweepResult
 from simmodels.workload.plan import Plan
 
 _WORK = ("engine", "workers", "cluster")

@@ -17,7 +17,8 @@ from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.estimates.figures import numbers_by_name
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 
 FORMAT = 1
 Result = RunResult | SweepResult | TheoryResult | AnyFit | CheckResult

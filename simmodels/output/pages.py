@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from simmodels.output.page_tables import page_tables
+from simmodels.output.tables.page_tables import page_tables
 
 
 def render(template: str, **values: Any) -> str:

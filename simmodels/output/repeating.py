@@ -9,7 +9,8 @@ import yaml
 from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
 from simmodels.model.model import Model
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 
 
 class _AsTyped(yaml.SafeDumper):

@@ -8,20 +8,21 @@ from typing import Any
 from markupsafe import Markup
 
 from simmodels.errors import NoAnswer
-from simmodels.output import chart_data, check_tables, fit_tables, gain_tables, pages, repeating
-from simmodels.output.chart_data import MOST_QUEUES
-from simmodels.output.charts import chart_svgs
-from simmodels.output.design_tables import design_sheet, difference_sheet
-from simmodels.output.finalists import note_on_jobs
+from simmodels.output import pages, repeating
+from simmodels.output.answer.overview import overview
+from simmodels.output.charts import chart_data, chart_svgs
+from simmodels.output.charts.chart_data import MOST_QUEUES
 from simmodels.output.formats import Result, is_local
-from simmodels.output.frequency_tables import frequency_sheets
-from simmodels.output.glossary import plain_words
-from simmodels.output.logic import logic_sheet
-from simmodels.output.overview import overview
-from simmodels.output.period_table import period_sheet
 from simmodels.output.replay.page import render_replay
-from simmodels.output.run_tables import run_sheets, theory_sheet
-from simmodels.output.tables import describe_run
+from simmodels.output.tables import check_tables, fit_tables, gain_tables
+from simmodels.output.tables.design_tables import design_sheet, difference_sheet
+from simmodels.output.tables.finalists import note_on_jobs
+from simmodels.output.tables.frequency_tables import frequency_sheets
+from simmodels.output.tables.glossary import plain_words
+from simmodels.output.tables.logic import logic_sheet
+from simmodels.output.tables.period_table import period_sheet
+from simmodels.output.tables.run_tables import run_sheets, theory_sheet
+from simmodels.output.tables.sheets import describe_run
 from simmodels.studies import exact
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
@@ -29,7 +30,8 @@ from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.estimates.wording import describe_design, plural
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult, mean_of
+from simmodels.studies.results import RunResult, TheoryResult, mean_of
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.version import __version__
 
 _MOST_DESIGNS_LISTED = 25

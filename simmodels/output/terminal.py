@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 
 from simmodels.model.model import Model
-from simmodels.output import check_tables, fit_tables, gain_tables, run_tables
-from simmodels.output.design_tables import design_sheet, difference_sheet
-from simmodels.output.finalists import note_on_jobs
+from simmodels.output.answer.outcome import describe_busiest, describe_outcome, may_have_bottleneck
 from simmodels.output.formats import Result, is_local
-from simmodels.output.frequency_tables import frequency_sheets
-from simmodels.output.layout import paragraph, table
-from simmodels.output.outcome import describe_busiest, describe_outcome, may_have_bottleneck
-from simmodels.output.period_table import period_sheet
-from simmodels.output.tables import Sheet, describe_run
+from simmodels.output.tables import check_tables, fit_tables, gain_tables, run_tables
+from simmodels.output.tables.design_tables import design_sheet, difference_sheet
+from simmodels.output.tables.finalists import note_on_jobs
+from simmodels.output.tables.frequency_tables import frequency_sheets
+from simmodels.output.tables.layout import paragraph, table
+from simmodels.output.tables.period_table import period_sheet
+from simmodels.output.tables.sheets import Sheet, describe_run
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.estimates.wording import plural
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 
 _MOST_DESIGNS_RANKED = 12
 

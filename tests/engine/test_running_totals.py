@@ -9,7 +9,7 @@ from simmodels.engine import running_totals
 from simmodels.engine.run import run
 from simmodels.engine.walkthrough import first_steps
 from simmodels.measure.meter import Meter
-from simmodels.output.step_table import step_table
+from simmodels.output.tables.step_table import step_table
 from simmodels.workload.plan import Plan
 
 CONFIGS = Path(__file__).parents[2] / "configs"

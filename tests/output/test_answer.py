@@ -9,13 +9,13 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.output import report, terminal
-from simmodels.output.design_tables import design_sheet, difference_sheet
-from simmodels.output.outcome import describe_bottleneck, describe_outcome
-from simmodels.output.overview import overview
-from simmodels.output.page_tables import page_tables
-from simmodels.output.run_tables import run_sheets
-from simmodels.output.stations import phase_stations, pool_stations
-from simmodels.output.tables import Sheet
+from simmodels.output.answer.outcome import describe_bottleneck, describe_outcome
+from simmodels.output.answer.overview import overview
+from simmodels.output.answer.stations import phase_stations, pool_stations
+from simmodels.output.tables.design_tables import design_sheet, difference_sheet
+from simmodels.output.tables.page_tables import page_tables
+from simmodels.output.tables.run_tables import run_sheets
+from simmodels.output.tables.sheets import Sheet
 from simmodels.studies.diagnosis import trials
 from simmodels.studies.diagnosis.caution import Caution
 

@@ -12,8 +12,16 @@ from workshop import EVERYTHING
 
 import simmodels
 from simmodels.measure.states import BUSY, STARVED, STATES
-from simmodels.output import chart_data, timeline_data
-from simmodels.output.charts import chart_svgs, checking, designs, fitting, queues, shares
+from simmodels.output.charts import (
+    chart_data,
+    chart_svgs,
+    checking,
+    designs,
+    fitting,
+    queues,
+    shares,
+    timeline_data,
+)
 from simmodels.output.charts.diagram import diagram
 from simmodels.output.charts.places import places
 from simmodels.output.charts.stocks import stocks

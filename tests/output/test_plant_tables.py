@@ -6,9 +6,9 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.engine.walkthrough import steps
-from simmodels.output import run_tables
-from simmodels.output.outcome import describe_outcome
-from simmodels.output.step_table import step_records, step_table
+from simmodels.output.answer.outcome import describe_outcome
+from simmodels.output.tables import run_tables
+from simmodels.output.tables.step_table import step_records, step_table
 from simmodels.workload.plan import Plan
 
 TWO_TYPES = [at(0, type="x"), at(1, type="y")]

@@ -9,11 +9,12 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.output import repeating, run_tables
+from simmodels.output import repeating
+from simmodels.output.answer.outcome import describe_outcome, rough_percent
 from simmodels.output.charts.arrows import labelled_ways
-from simmodels.output.logic import logic_sheet
-from simmodels.output.outcome import describe_outcome, rough_percent
 from simmodels.output.report import render_report
+from simmodels.output.tables import run_tables
+from simmodels.output.tables.logic import logic_sheet
 from simmodels.statistics.estimate import Interval
 
 # The gears work at a from 0 to 2 and 2 to 4, and at b from 2 to 5 and 5 to 8, where the second is

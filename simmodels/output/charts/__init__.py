@@ -8,8 +8,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from simmodels.output import timeline_data
-from simmodels.output.charts import checking, designs, fitting, gains, queues, shares
+from simmodels.output.charts import checking, designs, fitting, gains, queues, shares, timeline_data
 from simmodels.output.charts.diagram import diagram
 from simmodels.output.charts.periods import periods
 from simmodels.output.charts.places import places
@@ -21,7 +20,8 @@ from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import GroupedFit, RateFit
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.sweep_results import SweepResult
 
 # A chart's name, and a function that draws it for a page that is so many inches wide.
 _Drawing = tuple[str, Callable[[float], Figure | None]]

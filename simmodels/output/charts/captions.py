@@ -12,7 +12,7 @@ from simmodels.model.line.services import ByFormula, ByRules, without_speed
 from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
 from simmodels.output.charts.style import short
-from simmodels.output.logic import describe_gate
+from simmodels.output.tables.logic import describe_gate
 from simmodels.studies.estimates.wording import (
     counted,
     fitting_unit,

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, MUTED, SERIES, legend, short
-from simmodels.output.check_tables import figure_unit
+from simmodels.output.tables.check_tables import figure_unit
 from simmodels.studies.checking.comparison import Comparison
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.estimates.wording import number

@@ -8,7 +8,7 @@ from simmodels.goals.costs import main_cost
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, INK, MUTED, SERIES, legend
 from simmodels.output.charts.units import numbers, tick_count
-from simmodels.output.gain_tables import GAINS
+from simmodels.output.tables.gain_tables import GAINS
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.pairs import clear_sign
 from simmodels.studies.comparing.result import CompareResult

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from simmodels.arrays import Floats
-from simmodels.output.chart_data import MOST_QUEUES
+from simmodels.output.charts.chart_data import MOST_QUEUES
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import FAINT, HALF, INK, MOST_ROWS, SERIES, legend, short
 from simmodels.output.charts.units import numbers

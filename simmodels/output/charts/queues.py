@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from simmodels.model.model import Model
-from simmodels.output import chart_data
+from simmodels.output.charts import chart_data
 from simmodels.output.charts.style import canvas, legend, line_look, short
 from simmodels.output.charts.units import clock_axis, numbers, percents
 from simmodels.studies.estimates.wording import with_unit

@@ -5,7 +5,7 @@ import math
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from simmodels.output import chart_data
+from simmodels.output.charts import chart_data
 from simmodels.output.charts.queues import shade_warmup
 from simmodels.output.charts.style import ACCENT, INK, MUTED, SERIES, Chart, legend, short
 from simmodels.output.charts.units import clock_axis, numbers

@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 
 from simmodels.measure.states import BUSY, STATES
 from simmodels.model.model import Model
-from simmodels.output import timeline_data
+from simmodels.output.charts import timeline_data
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, LETTER, SMALL, legend, look_of, short
+from simmodels.output.charts.timeline_data import History, Row, Stretch
 from simmodels.output.charts.units import clock_axis, clock_unit, time_in_words
-from simmodels.output.timeline_data import History, Row, Stretch
 from simmodels.studies.estimates.wording import plural
 from simmodels.studies.results import RunResult, mean_of
 

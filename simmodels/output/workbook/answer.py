@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from simmodels.measure.states import BUSY
-from simmodels.output import check_tables, fit_tables
+from simmodels.output.answer.overview import KeyFigure, Overview, key_figures, overview
 from simmodels.output.formats import Result, is_local
-from simmodels.output.overview import KeyFigure, Overview, key_figures, overview
+from simmodels.output.tables import check_tables, fit_tables
 from simmodels.output.workbook import leaders, observations
 from simmodels.output.workbook.assumptions import line_assumptions, run_assumptions
 from simmodels.output.workbook.cells import Number, Page, Row, Table, with_limits
@@ -16,7 +16,8 @@ from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.estimates.wording import describe_design, fitting_unit, plural, with_unit
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SearchResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.version import __version__
 
 _MOST_WARNINGS = 20

@@ -10,7 +10,7 @@ from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.model import LIFE, Model
 from simmodels.model.paths import entry
 from simmodels.output import repeating
-from simmodels.output.glossary import plain_words
+from simmodels.output.tables.glossary import plain_words
 from simmodels.output.workbook.amounts import time_in_words
 from simmodels.output.workbook.cells import Cell, Row, Table, exact
 from simmodels.output.workbook.phrases import Phrases, route_in_words

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from simmodels.output import fit_tables, formats, repeating
+from simmodels.output import formats, repeating
 from simmodels.output.formats import Result, Rows
+from simmodels.output.tables import fit_tables
 from simmodels.output.workbook import designs, observations, records
 from simmodels.output.workbook.cells import Cell, Table
 from simmodels.output.workbook.metrics import as_a_run
@@ -12,7 +13,8 @@ from simmodels.output.workbook.parts import part_tables
 from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.results import RunResult, SweepResult, TheoryResult
+from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.sweep_results import SweepResult
 from simmodels.version import __version__
 
 _LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits

@@ -7,7 +7,7 @@ from simmodels.goals.costs import main_cost
 from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.model.model import Model
 from simmodels.output import formats
-from simmodels.output.finalists import standing_columns
+from simmodels.output.tables.finalists import standing_columns
 from simmodels.output.workbook.cells import (
     MOST_COLUMNS,
     Cell,
@@ -24,7 +24,8 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.estimates.figures import numbers_by_name
 from simmodels.studies.estimates.wording import fitting_unit, with_unit
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.sweep_results import SweepResult
 
 _MOST_SETTINGS_IN_COLUMNS = 12
 _ZERO = Interval(0, 0, 0)

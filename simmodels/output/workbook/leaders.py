@@ -2,15 +2,15 @@
 
 from simmodels.goals.costs import main_cost
 from simmodels.loading.designs import write_value
-from simmodels.output.finalists import note_on_jobs, setting_columns, standing_columns
-from simmodels.output.gain_tables import GAINS
+from simmodels.output.tables.finalists import note_on_jobs, setting_columns, standing_columns
+from simmodels.output.tables.gain_tables import GAINS
 from simmodels.output.workbook.cells import Row, Table, exact, from_columns, with_limits
 from simmodels.output.workbook.metrics import handy_column, in_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text
 from simmodels.studies.estimates.wording import describe_design, plural
-from simmodels.studies.results import SearchResult, SweepResult
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 
 _MOST_DESIGNS = 10
 _MOST_CHANGES = 20

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import Model
-from simmodels.output.glossary import plain_words
+from simmodels.output.tables.glossary import plain_words
 from simmodels.output.workbook.cells import Label, Row, column_of_means
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.estimates.wording import fitting_unit, with_unit

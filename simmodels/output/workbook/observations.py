@@ -3,7 +3,7 @@
 from typing import Any
 
 from simmodels.output import formats
-from simmodels.output.check_tables import figure_unit
+from simmodels.output.tables.check_tables import figure_unit
 from simmodels.output.workbook.cells import Cell, Label, Number, Row, Table, exact, known_places
 from simmodels.output.workbook.metrics import in_words
 from simmodels.studies.checking.comparison import Comparison

@@ -12,7 +12,7 @@ from simmodels.model.line.mixes import Mix
 from simmodels.model.line.routes import Route
 from simmodels.model.line.schedules import RateSchedule, Shifts
 from simmodels.model.sections import Section
-from simmodels.output.logic import describe_choice
+from simmodels.output.tables.logic import describe_choice
 from simmodels.output.workbook.amounts import (
     amounts_in_words,
     law_in_words,

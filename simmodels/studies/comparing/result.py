@@ -10,7 +10,8 @@ from simmodels.errors import quote, suggest
 from simmodels.goals.costs import main_cost
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.sweep_results import SweepResult
 from simmodels.studies.views import frame, notebook_view
 
 if TYPE_CHECKING:

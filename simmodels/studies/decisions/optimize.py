@@ -22,11 +22,12 @@ from simmodels.studies.estimates.summary import Summary, summarise
 from simmodels.studies.estimates.wording import plural
 from simmodels.studies.headline import headline
 from simmodels.studies.precision import run_to_precision
-from simmodels.studies.results import RunResult, SearchResult
+from simmodels.studies.results import RunResult
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request
 from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import measure
+from simmodels.studies.sweep_results import SearchResult
 
 Finals = dict[Contender, tuple[RunResult, Summary]]
 _MOST_FINALISTS = 5

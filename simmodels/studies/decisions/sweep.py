@@ -16,9 +16,10 @@ from simmodels.studies.decisions.series import (
 )
 from simmodels.studies.decisions.unbuilt import with_unbuilt
 from simmodels.studies.estimates.findings import Findings
-from simmodels.studies.results import RunResult, SweepResult
+from simmodels.studies.results import RunResult
 from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import expected_visits
+from simmodels.studies.sweep_results import SweepResult
 
 _VISITS_OF_A_SHORT_DESIGN = 200_000  # with more, a second run costs more than its intervals
 

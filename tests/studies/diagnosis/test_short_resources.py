@@ -6,7 +6,7 @@ import pytest
 from plants import at, delay, plant
 
 import simmodels
-from simmodels.output.outcome import describe_bottleneck
+from simmodels.output.answer.outcome import describe_bottleneck
 from simmodels.studies.diagnosis.repairs import with_faster_repairs
 
 SATURATED = {"saturated": True}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from simmodels.output.tables import Sheet
+from simmodels.output.tables.sheets import Sheet
 from simmodels.studies.estimates.frequencies import FrequencyTable
 from simmodels.studies.estimates.wording import UNDEFINED, number, with_unit
 from simmodels.studies.results import RunResult

@@ -10,7 +10,7 @@ from simmodels.model.line.phase import Phase
 from simmodels.model.line.references import ONWARD
 from simmodels.model.line.routes import Route
 from simmodels.model.model import Model
-from simmodels.output.tables import Sheet
+from simmodels.output.tables.sheets import Sheet
 from simmodels.studies.estimates.wording import formula_text, percent, type_label
 
 

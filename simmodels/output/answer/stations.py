@@ -7,7 +7,7 @@ from simmodels.measure.states import State
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow.network import network
 from simmodels.model.line.phase import Phase
-from simmodels.output.outcome import bare
+from simmodels.output.answer.outcome import bare
 from simmodels.studies.estimates.wording import counted, fitting_unit, number, plural, unit_words
 from simmodels.studies.results import RunResult, mean_of
 

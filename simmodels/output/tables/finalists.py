@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from simmodels.loading.designs import write_value
 from simmodels.output.formats import is_local
-from simmodels.studies.results import RunResult, SearchResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.sweep_results import SearchResult, SweepResult
 
 _MOST_SETTINGS_IN_COLUMNS = 4
 _TWO_SETS_OF_JOBS = (

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from simmodels.model.model import Model
-from simmodels.output.glossary import plain_words
+from simmodels.output.tables.glossary import plain_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.estimates.wording import fitting_unit, number, plural, shown, with_unit
 from simmodels.studies.results import RunResult

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from simmodels.output.tables import Sheet, from_columns, series
+from simmodels.output.tables.sheets import Sheet, from_columns, series
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS, write_time
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from simmodels.output.layout import column_groups
-from simmodels.output.tables import Heading, Sheet
+from simmodels.output.tables.layout import column_groups
+from simmodels.output.tables.sheets import Heading, Sheet
 
 # In characters, at the size of a table's text.
 _PAPER = 96

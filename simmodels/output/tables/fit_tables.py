@@ -1,7 +1,7 @@
 """The result of a fit as text for people."""
 
 from simmodels.output.repeating import to_yaml
-from simmodels.output.tables import Sheet
+from simmodels.output.tables.sheets import Sheet
 from simmodels.studies.estimates.wording import number, plural
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.fitting.results import AnyFit, GroupedFit, RateFit

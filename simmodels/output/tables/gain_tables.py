@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from simmodels.goals.costs import main_cost
 from simmodels.loading.designs import write_value
-from simmodels.output.design_tables import design_sheet, difference_sheet
-from simmodels.output.tables import Sheet, series
+from simmodels.output.tables.design_tables import design_sheet, difference_sheet
+from simmodels.output.tables.sheets import Sheet, series
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text, rough
 from simmodels.studies.estimates.wording import label, number, shown_unit

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from simmodels.output.tables import Sheet
+from simmodels.output.tables.sheets import Sheet
 from simmodels.studies.checking.comparison import Comparison
 from simmodels.studies.checking.figures import kind_of
 from simmodels.studies.checking.result import CheckResult

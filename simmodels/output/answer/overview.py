@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from simmodels.goals.costs import main_cost
 from simmodels.measure.states import STATES, State
-from simmodels.output import outcome
-from simmodels.output.stations import Station, phase_stations, pool_stations
-from simmodels.output.tables import Sheet, by_owner
+from simmodels.output.answer import outcome
+from simmodels.output.answer.stations import Station, phase_stations, pool_stations
+from simmodels.output.tables.sheets import Sheet, by_owner
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.estimates.wording import figure, fitting_unit, number, type_label, unit_words

@@ -8,7 +8,7 @@ from simmodels.measure.states import STATES, USUAL
 from simmodels.model.flow.network import network
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.references import LOST
-from simmodels.output.tables import Heading, Sheet, by_owner, series
+from simmodels.output.tables.sheets import Heading, Sheet, by_owner, series
 from simmodels.studies.estimates.wording import (
     figure,
     formula_text,

@@ -1,0 +1,1 @@
+"""Results as tables of text, which the terminal, the report and the workbook lay out."""
