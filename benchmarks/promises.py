@@ -195,9 +195,8 @@ def effort(seeds):
     for problem in LARGE:
         savings, counts, kept = [], [], 0
         for result, is_right in problem.outcomes(seeds):
-            each = [d.tallies["simulated"].mean() for d in result.designs if d.tallies]
-            dearer = sum(design.status == "dearer" for design in result.designs)
-            once = sum(each) + dearer * median(each)  # every design meets the same arrivals
+            each = result.winner.tallies["simulated"].mean()  # every design meets the same arrivals
+            once = each * sum(bool(d.tallies) or d.status == "dearer" for d in result.designs)
             counts.append(result.winner.replication_count)
             savings.append(once * counts[-1] / result.jobs_simulated)
             kept += is_right
