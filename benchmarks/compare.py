@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import measure, row, table
+from measuring import TWO_PHASE, measure, row, table
 
 HERE = Path(__file__).parent
 PLAIN = ("mm1", "two_phase", "line10", "wide")
@@ -24,13 +24,6 @@ HORIZONS = {
     "simpy": 5e4,
     "ciw": 3e4,
 }
-TWO_PHASE = """
-arrivals: {rate: 1}
-phases:
-  - {name: a, channels: 4, queue: 10, service: {dist: exponential, mean: 3}}
-  - {name: b, channels: 3, queue: 0, service: {dist: exponential, mean: 2}}
-run: {duration: 2000, replications: 10}
-"""
 
 
 def peer(name, workload, horizon, replications=1):
@@ -130,7 +123,7 @@ def studies(rounds):
     )
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "two_phase.yaml")
-        model.write_text(TWO_PHASE)
+        model.write_text(TWO_PHASE + "run: {duration: 2000, replications: 10}\n")
         turns = [
             (measure("-m", "simmodels", model).seconds, peer("ciw", "two_phase", 2000, 10).seconds)
             for _ in range(2 * rounds)

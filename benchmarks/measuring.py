@@ -6,6 +6,13 @@ import sys
 import time
 from typing import NamedTuple
 
+TWO_PHASE = """
+arrivals: {rate: 1}
+phases:
+  - {name: a, channels: 4, queue: 10, service: {dist: exponential, mean: 3}}
+  - {name: b, channels: 3, queue: 0, service: {dist: exponential, mean: 2}}
+"""
+
 
 class Measured(NamedTuple):
     output: str

@@ -11,16 +11,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from measuring import TWO_PHASE
+
 import simmodels
 from simmodels.cli.main import main
 
-MODEL = """
-arrivals: {rate: 1}
-phases:
-  - {name: a, channels: 4, queue: 10, service: {dist: exponential, mean: 3}}
-  - {name: b, channels: 3, queue: 0, service: {dist: exponential, mean: 2}}
-run: {duration: 480, replications: 20}
-"""
+MODEL = TWO_PHASE + "run: {duration: 480, replications: 20}\n"
 JOBS_OF_A_DESIGN = 20 * 480
 GRIDS = {
     4: {"a.channels": "3..4", "a.queue": "0..1"},

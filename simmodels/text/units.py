@@ -16,6 +16,11 @@ class Unit(NamedTuple):
     name: str
     factor: float
 
+    @classmethod
+    def of_time(cls, time_unit: str, name: str) -> "Unit":
+        """The unit with this name, for a model that has this `time_unit`."""
+        return cls(name, float(SECONDS[time_unit] / SECONDS[name]))
+
 
 def handy_unit(seconds: float) -> str:
     """The largest everyday unit of which this time is at least two."""
@@ -32,8 +37,7 @@ def unit_for_time(time_unit: str | None, typical: float) -> Unit:
     is_better = (
         SECONDS[name] > SECONDS[time_unit] if size > 1 else SECONDS[name] < SECONDS[time_unit]
     )
-    name = name if is_better else time_unit
-    return Unit(name, float(SECONDS[time_unit] / SECONDS[name]))
+    return Unit.of_time(time_unit, name if is_better else time_unit)
 
 
 def unit_for_rate(time_unit: str | None, typical: float) -> Unit:
@@ -45,3 +49,9 @@ def unit_for_rate(time_unit: str | None, typical: float) -> Unit:
     per_hour = abs(typical) * float(SECONDS["h"] / SECONDS[time_unit])
     name = "d" if 0 < per_hour < 1 else "h" if per_hour < _MOST_PER_HOUR else "s"
     return Unit(f"/{name}", float(SECONDS[name] / SECONDS[time_unit]))
+
+
+def clock_time(minutes: int) -> str:
+    """So many minutes after midnight, as `8:30`. The hours run on past 24."""
+    hours, rest = divmod(minutes, 60)
+    return f"{hours}:{rest:02}"

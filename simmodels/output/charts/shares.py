@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, STATES, State
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import HALF, INK, MOST_ROWS, SMALL, legend, look_of, short
-from simmodels.output.charts.units import percents, time_in_words
+from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, legend, look_of, short
+from simmodels.output.charts.units import percents
+from simmodels.studies.estimates.wording import time_in_unit
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.text.units import unit_for_time
 
@@ -55,7 +55,7 @@ def _mean_wait(result: RunResult, resource: str) -> str:
     if wait is None or wait.mean is None:
         return "-"
     unit = unit_for_time(result.model.time_unit, wait.mean)
-    return time_in_words(wait.mean, unit, 2) if wait.mean else "none"
+    return time_in_unit(wait.mean, unit, 2) if wait.mean else "none"
 
 
 def _resource_shares(result: RunResult, name: str) -> list[float]:
@@ -78,11 +78,10 @@ def _divided(
     for (state, name), own in zip(words.items(), np.transpose(shares), strict=True):
         if len(seen := np.flatnonzero(own > 1e-9)):
             entries[name] = rows.bars(seen, begins[seen], (begins + own)[seen], **look_of(state))
-        ink = "white" if sum(to_rgb(state.colour)) < 1.4 else INK
         for row in np.flatnonzero(own >= _LEAST_LABELLED).tolist():
             middle = begins[row] + own[row] / 2
             label = rows.axes.text(middle, row, f"{own[row]:.0%}", ha="center", va="center")
-            label.set(color=ink, size=SMALL, in_layout=False)
+            label.set(color=state.ink, size=SMALL, in_layout=False)
             if look_of(state)["hatch"]:
                 label.set_bbox({"facecolor": state.colour, "linewidth": 0, "pad": 0.5})
         begins = begins + own

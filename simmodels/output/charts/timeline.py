@@ -9,8 +9,8 @@ from simmodels.output.charts import timeline_data
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, LETTER, SMALL, legend, look_of, short
 from simmodels.output.charts.timeline_data import History, Row, Stretch
-from simmodels.output.charts.units import clock_axis, clock_unit, time_in_words
-from simmodels.studies.estimates.wording import plural
+from simmodels.output.charts.units import clock_axis, clock_unit
+from simmodels.studies.estimates.wording import plural, time_in_unit
 from simmodels.studies.results import RunResult, mean_of
 
 _JOBS_PER_INCH = 3.6  # on the busiest channel
@@ -68,7 +68,7 @@ def _busiest(result: RunResult) -> int:
 def _since(zero: float, time_unit: str | None) -> str:
     if not zero:
         return "from an empty start"
-    return f"from {time_in_words(zero, clock_unit(time_unit, zero), 3)} into the run"
+    return f"from {time_in_unit(zero, clock_unit(time_unit, zero), 3)} into the run"
 
 
 def _number_jobs(

@@ -11,11 +11,6 @@ from simmodels.text.units import Unit, handy_unit, unit_for_time
 _MOST_HOURS = 72  # a few days are easier to follow by the hour
 
 
-def time_in_words(time: float, unit: Unit, digits: int) -> str:
-    """A time of the model in this unit, as `2.5 h`."""
-    return f"{number(time * unit.factor, digits)} {unit.name}".strip()
-
-
 def clock_unit(time_unit: str | None, time: float) -> Unit:
     """The unit for a time since the start. A clock changes to hours sooner than a table does."""
     if not time_unit or (seconds := time * SECONDS[time_unit]) < 2 * SECONDS["min"]:
@@ -24,7 +19,7 @@ def clock_unit(time_unit: str | None, time: float) -> Unit:
     name = "h" if name == "d" and seconds <= _MOST_HOURS * SECONDS["h"] else name
     if SECONDS[name] < SECONDS[time_unit]:
         return unit_for_time(time_unit, time)
-    return Unit(name, float(SECONDS[time_unit] / SECONDS[name]))
+    return Unit.of_time(time_unit, name)
 
 
 def clock_axis(axes: Axes, time_unit: str | None, begin: float, end: float) -> float:

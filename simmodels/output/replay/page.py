@@ -22,9 +22,9 @@ from simmodels.output.replay.boxes import Box, boxes_of, gauges_of
 from simmodels.output.replay.frames import Frames
 from simmodels.output.replay.moves import moves_along
 from simmodels.output.replay.stretch import first_stretch
-from simmodels.studies.estimates.wording import number
+from simmodels.studies.estimates.wording import time_in_unit
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import handy_unit
+from simmodels.text.units import Unit, handy_unit
 
 MOST_PHASES = 60
 _MOST_GAUGES = 40
@@ -102,6 +102,7 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
     times = plan.clock.times(np.append(frames.ticks, frames.stretch.end)).tolist()
     working = frames.count(*((k, BUSY) for k in range(len(plan.model.phases))))
     has_clock = unit and (times[-1] - times[0]) * SECONDS[unit] >= SECONDS["min"]
+    types = [own.name or "" for own in plan.model.job_types]
     return {
         "times": times[:-1],
         "end": times[-1],
@@ -114,8 +115,8 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "channels": {box.node: frames.channels(box.node) for box in boxes if box.channels},
         "states": [{"name": s.name, "words": s.words, "symbol": s.symbol} for s in STATES],
         "starved": STATES.index(STARVED),
-        "types": [own.name or "" for own in plan.model.job_types],
-        "signs": _signs([own.name or "" for own in plan.model.job_types]),
+        "types": types,
+        "signs": _signs(types),
     }
 
 
@@ -166,11 +167,9 @@ def _speeds(frames: Frames) -> list[tuple[float, str, bool]]:
     time_unit = stretch.plan.model.time_unit
     speeds = []
     for times in _SPEEDS:
-        unit = time_unit or ""
-        factor = 1.0
+        unit = Unit(time_unit or "", 1)
         if time_unit and SECONDS[time_unit] >= 1:
-            unit = handy_unit(2 * usual * times * SECONDS[time_unit])
-            factor = float(SECONDS[time_unit] / SECONDS[unit])
-        rounded = float(f"{usual * times * factor:.1g}")
-        speeds.append((rounded / factor, f"{number(rounded)} {unit}".strip(), times == 1))
+            unit = Unit.of_time(time_unit, handy_unit(2 * usual * times * SECONDS[time_unit]))
+        rounded = float(f"{usual * times * unit.factor:.1g}") / unit.factor
+        speeds.append((rounded, time_in_unit(rounded, unit, 5), times == 1))
     return speeds

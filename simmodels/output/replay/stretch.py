@@ -33,10 +33,13 @@ class Stretch:
     """Every record that touches the ticks from `start` to `end`, once."""
 
     plan: Plan
-    start: int
     end: int
     is_to_the_end: bool  # of the replication
     records: dict[Key, Any]  # the columns of each kind that occurs
+
+    @property
+    def start(self) -> int:
+        return self.plan.warmup
 
 
 def first_stretch(model: Model) -> Stretch | None:
@@ -73,16 +76,16 @@ def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> S
     for key, table in _tables(plan.model, last):
         begin, end = table.columns.stretch()
         parts[key].append(table.where((begin <= reached) & (end > reached)).columns)
-    records = {key: _joined(own) for key, own in parts.items()}
-    changes = np.concatenate([times for own in records.values() for times in own.stretch()])
+    tables = {key: _joined(own) for key, own in parts.items()}
+    changes = np.concatenate([times for own in tables.values() for times in own.columns.stretch()])
     changes = np.sort(changes[(changes > plan.warmup) & (changes <= reached)])
     end = reached
     if len(changes) > wanted:
         instants = np.unique(changes)
         count = max(int(instants.searchsorted(changes[wanted])), _FEWEST_INSTANTS)
         end = int(instants[count - 1]) if count < len(instants) else reached
-    touching = {key: _chosen(own, own.stretch()[0] <= end) for key, own in records.items()}
-    return Stretch(plan, plan.warmup, end, last.is_last and end == reached, touching)
+    touching = {k: own.where(own.columns.stretch()[0] <= end).columns for k, own in tables.items()}
+    return Stretch(plan, end, last.is_last and end == reached, touching)
 
 
 def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
@@ -96,10 +99,7 @@ def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
     yield from (item for item in block.holds.items() if item[0][1] != "values")
 
 
-def _joined(parts: list[Any]) -> Any:
+def _joined(parts: list[Any]) -> Table[Any]:
     columns = zip(*parts, strict=True)
-    return type(parts[0])(*(None if own[0] is None else np.concatenate(own) for own in columns))
-
-
-def _chosen(records: Any, rows: Integers) -> Any:
-    return type(records)(*(None if column is None else column[rows] for column in records))
+    records = type(parts[0])(*(None if own[0] is None else np.concatenate(own) for own in columns))
+    return Table(records, np.array([0, len(records[0])]))

@@ -38,7 +38,7 @@ def check_sheet(result: CheckResult) -> Sheet:
         factor = figure_unit(result, each).factor
         figures = [number(each.observed * factor, 4), number(each.mean * factor, 4)]
         reach = f"{number(each.low * factor, 3)} to {number(each.high * factor, 3)}"
-        rows.append([label, *figures, reach, _side(each)])
+        rows.append([label, *figures, reach, each.side])
     return Sheet(["figure", "log", "model", span, "log is"], rows)
 
 
@@ -54,9 +54,3 @@ def figure_unit(result: CheckResult, comparison: Comparison) -> Unit:
         return Unit("", 1)
     choose = unit_for_rate if kind == "rate" else unit_for_time
     return choose(result.model.time_unit, max(comparison.observed, comparison.mean))
-
-
-def _side(comparison: Comparison) -> str:
-    if not comparison.outside:
-        return ""
-    return "above" if comparison.observed > comparison.high else "below"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from simmodels.output.tables.sheets import Sheet, from_columns, series
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS, write_time
+from simmodels.text.units import clock_time
 
 
 def period_sheet(result: RunResult, metrics: Sequence[str] = ()) -> Sheet:
@@ -34,5 +35,5 @@ def _period_name(result: RunResult, time: float) -> str:
     unit = result.model.time_unit
     every = result.every
     if unit and every and every * SECONDS[unit] % 60 == 0 and every * SECONDS[unit] < SECONDS["d"]:
-        return "{}:{:02}".format(*divmod(round(time * SECONDS[unit] / 60), 60))
+        return clock_time(round(time * SECONDS[unit] / 60))
     return write_time(time, unit)

@@ -7,7 +7,13 @@ from typing import NamedTuple, Self
 from simmodels.model.model import Model
 from simmodels.output.tables.glossary import plain_words
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import fitting_unit, number, plural, shown, with_unit
+from simmodels.studies.estimates.wording import (
+    fitting_unit,
+    plural,
+    shown,
+    time_in_unit,
+    with_unit,
+)
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import write_time
 from simmodels.text.units import Unit, unit_for_time
@@ -80,6 +86,4 @@ def _length(model: Model, time: Fraction) -> str:
     """A time as it would be typed, unless that runs into thousands."""
     text = write_time(time, model.time_unit)
     unit = unit_for_time(model.time_unit, float(time))
-    return (
-        f"{number(float(time) * unit.factor, 4)} {unit.name}" if "," in text and unit.name else text
-    )
+    return time_in_unit(float(time), unit, 4) if "," in text and unit.name else text

@@ -13,9 +13,9 @@ from simmodels.model.distributions.tabular import Listed
 from simmodels.model.formulas.formula import Formula
 from simmodels.model.line.schedules import Schedule
 from simmodels.model.line.services import ByFormula, ByRules
-from simmodels.studies.estimates.wording import formula_text, number, plural
+from simmodels.studies.estimates.wording import formula_text, number, plural, time_in_unit
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import unit_for_rate, unit_for_time
+from simmodels.text.units import clock_time, unit_for_rate, unit_for_time
 
 _MOST_CHANGES = 24
 _KINDS = {
@@ -27,8 +27,7 @@ _KINDS = {
 
 def time_in_words(value: Fraction | float, time_unit: str | None) -> str:
     """A length of time, as `90 s`."""
-    unit = unit_for_time(time_unit, float(value))
-    return f"{number(float(value) * unit.factor, 4)} {unit.name}".rstrip()
+    return time_in_unit(float(value), unit_for_time(time_unit, float(value)), 4)
 
 
 def rate_in_words(value: Fraction | float, time_unit: str | None, all_day: bool = True) -> str:
@@ -55,7 +54,7 @@ def law_in_words(law: Distribution, time_unit: str | None) -> str:
         return number(float(value) * unit.factor, 4)
 
     def full(value: Fraction | float) -> str:
-        return f"{bare(value)} {unit.name}".rstrip()
+        return time_in_unit(float(value), unit, 4)
 
     if isinstance(law, Listed):
         source = f" from {law.values.file.name}" if law.values.file else ""
@@ -102,4 +101,4 @@ def _time_of_day(time: Fraction, time_unit: str | None) -> str:
     minutes = time * SECONDS[time_unit] / 60 if time_unit else None
     if minutes is None or minutes % 1:
         return time_in_words(time, time_unit)
-    return "{}:{:02}".format(*divmod(int(minutes), 60))
+    return clock_time(int(minutes))

@@ -6,6 +6,8 @@ from functools import cache
 from statistics import median_low
 from typing import NamedTuple
 
+from simmodels.studies.estimates.wording import places_for_digits, places_for_reach
+
 MOST_COLUMNS = 30
 _DIGITS = 4  # of a number that has no interval
 _MOST_PLACES = 7
@@ -92,14 +94,14 @@ def known_places(figure: Sequence[float | None], factor: float = 1) -> int:
     reach = max(high - mean, mean - low) * factor
     if not abs(mean * factor) * 1e-9 < reach < math.inf:  # the limits differ only by rounding
         return _places_for(mean * factor, _DIGITS)
-    return max(-math.floor(math.log10(reach / 2)), 0)
+    return places_for_reach(reach)
 
 
 def _places_for(value: float, digits: int) -> int:
     """The decimals that so many digits take, without the zeros at their end."""
     if not value or not math.isfinite(value):
         return 0
-    places = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    places = places_for_digits(value, digits)
     return len(f"{value:.{places}f}".partition(".")[2].rstrip("0"))
 
 
@@ -127,7 +129,7 @@ def column_of_means(
         places = median_low(uncertain)
     else:
         largest = max((abs(figure[0] or 0) * factor for figure in seen), default=0) or 1
-        enough = max(_DIGITS - 1 - math.floor(math.log10(largest)), 0)
+        enough = places_for_digits(largest, _DIGITS)
         places = min(max((known_places(figure, factor) for figure in seen), default=0), enough)
     sign = "%" if is_share else ""
     cells = []

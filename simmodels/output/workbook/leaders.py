@@ -48,8 +48,10 @@ def of_changes(result: CompareResult) -> Table:
     """What each change gains and, with prices, what it saves."""
     model = result.model
     outcomes = result.outcomes[1 : _MOST_CHANGES + 1]
+    statuses = [design.status for design in result.designs[1 : _MOST_CHANGES + 1]]
+    names = zip(outcomes, statuses, strict=True)
     gains = [with_limits(own.gain or Interval(None), is_share=True) for own in outcomes]
-    columns: list[Row] = [["change", *(own.name for own in outcomes)]]
+    columns: list[Row] = [["change", *(f"{o.name} ({s})" if s else o.name for o, s in names)]]
     columns += zip(("gain (%)", "low (%)", "high (%)"), *gains, strict=True)
     if any(own.saving for own in outcomes):
         savings = [own.saving for own in outcomes]
@@ -57,9 +59,6 @@ def of_changes(result: CompareResult) -> Table:
     if any(own.investment for own in outcomes):
         columns.append(["to buy", *(exact(own.investment or None) for own in outcomes)])
         columns.append(["payback", *(payback_text(model, own) for own in outcomes)])
-    statuses = [design.status for design in result.designs[1 : _MOST_CHANGES + 1]]
-    names = zip(outcomes, statuses, strict=True)
-    columns[0] = ["change", *(f"{o.name} ({status})" if status else o.name for o, status in names)]
     note = f"A gain is {GAINS[result.metric]} than in the line as it is."
     if len(result.outcomes) - 1 > len(outcomes):
         note += f" The sheet gains has all {len(result.outcomes) - 1:,} changes."

@@ -59,8 +59,7 @@ def check_figures(result: CheckResult) -> Table:
         if "." not in own.metric or own.metric in furthest:
             unit = figure_unit(result, own)
             name = with_unit(in_words(result.model, own.metric), unit.name)
-            side = ("above" if own.observed > own.high else "below") if own.outside else "within"
-            rows.append([name, *_log_beside_model(own, unit.factor), side])
+            rows.append([name, *_log_beside_model(own, unit.factor), own.side or "within"])
     header = ("figure", "log", "model", "low", "high", "the log is")
     note = "The whole line, and the phases' figures that are furthest outside the model's range."
     return Table("Key figures", header, rows, note)

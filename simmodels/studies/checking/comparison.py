@@ -36,6 +36,13 @@ class Comparison(NamedTuple):
     outside: bool
     distance: float  # from the model: in standard deviations, or with no chance in tolerances
 
+    @property
+    def side(self) -> str:
+        """Whether the log is `above` or `below` the model's range; nothing if it is within."""
+        if not self.outside:
+            return ""
+        return "above" if self.observed > self.high else "below"
+
 
 def where_to_look(comparisons: Sequence[Comparison]) -> str:
     """A sentence on the likeliest cause of a disagreement, or nothing."""

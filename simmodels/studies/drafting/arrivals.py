@@ -10,6 +10,7 @@ from simmodels.studies.drafting.times import FEW, choices_differ, law_of
 from simmodels.studies.drafting.writing import as_item, comment, rounded, setting, shares
 from simmodels.studies.estimates.wording import plural
 from simmodels.text.quantities import SECONDS
+from simmodels.text.units import clock_time
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,9 +104,8 @@ def _by_time_of_day(pattern: Pattern, count: int, indent: int) -> list[str]:
     rates = {}
     before = None
     for slot, rate in by_slot.items():
-        hours, minutes = divmod(slot * 24 * 60 // SLOTS, 60)
         if rate != before:
-            rates[f"{hours}:{minutes:02}"] = f"{rounded(rate):g}/h" if rate else 0
+            rates[clock_time(slot * 24 * 60 // SLOTS)] = f"{rounded(rate):g}/h" if rate else 0
         before = rate
     period = "7 d" if pattern.weekdays else "24 h"
     return setting("rate", {"period": period, "from": rates}, indent, "; ".join(remarks))

@@ -45,13 +45,28 @@ _OWN_OPENINGS = (
 )
 
 
+def places_for_digits(value: float, digits: int) -> int:
+    """The decimals that so many digits of a value take."""
+    return max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+
+
+def places_for_reach(reach: float) -> int:
+    """The decimals that are worth showing of a figure that may be off by so much."""
+    return max(-math.floor(math.log10(reach / 2)), 0)
+
+
 def number(value: float, digits: int = 5) -> str:
     """A number rounded to so many digits, but never past its whole part, as `1,234.5`."""
     if value and not 1e-5 <= abs(value) < 1e13:
         return f"{value:.{min(digits, 3)}g}"
-    places = max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+    places = places_for_digits(value, digits)
     text = f"{value + 0:,.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
+
+
+def time_in_unit(time: float, unit: Unit, digits: int) -> str:
+    """A time of the model in this unit, as `2.5 h`."""
+    return f"{number(time * unit.factor, digits)} {unit.name}".rstrip()
 
 
 def figure(interval: Interval, sign: str = "") -> str:
@@ -69,7 +84,7 @@ def figure(interval: Interval, sign: str = "") -> str:
     is_lopsided = min(high - mean, mean - low) < reach / 2
     if is_lopsided and reach / 2 > abs(mean) / 20:
         return f"{plus}{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
-    places = max(-math.floor(math.log10(reach / 2)), 0)
+    places = places_for_reach(reach)
     if places > 7 or abs(mean) > 1e13:
         return f"{plus}{mean:.4g} ± {reach:.1g}"
     return f"{plus}{mean:z,.{places}f} ± {reach:,.{places}f}"
@@ -105,7 +120,7 @@ def fitting_unit(model: Model, metric: str, values: Iterable[Interval | None]) -
     # One overloaded design must not turn the waits of all the others into fractions of a day.
     unit = unit_for_time(time, most if most < 1 else max(median(sizes), most / 10, 1))
     if unit.name == "d" and unit.factor < 1 and is_total:
-        return Unit("h", float(SECONDS[time] / SECONDS["h"]))  # as in machine hours
+        return Unit.of_time(time, "h")  # as in machine hours
     return unit
 
 

@@ -12,6 +12,7 @@ from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.fitting.fit import FitResult
 from simmodels.studies.views import frame, notebook_view
 from simmodels.text.quantities import SECONDS
+from simmodels.text.units import clock_time
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,8 +86,7 @@ class RateFit(_Table):
         time = step * self.rates.every
         if not self.time_unit or self.rates.every * SECONDS[self.time_unit] % 60:
             return self._length(time)
-        hours, minutes = divmod(int(time * SECONDS[self.time_unit] / 60), 60)
-        return f"{hours}:{minutes:02}"
+        return clock_time(int(time * SECONDS[self.time_unit] / 60))
 
     def _length(self, time: Fraction) -> str:
         if not self.time_unit:
