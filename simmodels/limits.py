@@ -14,6 +14,7 @@ STEPS = 100_000
 DATA_BYTES = 200_000_000
 TYPES = 100
 BATCH = 1_000_000
+LIST_DEMAND = 10_000  # times as many jobs as are listed, or as few
 STEPS_IN_PHASE = 100
 OPERATIONS = 200  # in one type's route
 RULES = 100

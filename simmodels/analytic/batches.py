@@ -44,6 +44,8 @@ def _beyond_fixed_batches(net: Network, batch: Batch) -> str | None:
         return "batches with a finite queue"
     if batch.fewest < batch.size:
         return "batches that may start before they are full"
+    if len(model.phases[0].services()) > 1:
+        return "batches whose types have times of their own"
     if batch.same_type and len(model.types) > 1:
         return "batches of one type each ('same_type:')"
     return "batches that go on as one job ('combine:')" if batch.combine else None

@@ -82,7 +82,8 @@ def _run_key(plan: Plan, replications: range, count: int) -> Hashable:
 @once_for_all_sizes
 def _laws(model: Model) -> list[Hashable]:
     """All that the arrivals depend on, and then each phase's service times."""
-    services = (_typed_values((phase.name, *phase.services())) for phase in model.phases)
+    demand = model.arrivals[0].list_demand
+    services = (_typed_values((phase.name, demand, *phase.services())) for phase in model.phases)
     laws = (_typed_values(model.arrivals[0]), *services)
     return [frozenset([law]) for law in laws]  # unlike a tuple, a frozenset keeps its hash
 

@@ -26,7 +26,8 @@ from simmodels.engine.redraws import Redraw
 from simmodels.engine.routine import Routine
 from simmodels.engine.routines import RoutineMaker
 from simmodels.engine.routing import Router
-from simmodels.engine.stops.shifts import work_shifts
+from simmodels.engine.stops.shifts import ChannelShifts, work_shifts
+from simmodels.engine.units.attendance import Attendance
 from simmodels.model.flow.stages import Stage
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
@@ -118,7 +119,8 @@ class Assembly:
         has_priorities = len(set(self.plant.layout.priorities)) > 1
         by_type = isinstance(queue, SkillQueue) or (settings.batch and settings.batch.same_type)
         may_pass = isinstance(queue, UnitQueue) and not self._claims_are_alike()
-        if has_priorities or discipline.key or settings.has_patience or by_type or may_pass:
+        may_leave_or_return = settings.has_patience or settings.requeues
+        if has_priorities or discipline.key or may_leave_or_return or by_type or may_pass:
             chance_slot = self.plant.layout.slot("order", self.phase.index)
             kind = TypedLineup if by_type else Lineup
             queue.items = kind(discipline, self.phase.routines[0].service, chance_slot)
@@ -170,7 +172,10 @@ class Assembly:
         phase = self.phase
         queue = self.queue
         if settings.shifts:  # it starts first, so that no channel begins on duty by mistake
-            self.plant.env.start(work_shifts(settings.shifts, phase.channels))
+            env = self.plant.env
+            size = int(settings.channels)
+            members = ChannelShifts(settings.shifts, phase.channels, size)
+            env.start(work_shifts(env, settings.shifts, size, members.change_shift))
         for index in range(int(settings.channels)):
             kind = index % len(outlets)
             channel = self._open_channel(phase.routines[kind], outlets[kind], repeat(index + 1))
@@ -199,6 +204,8 @@ class Assembly:
             channel.on_hold.append(Changeover(lambda: queue.log.mark("setups", queue.env.ticks)))
         if self.review_gates:
             channel.on_free.append(self.review_gates)
+        if self.plant.has_held_units_on_shifts:
+            Attendance(channel)
         self.phase.channels.append(channel)
         for action in self.phase.on_open:
             action(channel)

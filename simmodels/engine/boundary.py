@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from simmodels.engine.census import Census
 from simmodels.engine.environment import Environment
+from simmodels.engine.groups.weights import Scales
 from simmodels.engine.instant import END, Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.recorder import PhaseLog, Recorder, pack_job, pack_loss
@@ -35,6 +36,7 @@ class Boundary:
         self.awaited = sorted(network(plan.model).awaited)
         self.counted = [own.counted for own in plan.model.job_types]
         self.census: Census | None = None  # only if something asks for it
+        self.scales = Scales(env, plan.model, recorder) if plan.model.has_weights else None
         self.still_to_serve = plan.model.run.jobs
         if plan.end is not None:
             self._end_run(after=plan.end)
@@ -72,6 +74,8 @@ class Boundary:
         if not job.family:
             now = self.env.ticks
             self._record_stay(job, now, CHANGED)
+            if self.scales:
+                self.scales.change_type(job, type_index)
             job.age = job.age_at(now)
             job.arrived = now
 
@@ -88,8 +92,10 @@ class Boundary:
         """Lets out a job that a breakdown has spoilt, or that its route scraps."""
         return self.let_out(job, SCRAPPED, served=False)
 
-    def absorb(self, job: Job) -> None:
-        """Ends a job that was combined with another."""
+    def absorb(self, first: Job, job: Job) -> None:
+        """Ends a job that was combined with the first of its batch."""
+        assert self.scales
+        self.scales.combine(first, job)
         self.let_out(job, JOINED, served=False)
 
     def close_source(self) -> None:
@@ -107,6 +113,8 @@ class Boundary:
         for job in self.inside:
             job.record_visit(NEVER, DONE)
             self._record_stay(job, NEVER, DONE)
+            if self.scales:
+                self.scales.record(job, NEVER, False, DONE)
         for piece in self.pieces:
             piece.record_visit(NEVER, DONE)
 
@@ -124,6 +132,8 @@ class Boundary:
             return True
         stay = pack_job(job.arrived, now, served, job.waited, outcome, job.age, job.type_index)
         self.recorder.jobs += stay
+        if self.scales:
+            self.scales.record(job, now, served, outcome)
         self.inside.remove(job)
         if job.held:
             job.held.give_all()

@@ -15,11 +15,11 @@ from simmodels.engine.outlet import Outlet
 from simmodels.engine.queue import Queue
 from simmodels.engine.routine import Routine, Step
 from simmodels.engine.state_log import StateLog
-from simmodels.engine.stops.cause import Cause
+from simmodels.engine.stops.cause import Cause, is_time_off
 from simmodels.engine.stops.wear import Wear
 from simmodels.engine.units.claims import Claim
 from simmodels.engine.units.supply import StepClaim
-from simmodels.measure.states import BLOCKED, BUSY, RESOURCE_WAIT, SETUP
+from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, SETUP
 from simmodels.model.clock import NEVER
 
 _ORDER = attrgetter("order")
@@ -48,6 +48,7 @@ class Channel:
         self.set_for: int | None = None  # the type of its last job, where that matters
         self.due = NEVER  # when its step ends, or ended; until that is known, the far NEVER
         self.request: Any = None  # its latest get, put, or claim on units
+        self.blocked_by: Job | None = None  # the finished job that it cannot get rid of
         self.stops: dict[Cause, None] = {}  # in the order in which they began
         self.repair_claim: Claim | None = None
 
@@ -111,11 +112,11 @@ class Channel:
                     yield self.alarm.after(0, outlet.turn + task.rank)
                 onward: Any = outlet.only or outlet.choose(job)
                 if not onward.offer(job):
-                    log.begin(BLOCKED, job, self.env.ticks)
+                    self.block(job)
                     self.request = onward.put(job)
                     outlet.on_blocked()
                     yield self.request
-                    log.end(self.env.ticks)
+                    self.unblock()
             self.job = None
             self.task = self.cleanup
             self.due = NEVER
@@ -127,6 +128,18 @@ class Channel:
         if self.on_hold:
             for action in self.on_hold:
                 action(self, job)
+
+    def block(self, job: Job) -> None:
+        """Notes that a finished job waits on it for room. After its shift, that time is off."""
+        self.blocked_by = job
+        state = OFF if self.stops and any(map(is_time_off, self.stops)) else BLOCKED
+        if state is not self.log.state:
+            self.log.begin(state, job, self.env.ticks)
+
+    def unblock(self) -> None:
+        """Notes that the job has found room."""
+        self.blocked_by = None
+        self.log.end(self.env.ticks)
 
     def _claim_units(self, task: Job, step: Step) -> Claim:
         assert step.supply
@@ -150,6 +163,8 @@ class Channel:
         service = task.draws[step.slot]
         if service < 0:  # a formula or a rule gives it, now that the work starts
             service = step.settle(task)
+        if self.companions and self.routine.mixes_times and task is self.job:
+            service = task.draws[step.slot] = step.time_of_batch((task, *self.companions))
         task.service = service
         remaining = service - task.work_done if task.work_done else service
         self.due = now + remaining
@@ -263,11 +278,13 @@ class Channel:
         return not all(map(lets_it, self.stops))
 
     def _log_why_idle(self) -> None:
-        """Notes why the channel does not work, unless it does, or is blocked."""
-        if self.log.state in (BUSY, SETUP, BLOCKED):
+        """Notes why the channel does not work, unless it does."""
+        if self.log.state in (BUSY, SETUP):
             return
         now = self.env.ticks
-        if self.stops:
+        if self.blocked_by:
+            self.block(self.blocked_by)
+        elif self.stops:
             cause = self.last_stop
             self.log.begin(cause.state, self.job, now, cause.part)
         elif self.has_work_left:

@@ -1,8 +1,9 @@
 """What chance holds for each job. It is drawn ahead, so that every design meets the same jobs."""
 
-from collections.abc import Iterator
-from functools import cached_property, partial
-from itertools import chain, cycle, repeat
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, partial
+from itertools import chain, cycle, groupby, islice, repeat
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from simmodels.model.clock import NEVER
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.workload.arrival_times import ArrivalTimes
+from simmodels.workload.demand import times_each_comes
 from simmodels.workload.draws import Draws, channel_stream_name, stream_name
 from simmodels.workload.plan import Plan
 from simmodels.workload.streams import Stream
@@ -42,7 +44,13 @@ class JobStream:
         return ArrivalTimes(self.layout.plan, self.arrivals, [self.replication])
 
     def __iter__(self) -> Iterator[tuple[int, Job]]:
-        return chain.from_iterable(self._blocks())
+        timed = chain.from_iterable(self._blocks())
+        priorities = self.layout.priorities[self.type_index :][: len(self.arrivals.types)]
+        if len(set(priorities)) == 1 or self.arrivals.saturated:
+            return timed
+        if population := self.arrivals.population:  # the later ones come one by one
+            return chain(_urgent_first(islice(timed, population)), timed)
+        return chain.from_iterable(_urgent_first(jobs) for _, jobs in groupby(timed, itemgetter(0)))
 
     def extra_jobs(self) -> Iterator[Job]:
         """Jobs for users' processes, from streams of their own."""
@@ -53,16 +61,41 @@ class JobStream:
             yield from self._jobs(columns, _FEW_AHEAD)
 
     def _blocks(self) -> Iterator[Iterator[tuple[int, Job]]]:
-        columns = self._columns()
         expected = 1.1 * self.layout.plan.size.jobs_by_type[self.type_index]
-        count = int(min(expected, _DRAWS_AHEAD / len(columns))) + 16
-        mixed = self._mixed_jobs(count) if self.arrivals.is_mixed else None
+        count = int(min(expected, _DRAWS_AHEAD / len(self.layout.slots))) + 16
+        jobs = self._mixed_jobs(count) if self.arrivals.is_mixed else self.own_jobs(count)
+        if self.arrivals.list_demand != 1:
+            jobs = self._at_demand(jobs)
         while True:
             times = self.times.take(count)[0]
-            jobs = mixed or self._jobs(columns, count)
             yield zip(times[times < NEVER].tolist(), jobs, strict=False)
             if times[-1] == NEVER:
                 return
+
+    def _at_demand(self, listed: Iterator[Job]) -> Iterator[Job]:
+        """The listed jobs that are not dropped, each followed by its repeats."""
+        repeaters = cache(lambda index: JobStream(self.layout, self.replication, index).repeater())
+        for job, times in zip(listed, times_each_comes(self.arrivals.list_demand), strict=False):
+            repeats = [repeaters(job.type_index)(job, number) for number in range(1, times)]
+            yield from [job, *repeats][:times]
+
+    def repeater(self) -> Callable[[Job, int], Job]:
+        """A function that makes a job's repeat with this number, from 1.
+
+        The repeat has the job's values from every sequence, and draws of its own for the rest.
+        """
+        columns = self._columns("repeat")
+        fresh = chain.from_iterable(self._jobs(columns, _FEW_AHEAD) for _ in repeat(None))
+
+        def repeat_of(job: Job, number: int) -> Job:
+            other = next(fresh)
+            other.lineage = (f"repeat {number}",)
+            for position, column in enumerate(columns):
+                if not column.stream.has_used_chance:
+                    other.draws[position] = job.draws[position]
+            return other
+
+        return repeat_of
 
     def own_jobs(self, count: int) -> Iterator[Job]:
         """The jobs of this one type, without end, drawn so many at a time."""
@@ -99,6 +132,10 @@ class JobStream:
         """They are made one at a time, since a stock of them keeps the garbage collector busy."""
         values = [column.take(count)[0].tolist() for column in columns]
         return map(self.make_job, map(list, zip(*values, strict=True)))
+
+
+def _urgent_first(timed: Iterable[tuple[int, Job]]) -> list[tuple[int, Job]]:
+    return sorted(timed, key=lambda pair: pair[1].priority)
 
 
 def channel_draws(

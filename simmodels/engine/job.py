@@ -46,6 +46,7 @@ class Job:
         "visit_type",
         "waited",
         "waiting_since",
+        "weights",
         "work",
         "work_done",
     )
@@ -57,6 +58,7 @@ class Job:
     step: int  # its place in its channel's routine
     work_done: int  # of that step, before the latest interruption
     held: Any  # its `Holdings`
+    weights: Any  # its `Weights`, unless it stands for just its own arrival
     claim: Any  # on what its present step takes and needs
     taken_for: Any  # the `Supply` of that step, once the job has what it takes
     family: "Family | None"  # if it is a copy
@@ -81,7 +83,7 @@ class Job:
         self.visit_log: bytearray | None = None
         self.returns: dict[int, int] | None = None  # how often it has come back to each phase
         self.on_leaving: Callable[[], None] | None = None
-        self.held = self.claim = self.taken_for = self.family = self.treatment = None
+        self.held = self.claim = self.taken_for = self.family = self.treatment = self.weights = None
         self.position = self.waited = self.work = self.first_channel = 0
         self.lineage: tuple[str, ...] = ()  # the splits that it came from, which name its draws
         self.age = -1  # if it was cut from another job or changed its type, its age then
@@ -148,6 +150,7 @@ class Job:
         self.returns = other.returns
         self.family = other.family
         self.held = other.held
+        self.weights = other.weights
         self.on_leaving = other.on_leaving
 
     def copy_times(self, first: Any) -> None:

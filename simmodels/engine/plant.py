@@ -43,6 +43,9 @@ class Plant:
         self.copier = Copier(self.families, CopyDraws(self.layout, number))
         self.allocator = Allocator(env)
         self.workshops = count(1)
+        taken = {name for phase in model.phases for name in phase.pools("takes")}
+        on_shifts = {name for name, resource in model.resources.items() if resource.shifts}
+        self.has_held_units_on_shifts = bool(taken & on_shifts)
         self.stocks = {
             name: Stock(name, settings, self.allocator, self.recorder)
             for name, settings in model.stocks.items()
@@ -63,8 +66,9 @@ class Plant:
     def _add_stops(self, name: str, roster: Roster) -> None:
         settings = self.model.resources[name]
         if settings.shifts:
-            self.env.start(work_shifts(settings.shifts, roster.units))
-        for unit in roster.units:
+            env = self.env
+            env.start(work_shifts(env, settings.shifts, settings.units, roster.change_shift))
+        for unit in roster.first_units(settings.units if settings.breakdowns else 0):
             self.add_breakdowns(unit, name, unit.number, settings.breakdowns)
 
     def add_breakdowns(

@@ -123,7 +123,7 @@ class Queue(simpy.Store):
             self.get_queue.popleft().succeed(job)
         else:
             job.queued = self.env.ticks
-            self.items.appendleft(job)
+            self.items.put_back(job)
 
     def admit(self, job: Job) -> Job:
         """Begins the job's visit to this phase."""

@@ -18,6 +18,7 @@ from simmodels.measure.records import (
     Spans,
     Table,
     Visits,
+    WeightedJobs,
 )
 from simmodels.measure.states import State
 from simmodels.model.model import Model
@@ -29,6 +30,7 @@ def _packer(record: Any) -> Callable[..., bytes]:
 
 
 pack_job = _packer(Jobs)
+pack_weighted = _packer(WeightedJobs)
 pack_visit = _packer(Visits)
 pack_span = _packer(Spans)
 pack_loss = _packer(Losses)
@@ -64,6 +66,7 @@ class Recorder:
         self.replication = replication
         self.since = -1
         self.jobs = bytearray()
+        self.weighted = bytearray()
         self.losses = bytearray()  # those that count at no phase
         self.phases = [PhaseLog(partial(self.mark, phase.name)) for phase in model.phases]
         self.pools: dict[str, PoolLog] = {
@@ -92,6 +95,7 @@ class Recorder:
             },
             {key: _drain(packed, Marks) for key, packed in self.marks.items() if packed},
             losses=_drain(self.losses, Losses) if self.losses else None,
+            weighted=_drain(self.weighted, WeightedJobs) if self.weighted else None,
         )
         self.since = now
         return block

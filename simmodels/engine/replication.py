@@ -6,6 +6,7 @@ from itertools import count
 
 from simmodels.engine.assembly import Assembly, new_phase
 from simmodels.engine.boundary import RunEnded
+from simmodels.engine.channel import Channel
 from simmodels.engine.doors import Doors
 from simmodels.engine.draws import JobStream
 from simmodels.engine.entrance import Entrance
@@ -17,7 +18,6 @@ from simmodels.engine.formulas.state import LineState
 from simmodels.engine.plant import Plant
 from simmodels.engine.sources import Source
 from simmodels.engine.standstill import Standstill
-from simmodels.engine.stops.cause import Stoppable
 from simmodels.engine.stops.roster import Roster
 from simmodels.engine.users.line import Line
 from simmodels.engine.waits import WaitGraph
@@ -70,14 +70,14 @@ class Replication:
         self.env.start(source.run())
 
     def _gatekeepers(self, evaluator: Evaluator) -> list[Gatekeeper]:
-        members: dict[Gate, list[Stoppable]] = defaultdict(list)
+        members: dict[Gate, list[Channel | Roster]] = defaultdict(list)
         for phase in self.phases:
             for index, channel in enumerate(phase.channels if phase.settings.has_gates else ()):
                 if gate := phase.settings.gate_for(index):
                     members[gate].append(channel)
         for name, resource in self.plant.resources.items():
             if (gate := self.plan.model.resources[name].gate) and isinstance(resource, Roster):
-                members[gate] += resource.units
+                members[gate].append(resource)
         return [Gatekeeper(gate, own, evaluator) for gate, own in members.items()]
 
     def _step_until_at_rest(self) -> None:

@@ -1,6 +1,6 @@
 """The steps that a channel goes through for each job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -22,10 +22,21 @@ class Step:
     supply: Supply | None
     asks: bool  # it takes or needs something
     settle: Callable[[Job], int]  # works out a time that a formula or a rule gives
+    source: Callable[[Job], Hashable]  # of a job's time; see `Timer.source`
     end: Callable[[Any, Job], ProcessGenerator] | None  # see `step_ends.py`
     job_slots: Sequence[int] = ()  # of all the job's own steps, if it is one of them
     is_last: bool = False  # of those
     work_rate: Fraction | int = 0  # what its time adds to `job.work`, if a formula names that
+
+    def time(self, job: Job) -> int:
+        """A job's time for this step."""
+        drawn = job.draws[self.slot]
+        return self.settle(job) if drawn < 0 else drawn
+
+    def time_of_batch(self, jobs: Sequence[Job]) -> int:
+        """The longest of the jobs' times. Of those with one source, only the first counts."""
+        firsts = {self.source(job): job for job in reversed(jobs)}
+        return max(map(self.time, firsts.values()))
 
 
 @dataclass
@@ -37,11 +48,9 @@ class Routine:
     cleanup: int | None = None
     setups: dict[int, int] = field(default_factory=dict)  # by the type that the channel had before
     become: Callable[[Job], None] | None = None  # changes the type of a finished job
+    mixes_times: bool = False  # the jobs of a batch may have their times from different sources
 
     def service(self, job: Job) -> int:
         """The time of all the steps of a job that has just entered."""
-        ticks = 0
-        for step in self.steps[job.step : job.step + len(self.steps[job.step].job_slots)]:
-            drawn = job.draws[step.slot]
-            ticks += step.settle(job) if drawn < 0 else drawn
-        return ticks
+        steps = self.steps[job.step : job.step + len(self.steps[job.step].job_slots)]
+        return sum(step.time(job) for step in steps)

@@ -38,7 +38,7 @@ class RoutineMaker:
     def routine(self, channel: int) -> Routine:
         """The routine of a channel, which is counted from 0."""
         settings = self.settings
-        routine = Routine()
+        routine = Routine(mixes_times=len(settings.treatments) > 1 or bool(settings.formulas))
         for where, treatment in settings.routines.items():
             routine.first_steps[where] = len(routine.steps)
             slots = self.layout.service_slots(self.k, channel, len(treatment.work))
@@ -66,7 +66,8 @@ class RoutineMaker:
         supply = self.supplies[where]
         asks = bool(supply and (supply.takes or supply.needs))
         settle = partial(self.timer.settle, slot)
-        step = Step(slot, SETUP if is_chore else BUSY, supply, asks, settle, end_step)
+        source = partial(self.timer.source, slot)
+        step = Step(slot, SETUP if is_chore else BUSY, supply, asks, settle, source, end_step)
         if JOB_WORK in self.model.readings and not is_chore:
             speed: Fraction = self.settings.speed * typed.speed
             step.work_rate = 1 if speed == 1 else speed
@@ -104,7 +105,7 @@ class RoutineMaker:
         """The most that a formula may ask of a pool, and why."""
         if name in self.model.resources:
             units = self.model.resources[name].most_on_shift
-            return units, f"{name} has only {units}"
+            return units or limits.AMOUNT, f"{name} has only {units}"
         capacity = self.model.stocks[name].capacity
         if capacity < limits.AMOUNT:
             return capacity, f"{name} holds at most {capacity}"

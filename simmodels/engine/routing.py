@@ -92,7 +92,9 @@ class Router:
             ask = partial(self._ask, function, route.targets, _Present(self.doors.phases))
             return lambda job: destination(ask(job))
         if route.shortest:
-            return lambda job: destination(min(route.targets, key=self._others_present))
+            phases = self.model.phases_by_name
+            names = [name for name in route.targets if phases[name].most_on_shift] or route.targets
+            return lambda job: destination(min(names, key=self._others_present))
         destinations = list(map(destination, route.targets))
         if route.to_all and len(destinations) > 1:
             return lambda job: destinations[job.branch]

@@ -143,6 +143,7 @@ class RunningTotals:
         part = copy(self.replication.boundary)
         part.inside = set(jobs)
         part.pieces = {}
+        part.scales = None  # a hand simulation keeps no shares
         part.record_jobs_inside()
 
     def rows(self) -> list[Row]:

@@ -27,7 +27,7 @@ class Source:
         self.entrance = entrance
         self.phase = phase
         self.queue = phase.queue
-        self.turn = ARRIVAL + jobs.type_index
+        self.turn = ARRIVAL + jobs.type_index  # to which a job's priority is added
         net = network(jobs.layout.plan.model)
         types = range(jobs.type_index, jobs.type_index + len(self.arrivals.types))
         self.starts: set[int] = set().union(*(net.starts[index] for index in types))
@@ -60,7 +60,7 @@ class Source:
         goes_straight_in = not (has_choice or self.has_routes or self.entrance.formulas)
         now = 0
         for time, job in self.jobs:
-            yield alarm.after(time - now, turn)
+            yield alarm.after(time - now, turn + job.priority)
             now = time
             if goes_straight_in:
                 boundary.arrive(job, now)
@@ -74,7 +74,8 @@ class Source:
         """A job is always ready, and arrives with a channel and what its first step takes."""
         env = self.env
         times = self.jobs.times
-        yield Alarm(env, "arrival").after(times.first or 0, self.turn)
+        priority = self.jobs.layout.priorities[self.jobs.type_index]
+        yield Alarm(env, "arrival").after(times.first or 0, self.turn + priority)
         process = env.active_process
         assert process
         last_call = Alarm(env).call(process.interrupt, times.until - env.ticks, END)
@@ -138,7 +139,7 @@ class Source:
             if not self.vacancies:
                 self.vacated = env.event()
                 yield self.vacated
-            yield alarm.after(max(first - env.ticks, 0), self.turn)
+            yield alarm.after(max(first - env.ticks, 0), self.turn + job.priority)
             if env.ticks > self.jobs.times.until:
                 break
             self.vacancies -= 1

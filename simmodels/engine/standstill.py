@@ -31,7 +31,8 @@ class Standstill:
         model = graph.model
         self.can_be_undone = bool(model.processes)
         has_batches = any(phase.batch for phase in model.phases)
-        self.can_strand = bool(model.stocks) or has_batches or model.has_gates
+        can_run_dry = bool(model.stocks) or model.has_gates or model.lacks_capacity
+        self.can_strand = can_run_dry or has_batches
         self.awaited = network(model).awaited  # the types that the run waits for
         self.awaits_all = len(self.awaited) == len(model.job_types)
         self.has_holders = any(phase.pools("takes") for phase in model.phases)
@@ -187,4 +188,9 @@ class Standstill:
 
 
 def _has_stopped_coming(node: Node) -> bool:
+    """Whether the node is no job, but something that has ended or never was."""
+    if isinstance(node, Room):
+        return not node.phase.settings.most_on_shift
+    if isinstance(node, Resource):
+        return not node.most_on_shift
     return isinstance(node, Side | Opening) or (isinstance(node, Source) and node.is_closed)

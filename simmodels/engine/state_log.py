@@ -20,7 +20,7 @@ class StateLog:
         self.job = _NO_JOB
         self.since = 0
         self.part = 0
-        self.on_change: Callable[[], None] | None = None
+        self.on_change: list[Callable[[], None]] = []
 
     def begin(self, state: State, job: Job | None, now: int, part: int = 0) -> None:
         """Ends the span under way and begins another."""
@@ -31,7 +31,7 @@ class StateLog:
         self.since = now
         self.part = part
         if self.on_change:
-            self.on_change()
+            self.tell_of_change()
 
     def end(self, now: int) -> None:
         """Ends the span under way, if there is one."""
@@ -41,13 +41,18 @@ class StateLog:
             self.spans[self.state].extend(span)
         self.state = None
         if self.on_change:
-            self.on_change()
+            self.tell_of_change()
+
+    def tell_of_change(self) -> None:
+        """Calls those who follow the channel's state."""
+        for action in self.on_change:
+            action()
 
     def record_unfinished(self) -> None:
         """Writes down the span under way, and lets it go on."""
         on_change = self.on_change
         state = self.state
-        self.on_change = None  # nothing has changed
+        self.on_change = []  # nothing has changed
         self.end(NEVER)
         self.state = state
         self.on_change = on_change

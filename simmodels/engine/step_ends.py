@@ -6,7 +6,6 @@ from simmodels.engine.channel import Channel
 from simmodels.engine.job import Job
 from simmodels.engine.routine import Step
 from simmodels.engine.units.supply import Supply
-from simmodels.measure.states import BLOCKED
 from simmodels.model.clock import NEVER
 
 
@@ -59,6 +58,6 @@ def _give(channel: Channel, task: Job, supply: Supply) -> ProcessGenerator:
     for job in (task, *channel.companions) if task is channel.job else (task,):
         if claim := supply.give(job):
             channel.request = claim
-            channel.log.begin(BLOCKED, job, channel.env.ticks)
+            channel.block(job)
             yield claim
-            channel.log.end(channel.env.ticks)
+            channel.unblock()

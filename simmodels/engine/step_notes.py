@@ -61,7 +61,7 @@ class StepNotes:
                     yield name, not any(map(is_gate, channel.stops))
         for name, resource in self.replication.plant.resources.items():
             if isinstance(resource, Roster):
-                yield name, not any(map(is_gate, resource.units[0].stops))
+                yield name, not resource.stops
 
     def begin_step(self) -> None:
         """Lets the changes of type of the step before take effect."""

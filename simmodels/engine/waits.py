@@ -20,6 +20,7 @@ from simmodels.engine.sources import Source
 from simmodels.engine.stops.cause import Cause
 from simmodels.engine.stops.roster import Roster
 from simmodels.engine.units.claims import Claim, Pool
+from simmodels.engine.units.holdings import Turns
 from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Stock
 from simmodels.engine.units.supply import EntryClaim
@@ -107,6 +108,8 @@ class WaitGraph:
             return self._of_source(node)
         if isinstance(node, Resource):
             return self._of_resource(node)
+        if isinstance(node, Turns):
+            return None if node.lent else []
         return self._of_stock(node)
 
     def _of_channel(self, channel: Channel) -> Helpers:
@@ -167,6 +170,8 @@ class WaitGraph:
         if reading.subject != "phase" or reading.quantity == "present":
             return False
         phase = self.model.phases_by_name[reading.owner]
+        if reading.quantity == "blocked" and phase.shifts:
+            return True
         if reading.quantity in ("waiting", "busy", "blocked"):  # these need a job to move
             return phase.requeues
         return bool(phase.causes or (phase.shifts and reading.quantity == "free"))
@@ -241,8 +246,7 @@ class WaitGraph:
         if resource.may_return_by_itself:
             return None
         unplaced = set(resource.holds)
-        units = resource.units if isinstance(resource, Roster) else ()
-        nodes = _openings(cause for unit in units for cause in unit.stops)
+        nodes = _openings(resource.stops if isinstance(resource, Roster) else ())
         for job, helpers in self._holders():
             holds = {hold for hold in job.held.holds if hold.resource is resource}
             if holds and helpers is None:

@@ -144,9 +144,20 @@ def main_cost(model: Model) -> str:
     return "cost" if model.is_fixed_lot else "cost_rate"
 
 
-def _may_earn(item: Item) -> bool:
+def _can_be_negative(item: Item) -> bool:
     metric = item.term.metric
-    return item.price < 0 or bool(metric and metric.can_be_negative)
+    is_parameter = item.term.location[:1] == ("parameters",)
+    return metric.can_be_negative if metric else is_parameter or "priority" in item.term.location
+
+
+def _may_earn(item: Item) -> bool:
+    return item.price < 0 or _can_be_negative(item)
+
+
+def range_of(items: list[Item]) -> tuple[float, float]:
+    """The least and the most that these items could cost together, going by their signs."""
+    may_cost = any(item.price > 0 or _can_be_negative(item) for item in items)
+    return -math.inf if any(map(_may_earn, items)) else 0.0, math.inf if may_cost else 0.0
 
 
 def least_cost(model: Model) -> float:

@@ -13,6 +13,7 @@ from simmodels.loading.network_checks import Findings, check_network
 from simmodels.loading.pool_checks import check_pools
 from simmodels.loading.type_checks import check_types
 from simmodels.model.flow.network import network
+from simmodels.model.flow.pace import flows
 from simmodels.model.flow.size import clock_for, expected_size
 from simmodels.model.model import Model
 
@@ -45,8 +46,8 @@ def _check_entries(
 
 def _check_ending(model: Model) -> Findings:
     run = model.run
-    most_jobs = sum(source.most_jobs for source in model.streams)
-    if run.warmup == "auto" and not model.is_endless:
+    most_jobs = sum(source.most_jobs for source in model.arrivals if source.leads_its_stream)
+    if run.warmup == "auto" and most_jobs and not model.is_endless:
         yield ("run", "warmup"), "arrivals that end have no steady state; give a time, or remove it"
     endless = (index for index, source in enumerate(model.arrivals) if source.is_endless)
     if not (run.duration or run.jobs) and model.has_stages:
@@ -61,10 +62,17 @@ def _check_ending(model: Model) -> Findings:
 
 def _check_size(model: Model) -> Findings:
     size = expected_size(model)
+    at_once = max(flow.jobs_at_once for flow in flows(model))
     if not math.isfinite(size.jobs):
         message = (
             "jobs would come without end at one instant, so time cannot advance; add 'count:', "
             "or give the first phase a limited number of channels and a service time above 0"
+        )
+        yield ("arrivals",), message
+    elif at_once > limits.JOBS_INSIDE:
+        message = (
+            f"{at_once:,.0f} jobs would enter at one instant, past the limit of "
+            f"{limits.JOBS_INSIDE:,}; give the first phase a limited number of channels"
         )
         yield ("arrivals",), message
     elif size.jobs > limits.EXPECTED_JOBS:

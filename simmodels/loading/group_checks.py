@@ -73,7 +73,7 @@ def _check_copies(model: Model) -> Findings:
         yield ("phases", k, "becomes"), message
     joined = set().union(*found.ends.values())
     for k, phase in enumerate(model.phases):
-        if phase.join and k not in joined:
+        if phase.join and k not in joined and all(net.stages):  # its split may be bypassed
             message = "no copies come here; add 'split:' or 'next: {all: [a, b]}' before it"
             yield ("phases", k, "join"), message
 

@@ -39,7 +39,7 @@ def _certain_way(model: Model, index: int) -> Iterator[int]:
 def _check_batch(model: Model, k: int, fewest: int, held: Counter[str]) -> Findings:
     for name, each in held.items():
         units = model.resources[name].units
-        if each * fewest > units:
+        if each * fewest > units > 0:
             message = (
                 f"a batch of {fewest} can never form, since each job holds {each} of {name}, "
                 f"which has only {units}; add units, or make the batch smaller"
@@ -63,7 +63,7 @@ def _follow(model: Model, index: int) -> Findings:
                 location = ("phases", k, *where, verb, name)
                 units = model.resources[name].units
                 if verb == "takes":
-                    if at_least[name] + least(amount) > units:
+                    if at_least[name] + least(amount) > units > 0:
                         message = f"the job holds {at_least[name]} already, of only {units}"
                         yield location, f"{message}; add units, or give some back first"
                     at_least[name] += least(amount)

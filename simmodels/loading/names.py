@@ -9,12 +9,12 @@ from simmodels.errors import quote
 from simmodels.loading.network_checks import Findings
 from simmodels.model import fields
 from simmodels.model.paths import entry, later_types_in, names_in, pools_in, time_unit_in
-from simmodels.model.sections import Scope
+from simmodels.model.sections import DataFiles, Scope
 from simmodels.text.documents import Document, Location
 
 
 def scope_of(document: Document) -> Scope:
-    """The time unit, the folder and the names."""
+    """The time unit, the data files and the names."""
     tree = document.tree
     named: dict[Any, list[str]] = {"phases": [], "types": [], "resources": [], "stocks": []}
     for section, _, name in _all_names(tree):
@@ -23,7 +23,7 @@ def scope_of(document: Document) -> Scope:
     attributes = (name for stream in streams_in(tree) for name in _keys(stream, "attributes"))
     return Scope(
         time_unit_in(tree),
-        document.file.parent if document.file else Path(),
+        DataFiles(document.file.parent if document.file else Path(), dict(document.data)),
         **{section: tuple(names) for section, names in named.items()},  # type: ignore[arg-type]
         attributes=tuple(dict.fromkeys(attributes)),
         parameters=tuple(_keys(tree, "parameters")),

@@ -14,18 +14,11 @@ def check_network(model: Model) -> Findings:
     """Yields the location and the message of each mistake in the model's network."""
     net = network(model)
     for k, phase in enumerate(model.phases):
-        if not net.stages[k] and not _is_on_a_route(model, k):
-            yield ("phases", k, "name"), "no job can reach this phase; route to it, or remove it"
         yield from _check_services(model, k)
         if phase.when_impatient and not phase.has_patience:
             yield ("phases", k, "when_impatient"), "no job here gives up; add 'patience:'"
     if not net.is_straight:
         yield from _check_ways_out(model)
-
-
-def _is_on_a_route(model: Model, k: int) -> bool:
-    """Such a phase is meant to be there, even if a share of 0 keeps its type away."""
-    return any(number for _, number in model.phases[k].treatments)
 
 
 def _check_services(model: Model, k: int) -> Findings:

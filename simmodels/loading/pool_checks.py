@@ -79,7 +79,7 @@ def _fault_with_resource(model: Model, use: _Use, uses: list[_Use]) -> str | Non
     if use.verb == "gives":
         return _fault_with_return(model, use, uses)
     units = resource.most_on_shift
-    if use.known_most <= units:
+    if use.known_most <= units or not units:  # with none, the run shows what the line lacks
         return None
     on = " on shift at once" if units < resource.units else ""
     return f"{_asked(use)}, but there is only {units}{on}; add units, or ask for fewer"
@@ -100,6 +100,8 @@ def _fault_with_return(model: Model, use: _Use, uses: list[_Use]) -> str | None:
 def _can_come_before(model: Model, first: _Use, second: _Use) -> bool:
     if first.phase == second.phase and first.order <= second.order:
         return True
+    if not (network(model).stages[first.phase] and network(model).stages[second.phase]):
+        return True  # it is bypassed, which is no mistake in the rest
     targets = network(model).targets
 
     def after(k: int) -> set[int]:
@@ -161,7 +163,7 @@ def _check_crews(model: Model) -> Findings:
             units = model.resources[crew].most_on_shift
             if where[:2] == ("resources", crew):
                 yield (*where, "needs", crew), f"{crew} cannot repair itself; name another crew"
-            elif needed > units:
+            elif needed > units > 0:
                 message = f"a repair needs {needed}, but {crew} has only {units}"
                 yield (*where, "needs", crew), f"{message}; add units, or ask for fewer"
 

@@ -21,7 +21,7 @@ _LEAST = {"channels": 1, "queue": 0}
 _SAME_IN_ALL_SIZES = (
     *Model.model_fields,
     *("arrivals", "job_types", "has_stages", "simpy_features", "is_random", "has_limited_room"),
-    "derived_for_all_sizes",
+    *("has_weights", "derived_for_all_sizes"),
 )
 _Place = tuple[int, str]  # the index of a phase, and one of those keys
 _Sizes = tuple[tuple[str, int], ...]  # those keys of one phase, with their values

@@ -110,7 +110,7 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
     return {
         ("Run", "warmup"): {"anyOf": [AMOUNT, one_of_words(["auto"])]},
         ("Run", "confidence"): {"anyOf": [shares, percents]},
-        ("Arrivals", "rate"): any_of(POSITIVE_AMOUNT, *changing_rates),
+        ("Arrivals", "rate"): any_of(AMOUNT, *changing_rates),
         ("Arrivals", "times"): {"anyOf": [TIME_LIST, _reference_to("DataFile")]},
         ("Arrivals", "batch"): {"anyOf": [jobs, *batches]},
         ("Arrivals", "type"): {"anyOf": [NAME, _filled_with(AMOUNT), _reference_to("InOrder")]},
@@ -119,7 +119,7 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
         ("Model", "scenarios"): _section_of({"type": "object"}),
         ("Model", "stocks"): _section_of(stock),
         **{(section, "speed"): POSITIVE_AMOUNT for section in ("Phase", "Step", "Setup", "Chore")},
-        ("Model", "demand"): POSITIVE_AMOUNT,
+        ("Model", "demand"): AMOUNT,
         ("RateSchedule", "from"): _filled_with(AMOUNT),
         ("Shifts", "from"): _filled_with(channels_on),
         ("Model", "types"): _section_of(job_type),

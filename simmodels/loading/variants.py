@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,11 @@ from simmodels.loading.building import build_model
 from simmodels.model.flow.network import network
 from simmodels.model.flow.pace import flows
 from simmodels.model.flow.size import expected_size
-from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
 from simmodels.model.parameters import written_out
 from simmodels.model.paths import entry, with_keywords
+from simmodels.workload.demand import times_each_comes
 
 _NEARLY = 0.05  # of the run
 
@@ -44,10 +45,8 @@ def _with_endless_arrivals(model: Model) -> Model | None:
     typed = entry(_typed(model), "arrivals")
     sections = typed if isinstance(typed, list) else [typed]
     sources = [
-        _without_end(model, source, keys) if lasts else _cut_short(model, index, keys)
-        for index, (source, keys, lasts) in enumerate(
-            zip(model.streams, sections, lasting, strict=True)
-        )
+        (_without_end if lasts else _cut_short)(model, index, keys)
+        for index, (keys, lasts) in enumerate(zip(sections, lasting, strict=True))
     ]
     return _with_sections(model, arrivals=sources)
 
@@ -162,8 +161,8 @@ def _horizon(model: Model) -> float:
 
 
 def _lasts_the_run(model: Model, index: int) -> bool:
-    source = model.streams[index]
-    if _uses_up_its_stock(model, index):
+    source = flows(model)[index].source
+    if _uses_up_its_stock(model, index) or not source.most_jobs:
         return False
     if source.is_endless:
         return True
@@ -174,11 +173,13 @@ def _lasts_the_run(model: Model, index: int) -> bool:
         return False
     if source.times is not None:
         # A day's log that is run for that day ends a gap or so before the run does.
-        times = source.times.floats()[: source.count] / float(model.demand_of(source))
+        times = source.times.floats()[
+            : source.count and math.ceil(source.count / source.list_demand)
+        ]
         slack = min(_NEARLY * horizon, 2 * np.diff(times).max(initial=0))
         return bool(times[0] < horizon <= times[-1] + slack)
     if source.is_open:
-        rate = source.mean_rate * float(model.demand_of(source))
+        rate = flows(model)[index].inflow
         return rate * (horizon - float(source.first or 0)) <= source.most_jobs
     return expected_size(model).jobs_by_stream[index] < source.most_jobs
 
@@ -191,8 +192,9 @@ def _uses_up_its_stock(model: Model, index: int) -> bool:
     return bool(ends) and expected_size(model).jobs_by_stream[index] >= min(ends)
 
 
-def _without_end(model: Model, source: Arrivals, typed: dict[str, Any]) -> dict[str, Any]:
+def _without_end(model: Model, index: int, typed: dict[str, Any]) -> dict[str, Any]:
     """The keys of these arrivals as typed, changed so that jobs never stop coming."""
+    source = flows(model)[index].source
     keys = with_keywords(typed)
     for key in ("count", "until", "times"):
         keys.pop(key, None)
@@ -200,10 +202,10 @@ def _without_end(model: Model, source: Arrivals, typed: dict[str, Any]) -> dict[
         length = _horizon(model)
         if model.period:
             length = float(np.ceil(length / model.period) * model.period)
-        length *= float(model.demand_of(source))  # the log is as typed, and demand will compress it
         times = source.times.floats()
         times = times[times < length]
-        gaps = Series.rounded(np.diff(times, append=times[0] + length))
-        first = times[0] / float(model.demand_of(source))
-        keys |= {"first": str(first), "interval": {"dist": "sequence", "values": gaps}}
+        times = times.repeat(list(islice(times_each_comes(source.list_demand), len(times))))
+        # They are stretched, since the demand will compress an interval.
+        gaps = Series.rounded(np.diff(times, append=times[0] + length) * float(source.list_demand))
+        keys |= {"first": str(times[0]), "interval": {"dist": "sequence", "values": gaps}}
     return keys

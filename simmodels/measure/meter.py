@@ -13,7 +13,7 @@ from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pool
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.metrics.metric import Metric
 from simmodels.measure.metrics.of_each_channel import ChannelCounter
-from simmodels.measure.records import Block, Table
+from simmodels.measure.records import Block, Change, Table
 from simmodels.measure.selection import Selection
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.measure.tallies import Tallies
@@ -89,7 +89,7 @@ class Meter:
             sheet.turn_to(block, opening, np.maximum(block.watermark, opening))
         sheet.add("duration", sheet.stretches.closing - np.maximum(sheet.stretches.opening, 0))
         sheet.owner = ""
-        of_line.count(sheet, block.counted_jobs(self.is_counted), self.targets)
+        self._count_jobs(block, partial(Table.of_types, chosen=self.is_counted))
         for k, phase in self.phases.items():
             records = block.phases[k]
             sheet.owner = f"{phase.name}."
@@ -109,19 +109,24 @@ class Meter:
             sheet.owner = f"{name}."
             sheet.add_marks(kind, marks)
 
+    def _count_jobs(self, block: Block, select: Change) -> None:
+        """Counts the stays in the line that `select` keeps."""
+        weighted = block.weighted and select(block.weighted)
+        of_line.count(self.sheet, select(block.jobs), weighted, self.targets)
+
     def _count_by_type(self, block: Block) -> None:
         """In a job shop, most types never come to most phases, so those pairs are passed over."""
         sheet = self.sheet
         seen = {k: block.phases[k].types() for k in self.phases}
         for job_type, index in list(self.types.items())[1:]:
             sheet.owner = job_type
-            of_line.count(sheet, block.jobs.of_type(index), self.targets)
+            of_this_type = partial(Table.of_type, index=index)
+            self._count_jobs(block, of_this_type)
             for k, phase in self.phases.items():
                 sheet.owner = f"{phase.name}.{job_type}"
                 # Each pair is counted once at least, so that it has all its tallies.
                 if index in seen[k] or f"{sheet.owner}entered" not in sheet.sums:
-                    records = block.phases[k].changed(partial(Table.of_type, index=index))
-                    of_visits.count(sheet, phase, records)
+                    of_visits.count(sheet, phase, block.phases[k].changed(of_this_type))
 
     def tallies(self) -> Tallies:
         """All that was counted or follows from it, with times in the model's unit."""
@@ -131,7 +136,8 @@ class Meter:
         for job_type in self.types:
             for phase in self.phases.values():
                 of_visits.derive(Totals(found, f"{phase.name}.{job_type}", only), phase)
-            of_line.derive(Totals(found, job_type, only), self.targets is not None)
+            totals = Totals(found, job_type, only)
+            of_line.derive(totals, self.targets is not None, model.has_weights)
         for phase in self.phases.values():
             of_channels.derive(Totals(found, f"{phase.name}.", only), phase)
         for counter in self.channels.values():

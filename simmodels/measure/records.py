@@ -19,6 +19,7 @@ DONE, ABANDONED, MOVED, SCRAPPED, JOINED = range(len(OUTCOMES))
 CHANGED = len(OUTCOMES)  # how a stay in the line ends when the job becomes another type
 PARTS_OF_A_MEASURE = 10**9  # its values are recorded as whole numbers of these
 WITHOUT_CREW = 1  # the part of the down state in which the repair cannot go on
+WEIGHT_OF_AN_ARRIVAL = 720_720_000  # the usual numbers of pieces divide it
 _ABSENT: Any = None  # a column that the plain line has no use for
 
 
@@ -35,6 +36,25 @@ class Jobs(NamedTuple):
     outcome: Integers = _ABSENT  # if not served, it was lost unless this says otherwise
     age: Integers = _ABSENT  # -1 if it came from outside; else its age as this stay began
     type: Integers = _ABSENT
+
+    def stretch(self) -> tuple[Integers, Integers]:
+        return self.arrived, self.left
+
+
+class WeightedJobs(NamedTuple):
+    """Stays in the line as in `Jobs`, by the arrivals that they stand for.
+
+    A job has a row for each type of arrival in it. Only a line that combines jobs, or cuts them
+    into separate pieces, has these records.
+    """
+
+    arrived: Integers
+    left: Integers
+    served: Integers
+    outcome: Integers
+    age: Integers
+    type: Integers
+    weight: Integers  # a whole arrival has WEIGHT_OF_AN_ARRIVAL
 
     def stretch(self) -> tuple[Integers, Integers]:
         return self.arrived, self.left
@@ -88,7 +108,8 @@ class Holds(NamedTuple):
     """Stretches of time with a number of units of one resource or stock.
 
     A resource has "holds", "requests" (with 0 units if never granted), "absences" while off
-    and "repairs". A stock has "levels", and one of the user's measures has "values".
+    and "repairs". Its "idle_holds" are both held and off. A stock has "levels", and one of the
+    user's measures has "values".
     """
 
     job: Integers  # 0 if they are not for a job
@@ -135,6 +156,11 @@ class Table(Generic[Columns]):
         columns: Any = self.columns
         return self.where(columns.type == index)
 
+    def of_types(self, chosen: list[bool]) -> "Table[Columns]":
+        """The table with only the records of some types, which the list tells by their indexes."""
+        columns: Any = self.columns
+        return self if all(chosen) else self.where(np.array(chosen)[columns.type])
+
 
 Change = Callable[[Table[Any]], Table[Any]]
 
@@ -180,16 +206,13 @@ class Block:
     first_inside: int | None = None  # the lowest number of a job inside, if some are at no phase
     last_slices: Flags | None = None  # those that end a replication, if not all of a last block do
     losses: Table[Losses] | None = None  # by a route that names no phase; only the log reads them
+    weighted: Table[WeightedJobs] | None = None
 
     def changed(self, change: Change) -> "Block":
         """The same slices, with a function applied to every table."""
         phases = [records.changed(change) for records in self.phases]
         holds = {name: change(table) for name, table in self.holds.items()}
         marks = {name: change(table) for name, table in self.marks.items()}
-        return replace(self, jobs=change(self.jobs), phases=phases, holds=holds, marks=marks)
-
-    def counted_jobs(self, is_counted: list[bool]) -> Table[Jobs]:
-        """The stays of the types that are counted, which the list tells by their indexes."""
-        if all(is_counted):
-            return self.jobs
-        return self.jobs.where(np.array(is_counted)[self.jobs.columns.type])
+        jobs = change(self.jobs)
+        weighted = self.weighted and change(self.weighted)
+        return replace(self, jobs=jobs, weighted=weighted, phases=phases, holds=holds, marks=marks)

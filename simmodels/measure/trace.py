@@ -38,7 +38,7 @@ class Tracer:
     """Follows a subject, which is several series.
 
     "queues" is each phase's queue, and then each stock's level. "held" is the jobs that wait or
-    are blocked at each phase, and then all the jobs inside.
+    are blocked at each phase, then each stock's level, and last all the jobs inside.
     """
 
     def __init__(self, plan: Plan, subject: Subject) -> None:
@@ -69,10 +69,11 @@ class Tracer:
             begun, ended = (t[rows] if in_order else np.sort(t[rows]) for t in (begin, end))
             return begun.searchsorted(instants, "right") - ended.searchsorted(instants, "right")
 
+        stocks = (block.holds[name, "levels"] for name in self.plan.model.stocks)
+        levels = [_levels(table, index, instants) for table in stocks]
         if self.subject == "queues":
             queues = [under_way(*r.queue.columns.stretch(), r.queue.offsets) for r in block.phases]
-            stocks = (block.holds[name, "levels"] for name in self.plan.model.stocks)
-            return queues + [_levels(table, index, instants) for table in stocks]
+            return queues + levels
         held = []
         for records in block.phases:
             table = records.visits
@@ -82,7 +83,7 @@ class Tracer:
             waiting = under_way(visits.entered, started, table.offsets)
             held.append(waiting + under_way(finished, visits.left, table.offsets))
         jobs = block.jobs
-        return [*held, under_way(jobs.columns.arrived, jobs.columns.left, jobs.offsets)]
+        return [*held, *levels, under_way(jobs.columns.arrived, jobs.columns.left, jobs.offsets)]
 
     def trace(self) -> Trace | None:
         """All that was followed, or None if none of these replications was."""

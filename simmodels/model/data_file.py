@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from simmodels.data.notes import Notes
-from simmodels.data.observations import Observations, read_observations
+from simmodels.data.observations import Observations
 from simmodels.data.series import Series
 from simmodels.data.source import Conditions, Source
 from simmodels.errors import ModelError
@@ -65,9 +65,10 @@ class DataFile(Section):
         """Where the file is. A model that was written on Windows should find its data anywhere."""
         return folder / self.file.replace("\\", "/")
 
-    def read(self, path: Path, time_unit: str | None, is_log: bool = False) -> Observations:
-        """Reads the times from the file at this path."""
-        return read_observations(self.source(path, is_log), time_unit)
+    def read(self, scope: Scope, is_log: bool) -> Observations:
+        """The times that it points to."""
+        source = self.source(self.path_from(scope.data.folder), is_log)
+        return scope.data.read(source, scope.time_unit)
 
     def source(self, path: Path, is_log: bool) -> Source:
         """What to take from the file at this path."""
@@ -87,12 +88,11 @@ def read_section(raw: Any, scope: Scope, is_log: bool) -> Observations:
     data = DataFile.model_validate(raw, context=scope)
     if is_log and (data.start or data.gaps):
         raise ValueError("a log of arrivals is one column of times; name it with 'column'")
-    path = data.path_from(scope.folder)
-    observed = data.read(path, scope.time_unit, is_log)
+    observed = data.read(scope, is_log)
     is_zero = observed.times.steps == 0
     if is_log or data.gaps or is_zero.mean() <= MANY_ZEROS:
         return observed
-    notes = Notes(path)  # fit has a warning of its own for this
+    notes = Notes(data.path_from(scope.data.folder))  # fit has a warning of its own for this
     notes.add("kept", observed.lines[is_zero], "a time of 0; empty the cell if it stands for none")
     times = replace(observed.times, notes=observed.times.notes + notes.sentences)
     return observed._replace(times=times)

@@ -25,7 +25,7 @@ from simmodels.model.line.phase import Phase
 from simmodels.model.line.pools import AnyResource, AnyStock
 from simmodels.model.line.references import TypeName
 from simmodels.model.line.run import Run
-from simmodels.model.line.steps import Speed
+from simmodels.model.line.steps import Demand
 from simmodels.model.line.treatments import in_model
 from simmodels.model.line.types import USUAL_TYPE, AnyType, JobType
 from simmodels.model.sections import Mistake, Scope, Section, Settings
@@ -43,7 +43,7 @@ class Model(Section):
     streams: Sources = Field(
         alias="arrivals", description="how jobs come, such as {rate: 5}; or a list of types"
     )
-    demand: Speed = Field(Fraction(1), description="makes jobs come faster, such as 120%")
+    demand: Demand = Field(Fraction(1), description="makes more jobs come, such as 120%")
     phases: tuple[Phase, ...] = Field(description="a list, each with a name and a service")
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
@@ -65,7 +65,7 @@ class Model(Section):
     def read(cls, tree: Any, scope: Scope, document: Document) -> "Model":
         """Validates a tree into a model. It is the document's, but parts may be read already."""
         model = cls.model_validate(tree, context=scope)
-        model._document = document  # noqa: SLF001 (its own)
+        model._document = replace(document, data=scope.data.held)  # noqa: SLF001 (its own)
         settings = Settings(are_needed=scope.settings.are_needed)
         model._scope = replace(scope, settings=settings)  # noqa: SLF001
         return model
@@ -118,7 +118,9 @@ class Model(Section):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Model):
             return False
-        return self.document.tree == other.document.tree and self.processes == other.processes
+        is_typed_alike = self.document.tree == other.document.tree
+        has_same_data = self.observed() == other.observed()
+        return is_typed_alike and has_same_data and self.processes == other.processes
 
     def __hash__(self) -> int:
         return hash((self.name, len(self.phases)))
@@ -129,7 +131,7 @@ class Model(Section):
         return by_type(self.streams, list(map(self.demand_of, self.streams)))
 
     def demand_of(self, stream: Arrivals) -> Fraction:
-        """How many times as fast a stream comes. Only counted types follow the demand."""
+        """How many times as many jobs a stream brings. Only counted types follow the demand."""
         return self.demand if any(map(self._is_counted, stream.types)) else Fraction(1)
 
     def _is_counted(self, name: str | None) -> bool:
@@ -168,11 +170,24 @@ class Model(Section):
         on_units = any(resource.gate for resource in self.resources.values())
         return on_units or any(phase.has_gates for phase in self.phases)
 
+    @cached_property
+    def lacks_capacity(self) -> bool:
+        """Whether any phase has no channel, or any resource no unit, that is ever on."""
+        has_channels = all(phase.most_on_shift for phase in self.phases)
+        return not (has_channels and all(pool.most_on_shift for pool in self.resources.values()))
+
     @property
     def makes_copies(self) -> bool:
         """Whether any job comes apart, at a phase or as it arrives."""
         on_arrival = any(stream.at and stream.at.to_all for stream in self.streams)
         return on_arrival or any(phase.makes_copies for phase in self.phases)
+
+    @cached_property
+    def has_weights(self) -> bool:
+        """Whether a job may stand for more or less than one arrival, as a box or a piece does."""
+        splits = (own.split for phase in self.phases for own in phase.treatments.values())
+        combines = any(phase.batch and phase.batch.combine for phase in self.phases)
+        return combines or any(split and split.separate for split in splits)
 
     @cached_property
     def formulas(self) -> dict[Formula, Location]:

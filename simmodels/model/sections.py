@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Self
 from frozendict import frozendict
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from simmodels.data.observations import Observations, read_observations
+from simmodels.data.source import Source
 from simmodels.errors import quote, suggest
 from simmodels.text.documents import Location, keyword
 
@@ -56,11 +58,28 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class DataFiles:
+    """Where a model's data files are, and what it has read from them.
+
+    A changed model starts with what its original holds, so no column is ever read twice.
+    """
+
+    folder: Path = Path()
+    held: dict[tuple[Source, str | None], Observations] = field(default_factory=dict, compare=False)
+
+    def read(self, source: Source, time_unit: str | None) -> Observations:
+        """The times that a source points to."""
+        if (source, time_unit) not in self.held:
+            self.held[source, time_unit] = read_observations(source, time_unit)
+        return self.held[source, time_unit]
+
+
+@dataclass(frozen=True)
 class Scope:
     """What a value needs to know about the rest of the model in order to be read."""
 
     time_unit: str | None = None
-    folder: Path = Path()
+    data: DataFiles = field(default_factory=DataFiles)
     phases: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
     resources: tuple[str, ...] = ()

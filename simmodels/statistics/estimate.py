@@ -68,6 +68,11 @@ class Interval(NamedTuple):
             None if high is None else high * factor,
         )
 
+    def within(self, least: float, most: float) -> "Interval":
+        """This interval, with its limits cut off at these bounds."""
+        mean, low, high = self
+        return Interval(mean, low and max(low, least), high and min(high, most))
+
     def widened(self, reach: Reach) -> "Interval":
         """This interval, extended to cover the reach. An infinite reach leaves a limit open."""
         mean, low, high = self

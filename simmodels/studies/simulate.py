@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from simmodels.errors import listing
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.loading.settings import load
 from simmodels.measure.frequencies import Classes
 from simmodels.measure.metrics.choosing import Details
+from simmodels.model.flow.reachable import reachable
 from simmodels.model.line.pools import Resource
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import flow_warnings, jobs_pile_up
 from simmodels.studies.diagnosis.rarity import rare_warning
@@ -77,6 +79,20 @@ def unused_units_warning(name: str, resource: Resource) -> str | None:
     )
 
 
+@once_for_all_sizes
+def unreached_warning(model: Model) -> Caution | None:
+    """The warning about phases that no job can get to. One with no channels is meant to be idle."""
+    pairs = zip(model.phases, reachable(model).visitors, strict=True)
+    names = [phase.name for phase, visitors in pairs if phase.most_on_shift and not visitors]
+    if not names:
+        return None
+    named = listing(names if len(names) <= 5 else [*names[:4], f"{len(names) - 4} other phases"])
+    paid = " Any price on its equipment is still paid." if model.costs else ""
+    return Caution(
+        "unreached", f"No job reaches {named}.{paid} If that is a slip, route jobs there."
+    )
+
+
 def data_warnings(model: Model) -> list[Caution]:
     """The warnings about the data files that the model reads, each given once."""
     notes = dict.fromkeys(note for times in model.observed() for note in times.notes)
@@ -108,7 +124,7 @@ def measure(
         engine,
         tallies,
         summary.intervals(summary.names),
-        cautions + [caution for caution in (warmup, rare) if caution],
+        cautions + [caution for caution in (warmup, rare, unreached_warning(model)) if caution],
         costs=summary.item_intervals(),
         cost_rates=summary.item_intervals(per="duration"),
         # A user's processes may keep notes of their own, which a second run would spoil.

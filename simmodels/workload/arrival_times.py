@@ -11,6 +11,7 @@ from simmodels.arrays import Integers
 from simmodels.model.clock import LONGEST, NEVER, Clock
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.schedules import RateSchedule
+from simmodels.workload.demand import AtDemand
 from simmodels.workload.draws import Draws, draws_of, stream_name
 from simmodels.workload.plan import Plan
 from simmodels.workload.streams import Stream
@@ -35,6 +36,10 @@ class ArrivalTimes:
     @cached_property
     def take_times(self) -> Callable[[int], Integers]:
         """Made on first use, since a design that shares another's draws takes none."""
+        demand = self.arrivals.list_demand
+        return self._as_given() if demand == 1 else AtDemand(self._as_given(), demand).take
+
+    def _as_given(self) -> Callable[[int], Integers]:
         batch = self.arrivals.batch
         moments = _Moments(self.plan, self.arrivals, self.replications, self.first)
         if not batch:

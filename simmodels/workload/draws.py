@@ -6,6 +6,7 @@ from simmodels.arrays import Integers
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.fields import name_key
 from simmodels.model.line.phase import Phase
+from simmodels.workload.demand import AtDemand
 from simmodels.workload.plan import Plan
 from simmodels.workload.streams import Stream, Streams
 
@@ -37,10 +38,16 @@ def draws_of(plan: Plan, law: Distribution, replications: Sequence[int], *name: 
     return Draws(plan.sampler(law), Stream(plan.model.run.seed, replications, *name))
 
 
-def service_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> Draws:
+def service_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> Draws | AtDemand:
     """The service times of a phase of a plain line."""
     (law,) = phase.services()
-    return draws_of(plan, law, replications, *stream_name("service", phase.name))
+    name = stream_name("service", phase.name)
+    draws = draws_of(plan, law, replications, *name)
+    demand = plan.model.arrivals[0].list_demand
+    if demand == 1:
+        return draws
+    for_repeats = draws_of(plan, law, replications, *name, "repeat")
+    return AtDemand(draws.take, demand, for_repeats.take if law.is_random else None)
 
 
 def cycle_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> list[Draws]:

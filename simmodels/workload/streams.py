@@ -46,6 +46,11 @@ class Stream:
         self.generators: list[Generator] = []
         self.position = 0
 
+    @property
+    def has_used_chance(self) -> bool:
+        """Whether it has given a random number, and not only `positions`."""
+        return bool(self.generators)
+
     def _new_generators(self) -> list[Generator]:
         return [_generator(self.key, number) for number in self.replications]
 

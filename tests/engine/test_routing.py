@@ -147,8 +147,6 @@ UNEQUAL = [{"service": 1}, {"service": 2}]
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (line(ONE, phase(1, next="exit"), phase(1)), "no job can reach"),
-        (line(ONE, phase(1, next={"b": 0, "exit": 1}), phase(1)), "no job can reach"),
         (line(ONE, phase(1, next={"a": "15%", "exit": "80%"})), "95"),
         (line(ONE, phase(1, next="nowhere")), "nowhere"),
         (line(ONE, phase(1), phase(1, next="a")), "no way out"),

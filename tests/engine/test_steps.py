@@ -57,8 +57,8 @@ def test_shares_divide_a_stream_among_types():
     assert found["x.arrived"] == pytest.approx(1200, abs=4 * (4000 * 0.3 * 0.7) ** 0.5)
 
 
-@pytest.mark.parametrize("arrivals", [at(6, 12), {"interval": 6, "count": 2}])
-def test_demand_speeds_up_the_arrivals(arrivals):
+def test_demand_speeds_up_the_arrivals():
+    arrivals = {"interval": 6, "count": 2}
     assert Outcome(plant(arrivals, {"service": 1}, demand="120%")).times("entered") == [5, 10]
 
 

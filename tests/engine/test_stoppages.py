@@ -71,14 +71,14 @@ def test_back_to_back_shifts_are_worked_by_the_same_machine(at_end):
 def test_a_shift_that_ends_on_a_blocked_job(at_end):
     first = phase(1, shifts=shifts(100, {0: 1, 5: 0, 10: 1}, at_end))
     model = line(at(1, 2.5), first, phase(20, 1, 0))
-    assert_means(model, {"a.busy_time": 2, "a.blocked_time": 18.5, "a.off_time": 0})
+    assert_means(model, {"a.busy_time": 2, "a.blocked_time": 13.5, "a.off_time": 5})
 
 
 def test_a_blocked_job_leaves_a_channel_that_is_off():
     first = phase(1, shifts=shifts(20, {0: 1, 3: 0}))
     model = line(at(0, 0, 0), first, phase(5, 1, 0), duration=20)
     assert column(model, "a", "left") == [1, 6, None]
-    assert_means(model, {"a.off_time": 14, "a.blocked_time": 4})
+    assert_means(model, {"a.off_time": 17, "a.blocked_time": 1})
 
 
 def test_time_off_is_not_channel_time():
@@ -181,7 +181,6 @@ def test_the_number_of_cranes_is_a_setting_like_any_other(study):
         (phase(1, needs={"crame": 1}), "did you mean 'crane'"),
         (phase(1, breakdowns=fails(0, 1)), "never work"),
         (phase(1, "unlimited", breakdowns=fails(1, 1)), "no meaning"),
-        (phase(1, shifts=shifts(10, {0: 0})), "more than 0"),
         (phase(1, shifts=shifts(10, {0: 1, 10: 0})), "less than the period"),
         (phase(1, shifts=shifts(10, {0: 2})), "more than the 1 channels"),
         (phase(1, shifts=shifts(24, {"8.30": 1})), "ambiguous"),

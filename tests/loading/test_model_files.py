@@ -83,7 +83,7 @@ def test_a_model_cannot_be_changed(write):
         ("queue: 4", "capacity: 4", 7, "queue"),
         ("channels: 3", "chanels: 3", 6, "channels"),
         ("queue: 4", "Channels: 4", 7, "twice"),
-        ("channels: 3", "channels: 0", 6, "1 or more"),
+        ("channels: 3", "channels: -1", 6, "0 or more"),
         ("channels: 3", "channels: 2.5", 6, "whole"),
         ("queue: 4", "queue:", 7, "no value"),
         ("queue: 4", "queue: 1,500", 7, "1500"),
@@ -121,7 +121,7 @@ def test_every_mistake_is_told_at_once_in_the_order_of_the_file(write):
 
 
 def test_a_run_without_an_end_is_told_along_with_other_mistakes(write):
-    text = GOOD.replace("channels: 3", "channels: 0").replace("duration: 8 h", "seed: 1")
+    text = GOOD.replace("channels: 3", "channels: -1").replace("duration: 8 h", "seed: 1")
     assert [problem.line for problem in problems(write(text))] == [6, 11]
 
 
@@ -227,7 +227,7 @@ def test_setting_one_user_of_an_alias_leaves_the_other(write):
     [
         ("mian.channels", 2, "'main'"),
         ("main.servers", 2, "channels"),
-        ("main.channels", 0, "1 or more"),
+        ("main.channels", -1, "0 or more"),
         ("main", 2, "main.channels"),
         ("main..queue", 2, "not a path"),
         ("main.channels.count", 2, "no part"),

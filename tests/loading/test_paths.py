@@ -103,7 +103,7 @@ def test_a_wrong_path_gets_advice(path, message):
 
 def test_a_mistake_in_a_setting_is_not_blamed_on_the_file():
     with pytest.raises(ModelError) as refusal:
-        load(SHOP, {"lathe.steps.2.service": -1, "resources.setter": 0})
+        load(SHOP, {"lathe.steps.2.service": -1, "resources.setter": -1})
     assert [problem.line for problem in refusal.value.problems] == [None, None]
 
 

@@ -32,12 +32,12 @@ CASES = {
     ("top", "time_unit: @"): ("min|Hours|SEC.|ЧАС", "m|fortnight|5|null||[min]"),
     ("top", "@: h"): ("Time Unit|TIME-UNIT", "timeunit|unit"),
     ("top", "name: @"): ("Shop|2024|yes", "''|' '|[a]|"),
-    ("top", "resources: @"): ("{}|{crane: 2}|{crane: '2'}", "|[]|{crane: 0}|{crane: 1.5}"),
+    ("top", "resources: @"): ("{}|{crane: 2}|{crane: '2'}|{crane: 0}", "|[]|{crane: -1}|{crane: 1.5}"),
     ("top", "costs: @"): ("{}|{lost: 5}|{served: -5}", "|null|{lost: }|{lost: [5]}"),
     ("arrivals", "@"): (
         "Rate: 5/h|interval: 2 +- 1|times: [0, 1 h]|saturated: yes|saturated: 1|population: 3"
         "|times: {file: timings.csv, column: 1}|rate: {period: 9, from: {0: 1, 5: 0}}",
-        "|rate: 0|rate: -1|rate: fast|rate: null|rate: 1, interval: 1|times: []|times: [-1]"
+        "|rate: -1|rate: fast|rate: null|rate: 1, interval: 1|times: []|times: [-1]"
         "|saturated: maybe|population: 0|rate: {period: 9}|rate: {period: 9, from: {}}",
     ),
     ("arrivals", "rate: 1, @"): (
@@ -59,7 +59,7 @@ CASES = {
         "|{dist: table, values: []}|{dist: table, values: [1], weights: null}"
         "|{dist: empirical, file: timings.csv, unit: year-ish}|{dist: scipy, name: gama, a: 2}",
     ),
-    ("phase", "service: 1, channels: @"): ("2|2.0|1e3|Unlimited|.inf|∞", "0|-1|1.5|many|true|"),
+    ("phase", "service: 1, channels: @"): ("0|2|2.0|1e3|Unlimited|.inf|∞", "-1|1.5|many|true|"),
     ("phase", "service: 1, queue: @"): ("0|INF", "-1|none|null"),
     ("phase", "service: 1, discipline: @"): ("lifo|FIFO|' Random '", "fofi|lifo2|1|null|"),
     ("phase", "service: 1, pick: @"): ("first|Longest Free|longest-free", "longestfree"),
@@ -77,9 +77,9 @@ CASES = {
     ("top", "stocks: {b: @}"): ("|null|{}|{Start: 2, capacity: .inf}", "5|[]|{capacity: 0}"),
     ("top", "resources: {r: @}"): (
         "{}|{units: 2, order: First Fit}|{breakdowns: [{uptime: 9, repair: 1, job: resume}]}",
-        "{units: 0}|{order: lifo}|{breakdowns: {uptime: 9, repair: 1, clock: busy}}",
+        "{units: -1}|{order: lifo}|{breakdowns: {uptime: 9, repair: 1, clock: busy}}",
     ),
-    ("top", "demand: @"): ("120%|0.5", "0|high"),
+    ("top", "demand: @"): ("120%|0.5|0", "-1|high"),
     ("arrivals", "rate: 1, type: @"): (
         "{x: 30%, y: 0.7}|{Dist: Sequence, Values: [x, y]}",
         "{}|[x, y]|{x: most}|{dist: sequence, values: []}",

@@ -173,7 +173,6 @@ def test_a_peak_is_no_overload_if_the_day_makes_up_for_it(service, is_overloaded
         ({"rate": 1, "batch": 0}, "whole number"),
         ({"rate": 1, "batch": exponential(2)}, "whole number"),
         ({"rate": DAY, "first": 1}, "no meaning"),
-        ({"rate": {"period": 5, "from": {0: 0}}}, "more than 0"),
     ],
 )
 def test_refusals(arrivals, words):

@@ -50,8 +50,9 @@ class ChannelCounts:
     def _follow(self, channel: Channel) -> None:
         self.conditions[channel] = ""
         self.stale[channel] = None
-        channel.log.on_change = partial(self._note_change, channel)
-        channel.on_free.insert(0, channel.log.on_change)
+        note_change = partial(self._note_change, channel)
+        channel.log.on_change.append(note_change)
+        channel.on_free.insert(0, note_change)
 
     def _note_change(self, channel: Channel) -> None:
         self.stale[channel] = None

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from simmodels.engine.channel import Channel
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.instant import RESTART, Alarm
-from simmodels.engine.stops.cause import Cause, Stoppable
+from simmodels.engine.stops.cause import Cause
+from simmodels.engine.stops.roster import Roster
 from simmodels.measure.states import OFF
 from simmodels.model.flow.stages import OUTSIDE
 from simmodels.model.line.gates import Gate
@@ -15,7 +17,9 @@ _MOST_SWINGS = 100_000  # in one instant
 class Gatekeeper:
     """It is no process, which would wake only after a channel had taken its next job."""
 
-    def __init__(self, gate: Gate, members: Sequence[Stoppable], evaluator: Evaluator) -> None:
+    def __init__(
+        self, gate: Gate, members: Sequence[Channel | Roster], evaluator: Evaluator
+    ) -> None:
         self.gate = gate
         self.members = members
         self.evaluator = evaluator

@@ -1,6 +1,6 @@
 """Works out the service times that formulas and rules give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import cache
 
@@ -9,7 +9,7 @@ from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.job import Job
 from simmodels.engine.layout import Layout
 from simmodels.model.clock import LONGEST
-from simmodels.model.line.services import ByFormula, ByRules, without_speed
+from simmodels.model.line.services import ByFormula, ByRules, Unsettled, without_speed
 from simmodels.model.line.treatments import Treatment
 
 
@@ -20,6 +20,16 @@ class Timer:
         self.layout = layout
         self.evaluator = evaluator
         self.timing = cache(self._timing)
+        self.sources = cache(self._source)
+
+    def source(self, position: int, job: Job) -> Hashable:
+        """What the time at this position comes from: its law, and for a formula the type too."""
+        return self.sources(position, job.type, job.treatment)
+
+    def _source(self, position: int, job_type: str | None, treatment: Treatment | None) -> Hashable:
+        law = self.layout.law_of_time(self.layout.slots[position], job_type, treatment)
+        assert law
+        return id(law), job_type if isinstance(without_speed(law)[0], Unsettled) else None
 
     def settle(self, position: int, job: Job) -> int:
         """Puts the time into the job's draws at this position, and returns it."""

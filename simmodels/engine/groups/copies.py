@@ -26,7 +26,7 @@ class Copier:
                 self.draw(phase, whole, copy, branch, place, each)
                 copy.branch = branch
                 copy.family = family
-                copy.held = holdings(whole)
+                copy.held = holdings(whole).share()
                 self.families.pieces[copy] = None
                 yield copy
         self.families.end_visit(job)
@@ -35,6 +35,8 @@ class Copier:
         """The first goes on as the job itself, with what it holds."""
         whole = self.families.hand_down(job)
         pieces = [whole.stand_in(0) for _ in range(count - 1)]
+        assert self.families.boundary.scales
+        self.families.boundary.scales.cut(whole, pieces)
         for place, piece in enumerate(pieces, 1):
             self.draw(phase, whole, piece, 0, place, count)
             self.families.cut_off(piece, whole.family.root if whole.family else whole)

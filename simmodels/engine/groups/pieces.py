@@ -37,7 +37,7 @@ class Pieces:
     def _absorb(self, first: Job, other: Job) -> None:
         if other.held:
             holdings(first).take_over(other.held)
-        self.copier.families.boundary.absorb(other)
+        self.copier.families.boundary.absorb(first, other)
 
     def _of_one(self, job: Job) -> Iterator[Job] | tuple[Job]:
         split = (job.treatment or self.phase.settings).split

@@ -51,7 +51,7 @@ class SkillQueue(Queue):
             self._hand_over(get, job)
         else:
             job.queued = self.env.ticks
-            self.items.appendleft(job)
+            self.items.put_back(job)
 
     def has_job_for(self, process: Any) -> bool:
         return bool(self._first_waiting(process) or self._first_blocked(process))

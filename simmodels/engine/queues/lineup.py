@@ -9,7 +9,7 @@ from simmodels.engine.job import Job
 from simmodels.model.line.disciplines import Discipline, Waiting
 
 Service = Callable[[Job], int]  # its time at this phase
-_Entry = tuple[int, float, int, Job]  # priority, the discipline's key, order of joining
+_Entry = tuple[int, float, int, int, Job]  # priority, the discipline's key, rank, order of joining
 
 
 class Fifo(deque[Job]):
@@ -60,16 +60,16 @@ class Lineup:
             service = self.service(job) if self.service else 0
             chance = self.last_keys[job.priority] + job.draws[self.chance_slot]
             key = self.key(Waiting(job.rank, job.arrived, service, chance))
-        self.push((job.priority, key, next(self.joins), job))
+        self.push((job.priority, key, 0, next(self.joins), job))
 
-    def appendleft(self, job: Job) -> None:
-        """Puts the job ahead of all others of its priority."""
-        self.push((job.priority, -float("inf"), -next(self.joins), job))
+    def put_back(self, job: Job) -> None:
+        """Puts the job ahead of its priority, among any others put back in their order of entry."""
+        self.push((job.priority, -float("inf"), job.rank, next(self.joins), job))
 
     def popleft(self) -> Job:
         """Takes out the job whose turn it is."""
         job = self._first()
-        priority, key, _, _ = heappop(self.heap)
+        priority, key, *_ = heappop(self.heap)
         del self.entries[job]
         if key > self.last_keys[priority]:
             self.last_keys[priority] = key

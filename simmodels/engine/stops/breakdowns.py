@@ -39,7 +39,7 @@ class Breakdown:
         self.crew = crew
         self.shop = shop
         rule = settings.job
-        self.cause = Cause(self, DOWN, rule == "finish", job_rule(rule, target))
+        self.cause = Cause(self, DOWN, rule == "finish", job_rule(rule, target), crew=crew)
         self.no_crew = replace(self.cause, on_pause=None, part=WITHOUT_CREW)
         self.work_ended: simpy.Event | None = None
         self.clock: Wear | JobCount | None = None  # None is the calendar
@@ -95,7 +95,7 @@ class Breakdown:
 
         while True:
             job = self.target.job
-            crew = job.held.lacking(self.crew) if job and job.held else self.crew
+            crew = job.held.to_ask_for(self.crew) if job and job.held else self.crew
             claim = Claim(self.shop.allocator, _BEFORE_ALL_JOBS + self.settings.priority)
             claim.on_recall = recall
             self.target.repair_claim = claim

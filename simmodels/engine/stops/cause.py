@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from simmodels.engine.environment import Environment
+from simmodels.engine.units.claims import Amounts
 from simmodels.measure.states import OFF, STATES, State
 from simmodels.model.line.gates import Gate
 
@@ -20,6 +21,7 @@ class Cause:
     on_pause: Callable[[], None] | None = None  # deals with the job, if that is not just to wait
     part: int = 0  # of the state, as in `Spans`
     lets_job_start: bool = False  # if the job has its channel already
+    crew: Amounts = ()  # that its repair needs
 
     @cached_property
     def order(self) -> tuple[int, int]:
@@ -47,6 +49,11 @@ class Stoppable(Protocol):
 
     def restart(self, cause: Cause) -> None:
         """Ends one cause of a stop."""
+
+
+def is_time_off(cause: Cause) -> bool:
+    """Whether a stop sends a channel home at once. A gate lets the job in hand go through first."""
+    return cause.state is OFF and not is_gate(cause)
 
 
 def is_gate(cause: Cause) -> bool:

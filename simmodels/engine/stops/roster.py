@@ -1,11 +1,14 @@
-"""A resource whose units stop as channels do, for shifts and breakdowns."""
+"""A resource whose units stop as channels do, for shifts, a gate and breakdowns.
 
+Units that are not in use are only counted, so a large pool costs no more than a small one.
+"""
+
+from bisect import insort
+from collections import Counter
 from collections.abc import Callable
-from heapq import nsmallest
-from operator import attrgetter
 
 from simmodels.engine.recorder import PoolLog, pack_hold
-from simmodels.engine.stops.cause import Cause, is_gate
+from simmodels.engine.stops.cause import Cause
 from simmodels.engine.units.claims import Allocator, Claim
 from simmodels.engine.units.resource import Hold, Resource
 from simmodels.model.clock import NEVER
@@ -22,11 +25,9 @@ class Unit:
         self.roster = roster
         self.number = number
         self.hold: Hold | None = None
-        self.stops: set[Cause] = set()
+        self.stops: set[Cause] = set()  # its breakdowns; shifts and the gate are the roster's
         self.on_rest: list[Callable[[], None]] = []
         self.repair_claim: Claim | None = None
-        self.absence: str | None = None  # the kind of record, while it is off or down
-        self.absent_since = 0
 
     @property
     def is_at_work(self) -> bool:
@@ -34,12 +35,10 @@ class Unit:
         return self.hold is not None
 
     def stop(self, cause: Cause) -> None:
-        """Takes it out of use. A job that has taken it, and not just needs it, still keeps it."""
+        """Takes it out of use for a repair."""
         self.stops.add(cause)
-        if self.hold and not cause.lets_job_finish:
-            claim = self.hold.claim
-            if claim.on_recall and self.hold in claim.borrowed:
-                claim.on_recall()
+        if not cause.lets_job_finish:
+            self.recall()
         self.update()
 
     def restart(self, cause: Cause) -> None:
@@ -48,64 +47,131 @@ class Unit:
         self.update()
         self.roster.allocator.review()
 
-    def update(self) -> None:
-        """Tells the roster whether it is free, and notes its time off or down."""
-        roster = self.roster
-        if self.hold or self.stops:
-            roster.idle.discard(self)
-        else:
-            roster.idle.add(self)
-        roster.free = len(roster.idle)
-        if roster.on_change:
-            roster.on_change()
-        absence = None
-        if self.stops and not self.hold:
-            is_off = any(not cause.state.is_channel_time for cause in self.stops)
-            absence = "absences" if is_off else "repairs"
-        if absence != self.absence:
-            self.record_absence(self.env.ticks)
-            self.absence = absence
-            self.absent_since = self.env.ticks
+    def recall(self) -> None:
+        """Stops the work that needs it. A job that has taken it keeps it."""
+        if self.hold and self.hold.claim.on_recall and self.hold in self.hold.claim.borrowed:
+            self.hold.claim.on_recall()
 
-    def record_absence(self, end: int) -> None:
-        """Writes down that it was off or down until `end`, if it is."""
-        if self.absence:
-            self.roster.log[self.absence] += pack_hold(0, 1, self.absent_since, end)
+    def update(self) -> None:
+        """Tells the roster that its state may have changed."""
+        self.roster.recount([self])
 
 
 class Roster(Resource):
-    """Hands out the lowest numbers, which are the last to go off shift."""
+    """Hands out the lowest numbers, which are the last to go off shift.
+
+    A unit is *engaged* while it is held or has failed. Only those are looked at one by one.
+    """
 
     def __init__(
         self, name: str, settings: pools.Resource, allocator: Allocator, log: PoolLog
     ) -> None:
         super().__init__(name, settings, allocator, log)
-        self.units = [Unit(self, number) for number in range(1, settings.units + 1)]
-        self.ever_on = self.units[: settings.most_on_shift]
-        self.idle = set(self.units)
+        self.pauses = bool(settings.shifts and settings.shifts.at_end == "pause")
+        self.on_shift = settings.units  # the units up to this number are
+        self.stops: set[Cause] = set()  # of its gate
+        self.units: list[Unit] = []  # by number; one is made when it is first needed
+        self.spare: list[int] = []  # the numbers of those that are not engaged, in order
+        self.engaged: dict[Unit, str] = {}  # with the state of each
+        self.in_state: Counter[str] = Counter()
+        self.levels = dict.fromkeys(("absences", "repairs", "idle_holds"), (0, 0))  # and since when
+
+    def first_units(self, count: int) -> list[Unit]:
+        """The units with the numbers 1 to `count`."""
+        numbers = range(len(self.units) + 1, count + 1)
+        self.units += (Unit(self, number) for number in numbers)
+        self.spare += numbers
+        return self.units[:count]
 
     @property
     def may_return_by_itself(self) -> bool:
-        stopped = (unit for unit in self.ever_on if unit.stops and not unit.hold)
-        return any(not any(map(is_gate, unit.stops)) for unit in stopped)
+        return not self.stops and self.free + self.count < self.most_on_shift
 
     def hand_out(self, units: int, claim: Claim) -> Hold:
         hold = super().hand_out(units, claim)
-        hold.members = nsmallest(units, self.idle, key=attrgetter("number"))
+        if units > len(self.spare):
+            self.first_units(len(self.engaged) + units)
+        hold.members = [self.units[number - 1] for number in self.spare[:units]]
         for unit in hold.members:
             unit.hold = hold
-            unit.update()
+        self.recount(hold.members)
         return hold
 
     def take_back(self, hold: Hold) -> None:
         super().take_back(hold)
         for unit in hold.members:
             unit.hold = None
-            unit.update()
+        self.recount(hold.members)
+        for unit in hold.members:
             for action in unit.on_rest:
                 action()
 
+    def change_shift(self, on: int) -> None:
+        """Has so many units on shift from now."""
+        leaving = [unit for unit in self.engaged if on < unit.number <= self.on_shift]
+        self.on_shift = on
+        self.recount(list(self.engaged))
+        if self.pauses:
+            for unit in sorted(leaving, key=lambda unit: unit.number):
+                unit.recall()
+        self.allocator.review()
+
+    def stop(self, cause: Cause) -> None:
+        """Closes its gate. Work under way goes on."""
+        self.stops.add(cause)
+        self.recount(list(self.engaged))
+
+    def restart(self, cause: Cause) -> None:
+        """Opens its gate."""
+        self.stops.discard(cause)
+        self.recount(list(self.engaged))
+        self.allocator.review()
+
+    def recount(self, changed: list[Unit]) -> None:
+        """Works out how many units are free, off and down, after a change to these."""
+        on = 0 if self.stops else self.on_shift
+        for unit in changed:
+            self._set_state(unit, self._state_of(unit, is_on=unit.number <= on))
+        in_state = self.in_state
+        self.free = on - in_state["held"] - in_state["down"]
+        self._set_level("absences", self.capacity - on - in_state["in overtime"])
+        self._set_level("repairs", in_state["down"])
+        self._set_level("idle_holds", in_state["held while off"])
+        if self.on_change:
+            self.on_change()
+
+    def _state_of(self, unit: Unit, is_on: bool) -> str | None:
+        """None if it is not engaged."""
+        if unit.hold is None:
+            return ("down" if is_on else "down while off") if unit.stops else None
+        if is_on:
+            return "held"
+        is_idle = unit.number > self.on_shift and unit.hold.is_idle
+        return "held while off" if is_idle else "in overtime"
+
+    def _set_state(self, unit: Unit, state: str | None) -> None:
+        before = self.engaged.pop(unit, None)
+        if before:
+            self.in_state[before] -= 1
+        if state:
+            self.in_state[state] += 1
+            self.engaged[unit] = state
+        if state and not before:
+            self.spare.remove(unit.number)
+        elif before and not state:
+            insort(self.spare, unit.number)
+
+    def _set_level(self, kind: str, units: int) -> None:
+        if units != self.levels[kind][0]:
+            self._record_level(kind, self.env.ticks)
+            self.levels[kind] = units, self.env.ticks
+
+    def _record_level(self, kind: str, end: int) -> None:
+        units, since = self.levels[kind]
+        if units and end > since:
+            self.log[kind] += pack_hold(0, units, since, end)
+
     def record_unfinished(self) -> None:
         super().record_unfinished()
-        for unit in self.units:
-            unit.record_absence(NEVER)
+        for kind in self.levels:
+            self._record_level(kind, NEVER)

@@ -47,9 +47,13 @@ class JobCount:
         self.worn_out = env.event()
 
     def after(self, jobs: int) -> simpy.Event:
-        """The event that the channel has finished so many more jobs."""
-        self.life = jobs
+        """The event that the channel has finished so many more jobs, and at least one.
+
+        The jobs by which a batch went past the last stop count toward this one.
+        """
+        self.life += max(jobs, 1)
         self.worn_out = self.env.event()
+        self.count(0)
         return self.worn_out
 
     def count(self, jobs: int) -> None:

@@ -31,6 +31,12 @@ class Pool:
         """Grants units. If they are to come back, it returns the `Hold` that gives them back."""
         raise NotImplementedError
 
+    def join_line(self, claim: "Claim") -> None:
+        """Hears that a claim begins to wait for it."""
+
+    def leave_line(self, claim: "Claim") -> None:
+        """Hears that a claim has stopped waiting for it, without being granted."""
+
     def record_wait(self, units: int, claim: "Claim", end: int, was_granted: bool) -> None:
         """Writes down that a claim waited until `end`."""
 
@@ -111,6 +117,8 @@ class Allocator:
         if line is None:
             line = self.lines[claim.kind] = OrderedDict()
         line[claim] = None
+        for pool, _ in claim.amounts:
+            pool.join_line(claim)
         self.review()
 
     def remove(self, claim: Claim, was_granted: bool) -> None:
@@ -122,6 +130,8 @@ class Allocator:
         now = self.env.ticks
         for pool, units in claim.amounts:
             pool.record_wait(units, claim, now, was_granted)
+            if not was_granted:
+                pool.leave_line(claim)
         claim.amounts = ()
 
     def review(self) -> None:

@@ -14,7 +14,7 @@ from simmodels.model.line import pools
 class Hold:
     """Units of one resource that are out."""
 
-    __slots__ = ("claim", "members", "resource", "since", "units")
+    __slots__ = ("claim", "keeper", "members", "resource", "since", "units")
 
     def __init__(self, resource: "Resource", units: int, claim: Claim, since: int) -> None:
         self.resource = resource
@@ -22,7 +22,18 @@ class Hold:
         self.claim = claim  # that got them
         self.since = since
         self.members: Any = ()  # which units, if they can stop and so differ
+        self.keeper: Any = None  # the `Holdings` of the job that has taken them
         resource.holds[self] = None
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether a job keeps them, and is not being worked on."""
+        return self.keeper is not None and not self.keeper.workers
+
+    def note_change(self) -> None:
+        """Tells its units that `is_idle` may have changed."""
+        for member in self.members:
+            member.update()
 
     def split_off(self, units: int) -> "Hold":
         """Makes some of its units a hold of their own."""
@@ -47,6 +58,7 @@ class Resource(Pool):
     ) -> None:
         super().__init__(name, settings.units, settings.order)
         self.capacity = settings.units
+        self.most_on_shift = settings.most_on_shift
         self.allocator = allocator
         self.env = allocator.env
         self.log = log

@@ -71,7 +71,7 @@ class Supply:
         """Whether all that a job takes and needs is free."""
         takes = dict(self.takes.of(job)) if self.takes else {}
         needs = self.needs.of(job) if self.needs else ()
-        needs = job.held.lacking(needs) if job.held else needs
+        needs = job.held.to_ask_for(needs) if job.held else needs
         return all(pool.free >= units for pool, units in (*takes.items(), *needs))
 
 
@@ -107,7 +107,7 @@ class StepClaim(Claim):
         """Units that the job holds already serve its needs."""
         job = self.first
         needs = self.supply.needs.of(job) if self.supply.needs else ()
-        return self.ask(job.held.lacking(needs) if needs and job.held else needs)
+        return self.ask(job.held.to_ask_for(needs) if needs and job.held else needs)
 
     def receive(self, holds: list[Hold]) -> None:
         if self.is_taking:
@@ -126,12 +126,12 @@ class StepClaim(Claim):
             for job in self.companions:
                 units = self.shares[job].get(hold.resource, 0)
                 if 0 < units < hold.units:
-                    holdings(job).holds.append(hold.split_off(units))
+                    holdings(job).add(hold.split_off(units))
                 elif units:
-                    holdings(job).holds.append(hold)
+                    holdings(job).add(hold)
                     break
             else:
-                holdings(self.first).holds.append(hold)
+                holdings(self.first).add(hold)
 
 
 class EntryClaim(StepClaim):

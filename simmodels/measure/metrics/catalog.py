@@ -17,10 +17,12 @@ from simmodels.measure.metrics import (
     of_visits,
 )
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
-from simmodels.measure.states import STATES
+from simmodels.measure.metrics.outlines import (
+    outline_of_phase,
+    outline_of_resource,
+    outlines_of_line,
+)
 from simmodels.model.fields import name_key
-from simmodels.model.flow.network import network
-from simmodels.model.line.references import LOST, SCRAP
 from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.text.documents import keyword
 
@@ -77,29 +79,17 @@ class Catalog(dict[str, Metric]):
 @once_for_all_sizes
 def catalog(model: Model) -> Catalog:
     """The model's metrics, in the order in which results list them."""
-    outlines = tuple(_outline(model, k) for k in range(len(model.phases)))
-    resources = tuple((name, bool(own.breakdowns)) for name, own in model.resources.items())
+    outlines = tuple(outline_of_phase(model, k) for k in range(len(model.phases)))
+    resources = tuple(outline_of_resource(*named) for named in model.resources.items())
     pools = (resources, tuple(model.stocks))
     measures = tuple((name, formula.is_condition) for name, formula in model.measures.items())
-    return _catalog(_of_the_line(model, outlines), outlines, *pools, measures, bool(model.costs))
-
-
-def _of_the_line(model: Model, phases: tuple[Outline, ...]) -> tuple[Outline, ...]:
-    """The outline of the whole line, and then of each type."""
-    net = network(model)
-    possible = frozenset().union(*(phase.possible for phase in phases))
-    possible |= {event for end, event in ((LOST, "lost"), (SCRAP, "scrapped")) if net.sends_to(end)}
-    if all(phase.when_impatient or not phase.has_patience for phase in model.phases):
-        possible -= set() if model.processes else {"abandoned"}
-    types = model.job_types
-    has_target = any(own.counted and own.time_target is not None for own in types)
-    named = (Outline(t.name, t.time_target is not None, False, possible) for t in types if t.name)
-    return (Outline("", has_target, False, possible), *named)
+    wholes = outlines_of_line(model, outlines)
+    return _catalog(wholes, outlines, *pools, measures, bool(model.costs))
 
 
 def is_name_of_a_metric(name: str) -> bool:
     """Whether some line has a metric with this name, which a measure then cannot have."""
-    line = Outline("", True, False, frozenset(("scrapped", "joined")))
+    line = Outline("", True, False, frozenset(("scrapped", "joined")), frozenset())
     names = (metric.name for metric in (*of_line.metrics(line), *COSTS, INVESTMENT))
     return keyword(name) in ("duration", "all", *names)
 
@@ -201,36 +191,11 @@ def _unit_of(model: Model, name: str) -> str:
     return f"cost/{time}" if kind is Kind.COST_RATE else units.get(kind, kind.value)
 
 
-def _outline(model: Model, k: int) -> Outline:
-    phase = model.phases[k]
-    net = network(model)
-    queues = (model.places(k) > 0 and phase.has_queue) or phase.preempt or phase.batch
-    waits = queues or phase.asks_for_units or phase.setup
-    events = {
-        "waited": waits,
-        "queue_time": queues,
-        "moved": model.processes,
-        "lost": net.can_lose(k),
-        "abandoned": phase.has_patience and waits,
-        "scrapped": any(c.job == "scrap" for c in phase.causes) or k in net.sends_to(SCRAP),
-        "joined": phase.batch and phase.batch.combine,
-        "setups": phase.setup,
-        "failures": phase.causes,
-        "repair_wait_time": any(cause.needs for cause in phase.causes),
-        "batches": phase.batch,
-        "joins": phase.join,
-        **{f"{state.name}_time": state.can_occur(model, k) for state in STATES},
-    }
-    possible = frozenset(event for event, can_occur in events.items() if can_occur)
-    steps = tuple(dict.fromkeys(step.name for step in phase.job_steps.values()))
-    return Outline(phase.name, phase.wait_target is not None, phase.is_delay, possible, steps)
-
-
 @lru_cache(maxsize=64)
 def _catalog(
     wholes: tuple[Outline, ...],
     phases: tuple[Outline, ...],
-    resources: tuple[tuple[str, bool], ...],
+    resources: tuple[Outline, ...],
     stocks: tuple[str, ...],
     measures: tuple[tuple[str, bool], ...],
     has_costs: bool,
@@ -245,9 +210,10 @@ def _catalog(
         metrics += _within(phase.name, of_visits.metrics(phase))
         metrics += _within(phase.name, of_channels.metrics(phase))
         for own in types:
-            metrics += _within(f"{phase.name}.{own.name}", of_visits.metrics(phase))
-    for name, can_fail in resources:
-        metrics += _within(name, of_pools.resource_metrics(can_fail))
+            visits = phase if own.name in phase.visitors else replace(phase, possible=frozenset())
+            metrics += _within(f"{phase.name}.{own.name}", of_visits.metrics(visits))
+    for resource in resources:
+        metrics += _within(resource.name, of_pools.resource_metrics(resource))
     for name in stocks:
         metrics += _within(name, of_pools.stock_metrics())
     found = Catalog({metric.name: metric for metric in metrics})
@@ -267,4 +233,5 @@ def _within(owner: str, metrics: Iterable[Metric]) -> Iterator[Metric]:
     for metric in metrics:
         name = f"{owner}.{metric.name}"
         tally = f"{owner}.{metric.tally}"
-        yield replace(metric, name=name, tally=tally, per=own(metric.per), event=own(metric.event))
+        per, event, trials = map(own, (metric.per, metric.event, metric.trials))
+        yield replace(metric, name=name, tally=tally, per=per, event=event, trials=trials)

@@ -33,6 +33,7 @@ class Metric:
     needs_channels: bool = False  # it is null because they are unlimited
     is_detail: bool = False  # it takes extra work, so it is counted only if it is wanted
     can_be_negative: bool = False
+    trials: str | None = None  # the tally of jobs that could have met `event`, if not `per`
 
     @cached_property
     def is_a_total_cost(self) -> bool:
@@ -62,11 +63,14 @@ class Outline:
     name: str
     has_target: bool
     is_delay: bool
+    optional: frozenset[str]  # the tallies that it has only because of a key, such as "setups"
     possible: frozenset[str]  # the tallies that chance could raise above 0
     steps: tuple[str | None, ...] = ()  # their names
+    visitors: frozenset[str | None] = frozenset()  # the types of job that can come to it
+    has_weights: bool = False  # its shares of jobs go by the arrivals that each stands for
 
     def event(self, tally: str) -> str | None:
-        """The tally, if its being 0 may be mere luck; `catalog._outline` says which those are.
+        """The tally, if its being 0 may be mere luck; `outlines.py` says which those are.
 
         A metric that names it as its `event` gets a wider interval when it was seldom seen.
         """
@@ -97,5 +101,5 @@ def fates(outline: Outline, offered: str, entered: str) -> Iterator[Metric]:
     yield mean("abandoned", Kind.COUNT, abandonment)
     yield Metric("abandon_share", Kind.SHARE, "abandoned", entered, event=abandonment)
     for end in ("scrapped", "joined"):
-        if outline.event(end):
-            yield mean(end, Kind.COUNT, end)
+        if end in outline.optional:
+            yield mean(end, Kind.COUNT, outline.event(end))

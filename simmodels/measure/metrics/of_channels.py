@@ -28,13 +28,13 @@ def metrics(phase: Outline) -> Iterator[Metric]:
     for name in filter(None, phase.steps):
         yield mean(f"{name}.busy_time", Kind.TIME)
     for count in ("setups", "failures", "batches"):
-        if phase.event(count):
-            yield mean(count, Kind.COUNT, count)
-    if phase.event("failures"):
+        if count in phase.optional:
+            yield mean(count, Kind.COUNT, phase.event(count))
+    if "failures" in phase.optional:
         yield mean("repair_wait_time", Kind.TIME, phase.event("repair_wait_time"))
-    if phase.event("batches"):
+    if "batches" in phase.optional:
         yield Metric("batch_mean", Kind.LEVEL, "batches_sum", "batches")
-    if phase.event("joins"):
+    if "joins" in phase.optional:
         yield Metric("join_wait_mean", Kind.TIME, "join_wait_total", "joins")
 
 

@@ -19,8 +19,8 @@ _COUNTED = ("started", *(f"{state.name}_time" for state in RECORDED))
 
 def metrics(phase: Outline) -> Iterator[Metric]:
     """Their names, and the tallies that they rest on."""
-    yield mean("started", Kind.COUNT, "started")
-    yield Metric("busy_mean", Kind.LEVEL, "busy_time", "duration", event="busy_time")
+    yield mean("started", Kind.COUNT, phase.event("started"))
+    yield Metric("busy_mean", Kind.LEVEL, "busy_time", "duration", event=phase.event("busy_time"))
     yield from shares_of_time(phase)
 
 

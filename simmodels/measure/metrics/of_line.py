@@ -1,35 +1,65 @@
 """The metrics of the whole line, which each type of job has too."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from simmodels.arrays import Flags, Integers
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean, statistics
-from simmodels.measure.records import ABANDONED, CHANGED, JOINED, OUTCOMES, SCRAPPED, Jobs, Table
+from simmodels.measure.records import (
+    ABANDONED,
+    CHANGED,
+    DONE,
+    JOINED,
+    OUTCOMES,
+    SCRAPPED,
+    WEIGHT_OF_AN_ARRIVAL,
+    Jobs,
+    Table,
+    WeightedJobs,
+)
 from simmodels.measure.sheet import Sheet, Totals
 from simmodels.model.clock import NEVER
+
+_ENDS = ("served", "lost", "abandoned", "scrapped")  # a joined job goes on within another
 
 
 def metrics(line: Outline) -> Iterator[Metric]:
     """Their names, and the tallies that they rest on."""
-    yield mean("arrived", Kind.COUNT, "arrived")
-    yield mean("served", Kind.COUNT, "served")
+    for metric in _by_count(line):
+        yield _by_weight(metric) if line.has_weights and metric.kind is Kind.SHARE else metric
+
+
+def _by_weight(share: Metric) -> Metric:
+    """The share with each job counted for the arrivals that it stands for."""
+    per = share.per if share.per == "arrived" else f"{share.per}_weight"
+    return replace(share, tally=f"{share.tally}_weight", per=per, trials="ended")
+
+
+def _by_count(line: Outline) -> Iterator[Metric]:
+    yield mean("arrived", Kind.COUNT, line.event("arrived"))
+    yield mean("served", Kind.COUNT, line.event("served"))
     yield from fates(line, "arrived", "arrived")
-    if line.event("scrapped"):
-        yield Metric("yield_share", Kind.SHARE, "served", "made", event="scrapped")
-    yield Metric("throughput", Kind.RATE, "served", "duration", event="served")
+    if "scrapped" in line.optional:
+        yield Metric("yield_share", Kind.SHARE, "served", "made", event=line.event("scrapped"))
+    yield Metric("throughput", Kind.RATE, "served", "duration", event=line.event("served"))
     yield from statistics("time_in_system", "served", None)
     if line.has_target:
         yield Metric("on_time_share", Kind.SHARE, "punctual", "wanted", event="missed")
     waited = line.event("waited") and "wait_total"
     yield Metric("wait_mean", Kind.TIME, "wait_total", "served", event=waited, is_detail=True)
     yield Metric("in_system_mean", Kind.LEVEL, "in_system_time", "duration")
-    yield mean("in_system_end", Kind.LEVEL, "in_system_end")
+    yield mean("in_system_end", Kind.LEVEL, line.event("in_system_end"))
 
 
-def count(sheet: Sheet, table: Table[Jobs], targets: Integers | None) -> None:
+def count(
+    sheet: Sheet,
+    table: Table[Jobs],
+    weighted: Table[WeightedJobs] | None,
+    targets: Integers | None,
+) -> None:
     """Tallies one block. The targets are by type, and are NEVER for a type that has none."""
     jobs = table.columns
     window = sheet.window(table)
@@ -45,7 +75,10 @@ def count(sheet: Sheet, table: Table[Jobs], targets: Integers | None) -> None:
     sheet.count("gone", table, gone)
     sheet.count("served", table, served)
     if targets is not None:
-        _count_on_time(sheet, table, targets[0 if jobs.type is None else jobs.type], gone)
+        for name, chosen in _on_time(sheet, table, targets).items():
+            sheet.count(name, table, chosen)
+    if weighted:
+        _count_weights(sheet, weighted, targets)
     if sheet.needs("time_in_system_total"):
         times = jobs.left - jobs.arrived
         if jobs.outcome is not None:
@@ -56,25 +89,44 @@ def count(sheet: Sheet, table: Table[Jobs], targets: Integers | None) -> None:
         sheet.add("wait_total", window.total(jobs.waited * served))
 
 
-def _count_on_time(sheet: Sheet, table: Table[Jobs], target: Any, gone: Flags) -> None:
-    """A job that is lost, gives up or is scrapped is not on time. Nor is one overdue at the end."""
+def _count_weights(sheet: Sheet, table: Table[WeightedJobs], targets: Integers | None) -> None:
     jobs = table.columns
+    window = sheet.window(table)
+    gone = window.holds(jobs.left)
+    chosen = {
+        "served": gone & (jobs.served > 0),
+        "lost": gone & (jobs.served == 0) & (jobs.outcome == DONE),
+        "abandoned": gone & (jobs.outcome == ABANDONED),
+        "scrapped": gone & (jobs.outcome == SCRAPPED),
+    }
+    if targets is not None:
+        chosen |= _on_time(sheet, table, targets)
+    for name, rows in chosen.items():
+        sheet.add(f"{name}_weight", window.total(jobs.weight * rows))
+
+
+def _on_time(sheet: Sheet, table: Table[Any], targets: Integers) -> dict[str, Flags]:
+    """The jobs whose being on time is decided ("wanted"), and those that are ("punctual").
+
+    A job that is lost, gives up or is scrapped is not on time. Nor is one overdue at the end.
+    """
+    jobs = table.columns
+    target = targets[0 if jobs.type is None else jobs.type]
     closing = sheet.window(table).closing
     age = 0 if jobs.age is None else np.maximum(jobs.age, 0)
     is_late = np.minimum(jobs.left, closing) - jobs.arrived + age > target
-    decided = gone & (target < NEVER)
+    decided = sheet.window(table).holds(jobs.left) & (target < NEVER)
     if jobs.outcome is not None:
-        decided &= jobs.outcome != JOINED
+        decided &= (jobs.outcome != JOINED) & (jobs.outcome != CHANGED)
     if sheet.block.is_last:
         is_overdue = is_late & (jobs.left > closing)
         if sheet.block.last_slices is not None:
             is_overdue &= np.repeat(sheet.block.last_slices, np.diff(table.offsets))
         decided |= is_overdue
-    sheet.count("wanted", table, decided)
-    sheet.count("punctual", table, decided & (jobs.served > 0) & ~is_late)
+    return {"wanted": decided, "punctual": decided & (jobs.served > 0) & ~is_late}
 
 
-def derive(totals: Totals, has_target: bool) -> None:
+def derive(totals: Totals, has_target: bool, has_weights: bool) -> None:
     """Adds the tallies that follow from those counted."""
     totals.undefined_without("time_in_system_max", "served")
     totals.centre_squares("time_in_system", "served")
@@ -83,3 +135,8 @@ def derive(totals: Totals, has_target: bool) -> None:
     totals["made"] = totals["served"] + totals["scrapped"]
     if has_target:
         totals["missed"] = totals["wanted"] - totals["punctual"]
+    if has_weights:
+        totals["ended"] = sum(totals[end] for end in _ENDS)
+        totals["made_weight"] = totals["served_weight"] + totals["scrapped_weight"]
+        for name in (*_ENDS, "made", "wanted", "punctual"):
+            totals[f"{name}_weight"] = totals[f"{name}_weight"] / WEIGHT_OF_AN_ARRIVAL

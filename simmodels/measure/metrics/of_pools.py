@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from simmodels.measure.metrics.metric import Kind, Metric, mean
+from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
 from simmodels.measure.records import Holds, Table
 from simmodels.measure.sheet import Sheet, Totals
 
+_TIME_OF = {"absences": "off_time", "repairs": "down_time", "idle_holds": "held_off_time"}
 
-def resource_metrics(can_fail: bool) -> Iterator[Metric]:
+
+def resource_metrics(resource: Outline) -> Iterator[Metric]:
     """Their names, and the tallies that they rest on."""
     yield mean("busy_time", Kind.TIME)
     yield mean("unit_time", Kind.TIME)
@@ -16,9 +18,10 @@ def resource_metrics(can_fail: bool) -> Iterator[Metric]:
     yield Metric("hold_mean", Kind.TIME, "hold_total", "returned")
     yield Metric("wait_mean", Kind.TIME, "wait_total", "granted")
     yield Metric("queue_mean", Kind.LEVEL, "queue_time", "duration")
-    if can_fail:
-        yield mean("failures", Kind.COUNT, "failures")
-        yield Metric("down_share", Kind.SHARE, "down_time", "unit_time", event="down_time")
+    if "failures" in resource.optional:
+        down = resource.event("down_time")
+        yield mean("failures", Kind.COUNT, resource.event("failures"))
+        yield Metric("down_share", Kind.SHARE, "down_time", "unit_time", event=down)
 
 
 def stock_metrics() -> Iterator[Metric]:
@@ -46,10 +49,8 @@ def count(sheet: Sheet, kind: str, table: Table[Holds]) -> None:
         sheet.add_stays("queue", table, at_end=False)
         sheet.count("granted", table, granted)
         sheet.add("wait_total", window.total((end - begin) * granted))
-    elif kind == "absences":
-        sheet.add_stays("off", table, at_end=False)
-    elif kind == "repairs":
-        sheet.add_stays("down", table, at_end=False)
+    elif kind in _TIME_OF:
+        sheet.add(_TIME_OF[kind], window.unit_time_within(begin, end, units))
     else:
         is_current = (begin <= window.closing) & (end > window.closing)
         has_lasted = (begin <= window.closing) & (end > window.opening)
@@ -63,3 +64,4 @@ def count(sheet: Sheet, kind: str, table: Table[Holds]) -> None:
 def derive(totals: Totals, units: int) -> None:
     """Adds a resource's tallies that follow from those counted."""
     totals["unit_time"] = totals["duration"] * units - totals["off_time"]
+    totals["busy_time"] = totals["busy_time"] - totals["held_off_time"]

@@ -26,12 +26,12 @@ def metrics(phase: Outline) -> Iterator[Metric]:
     waited = phase.event("waited")
     queued = phase.event("queue_time")
     for name in ("entered", "started", "left"):
-        yield mean(name, Kind.COUNT, name)
-    if phase.event("moved"):
+        yield mean(name, Kind.COUNT, phase.event(name))
+    if "moved" in phase.optional:
         yield mean("moved", Kind.COUNT)
     yield from fates(phase, "offered", "entered")
     yield from statistics("wait", "started", waited)
-    yield mean("no_wait", Kind.COUNT, "no_wait")
+    yield mean("no_wait", Kind.COUNT, phase.event("no_wait"))
     yield Metric("no_wait_share", Kind.SHARE, "no_wait", "started", event=waited)
     if phase.has_target:
         missed = "missed" if waited or phase.event("lost") else None
@@ -46,7 +46,7 @@ def metrics(phase: Outline) -> Iterator[Metric]:
     for time in (f"{state.name}_time" for state in STATES if state.is_by_type):
         yield mean(time, Kind.TIME, phase.event(time))
     yield Metric("busy_mean", Kind.LEVEL, "busy_time", "duration")
-    yield mean("busy_end", Kind.LEVEL, "busy_end")
+    yield mean("busy_end", Kind.LEVEL, phase.event("busy_end"))
 
 
 def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:

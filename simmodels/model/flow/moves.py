@@ -21,6 +21,7 @@ class Move(NamedTuple):
     route: Route
     share: float  # of the stage's jobs
     targets: list[tuple[Target, float]]  # with their shares of these jobs, or of their copies
+    type: int  # the index of the type that the job leaves as
     is_finished: bool = True  # or else the job arrives, or has lost patience
 
 
@@ -52,7 +53,7 @@ def _move(ways: Ways, stage: Stage, route: Route, share: float) -> Move:
         weights = choice.shares or [_weight(choice, stage, target) for target in following]
         whole = sum(weights) * len(route.choices)
         targets += ((to, weight / whole) for to, weight in zip(following, weights, strict=True))
-    return Move(route, share, targets)
+    return Move(route, share, targets, stage.type)
 
 
 def _weight(route: Route, stage: Stage, target: Target) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow.moves import LEAK, Chain, Target
-from simmodels.model.flow.stages import Stage, Ways
+from simmodels.model.flow.stages import OUTSIDE, Stage, Ways
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.references import ENDS, EXIT, LOST, ONWARD
 from simmodels.model.line.routes import Route
@@ -183,9 +183,13 @@ class Network:
         """Whether a job that has finished at phase k can be blocked by another phase."""
         return any(self.holds_back(target) for target in self.targets[k] - {k})
 
-    def can_lose(self, k: int) -> bool:
-        """Whether a job can be lost at phase k, because it is full or by a rule."""
-        return self.loses_when_full(k) or k in self._baulked
+    @cached_property
+    def loses_midway(self) -> bool:
+        """Whether a job can be lost after the instant of its arrival."""
+        phases = self.model.phases
+        by_rule = self.sends_to(LOST) - {OUTSIDE}
+        when_full = any(phases[k].when_full == "lose" for k in self.fed)
+        return bool(by_rule or when_full or any(phase.when_impatient for phase in phases))
 
     def loses_when_full(self, k: int) -> bool:
         """Whether a job can be lost because phase k has no room."""
@@ -197,7 +201,8 @@ class Network:
         return self.model.places(k) < UNLIMITED and (from_outside or from_inside)
 
     @cached_property
-    def _baulked(self) -> set[int | None]:
+    def baulked(self) -> set[int | None]:
+        """The phases at which the jobs that routes lose are counted."""
         return {self.ways.wanted(stage, route) for stage, route in self._routes_to(LOST)}
 
     def sends_to(self, end: str) -> set[int]:

@@ -80,7 +80,7 @@ class Flow:
         holding = (capacity.holding_phases(model, k, n) for k, n in takes if n in model.resources)
         held = reach(held.union(*holding), blockers)
         if first.is_delay and not takes:
-            return min(self.by_phase[k] for k in held)
+            return math.inf
         phases = [model.phases[k] for k in held]
         self.gates = [(v, name) for p in phases for v in ("takes", "gives") for name in p.pools(v)]
         asked = {name for phase in phases for name in phase.pools("takes", "needs")}
@@ -89,7 +89,8 @@ class Flow:
 
     def _is_gated(self) -> bool:
         first = self.model.phases[self.entry]
-        pools = (self.model.resources.get(name) for name in first.pools("takes", "needs"))
+        verbs = ("takes",) if first.is_delay else ("takes", "needs")
+        pools = (self.model.resources.get(name) for name in first.pools(*verbs))
         return first.has_gates or any(pool and pool.gate for pool in pools)
 
     def _gated_inflow(self) -> float:
@@ -120,9 +121,18 @@ class Flow:
                 bounds.append(at_once + 1 + _over(rate, time))
         return min(bounds)
 
+    @property
+    def jobs_at_once(self) -> float:
+        """How many jobs of a saturated start enter unlimited channels in its first instant."""
+        is_unbridled = self.source.saturated and self.model.phases[self.entry].is_delay
+        if not (is_unbridled and self.inflow == math.inf):
+            return 0
+        ready = (at_once for gate, (at_once, _) in self.by_stock.items() if gate in self.gates)
+        return min([self.source.most_jobs, *ready])
+
     def time_to_pass(self, jobs: float) -> float:
         """About when this many jobs have gone through the line, or as many as ever will."""
-        busy = [jobs / self.throughput if self.throughput < math.inf else 0.0]
+        busy = [_time_for(jobs, self.throughput)]
         for at_once, rate in self.by_stock.values():
             if 0 < rate < math.inf:
                 busy.append((jobs - at_once) / rate)
@@ -175,13 +185,13 @@ def longest_silence(model: Model) -> float:
 def _slow_passage(flow: Flow) -> float:
     """A job's time in the line, with the stops and with its waits for batches and for stock."""
     model = flow.model
-    gap = 1 / flow.steady_rate if flow.steady_rate else 0.0
+    gap = _time_for(1, flow.steady_rate)
     time = gap if flow.by_stock else 0.0
     time += gap * largest_count(model) if model.has_gates else 0.0
-    time += sum(model.resources[name].units / limit for name, limit in flow.by_resource.items())
+    time += sum(_time_for(model.resources[n].units, limit) for n, limit in flow.by_resource.items())
     for phase, visits, limit in zip(model.phases, flow.visits, flow.by_phase, strict=True):
         if not phase.is_delay:
-            time += phase.channels / limit
+            time += _time_for(phase.channels, limit)
         if phase.batch and visits:
             time += phase.batch.size * len(model.arrivals) * gap / visits
     return time + max(sum(means.demands(model)[index]) for index in flow.types)
@@ -189,6 +199,11 @@ def _slow_passage(flow: Flow) -> float:
 
 def _per(amount: float, time: float) -> float:
     return amount / time if time else math.inf
+
+
+def _time_for(jobs: float, rate: float) -> float:
+    """How long so many jobs take at this rate. If they never pass, nobody waits for that."""
+    return jobs / rate if 0 < rate < math.inf else 0.0
 
 
 def _over(rate: float, time: float) -> float:

@@ -151,6 +151,8 @@ def _is_too_high(load: float, varies: bool) -> bool:
 def _is_understood(model: Model) -> bool:
     if steering(model) or not {"processes", "resources.stops", "stocks"}.isdisjoint(model.features):
         return False
+    if model.lacks_capacity:
+        return False
     has_one_routine = all(len(phase.routines) == 1 for phase in model.phases)
     known = all(_UNDERSTOOD.issuperset(phase.features) for phase in model.phases)
     return known and has_one_routine and not model.makes_copies

@@ -35,6 +35,13 @@ def largest_count(model: Model) -> float:
     return max(turns, default=0.0)
 
 
+def highest_level(model: Model, stock: str) -> float:
+    """About the highest level of a stock at which a formula turns; 0 if none does."""
+    level = Reading("stock", "level", stock)
+    choices = (choice for choice in _choices(model) if level in _readings(choice))
+    return max((_turning_point(choice, level) for choice in choices), default=0.0)
+
+
 @once_per_model
 def longest_age(model: Model) -> float:
     """About the greatest age of a job at which a formula turns; 0 if none does."""

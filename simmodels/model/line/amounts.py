@@ -45,7 +45,7 @@ def _read_number_or_formula(raw: Any, scope: Scope) -> int | Formula:
 def _read_amount(raw: Any, scope: Scope) -> AnyAmount:
     if not isinstance(raw, dict):
         return _read_number_or_formula(raw, scope)
-    law = read_distribution(raw, Scope(folder=scope.folder))
+    law = read_distribution(raw, Scope(data=scope.data))
     values = possible_values(law)
     if not len(values) or (values % 1).any():
         raise ValueError("write a whole number, 0 or more, or a table of such numbers")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -24,7 +23,6 @@ from simmodels.model.fields import (
     Scalar,
     Time,
     list_reader,
-    positive,
     rate,
     read_by,
     times,
@@ -52,7 +50,7 @@ def _read_rate(raw: Any, scope: Scope) -> Fraction | RateSchedule:
         return read_observed_rates(raw, scope)
     if isinstance(raw, dict):
         return RateSchedule.model_validate(raw, context=scope)
-    return positive(rate)(raw, scope)
+    return rate(raw, scope)
 
 
 ArrivalRate = Annotated[
@@ -61,7 +59,7 @@ ArrivalRate = Annotated[
 
 
 def _read_batch(raw: Any, scope: Scope) -> Distribution:
-    law = read_distribution(raw, Scope(folder=scope.folder))
+    law = read_distribution(raw, Scope(data=scope.data))
     sizes = possible_values(law)
     if not len(sizes) or (sizes % 1).any() or sizes.min() < 1:
         raise ValueError("write a whole number of jobs, 1 or more, or a table of such numbers")
@@ -132,18 +130,24 @@ class Arrivals(Section):
         return not self.mix or self.type == self.mix.names[0]
 
     def at_demand(self, demand: Fraction) -> dict[str, Any]:
-        """Its values, with jobs coming so many times as fast."""
+        """The values of its `TypeArrivals` at this demand. A list keeps its times."""
         values = {key: getattr(self, key) for key in Arrivals.model_fields}
+        values["demand"] = demand
         if schedule := self.schedule:
             changes = tuple((time, rate * demand) for time, rate in schedule.changes)
             values["rate"] = schedule.changed(changes=changes)
         elif isinstance(self.rate, Fraction):
             values["rate"] = self.rate * demand
+        elif self.is_open and not demand:
+            values |= {"rate": demand, "interval": None, "times": None}
         elif self.interval:
             values["interval"] = at_speed(self.interval, demand)
-        elif self.times and demand != 1:
-            values["times"] = replace(self.times, step=self.times.step / demand)
         return values
+
+    @property
+    def list_demand(self) -> Fraction:
+        """How many jobs come for each one that is listed in `times`."""
+        return Fraction(1)
 
     @property
     def schedule(self) -> RateSchedule | None:
@@ -169,8 +173,25 @@ class Arrivals(Section):
     @cached_property
     def most_jobs(self) -> float:
         """An upper bound on the jobs that come, from `count` or the listed times; else infinite."""
-        largest = int(possible_values(self.batch).max()) if self.batch else 1
-        return min(self.count or math.inf, len(self.times) * largest if self.times else math.inf)
+        if self.times:
+            largest = int(possible_values(self.batch).max()) if self.batch else 1
+            listed = jobs_at_demand(len(self.times) * largest, self.list_demand)
+            return min(self.count or math.inf, listed)
+        has_a_rate_of_0 = self.is_open and not self.gaps
+        return 0 if has_a_rate_of_0 else self.count or math.inf
+
+    def may_come_by_chance(self, begin: Fraction, end: Fraction) -> bool:
+        """Whether luck decides if any job comes between these times."""
+        if not self.brings_jobs or (self.schedule and self.schedule.is_zero_between(begin, end)):
+            return False
+        if (self.first or 0) > end or (self.until is not None and self.until < begin):
+            return False
+        return not self.is_open or bool(self.gaps and self.gaps.is_random)
+
+    @property
+    def brings_jobs(self) -> bool:
+        """Whether any job comes, which none does at a rate or with a share of 0."""
+        return bool(self.most_jobs and self.mean_rate)
 
     @property
     def is_endless(self) -> bool:
@@ -180,8 +201,11 @@ class Arrivals(Section):
     @cached_property
     def mean_rate(self) -> float:
         """Jobs per unit of time; infinite if they come at once, or as fast as they are taken."""
+        if not self.most_jobs:
+            return 0.0
         if self.times is not None:
-            gap = float(int(self.times.steps[-1]) * self.times.step / len(self.times))
+            jobs = len(self.times) * self.list_demand
+            gap = float(int(self.times.steps[-1]) * self.times.step / jobs)
         else:
             gap = self.gaps.expected if self.gaps else 0.0
         return (self.batch.expected if self.batch else 1) / gap if gap else math.inf
@@ -197,10 +221,21 @@ class Arrivals(Section):
             yield from (Fraction(1), *law.constants())
 
 
+def jobs_at_demand(listed: int, demand: Fraction) -> int:
+    """How many jobs come of the first so many in a list. 120% repeats every fifth; 80% drops it."""
+    change = listed * abs(demand.numerator - demand.denominator) // demand.denominator
+    return listed + change if demand.numerator > demand.denominator else listed - change
+
+
 class TypeArrivals(Arrivals):
-    """The jobs of one type. Its times and limits are those of the whole stream."""
+    """The jobs of one type, at the model's demand. Its times and limits are the whole stream's."""
 
     index: int  # of the type, in the mix
+    demand: Fraction
+
+    @property
+    def list_demand(self) -> Fraction:
+        return self.demand if self.times else Fraction(1)
 
     @property
     def type(self) -> str | None:
@@ -216,15 +251,12 @@ def by_type(streams: tuple[Arrivals, ...], demands: list[Fraction]) -> tuple[Arr
     """The arrivals of each type of job, with each stream at its demand."""
     found: list[Arrivals] = []
     for stream, demand in zip(streams, demands, strict=True):
-        if stream.mix and stream.is_mixed:
+        if stream.is_mixed or demand != 1:
             values = stream.at_demand(demand)
-            indexes = range(len(stream.mix.names))
+            indexes = range(len(stream.types))
             found += (TypeArrivals.model_construct(**values, index=index) for index in indexes)
         else:
-            changed = demand != 1
-            found.append(
-                Arrivals.model_construct(**stream.at_demand(demand)) if changed else stream
-            )
+            found.append(stream)
     return tuple(found)
 
 

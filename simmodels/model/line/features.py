@@ -17,6 +17,8 @@ def features_of(phase: Any) -> list[str]:
 
 
 def _further_uses(phase: Any) -> Iterator[str]:
+    if not phase.most_on_shift:
+        yield "channels"
     if any(not isinstance(amount, int) for amount in phase.needs.values()):
         yield "needs.table"
     if phase.causes and not (phase.causes == phase.breakdowns[:1] and phase.causes[0].is_simple):

@@ -56,7 +56,7 @@ class ObservedRates(RateSchedule):
 def read_observed_rates(raw: Any, scope: Scope) -> ObservedRates:
     """Estimates the schedule that a section of a model points to."""
     keys = RateFile.model_validate(raw, context=scope)
-    log = keys.read(keys.path_from(scope.folder), scope.time_unit, is_log=True)
+    log = keys.read(scope, is_log=True)
     rates = keys.estimate(log, scope.time_unit)
     exact = (Fraction(f"{rate:.12g}") for rate in rates.per_time())
     changes = tuple((step * rates.every, rate) for step, rate in enumerate(exact))

@@ -19,7 +19,7 @@ from simmodels.model.line.schedules import Shifts
 from simmodels.model.line.steps import AnyCleanup, AnySetup, Step, Work
 from simmodels.model.sections import Mistake
 
-Channels = Annotated[float, read_by(whole(1, limits.CHANNELS, or_unlimited=True))]
+Channels = Annotated[float, read_by(whole(0, limits.CHANNELS, or_unlimited=True))]
 Places = Annotated[float, read_by(whole(0, 10**18, or_unlimited=True))]
 
 

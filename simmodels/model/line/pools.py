@@ -8,13 +8,17 @@ from pydantic import Field, model_validator
 
 from simmodels import limits
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import UNLIMITED, Count, choice, read_by, whole
+from simmodels.model.fields import UNLIMITED, choice, read_by, whole
 from simmodels.model.line.breakdowns import UnitCauses
 from simmodels.model.line.gates import Gated
 from simmodels.model.line.schedules import Shifts
 from simmodels.model.sections import Mistake, Scope, Section
 
 _Level = Annotated[int, read_by(whole(0, limits.LEVEL))]
+
+
+_read_units = whole(0, 10**18)
+_Units = Annotated[int, read_by(_read_units)]
 
 
 class Pool(Section):
@@ -28,7 +32,7 @@ class Pool(Section):
 class Resource(Gated, Pool):
     """People, cranes, cards or berths."""
 
-    units: Count = Field(1, description="how many there are")
+    units: _Units = Field(1, description="how many there are")
     shifts: Shifts | None = None
     breakdowns: UnitCauses = ()
 
@@ -42,8 +46,8 @@ class Resource(Gated, Pool):
             raise Mistake(message, "shifts", "from")
         if self.shifts and self.shifts.at_end == "requeue":
             raise Mistake("is for channels; write finish or pause here", "shifts", "at_end")
-        if self.can_stop and self.units > limits.CHANNELS:
-            message = f"is past the limit of {limits.CHANNELS:,} units that can stop"
+        if self.breakdowns and self.units > limits.CHANNELS:
+            message = f"is past the limit of {limits.CHANNELS:,} units that can fail"
             raise Mistake(message, "units")
         return self
 
@@ -81,7 +85,7 @@ class Stock(Pool):
 def _read_resource(raw: Any, scope: Scope) -> Resource:
     if isinstance(raw, dict):
         return Resource.model_validate(raw, context=scope)
-    return Resource.model_construct(units=whole(1, 10**18)(raw))
+    return Resource.model_construct(units=_read_units(raw))
 
 
 def _read_stock(raw: Any, scope: Scope) -> Stock:
@@ -90,5 +94,5 @@ def _read_stock(raw: Any, scope: Scope) -> Stock:
     return Stock.model_validate({} if raw in ("", "null", "~") else raw, context=scope)
 
 
-AnyResource = Annotated[Resource, read_by(_read_resource, Count | Resource)]
+AnyResource = Annotated[Resource, read_by(_read_resource, _Units | Resource)]
 AnyStock = Annotated[Stock, read_by(_read_stock, Stock | Literal[""])]

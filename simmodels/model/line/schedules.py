@@ -78,8 +78,6 @@ class Schedule(Section):
     def _check(self) -> Self:
         if self.changes[-1][0] >= self.period:
             raise Mistake("each time must be less than the period; its end is written as 0", "from")
-        if not any(value for _, value in self.changes):
-            raise Mistake("at least one value must be more than 0", "from")
         return self
 
     @cached_property
@@ -90,6 +88,14 @@ class Schedule(Section):
             changes.insert(0, (Fraction(0), changes[-1][1]))
         ends = [time for time, _ in changes[1:]] + [self.period]
         return [(time, end - time, value) for (time, value), end in zip(changes, ends, strict=True)]
+
+    def is_zero_between(self, begin: Fraction, end: Fraction) -> bool:
+        """Whether its value is 0 all the time from `begin` to `end`."""
+        for time, length, value in self.stretches:
+            since_it_began = (begin - time) % self.period
+            if value and (since_it_began < length or since_it_began + end - begin > self.period):
+                return False
+        return True
 
     def constants(self) -> list[Fraction]:
         """The period and the times of change, which the clock's tick should divide."""

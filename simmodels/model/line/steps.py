@@ -21,16 +21,21 @@ VERBS = ("takes", "needs", "gives")
 _FASTEST_BARE_SPEED = 10
 
 
+def _read_factor(raw: Any, scope: Scope) -> Fraction:
+    factor = number(raw)
+    if factor > _FASTEST_BARE_SPEED and "%" not in raw:
+        raise ValueError(f"is ambiguous; write {raw}%, or {factor * 100}% for {raw} times as fast")
+    return factor
+
+
 def _read_speed(raw: Any, scope: Scope) -> Fraction:
-    speed = number(raw)
-    if not speed:
-        raise ValueError("must be more than 0, such as 110%")
-    if speed > _FASTEST_BARE_SPEED and "%" not in raw:
-        raise ValueError(f"is ambiguous; write {raw}%, or {speed * 100}% for {raw} times as fast")
-    return speed
+    if speed := _read_factor(raw, scope):
+        return speed
+    raise ValueError("must be more than 0, such as 110%")
 
 
 Speed = Annotated[Fraction, read_by(_read_speed)]
+Demand = Annotated[Fraction, read_by(_read_factor)]
 
 
 class Work(Section):

@@ -163,7 +163,7 @@ def rough_percent(share: Interval) -> str:
     mean, low, high = share.scaled(100)
     if mean is not None and low == high:
         return f"{number(mean, 3 if mean >= 1 else 2)}%"
-    return f"{figure(share.scaled(100))}%"
+    return f"{figure(share.scaled(100), most=100)}%"
 
 
 def may_have_bottleneck(model: Model) -> bool:

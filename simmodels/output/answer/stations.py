@@ -79,9 +79,7 @@ def _note(result: RunResult, k: int, state: State, share: float) -> str:
     """A state that holds phase k up, with its cause where that is known."""
     phase = result.model.phases[k]
     if state is states.BLOCKED:
-        # A channel that holds a job after its shift has ended still counts as blocked.
-        overtime = ", after hours too" if phase.shifts else ""
-        return f"blocked {share:.0%}{_whom('by', _blockers(result, k))}{overtime}"
+        return f"blocked {share:.0%}{_whom('by', _blockers(result, k))}"
     if state is states.RESOURCE_WAIT:
         return f"waits {share:.0%}{_whom('for', _awaited(result, phase)) or ' for a resource'}"
     if state is states.DOWN:

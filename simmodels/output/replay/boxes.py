@@ -129,7 +129,7 @@ def gauges_of(frames: Frames) -> Iterator[Gauge]:
         in_use = frames.count((name, "holds"), of_units=True)
         kinds = {"requests": "waiting", "absences": "off", "repairs": "under repair"}
         figures = [
-            Figure(frames.count((name, kind)), words)
+            Figure(frames.count((name, kind), of_units=kind != "requests"), words)
             for kind, words in kinds.items()
             if (name, kind) in frames.stretch.records
         ]

@@ -89,7 +89,7 @@ def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> S
 
 
 def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
-    yield JOBS, block.counted_jobs([own.counted for own in model.job_types])
+    yield JOBS, block.jobs.of_types([own.counted for own in model.job_types])
     for k, records in enumerate(block.phases):
         yield (k, "visits"), records.visits
         yield (k, "queue"), records.queue

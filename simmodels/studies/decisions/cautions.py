@@ -80,11 +80,12 @@ def _steps_past_the_range(question: Question, best: Settings) -> Iterator[tuple[
 
 
 def _can_never_take(winner: RunResult, path: str, value: Any) -> bool:
+    """Doing without a phase or a resource is possible, but is no step that a range overlooked."""
     try:
-        load(winner.model, {path: value})
+        changed = load(winner.model, {path: value})
     except ModelError as error:
         return not isinstance(error, Clash)
-    return False
+    return changed.lacks_capacity and not winner.model.lacks_capacity
 
 
 def _is_promising(question: Question, winner: RunResult, changes: Settings) -> bool:

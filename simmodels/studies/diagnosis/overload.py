@@ -3,15 +3,19 @@
 import math
 from collections.abc import Iterable
 
+from simmodels.goals.costs import cost_items
 from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
+from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means, stability
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import slowest_cycle
 from simmodels.studies.diagnosis.overload_probe import (
     Bench,
+    Doubts,
     NearTheLimit,
+    StockGrows,
     filling_time,
     probe_for_overload,
 )
@@ -37,7 +41,8 @@ def ruled_out_by(caution: Caution, model: Model) -> str | None:
 
 def jobs_pile_up(cautions: Iterable[Caution]) -> bool:
     """Whether these warnings say that the line does not keep up with its jobs."""
-    return any(caution.kind == "overload" or isinstance(caution, ForGood) for caution in cautions)
+    of_jobs = (caution for caution in cautions if not isinstance(caution, StockGrows))
+    return any(caution.kind == "overload" or isinstance(caution, ForGood) for caution in of_jobs)
 
 
 def flow_warnings(model: Model, tallies: Tallies, engine: str, runner: Runner) -> list[Caution]:
@@ -93,14 +98,29 @@ def find_overload(
     doubtful = [
         k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)
     ]
+    stocks = _priced_stocks_without_limit(model)
     scale_used, found = model.derived.get("overload", (0, None))
-    if doubtful and scale_used < scale:
+    if (doubtful or stocks) and scale_used < scale:
         usual = effort.side_work(model)
         runner = Runner(count=1) if model.processes else runner  # they may not travel to a worker
         bench = Bench(engine, runner, scale * usual, usual)
-        found = probe_for_overload(unending, doubtful, tallies, bench)
+        found = probe_for_overload(unending, Doubts(doubtful, stocks), tallies, bench)
         model.derived["overload"] = scale, found
     return found
+
+
+def _priced_stocks_without_limit(model: Model) -> list[str]:
+    """The stocks that could grow for ever, and whose level costs money, if only by a measure."""
+    metrics = [item.term.name for item in cost_items(model) if item.term.metric and item.price]
+    priced = {name.partition(".")[0] for name in metrics if ".level_" in name}
+    for measure in (model.measures[name] for name in metrics if name in model.measures):
+        priced |= set() if measure.is_condition else {each.owner for each in measure.readings}
+    given = {name for phase in model.phases for name in phase.pools("gives")}
+    return [
+        name
+        for name, stock in model.stocks.items()
+        if name in priced and stock.capacity == UNLIMITED and (name in given or model.processes)
+    ]
 
 
 def _is_bounded(model: Model) -> bool:

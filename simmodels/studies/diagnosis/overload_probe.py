@@ -20,6 +20,7 @@ from simmodels.measure.trace import Trace
 from simmodels.model.flow import means, stability, thresholds
 from simmodels.model.flow.network import network
 from simmodels.model.flow.size import expected_size
+from simmodels.model.line.amounts import usual_most
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.candidates import speeds_of
 from simmodels.studies.diagnosis.caution import Caution
@@ -59,6 +60,17 @@ class NearTheLimit(Caution):
     """The warning that the load was too near 100% for the experiment to tell."""
 
 
+class StockGrows(Caution):
+    """The warning that a stock with a price on its level grows for ever. No job waits for it."""
+
+
+class Doubts(NamedTuple):
+    """What might grow without bound: the jobs at some phases, and the levels of some stocks."""
+
+    phases: list[int]
+    stocks: list[str]
+
+
 class Bench(NamedTuple):
     """What the experiment runs on, and how much work it may do."""
 
@@ -69,26 +81,27 @@ class Bench(NamedTuple):
 
 
 def probe_for_overload(
-    model: Model, doubtful: list[int], tallies: Tallies, bench: Bench
+    model: Model, doubts: Doubts, tallies: Tallies, bench: Bench
 ) -> Caution | None:
-    """Tests the doubtful phases within a budget of work; returns None if all are stable.
+    """Tests what is in doubt within a budget of work; returns None if all of it is stable.
 
     Failures too rare for the experiment to meet are replaced by their worst and best cases.
     """
     affordable = bench.budget / _cost_of_time(model, tallies)
     rare = [f for f in failures(model, tallies) if 2 * _FEWEST_CYCLES * f.cycle.length > affordable]
     if not rare:
-        return _experiment(model, doubtful, tallies, bench)
+        return _experiment(model, doubts, tallies, bench)
     bench = bench._replace(budget=bench.budget / 2, usual_budget=bench.usual_budget / 2)
     sound = without_breakdowns(model, [failure.cause for failure in rare])
     # At worst, the whole line stands still during each repair.
     up = max(math.prod(_availability(failure) ** failure.units for failure in rare), 0.01)
     present = {path: speed for phase in model.phases for path, speed in speeds_of(phase).items()}
     speeds = {path: f"{float(speed) * up:%}" for path, speed in present.items()}
-    if not _experiment(load(sound, speeds), doubtful, tallies, bench):
+    at_worst = _experiment(load(sound, speeds), doubts, tallies, bench)
+    if not (at_worst or doubts.stocks):  # a stock may grow only while the line is sound
         return None
-    at_best = _experiment(sound, doubtful, tallies, bench)
-    return at_best or _cannot_tell(model, doubtful)
+    at_best = _experiment(sound, doubts, tallies, bench)
+    return at_best or (at_worst and _cannot_tell(model, doubts))
 
 
 def _availability(failure: Failure) -> float:
@@ -108,19 +121,18 @@ def _cost_of_time(model: Model, tallies: Tallies) -> float:
     return 2 * (_REPLICATIONS if model.is_random else 1) * effort.work_per_time(model, tallies)
 
 
-def _experiment(
-    model: Model, doubtful: list[int], tallies: Tallies, bench: Bench
-) -> Caution | None:
-    """Runs the line for longer and longer, until each phase has settled or one is overloaded."""
+def _experiment(model: Model, doubts: Doubts, tallies: Tallies, bench: Bench) -> Caution | None:
+    """Runs the line for longer and longer, until all has settled or something keeps growing."""
+    doubtful, stocks = doubts
     replications = range(effort.PROBE, effort.PROBE + (_REPLICATIONS if model.is_random else 1))
     cost_of_time = _cost_of_time(model, tallies)
     affordable = bench.budget / cost_of_time  # the sum of the half lengths
     has_skills = any(phase.has_skills for phase in model.phases)  # the advice then names types
     lengths_tried = 0
-    half, shortest = _first_half_length(model, doubtful, tallies)
+    half, shortest = _first_half_length(model, doubts, tallies)
     longest = next_change(model) / 2  # after that it is another line than the one that is run
     half = min(half, affordable, longest)
-    while doubtful and shortest <= half <= affordable:
+    while (doubtful or stocks) and shortest <= half <= affordable:
         affordable -= half
         length = round_length(model, half)
         is_last = min(affordable, longest) < 2 * half
@@ -131,7 +143,7 @@ def _experiment(
             request = Request(longer, replications, chosen, False, "held", by_type=has_skills)
             # The short cut is for a first length that the usual effort could not also double.
             is_long = is_last or 3 * half * cost_of_time > bench.usual_budget
-            if is_long and not lengths_tried:
+            if is_long and not (lengths_tried or stocks):
                 probe = _run_unless_clear(request, doubtful, bench.runner)
             else:
                 (probe,) = bench.runner.run([request])
@@ -149,24 +161,32 @@ def _experiment(
         lengths_tried += 1
         held = probe.trace.common()[1]
         exceptions = int(is_last and model.is_random)
+        crowd = thresholds.largest_count(model)
         for k in doubtful:
-            if _grows(model, held[:, k], exceptions):
+            if _grows(held[:, k], exceptions, crowd):
                 return _overloaded(model, k, probe)
         for rivals in (sorted(stability.rivals(model, k)) for k in doubtful):
             each_clears = all(_comes_back(held[:, k]).all() for k in rivals)
-            if each_clears and _grows(model, held[:, rivals].sum(axis=1), exceptions):
+            if each_clears and _grows(held[:, rivals].sum(axis=1), exceptions, crowd):
                 return _starving_each_other(model, rivals)
         # Jobs that wait in the middle of their work show only among all the jobs inside.
-        if _hides_jobs(model, doubtful) and _grows(model, held[:, -1], exceptions):
+        if _hides_jobs(model, doubtful) and _grows(held[:, -1], exceptions, crowd):
             fullest = max(
                 doubtful, key=lambda k: probe[f"{model.phases[k].name}.present_end"].sum()
             )
             return _overloaded(model, fullest, probe)
+        levels = dict(zip(model.stocks, held.swapaxes(0, 1)[len(model.phases) :], strict=False))
+        for name in stocks:
+            if _grows(levels[name], exceptions, _high_level(model, name)):
+                return _growing_stock(model, name, probe)
         doubtful = [k for k in doubtful if not _has_settled(model, k, held)]
+        stocks = [name for name in stocks if not _comes_back(levels[name]).all()]
+        if is_last:  # a stock that is still short of a rule's level, or of one lot, is no sign
+            stocks = [name for name in stocks if levels[name].max() > _high_level(model, name)]
         half = math.inf if is_last else min(_GROWTH * half, affordable, longest)
-    if not doubtful:
+    if not (doubtful or stocks):
         return None
-    caution = _cannot_tell(model, doubtful)
+    caution = _cannot_tell(model, Doubts(doubtful, stocks))
     return NearTheLimit(*caution) if lengths_tried > 1 else caution
 
 
@@ -217,13 +237,15 @@ def _may_deadlock(model: Model) -> bool:
 def keeps_growing(model: Model, trace: Trace) -> bool:
     """Whether the jobs inside grow in number through nearly all of these runs."""
     inside = trace.common()[1][:, -1]
-    return _grows(model, inside, len(inside) // _REPLICATIONS)
+    return _grows(inside, len(inside) // _REPLICATIONS, thresholds.largest_count(model))
 
 
-def _first_half_length(model: Model, doubtful: list[int], tallies: Tallies) -> tuple[float, float]:
+def _first_half_length(model: Model, doubts: Doubts, tallies: Tallies) -> tuple[float, float]:
     """The length to begin with, and the shortest that would show anything."""
     size = expected_size(model)
-    entered = min(tallies[f"{model.phases[k].name}.entered"].sum() for k in doubtful)
+    counts = [f"{model.phases[k].name}.entered" for k in doubts.phases]
+    counts += (f"{name}.gifts" for name in doubts.stocks)
+    entered = min(tallies[name].sum() if name in tallies.names else 0 for name in counts)
     arrival_rate = size.visits / len(model.phases) / size.length
     rate = max(entered / (tallies["duration"].sum() or math.inf), arrival_rate / 20)
     slowest = max(
@@ -240,11 +262,11 @@ def _comes_back(held: Integers) -> Flags:
     return held[:, instants // 2 :].min(axis=1) <= early
 
 
-def _grows(model: Model, held: Integers, exceptions: int) -> bool:
-    """Whether the jobs held keep growing in number, in all replications but so many exceptions."""
+def _grows(held: Integers, exceptions: int, least: float) -> bool:
+    """Whether a count keeps growing past `least`, in all replications but so many exceptions."""
     if np.count_nonzero(_comes_back(held)) > exceptions:
         return False
-    if held[:, held.shape[1] // 2 :].mean() < thresholds.largest_count(model):
+    if held[:, held.shape[1] // 2 :].mean() < least:
         return False  # a rule may yet stop them
     # A line that is only slow to fill grows less and less.
     _, second, third, fourth = (part.mean(axis=1) for part in np.array_split(held, 4, axis=1))
@@ -265,8 +287,37 @@ def _has_settled(model: Model, k: int, held: Integers) -> bool:
     return bool(_comes_back(held[:, k]).all() and _comes_back(held[:, group].sum(axis=1)).all())
 
 
-def _cannot_tell(model: Model, doubtful: list[int]) -> Caution:
-    names = listing([model.phases[k].name for k in doubtful[:5]])
+def _high_level(model: Model, stock: str) -> float:
+    """The level up to which a stock may rise before a rule stops it, or a lot is taken from it."""
+    lots = (
+        usual_most(step.takes.get(stock, 0)) * (phase.batch.size if phase.batch else 1)
+        for phase in model.phases
+        for step in phase.all_steps.values()
+    )
+    return thresholds.highest_level(model, stock) + max(lots)
+
+
+def _growing_stock(model: Model, name: str, probe: Tallies) -> Caution:
+    duration = probe["duration"].sum()
+    rates = [probe[f"{name}.{kind}_sum"].sum() / duration for kind in ("gifts", "takings")]
+    per, factor = unit_for_rate(model.time_unit, rates[0])
+    given, taken = (number(rate * factor, 3) for rate in rates)
+    return StockGrows(
+        "overload",
+        f"The stock {name} grows without bound: about {given} are given to it per "
+        f"{per.removeprefix('/') or 'unit of time'} and {taken} are taken. Its level has a price, "
+        "so the cost depends on the length of the run. Give it a capacity, or supply less.",
+    )
+
+
+def _cannot_tell(model: Model, doubts: Doubts) -> Caution:
+    if not doubts.phases:
+        return Caution(
+            "undecided",
+            f"A test of bounded length could not tell whether the stock {doubts.stocks[0]} grows "
+            "without bound. If it does, its cost depends on the length of the run.",
+        )
+    names = listing([model.phases[k].name for k in doubts.phases[:5]])
     return Caution(
         "undecided",
         f"A test of bounded length could not tell whether jobs pile up without bound at {names}. "

@@ -103,7 +103,7 @@ def _waits(model: Model, phase: Phase, tallies: Tallies) -> dict[str, str]:
     """What the jobs at a phase wait for, going by the levels at the end, each with its cure."""
     is_stranded = tallies[f"{phase.name}.strandings_sum"] > 0
     jobs = phase.batch.size if phase.batch else 1
-    found = {}
+    found = _for_nothing(model, phase)
     for verb, name, amount in (a for step in phase.all_steps.values() for a in step.amounts()):
         if name not in model.stocks:
             continue
@@ -124,6 +124,22 @@ def _waits(model: Model, phase: Phase, tallies: Tallies) -> dict[str, str]:
             cure = "To let a smaller batch go, give it a 'wait:' or a lower 'min:'"
             found["the rest of a batch"] = cure
     return found or _closed_gates(model, phase, tallies)
+
+
+def _for_nothing(model: Model, phase: Phase) -> dict[str, str]:
+    """The channels and units that a phase needs and the line does not have, each with its cure."""
+    if not phase.most_on_shift:
+        return {"a channel": f"Give {phase.name} a channel, or send no job there"}
+    return {
+        f"a unit of {name}": f"Give {name} a unit"
+        for name in _asked_for(phase)
+        if name in model.resources and not model.resources[name].most_on_shift
+    }
+
+
+def _asked_for(phase: Phase) -> list[str]:
+    """The resources and stocks that its jobs or its repairs ask for."""
+    return [*phase.pools("takes", "needs"), *(n for cause in phase.causes for n in cause.needs)]
 
 
 def _gate_before(model: Model, name: str, tallies: Tallies) -> str | None:
@@ -184,8 +200,7 @@ def _closed_gates(model: Model, phase: Phase, tallies: Tallies) -> dict[str, str
     """The gates that can be keeping a phase's jobs from starting, each with its cure."""
     is_stranded = tallies[f"{phase.name}.strandings_sum"] > 0
     waiting, present = (tallies[f"{phase.name}.{t}_end"][is_stranded] for t in ("queue", "present"))
-    names = [*phase.pools("takes", "needs"), *(n for cause in phase.causes for n in cause.needs)]
-    gates = {name: model.resources[name].gate for name in names if name in model.resources}
+    gates = {n: model.resources[n].gate for n in _asked_for(phase) if n in model.resources}
     if phase.has_skills or (waiting == present).any():  # a job that has a channel is past the gate
         gates[phase.name] = phase.first_gate
     return {

@@ -113,7 +113,8 @@ def _settling_time(pilot: Model, trace: Trace) -> float:
     batches = _BATCHES
     if pilot.period and pilot.run.duration:  # a batch is whole periods, where they are few
         batches = min(int(pilot.run.duration / pilot.period), _BATCHES)
-    series = counts.transpose(1, 0, 2).astype(float)
+    of_jobs = [*range(len(pilot.phases)), -1]
+    series = counts[:, of_jobs].transpose(1, 0, 2).astype(float)
     return max(settling_time(times, runs, batches) for runs in series)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.measure.periods import Periods
 from simmodels.measure.tallies import Tallies
 from simmodels.model import fields
+from simmodels.model.flow.network import network
+from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
 from simmodels.model.sections import Scope
 from simmodels.statistics.estimate import Interval
@@ -66,6 +69,7 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
     periods = Periods(Plan(model), every)
     run = model.run
     metrics = _metrics_by_day(model, tallies.details)
+    exact = cache(partial(_with_exact, metrics))
     summaries = {}
     for index in range(periods.count):
         own = _tallies_of(index, periods, tallies, metrics.values())
@@ -76,7 +80,8 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
         if not periods.is_folded:  # the first and the last may be measured only in part
             begin = max(begin, run.warmup_time)
             end = min(end, run.warmup_time + run.duration) if run.duration else end
-        summaries[float(begin), float(end)] = Summary(model, own, metrics=metrics)
+        ruled_out = _cannot_happen(model, begin, end, periods.is_folded)
+        summaries[float(begin), float(end)] = Summary(model, own, metrics=exact(ruled_out))
     work_out_together(summaries.values())
     return [Period(*ends, dict(own.intervals(metrics))) for ends, own in summaries.items()]
 
@@ -94,6 +99,36 @@ def _metrics_by_day(model: Model, details: tuple[str, ...]) -> Catalog:
         if name in known or name in details
     }
     return Catalog(metrics)
+
+
+def _cannot_happen(model: Model, begin: Fraction, end: Fraction, is_folded: bool) -> frozenset[str]:
+    """The events of the line that its timetables leave no chance of in a period."""
+    sources = model.arrivals
+    if is_folded:  # the period comes again every day
+        sources = tuple(source.changed(first=None, until=None) for source in sources)
+    events = set()
+    if not (model.processes or any(source.may_come_by_chance(begin, end) for source in sources)):
+        events |= {"arrived"} if network(model).loses_midway else {"arrived", "lost"}
+    if all(_stands_still(phase, begin, end) for phase in model.phases) and "arrived" in events:
+        events |= {"served", "scrapped"}
+    return frozenset(events)
+
+
+def _stands_still(phase: Phase, begin: Fraction, end: Fraction) -> bool:
+    """Whether no job can finish at a phase, or give up and go on from it, between these times."""
+    shifts = phase.shifts
+    is_closed = shifts and shifts.at_end != "finish" and shifts.is_zero_between(begin, end)
+    return bool(is_closed and not (phase.when_impatient or phase.causes))
+
+
+def _with_exact(metrics: Catalog, events: frozenset[str]) -> Catalog:
+    """The metrics, with no allowance for the luck of never seeing these events."""
+    return Catalog(
+        {
+            name: replace(metric, event=None) if metric.event in events else metric
+            for name, metric in metrics.items()
+        }
+    )
 
 
 def _pooled(one: Floats, other: Floats, rows: dict[str, int], metrics: Iterable[Metric]) -> Floats:
@@ -116,8 +151,8 @@ def _tallies_of(
     values = tallies.values[:, index :: periods.rows]
     # A part of a period would pull the average of whole ones down, so it is a last resort.
     if values[duration].max() < length * (1 - _ROUNDING):
-        for row, partial in enumerate(periods.partial, periods.count):
-            if partial % periods.count == index:
+        for row, cut in enumerate(periods.partial, periods.count):
+            if cut % periods.count == index:
                 part = tallies.values[:, row :: periods.rows]
                 values = _pooled(values, part, tallies.names, metrics)
     # Rounding up keeps a count from being scaled beyond what happened.

@@ -143,12 +143,13 @@ class Summary:
         if not self.items:
             return _NO_COSTS
         whole = self.estimate(per) if per else Estimate.exact(1)
-        return {
-            name: (cost / whole)
-            .interval(self.model.run.confidence)
-            .widened(self.item_reaches[name].scaled(1 / (whole.value or math.inf)))
-            for name, cost in self.item_costs.items()
-        }
+        intervals = {}
+        for item in self.items:
+            name = item.term.name
+            interval = (self.item_costs[name] / whole).interval(self.model.run.confidence)
+            reach = self.item_reaches[name].scaled(1 / (whole.value or math.inf))
+            intervals[name] = interval.widened(reach).within(*costs.range_of([item]))
+        return intervals
 
     def excess(self, requirement: Requirement) -> tuple[Estimate, Reach]:
         """By how much the design is past the bound, and how far rare events could move that."""
@@ -174,7 +175,8 @@ class Summary:
         confidence = self.model.run.confidence
         if metric.is_a_total_cost:
             estimate = self._totals[metric.name]
-            return estimate, estimate.interval(confidence).widened(self.reach(metric.name))
+            interval = estimate.interval(confidence).widened(self.reach(metric.name))
+            return estimate, interval.within(*costs.range_of(self.items))
         if metric.kind is Kind.COST:
             estimate = Estimate.exact(costs.investment(self.model))
         elif metric.percentile and self._can_vary(metric):

@@ -18,7 +18,7 @@ from simmodels.studies.estimates.findings import ERRORS, Findings, numbered, par
 
 FEW = 5  # an event that fewer replications saw is rare, unless that is all of them
 _SPELL = 2  # an unseen spell is taken to last so many of the model's longest mean time
-_ROWS_OF_TALLIES = 4  # the first columns of a recipe
+_ROWS_OF_TALLIES = 5  # the first columns of a recipe
 
 
 class Design(NamedTuple):
@@ -32,10 +32,11 @@ class Design(NamedTuple):
 class _Recipe(NamedTuple):
     """How a metric is worked out: whole numbers for one metric, and arrays for many."""
 
-    top: Any  # these four are rows of the tallies; one that does not apply is that of `top`
+    top: Any  # these five are rows of the tallies; one that does not apply is that of `top`
     per: Any
     total: Any  # of the times whose sd this is
     event: Any
+    trials: Any  # the jobs that could have met the event; as a rule, `per`
     is_ratio: Any
     is_sd: Any
     has_event: Any
@@ -58,8 +59,9 @@ def find_tallied(designs: Sequence[Design]) -> list[Findings]:
     firsts = np.cumsum([0, *(len(design.tallies.values) for design in designs[:-1])])
     recipes[:_ROWS_OF_TALLIES] += np.repeat(firsts, sizes)
     durations = tallies[firsts + [design.tallies.names["duration"] for design in designs]]
-    longest = np.array([_longest_mean(design.model) for design in designs])
-    spells = np.repeat(np.minimum(_SPELL * longest, durations.mean(axis=1)), sizes)
+    pairs = zip(designs, known, strict=True)
+    spells = np.concatenate([_spells(design.model, rows) for design, (rows, _) in pairs])
+    spells = np.minimum(spells, np.repeat(durations.mean(axis=1), sizes))
     is_random = np.repeat([design.model.is_random for design in designs], sizes)
 
     risk = (1 - designs[0].model.run.confidence) / 2
@@ -73,9 +75,30 @@ def find_tallied(designs: Sequence[Design]) -> list[Findings]:
     return [Findings(rows, own) for (rows, _), own in tables]
 
 
+def _spells(model: Model, rows: dict[str, int]) -> Floats:
+    """For the metric of each row, how long an event that was never seen is taken to last."""
+    usual, of_repairs = _lengths_of_spells(model)
+    spells = np.full(len(rows), usual)
+    for name, row in rows.items() if of_repairs else ():
+        if name.endswith((".down_time", ".down_share")):
+            spells[row] = of_repairs.get(name.partition(".")[0], usual)
+    return spells
+
+
 @once_for_all_sizes
-def _longest_mean(model: Model) -> float:
-    return max(float(model.period or 0), *(law.expected for law in model.distributions()))
+def _lengths_of_spells(model: Model) -> tuple[float, dict[str, float]]:
+    """The allowance for any spell, and the length of a stop of each phase or resource."""
+    causes = {phase.name: phase.causes for phase in model.phases}
+    causes |= {name: resource.breakdowns for name, resource in model.resources.items()}
+    uptimes = {id(cause.uptime) for own in causes.values() for cause in own}
+    means = (law.expected for law in model.distributions() if id(law) not in uptimes)
+    usual = _SPELL * max([float(model.period or 0), *means])
+    of_repairs = {
+        name: max(cause.repair.expected + (usual if cause.needs else 0) for cause in own)
+        for name, own in causes.items()
+        if own
+    }
+    return usual, of_repairs
 
 
 @lru_cache(maxsize=256)
@@ -89,7 +112,8 @@ def _recipes(
     for name in (*usual, *details):
         metric = metrics[name]
         total = metric.sd_of and f"{metric.sd_of}_total"
-        sources = [own or metric.tally for own in (metric.tally, metric.per, total, metric.event)]
+        named = metric.tally, metric.per, total, metric.event, metric.trials or metric.per
+        sources = [source or metric.tally for source in named]
         if metric.is_tallied and all(source in rows for source in sources):
             recipes[name] = _recipe(metric, [rows[source] for source in sources])
     table = np.array(list(recipes.values()), dtype=np.int64).reshape(-1, len(_Recipe._fields))
@@ -97,12 +121,13 @@ def _recipes(
 
 
 def _recipe(metric: Metric, sources: list[int]) -> _Recipe:
-    top, per, total, event = sources
+    top, per, total, event, trials = sources
     return _Recipe(
         top,
         per,
         total,
         event,
+        trials,
         is_ratio=bool(metric.per),
         is_sd=bool(metric.sd_of),
         has_event=bool(metric.event),
@@ -129,7 +154,8 @@ def _find(recipe: _Recipe, tallies: Floats, is_random: Flags, spell: Floats, ris
     rare = np.flatnonzero(is_rare & ~np.isnan(low))
     if len(rare):
         own = _Recipe(*(column[rare] for column in recipe))
-        least, most, share = _poisson_limits(own, tallies, mean[rare], seen[rare], risk)
+        given = own, tallies, mean[rare], seen[rare], spell[rare]
+        least, most, share = _poisson_limits(*given, risk)
         low[rare] = np.minimum(low[rare], least)
         high[rare] = np.maximum(high[rare], most)
         unseen[rare] = spell[rare] * np.where(own.is_sd, np.sqrt(share), share)
@@ -156,15 +182,19 @@ def _sightings(recipe: _Recipe, tallies: Floats) -> Integers:
 
 
 def _poisson_limits(
-    recipe: _Recipe, tallies: Floats, mean: Floats, seen: Integers, risk: float
+    recipe: _Recipe, tallies: Floats, mean: Floats, seen: Integers, spell: Floats, risk: float
 ) -> tuple[Floats, Floats, Floats]:
     """The limits that so few sightings allow, and the most events there could be for each job."""
     count = tallies.shape[1]
     most = np.array([most_events(few, risk) for few in range(FEW)])[seen]
-    whole = np.where(recipe.is_ratio, tallies[recipe.per].sum(axis=1), count)
+    # A box of ten is lost as one, so it is the fewer of boxes and arrivals that could be.
+    trials = np.minimum(tallies[recipe.per].sum(axis=1), tallies[recipe.trials].sum(axis=1))
+    whole = np.where(recipe.is_ratio, trials, count)
     is_nearly_all = recipe.is_share & ~recipe.is_of_time & (mean > 0.5)
     if_seen = np.where(is_nearly_all, 1 - mean, mean) * most / seen
-    if_not = most / np.where(recipe.is_of_time, count, whole)
+    is_share_of_time = recipe.is_share & recipe.is_of_time
+    # Each event takes a spell out of the whole time, and at most a replication's part of it.
+    if_not = np.where(is_share_of_time, most * np.minimum(spell / whole, 1 / count), most / whole)
     amount = np.where(seen > 0, if_seen, if_not)
     low = np.where(is_nearly_all, 1 - amount, np.inf)
     high = np.where(is_nearly_all, -np.inf, amount)

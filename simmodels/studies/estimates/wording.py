@@ -69,8 +69,11 @@ def time_in_unit(time: float, unit: Unit, digits: int) -> str:
     return f"{number(time * unit.factor, digits)} {unit.name}".rstrip()
 
 
-def figure(interval: Interval, sign: str = "") -> str:
-    """An interval as `3.8 ± 0.6`; if lopsided, `0 (0 to 0.2)`; if open, `17 (12 or more)`."""
+def figure(interval: Interval, sign: str = "", most: float = math.inf) -> str:
+    """An interval as `3.8 ± 0.6`; if lopsided, `0 (0 to 0.2)`; if open, `17 (12 or more)`.
+
+    Its limits are also written out where ± would pass `most`, or pass 0 though they do not.
+    """
     mean, low, high = interval
     if mean is None:
         return UNDEFINED
@@ -82,9 +85,12 @@ def figure(interval: Interval, sign: str = "") -> str:
         return f"{plus}{number(mean, 2)} ({limit})"
     reach = max(high - mean, mean - low)
     is_lopsided = min(high - mean, mean - low) < reach / 2
-    if is_lopsided and reach / 2 > abs(mean) / 20:
-        return f"{plus}{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
     places = places_for_reach(reach)
+    middle, margin = round(mean, places), round(reach, places)
+    if round(middle + margin, places) > most >= high:
+        return f"{plus}{mean:.{places}f} ({low:.{places}f} to {high:.{places}f})"
+    if (is_lopsided and reach / 2 > abs(mean) / 20) or (low >= 0 and middle < margin):
+        return f"{plus}{number(mean, 2)} ({number(low, 2)} to {number(high, 2)})"
     if places > 7 or abs(mean) > 1e13:
         return f"{plus}{mean:.4g} ± {reach:.1g}"
     return f"{plus}{mean:z,.{places}f} ± {reach:,.{places}f}"
@@ -140,7 +146,9 @@ def shown(
     is_percentile = catalog(model)[metric].percentile
     if interval == (0, 0, None) and not is_percentile:
         return "0 (not seen)"
-    text = figure(interval.scaled((unit or shown_unit(model, metric)).factor), sign)
+    unit = unit or shown_unit(model, metric)
+    most = unit.factor if catalog(model)[metric].kind is Kind.SHARE else math.inf
+    text = figure(interval.scaled(unit.factor), sign, most)
     has_no_limits = interval.mean is not None and interval[1:] == (None, None)
     if is_percentile and has_no_limits and model.run.replications > 1:
         return f"{text} (no limits)"  # a bare number would look exact

@@ -108,7 +108,7 @@ def test_an_unbuildable_scenario_does_not_stop_the_others():
     assert result["quick"]["lost"].mean == 0
     assert "With 'lean' the line cannot be built." in result.sentence
     assert compared(CREW, lean={"resources.fitter": 1}).names == ["as it is", "lean"]
-    for mistake in ({"oven.channels": 0}, {"oven.next": "nowhere"}, {"ovn.queue": 1}):
+    for mistake in ({"oven.channels": -1}, {"oven.next": "nowhere"}, {"ovn.queue": 1}):
         with pytest.raises(simmodels.ModelError, match=r"scenarios\.wrong"):
             compared(CREW, lean={"resources.fitter": 1}, wrong=mistake)
 

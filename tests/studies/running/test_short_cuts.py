@@ -53,7 +53,7 @@ def test_a_copied_design_is_the_one_that_reading_gives(source):
             (p.channels, p.queue) for p in read.phases
         ]
     with pytest.raises(ModelError, match="channels"):
-        designer.build({"a.channels": 0, "b.channels": 1, "b.queue": 1}, "this")
+        designer.build({"a.channels": -1, "b.channels": 1, "b.queue": 1}, "this")
 
 
 @pytest.mark.parametrize(
