@@ -20,7 +20,7 @@ from simmodels import limits
 from simmodels.data.logs.reading import read_event_log
 from simmodels.engine.users.line import Line
 from simmodels.engine.walkthrough import first_steps
-from simmodels.errors import ModelError, NotWritten
+from simmodels.errors import ModelError, NotWritten, quote
 from simmodels.loading.building import ModelSource, with_processes
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.choosing import Details
@@ -82,6 +82,14 @@ def _runner(**work: Unpack[Work]) -> Iterator[Runner]:
         yield Runner(work.get("engine", "auto"), work.get("workers"), work.get("progress"))
 
 
+def _path(given: Any, taker: str, example: str) -> Path:
+    if not isinstance(given, str | PathLike):
+        raise ModelError(
+            f"{taker} takes the name of a file, such as '{example}', not {quote(given)}"
+        )
+    return Path(given).expanduser()
+
+
 def _details(question: Question, metrics: Names) -> Details:
     model = question.model
     details = Details.read(with_most_channels(model, question.grid) if metrics else model, metrics)
@@ -113,7 +121,7 @@ def simulate(
             return run_design(model, runner, [], *wanted)
         result = None
         try:
-            with open_visit_log(Path(log).expanduser(), model) as visits:
+            with open_visit_log(_path(log, "log", "visits.csv"), model) as visits:
                 result = run_design(model, runner, [visits], *wanted)
         except NotWritten as failure:
             failure.result = result
@@ -249,7 +257,7 @@ def save(result: Result, path: FilePath) -> None:
     if not isinstance(result, Result):
         raise TypeError("save takes the result first, then the path")
     inputs = result.files if isinstance(result, AnyFit | CheckResult) else result.model.files()
-    target = Path(path).expanduser()
+    target = _path(path, "save", "results.json")
     check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES, inputs)
     if isinstance(result, RunResult):
         result = result.in_full if target.suffix.lower() in DATA_SUFFIXES else result.usual

@@ -1,6 +1,8 @@
 """The cells of a data file as text, and tests of what they seem to hold."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from simmodels.data.notes import line_name
@@ -38,6 +40,14 @@ class Cells(NamedTuple):
 def has_value(*cells: str) -> bool:
     """Whether any cell looks like a number, a length of time or a stamp, and not like a heading."""
     return any(_VALUE.fullmatch(cell.strip()[:100]) for cell in cells[:50])
+
+
+def holds_periods(*cells: str) -> bool:
+    """Whether a column has clock times in even steps, as a table of counts by the hour does."""
+    clocks = filter(None, (re.search(r"(\d\d?):(\d\d)", cell[:50]) for cell in cells))
+    minutes = [60 * int(clock[1]) + int(clock[2]) for clock in clocks]
+    steps = Counter(later - earlier for earlier, later in pairwise(minutes))
+    return any(step > 0 and count > max(0.7 * steps.total(), 1) for step, count in steps.items())
 
 
 def holds_dates(heading: str, *cells: str) -> bool:

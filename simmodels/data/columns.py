@@ -6,7 +6,7 @@ from itertools import chain, islice
 from statistics import mode
 from typing import NamedTuple
 
-from simmodels.data.cells import Cells, Row, has_value, holds_dates
+from simmodels.data.cells import Cells, Row, has_value, holds_dates, holds_periods
 from simmodels.data.notes import Notes
 from simmodels.data.suspects import SUMMARY_LABEL
 from simmodels.errors import quote, suggest
@@ -26,6 +26,7 @@ class Columns(NamedTuple):
     labels: dict[int, str]  # such as Total, by the index of the row that they begin
     is_numbered: bool  # whether rows begin with a value, and not with a name
     keys: dict[str, list[str]]  # the columns by which rows are selected or grouped
+    is_by_time_of_day: bool  # whether each row seems to be a period of the day
 
 
 def pick_columns(
@@ -72,7 +73,8 @@ def pick_columns(
     notes.add("left out", too_wide, "more cells than headings; quote any separator")
     notes.require_rows(len(cells.lines), faults=len(too_wide))
     is_numbered = sum(has_value(next(filter(None, row))) for row in body) * 2 > len(body)
-    return Columns(heading, cells, days, labels, is_numbered, key_texts)
+    is_by_time_of_day = any(holds_periods(*top[1:]) for top in tops)
+    return Columns(heading, cells, days, labels, is_numbered, key_texts, is_by_time_of_day)
 
 
 def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, list[str]]:

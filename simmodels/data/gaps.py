@@ -6,7 +6,7 @@ import numpy as np
 
 from simmodels.arrays import Flags, Floats, Integers
 from simmodels.data.notes import Notes, line_name
-from simmodels.data.stamps import DAY, HOUR, short_way_round
+from simmodels.data.stamps import DAY, HOUR, Stamps, short_way_round
 
 _UNLIKELY = 15  # mean gaps: among random arrivals, once in three million
 _SIGMAS = 5  # the same chance for lognormal gaps
@@ -75,18 +75,18 @@ def day_after_day(timeline: Timeline, is_clock: bool, notes: Notes) -> tuple[Flo
     return times + periods * DAY, lines
 
 
-def open_gaps(timeline: Timeline, is_clock: bool, notes: Notes) -> tuple[Floats, Integers]:
+def open_gaps(timeline: Timeline, stamps: Stamps | None, notes: Notes) -> tuple[Floats, Integers]:
     """The gaps while the place was open, each with the line of its later stamp."""
     times, lines, periods = timeline
     gaps = np.diff(times)
     closed = np.diff(periods) != 0
     paced = gaps[~closed & (gaps > 0)]  # jobs that come together say nothing of the pace
-    if is_clock and len(paced):
+    if stamps and len(paced):
         # The shortest 80% of random gaps average 0.6 of the mean.
         long = _UNLIKELY * paced[paced <= np.quantile(paced, 0.8)].mean() / 0.6
         is_long = gaps > max(long, HOUR / 2)
         closed |= is_long & (gaps > min(_lognormal_reach(paced[paced < long]), DAY / 2))
-        daily = _daily_closures(times)
+        daily = _daily_closures(times + stamps.shifts_at(times))
         if daily.sum() * 2 < len(paced):  # with a job a day or fewer, the nights are the gaps
             closed |= daily
         notes.add("kept", lines[1:][is_long & ~closed], "a long gap, but the gaps vary that widely")

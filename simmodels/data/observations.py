@@ -1,6 +1,5 @@
 """Reads times from a data file: lengths, starts and ends, gaps, or a log of arrivals."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,7 +17,15 @@ from simmodels.data.lengths import read_lengths, unit_in_heading
 from simmodels.data.notes import SHEET, GatheredNotes, Notes
 from simmodels.data.series import Series
 from simmodels.data.source import Source
-from simmodels.data.stamps import DAY, GIVE_FORMAT, SECOND, Stamps, on_days, read_stamps
+from simmodels.data.stamps import (
+    DAY,
+    GIVE_FORMAT,
+    SECOND,
+    Stamps,
+    columns_of_days,
+    read_days,
+    read_stamps,
+)
 from simmodels.errors import ModelError, quote
 from simmodels.text.quantities import SECONDS, UNITS
 
@@ -37,6 +44,16 @@ class Observations(NamedTuple):
     rows: Integers  # the lines that were used, in order, those with no gap before them included
     first: int | None  # in a log of stamps, the one that the times count from
     watched: Floats | None = None  # in a selection from a log, the stamps of other rows too
+    shifts: Integers | None = None  # in a log of stamps whose zone changes, as in `Stamps`
+
+    def by_the_clock(self) -> "Observations":
+        """A log with each time as its own clock shows it. They may then be out of order."""
+        if self.shifts is None or self.first is None:
+            return self
+        steps = self.times.steps + self.shifts
+        first = self.first + int(steps.min())
+        times = replace(self.times, steps=steps - steps.min())
+        return self._replace(times=times, first=first, shifts=None)
 
     def in_unit(self, time_unit: str | None) -> Series:
         """The times in a model's unit."""
@@ -54,6 +71,7 @@ class _Table(NamedTuple):
     texts: Any
     lines: Integers
     is_summary: Flags
+    is_stand_in: Flags
     stamps: Stamps | None
     step: Fraction
     unit: str | None
@@ -134,14 +152,20 @@ def _read_table(source: Source, time_unit: str | None, frame: Any, notes: Notes)
         sheets = pooling.columns_of_frame(frame, source, notes)
     columns = pooling.pooled(sheets)
     stamps = None
+    is_stand_in: Any = np.zeros(len(columns.cells.lines), dtype=bool)
     if source.has_stamps or source.format:
-        stamps = _dated_stamps(source, columns, bool(source.dates))
+        stamps = read_stamps(columns.cells, source.unit, source.format, bool(columns.days))
+    if stamps and source.has_stamps:
+        local = (stamps.times + stamps.shifts).reshape(-1, columns.cells.width)
+        is_stand_in = suspects.find_stand_ins(local, stamps.has_date).any(axis=1)
+    stamps = _on_their_days(stamps, source, columns)
     unit: str | None = "s"
     step = Fraction(1, SECOND)
     if stamps:
         values = stamps.times
     else:
         values, unit = read_lengths(columns.cells, columns.heading, source.unit, time_unit)
+        _refuse_counts(values, source, columns)
         exact = Series.rounded(np.nan_to_num(values))
         step = exact.step
         values = np.where(np.isnan(values), np.nan, exact.steps)
@@ -156,6 +180,7 @@ def _read_table(source: Source, time_unit: str | None, frame: Any, notes: Notes)
         texts=np.array(columns.cells.texts, dtype=object).reshape(values.shape),
         lines=np.array(columns.cells.lines, dtype=np.int64),
         is_summary=np.concatenate(summaries),
+        is_stand_in=is_stand_in,
         stamps=stamps if source.has_stamps else None,
         step=step,
         unit=unit,
@@ -187,10 +212,13 @@ def _observe(table: _Table, chosen: Integers, source: Source, notes: Notes) -> O
     first = int(times[0]) if source.is_log and table.stamps else None
     series = Series(times.astype(np.int64) - (first or 0), table.step, source.file, notes.sentences)
     named = UNITS.get(unit_in_heading(table.heading) or "")
-    watched = None
+    watched = shifts = None
     if source.for_rates and table.keys and table.stamps and table.stamps.has_date:
-        watched = selection.signs_of_watching(table.values[:, 0], [*table.keys.values()], chosen)
-    return Observations(series, table.unit, named, lines, rows, first, watched)
+        local = table.stamps.times + table.stamps.shifts
+        watched = selection.signs_of_watching(local, [*table.keys.values()], chosen)
+    if source.is_log and table.stamps and table.stamps.shifts.any():
+        shifts = table.stamps.shifts_at(times).astype(np.int64)
+    return Observations(series, table.unit, named, lines, rows, first, watched, shifts)
 
 
 def _gaps_within(
@@ -202,7 +230,7 @@ def _gaps_within(
     found = []
     for part in selection.split(groups, _MOST_GROUPS_OF_GAPS, "within"):
         timeline = gaps.in_order(times[part], lines[part], bool(stamps), dated, gathered)
-        found.append((*gaps.open_gaps(timeline, bool(stamps), gathered), timeline.lines))
+        found.append((*gaps.open_gaps(timeline, stamps, gathered), timeline.lines))
     gathered.pass_to(notes)
     lengths, later_lines, rows = map(np.concatenate, zip(*found, strict=True))
     return lengths, later_lines, rows
@@ -219,23 +247,30 @@ def _arrivals(
     return gaps.day_after_day(gaps.one_after_another(timelines), bool(stamps), notes)
 
 
-def _dated_stamps(source: Source, columns: Columns, is_named: bool) -> Stamps | None:
-    """The stamps, on the days of other columns. `is_named` says that the user chose those."""
-    cells = columns.cells
-    stamps = read_stamps(cells, source.unit, source.format)
-    day_pattern, *rest = re.split(r"[\sT,_]*(?=%[HI]|^%M)", source.format or "", maxsplit=1)
-    if columns.days and day_pattern and stamps and np.isnan(stamps.times).all():
-        stamps = read_stamps(cells, source.unit, "".join(rest))  # the format spans both columns
+def _on_their_days(stamps: Stamps | None, source: Source, columns: Columns) -> Stamps | None:
+    """The stamps, on the days of other columns if they have none of their own."""
     if stamps is None or stamps.has_date:
-        if is_named:
+        if source.dates:
             raise ValueError("'date' is for clock times with no day, and these are not; remove it")
         return stamps
-    days = list(dict.fromkeys(map(tuple, columns.days.values())))
-    if len(days) > 1 and not is_named:
-        advice = "give 'date' as one of them, as START,END or as none"
-        raise ValueError(f"the day may be in column {' or '.join(columns.days)}; {advice}")
-    # One day for both a start and an end makes no difference.
-    return on_days(stamps, cells, days, day_pattern) if len(days) == cells.width else stamps
+    days = columns_of_days(columns.days, most=len(source.dates or ()) or 1)
+    if len(days) < columns.cells.width:  # one day for both a start and an end makes no difference
+        return stamps
+    times = read_days(columns.cells, days, source.format) + stamps.times
+    return stamps._replace(times=times, has_date=True)
+
+
+def _refuse_counts(numbers: Floats, source: Source, columns: Columns) -> None:
+    """Asks about plain numbers that were to be times of arrival, unless they have a unit."""
+    has_unit = source.unit or unit_in_heading(columns.heading) in SECONDS
+    if not source.is_log or has_unit:
+        return
+    if suspects.may_be_counts(numbers, columns.is_by_time_of_day, source.for_rates):
+        raise ValueError(
+            f"the numbers under {quote(columns.heading)} may count the arrivals in each period, "
+            "but a log has the time of one arrival in each row. Write counts as rates, as in "
+            "'rate: {period: 24 h, from: {8:00: 40/h, 9:00: 90/h}}'; for times, give their 'unit'"
+        )
 
 
 def _usable_rows(
@@ -253,8 +288,7 @@ def _usable_rows(
         is_kept[rows] = False
 
     leave_out(table.is_summary[chosen], "a summary, or the sum of the rows above")
-    if stamps:
-        leave_out(suspects.find_stand_ins(values, stamps.has_date), "a time of 0 stands for none")
+    leave_out(table.is_stand_in[chosen], "a time of 0 stands for none")
     leave_out((texts == "").any(axis=1), "an empty cell")
     times = np.diff(values, prepend=0)[:, -1]
     is_unread = np.isnan(times) & is_kept

@@ -73,9 +73,10 @@ def estimate_rates(
     log: Observations, time_unit: str | None, period: Fraction, every: Fraction, notes: Notes
 ) -> Rates:
     """The rates in a log of arrivals. The period and the step are in `time_unit`."""
+    log = log.by_the_clock()
     series = log.in_unit(time_unit)
     steps = _checked_steps(period / series.step, every / series.step, log.first is not None)
-    times = (series.steps + (log.first or 0) % DAY).astype(np.float64)
+    times = np.sort(series.steps + (log.first or 0) % DAY).astype(np.float64)
     if not np.ptp(times):
         raise ValueError("a rate needs arrivals at two or more different times")
     day = steps.period if log.first is None else DAY

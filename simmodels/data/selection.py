@@ -14,6 +14,7 @@ from simmodels.data.stamps import DAY
 from simmodels.errors import ModelError, Problem, quote, suggest
 
 EMPTY = -1
+STRAY_ENDS = " .,;:"  # a label means the same with or without these after it
 
 
 class Key(NamedTuple):
@@ -24,8 +25,8 @@ class Key(NamedTuple):
 
 
 def plain_label(text: str) -> str:
-    """A label without its letter case, its extra spaces, and what a spreadsheet adds to it."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """A label without its letter case, extra spaces, closing stop, or what a spreadsheet adds."""
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(STRAY_ENDS)
     added = re.fullmatch(r"(-?\d+)[.,]0|(\d{4}-\d\d-\d\d) 00:00:00", text)
     return added[1] or added[2] if added else text
 

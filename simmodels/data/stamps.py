@@ -1,12 +1,13 @@
 """Reads cells as stamps: clock times, with or without a date and a zone."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, lru_cache, partial
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a ran
 )
 _NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*([et][+-]?\d+)?(\s*(?![ap]m)[^\W\d_]+)?", re.I)
 _CLOCKS = ["%H %M %S", "%H %M", "%H", "%I %M %S %p", "%I %M %p", "%I %p"]
-_DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%Y%m%d"]
+_DAYS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d"]
 _TEXTS_AT_ONCE = 200_000
 _YEAR_1901 = -25_202 * DAY  # strptime puts a date with no year in 1900
 _COMPACT = re.compile(r"20\d\d[01]\d[0-3]\d(T?\d{4}(\d\d)?)?")
@@ -44,11 +45,35 @@ _COUNTED_DATES = {
 }
 
 
+_MANY_STAMPS = 20_000
+_PLAIN_STAMP = re.compile(r"(\d{4}[-/]\d\d[-/]\d\d|\d\d[./]\d\d[./]\d{4})[ T]\d\d:\d\d[:.\d]*Z?")
+_SIX_DIGITS = re.compile(r"\d{6,7}(?![\d.,:])")
+
+
 class Stamps(NamedTuple):
-    """Local microseconds since 1970 or, with no date, since midnight; NaN for a faulty cell."""
+    """Microseconds since 1970 or, with no date, since midnight; NaN for a faulty cell.
+
+    `times` are all in the zone of the earliest stamp, so they give true lengths and order.
+    """
 
     times: Floats
     has_date: bool
+    shifts: Floats  # what each stamp's own clock is ahead of that zone, as in summer time
+
+    @classmethod
+    def of(cls, in_utc: Floats, has_date: bool, offsets: Floats | None = None) -> "Stamps":
+        """The stamps with these times, which were written with these offsets from UTC."""
+        if offsets is None:
+            return cls(in_utc, has_date, np.zeros(len(in_utc)))
+        first = offsets[np.nan_to_num(in_utc, nan=np.inf).argmin()]
+        return cls(in_utc + first, has_date, np.nan_to_num(offsets - first))
+
+    def shifts_at(self, times: Floats) -> Floats:
+        """The shifts of the stamps that have these times."""
+        if not self.shifts.any():
+            return np.zeros(len(times))
+        order = self.times.argsort()
+        return self.shifts[order][self.times[order].searchsorted(times).clip(max=len(order) - 1)]
 
 
 def short_way_round(steps: Floats, has_date: bool) -> Floats:
@@ -56,10 +81,63 @@ def short_way_round(steps: Floats, has_date: bool) -> Floats:
     return steps if has_date else (steps + DAY / 2) % DAY - DAY / 2
 
 
-def read_stamps(cells: Cells, unit: str | None, pattern: str | None) -> Stamps | None:
-    """Reads stamps, or gives None if they are plain numbers: times since some origin."""
-    if pattern:
-        return _by_pattern(cells.texts, pattern)
+def read_stamps(
+    cells: Cells, unit: str | None, pattern: str | None, has_days: bool
+) -> Stamps | None:
+    """Reads stamps, or gives None if they are plain numbers: times since some origin.
+
+    With `has_days`, another column may hold their days, and the pattern may span both columns.
+    """
+    if not pattern:
+        return plain_stamps(cells.texts) or _by_their_form(cells, unit)
+    stamps = _by_pattern(cells.texts, pattern)
+    of_day, of_clock = _split_pattern(pattern)
+    if has_days and of_day and np.isnan(stamps.times).all():
+        return read_stamps(cells, unit, of_clock, has_days=False)
+    return stamps
+
+
+def _split_pattern(pattern: str | None) -> tuple[str, str]:
+    """Its parts for the day and for the clock. Either may be empty."""
+    day, *clock = re.split(r"[\sT,_]*(?=%[HI]|^%M)", pattern or "", maxsplit=1)
+    return day, "".join(clock)
+
+
+def plain_stamps(texts: Any) -> Stamps | None:
+    """Reads a long list or pandas series quickly, if all its stamps have one certain form."""
+    if len(texts) < _MANY_STAMPS or not _PLAIN_STAMP.fullmatch(first := str(texts[0])):
+        return None
+    import pandas as pd
+
+    orders = {".": [True], "/": [True, False]}.get(first[2], [False])  # is the day first?
+    with warnings.catch_warnings(action="ignore"):
+        patterns = {pd.tseries.api.guess_datetime_format(first, dayfirst=each) for each in orders}
+    readings = []
+    for pattern in filter(None, patterns):
+        with suppress(ValueError):
+            readings.append(pd.to_datetime(pd.Series(texts), format=pattern, cache=False))
+    return stamps_of_columns(readings) if len(readings) == 1 else None
+
+
+def stamps_of_columns(columns: list[Any]) -> Stamps:
+    """The stamps in columns of pandas datetimes, one column after another."""
+    import pandas as pd
+
+    def microseconds(column: Any) -> Floats:
+        return ((column - pd.Timestamp(0)) / pd.Timedelta(microseconds=1)).to_numpy(float)
+
+    if len({column.dt.tz is None for column in columns}) > 1:
+        raise ValueError(
+            "some columns of stamps have a time zone and some have none; make all alike"
+        )
+    local = np.concatenate([microseconds(column.dt.tz_localize(None)) for column in columns])
+    if columns[0].dt.tz is None:
+        return Stamps.of(local, True)
+    in_utc = np.concatenate([microseconds(column.dt.tz_convert(None)) for column in columns])
+    return Stamps.of(in_utc, True, local - in_utc)
+
+
+def _by_their_form(cells: Cells, unit: str | None) -> Stamps | None:
     sample = [text for text in cells.texts[:20_000] if len(text) < 100 and re.search(r"\d", text)]
     if late := [text for text in sample if re.fullmatch(r"(2[5-9]|[3-9]\d):\d\d", text)]:
         raise cells.error(late[0], f"may be m:ss or h:mm; {GIVE_FORMAT} as '%M:%S', or add :00")
@@ -77,7 +155,7 @@ def read_stamps(cells: Cells, unit: str | None, pattern: str | None) -> Stamps |
             counts = _each(_number, cells.texts) - zero  # days are seldom saved exactly
             per_second = {"s": 1, "ms": 1000, "us": 10**6}
             seconds = (counts * 86_400).round() if name == "d" else counts / per_second[name]
-            return Stamps((seconds * SECOND).round(), True)
+            return Stamps.of((seconds * SECOND).round(), True)
     if np.mean([bool(_COMPACT.fullmatch(text)) for text in numbers]) >= 0.9:
         return _by_pattern([t.replace("T", "").ljust(14, "0") for t in cells.texts], "%Y%m%d%H%M%S")
     for pattern, form in _LIKE_NUMBERS.items():
@@ -93,21 +171,30 @@ def read_stamps(cells: Cells, unit: str | None, pattern: str | None) -> Stamps |
     return None
 
 
-def on_days(clocks: Stamps, cells: Cells, columns: list[tuple[str, ...]], pattern: str) -> Stamps:
-    """Puts clock times on the days that other columns give, one for each column of `cells`."""
+def columns_of_days(days: dict[str, list[str]], most: int = 1) -> list[tuple[str, ...]]:
+    """The different ones among the columns that may hold the day, or a question if too many."""
+    columns = list(dict.fromkeys(map(tuple, days.values())))
+    if len(columns) > most:
+        advice = "give 'date' (--date) as one of them, or as none"
+        raise ValueError(f"the day may be in column {' or '.join(days)}; {advice}")
+    return columns
+
+
+def read_days(cells: Cells, columns: list[tuple[str, ...]], pattern: str | None) -> Floats:
+    """The midnight before each of the clock times in `cells`, from a column of days for each."""
     # A sheet may give each date only on the first of its rows.
     texts = [text for row in zip(*columns, strict=True) for text in row]
     for index in range(cells.width, len(texts)):
         texts[index] = texts[index] or texts[index - cells.width]
-    if pattern:
-        days = _by_pattern(texts, pattern).times
-    elif re.fullmatch(r"\d{1,5}", texts[0]):
+    if of_day := _split_pattern(pattern)[0]:
+        days = _by_pattern(texts, of_day).times
+    elif re.fullmatch(r"\d{1,5}", texts[0]) and not any(map(_SIX_DIGITS.match, texts)):
         days = _each(_number, texts) * DAY
     else:
         days = _by_parts(cells._replace(texts=texts), are_days=True).times
     if np.isnan(days).mean() > 0.5 or (days > 2**60).any():
         raise cells.error(cells.texts[0], f"has no date; {GIVE_FORMAT}, or 'date' as none")
-    return Stamps(days + clocks.times, True)
+    return days
 
 
 def _by_pattern(texts: list[str], pattern: str) -> Stamps:
@@ -123,10 +210,9 @@ def _by_pattern(texts: list[str], pattern: str) -> Stamps:
     except (ValueError, re.error) as error:
         raise ValueError(f"'format' is no strptime pattern: {error}") from None
     times = np.where(moments.isna(), nan, moments.as_unit("us").astype(np.int64))
-    if "%z" in pattern:
-        times += _read_zone(texts[np.nan_to_num(times, nan=np.inf).argmin()])
     has_date = bool(re.search("%[djcx]", pattern))
-    return Stamps(times if has_date else times % DAY, has_date)
+    stamps = Stamps.of(times, has_date, _each(_read_zone, texts) if "%z" in pattern else None)
+    return stamps if has_date else stamps._replace(times=stamps.times % DAY)
 
 
 def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
@@ -134,6 +220,9 @@ def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
     order = np.fromiter((places.setdefault(text, len(places)) for text in cells.texts), np.int64)
     texts = list(places)
     del places
+    if 2 * len(short := list(filter(_SIX_DIGITS.match, texts[:1000]))) >= len(texts[:1000]):
+        advice = f"{GIVE_FORMAT}, such as '%y%m%d' or '%d%m%y'" + " with its clock" * (not are_days)
+        raise cells.error(short[0], f"may be a date with the year first or last; {advice}")
     if are_days:
         texts = [re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1) for text in texts]
     firsts = range(0, len(texts), _TEXTS_AT_ONCE)
@@ -146,7 +235,7 @@ def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
     has_date = bool(usual >= 2)
     if has_date:
         times = _settle_dates(cells, np.array(dates) + times, not are_days)
-    return Stamps(times + zones[np.nan_to_num(times, nan=np.inf).argmin()], has_date)
+    return Stamps.of(times, has_date, zones)
 
 
 def _parts(texts: list[str]) -> Floats:
@@ -215,6 +304,8 @@ def _read_day(order: str, text: str) -> float:
     """A date, with its day and month in this order unless its form shows another."""
     bare = re.sub(rf"{WEEKDAY}|(?<=\d)(st|nd|rd|th)| at$|[ T]$", "", text[:100], flags=re.I)
     words = re.findall(r"\d+|[^\W\d_]+", re.sub(MONTH, lambda name: name[0][:3], bare, flags=re.I))
+    if len(words) == 1:  # strptime would also make a date of six or seven digits
+        return _parse(words, ["%Y%m%d"]) if len(words[0]) == len("20240314") else nan
     words += ["1900"] * (len(words) == 2)
     order = "%d %m" if "." in bare else order
     return _parse(words, [f"{order} %Y", f"{order} %y", *_DAYS])

@@ -32,20 +32,34 @@ def find_summaries(values: Floats, labels: dict[int, str], is_numbered: bool) ->
 
 
 def find_stand_ins(stamps: Floats, has_date: bool) -> Flags:
-    """The rows where 0:00:00 stands for "never", because the stamps around it are far away."""
+    """The cells where 0:00:00 stands for "never", because the stamps around it are far away.
+
+    `stamps` has a row for each row of the file, with the times that its own clocks show. Any start
+    and end are its first two columns.
+    """
     is_zero = stamps % DAY == 0 if has_date else stamps == 0
     is_real = ~is_zero & ~np.isnan(stamps)
     real = stamps[is_real]
-    if not is_real.any(axis=0).all() or len(real) < 2:
-        return np.zeros(len(stamps), dtype=bool)
+    # A stopwatch starts at 0 in every row, beside one column of ends.
+    is_stopwatch = is_real.any(axis=0).sum() < min(stamps.shape[1], 2)
+    if is_stopwatch or len(real) < 2 or not is_zero.any():
+        return np.zeros(stamps.shape, dtype=bool)
     following = is_real.cumsum()[is_zero.ravel()]
     neighbours = real[np.clip([following - 1, following], 0, len(real) - 1)]
     distances = np.zeros_like(stamps)
     distances[is_zero] = abs(short_way_round(neighbours - stamps[is_zero], has_date)).min(axis=0)
     long_step = np.quantile(abs(short_way_round(np.diff(real), has_date)), 0.8)
-    is_far = (distances > max(3 * HOUR, 10 * long_step)).any(axis=1)
     # A job that both starts and ends at 0:00:00 needs less proof.
-    return is_far | (np.count_nonzero(distances > HOUR / 6, axis=1) == 2)
+    is_both = np.count_nonzero(distances[:, :2] > HOUR / 6, axis=1, keepdims=True) == 2
+    return (distances > max(3 * HOUR, 10 * long_step)) | (is_zero & is_both)
+
+
+def may_be_counts(numbers: Floats, is_by_time_of_day: bool, for_rates: bool) -> bool:
+    """Whether plain numbers may count the arrivals in each period, and not time each one."""
+    known = numbers[~np.isnan(numbers)]
+    steps = np.diff(known)
+    goes_up_and_down = min((steps > 0).sum(), (steps < 0).sum()) > len(steps) / 10
+    return is_by_time_of_day or bool(for_rates and goes_up_and_down)
 
 
 def find_outliers(times: Floats, is_clock: bool, one_in: int) -> Flags:

@@ -49,6 +49,8 @@ class Environment(simpy.Environment):
 
     def timeout(self, delay: Any = 0, value: Any = None) -> simpy.Timeout:
         """An event after so long: a number, a timedelta, or text such as "8 h"."""
+        if isinstance(delay, float) and -self.clock.time(1) <= delay < 0:
+            delay = 0  # it is `then - now`, where `now` is `then` rounded to a tick
         if not (isinstance(delay, int | float) and delay >= 0):
             delay = _read_time(str(from_python(delay)), self.time_unit)
         return simpy.Timeout(self, delay, value)
@@ -62,7 +64,8 @@ class Environment(simpy.Environment):
 
         def schedule(event: simpy.Event, priority: Any = NORMAL, delay: Any = 0) -> None:
             if delay and not isinstance(event, Alarm):
-                delay = LONGEST if delay == math.inf else self.clock.ticks(Fraction(delay))
+                # At least a tick, or a loop that waits until `then` might never get there.
+                delay = LONGEST if delay == math.inf else self.clock.ticks(Fraction(delay)) or 1
             in_ticks(event, priority, delay)
 
         self.schedule = schedule  # type: ignore[method-assign]

@@ -51,6 +51,8 @@ def with_replays(tree: Any, whole_text: Any, scope: Scope) -> Any:
     if replays:
         _refuse_with_a_mix(replays, whole_text)
     has_timetable = bool(replays) and _has_timetable(whole_text)
+    if has_timetable:
+        replays = [replace(replay, data=_by_the_clock(replay.data)) for replay in replays]
     counted = [_from_time_zero(replay, replays, has_timetable) for replay in replays]
     for replay in counted:
         times = replay.data._replace(times=_row_by_row(replay, _companions(replay, counted)))
@@ -126,6 +128,16 @@ def _refuse_with_a_mix(replays: list[_Replay], tree: Any) -> None:
 def _has_timetable(tree: Any) -> bool:
     """Whether the time of day matters, because shifts or rates change with it."""
     return any(location[-1:] in (("shifts",), ("rate",)) for _, location, _ in _sections(tree))
+
+
+def _by_the_clock(log: Observations) -> Observations:
+    """A timetable follows the clocks when they change. Jobs keep their order in a repeated hour."""
+    if log.shifts is None:
+        return log
+    local = log.by_the_clock()
+    return local._replace(
+        times=replace(local.times, steps=np.maximum.accumulate(local.times.steps))
+    )
 
 
 def _from_time_zero(log: _Replay, replays: list[_Replay], has_timetable: bool) -> _Replay:

@@ -190,14 +190,15 @@ def test_each_mistake_in_a_file_gets_a_line_of_its_own(command, tmp_path):
     assert f"{path}, line 3" in second
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="Windows has no hang-up signal")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.parametrize("before", [{}, {"log.csv": "an earlier log"}])
 def test_an_interrupted_run_leaves_files_as_they_were(command, tmp_path, monkeypatch, stop, before):
     write = VisitLog.__call__
 
     def write_and_interrupt(*arguments):
         write(*arguments)
-        signal.raise_signal(stop)
+        signal.raise_signal(getattr(signal, stop))
 
     monkeypatch.setattr(VisitLog, "__call__", write_and_interrupt)
     for name, text in before.items():

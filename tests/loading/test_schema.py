@@ -32,7 +32,10 @@ CASES = {
     ("top", "time_unit: @"): ("min|Hours|SEC.|ЧАС", "m|fortnight|5|null||[min]"),
     ("top", "@: h"): ("Time Unit|TIME-UNIT", "timeunit|unit"),
     ("top", "name: @"): ("Shop|2024|yes", "''|' '|[a]|"),
-    ("top", "resources: @"): ("{}|{crane: 2}|{crane: '2'}|{crane: 0}", "|[]|{crane: -1}|{crane: 1.5}"),
+    ("top", "resources: @"): (
+        "{}|{crane: 2}|{crane: '2'}|{crane: 0}",
+        "|[]|{crane: -1}|{crane: 1.5}",
+    ),
     ("top", "costs: @"): ("{}|{lost: 5}|{served: -5}", "|null|{lost: }|{lost: [5]}"),
     ("arrivals", "@"): (
         "Rate: 5/h|interval: 2 +- 1|times: [0, 1 h]|saturated: yes|saturated: 1|population: 3"

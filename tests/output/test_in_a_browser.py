@@ -209,7 +209,22 @@ def test_it_prints_within_the_paper_and_without_controls(visit, reports):
 def test_a_notebook_shows_the_replay_in_a_frame_that_fits_it(visit, tmp_path):
     html = simmodels.simulate(CLOCKWORK)._repr_html_()
     (tmp_path / "cell.html").write_text(f"<meta charset=utf-8>{html}", encoding="utf-8")
-    frame = visit(tmp_path / "cell.html").frames[1]
+    page = visit(tmp_path / "cell.html")
+    frame = page.frames[1]
     frame.get_by_role("button", name="Next change").click()
     assert "3 in the line" in frame.get_by_role("group", name="In", exact=True).inner_text()
     assert frame.evaluate("document.documentElement.scrollHeight <= innerHeight")
+
+
+@pytest.mark.parametrize("name", ["works", "buffers"])
+def test_a_notebook_does_not_clip_the_replay_in_a_narrow_cell(visit, tmp_path, name):
+    model = simmodels.load(CONFIGS / f"{name}.yaml", {"run.replications": 1})
+    html = simmodels.simulate(model)._repr_html_()
+    (tmp_path / "cell.html").write_text(f"<meta charset=utf-8>{html}", encoding="utf-8")
+    page = visit(tmp_path / "cell.html")
+    for width in (1400, 915, 905, 700, 585, 575, 400):
+        page.set_viewport_size({"width": width, "height": 800})
+        room = page.locator("iframe").bounding_box()
+        page.frames[1].wait_for_function(f"Math.abs(innerWidth - {room['width']}) < 1")
+        needed = page.frames[1].evaluate("document.body.offsetHeight + 16")
+        assert room["height"] - 170 < needed <= room["height"], width

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import simmodels
-from simmodels.data.logs import moments, table
+from simmodels.data.logs import table
 from simmodels.data.logs.reading import read_event_log
 
 SHEETS = Path(__file__).parents[1] / "data" / "sheets"
@@ -88,7 +88,7 @@ def test_opening_hours_and_the_times_of_types_are_found():
 def test_the_short_cuts_for_long_logs_change_nothing(monkeypatch):
     slow = read_event_log(SHEETS / "event_log.csv", **COLUMNS).visits
     monkeypatch.setattr(table, "_LONG_FILE", 0)
-    monkeypatch.setattr(moments, "_MANY_STAMPS", 0)
+    monkeypatch.setattr("simmodels.data.stamps._MANY_STAMPS", 0)
     pd.testing.assert_frame_equal(read_event_log(SHEETS / "event_log.csv", **COLUMNS).visits, slow)
 
 

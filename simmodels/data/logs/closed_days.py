@@ -22,7 +22,7 @@ def without_closed_days(log: EventLog) -> tuple[EventLog, int]:
         return log, 0
     visits = log.visits
     day = float(SECONDS["d"] / SECONDS[log.unit])
-    days = visits[TIMES].to_numpy(float) / day
+    days = visits[TIMES].add(visits["shift"], axis=0).to_numpy(float) / day
     days = np.floor(days - _turn_of_the_day(days) + _ROUNDING)
     is_known = ~np.isnan(days)
     stamped = np.unique(days[is_known])

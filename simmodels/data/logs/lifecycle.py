@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from simmodels.data.notes import Notes
+from simmodels.data.selection import plain_label
 from simmodels.errors import listing, quote
 
 if TYPE_CHECKING:
@@ -17,12 +18,12 @@ _KEYS = ["job", "phase"]
 def pair_events(events: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     """A row for each visit. A job's completions at a phase close its starts there in order."""
     words = events.event.cat.categories
-    is_start = events.event.isin([word for word in words if word.casefold() in _STARTS])
-    is_end = events.event.isin([word for word in words if word.casefold() in _ENDS])
+    is_start = events.event.isin([word for word in words if plain_label(word) in _STARTS])
+    is_end = events.event.isin([word for word in words if plain_label(word) in _ENDS])
     if not is_start.any() or not is_end.any():
         found = listing([quote(word) for word in words[:6]])
         raise ValueError(f"--event must hold both 'start' and 'complete', but it holds {found}")
-    is_arrival = events.event.isin([word for word in words if word.casefold() in _ARRIVALS])
+    is_arrival = events.event.isin([word for word in words if plain_label(word) in _ARRIVALS])
     arrivals = events[is_arrival]
     others = events[~is_start & ~is_end & ~is_arrival]
     notes.add("left out", others.line, "no arrival, start or completion", *others.event[:1])

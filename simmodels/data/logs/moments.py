@@ -1,9 +1,6 @@
 """Puts the stamps of a log on one scale of time."""
 
-import re
-import warnings
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,20 +11,29 @@ from simmodels.data.lengths import read_lengths, unit_in_heading
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.logs.table import Table, as_texts
 from simmodels.data.notes import SHEET, Notes
-from simmodels.data.stamps import DAY, SECOND, Stamps, on_days, read_stamps, short_way_round
+from simmodels.data.stamps import (
+    DAY,
+    SECOND,
+    Stamps,
+    columns_of_days,
+    plain_stamps,
+    read_days,
+    read_stamps,
+    short_way_round,
+    stamps_of_columns,
+)
+from simmodels.data.suspects import find_stand_ins
 from simmodels.text.quantities import UNITS
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-_MANY_STAMPS = 20_000
-_PLAIN_STAMP = re.compile(r"(\d{4}[-/]\d\d[-/]\d\d|\d\d[./]\d\d[./]\d{4})[ T]\d\d:\d\d[:.\d]*Z?")
+    pass
 
 
 class Moments(NamedTuple):
     """The times of each row by role, NaN where there is none."""
 
     times: dict[str, Floats]
+    shifts: Floats  # what each row's own clock is ahead of those times, at its earliest stamp
     unit: str | None
     has_clock: bool  # then the times are seconds since the midnight before the first
     has_days: bool  # which the log gives: by dates, or by a sheet for each
@@ -43,12 +49,21 @@ def read_moments(table: Table, jobs: Integers, options: LogOptions, notes: Notes
     times = np.where(np.isfinite(times), times, np.nan)
     is_unread = np.logical_or.reduce(np.isnan(times) & is_filled.reshape(times.shape))
     has_days = bool(table.days) or len(np.unique(table.lines // SHEET)) > 1
+    shifts = np.zeros(len(table.lines))
     if isinstance(values, Stamps) and not np.isnan(times).all():
         has_days |= values.has_date
+        by_role = values.shifts.reshape(times.shape)
+        is_stand_in = find_stand_ins((times + by_role).T, values.has_date).T
+        notes.add("kept", table.lines[is_stand_in.any(axis=0)], "a time of 0 stands for none")
+        times[is_stand_in] = np.nan
+        shifts = by_role[np.nan_to_num(times, nan=np.inf).argmin(axis=0), np.arange(len(shifts))]
         if not values.has_date:
+            has_time = ~np.isnan(times).all(axis=0)
             times = _on_days(times, table, jobs, options, notes)
+            is_unread |= has_time & np.isnan(times).all(axis=0)  # its day is faulty
         times = (times - np.nanmin(times) // DAY * DAY) / SECOND
-    return Moments(dict(zip(roles, times, strict=True)), unit, has_clock, has_days, is_unread)
+    by_name = dict(zip(roles, times, strict=True))
+    return Moments(by_name, shifts / SECOND, unit, has_clock, has_days, is_unread)
 
 
 def _read(
@@ -60,9 +75,8 @@ def _read(
     columns = [table.columns[role] for role in roles]
     kinds = {column.dtype.kind for column in columns}
     if kinds == {"M"}:
-        joined = pd.concat([column.dt.tz_localize(None) for column in columns])
-        times = (joined - pd.Timestamp(0)) / pd.Timedelta(microseconds=1)
-        return Stamps(times.to_numpy(float), True), "s", joined.notna().to_numpy()
+        of_frame = stamps_of_columns(columns)
+        return of_frame, "s", ~np.isnan(of_frame.times)
     if kinds == {"m"}:
         seconds = pd.concat(columns).dt.total_seconds().to_numpy(float)
         return seconds, "s", ~np.isnan(seconds)
@@ -70,12 +84,13 @@ def _read(
     if is_own and kinds <= set("iuf"):
         numbers = pd.concat(columns).to_numpy(float, na_value=np.nan)
         return numbers, options.unit, ~np.isnan(numbers)
-    if not options.stamp_format and (plain := _plain_stamps(columns)):
+    if not options.stamp_format and (plain := plain_stamps(pd.concat(columns, ignore_index=True))):
         return plain, "s", ~np.isnan(plain.times)
     texts = [text for column in columns for text in as_texts(column)]
     cells = Cells(texts, table.lines.tolist() * len(roles), 1)
     is_filled = np.fromiter(map(bool, texts), dtype=bool)
-    if not is_own and (stamps := _stamps(cells, options, bool(table.days))):
+    stamps = not is_own and read_stamps(cells, options.unit, options.stamp_format, bool(table.days))
+    if stamps:
         return stamps, "s", is_filled
     if options.date and table.days:
         raise ValueError("--date is for clock times with no day, and these are not; remove it")
@@ -83,40 +98,6 @@ def _read(
     named = UNITS.get(unit_in_heading(heading) or "")
     numbers, unit = read_lengths(cells, heading, options.unit or named, None)
     return numbers, unit, is_filled
-
-
-def _plain_stamps(columns: list["pd.Series[Any]"]) -> Stamps | None:
-    """Reads many stamps quickly, if all are written alike, in a form that leaves no doubt."""
-    import pandas as pd
-
-    if len(columns[0]) < _MANY_STAMPS or not _PLAIN_STAMP.fullmatch(str(columns[0].iloc[0])):
-        return None
-    texts = pd.concat(columns)
-    first = texts.iloc[0]
-    orders = {".": [True], "/": [True, False]}.get(first[2], [False])  # is the day first?
-    with warnings.catch_warnings(action="ignore"):
-        patterns = {pd.tseries.api.guess_datetime_format(first, dayfirst=each) for each in orders}
-    readings = []
-    for pattern in filter(None, patterns):
-        with suppress(ValueError):
-            readings.append(pd.to_datetime(texts, format=pattern, cache=False).dt.tz_localize(None))
-    if len(readings) != 1:
-        return None
-    times = (readings[0] - pd.Timestamp(0)) / pd.Timedelta(microseconds=1)
-    return Stamps(times.to_numpy(float), True)
-
-
-def _stamps(cells: Cells, options: LogOptions, has_days: bool) -> Stamps | None:
-    stamps = read_stamps(cells, options.unit, options.stamp_format)
-    day_pattern, clock_pattern = _patterns(options)
-    if has_days and day_pattern and stamps and np.isnan(stamps.times).all():
-        return read_stamps(cells, options.unit, clock_pattern)  # the format spans both columns
-    return stamps
-
-
-def _patterns(options: LogOptions) -> tuple[str, str]:
-    day, *clock = re.split(r"[\sT,_]*(?=%[HI]|^%M)", options.stamp_format or "", maxsplit=1)
-    return day, "".join(clock)
 
 
 def _on_days(
@@ -130,14 +111,9 @@ def _on_days(
     offsets = short_way_round(clocks - anchors, has_date=False)
     anchors = (anchors + np.fmin.reduce(offsets)) % DAY
     offsets = (clocks - anchors) % DAY
-    days = list(dict.fromkeys(map(tuple, table.days.values())))
-    if len(days) > 1:
-        advice = "give --date as one of them, or as none"
-        raise ValueError(f"the day may be in column {' or '.join(table.days)}; {advice}")
-    if days:
+    if days := columns_of_days(table.days):
         cells = Cells(list(days[0]), table.lines.tolist(), 1)
-        dated: Floats = on_days(Stamps(anchors, False), cells, days, _patterns(options)[0]).times
-        return dated + offsets
+        return read_days(cells, days, options.stamp_format) + anchors + offsets
     sheets = table.lines // SHEET
     jobs = sheets * (jobs.max() + 2) + jobs  # each sheet is a day of its own
     rows = pd.DataFrame({"job": jobs, "clock": anchors, "line": table.lines, "sheet": sheets})

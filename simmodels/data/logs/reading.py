@@ -15,7 +15,7 @@ from simmodels.data.logs.moments import Moments, read_moments
 from simmodels.data.logs.options import LogOptions
 from simmodels.data.logs.table import Table, as_texts, table_of_file, table_of_frame
 from simmodels.data.notes import Notes
-from simmodels.data.selection import plain_label
+from simmodels.data.selection import STRAY_ENDS, plain_label
 from simmodels.data.stamps import GIVE_FORMAT
 from simmodels.errors import ModelError, listing, quote
 from simmodels.text.quantities import SECONDS
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 ONLY_PHASE = "service"  # the name of the phase, in a log that has no column for it
 TIMES = ["arrived", "ready", "start", "end", "left"]
 _NO_NAMES = ("", "-", "nan", "n/a", "#n/a", "null", "none")
-_COLUMNS = ["replication", "job", "phase", "type", "channel", *TIMES, "outcome", "line"]
+_COLUMNS = ["replication", "job", "phase", "type", "channel", *TIMES, "shift", "outcome", "line"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,7 @@ class EventLog:
     - `arrived`: when the job joined the queue, if the log says
     - `ready`: `arrived`, or else the end of the job's earlier visits; at the latest `start`
     - `start`, `end`: of the work; `left`: after any blocking, or on giving up
+    - `shift`: added to one of its times, this gives the time of day by the visit's own clock
     - `outcome`: done, abandoned or unfinished; in our own log also lost, scrapped and so on
     - `ends_lost`: whether a route lost the job at no phase, which only our own log tells
     - `line`: of the file
@@ -64,7 +65,7 @@ class EventLog:
         if time_unit is None:
             raise ModelError("the log has units, but there is no time_unit; add 'time_unit: min'")
         top, bottom = (SECONDS[self.unit] / SECONDS[time_unit]).as_integer_ratio()
-        scaled = {name: self.visits[name] * top / bottom for name in TIMES}
+        scaled = {name: self.visits[name] * top / bottom for name in (*TIMES, "shift")}
         return replace(self, visits=self.visits.assign(**scaled), unit=time_unit)
 
 
@@ -82,7 +83,8 @@ def read_event_log(source: Any, **options: Any) -> EventLog:
         moments = read_moments(table, rows.job.to_numpy(), chosen, notes)
         roles = frozenset(table.columns)
         del table  # its texts take far more memory than all that follows
-        visits = _visits(rows.assign(**moments.times), moments, roles, chosen, notes)
+        rows = rows.assign(**moments.times, shift=moments.shifts)
+        visits = _visits(rows, moments, roles, chosen, notes)
         roles |= {"arrived"} if visits.arrived.notna().any() else set()
     except ModelError:
         raise
@@ -117,13 +119,14 @@ def _job_numbers(column: "pd.Series[Any]") -> Integers:
     import pandas as pd
 
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    names = (unicodedata.normalize("NFKC", text) for text in as_texts(pd.Series(distinct)))
+    texts = as_texts(pd.Series(distinct))
+    names = (unicodedata.normalize("NFKC", text).rstrip(STRAY_ENDS) for text in texts)
     known = [None if name.casefold() in _NO_NAMES else name for name in names]
     return pd.factorize(pd.Series(known, dtype=object))[0][codes]
 
 
 def _categories(column: "pd.Series[Any]", is_own: bool) -> "pd.Categorical":
-    """Names that differ only in letter case or spacing are one name, as they are in a model."""
+    """Names that differ only in letter case, spacing or a closing stop are one name."""
     import pandas as pd
 
     codes, distinct = pd.factorize(column, use_na_sentinel=False)

@@ -4,9 +4,11 @@ SimPy's Resource and Container give out one kind of unit. A job here may need se
 once, and holds none of them while it waits for the rest.
 """
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 from itertools import count
+from numbers import Real
 from operator import attrgetter
 from typing import Any, Self
 
@@ -14,6 +16,7 @@ import simpy
 
 from simmodels.engine.environment import Environment
 from simmodels.engine.instant import GRANT, Alarm
+from simmodels.errors import ModelError
 
 _POSITION = attrgetter("position")
 
@@ -83,7 +86,10 @@ class Claim(simpy.Event):
             self.borrowed.pop().give_back()
         self.allocator.review()
 
-    cancel = release
+    def cancel(self) -> None:
+        """Stops waiting. As in SimPy, what has been granted stays granted."""
+        if self.amounts:
+            self.release()
 
     def __enter__(self) -> Self:
         return self
@@ -154,6 +160,22 @@ class Allocator:
                 if hold := pool.hand_out(units, claim):
                     holds.append(hold)
             claim.receive(holds)
+
+    def request(self, pool: Pool, units: Any, most: float, priority: int) -> Claim:
+        """The claim of a user's process. As in SimPy, what is free is granted at once."""
+        is_whole = isinstance(units, Real) and units % 1 == 0
+        if not (is_whole and 1 <= units <= most):
+            limit = f"1 to {most}" if most < math.inf else "1 or more"
+            wanted = f"{limit} units of {pool.name}, as a whole number"
+            raise ModelError(f"in a process: ask for {wanted}, not {units}")
+        claim = Claim(self, priority).ask(((pool, int(units)),))
+        self.grant()
+        return claim
+
+    def waiting_for(self, pool: Pool) -> list[Claim]:
+        """The claims that wait for a pool, in the order in which they are served."""
+        claims = (claim for line in self.lines.values() for claim in line)
+        return sorted((claim for claim in claims if pool in dict(claim.amounts)), key=_POSITION)
 
     def firsts(self) -> list[Claim]:
         """The first claim of each line, in the order in which they are served."""

@@ -1,12 +1,12 @@
 """A resource, whose units are borrowed and given back."""
 
+import math
 from typing import Any
 
 import simpy
 
 from simmodels.engine.recorder import PoolLog, pack_hold
 from simmodels.engine.units.claims import Allocator, Claim, Pool
-from simmodels.errors import ModelError
 from simmodels.model.clock import NEVER
 from simmodels.model.line import pools
 
@@ -70,15 +70,23 @@ class Resource(Pool):
         return sum(hold.units for hold in self.holds)
 
     @property
+    def users(self) -> list[Claim]:
+        """The request behind each unit that is out, those of jobs and repairs too."""
+        return [hold.claim for hold in self.holds for _ in range(hold.units)]
+
+    @property
+    def queue(self) -> list[Claim]:
+        """The requests that wait."""
+        return self.allocator.waiting_for(self)
+
+    @property
     def may_return_by_itself(self) -> bool:
         """Whether a unit that nobody holds is out of use for now."""
         return False
 
     def request(self, units: int = 1, priority: int = 0) -> Claim:
         """The event that the units are granted. As a context, it releases them at the end."""
-        if not (isinstance(units, int) and 1 <= units <= self.capacity):
-            raise ModelError(f"ask for 1 to {self.capacity} units of {self.name}, not {units}")
-        return Claim(self.allocator, priority).ask(((self, units),))
+        return self.allocator.request(self, units, self.capacity or math.inf, priority)
 
     def release(self, request: Claim) -> simpy.Event:
         """Gives the units back. The event needs no waiting for."""

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from simmodels.engine.recorder import PoolLog, Recorder, pack_hold
 from simmodels.engine.units.claims import Allocator, Claim, Pool
-from simmodels.errors import ModelError
 from simmodels.model.clock import NEVER
 from simmodels.model.line import pools
 
@@ -40,19 +39,25 @@ class Stock:
         """How many units it holds."""
         return int(self.contents.free)
 
-    def put(self, units: int = 1, priority: int = 0) -> Claim:
-        """The event that there was room for so many, and they were added."""
-        return self._claim(self.room, units, priority)
+    @property
+    def put_queue(self) -> list[Claim]:
+        """The requests that wait for room."""
+        return self.allocator.waiting_for(self.room)
 
-    def get(self, units: int = 1, priority: int = 0) -> Claim:
-        """The event that so many were there, and were taken."""
-        return self._claim(self.contents, units, priority)
+    @property
+    def get_queue(self) -> list[Claim]:
+        """The requests that wait for units."""
+        return self.allocator.waiting_for(self.contents)
 
-    def _claim(self, side: Side, units: int, priority: int) -> Claim:
-        if not (isinstance(units, int) and 1 <= units <= self.capacity):
-            most = self.capacity
-            raise ModelError(f"move 1 to {most} whole units of {self.name} at once, not {units}")
-        return Claim(self.allocator, priority).ask(((side, units),))
+    def put(self, units: int = 1, priority: int = 0, *, amount: int | None = None) -> Claim:
+        """The event that there was room for so many, and they were added. SimPy says `amount`."""
+        units = units if amount is None else amount
+        return self.allocator.request(self.room, units, self.capacity, priority)
+
+    def get(self, units: int = 1, priority: int = 0, *, amount: int | None = None) -> Claim:
+        """The event that so many were there, and were taken. SimPy says `amount`."""
+        units = units if amount is None else amount
+        return self.allocator.request(self.contents, units, self.capacity, priority)
 
     def add(self, units: int) -> None:
         """Adds units for which there is room."""

@@ -4,8 +4,10 @@ A long line is folded: its ranks run along a row, and back along the next. Sizes
 """
 
 import math
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ _MARGIN = 22  # above and below, for arrows that go round
 _MOST_IN_A_COLUMN = 4
 _APART = 6  # how far an arrow gives way to one that goes back
 _POINTS_PER_INCH = 72
+_ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps its state in globals
 
 
 class Layout(NamedTuple):
@@ -32,11 +35,11 @@ class Layout(NamedTuple):
 
 def columns_of(heights: dict[int, int], ways: list[Way]) -> list[list[int]]:
     """The boxes in columns, so that jobs flow from each to the next and few arrows cross."""
-    graph = _graph(heights, ways, rankdir="LR", splines="none")
-    graph.add_subgraph([min(heights)], name="first", rank="source")
-    graph.add_subgraph([max(heights)], name="last", rank="sink")
-    graph.layout("dot")
-    places = {node: _point(graph.get_node(node).attr["pos"]) for node in heights}
+    with _graph(heights, ways, rankdir="LR", splines="none") as graph:
+        graph.add_subgraph([min(heights)], name="first", rank="source")
+        graph.add_subgraph([max(heights)], name="last", rank="sink")
+        graph.layout("dot")
+        places = {node: _point(graph.get_node(node).attr["pos"]) for node in heights}
     ranks = defaultdict(list)
     for node in sorted(heights, key=lambda node: (round(places[node][0]), -places[node][1])):
         ranks[round(places[node][0])].append(node)
@@ -70,12 +73,13 @@ def _curves(
     corners: dict[int, tuple[int, int]], heights: dict[int, int], ways: list[Way]
 ) -> Iterator[Floats]:
     """The points of each arrow's Bézier curve."""
-    graph = _graph(heights, ways, splines="true", esep="+9", sep="+12", notranslate="true")
-    for node, (x, y) in corners.items():
-        graph.get_node(node).attr["pos"] = f"{x + BOX_WIDTH / 2},{y + heights[node] / 2}"
-    graph.layout("nop")
-    for start, end in ways:
-        points = np.array([_point(text) for text in graph.get_edge(start, end).attr["pos"].split()])
+    with _graph(heights, ways, splines="true", esep="+9", sep="+12", notranslate="true") as graph:
+        for node, (x, y) in corners.items():
+            graph.get_node(node).attr["pos"] = f"{x + BOX_WIDTH / 2},{y + heights[node] / 2}"
+        graph.layout("nop")
+        curves = [graph.get_edge(*way).attr["pos"] for way in ways]
+    for (start, end), curve in zip(ways, curves, strict=True):
+        points = np.array([_point(text) for text in curve.split()])
         if start != end and (end, start) in ways:
             dx, dy = points[-1] - points[0]
             points += np.array([-dy, dx]) * _APART / (math.hypot(dx, dy) or 1)
@@ -87,17 +91,19 @@ def _path(points: Floats) -> str:
     return f"M{first} C{' '.join(curve)}"
 
 
-def _graph(heights: dict[int, int], ways: list[Way], **settings: str) -> Any:
+@contextmanager
+def _graph(heights: dict[int, int], ways: list[Way], **settings: str) -> Iterator[Any]:
     """Boxes are known by number and have no text, so no user's name reaches Graphviz."""
     import pygraphviz
 
-    graph = pygraphviz.AGraph(directed=True, **settings)
-    graph.node_attr.update(shape="box", label="", width=BOX_WIDTH / _POINTS_PER_INCH)
-    graph.edge_attr.update(dir="none")  # the page adds the heads
-    for node, height in heights.items():
-        graph.add_node(node, height=height / _POINTS_PER_INCH)
-    graph.add_edges_from(ways)
-    return graph
+    # Closing it here keeps the garbage collector from doing so in another thread's turn.
+    with _ONE_AT_A_TIME, closing(pygraphviz.AGraph(directed=True, **settings)) as graph:
+        graph.node_attr.update(shape="box", label="", width=BOX_WIDTH / _POINTS_PER_INCH)
+        graph.edge_attr.update(dir="none")  # the page adds the heads
+        for node, height in heights.items():
+            graph.add_node(node, height=height / _POINTS_PER_INCH)
+        graph.add_edges_from(ways)
+        yield graph
 
 
 def _point(text: str) -> tuple[float, float]:

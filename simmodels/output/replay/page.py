@@ -31,9 +31,12 @@ _MOST_GAUGES = 40
 _MOST_ARROWS = 90
 _TANGLED = 1.6  # arrows to a box; more are drawn faintly
 _ACROSS = {"wide": 5, "middle": 3, "narrow": 2}  # boxes side by side; replay.css picks one
+_NARROWER_THAN = {"middle": 896, "narrow": 566}  # the widths at which it does, with the margins
 _SPEEDS = (1 / 16, 1 / 4, 1, 4, 16, 64)
-_HEIGHT_IN_A_NOTEBOOK = 130  # beyond that of the diagram, in pixels
-_HEIGHT_OF_GAUGES = 70  # of a row of four
+# Beyond that of the diagram, in pixels. The words and the controls wrap in a narrower frame.
+_HEIGHT_IN_A_NOTEBOOK = {"wide": 170, "middle": 230, "narrow": 300}
+_GAUGES_ACROSS = {"wide": 4, "middle": 3, "narrow": 2}
+_HEIGHT_OF_GAUGES = 72  # of a row
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Replay:
 
     html: Markup
     script_hash: str  # for the page's security policy, which allows no other script
-    height: int  # in a wide page, roughly
+    heights: dict[str, int]  # that are enough for it, in each of its layouts
 
 
 def render_replay(model: Model) -> Replay | None:
@@ -78,9 +81,13 @@ def render_replay(model: Model) -> Replay | None:
         script=Markup(script),
     )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    rows_of_gauges = math.ceil(len(gauges) / 4)
-    height = layouts["wide"].height + _HEIGHT_IN_A_NOTEBOOK + _HEIGHT_OF_GAUGES * rows_of_gauges
-    return Replay(Markup(html), f"sha256-{digest}", height)
+    needed = {
+        name: layouts[name].height
+        + _HEIGHT_IN_A_NOTEBOOK[name]
+        + _HEIGHT_OF_GAUGES * math.ceil(len(gauges) / _GAUGES_ACROSS[name])
+        for name in layouts
+    }
+    return Replay(Markup(html), f"sha256-{digest}", needed)
 
 
 def in_a_frame(model: Model) -> str:
@@ -89,9 +96,16 @@ def in_a_frame(model: Model) -> str:
     if replay is None:
         return ""
     page = pages.render("replay_alone.html", replay=replay)
+    # A frame cannot follow its contents, so its height is stepped by the width of the cell.
+    steps = (
+        f"min({replay.heights[name]}px, ({width}px - 100cqw) * 100000)"
+        for name, width in _NARROWER_THAN.items()
+    )
+    style = f"width: 100%; height: max({replay.heights['wide']}px, {', '.join(steps)}); border: 0"
     return (
-        f'<iframe title="The line in motion" sandbox="allow-scripts" height="{replay.height}" '
-        f'style="width: 100%; border: 0" srcdoc="{escape(page)}"></iframe>'
+        '<div style="container-type: inline-size; width: 100%">'
+        f'<iframe title="The line in motion" sandbox="allow-scripts" style="{style}" '
+        f'srcdoc="{escape(page)}"></iframe></div>'
     )
 
 

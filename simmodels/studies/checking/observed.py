@@ -68,7 +68,7 @@ def observe(model: Model, log: EventLog) -> Observed:
     return Observed(
         name=log.name,
         history=history.since(first),
-        time_of_first=first,
+        time_of_first=first + float(visits["shift"].iloc[visits.ready.argmin()]),
         phases=shared,
         has_arrivals=with_arrivals.tolist(),
         resolution=_resolution(model, log, np.append(history.started, history.ended)),

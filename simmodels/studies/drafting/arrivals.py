@@ -45,7 +45,7 @@ def _types_come_differently(log: EventLog, entries: "pd.DataFrame") -> bool:
     if entries.type.nunique() < 2:
         return False
     day = _day(log)
-    if day and choices_differ(entries.ready % day * 12 // day, entries.type):
+    if day and choices_differ((entries.ready + entries["shift"]) % day * 12 // day, entries.type):
         return True
     return choices_differ(entries.phase, entries.type)
 
@@ -56,8 +56,9 @@ def _stream(
     lines = setting("type", shares(entries.type), indent) if "type" in log.roles else []
     pattern = None
     if day := _day(log):
-        times = entries[["replication"]].assign(time=entries.ready / day)
-        pattern = daily_pattern(times, windows / day)
+        times = entries[["replication"]].assign(time=(entries.ready + entries["shift"]) / day)
+        by_the_clock = windows + entries.groupby("replication")["shift"].agg(["first", "last"])
+        pattern = daily_pattern(times, by_the_clock.fillna(windows) / day)
     if pattern and (len(pattern.rates) > 1 or pattern.closed_days):
         lines += _by_time_of_day(pattern, len(entries), indent)
     else:

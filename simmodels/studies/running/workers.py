@@ -6,7 +6,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from typing import Any
 
@@ -58,11 +58,14 @@ def _map_with_joblib(
     from concurrent.futures import BrokenExecutor
 
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    gives_each_when_done = get_active_backend()[0].supports_return_generator
 
     workers_end, _ = _lifeline()
     parallel = Parallel(
         count,
-        return_as="generator",
+        return_as="generator" if gives_each_when_done else "list",
         batch_size=1,
         max_nbytes=None,
         initializer=_end_with_main_process,
@@ -72,7 +75,9 @@ def _map_with_joblib(
     report = threading.excepthook
     threading.excepthook = partial(_unless_from_stopping, report)
     try:
-        with _signals_put_off(), _terminal_kept_from_children():
+        # Put off for a whole list of results, Ctrl-C would come only when the work is over.
+        signals = _signals_put_off() if gives_each_when_done else nullcontext()
+        with signals, _terminal_kept_from_children():
             results = parallel(map(delayed(function), tasks))
         for result in results:  # noqa: UP028 (yield from would close it outside the filter below)
             yield result
@@ -82,7 +87,7 @@ def _map_with_joblib(
             "No file was written. Try again, with fewer --workers."
         ) from None
     finally:
-        if results is not None:
+        if results is not None and gives_each_when_done:
             with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
                 results.close()
         threading.excepthook = report
