@@ -113,6 +113,10 @@ def _additions(dice, typed):
     yield {"resources.crew": {"shifts": shifts | {"at_end": dice.choice(["finish", "pause"])}}}
     yield {"resources.crane": {"units": 2, "breakdowns": _cause(dice, for_unit=True)}}
     yield {"resources.card": {"units": 3, "order": "first_fit"}}
+    yield {"resources.card": {"units": 3, "shifts": shifts}}
+    yield {"demand": dice.choice(["50%", "150%"])}
+    if dice.random() < 0.3:
+        yield {dice.choice([f"{names[-1]}.channels", "resources.crane.units", "x.rate"]): 0}
     yield {"x.type": dice.choice([{"x": 0.5, "w": 0.5}, {"dist": "sequence", "values": [*"xxw"]}])}
     for k, name in enumerate(names):
         chore = {"service": random_law(dice)} | dice.choice(
@@ -130,6 +134,8 @@ def _additions(dice, typed):
         yield {f"{name}.split": {"into": 2, "separate": dice.random() < 0.5}}
         if later := names[k + 1 :]:
             yield {f"{name}.split": 2, f"{dice.choice(later)}.join": True}
+            yield {f"{name}.split": 3, f"{name}.takes.crane": 1, f"{later[0]}.needs.crane": 1}
+            yield {f"{later[0]}.batch": {"size": 2, "combine": True}, f"{later[0]}.queue": 2}
             yield {f"{name}.next": {"all": [later[0], later[-1]]}, f"{later[-1]}.join": True}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from simmodels.errors import NoAnswer, quote
+from simmodels.model.flow.network import network
 from simmodels.model.flow.thresholds import steering
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
@@ -44,6 +45,8 @@ def check_coverage(model: Model, also: Collection[str] = ()) -> None:
     `also` names the features that the caller deals with itself.
     """
     for source in model.arrivals:
+        if not source.most_jobs:
+            raise NoAnswer("no exact method covers arrivals with a rate of 0; remove them")
         if not source.is_endless:
             key = next(k for k in ("times", "count", "until") if getattr(source, k) is not None)
             raise NoAnswer(f"the arrivals end (they have '{key}:'), so there is no steady state")
@@ -51,7 +54,9 @@ def check_coverage(model: Model, also: Collection[str] = ()) -> None:
         raise NoAnswer("no exact method covers processes of your own")
     if feature := next(_uncovered_in_arrivals(model, also), None):
         raise NoAnswer(f"no exact method covers {feature}")
-    for phase in model.phases:
+    for phase, stages in zip(model.phases, network(model).stages, strict=True):
+        if not stages:
+            raise not_covered("a phase that no job reaches", f"phase {quote(phase.name)}")
         if feature := next(_uncovered_in_phase(phase, also), None):
             raise not_covered(feature, f"phase {quote(phase.name)}")
     if formulas := steering(model):
@@ -106,6 +111,8 @@ def _in_words(phase: Phase, feature: str) -> str:
     if feature == "breakdowns.causes":
         crew = "repairs by a crew in a model that is more than one plain saturated phase"
         return beyond_one_resumed_cause(phase) or crew
+    if feature == "channels":
+        return "a phase with no channels"
     if feature == "next.all":
         return "sending a copy to several phases ('next: {all: ...}')"
     if feature == "next.ends":

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count, repeat
 
 from simmodels.engine import instant
+from simmodels.engine.attendance import Attendance
 from simmodels.engine.changeover import Changeover
 from simmodels.engine.channel import Channel
 from simmodels.engine.doors import Comer, Doors
@@ -26,8 +27,7 @@ from simmodels.engine.redraws import Redraw
 from simmodels.engine.routine import Routine
 from simmodels.engine.routines import RoutineMaker
 from simmodels.engine.routing import Router
-from simmodels.engine.stops.shifts import ChannelShifts, work_shifts
-from simmodels.engine.units.attendance import Attendance
+from simmodels.engine.shifts import ChannelShifts, work_shifts
 from simmodels.model.flow.stages import Stage
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase

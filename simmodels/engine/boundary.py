@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from simmodels.engine.census import Census
 from simmodels.engine.environment import Environment
-from simmodels.engine.groups.weights import Scales
 from simmodels.engine.instant import END, Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.recorder import PhaseLog, Recorder, pack_job, pack_loss
+from simmodels.engine.weights import Scales
 from simmodels.measure.records import ABANDONED, CHANGED, DONE, JOINED, SCRAPPED
 from simmodels.model.clock import NEVER
 from simmodels.model.flow.network import network

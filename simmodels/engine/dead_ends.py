@@ -15,7 +15,8 @@ def can_serve_no_more(standstill: Standstill) -> bool:
     """Whether every phase from which an awaited job can go to the exit has stopped for good."""
     graph = standstill.graph
     chains = network(graph.model).chains
-    stages = (pair for index in standstill.awaited for pair in chains[index].shares.items())
+    awaited = (chain for index, chain in enumerate(chains) if index in standstill.awaited)
+    stages = (pair for chain in awaited for pair in chain.shares.items())
     last = {stage.phase for stage, targets in stages if EXIT in targets}
     if OUTSIDE in last or any(graph.model.phases[k].when_impatient for k in last):
         return False  # jobs may leave with no work done

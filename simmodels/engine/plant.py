@@ -14,9 +14,9 @@ from simmodels.engine.groups.families import Families
 from simmodels.engine.layout import Layout
 from simmodels.engine.recorder import Recorder
 from simmodels.engine.redraws import CopyDraws
+from simmodels.engine.shifts import work_shifts
 from simmodels.engine.stops.breakdowns import Breakdown, Workshop
 from simmodels.engine.stops.roster import Roster
-from simmodels.engine.stops.shifts import work_shifts
 from simmodels.engine.units.claims import Allocator, Pool
 from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Stock

@@ -16,9 +16,12 @@ from simmodels.engine.environment import Environment
 from simmodels.engine.replication import Replication
 from simmodels.engine.waits import Room
 from simmodels.measure.meter import Meter
-from simmodels.measure.records import CHANGED
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.records import CHANGED, JOINED, WEIGHT_OF_AN_ARRIVAL
+from simmodels.measure.states import BUSY, SETUP
 from simmodels.workload.plan import Plan
 
+WORK = (BUSY, SETUP)
 ENDS = ("served", "lost", "abandoned", "scrapped", "joined", "in_system_end")
 # Jobs may lose their channels or go round for ever, and a stop might always open a gate.
 ONLY_TIME_SHOWS = r"requeue|preempt|'if'|when_impatient|\.free|\.down"
@@ -85,6 +88,63 @@ def check_conservation(model, found, block):
         assert np.cumsum([changes[time] for time in sorted(changes)]).max() <= resource.units
 
 
+def check_weights(block):
+    """However jobs are combined and cut, what ends and what is inside is what arrived."""
+    if block.weighted is None:
+        return
+    arrivals = np.count_nonzero(block.jobs.columns.age < 0)
+    rows = block.weighted.columns
+    assert rows.weight.sum() == arrivals * WEIGHT_OF_AN_ARRIVAL
+    assert not rows.weight[rows.outcome == JOINED].any()
+
+
+def check_weighted_ends(model, found, block):
+    if block.weighted and all(kind.counted for kind in model.job_types):
+        rows = block.weighted.columns
+        inside = rows.weight[rows.left > block.watermark[0]].sum() / WEIGHT_OF_AN_ARRIVAL
+        ended = sum(found[f"{end}_weight"] for end in ("served", "lost", "abandoned", "scrapped"))
+        assert ended + inside == pytest.approx(found["arrived"])
+
+
+def on_shift(shifts, size, time):
+    """How many are on during the unit of time that begins now."""
+    counts = zip(shifts.stretches, shifts.counts(size), strict=True)
+    return [count for (begin, *_), count in counts if begin <= time % shifts.period][-1]
+
+
+def check_paid_time(model, found, block, clock):
+    """Paid time is the shift, and after it only work. Shifts here change at whole times."""
+    end = clock.time(int(block.watermark[0]))
+    work = {}
+    for phase, records in zip(model.phases, block.phases, strict=True):
+        working = (table.columns for state, table in records.states.items() if state in WORK)
+        work[phase.name] = [
+            (channel, clock.time(begin), clock.time(until))
+            for spans in working
+            for channel, _, begin, until, *_ in np.transpose(spans).tolist()
+        ]
+        if phase.shifts and not phase.has_gates:
+            paid = 0
+            for time in range(int(end)):
+                on = on_shift(phase.shifts, phase.channels, time)
+                late = (span[1:] for span in work[phase.name] if span[0] > on)
+                paid += on + sum(overlap(*span, time) for span in late)
+            assert found[f"{phase.name}.channel_time"] == pytest.approx(paid)
+    for name, resource in model.resources.items():
+        repairs = any(name in cause.needs for phase in model.phases for cause in phase.causes)
+        if resource.shifts and not repairs:
+            most = 0
+            for time in range(int(end)):
+                on = on_shift(resource.shifts, resource.units, time)
+                at_work = sum(overlap(*span[1:], time) for spans in work.values() for span in spans)
+                most += on + (resource.units - on) * min(at_work, 1)
+            assert found[f"{name}.unit_time"] <= most + 1e-9
+
+
+def overlap(begin, until, time):
+    return max(min(until, time + 1) - max(begin, time), 0)
+
+
 def check_channel_time(model, block):
     """A channel does one thing at a time, and a job that is left alone gets just its service."""
     end = int(block.watermark[0])
@@ -102,6 +162,14 @@ def check_channel_time(model, block):
             visits = records.visits.columns
             for job in set(visits.job) - set(visits.job[visits.finished > end]):
                 assert worked[job] == visits.service[visits.job == job].sum()
+
+
+def check_only_what_can_happen_does(model, found):
+    """A count that is given as 0 exactly, with no allowance for luck, is never above 0."""
+    counts = ("arrived", "served", "entered", "started", "left", "lost", "abandoned", "scrapped")
+    for name, metric in catalog(model).items():
+        if name.endswith((*counts, "joined", "failures", "setups", "batches")) and not metric.event:
+            assert not found[metric.tally], name
 
 
 def check_nothing_waits_in_vain(replication):
@@ -143,6 +211,8 @@ def check_nothing_waits_in_vain(replication):
     owned = {hold for job in holders if job.held for hold in job.held.holds}
     owned |= {hold for job in holders if job.claim for hold in job.claim.borrowed}
     for resource in replication.plant.resources.values():
+        kept = (hold for hold in resource.holds if hold.keeper and hold.keeper.turns)
+        owned |= {hold for hold in kept if any(t.claims for t in hold.keeper.turns.values())}
         assert all(hold in owned or hold.claim.priority < -(10**9) for hold in resource.holds)
 
 
@@ -191,6 +261,10 @@ def check_plant(model):
     if len(blocks) == 1:
         check_conservation(model, found, *blocks)
         check_channel_time(model, *blocks)
+        check_weights(*blocks)
+        check_weighted_ends(model, found, *blocks)
+        check_paid_time(model, found, *blocks, plan.clock)
+        check_only_what_can_happen_does(model, found)
     check_instants(plan)
     cut = measured(plan, block_size=40)[0]
     assert {k: v for k, v in cut.items() if v} == pytest.approx(

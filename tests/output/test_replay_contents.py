@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from simmodels.engine import run as simpy_engine
 from simmodels.measure.states import RECORDED
 from simmodels.output.charts.arrows import labelled_ways
 from simmodels.output.replay import layout, stretch
+from simmodels.output.replay.boxes import gauges_of
 from simmodels.output.replay.frames import Frames
 from simmodels.output.replay.moves import moves_along
 from simmodels.output.replay.page import render_replay
@@ -48,8 +50,9 @@ def test_its_counts_add_up_to_what_the_meter_measures(monkeypatch):
         for k, own in enumerate(model.phases):
             counts[f"{own.name}.queue_time"] = frames.count((k, "queue"))
             counts |= {f"{own.name}.{s.name}_time": frames.count((k, s)) for s in RECORDED}
+        gauges = {gauge.name: gauge for gauge in gauges_of(frames)}
         for name in model.resources:
-            counts[f"{name}.busy_time"] = frames.count((name, "holds"), of_units=True)
+            counts[f"{name}.busy_time"] = gauges[name].level.series
         for name in model.stocks:
             counts[f"{name}.level_time"] = frames.count((name, "levels"), of_units=True)
         for tally, index in counts.items():
@@ -158,3 +161,14 @@ def test_dots_take_the_arrows_that_the_jobs_took(phases, expected):
 def test_a_crowd_at_one_instant_does_not_use_up_the_replay():
     data = data_of(line({"times": [5], "batch": 9_000}, phase(1), duration=10))
     assert data["times"] == [0, 5, 6, 7, 8, 9, 10]
+
+
+def test_layouts_from_several_threads_are_those_of_one():
+    heights = dict.fromkeys(range(12), 60)
+    ways = [(k, k + 1) for k in range(11)] + [(9, 2), (3, 7), (5, 5)]
+
+    def lay_out(_):
+        return layout.fold(layout.columns_of(heights, ways), heights, ways, 3)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(lay_out, range(40))) == [lay_out(0)] * 40

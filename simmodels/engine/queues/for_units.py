@@ -32,6 +32,8 @@ class UnitQueue(Queue):
             self.put = partial(self._put_with_claim, self.put)
 
     def offer(self, job: Job) -> bool:
+        if job.claim and job.claim.amounts:  # SimPy tries a waiting put again with each new one
+            return False
         is_now_or_never = self.loses or (job.number and job.visit_log is None)
         if len(self.items) >= self.places:
             supply = self.first_supply(job)

@@ -66,7 +66,7 @@ class Holdings:
 
     def give_all(self) -> None:
         """Gives everything back, as the job leaves the line."""
-        for hold in self.holds[::-1]:
+        for hold in self.holds.copy():
             self.give(hold.resource, hold.units)
 
     def take_over(self, other: "Holdings") -> None:

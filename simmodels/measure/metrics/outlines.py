@@ -52,7 +52,8 @@ def _events_at(model: Model, k: int) -> dict[str, object]:
     """Whether each tally can rise, if jobs come to the phase and it has channels."""
     phase = model.phases[k]
     reached = reachable(model)
-    queues = (model.places(k) > 0 and phase.has_queue) or phase.preempt or phase.batch
+    comes_back = phase.preempt or phase.requeues or k in network(model).targets[k]
+    queues = ((model.places(k) > 0 or comes_back) and phase.has_queue) or phase.batch
     waits = queues or phase.asks_for_units or phase.setup
     scraps = k in network(model).sends_to(SCRAP) and any(end == SCRAP for _, end in reached.ends)
     return {

@@ -52,7 +52,7 @@ class Flow:
         skilled = (
             {c for name in names for c in phase.channels_for(name)} if phase.has_skills else ()
         )
-        share = len(skilled) / phase.channels if skilled else 1
+        share = len(skilled) / len(phase.by_channel) if skilled else 1
         return _per(share * capacity.channels_at_work(phase), work)
 
     def _resource_capacity(self, name: str) -> float:

@@ -66,12 +66,12 @@ class PhaseKeys(Gated, Work):
             raise ValueError(f"has more channels than the limit of {limits.CHANNELS:,}")
         if named and "channels" not in self.model_fields_set:
             self.__dict__["channels"] = named
-        if self.by_channel and self.channels != len(self.by_channel):
+        if self.by_channel and self.channels not in (0, len(self.by_channel)):
             message = (
                 f"by_channel lists {len(self.by_channel)}; make them agree, or remove this key"
             )
             raise Mistake(message, "channels")
-        if self.shifts and self.shifts.most_named > self.channels:
+        if self.shifts and self.shifts.most_named > self.channels > 0:
             message = (
                 f"asks for more than the {self.channels} channels; write 'all' for all of them"
             )

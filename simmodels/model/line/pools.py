@@ -41,7 +41,7 @@ class Resource(Gated, Pool):
         named = self.shifts.most_named if self.shifts else 0
         if named and "units" not in self.model_fields_set:
             self.__dict__["units"] = named
-        if named > self.units:
+        if named > self.units > 0:
             message = f"asks for more than the {self.units} units; write 'all' for all of them"
             raise Mistake(message, "shifts", "from")
         if self.shifts and self.shifts.at_end == "requeue":

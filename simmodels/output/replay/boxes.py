@@ -126,7 +126,7 @@ def gauges_of(frames: Frames) -> Iterator[Gauge]:
     """The resources, and then the stocks."""
     model = frames.stretch.plan.model
     for name, resource in model.resources.items():
-        in_use = frames.count((name, "holds"), of_units=True)
+        in_use = frames.count((name, "holds"), of_units=True, less=(name, "idle_holds"))
         kinds = {"requests": "waiting", "absences": "off", "repairs": "under repair"}
         figures = [
             Figure(frames.count((name, kind), of_units=kind != "requests"), words)

@@ -28,14 +28,17 @@ class Frames:
         """The frames that begin at these times. One past the last stands for any later time."""
         return self.ticks.searchsorted(ticks)
 
-    def count(self, *keys: Key, of_units: bool = False, out_of: int | None = None) -> int:
+    def count(
+        self, *keys: Key, of_units: bool = False, out_of: int | None = None, less: Key | None = None
+    ) -> int:
         """Adds the count of the records under way, or of their units, and returns its index.
 
-        With `out_of`, it is what they leave of that number.
+        With `out_of`, it is what they leave of that number. The records of `less` are taken off.
         """
         steps = np.zeros(len(self.ticks) + 1, dtype=np.int64)
-        for records in filter(None, map(self.stretch.records.get, keys)):
-            for ticks, sign in zip(records.stretch(), (1, -1), strict=True):
+        for key, records in self.stretch.records.items():
+            signs = (1, -1) if key in keys else (-1, 1) if key == less else ()
+            for ticks, sign in zip(records.stretch(), signs, strict=False):
                 np.add.at(steps, self.at(ticks), sign * (records.units if of_units else 1))
         counts = steps[:-1].cumsum()
         return self._add(counts if out_of is None else out_of - counts)

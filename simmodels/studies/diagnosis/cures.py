@@ -72,7 +72,8 @@ def _for_stocks(model: Model, phase: Phase, tallies: Tallies) -> Iterator[str]:
 def _for_resource(model: Model, name: str, tallies: Tallies) -> Iterator[str]:
     """More units are no use if those that are on stand idle, and work waits for the others."""
     resource = model.resources[name]
-    on = tallies[f"{name}.unit_time"].sum() / (resource.units * tallies["duration"].sum())
+    calendar_time = resource.units * tallies["duration"].sum()
+    on = tallies[f"{name}.unit_time"].sum() / calendar_time if resource.units else 1
     sound = 1 / (1 + sum(1 / cause.availability - 1 for cause in resource.breakdowns))
     is_often_off = on < 1 - _NOTABLE
     if not is_often_off or _ratio(tallies, name, "busy_time", "unit_time") >= _FULLY_USED * sound:

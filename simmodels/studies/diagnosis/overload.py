@@ -8,6 +8,7 @@ from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means, stability
+from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import slowest_cycle
@@ -93,7 +94,7 @@ def find_overload(
     if certain := certain_overload(model):
         return certain
     unending = None if _is_bounded(model) else endless(model)
-    if unending is None:
+    if unending is None or not expected_size(unending).visits:
         return None
     doubtful = [
         k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)

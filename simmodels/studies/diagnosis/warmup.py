@@ -19,6 +19,7 @@ from simmodels.studies.diagnosis.cycles import cycles, failures, last_start, rou
 from simmodels.studies.diagnosis.drift import drifting_time, drifts
 from simmodels.studies.diagnosis.overload import certain_overload, find_overload, jobs_pile_up
 from simmodels.studies.diagnosis.overload_probe import keeps_growing
+from simmodels.studies.diagnosis.stranded import stops_for_good
 from simmodels.studies.running import effort
 from simmodels.studies.running.replicate import Request, choose_engine
 from simmodels.studies.running.runner import Runner
@@ -83,7 +84,8 @@ def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
         (tallies,) = runner.run(
             [Request(pilot, replications, engine, False, "held", by_type=False)]
         )
-        if not tallies.trace or certain_overload(model):  # the run itself will report either
+        # The run itself will report each of these.
+        if not tallies.trace or certain_overload(model) or stops_for_good(pilot, tallies):
             return length / 2, False
         if keeps_growing(pilot, tallies.trace):
             found = find_overload(model, tallies, engine, runner, _QUICK_TEST)

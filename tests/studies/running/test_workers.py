@@ -8,6 +8,7 @@ import tracemalloc
 
 import joblib
 import pytest
+from lines import CONFIGS
 from small_studies import SHORT, TWO_PHASE, as_json, short, single
 
 import simmodels
@@ -100,3 +101,16 @@ def test_memory_is_flat_at_ten_times_the_run_length(engine, duration):
 
     simmodels.simulate(single(100), engine=engine)  # what is loaded once is not growth
     assert peak(10 * duration) < 1.3 * peak(duration)
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
+def test_joblibs_other_backends_give_the_same_figures(backend):
+    model = simmodels.load(CONFIGS / "two_phase.yaml", {"run.replications": 4})
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        shared = simmodels.simulate(model)
+    assert shared.metrics == simmodels.simulate(model, workers=1).metrics
+
+
+def test_a_log_needs_the_name_of_a_file():
+    with pytest.raises(simmodels.ModelError, match="log takes the name of a file"):
+        simmodels.simulate(CONFIGS / "two_phase.yaml", log=True)
