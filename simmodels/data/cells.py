@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,6 +25,12 @@ _DATE = re.compile(
 )
 
 
+_MM = "(0[1-9]|1[0-2])"
+_DD = r"(0[1-9]|[12]\d|3[01])"
+_BARE_DATES = (rf"(\d\d)?{_MM}{_DD}", rf"{_DD}{_MM}(\d\d)?", rf"{_MM}{_DD}\d\d")
+_PERIODS = ("hour", "weekday", "week", "month", "period")
+
+
 class Cells(NamedTuple):
     """The cells of one or two columns row by row, and the line of each row."""
 
@@ -42,8 +49,18 @@ def has_value(*cells: str) -> bool:
     return any(_VALUE.fullmatch(cell.strip()[:100]) for cell in cells[:50])
 
 
-def holds_periods(*cells: str) -> bool:
-    """Whether a column has clock times in even steps, as a table of counts by the hour does."""
+def could_be_bare_dates(texts: Iterable[str]) -> bool:
+    """Whether all these could be dates with no separators, as 240314, 40324 or 0331 could."""
+    texts = set(texts)
+    width = 6 if max(map(len, texts), default=0) > 4 else 4
+    padded = [text.zfill(width) for text in texts]
+    return any(all(re.fullmatch(form, text) for text in padded) for form in _BARE_DATES)
+
+
+def holds_periods(heading: str, *cells: str) -> bool:
+    """Whether a column gives each row an hour or a day of its own, as a table of counts does."""
+    if heading.casefold() in _PERIODS or holds_dates(heading, *cells):
+        return len(set(cells)) == len(cells) > 2
     clocks = filter(None, (re.search(r"(\d\d?):(\d\d)", cell[:50]) for cell in cells))
     minutes = [60 * int(clock[1]) + int(clock[2]) for clock in clocks]
     steps = Counter(later - earlier for earlier, later in pairwise(minutes))
@@ -53,6 +70,9 @@ def holds_periods(*cells: str) -> bool:
 def holds_dates(heading: str, *cells: str) -> bool:
     """Whether a column looks like dates with no time of day, or like numbers of days."""
     values = [cell[:50] for cell in cells if re.search(r"\d", cell)]
-    counts_days = heading.casefold() in ("date", "day")
+    is_repeated = any(a == b for a, b in pairwise(values)) and min(map(len, values)) > 4
+    counts_days = heading.casefold() in ("date", "day") or (
+        is_repeated and could_be_bare_dates(values)
+    )
     dates = [text for text in values if _DATE.fullmatch(text) or (counts_days and text.isdecimal())]
     return len(dates) > 0.7 * len(values)

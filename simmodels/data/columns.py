@@ -26,7 +26,7 @@ class Columns(NamedTuple):
     labels: dict[int, str]  # such as Total, by the index of the row that they begin
     is_numbered: bool  # whether rows begin with a value, and not with a name
     keys: dict[str, list[str]]  # the columns by which rows are selected or grouped
-    is_by_time_of_day: bool  # whether each row seems to be a period of the day
+    is_by_period: bool  # whether each row seems to be an hour or a day of its own
 
 
 def pick_columns(
@@ -73,8 +73,8 @@ def pick_columns(
     notes.add("left out", too_wide, "more cells than headings; quote any separator")
     notes.require_rows(len(cells.lines), faults=len(too_wide))
     is_numbered = sum(has_value(next(filter(None, row))) for row in body) * 2 > len(body)
-    is_by_time_of_day = any(holds_periods(*top[1:]) for top in tops)
-    return Columns(heading, cells, days, labels, is_numbered, key_texts, is_by_time_of_day)
+    is_by_period = any(holds_periods(*top) for i, top in enumerate(tops) if i != indices[0])
+    return Columns(heading, cells, days, labels, is_numbered, key_texts, is_by_period)
 
 
 def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, list[str]]:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +25,7 @@ from simmodels.data.stamps import (
     read_days,
     read_stamps,
 )
+from simmodels.data.tables import read_content
 from simmodels.errors import ModelError, quote
 from simmodels.text.quantities import SECONDS, UNITS
 
@@ -80,13 +80,14 @@ class _Table(NamedTuple):
 
 
 def read_observations(source: Source, time_unit: str | None, frame: Any = None) -> Observations:
-    """Reads a frame, or else the file unless it has not changed since it was last read."""
+    """Reads a frame, or else the source's content, or else its file."""
     with _naming_the_file(source):
         if frame is not None:
             notes = Notes(source.file)
             return _selected(_read_table(source, time_unit, frame, notes), source, notes)
-        status = source.file.stat()
-        return _read_once(source, time_unit, status.st_mtime_ns, status.st_size, Path.cwd())
+        if source.content is None:
+            source = source._replace(content=read_content(source.file))
+        return _read_once(source, time_unit)
 
 
 def read_groups(
@@ -116,26 +117,22 @@ def _naming_the_file(source: Source) -> Iterator[None]:
         yield
     except ModelError:
         raise
-    except OSError as error:
-        raise ModelError(f"{source.file}: cannot be read: {str(error.strerror).lower()}") from None
     except ValueError as error:
         raise ModelError(f"{source.file}: {error}") from None
 
 
-@lru_cache(maxsize=64)  # every design of a sweep asks again
-def _read_once(source: Source, time_unit: str | None, *version: Any) -> Observations:
+@lru_cache(maxsize=16)  # a script may load one model again and again
+def _read_once(source: Source, time_unit: str | None) -> Observations:
     notes = Notes(source.file)
     if not source.where:
         return _selected(_read_table(source, time_unit, None, notes), source, notes)
     any_values = source._replace(where=tuple((column, ()) for column, _ in source.where))
-    table, notes.sentences = _last_table(any_values, time_unit, *version)
+    table, notes.sentences = _last_table(any_values, time_unit)
     return _selected(table, source, notes)
 
 
 @lru_cache(maxsize=1)  # each phase of a model may select its own rows from one long log
-def _last_table(
-    source: Source, time_unit: str | None, *version: Any
-) -> tuple[_Table, tuple[str, ...]]:
+def _last_table(source: Source, time_unit: str | None) -> tuple[_Table, tuple[str, ...]]:
     notes = Notes(source.file)
     return _read_table(source, time_unit, None, notes), notes.sentences
 
@@ -265,7 +262,7 @@ def _refuse_counts(numbers: Floats, source: Source, columns: Columns) -> None:
     has_unit = source.unit or unit_in_heading(columns.heading) in SECONDS
     if not source.is_log or has_unit:
         return
-    if suspects.may_be_counts(numbers, columns.is_by_time_of_day, source.for_rates):
+    if suspects.may_be_counts(numbers, columns.is_by_period, source.for_rates):
         raise ValueError(
             f"the numbers under {quote(columns.heading)} may count the arrivals in each period, "
             "but a log has the time of one arrival in each row. Write counts as rates, as in "

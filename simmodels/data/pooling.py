@@ -19,10 +19,11 @@ from simmodels.errors import quote
 def columns_of_file(source: Source, notes: Notes) -> list[Columns]:
     """The wanted columns of each sheet that is used. A text file is one sheet."""
     if (source.sheet or "").casefold() == workbooks.ALL:
-        return of_all_sheets(source.file, partial(_pick, source=source, notes=notes), notes)
+        pick = partial(_pick, source=source, notes=notes)
+        return of_all_sheets(source.file, pick, notes, source.content)
     numbers = [int(n[:6]) for n in (*source.wanted, *source.keys) if n and n.isdecimal()]
     fewest = max([len({*source.wanted, *source.keys}), len(source.wanted), *numbers])
-    rows = read_rows(source.file, source.sheet, source.encoding, fewest)
+    rows = read_rows(source.file, source.sheet, source.encoding, fewest, source.content)
     return [_pick(rows, source, notes)]
 
 
@@ -64,12 +65,12 @@ def _pick(rows: Iterator[Row], source: Source, notes: Notes) -> Columns:
 
 
 def of_all_sheets(
-    file: Path, pick: Callable[[Iterator[Row]], Columns], notes: Notes
+    file: Path, pick: Callable[[Iterator[Row]], Columns], notes: Notes, content: bytes | None = None
 ) -> list[Columns]:
     """The columns of each sheet that has them. The other sheets are named in a note."""
     found = []
     lacks = []
-    for name, rows in read_sheets(file).items():
+    for name, rows in read_sheets(file, content).items():
         try:
             found.append(pick(rows))
         except NoColumn as error:

@@ -24,6 +24,7 @@ class Source(NamedTuple):
     by: str | None = None
     is_log: bool = False  # the column holds times of arrival
     for_rates: bool = False  # so it matters when the log was being kept
+    content: bytes | None = None  # of the file, once it has been read
 
     @property
     def has_stamps(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmodels.arrays import Floats
-from simmodels.data.cells import MIDNIGHT, MONTH, WEEKDAY, Cells
+from simmodels.data.cells import MIDNIGHT, MONTH, WEEKDAY, Cells, could_be_bare_dates
 
 SECOND = 10**6
 HOUR = 3600 * SECOND
@@ -45,6 +45,7 @@ _COUNTED_DATES = {
 }
 
 
+_LONGEST_PAUSE = 60 * DAY
 _MANY_STAMPS = 20_000
 _PLAIN_STAMP = re.compile(r"(\d{4}[-/]\d\d[-/]\d\d|\d\d[./]\d\d[./]\d{4})[ T]\d\d:\d\d[:.\d]*Z?")
 _SIX_DIGITS = re.compile(r"\d{6,7}(?![\d.,:])")
@@ -188,13 +189,22 @@ def read_days(cells: Cells, columns: list[tuple[str, ...]], pattern: str | None)
         texts[index] = texts[index] or texts[index - cells.width]
     if of_day := _split_pattern(pattern)[0]:
         days = _by_pattern(texts, of_day).times
-    elif re.fullmatch(r"\d{1,5}", texts[0]) and not any(map(_SIX_DIGITS.match, texts)):
+    elif re.fullmatch(r"\d{1,6}", texts[0]):
         days = _each(_number, texts) * DAY
+        # Counted days go up a few at a time, but 0331 to 0401 is a jump of 70.
+        has_jumps = (abs(np.diff(days)) > _LONGEST_PAUSE).any() or len(texts[0]) == 6
+        if has_jumps and could_be_bare_dates(filter(str.isdecimal, texts)):
+            raise _ask_about_bare_date(cells._replace(texts=texts), texts[0])
     else:
         days = _by_parts(cells._replace(texts=texts), are_days=True).times
     if np.isnan(days).mean() > 0.5 or (days > 2**60).any():
         raise cells.error(cells.texts[0], f"has no date; {GIVE_FORMAT}, or 'date' as none")
     return days
+
+
+def _ask_about_bare_date(cells: Cells, text: str) -> ValueError:
+    advice = f"{GIVE_FORMAT}, such as '%y%m%d' or '%d%m%y', with any clock time as '%H:%M'"
+    return cells.error(text, f"may be a date with the year first or last, or none; {advice}")
 
 
 def _by_pattern(texts: list[str], pattern: str) -> Stamps:
@@ -221,8 +231,7 @@ def _by_parts(cells: Cells, are_days: bool = False) -> Stamps:
     texts = list(places)
     del places
     if 2 * len(short := list(filter(_SIX_DIGITS.match, texts[:1000]))) >= len(texts[:1000]):
-        advice = f"{GIVE_FORMAT}, such as '%y%m%d' or '%d%m%y'" + " with its clock" * (not are_days)
-        raise cells.error(short[0], f"may be a date with the year first or last; {advice}")
+        raise _ask_about_bare_date(cells, short[0])
     if are_days:
         texts = [re.sub(f"({MIDNIGHT})?$", " 0:00", text, count=1) for text in texts]
     firsts = range(0, len(texts), _TEXTS_AT_ONCE)
@@ -264,7 +273,9 @@ def _settle_dates(cells: Cells, readings: Floats, has_clocks: bool) -> Floats:
         clock = " %H:%M" if has_clocks else ""
         advice = f"{GIVE_FORMAT}, such as '%d/%m/%Y{clock}' or '%m/%d/%Y{clock}'"
         raise cells.error(text, f"may be day/month or month/day; {advice}")
-    if np.nanmin(kept[0]) < _YEAR_1901 and np.ptp(kept[0][is_read]) > 180 * DAY:
+    # 1900-01-01 0:00:00 has its year, and is how some programs write "never".
+    dated = kept[0][is_read & ((kept[0] % DAY > 0) | (not has_clocks))]
+    if (dated < _YEAR_1901).any() and np.ptp(dated) > 180 * DAY:
         raise ValueError("the dates have no year, and may pass New Year; add the years")
     return kept[0]
 

@@ -1,6 +1,7 @@
 """Finds rows that hold a time but may be no observation: summaries, stand-ins and outliers."""
 
 import re
+from itertools import permutations
 
 import numpy as np
 
@@ -12,6 +13,9 @@ _TOTAL = re.compile(
 )
 _STATISTIC = r"\s*((min|max)(imum)?|median|count|sd|std?\.? ?dev|variance)\W*"
 SUMMARY_LABEL = re.compile(f"{_TOTAL.pattern}|{_STATISTIC}", re.I)
+
+
+_APART = HOUR / 6
 
 
 def find_summaries(values: Floats, labels: dict[int, str], is_numbered: bool) -> Flags:
@@ -49,17 +53,24 @@ def find_stand_ins(stamps: Floats, has_date: bool) -> Flags:
     distances = np.zeros_like(stamps)
     distances[is_zero] = abs(short_way_round(neighbours - stamps[is_zero], has_date)).min(axis=0)
     long_step = np.quantile(abs(short_way_round(np.diff(real), has_date)), 0.8)
+    is_shown = distances > max(3 * HOUR, 10 * long_step)
     # A job that both starts and ends at 0:00:00 needs less proof.
-    is_both = np.count_nonzero(distances[:, :2] > HOUR / 6, axis=1, keepdims=True) == 2
-    return (distances > max(3 * HOUR, 10 * long_step)) | (is_zero & is_both)
+    is_shown |= is_zero & (np.count_nonzero(distances[:, :2] > _APART, axis=1, keepdims=True) == 2)
+    for own, other in permutations(range(stamps.shape[1]), 2):
+        # So does one that would make a wait or a service twice as long as any other.
+        lengths = abs(short_way_round(stamps[:, own] - stamps[:, other], has_date))
+        longest = lengths[is_real[:, own] & is_real[:, other]].max(initial=-np.inf)
+        is_long = lengths > max(2 * longest, _APART) if longest >= 0 else False
+        is_shown[:, own] |= is_zero[:, own] & is_real[:, other] & is_long
+    return is_zero & is_shown.any(axis=0)  # a column that writes "never" so, always does
 
 
-def may_be_counts(numbers: Floats, is_by_time_of_day: bool, for_rates: bool) -> bool:
+def may_be_counts(numbers: Floats, is_by_period: bool, for_rates: bool) -> bool:
     """Whether plain numbers may count the arrivals in each period, and not time each one."""
     known = numbers[~np.isnan(numbers)]
     steps = np.diff(known)
     goes_up_and_down = min((steps > 0).sum(), (steps < 0).sum()) > len(steps) / 10
-    return is_by_time_of_day or bool(for_rates and goes_up_and_down)
+    return is_by_period or bool(for_rates and goes_up_and_down)
 
 
 def find_outliers(times: Floats, is_clock: bool, one_in: int) -> Flags:

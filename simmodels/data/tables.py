@@ -21,9 +21,16 @@ _NO_SHEETS = "only a workbook has sheets; remove 'sheet'"
 _ANY_GAP = r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+"
 
 
-def read_rows(path: Path, sheet: str | None, encoding: str | None, columns: int) -> Iterator[Row]:
-    """The rows of a file that is known to have at least `columns` columns."""
-    content = read_bytes(path, limits.DATA_BYTES)
+def read_content(path: Path) -> bytes:
+    """The bytes of a data file."""
+    return read_bytes(path, limits.DATA_BYTES)
+
+
+def read_rows(
+    path: Path, sheet: str | None, encoding: str | None, columns: int, content: bytes | None = None
+) -> Iterator[Row]:
+    """The rows of a file that is known to have at least `columns` columns, or of its `content`."""
+    content = read_content(path) if content is None else content
     if path.suffix.lower() in workbooks.SUFFIXES:
         return workbooks.workbook_rows(content, sheet)
     if sheet is not None:
@@ -38,11 +45,11 @@ def read_rows(path: Path, sheet: str | None, encoding: str | None, columns: int)
     return _split(io.StringIO(text.lstrip("\ufeff").rstrip("\x1a"), newline=None), columns)
 
 
-def read_sheets(path: Path) -> dict[str, Iterator[Row]]:
+def read_sheets(path: Path, content: bytes | None) -> dict[str, Iterator[Row]]:
     """The rows of each sheet of a workbook that holds data."""
     if path.suffix.lower() not in workbooks.SUFFIXES:
         raise ValueError(_NO_SHEETS)
-    return workbooks.all_sheets(read_bytes(path, limits.DATA_BYTES))
+    return workbooks.all_sheets(read_content(path) if content is None else content)
 
 
 def _split(lines: io.StringIO, columns: int) -> Iterator[Row]:

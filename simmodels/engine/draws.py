@@ -13,7 +13,6 @@ from simmodels.model.clock import NEVER
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.workload.arrival_times import ArrivalTimes
-from simmodels.workload.demand import times_each_comes
 from simmodels.workload.draws import Draws, channel_stream_name, stream_name
 from simmodels.workload.plan import Plan
 from simmodels.workload.streams import Stream
@@ -64,7 +63,7 @@ class JobStream:
         expected = 1.1 * self.layout.plan.size.jobs_by_type[self.type_index]
         count = int(min(expected, _DRAWS_AHEAD / len(self.layout.slots))) + 16
         jobs = self._mixed_jobs(count) if self.arrivals.is_mixed else self.own_jobs(count)
-        if self.arrivals.list_demand != 1:
+        if self.arrivals.list_demand.factor != 1:
             jobs = self._at_demand(jobs)
         while True:
             times = self.times.take(count)[0]
@@ -75,7 +74,7 @@ class JobStream:
     def _at_demand(self, listed: Iterator[Job]) -> Iterator[Job]:
         """The listed jobs that are not dropped, each followed by its repeats."""
         repeaters = cache(lambda index: JobStream(self.layout, self.replication, index).repeater())
-        for job, times in zip(listed, times_each_comes(self.arrivals.list_demand), strict=False):
+        for job, times in zip(listed, self.arrivals.list_demand.times_each_comes(), strict=False):
             repeats = [repeaters(job.type_index)(job, number) for number in range(1, times)]
             yield from [job, *repeats][:times]
 

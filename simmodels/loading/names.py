@@ -21,9 +21,10 @@ def scope_of(document: Document) -> Scope:
         with suppress(ValueError):
             named[section].append(fields.name(name))
     attributes = (name for stream in streams_in(tree) for name in _keys(stream, "attributes"))
+    folder = document.file.parent if document.file else Path()
     return Scope(
         time_unit_in(tree),
-        DataFiles(document.file.parent if document.file else Path(), dict(document.data)),
+        document.data.copy() if document.data else DataFiles(folder),
         **{section: tuple(names) for section, names in named.items()},  # type: ignore[arg-type]
         attributes=tuple(dict.fromkeys(attributes)),
         parameters=tuple(_keys(tree, "parameters")),

@@ -21,7 +21,7 @@ def check_types(model: Model) -> Findings:
         yield ("types",), "no type is counted, so the line would have no metrics; count one"
     if model.demand != 1 and not any(s.is_open and model.demand_of(s) != 1 for s in model.streams):
         yield ("demand",), "has no effect on a saturated or closed line; remove it"
-    demands = (source.list_demand for source in model.arrivals)
+    demands = (source.list_demand.factor for source in model.arrivals)
     if any(max(demand, 1 / demand) > limits.LIST_DEMAND for demand in demands):
         yield ("demand",), f"is past the limit of {limits.LIST_DEMAND:,} times a list, up or down"
     if model.type_settings or any(phase.has_skills for phase in model.phases):

@@ -19,7 +19,6 @@ from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
 from simmodels.model.parameters import written_out
 from simmodels.model.paths import entry, with_keywords
-from simmodels.workload.demand import times_each_comes
 
 _NEARLY = 0.05  # of the run
 
@@ -174,7 +173,7 @@ def _lasts_the_run(model: Model, index: int) -> bool:
     if source.times is not None:
         # A day's log that is run for that day ends a gap or so before the run does.
         times = source.times.floats()[
-            : source.count and math.ceil(source.count / source.list_demand)
+            : source.count and math.ceil(source.count / source.list_demand.factor)
         ]
         slack = min(_NEARLY * horizon, 2 * np.diff(times).max(initial=0))
         return bool(times[0] < horizon <= times[-1] + slack)
@@ -204,8 +203,10 @@ def _without_end(model: Model, index: int, typed: dict[str, Any]) -> dict[str, A
             length = float(np.ceil(length / model.period) * model.period)
         times = source.times.floats()
         times = times[times < length]
-        times = times.repeat(list(islice(times_each_comes(source.list_demand), len(times))))
+        demand = source.list_demand
+        each = list(islice(demand.times_each_comes(), len(times)))
+        times = times.repeat(each) if any(each) else times
         # They are stretched, since the demand will compress an interval.
-        gaps = Series.rounded(np.diff(times, append=times[0] + length) * float(source.list_demand))
+        gaps = Series.rounded(np.diff(times, append=times[0] + length) * float(demand.factor))
         keys |= {"first": str(times[0]), "interval": {"dist": "sequence", "values": gaps}}
     return keys

@@ -65,7 +65,7 @@ class Model(Section):
     def read(cls, tree: Any, scope: Scope, document: Document) -> "Model":
         """Validates a tree into a model. It is the document's, but parts may be read already."""
         model = cls.model_validate(tree, context=scope)
-        model._document = replace(document, data=scope.data.held)  # noqa: SLF001 (its own)
+        model._document = replace(document, data=scope.data)  # noqa: SLF001 (its own)
         settings = Settings(are_needed=scope.settings.are_needed)
         model._scope = replace(scope, settings=settings)  # noqa: SLF001
         return model

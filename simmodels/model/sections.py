@@ -11,7 +11,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from simmodels.data.observations import Observations, read_observations
 from simmodels.data.source import Source
+from simmodels.data.tables import read_content
 from simmodels.errors import quote, suggest
+from simmodels.model.caching import Cache
 from simmodels.text.documents import Location, keyword
 
 _OTHER_WORDS = {
@@ -61,16 +63,26 @@ class Settings:
 class DataFiles:
     """Where a model's data files are, and what it has read from them.
 
-    A changed model starts with what its original holds, so no column is ever read twice.
+    A changed model starts with a copy of its original's, so no file is ever read twice. A worker
+    is sent the times, but not the files' contents.
     """
 
     folder: Path = Path()
     held: dict[tuple[Source, str | None], Observations] = field(default_factory=dict, compare=False)
 
+    contents: Cache = field(default_factory=Cache, compare=False, repr=False)  # by path
+
+    def copy(self) -> "DataFiles":
+        """One that can read more without changing this one."""
+        return DataFiles(self.folder, dict(self.held), Cache(self.contents))
+
     def read(self, source: Source, time_unit: str | None) -> Observations:
         """The times that a source points to."""
         if (source, time_unit) not in self.held:
-            self.held[source, time_unit] = read_observations(source, time_unit)
+            if (path := str(source.file)) not in self.contents:
+                self.contents[path] = read_content(source.file)
+            whole = source._replace(content=self.contents[path])
+            self.held[source, time_unit] = read_observations(whole, time_unit)
         return self.held[source, time_unit]
 
 

@@ -46,7 +46,7 @@ class Document:
     overridden: tuple[Location, ...] = ()  # values that were set from outside the file
     design: str = ""  # those values in words, if this is one design among several
     processes: tuple[Callable[..., Any], ...] = ()  # what the user adds to the file in Python
-    data: Mapping[Any, Any] = field(default_factory=dict)  # what has been read from its data files
+    data: Any = None  # the `DataFiles` of the model that was read from it
 
     def line_of(self, location: Location) -> int | None:
         """The line of a value or, if it is missing, of the nearest section around it."""

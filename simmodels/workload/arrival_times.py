@@ -37,7 +37,7 @@ class ArrivalTimes:
     def take_times(self) -> Callable[[int], Integers]:
         """Made on first use, since a design that shares another's draws takes none."""
         demand = self.arrivals.list_demand
-        return self._as_given() if demand == 1 else AtDemand(self._as_given(), demand).take
+        return self._as_given() if demand.factor == 1 else AtDemand(self._as_given(), demand).take
 
     def _as_given(self) -> Callable[[int], Integers]:
         batch = self.arrivals.batch

@@ -1,21 +1,14 @@
 """What `demand` does to listed arrivals: it repeats or drops jobs, evenly through the list."""
 
 import math
-from collections.abc import Callable, Iterator
-from fractions import Fraction
-from itertools import count
+from collections.abc import Callable
 
 import numpy as np
 
 from simmodels.arrays import Integers
-from simmodels.model.line.arrivals import jobs_at_demand
+from simmodels.model.line.arrivals import ListDemand
 
 Take = Callable[[int], Integers]  # the next so many values, a row for each replication
-
-
-def times_each_comes(demand: Fraction) -> Iterator[int]:
-    """For each listed job in turn: 0 if it is dropped, and otherwise 1 more than its repeats."""
-    return (jobs_at_demand(n + 1, demand) - jobs_at_demand(n, demand) for n in count())
 
 
 class AtDemand:
@@ -25,17 +18,17 @@ class AtDemand:
     or with `for_repeats` the next of those.
     """
 
-    def __init__(self, listed: Take, demand: Fraction, for_repeats: Take | None = None) -> None:
+    def __init__(self, listed: Take, demand: ListDemand, for_repeats: Take | None = None) -> None:
         self.listed = listed
-        self.demand = demand
+        self.factor = demand.factor
         self.for_repeats = for_repeats
-        self.times = times_each_comes(demand)
+        self.times = demand.times_each_comes()
         self.spare: Integers | None = None
 
     def take(self, count: int) -> Integers:
         """The next so many values."""
         while self.spare is None or self.spare.shape[1] < count:
-            more = self._next_values(min(math.ceil(count / self.demand), 10 * count))
+            more = self._next_values(min(math.ceil(count / self.factor), 10 * count))
             self.spare = more if self.spare is None else np.hstack([self.spare, more])
         values, self.spare = np.split(self.spare, [count], axis=1)
         return values

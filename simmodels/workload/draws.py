@@ -44,7 +44,7 @@ def service_draws(plan: Plan, phase: Phase, replications: Sequence[int]) -> Draw
     name = stream_name("service", phase.name)
     draws = draws_of(plan, law, replications, *name)
     demand = plan.model.arrivals[0].list_demand
-    if demand == 1:
+    if demand.factor == 1:
         return draws
     for_repeats = draws_of(plan, law, replications, *name, "repeat")
     return AtDemand(draws.take, demand, for_repeats.take if law.is_random else None)

@@ -34,10 +34,26 @@ def test_a_result_does_not_read_its_data_again(write, tmp_path, later):
         assert simmodels.load(model) != result.model
 
 
-@pytest.mark.parametrize("days", [("240304", "240321"), ("40324", "210324")])
-def test_six_digit_dates_are_asked_about(write, days):
-    path = write("date,start,end\n" + "".join(f"{day},09:00:00,09:10:00\n" for day in days))
-    pattern = "%y%m%d" if days[0] == "240304" else "%d%m%y"
+def test_a_scenario_reads_its_column_from_the_file_as_it_was(write):
+    path = write("old,new\n5,4\n5,4\n")
+    phase = {"name": "a", "service": {"dist": "empirical", "file": str(path), "column": "old"}}
+    scenarios = {"new": {"a.service.column": "new"}}
+    model = simmodels.load({"arrivals": {"times": [0]}, "phases": [phase], "scenarios": scenarios})
+    path.unlink()
+    assert simmodels.compare(model)["new"]["time_in_system_mean"].mean == 4
+
+
+@pytest.mark.parametrize(
+    ("heading", "days", "pattern"),
+    [
+        ("date", ("240304", "240321"), "%y%m%d"),
+        ("Datum", ("240304", "240304", "240321"), "%y%m%d"),
+        ("date", ("40324", "210324"), "%d%m%y"),
+        ("date", ("0320", "0406"), "%m%d"),
+    ],
+)
+def test_dates_with_no_separators_are_asked_about(write, heading, days, pattern):
+    path = write(f"{heading},start,end\n" + "".join(f"{day},09:00:00,09:10:00\n" for day in days))
     with pytest.raises(simmodels.ModelError, match="year first or last"):
         drafted(path)
     with pytest.raises(simmodels.ModelError, match="year first or last"):
@@ -60,6 +76,15 @@ def test_a_stamp_of_0_in_a_log_means_never(write, day):
     (phase,) = model.phases
     assert (model.arrivals[0].interval.expected, phase.service.expected) == (21 / 4, 4)
     assert phase.patience
+    assert simmodels.fit(path, **VISIT, time_unit="min").mean == 4
+
+
+@pytest.mark.parametrize("never", ["2024-03-05 00:00:00", "1900-01-01 00:00:00"])
+def test_never_is_told_from_midnight_in_the_evening_too(write, never):
+    starts = pd.date_range("2024-03-04 17:10", periods=18, freq="20min")
+    ends = [never if n == 15 else start + pd.Timedelta("4min") for n, start in enumerate(starts)]
+    path = write("start,end\n" + "".join(f"{a},{b}\n" for a, b in zip(starts, ends, strict=True)))
+    assert drafted(path).phases[0].service.expected == 4
     assert simmodels.fit(path, **VISIT, time_unit="min").mean == 4
 
 
@@ -111,7 +136,9 @@ def test_the_time_of_day_is_that_of_each_stamps_own_clock(desk, pattern):
     model = {"time_unit": "min", "phases": [{"name": "a", "service": 5, "shifts": shifts}]}
     by_rate = simmodels.load(model | {"arrivals": {"rate": column}, "run": {"duration": 1}})
     assert open_hours(by_rate) == (8, 16)
-    assert simmodels.simulate(model | {"arrivals": {"times": column}})["a.wait_max"].mean == 0
+    replay = model | {"arrivals": {"times": column}}
+    assert simmodels.simulate(replay)["a.wait_max"].mean == 0
+    assert simmodels.check(replay, desk, **VISIT).agrees
 
 
 @pytest.mark.parametrize(
@@ -119,7 +146,9 @@ def test_the_time_of_day_is_that_of_each_stamps_own_clock(desk, pattern):
     [
         ("Hour,Mon\n8:00,3\n9:00,9\n10:00,14\n", "rate"),
         ("Hour,Mon\n8:00-9:00,3\n9:00-10:00,9\n10:00-11:00,14\n", "times"),
-        ("Hour,Mon\n8,39\n9,91\n10,143\n11,130\n12,104\n", "rate"),
+        ("Hour,Mon\n8,10\n9,20\n10,35\n", "rate"),
+        ("Date,Mon\n2024-03-04,12\n2024-03-11,40\n2024-03-18,33\n", "times"),
+        ("Mon\n39\n91\n143\n130\n104\n", "rate"),
     ],
 )
 def test_counts_are_not_read_as_times_of_arrival(write, text, key):

@@ -56,6 +56,14 @@ def tries_without_waiting(env, crane, stock, note):
     note(len(stock.get_queue))
 
 
+def hands_over(env, crane, stock, note):
+    first, second = crane.request(), crane.request()
+    yield first
+    note(second.proc is env.active_process)
+    yield crane.release(first)
+    note((crane.users == [second], crane.put_queue, stock.get(2).amount))
+
+
 def moves_numpy_amounts(env, crane, stock, note):
     yield stock.put(amount=np.int64(4))
     yield stock.get(amount=np.float64(1))
@@ -64,7 +72,7 @@ def moves_numpy_amounts(env, crane, stock, note):
 
 
 @pytest.mark.parametrize(
-    "script", [waits_until_a_time, cancels, tries_without_waiting, moves_numpy_amounts]
+    "script", [waits_until_a_time, cancels, tries_without_waiting, hands_over, moves_numpy_amounts]
 )
 def test_a_process_sees_what_it_would_in_simpy(script):
     ours, theirs = in_both(script)

@@ -43,6 +43,20 @@ def test_a_closed_hour_has_no_arrivals_losses_or_output_for_certain():
         assert opened.metrics[name].high > 0
 
 
+def test_nothing_happens_before_the_first_job_can_come():
+    rate = {"period": 24, "from": {0: 0, 8: 1}}
+    model = plant({"rate": rate}, {"service": 1}, run={"duration": 24, "replications": 5})
+    night = simmodels.simulate(model, every=8).by_period[0].metrics
+    assert night["served"] == night["a.busy_share"] == night["a.queue_mean"] == (0, 0, 0)
+
+
+@pytest.mark.parametrize("uptime", [500, "500-900"])
+def test_an_uptime_that_outlasts_the_run_leaves_no_chance_of_a_failure(uptime):
+    first = {"service": exponential(1), "breakdowns": FAILS | {"uptime": uptime}}
+    found = simmodels.simulate(plant({"rate": 0.1}, first, run=RUN))
+    assert found["a.failures"] == found["a.down_share"] == (0, 0, 0)
+
+
 def test_a_type_that_never_comes_to_a_phase_has_0_there_for_certain():
     arrivals = {"rate": 1, "type": {"x": 0.5, "y": 0.5}}
     types = {"x": {"route": ["a"]}, "y": {"route": ["b"]}}

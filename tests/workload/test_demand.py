@@ -39,6 +39,12 @@ def test_the_other_jobs_keep_their_draws(mix):
     assert services(model | {"demand": "80%"}) == listed[:4] + listed[5:9]
 
 
+@pytest.mark.parametrize(("demand", "jobs"), [("80%", 8), ("120%", 12), ("10%", 1)])
+def test_short_lists_share_the_demand(demand, jobs):
+    lists = [at(0, 1, 2, 3, type="x"), at(4, 5, 6, 7, type="y"), at(8, 9, type="z")]
+    assert Outcome(plant(lists, delay(1), demand=demand, run={"duration": 9}))["arrived"] == jobs
+
+
 def test_a_repeat_copies_its_row():
     arrivals = at(1, 2, 3, 4, attributes={"size": sequence(5, 6, 7, 8)})
     model = plant(arrivals, delay(sequence(1, 2, 3, 4)), delay("job.size"), demand="150%")

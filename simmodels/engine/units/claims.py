@@ -53,6 +53,8 @@ class Claim(simpy.Event):
     asked: int  # when it joined the line
     position: tuple[int, int]  # in the order in which claims are served
     kind: Any  # what claims that are alike have in common
+    proc: simpy.Process | None = None  # the user's process that made it, as in SimPy
+    amount: int  # that such a process asked for
     only_if: Callable[[], object] | None = None  # while this is false, the claim is passed over
     on_recall: Callable[[], None] | None = None  # called if a unit stops in the middle of the work
 
@@ -169,6 +171,8 @@ class Allocator:
             wanted = f"{limit} units of {pool.name}, as a whole number"
             raise ModelError(f"in a process: ask for {wanted}, not {units}")
         claim = Claim(self, priority).ask(((pool, int(units)),))
+        claim.proc = self.env.active_process
+        claim.amount = int(units)
         self.grant()
         return claim
 

@@ -79,6 +79,8 @@ class Resource(Pool):
         """The requests that wait."""
         return self.allocator.waiting_for(self)
 
+    put_queue = queue
+
     @property
     def may_return_by_itself(self) -> bool:
         """Whether a unit that nobody holds is out of use for now."""
@@ -91,6 +93,7 @@ class Resource(Pool):
     def release(self, request: Claim) -> simpy.Event:
         """Gives the units back. The event needs no waiting for."""
         request.release()
+        self.allocator.grant()
         return self.env.event().succeed()
 
     def hand_out(self, units: int, claim: Claim) -> Hold:

@@ -80,7 +80,7 @@ class Catalog(dict[str, Metric]):
 def catalog(model: Model) -> Catalog:
     """The model's metrics, in the order in which results list them."""
     outlines = tuple(outline_of_phase(model, k) for k in range(len(model.phases)))
-    resources = tuple(outline_of_resource(*named) for named in model.resources.items())
+    resources = tuple(outline_of_resource(model, name) for name in model.resources)
     pools = (resources, tuple(model.stocks))
     measures = tuple((name, formula.is_condition) for name, formula in model.measures.items())
     wholes = outlines_of_line(model, outlines)

@@ -3,13 +3,17 @@
 A tally that cannot rise is 0 exactly. One that can, but was not seen to, gets an interval.
 """
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from simmodels.measure.metrics.metric import Outline
 from simmodels.measure.states import STATES
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.distributions.parametric import Uniform
 from simmodels.model.flow.network import network
 from simmodels.model.flow.reachable import reachable
-from simmodels.model.line.pools import Resource
+from simmodels.model.line.amounts import possible_values
+from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.line.references import EXIT, LOST, SCRAP
 from simmodels.model.model import Model
 
@@ -35,6 +39,8 @@ def outline_of_phase(model: Model, k: int) -> Outline:
     if not visitors:
         fails_when_idle = any(cause.clock == "calendar" for cause in phase.causes)
         possible &= {"lost", *_WITHOUT_JOBS, *(_OF_FAILURES if fails_when_idle else ())}
+    if not _may_fail(model, phase.causes):
+        possible -= set() if model.processes else set(_OF_FAILURES)
     if not phase.most_on_shift:
         possible &= set(_WITHOUT_CHANNELS)
     return Outline(
@@ -84,10 +90,25 @@ def _may_count_at(model: Model, k: int) -> set[int]:
     return reachable(model).visitors[k] | _losing_types(model, k)
 
 
-def outline_of_resource(name: str, resource: Resource) -> Outline:
+def _may_fail(model: Model, causes: Sequence[Breakdowns]) -> bool:
+    """Whether any of these causes has an uptime that can be over before the run is."""
+    end = model.run.warmup_time + model.run.duration if model.run.duration else math.inf
+    return any(cause.clock == "jobs" or _least(cause.uptime) <= end for cause in causes)
+
+
+def _least(law: Distribution) -> float:
+    """A time that no draw is below."""
+    if len(values := possible_values(law)):
+        return float(values.min())
+    return float(law.bounds[0] if isinstance(law, Uniform) else getattr(law, "min", None) or 0)
+
+
+def outline_of_resource(model: Model, name: str) -> Outline:
     """The outline of a resource."""
+    resource = model.resources[name]
     failures = frozenset(_OF_FAILURES if resource.breakdowns else ())
-    return Outline(name, False, False, failures, failures if resource.units else frozenset())
+    may_fail = resource.units and _may_fail(model, resource.breakdowns)
+    return Outline(name, False, False, failures, failures if may_fail else frozenset())
 
 
 def outlines_of_line(model: Model, phases: Sequence[Outline]) -> tuple[Outline, ...]:

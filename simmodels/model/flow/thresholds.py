@@ -9,7 +9,7 @@ from typing import Any
 
 from simmodels.model.formulas.arithmetic import Quantity, fixed, quantity_of
 from simmodels.model.formulas.formula import Formula
-from simmodels.model.formulas.leaves import JOB_AGE, JOB_TYPE, NOW, Reading
+from simmodels.model.formulas.leaves import JOB_AGE, JOB_TYPE, NOW, Constant, Reading
 from simmodels.model.model import Model, once_per_model
 from simmodels.text.formulas import COMPARISONS, Operation, parts_of
 
@@ -33,6 +33,14 @@ def largest_count(model: Model) -> float:
         if reading.subject in ("phase", "line") and reading != NOW
     )
     return max(turns, default=0.0)
+
+
+def grows_with_level(formula: Formula, stock: str) -> bool:
+    """Whether a formula goes on changing with a stock's level, however high that is."""
+    less_nothing = Operation("+", (formula.tree, Constant(Fraction())))
+    high = Fraction(2**_MOST_DOUBLINGS)
+    level = Reading("stock", "level", stock)
+    return abs(_lead(less_nothing, level, 2 * high) - _lead(less_nothing, level, high)) >= 1
 
 
 def highest_level(model: Model, stock: str) -> float:

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import count, pairwise
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -68,6 +70,33 @@ def _read_batch(raw: Any, scope: Scope) -> Distribution:
     return law
 
 
+@dataclass(frozen=True)
+class ListDemand:
+    """The demand on one list of arrivals: 120% repeats every fifth job, and 80% drops it.
+
+    The count goes on from one list to the next, or short lists would never reach a fifth job.
+    """
+
+    factor: Fraction = Fraction(1)
+    listed_before: int = 0  # the jobs in the model's earlier lists
+
+    def jobs_of(self, listed: int) -> int:
+        """How many jobs come of the first so many in the list."""
+        return self._jobs_of_all(self.listed_before + listed) - self._jobs_of_all(
+            self.listed_before
+        )
+
+    def times_each_comes(self) -> Iterator[int]:
+        """For each listed job in turn: 0 if it is dropped, and else 1 more than its repeats."""
+        totals = map(self._jobs_of_all, count(self.listed_before))
+        return (later - earlier for earlier, later in pairwise(totals))
+
+    def _jobs_of_all(self, listed: int) -> int:
+        top, bottom = self.factor.as_integer_ratio()
+        change = listed * abs(top - bottom) // bottom
+        return listed + change if top > bottom else listed - change
+
+
 class Arrivals(Section):
     """One stream of jobs. Give one of interval, rate, times, saturated and population."""
 
@@ -130,9 +159,8 @@ class Arrivals(Section):
         return not self.mix or self.type == self.mix.names[0]
 
     def at_demand(self, demand: Fraction) -> dict[str, Any]:
-        """The values of its `TypeArrivals` at this demand. A list keeps its times."""
+        """Its values, with so many times as many jobs. A list keeps its times."""
         values = {key: getattr(self, key) for key in Arrivals.model_fields}
-        values["demand"] = demand
         if schedule := self.schedule:
             changes = tuple((time, rate * demand) for time, rate in schedule.changes)
             values["rate"] = schedule.changed(changes=changes)
@@ -145,9 +173,15 @@ class Arrivals(Section):
         return values
 
     @property
-    def list_demand(self) -> Fraction:
-        """How many jobs come for each one that is listed in `times`."""
-        return Fraction(1)
+    def list_demand(self) -> ListDemand:
+        """What the model's demand does to the jobs that are listed in `times`."""
+        return ListDemand()
+
+    @property
+    def listed_jobs(self) -> int:
+        """The most jobs that `times` lists, before any demand."""
+        largest = int(possible_values(self.batch).max()) if self.batch else 1
+        return len(self.times) * largest if self.times else 0
 
     @property
     def schedule(self) -> RateSchedule | None:
@@ -174,18 +208,19 @@ class Arrivals(Section):
     def most_jobs(self) -> float:
         """An upper bound on the jobs that come, from `count` or the listed times; else infinite."""
         if self.times:
-            largest = int(possible_values(self.batch).max()) if self.batch else 1
-            listed = jobs_at_demand(len(self.times) * largest, self.list_demand)
-            return min(self.count or math.inf, listed)
+            return min(self.count or math.inf, self.list_demand.jobs_of(self.listed_jobs))
         has_a_rate_of_0 = self.is_open and not self.gaps
         return 0 if has_a_rate_of_0 else self.count or math.inf
 
-    def may_come_by_chance(self, begin: Fraction, end: Fraction) -> bool:
-        """Whether luck decides if any job comes between these times."""
+    def may_come(self, begin: Fraction, end: Fraction) -> bool:
+        """Whether its rates and its first and last times let a job come between these times."""
         if not self.brings_jobs or (self.schedule and self.schedule.is_zero_between(begin, end)):
             return False
-        if (self.first or 0) > end or (self.until is not None and self.until < begin):
-            return False
+        return (self.first or 0) <= end and (self.until is None or self.until >= begin)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the times at which jobs come may differ between replications."""
         return not self.is_open or bool(self.gaps and self.gaps.is_random)
 
     @property
@@ -204,7 +239,7 @@ class Arrivals(Section):
         if not self.most_jobs:
             return 0.0
         if self.times is not None:
-            jobs = len(self.times) * self.list_demand
+            jobs = len(self.times) * self.list_demand.factor
             gap = float(int(self.times.steps[-1]) * self.times.step / jobs)
         else:
             gap = self.gaps.expected if self.gaps else 0.0
@@ -221,21 +256,15 @@ class Arrivals(Section):
             yield from (Fraction(1), *law.constants())
 
 
-def jobs_at_demand(listed: int, demand: Fraction) -> int:
-    """How many jobs come of the first so many in a list. 120% repeats every fifth; 80% drops it."""
-    change = listed * abs(demand.numerator - demand.denominator) // demand.denominator
-    return listed + change if demand.numerator > demand.denominator else listed - change
-
-
 class TypeArrivals(Arrivals):
     """The jobs of one type, at the model's demand. Its times and limits are the whole stream's."""
 
     index: int  # of the type, in the mix
-    demand: Fraction
+    demand: ListDemand
 
     @property
-    def list_demand(self) -> Fraction:
-        return self.demand if self.times else Fraction(1)
+    def list_demand(self) -> ListDemand:
+        return self.demand if self.times else ListDemand()
 
     @property
     def type(self) -> str | None:
@@ -250,9 +279,12 @@ class TypeArrivals(Arrivals):
 def by_type(streams: tuple[Arrivals, ...], demands: list[Fraction]) -> tuple[Arrivals, ...]:
     """The arrivals of each type of job, with each stream at its demand."""
     found: list[Arrivals] = []
+    listed = 0
     for stream, demand in zip(streams, demands, strict=True):
         if stream.is_mixed or demand != 1:
             values = stream.at_demand(demand)
+            values["demand"] = ListDemand(demand, listed)
+            listed += stream.listed_jobs if demand != 1 else 0
             indexes = range(len(stream.types))
             found += (TypeArrivals.model_construct(**values, index=index) for index in indexes)
         else:

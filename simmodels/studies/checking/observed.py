@@ -59,7 +59,8 @@ def observe(model: Model, log: EventLog) -> Observed:
     shared = sorted(set(indexes) - {-1})
     warnings += _unshared(model, names, indexes)
     numbers = np.array([shared.index(k) if k >= 0 else -1 for k in indexes])[named.codes]
-    stamps = (visits[name].to_numpy(float) for name in ("arrived", "start", "end"))
+    shift = visits["shift"] if model.period else 0  # a timetable follows the clocks
+    stamps = ((visits[name] + shift).to_numpy(float) for name in ("arrived", "start", "end"))
     history = History(visits.job.to_numpy(), numbers, *stamps).only(numbers >= 0)
     first = float(history.seen.min())
     if history.ended.max() <= first:
@@ -68,7 +69,7 @@ def observe(model: Model, log: EventLog) -> Observed:
     return Observed(
         name=log.name,
         history=history.since(first),
-        time_of_first=first + float(visits["shift"].iloc[visits.ready.argmin()]),
+        time_of_first=first,
         phases=shared,
         has_arrivals=with_arrivals.tolist(),
         resolution=_resolution(model, log, np.append(history.started, history.ended)),

@@ -9,6 +9,7 @@ from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means, stability
 from simmodels.model.flow.size import expected_size
+from simmodels.model.flow.thresholds import grows_with_level
 from simmodels.model.model import Model
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import slowest_cycle
@@ -115,7 +116,7 @@ def _priced_stocks_without_limit(model: Model) -> list[str]:
     metrics = [item.term.name for item in cost_items(model) if item.term.metric and item.price]
     priced = {name.partition(".")[0] for name in metrics if ".level_" in name}
     for measure in (model.measures[name] for name in metrics if name in model.measures):
-        priced |= set() if measure.is_condition else {each.owner for each in measure.readings}
+        priced |= {name for name in model.stocks if grows_with_level(measure, name)}
     given = {name for phase in model.phases for name in phase.pools("gives")}
     return [
         name

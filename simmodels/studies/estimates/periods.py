@@ -43,6 +43,8 @@ _OF_A_PHASE = (
     "busy_share",
     "blocked_share",
 )
+_OF_JOBS = ("arrived", "served", "lost", "abandoned", "scrapped")  # events that need a job
+_OF_VISITS = ("queue_time", "busy_time", "blocked_time")
 _DAYS = "days"  # a tally: on how many days a replication measured a period
 _ROUNDING = 1e-9
 
@@ -102,14 +104,25 @@ def _metrics_by_day(model: Model, details: tuple[str, ...]) -> Catalog:
 
 
 def _cannot_happen(model: Model, begin: Fraction, end: Fraction, is_folded: bool) -> frozenset[str]:
-    """The events of the line that its timetables leave no chance of in a period."""
+    """The events that the timetables leave no chance of in a period."""
+    if model.processes:
+        return frozenset()
+    run = model.run
     sources = model.arrivals
-    if is_folded:  # the period comes again every day
+    is_one_day = run.duration and run.warmup_time + run.duration <= (model.period or 0)
+    if is_folded and not is_one_day:  # the period comes again every day
         sources = tuple(source.changed(first=None, until=None) for source in sources)
+    elif not any(source.may_come(Fraction(), end) for source in sources):
+        of_jobs = (f"{phase.name}.{event}" for phase in model.phases for event in _OF_VISITS)
+        return frozenset((*_OF_JOBS, *of_jobs))
+    net = network(model)
     events = set()
-    if not (model.processes or any(source.may_come_by_chance(begin, end) for source in sources)):
-        events |= {"arrived"} if network(model).loses_midway else {"arrived", "lost"}
-    if all(_stands_still(phase, begin, end) for phase in model.phases) and "arrived" in events:
+    if not any(source.is_random and source.may_come(begin, end) for source in sources):
+        events |= {"arrived"}
+    if not (net.loses_midway or any(source.may_come(begin, end) for source in sources)):
+        events |= {"lost"}
+    may_end_at_once = any(net.exit in starts for starts in net.starts)
+    if not may_end_at_once and all(_stands_still(phase, begin, end) for phase in model.phases):
         events |= {"served", "scrapped"}
     return frozenset(events)
 

@@ -50,6 +50,7 @@ def test_the_warning_names_the_stock(sections):
     [
         shop(exponential(1.3)),
         shop(0.8, costs={"lost": 50}),
+        shop(0.8, measures={"short": "max(0, 5 - goods.level)"}, costs={"short": 1}),
         shop(0.8, rule=[{"if": "goods.level < 400", "then": "make"}, "exit"]),
     ],
 )
