@@ -1,6 +1,6 @@
 """Puts the stamps of a log on one scale of time."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,6 @@ from simmodels.data.stamps import (
 )
 from simmodels.data.suspects import find_stand_ins
 from simmodels.text.quantities import UNITS
-
-if TYPE_CHECKING:
-    pass
 
 
 class Moments(NamedTuple):

@@ -82,9 +82,8 @@ class ListDemand:
 
     def jobs_of(self, listed: int) -> int:
         """How many jobs come of the first so many in the list."""
-        return self._jobs_of_all(self.listed_before + listed) - self._jobs_of_all(
-            self.listed_before
-        )
+        of_earlier_lists = self._jobs_of_all(self.listed_before)
+        return self._jobs_of_all(self.listed_before + listed) - of_earlier_lists
 
     def times_each_comes(self) -> Iterator[int]:
         """For each listed job in turn: 0 if it is dropped, and else 1 more than its repeats."""
