@@ -14,9 +14,8 @@ from simmodels.model.line.references import EXIT
 def can_serve_no_more(standstill: Standstill) -> bool:
     """Whether every phase from which an awaited job can go to the exit has stopped for good."""
     graph = standstill.graph
-    chains = network(graph.model).chains
-    awaited = (chain for index, chain in enumerate(chains) if index in standstill.awaited)
-    stages = (pair for chain in awaited for pair in chain.shares.items())
+    net = network(graph.model)
+    stages = (pair for index in net.awaited_arrivals for pair in net.chains[index].shares.items())
     last = {stage.phase for stage, targets in stages if EXIT in targets}
     if OUTSIDE in last or any(graph.model.phases[k].when_impatient for k in last):
         return False  # jobs may leave with no work done

@@ -157,6 +157,11 @@ class Network:
                 origins[self.model.type_indexes[name]].add(stage.type)
         return reach(counted, origins.__getitem__)
 
+    @cached_property
+    def awaited_arrivals(self) -> set[int]:
+        """The awaited types that arrive. Jobs can only become the others."""
+        return self.awaited.intersection(range(len(self.model.arrivals)))
+
     def treatments(self, k: int) -> list[Treatment]:
         """What phase k does with the jobs that can get to it."""
         return list(dict.fromkeys(map(self.ways.treatment, self.stages[k])))

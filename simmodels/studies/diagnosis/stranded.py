@@ -71,7 +71,8 @@ def _keep_coming_to(model: Model, names: Collection[str]) -> bool:
     """Whether counted jobs never stop coming to any of these phases."""
     net = network(model)
     phases = {net.numbers[name] for name in names}
-    return any(model.arrivals[i].is_endless and phases & net.reached[i] for i in net.awaited)
+    endless_types = (index for index in net.awaited_arrivals if model.arrivals[index].is_endless)
+    return any(phases & net.reached[index] for index in endless_types)
 
 
 def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:

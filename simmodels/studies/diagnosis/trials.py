@@ -65,7 +65,7 @@ def gain_metric(model: Model, tallies: Tallies, is_overloaded: bool) -> str:
     """The metric of a gain: throughput if it can rise, or else the time in the line."""
     dropped = (tallies["lost"] + tallies["abandoned"]).sum()
     loses_jobs = dropped > _NOTABLE_LOSS * tallies["arrived"].sum()
-    counted = network(model).awaited.intersection(range(len(model.arrivals)))
+    counted = network(model).awaited_arrivals
     paces_itself = any(not model.arrivals[index].is_open for index in counted)
     return "throughput" if paces_itself or is_overloaded or loses_jobs else "time_in_system_mean"
 

@@ -44,6 +44,15 @@ def test_nor_is_one_that_stops_only_in_a_longer_run():
     assert found["stranded"].startswith("A longer run comes to a halt")
 
 
+def test_jobs_that_strand_beside_a_type_that_never_arrives_do_not_rule_the_design_out():
+    # Five units last for one of the two rush jobs. No more of them come, and the parts go on.
+    streams = [EACH_MINUTE | {"type": "blank"}, at(0, 1) | {"type": "rush", "at": "b"}]
+    phases = {"service": 0.5, "becomes": "part", "next": "exit"}, TAKES | {"takes": {"s": 3}}
+    model = plant(streams, *phases, stocks=FIVE, run=TIMED)
+    assert "at b they wait for the stock s" in warnings(model)["stranded"]
+    assert simmodels.sweep(model, {"a.channels": [1]}, minimize="wait_mean").best
+
+
 def lots(arrivals, **run):
     """With room for 5, a second lot of 3 never fits, so a lot of 4 is never there. With 6 it is."""
     streams = [arrivals | {"type": "order"}, {"type": "part", "at": "b", "saturated": True}]
