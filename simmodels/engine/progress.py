@@ -15,8 +15,8 @@ class Progress:
         self.replication = replication
         self.plan = replication.plan
         self.boundary = replication.boundary
-        self.nearest: tuple[float, ...] = (math.inf,)
-        self.since = 0
+        self.nearest: tuple[float, ...] = (self.plan.model.run.jobs or math.inf,)
+        self.since = self.plan.warmup
         self.futile_events = 0
 
     def check(self, events: int) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from simmodels.measure.tallies import Tallies
 from simmodels.workload.plan import Plan
 
 _ROOM_FOR_LONGER_RUNS = 4
+_REPEATS_AT_ONCE = 50_000  # of the records of jobs
 
 
 class Periods:
@@ -62,8 +64,8 @@ class Periods:
     def row(self, index: Integers) -> Integers:
         """The row of a replication's tallies to which each period of the clock is added."""
         rows = (index - self.first) % self.count
-        for row, partial in enumerate(self.partial, self.count):
-            rows[index == partial] = row
+        for row, cut in enumerate(self.partial, self.count):
+            rows[index == cut] = row
         return rows
 
 
@@ -92,36 +94,49 @@ class PeriodMeter:
         index = np.arange(self.starts[-1]) + (self.first - self.starts[:-1])[source]
         if not periods.is_folded and index.max() - periods.first >= periods.count:
             raise ModelError("the run is far longer than expected; give --every a run.duration")
-        finer = replace(
-            block,
-            replications=block.replications[source] * periods.rows + periods.row(index),
-            since=np.maximum(opening[source], np.where(index, index * periods.ticks, -1)),
-            watermark=np.minimum(block.watermark[source], (index + 1) * periods.ticks),
-            last_slices=index == self.last[source],
-        )
-        self.meter.fold(finer.changed(self._cut))
+        since = np.maximum(opening[source], np.where(index, index * periods.ticks, -1))
+        watermark = np.minimum(block.watermark[source], (index + 1) * periods.ticks)
+        replications = block.replications[source] * periods.rows + periods.row(index)
+        is_last = index == self.last[source]
+        # Each job of a long backlog is in very many periods, so those are folded a few at a time.
+        low, high = self._slices_touched(block.jobs)
+        step = math.ceil(len(index) / (1 + (high - low).sum() // _REPEATS_AT_ONCE))
+        for start in range(0, len(index), step):
+            stop = min(start + step, len(index))
+            finer = replace(
+                block,
+                replications=replications[start:stop],
+                since=since[start:stop],
+                watermark=watermark[start:stop],
+                last_slices=is_last[start:stop],
+            )
+            self.meter.fold(finer.changed(partial(self._cut, start=start, stop=stop)))
 
-    def _cut(self, table: Table[Any]) -> Table[Any]:
-        """Repeats each record in every finer slice that it touches."""
-        begin, end = table.columns.stretch()
-        if isinstance(table.columns, Spans) and not (begin < end).all():
-            table = table.where(begin < end)  # the compiled engine gives many that take no time
+    def _slices_touched(self, table: Table[Any]) -> tuple[Integers, Integers]:
+        """The numbers of the first and the last finer slice that each record touches."""
         source: Any = 0  # the slice of each record; one number is far quicker than an array
         if len(self.first) > 1:
             source = np.repeat(np.arange(len(self.first)), np.diff(table.offsets))
         first = self.first[source]
         last = self.last[source]
+        shift = self.starts[source] - first
         low, high = (
-            self.periods.index(times).clip(first, last) for times in table.columns.stretch()
+            self.periods.index(times).clip(first, last) + shift for times in table.columns.stretch()
         )
-        counts = high - low + 1
+        return low, high
+
+    def _cut(self, table: Table[Any], start: int, stop: int) -> Table[Any]:
+        """Repeats each record in every finer slice that it touches, from `start` up to `stop`."""
+        begin, end = table.columns.stretch()
+        if isinstance(table.columns, Spans) and not (begin < end).all():
+            table = table.where(begin < end)  # the compiled engine gives many that take no time
+        low, high = self._slices_touched(table)
+        low = low.clip(start, stop)
+        counts = (high + 1).clip(start, stop) - low
         rows = np.repeat(np.arange(len(counts)), counts)
-        slices: Integers = (
-            np.arange(len(rows))
-            + (self.starts[source] + low - first - (counts.cumsum() - counts))[rows]
-        )
+        slices: Integers = np.arange(len(rows)) + (low - (counts.cumsum() - counts))[rows]
         order = np.argsort(slices, kind="stable")
-        return table.take(rows[order], slices[order].searchsorted(np.arange(self.starts[-1] + 1)))
+        return table.take(rows[order], slices[order].searchsorted(np.arange(start, stop + 1)))
 
     def tallies(self) -> Tallies:
         """The tallies of all the blocks so far."""

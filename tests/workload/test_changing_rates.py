@@ -1,5 +1,7 @@
 """Batches, rates that change through the day, and metrics period by period."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from decisions import kinds
@@ -70,6 +72,21 @@ def test_periods_by_hand():
         assert [each.mean for each in course(result, metric)] == values
 
 
+@pytest.mark.parametrize("engine", ["simpy", "compiled"])
+def test_a_backlog_that_lasts_for_many_periods_takes_little_memory(engine):
+    model = line({"interval": 1, "batch": 8000, "count": 8000, "first": 0}, phase(1), duration=8000)
+    simmodels.simulate(model, engine=engine, workers=1)  # loads the engine
+    tracemalloc.start()
+    result = simmodels.simulate(model, every=20, engine=engine, workers=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # A job is in 200 periods on average. Three records of it in each would take over 200 MB.
+    assert peak < 100e6
+    waiting = [7999 - 9.5 - 20 * period for period in range(400)]
+    assert [each.mean for each in course(result, "a.queue_mean")] == pytest.approx(waiting)
+    assert [each.mean for each in course(result, "served")] == [20] * 400
+
+
 ALWAYS_ON = {"period": 24, "from": {0: 1}}
 
 
@@ -129,7 +146,9 @@ def test_folded_counts_add_up_to_a_day_of_the_run(arrivals, run, days):
 @pytest.mark.parametrize(
     "run", [{"duration": 100, "warmup": 7}, {"jobs": 200}, {"duration": 6000, "replications": 1}]
 )
-def test_periods_add_up_to_the_whole_run(engine, every, run):
+def test_periods_add_up_to_the_whole_run(engine, every, run, monkeypatch):
+    if every == 3:
+        monkeypatch.setattr("simmodels.measure.periods._REPEATS_AT_ONCE", 20)
     phases = phase(exponential(0.3), 2, 3), phase(exponential(0.2), 1, 0)
     model = line({"rate": DAY}, *phases, **{"replications": 3, **run})
     every *= 4 if every == 5 and run.get("duration") == 6000 else 1
