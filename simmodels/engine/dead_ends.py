@@ -19,7 +19,7 @@ def can_serve_no_more(standstill: Standstill) -> bool:
     last = {stage.phase for stage, targets in stages if EXIT in targets}
     if OUTSIDE in last or any(graph.model.phases[k].when_impatient for k in last):
         return False  # jobs may leave with no work done
-    return all(graph.stuck(graph.work_at(graph.phases[k])) for k in last)
+    return all(graph.stuck(graph.work_at(graph.phases[k])) is not None for k in last)
 
 
 def explain(standstill: Standstill, gatekeepers: Sequence[Gatekeeper], long_ago: int) -> str | None:
@@ -46,10 +46,15 @@ def _missing(standstill: Standstill, gatekeepers: Sequence[Gatekeeper]) -> Itera
             is_used = any(stock.name in phase.pools(verb) for phase in graph.model.phases)
             if (side in short or (is_used and not side.free)) and graph.stuck([side]):
                 yield f"{words} the stock {stock.name}"
+    for name, resource in graph.model.resources.items():
+        if not resource.most_on_shift and any(pool.name == name for pool in short):
+            yield f"a unit of {name}"
     for keeper in gatekeepers:
         if not keeper.is_open and graph.stuck([Opening(keeper.gate)]):
             yield f"the opening of the gate {quote(keeper.gate.opens.text)}"
     for phase in standstill.phases:
+        if not phase.settings.most_on_shift and standstill.stranded(phase):
+            yield f"a channel at {phase.name}"
         batch = phase.settings.batch
         if batch and 0 < len(phase.queue.items) < batch.fewest and graph.stuck([Room(phase)]):
             yield f"the rest of a batch at {phase.name}"

@@ -112,6 +112,18 @@ def test_so_does_one_where_no_job_is_shown_to_be_stranded(phase, words):
         simmodels.simulate(plant(EACH_MINUTE, phase, stocks=FIVE, run={"jobs": 20}))
 
 
+@pytest.mark.parametrize(
+    ("lack", "words"), [({"channels": 0}, "a channel at a"), ({"needs": {"r": 1}}, "a unit of r")]
+)
+def test_a_run_with_nothing_to_serve_its_jobs_is_stopped_at_once(lack, words, monkeypatch):
+    monkeypatch.setattr(progress, "MOST_FUTILE_EVENTS", 10_000)
+    resources = {"r": 0} if "needs" in lack else {}
+    model = plant(EACH_MINUTE, {"service": 1} | lack, resources=resources, run={"jobs": 20})
+    # A job comes each minute, so the first 500 events take no more than 500 minutes.
+    with pytest.raises(simmodels.NoAnswer, match=rf"served for [1-5]?\d?\d\b[^,].*for {words}"):
+        simmodels.simulate(model)
+
+
 def test_jobs_are_stranded_once_the_users_processes_have_ended():
     def deliver(line):
         yield line.stocks["s"].put(1)
