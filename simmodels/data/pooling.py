@@ -12,18 +12,19 @@ from simmodels.data.columns import Columns, NoColumn, pick_columns
 from simmodels.data.lengths import unit_in_heading
 from simmodels.data.notes import Notes
 from simmodels.data.source import Source
-from simmodels.data.tables import read_rows, read_sheets
+from simmodels.data.tables import read_content, read_rows, read_sheets
 from simmodels.errors import quote
 
 
 def columns_of_file(source: Source, notes: Notes) -> list[Columns]:
     """The wanted columns of each sheet that is used. A text file is one sheet."""
+    content = read_content(source.file) if source.content is None else source.content
     if (source.sheet or "").casefold() == workbooks.ALL:
         pick = partial(_pick, source=source, notes=notes)
-        return of_all_sheets(source.file, pick, notes, source.content)
+        return of_all_sheets(source.file, content, pick, notes)
     numbers = [int(n[:6]) for n in (*source.wanted, *source.keys) if n and n.isdecimal()]
     fewest = max([len({*source.wanted, *source.keys}), len(source.wanted), *numbers])
-    rows = read_rows(source.file, source.sheet, source.encoding, fewest, source.content)
+    rows = read_rows(source.file, content, source.sheet, source.encoding, fewest)
     return [_pick(rows, source, notes)]
 
 
@@ -65,7 +66,7 @@ def _pick(rows: Iterator[Row], source: Source, notes: Notes) -> Columns:
 
 
 def of_all_sheets(
-    file: Path, pick: Callable[[Iterator[Row]], Columns], notes: Notes, content: bytes | None = None
+    file: Path, content: bytes, pick: Callable[[Iterator[Row]], Columns], notes: Notes
 ) -> list[Columns]:
     """The columns of each sheet that has them. The other sheets are named in a note."""
     found = []

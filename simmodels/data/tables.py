@@ -27,10 +27,9 @@ def read_content(path: Path) -> bytes:
 
 
 def read_rows(
-    path: Path, sheet: str | None, encoding: str | None, columns: int, content: bytes | None = None
+    path: Path, content: bytes, sheet: str | None, encoding: str | None, columns: int
 ) -> Iterator[Row]:
-    """The rows of a file that is known to have at least `columns` columns, or of its `content`."""
-    content = read_content(path) if content is None else content
+    """The rows of a file that is known to have at least `columns` columns."""
     if path.suffix.lower() in workbooks.SUFFIXES:
         return workbooks.workbook_rows(content, sheet)
     if sheet is not None:
@@ -45,11 +44,11 @@ def read_rows(
     return _split(io.StringIO(text.lstrip("\ufeff").rstrip("\x1a"), newline=None), columns)
 
 
-def read_sheets(path: Path, content: bytes | None) -> dict[str, Iterator[Row]]:
+def read_sheets(path: Path, content: bytes) -> dict[str, Iterator[Row]]:
     """The rows of each sheet of a workbook that holds data."""
     if path.suffix.lower() not in workbooks.SUFFIXES:
         raise ValueError(_NO_SHEETS)
-    return workbooks.all_sheets(read_content(path) if content is None else content)
+    return workbooks.all_sheets(content)
 
 
 def _split(lines: io.StringIO, columns: int) -> Iterator[Row]:

@@ -16,7 +16,7 @@ from simmodels.data.notes import Notes
 from simmodels.data.pooling import of_all_sheets, pooled
 from simmodels.data.selection import read_keys, selected_rows
 from simmodels.data.source import Conditions
-from simmodels.data.tables import read_rows
+from simmodels.data.tables import read_content, read_rows
 from simmodels.data.workbooks import ALL, SUFFIXES
 from simmodels.errors import quote, suggest
 
@@ -59,15 +59,19 @@ def table_of_file(path: Path, options: LogOptions, notes: Notes) -> Table:
     """Reads a CSV, TSV, text or xlsx file."""
     if (options.sheet or "").casefold() == ALL:
         return _table_of_all_sheets(path, options, notes)
-    rows = read_rows(path, options.sheet, options.encoding, 2)
+    rows = _rows(path, options)
     head = list(islice(rows, 100))
     headings = options.columns(cell for _, cells in head for cell in cells)
     if path.suffix.lower() not in SUFFIXES and path.stat().st_size > _LONG_FILE:
         del rows  # it holds the whole text
         if table := _plain_table(path, head, headings, options):
             return table
-        rows = islice(read_rows(path, options.sheet, options.encoding, 2), len(head), None)
+        rows = islice(_rows(path, options), len(head), None)
     return _table(_pick(chain(head, rows), headings, options, notes), headings)
+
+
+def _rows(path: Path, options: LogOptions) -> Iterator[Row]:
+    return read_rows(path, read_content(path), options.sheet, options.encoding, 2)
 
 
 def _pick(
@@ -79,7 +83,8 @@ def _pick(
 
 def _table_of_all_sheets(path: Path, options: LogOptions, notes: Notes) -> Table:
     headings = options.columns(())
-    sheets = of_all_sheets(path, lambda rows: _pick(rows, headings, options, notes), notes)
+    content = read_content(path)
+    sheets = of_all_sheets(path, content, lambda rows: _pick(rows, headings, options, notes), notes)
     return _table(pooled(sheets), headings)
 
 

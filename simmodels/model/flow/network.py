@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow.moves import LEAK, Chain, Target
@@ -13,6 +14,8 @@ from simmodels.model.line.routes import Route
 from simmodels.model.line.treatments import Treatment
 from simmodels.model.model import Model, once_per_model
 
+_Node = TypeVar("_Node")
+
 
 @once_per_model
 def network(model: Model) -> "Network":
@@ -20,7 +23,7 @@ def network(model: Model) -> "Network":
     return Network(model)
 
 
-def reach(starts: Iterable[int], onward: Callable[[int], Iterable[int]]) -> set[int]:
+def reach(starts: Iterable[_Node], onward: Callable[[_Node], Iterable[_Node]]) -> set[_Node]:
     """The nodes of a graph that can be reached from `starts`, those included."""
     found = set(starts)
     pending = list(found)

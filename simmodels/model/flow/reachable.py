@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from simmodels.model.flow.network import network
+from simmodels.model.flow.moves import Move, Target
+from simmodels.model.flow.network import network, reach
 from simmodels.model.flow.stages import OUTSIDE, Stage
 from simmodels.model.line.references import ENDS, EXIT
 from simmodels.model.model import Model, once_for_all_sizes
@@ -34,17 +35,18 @@ def reachable(model: Model) -> Reachable:
 
 
 def _follow(model: Model, index: int, found: Reachable) -> None:
+    """Adds the visits and the ends of the jobs that arrive as one type."""
     chain = network(model).chains[index]
-    seen = {chain.start}
-    pending = [chain.start]
-    while pending:
-        stage = pending.pop()
+
+    def ways_out(stage: Stage) -> list[tuple[Move, Target]]:
         can_finish = stage.phase == OUTSIDE or model.phases[stage.phase].most_on_shift
-        for move in chain.moves[stage]:
-            for target, _ in move.targets if can_finish or not move.is_finished else ():
-                if not isinstance(target, Stage):
-                    found.ends.add((move.type, target))
-                elif target not in seen:
-                    found.visitors[target.phase].add(target.type)
-                    seen.add(target)
-                    pending.append(target)
+        moves = (move for move in chain.moves[stage] if can_finish or not move.is_finished)
+        return [(move, target) for move in moves for target, _ in move.targets]
+
+    def onward(stage: Stage) -> list[Stage]:
+        return [target for _, target in ways_out(stage) if isinstance(target, Stage)]
+
+    for stage in reach([chain.start], onward):
+        if stage != chain.start:
+            found.visitors[stage.phase].add(stage.type)
+        found.ends.update((move.type, to) for move, to in ways_out(stage) if isinstance(to, str))

@@ -9,7 +9,7 @@ from typing import Any
 
 from simmodels.model.formulas.arithmetic import Quantity, fixed, quantity_of
 from simmodels.model.formulas.formula import Formula
-from simmodels.model.formulas.leaves import JOB_AGE, JOB_TYPE, NOW, Constant, Reading
+from simmodels.model.formulas.leaves import JOB_AGE, JOB_TYPE, NOW, Reading
 from simmodels.model.model import Model, once_per_model
 from simmodels.text.formulas import COMPARISONS, Operation, parts_of
 
@@ -37,24 +37,22 @@ def largest_count(model: Model) -> float:
 
 def grows_with_level(formula: Formula, stock: str) -> bool:
     """Whether a formula goes on changing with a stock's level, however high that is."""
-    less_nothing = Operation("+", (formula.tree, Constant(Fraction())))
     high = Fraction(2**_MOST_DOUBLINGS)
     level = Reading("stock", "level", stock)
-    return abs(_lead(less_nothing, level, 2 * high) - _lead(less_nothing, level, high)) >= 1
+    at_high = _value(formula.tree, level, high) or Fraction()
+    at_double = _value(formula.tree, level, 2 * high) or Fraction()
+    return abs(at_double - at_high) >= 1
 
 
 def highest_level(model: Model, stock: str) -> float:
     """About the highest level of a stock at which a formula turns; 0 if none does."""
-    level = Reading("stock", "level", stock)
-    choices = (choice for choice in _choices(model) if level in _readings(choice))
-    return max((_turning_point(choice, level) for choice in choices), default=0.0)
+    return _highest_turn(model, Reading("stock", "level", stock))
 
 
 @once_per_model
 def longest_age(model: Model) -> float:
     """About the greatest age of a job at which a formula turns; 0 if none does."""
-    choices = (choice for choice in _choices(model) if JOB_AGE in _readings(choice))
-    return max((_turning_point(choice, JOB_AGE) for choice in choices), default=0.0)
+    return _highest_turn(model, JOB_AGE)
 
 
 @once_per_model
@@ -66,6 +64,11 @@ def clock_changes(model: Model) -> list[float]:
         if at_0 != at_1:
             times.add(float(at_0 / (at_0 - at_1)))
     return sorted(time for time in times if time > 0)
+
+
+def _highest_turn(model: Model, reading: Reading) -> float:
+    choices = (choice for choice in _choices(model) if reading in _readings(choice))
+    return max((_turning_point(choice, reading) for choice in choices), default=0.0)
 
 
 def _choices(model: Model) -> Iterator[Operation]:
@@ -82,15 +85,21 @@ def _readings(node: Operation) -> set[Reading]:
 
 def _lead(choice: Operation, reading: Reading, value: Fraction) -> Fraction:
     """How far the first side is above the last, with this reading and all others at 1."""
+    first, last = (_value(choice.operands[side], reading, value) for side in (0, -1))
+    return Fraction() if first is None or last is None else first - last
+
+
+def _value(tree: Any, reading: Reading, value: Fraction) -> Fraction | None:
+    """Its value with this reading and all others at 1; None if that divides by 0."""
 
     def of_leaf(leaf: Any) -> Quantity:
         return fixed(value if leaf == reading else 1)
 
     try:
-        first, last = (quantity_of(choice.operands[side], of_leaf) for side in (0, -1))
+        quantity = quantity_of(tree, of_leaf)
     except ZeroDivisionError:
-        return Fraction()
-    return first.fixed * first.unit - last.fixed * last.unit
+        return None
+    return quantity.fixed * quantity.unit
 
 
 def _turning_point(choice: Operation, reading: Reading) -> float:
