@@ -34,6 +34,11 @@ class Unit:
         """Whether it is out."""
         return self.hold is not None
 
+    @property
+    def is_off_shift(self) -> bool:
+        """Whether the timetable has it off, whatever it is doing."""
+        return self.number > self.roster.on_shift
+
     def stop(self, cause: Cause) -> None:
         """Takes it out of use for a repair."""
         self.stops.add(cause)
@@ -146,7 +151,7 @@ class Roster(Resource):
             return ("down" if is_on else "down while off") if unit.stops else None
         if is_on:
             return "held"
-        is_idle = unit.number > self.on_shift and unit.hold.is_idle
+        is_idle = unit.is_off_shift and unit.hold.is_idle
         return "held while off" if is_idle else "in overtime"
 
     def _set_state(self, unit: Unit, state: str | None) -> None:

@@ -31,9 +31,10 @@ class Hold:
         return self.keeper is not None and not self.keeper.workers
 
     def note_change(self) -> None:
-        """Tells its units that `is_idle` may have changed."""
+        """Tells its units that `is_idle` may have changed, which matters only after their shift."""
         for member in self.members:
-            member.update()
+            if member.is_off_shift:
+                member.update()
 
     def split_off(self, units: int) -> "Hold":
         """Makes some of its units a hold of their own."""
