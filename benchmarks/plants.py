@@ -18,7 +18,7 @@ from measuring import measure, row, table
 import simmodels
 from simmodels.compiled import run as compiled_engine
 from simmodels.engine import run as simpy_engine
-from simmodels.studies.running.replicate import Request, replicate
+from simmodels.runs.replicate import Request, replicate
 from simmodels.workload.plan import Plan
 
 RECIPES = Path(__file__).parents[1] / "docs" / "recipes.md"

@@ -23,9 +23,9 @@ from functools import cache, partial
 import numpy as np
 
 import simmodels
-from simmodels.studies.estimates.summary import Summary
-from simmodels.studies.running.evaluate import evaluate
-from simmodels.studies.running.runner import Runner
+from simmodels.estimates.summary import Summary
+from simmodels.runs.evaluate import evaluate
+from simmodels.runs.runner import Runner
 
 JUDGING_SEED = 1_000
 JUDGING_REPLICATIONS = 100

@@ -16,15 +16,15 @@ with collector_paused():
         sweep,
         theory,
     )
+    from simmodels.calibration.checking.result import CheckResult
+    from simmodels.calibration.drafting.draft import Draft
+    from simmodels.calibration.fitting.fit import FitResult
     from simmodels.engine.users.line import Line
     from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten
     from simmodels.loading.settings import load
     from simmodels.model.model import Model
     from simmodels.statistics.estimate import Interval
-    from simmodels.studies.checking.result import CheckResult
     from simmodels.studies.comparing.result import CompareResult
-    from simmodels.studies.drafting.draft import Draft
-    from simmodels.studies.fitting.fit import FitResult
     from simmodels.studies.results import RunResult, TheoryResult
     from simmodels.studies.sweep_results import SearchResult, SweepResult
     from simmodels.version import __version__

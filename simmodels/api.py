@@ -17,10 +17,18 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from simpy.events import ProcessGenerator
 
 from simmodels import limits
+from simmodels.calibration.checking.check import check as run_check
+from simmodels.calibration.checking.observed import observe
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.drafting.draft import Draft, draft_model
+from simmodels.calibration.fitting.results import AnyFit
+from simmodels.calibration.fitting.samples import fit_sample
 from simmodels.data.logs.reading import read_event_log
 from simmodels.engine.users.line import Line
-from simmodels.engine.walkthrough import first_steps
+from simmodels.engine.walkthrough.steps import first_steps
 from simmodels.errors import ModelError, NotWritten, quote
+from simmodels.estimates.frequencies import Histograms, read_histograms
+from simmodels.estimates.periods import read_every
 from simmodels.loading.building import ModelSource, with_processes
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.choosing import Details
@@ -30,24 +38,16 @@ from simmodels.output.formats import Result
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.tables.step_table import step_records
 from simmodels.output.visit_log import open_visit_log
+from simmodels.runs.cluster import on_cluster
+from simmodels.runs.runner import Progress, Runner
 from simmodels.studies import exact
 from simmodels.studies.channels import with_most_channels
-from simmodels.studies.checking.check import check as run_check
-from simmodels.studies.checking.observed import observe
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.compare import compare as run_comparison
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.decisions.optimize import optimize as run_search
 from simmodels.studies.decisions.question import Question, Vary
 from simmodels.studies.decisions.sweep import sweep as run_sweep
-from simmodels.studies.drafting.draft import Draft, draft_model
-from simmodels.studies.estimates.frequencies import Histograms, read_histograms
-from simmodels.studies.estimates.periods import read_every
-from simmodels.studies.fitting.results import AnyFit
-from simmodels.studies.fitting.samples import fit_sample
 from simmodels.studies.results import RunResult, TheoryResult
-from simmodels.studies.running.cluster import on_cluster
-from simmodels.studies.running.runner import Progress, Runner
 from simmodels.studies.simulate import simulate as run_design
 from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.studies.views import design_views, frame

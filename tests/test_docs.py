@@ -20,7 +20,7 @@ from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.run import Run
-from simmodels.model.line.types import TypeSettings
+from simmodels.model.line.treatments import TypeSettings
 
 
 def status_of(command):

@@ -5,13 +5,12 @@ import math
 from simmodels.analytic.coverage import check_coverage, not_covered
 from simmodels.analytic.measures import Exact, measure
 from simmodels.analytic.phases import PlainPhase, plain_phase
-from simmodels.analytic.single import Stream, overload, why_not_memoryless
-from simmodels.analytic.sources import stream_of, type_shares
+from simmodels.analytic.single import Inflow, overload, stream_of, type_shares, why_not_memoryless
 from simmodels.analytic.steady import SteadyState
 from simmodels.errors import NoAnswer, quote
 from simmodels.model.fields import UNLIMITED
-from simmodels.model.flow.network import Network
 from simmodels.model.line.groups import Batch
+from simmodels.model.routing.network import Network
 
 
 def solve_batches(net: Network) -> Exact:
@@ -51,7 +50,7 @@ def _beyond_fixed_batches(net: Network, batch: Batch) -> str | None:
     return "batches that go on as one job ('combine:')" if batch.combine else None
 
 
-def _steady_state(phase: PlainPhase, stream: Stream, size: int) -> SteadyState:
+def _steady_state(phase: PlainPhase, stream: Inflow, size: int) -> SteadyState:
     """Full batches form at Erlang intervals, and then wait as the jobs of a G/M/1 queue do."""
     from scipy.optimize import brentq
 

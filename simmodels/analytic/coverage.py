@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from simmodels.errors import NoAnswer, quote
-from simmodels.model.flow.network import network
 from simmodels.model.flow.thresholds import steering
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
 
 # Keys that are not listed here are refused, so a new one cannot be overlooked. Among equal channels
 # `pick` changes no metric, and among equal priorities nobody is preempted.

@@ -5,13 +5,19 @@ import math
 from simmodels.analytic.coverage import check_coverage, not_covered
 from simmodels.analytic.measures import Exact, measure
 from simmodels.analytic.phases import PlainPhase, plain_phase
-from simmodels.analytic.single import Stream, solve_phase, why_not_memoryless, why_not_reversible
-from simmodels.analytic.sources import stream_of, type_shares
+from simmodels.analytic.single import (
+    Inflow,
+    solve_phase,
+    stream_of,
+    type_shares,
+    why_not_memoryless,
+    why_not_reversible,
+)
 from simmodels.analytic.steady import SteadyState
 from simmodels.errors import NoAnswer, quote
 from simmodels.model.fields import UNLIMITED
-from simmodels.model.flow.network import Network
-from simmodels.model.flow.stages import Stage
+from simmodels.model.routing.network import Network
+from simmodels.model.routing.stages import Stage
 
 
 def solve_fork(net: Network) -> Exact:
@@ -97,7 +103,7 @@ def _why_jobs_wait(join: PlainPhase) -> str | None:
     return f"joined jobs may wait for a channel of {join.label}, and are not a Poisson stream"
 
 
-def _steady_state(phase: PlainPhase, stream: Stream) -> SteadyState:
+def _steady_state(phase: PlainPhase, stream: Inflow) -> SteadyState:
     if _takes_no_time(phase):
         return SteadyState(phase, stream.rate)
     return solve_phase(phase, stream)[1]

@@ -4,16 +4,14 @@ import numpy as np
 
 from simmodels.analytic.coverage import beyond_one_resumed_cause, check_coverage, not_covered
 from simmodels.analytic.formulas import shares
-from simmodels.analytic.laws import is_exponential, is_independent
 from simmodels.analytic.measures import Exact, Values, measure
-from simmodels.analytic.phases import plain_phase
-from simmodels.analytic.single import check_limits_its_pace
-from simmodels.analytic.sources import type_shares
+from simmodels.analytic.phases import is_exponential, is_independent, plain_phase
+from simmodels.analytic.single import check_limits_its_pace, type_shares
 from simmodels.analytic.steady import SteadyState
 from simmodels.errors import quote
-from simmodels.model.flow.network import Network
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
+from simmodels.model.routing.network import Network
 
 
 def solve_interference(net: Network) -> Exact:

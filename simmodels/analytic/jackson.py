@@ -6,15 +6,15 @@ from dataclasses import replace
 from simmodels.analytic.coverage import not_covered
 from simmodels.analytic.line import check_keeps_jobs
 from simmodels.analytic.phases import PlainPhase
-from simmodels.analytic.single import Stream, solve_phase, why_not_reversible
+from simmodels.analytic.single import Inflow, solve_phase, why_not_reversible
 from simmodels.analytic.steady import SteadyState
 from simmodels.errors import NoAnswer
 from simmodels.model.fields import UNLIMITED
-from simmodels.model.flow.network import Network, reach
+from simmodels.model.routing.network import Network, reach
 
 
 def solve_jackson(
-    net: Network, phases: Sequence[PlainPhase], rates: Sequence[float], stream: Stream
+    net: Network, phases: Sequence[PlainPhase], rates: Sequence[float], stream: Inflow
 ) -> tuple[str, list[SteadyState]]:
     """Returns the name of the method and each phase's steady state, or raises NoAnswer.
 

@@ -8,7 +8,7 @@ from simmodels.analytic.chain import solve_chain
 from simmodels.analytic.coverage import not_covered
 from simmodels.analytic.phases import PlainPhase
 from simmodels.analytic.single import (
-    Stream,
+    Inflow,
     overload,
     solve_phase,
     why_not_memoryless,
@@ -19,7 +19,7 @@ from simmodels.errors import NoAnswer
 from simmodels.model.fields import UNLIMITED
 
 
-def solve_line(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, list[SteadyState]]:
+def solve_line(phases: Sequence[PlainPhase], stream: Inflow) -> tuple[str, list[SteadyState]]:
     """Returns the name of the method and each phase's steady state, or raises NoAnswer."""
     for phase in phases[1:]:
         check_keeps_jobs(phase)
@@ -29,7 +29,7 @@ def solve_line(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, list[
         method, states = _solve_blocking(tied, stream)
         methods.append(method)
         why_not = "the phases before it block each other"
-        stream = Stream(states[-1].throughput, stream.time_unit, why_not)
+        stream = Inflow(states[-1].throughput, stream.time_unit, why_not)
     for phase in phases[len(tied) :]:
         method, state = solve_phase(phase, stream)
         methods.append(method)
@@ -47,7 +47,7 @@ def check_keeps_jobs(phase: PlainPhase) -> None:
         raise not_covered("losing jobs between phases ('when_full: lose')", phase.label)
 
 
-def _departures(state: SteadyState, arrivals: Stream) -> Stream:
+def _departures(state: SteadyState, arrivals: Inflow) -> Inflow:
     phase = state.phase
     why_not = why_not_reversible(phase)
     if not why_not and phase.queue < UNLIMITED and arrivals.rate < math.inf:
@@ -62,7 +62,7 @@ def _phases_tied_by_blocking(phases: Sequence[PlainPhase]) -> Sequence[PlainPhas
     return phases[: blocking[-1] + 1] if blocking else ()
 
 
-def _solve_blocking(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, list[SteadyState]]:
+def _solve_blocking(phases: Sequence[PlainPhase], stream: Inflow) -> tuple[str, list[SteadyState]]:
     opening = f"{phases[-1].label} can block the phase before it"
     reasons = (stream.why_not_poisson, *map(why_not_memoryless, phases))
     if reason := next(filter(None, reasons), None):
@@ -81,7 +81,7 @@ def _solve_blocking(phases: Sequence[PlainPhase], stream: Stream) -> tuple[str, 
     )
 
 
-def _check_capacity(phases: Sequence[PlainPhase], stream: Stream) -> None:
+def _check_capacity(phases: Sequence[PlainPhase], stream: Inflow) -> None:
     """Raises NoAnswer unless the line, when saturated, outruns the arrivals."""
     try:
         capacity = solve_chain(phases, math.inf)[1][0].throughput

@@ -1,20 +1,24 @@
-"""Picks the formula for a phase that neither blocks nor is blocked."""
+"""Picks the formula for a phase that neither blocks nor is blocked, fed by one stream."""
 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from simmodels.analytic import formulas
 from simmodels.analytic.coverage import not_covered
-from simmodels.analytic.laws import Mixture, is_exponential, is_independent
-from simmodels.analytic.patience import erlang_a
-from simmodels.analytic.phases import PlainPhase
+from simmodels.analytic.formulas import erlang_a
+from simmodels.analytic.phases import Mixture, PlainPhase, is_exponential, is_independent
 from simmodels.analytic.steady import SteadyState
-from simmodels.errors import NoAnswer
+from simmodels.arrays import Floats
+from simmodels.errors import NoAnswer, quote
 from simmodels.model.fields import UNLIMITED
+from simmodels.model.model import Model
+from simmodels.model.routing.network import Network
 
 
 @dataclass(frozen=True)
-class Stream:
+class Inflow:
     """The jobs that come to a phase. An infinite rate saturates it."""
 
     rate: float
@@ -22,7 +26,7 @@ class Stream:
     why_not_poisson: str | None = None
 
 
-def solve_phase(phase: PlainPhase, stream: Stream) -> tuple[str, SteadyState]:
+def solve_phase(phase: PlainPhase, stream: Inflow) -> tuple[str, SteadyState]:
     """Returns the name of the formula and the phase's steady state, or raises NoAnswer."""
     rate = stream.rate
     channels = phase.channels
@@ -121,9 +125,37 @@ def _why_not_exponential(phase: PlainPhase) -> str:
     return f"the service times of {phase.label} {fault}"
 
 
-def overload(phase: PlainPhase, stream: Stream, capacity: float) -> NoAnswer:
+def overload(phase: PlainPhase, stream: Inflow, capacity: float) -> NoAnswer:
     """The error which says that a phase gets more jobs than it can pass on."""
     return NoAnswer(
         f"{phase.label} is overloaded, so there is no steady state: it gets {stream.rate:.4g} "
         f"jobs per {stream.time_unit or 'unit of time'} and can pass on at most {capacity:.4g}"
     )
+
+
+def stream_of(model: Model) -> Inflow:
+    """All the arrivals together. Poisson streams stay so when merged, or divided by chance."""
+    sources = model.arrivals
+    is_poisson = all(source.saturated or is_exponential(source.gaps) for source in sources)
+    why_not = None if is_poisson else "the intervals between arrivals are not exponential"
+    return Inflow(sum(source.mean_rate for source in sources), model.time_unit, why_not)
+
+
+def offered_rates(net: Network) -> Floats:
+    """The rate of each type into each phase. A stream that is not open is alone, so 1 will do."""
+    sources = net.model.arrivals
+    if not sources[0].is_open:
+        mix = sources[0].mix
+        return np.outer(mix.shares if mix else [1.0], np.ones(net.exit))
+    reached = [[k in own for k in range(net.exit)] for own in net.reached]
+    return np.where(reached, net.visits, 0) * [[source.mean_rate] for source in sources]
+
+
+def type_shares(net: Network) -> Floats:
+    """At [t, k], the share of type t among the jobs of phase k."""
+    rates = offered_rates(net)
+    totals = rates.sum(axis=0)
+    for phase, total in zip(net.model.phases, totals, strict=True):
+        if not total:
+            raise NoAnswer(f"no job comes to phase {quote(phase.name)}; remove it, or send it some")
+    return rates / totals

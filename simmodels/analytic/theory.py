@@ -11,10 +11,10 @@ from simmodels.analytic.jackson import solve_jackson
 from simmodels.analytic.line import solve_line
 from simmodels.analytic.measures import Exact, measure
 from simmodels.analytic.phases import plain_phase
-from simmodels.analytic.sources import offered_rates, stream_of, type_shares
+from simmodels.analytic.single import offered_rates, stream_of, type_shares
 from simmodels.errors import NoAnswer
-from simmodels.model.flow.network import Network, network
 from simmodels.model.model import Model
+from simmodels.model.routing.network import Network, network
 
 
 def solve(model: Model) -> Exact:

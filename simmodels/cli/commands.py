@@ -10,13 +10,12 @@ from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS, LOG_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
-from simmodels.engine.walkthrough import Step, first_steps
+from simmodels.engine.walkthrough.steps import HandStep, first_steps
 from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
 from simmodels.loading.schema import model_schema
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.catalog import find_metric
-from simmodels.measure.metrics.choosing import ALL, matching, usual_metrics
-from simmodels.measure.metrics.textbook import textbook_metrics
+from simmodels.measure.metrics.choosing import ALL, matching, textbook_metrics, usual_metrics
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
 from simmodels.output import formats, terminal
@@ -61,7 +60,7 @@ def run(arguments: Namespace, outlets: Outlets) -> int:
     return 0
 
 
-def _first_steps(model: Model, count: int | None) -> list[Step]:
+def _first_steps(model: Model, count: int | None) -> list[HandStep]:
     return first_steps(Plan(model), count) if count else []
 
 
@@ -153,7 +152,7 @@ def _deliver(
     outlets: Outlets,
     result: formats.Result,
     metrics: list[str],
-    listed: Sequence[Step] = (),
+    listed: Sequence[HandStep] = (),
 ) -> None:
     """Saves the result and then prints it, since a pager can hold up printing indefinitely."""
     events = step_records(result.model, listed) if isinstance(result, RunResult) else []

@@ -11,7 +11,7 @@ import numpy as np
 from simmodels.arrays import Integers
 from simmodels.compiled.kernel import split_work
 from simmodels.compiled.shared_draws import first_cycles
-from simmodels.measure.records import Block, Marks, PhaseRecords, Spans, Table
+from simmodels.measure.records import Block, Marks, PhaseRecords, RecordTable, Spans
 from simmodels.measure.states import BUSY, DOWN
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
@@ -140,11 +140,13 @@ class _FailingPhase:
         table.columns = visits._replace(service=columns[_WORK, :count])
         rows, failed, repaired = failures
         offsets = rows.searchsorted(table.offsets)
-        block.marks[self.settings.name, "failures"] = Table(Marks(failed, failed * 0), offsets)
+        block.marks[self.settings.name, "failures"] = RecordTable(
+            Marks(failed, failed * 0), offsets
+        )
 
         busy = np.empty((4, count + len(rows)), dtype=np.int64)
         split_work(columns[:, :count], failures, busy)
-        records.states[BUSY] = Table(Spans(*busy), table.offsets + offsets)
+        records.states[BUSY] = RecordTable(Spans(*busy), table.offsets + offsets)
 
         # A channel that fails as its job ends is blocked first, and then down with no job.
         has_job = failed < visits.finished[rows]
@@ -157,7 +159,7 @@ class _FailingPhase:
         ]
         self.down = np.hstack([self.still_down, down])
         offsets = np.append(0, offsets[1:] + self.still_down.shape[1])
-        records.states[DOWN] = Table(Spans(*self.down), offsets)
+        records.states[DOWN] = RecordTable(Spans(*self.down), offsets)
 
     def carry_over(
         self, records: PhaseRecords, lives: Integers, failed_rows: Integers, now: int

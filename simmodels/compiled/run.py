@@ -14,7 +14,7 @@ from simmodels.arrays import Flags, Integers
 from simmodels.compiled.breakdowns import Machines, failing_channels
 from simmodels.compiled.kernel import pass_through
 from simmodels.compiled.shared_draws import can_share, first_draws
-from simmodels.measure.records import Block, Jobs, Losses, PhaseRecords, Spans, Table, Visits
+from simmodels.measure.records import Block, Jobs, Losses, PhaseRecords, RecordTable, Spans, Visits
 from simmodels.measure.states import BLOCKED, BUSY
 from simmodels.model.clock import NEVER
 from simmodels.workload.arrival_times import ArrivalTimes
@@ -146,7 +146,9 @@ class _Line:
         if self.machines:
             self.machines.draw_for(count)
 
-    def _pass_through(self) -> tuple[Table[Jobs], list[Table[Visits]], Table[Losses]]:
+    def _pass_through(
+        self,
+    ) -> tuple[RecordTable[Jobs], list[RecordTable[Visits]], RecordTable[Losses]]:
         model = self.plan.model
         slots = len(self.numbers)
         rows = self.drawn[0].size
@@ -173,19 +175,19 @@ class _Line:
         wear = self.machines.for_kernel() if self.machines else (None,) * 5
         pass_through(*given, model.arrivals[0].saturated, last_arrival, *outputs, *wear)
         return (
-            Table(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
+            RecordTable(Jobs(*jobs[:, : offsets[-2, -1]]), offsets[-2]),
             [self._visits(k, offsets[k]) for k in range(phases)],
-            Table(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
+            RecordTable(Losses(*losses[:, : offsets[-1, -1]]), offsets[-1]),
         )
 
-    def _visits(self, k: int, offsets: Integers) -> Table[Visits]:
+    def _visits(self, k: int, offsets: Integers) -> RecordTable[Visits]:
         columns = self.visits[:_VISIT_COLUMNS, k, : offsets[-1]]
         job, channel, entered, started, finished, left = columns
         if k == len(self.turns) - 1:  # no job is blocked, and the meter reads a column only once
             left = finished
-        return Table(Visits(job, channel, entered, started, finished, left, entered), offsets)
+        return RecordTable(Visits(job, channel, entered, started, finished, left, entered), offsets)
 
-    def _ends(self, jobs: Table[Jobs], exhausted: Flags) -> Integers:
+    def _ends(self, jobs: RecordTable[Jobs], exhausted: Flags) -> Integers:
         """When each replication ends, as far as these jobs tell."""
         ends = np.full(len(exhausted), self.plan.end or NEVER)
         if self.plan.end is None:
@@ -246,12 +248,12 @@ class _Line:
         return inside
 
 
-def _records(table: Table[Visits], losses: Table[Losses] | None) -> PhaseRecords:
+def _records(table: RecordTable[Visits], losses: RecordTable[Losses] | None) -> PhaseRecords:
     """On a plain line, a visit is one stay in the queue, one of work and one of being blocked."""
     visits = table.columns
 
-    def spans(begin: Integers, end: Integers) -> Table[Spans]:
-        return Table(Spans(visits.channel, visits.job, begin, end), table.offsets)
+    def spans(begin: Integers, end: Integers) -> RecordTable[Spans]:
+        return RecordTable(Spans(visits.channel, visits.job, begin, end), table.offsets)
 
     states = {BUSY: spans(visits.started, visits.finished)}
     if visits.left is not visits.finished:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmodels.arrays import Flags, Floats, Integers
-from simmodels.data import gaps, pooling, selection, suspects
-from simmodels.data.columns import Columns
+from simmodels.data import gaps, selection, suspects
+from simmodels.data.columns import Columns, columns_of_file, columns_of_frame, pooled
 from simmodels.data.lengths import read_lengths, unit_in_heading
 from simmodels.data.notes import SHEET, GatheredNotes, Notes
 from simmodels.data.series import Series
@@ -144,10 +144,10 @@ def _selected(table: _Table, source: Source, notes: Notes) -> Observations:
 
 def _read_table(source: Source, time_unit: str | None, frame: Any, notes: Notes) -> _Table:
     if frame is None:
-        sheets = pooling.columns_of_file(source, notes)
+        sheets = columns_of_file(source, notes)
     else:
-        sheets = pooling.columns_of_frame(frame, source, notes)
-    columns = pooling.pooled(sheets)
+        sheets = columns_of_frame(frame, source, notes)
+    columns = pooled(sheets)
     stamps = None
     is_stand_in: Any = np.zeros(len(columns.cells.lines), dtype=bool)
     if source.has_stamps or source.format:

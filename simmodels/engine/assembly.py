@@ -8,7 +8,6 @@ from simmodels.engine import instant
 from simmodels.engine.attendance import Attendance
 from simmodels.engine.changeover import Changeover
 from simmodels.engine.channel import Channel
-from simmodels.engine.doors import Comer, Doors
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.groups.pieces import Pieces
 from simmodels.engine.job import Job
@@ -25,13 +24,13 @@ from simmodels.engine.queues.preemption import PreemptiveQueue
 from simmodels.engine.reception import Reception
 from simmodels.engine.redraws import Redraw
 from simmodels.engine.routine import Routine
-from simmodels.engine.routines import RoutineMaker
-from simmodels.engine.routing import Router
+from simmodels.engine.routine_maker import RoutineMaker
+from simmodels.engine.routing import Destinations, Origin, Router
 from simmodels.engine.shifts import ChannelShifts, work_shifts
-from simmodels.model.flow.stages import Stage
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.routes import Route
+from simmodels.model.routing.stages import Stage
 
 
 def new_phase(plant: Plant, k: int, entries: Iterator[int]) -> RunningPhase:
@@ -62,7 +61,7 @@ class Assembly:
         self,
         plant: Plant,
         evaluator: Evaluator,
-        doors: Doors,
+        doors: Destinations,
         phase: RunningPhase,
         check_loop: Callable[[RunningPhase], None],
     ) -> None:
@@ -140,7 +139,7 @@ class Assembly:
     def _add_patience(self) -> None:
         boundary = self.plant.boundary
         route = self.settings.when_impatient
-        choose = route and self._router(lambda stage: route, Comer.PASSING).chooser(self.all_types)
+        choose = route and self._router(lambda stage: route, Origin.PASSING).chooser(self.all_types)
 
         def abandon(job: Job) -> None:
             if choose:
@@ -211,13 +210,13 @@ class Assembly:
             action(channel)
         return channel
 
-    def _router(self, route_from: Callable[[Stage], Route], comer: Comer) -> Router:
+    def _router(self, route_from: Callable[[Stage], Route], comer: Origin) -> Router:
         return Router(self.phase.index, route_from, comer, self.doors, self.evaluator)
 
     def _outlet(self, channel: int) -> Outlet:
         network = self.network
         k = self.phase.index
-        router = self._router(partial(network.ways.route, channel=channel), Comer.FINISHED)
+        router = self._router(partial(network.ways.route, channel=channel), Origin.FINISHED)
         stages = (*network.stages[k], *(Stage(index, 0, k) for index in self.all_types))
         routes = list(map(router.route_from, stages))
         targets = [self.model.phases[target] for target in network.targets[k]]

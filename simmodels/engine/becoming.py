@@ -3,11 +3,10 @@
 from functools import cache
 
 from simmodels.engine.boundary import Boundary
-from simmodels.engine.formulas.choices import Chooser, by_chance, by_rules
-from simmodels.engine.formulas.evaluator import Evaluator
+from simmodels.engine.formulas.evaluator import Chooser, Evaluator, by_chance, by_rules
 from simmodels.engine.job import Job
-from simmodels.model.line.becoming import Becomes
-from simmodels.model.line.types import JobType
+from simmodels.model.line.routes import Becomes
+from simmodels.model.line.treatments import JobType
 
 
 class Becoming:

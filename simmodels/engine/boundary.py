@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 from simmodels.engine.census import Census
-from simmodels.engine.environment import Environment
-from simmodels.engine.instant import END, Alarm
+from simmodels.engine.instant import END, Alarm, Environment
 from simmodels.engine.job import Job
 from simmodels.engine.recorder import PhaseLog, Recorder, pack_job, pack_loss
 from simmodels.engine.weights import Scales
 from simmodels.measure.records import ABANDONED, CHANGED, DONE, JOINED, SCRAPPED
 from simmodels.model.clock import NEVER
-from simmodels.model.flow.network import network
+from simmodels.model.routing.network import network
 from simmodels.workload.plan import Plan
 
 

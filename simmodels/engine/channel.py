@@ -15,8 +15,8 @@ from simmodels.engine.outlet import Outlet
 from simmodels.engine.queue import Queue
 from simmodels.engine.routine import Routine, Step
 from simmodels.engine.state_log import StateLog
+from simmodels.engine.stops.breakdowns import Wear
 from simmodels.engine.stops.cause import Cause, is_time_off
-from simmodels.engine.stops.wear import Wear
 from simmodels.engine.units.claims import Claim
 from simmodels.engine.units.supply import StepClaim
 from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, SETUP

@@ -7,11 +7,9 @@ from typing import Any
 import simpy
 
 from simmodels.engine.boundary import Boundary
-from simmodels.engine.draws import channel_draws
-from simmodels.engine.environment import Environment
-from simmodels.engine.groups.copies import Copier
-from simmodels.engine.groups.families import Families
-from simmodels.engine.layout import Layout
+from simmodels.engine.draws import DrawLayout, channel_draws
+from simmodels.engine.groups.copies import Copier, Families
+from simmodels.engine.instant import Environment
 from simmodels.engine.recorder import Recorder
 from simmodels.engine.redraws import CopyDraws
 from simmodels.engine.shifts import work_shifts
@@ -21,8 +19,8 @@ from simmodels.engine.units.claims import Allocator, Pool
 from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Stock
 from simmodels.model.clock import NEVER
-from simmodels.model.flow.network import network
 from simmodels.model.line.breakdowns import Breakdowns
+from simmodels.model.routing.network import network
 from simmodels.workload.plan import Plan
 
 
@@ -36,7 +34,7 @@ class Plant:
         self.model = model
         self.number = number
         self.network = network(model)
-        self.layout = Layout(plan)
+        self.layout = DrawLayout(plan)
         self.recorder = Recorder(model, number)
         self.boundary = Boundary(env, plan, self.recorder)
         self.families = Families(self.boundary)

@@ -8,7 +8,7 @@ from typing import Any
 import simpy
 from simpy.resources.store import StoreGet, StorePut
 
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.job import Job
 from simmodels.engine.recorder import PhaseLog, pack_span
 from simmodels.errors import ModelError

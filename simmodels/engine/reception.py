@@ -6,8 +6,8 @@ from simmodels.engine.job import Job
 from simmodels.engine.redraws import Redraw
 from simmodels.engine.routine import Routine
 from simmodels.engine.units.supply import Supply
-from simmodels.model.flow.stages import Stage, Ways
 from simmodels.model.line.treatments import Treatment
+from simmodels.model.routing.stages import Stage, Ways
 
 
 class Reception:

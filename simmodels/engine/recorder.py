@@ -15,8 +15,8 @@ from simmodels.measure.records import (
     Losses,
     Marks,
     PhaseRecords,
+    RecordTable,
     Spans,
-    Table,
     Visits,
     WeightedJobs,
 )
@@ -101,7 +101,7 @@ class Recorder:
         return block
 
 
-def _drain(packed: bytearray, record: Any) -> Table[Any]:
+def _drain(packed: bytearray, record: Any) -> RecordTable[Any]:
     columns = np.frombuffer(packed, np.int64).reshape(-1, len(record._fields)).T.copy()
     packed.clear()
-    return Table(record(*columns), np.array([0, columns.shape[1]]))
+    return RecordTable(record(*columns), np.array([0, columns.shape[1]]))

@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 
 from simmodels.arrays import Integers
+from simmodels.engine.draws import DrawLayout, Slot
 from simmodels.engine.job import Job
-from simmodels.engine.layout import Layout, Slot
-from simmodels.model.flow.stages import OUTSIDE
 from simmodels.model.formulas.leaves import JOB_VISIT
 from simmodels.model.line.treatments import Treatment
+from simmodels.model.routing.stages import OUTSIDE
 from simmodels.workload.streams import Stream
 
 _TILE_JOBS = 128
@@ -32,7 +32,7 @@ class Redraw:
     jobs 1 to 128, and the latest tiles are kept.
     """
 
-    def __init__(self, layout: Layout, replication: int, phase: int) -> None:
+    def __init__(self, layout: DrawLayout, replication: int, phase: int) -> None:
         self.layout = layout
         self.replication = replication
         self.phase = phase
@@ -88,7 +88,7 @@ def _lineage(job: Job) -> tuple[str, ...]:
 class CopyDraws:
     """Gives a piece draws of its own, keyed by its job's number and by which piece it is."""
 
-    def __init__(self, layout: Layout, replication: int) -> None:
+    def __init__(self, layout: DrawLayout, replication: int) -> None:
         self.layout = layout
         self.replication = replication
         self.tile = lru_cache(maxsize=128)(self._draw_tile)

@@ -7,16 +7,15 @@ from itertools import count
 from simmodels.engine.assembly import Assembly, new_phase
 from simmodels.engine.boundary import RunEnded
 from simmodels.engine.channel import Channel
-from simmodels.engine.doors import Doors
 from simmodels.engine.draws import JobStream
-from simmodels.engine.entrance import Entrance
-from simmodels.engine.environment import Environment
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.formulas.gates import Gatekeeper
 from simmodels.engine.formulas.measures import Measure
 from simmodels.engine.formulas.state import LineState
+from simmodels.engine.instant import Environment
 from simmodels.engine.plant import Plant
-from simmodels.engine.sources import Source
+from simmodels.engine.routing import Destinations
+from simmodels.engine.sources import Entrance, Source
 from simmodels.engine.standstill import Standstill
 from simmodels.engine.stops.roster import Roster
 from simmodels.engine.users.line import Line
@@ -40,7 +39,7 @@ class Replication:
         self.phases = [new_phase(plant, k, entries) for k in range(len(model.phases))]
         state = LineState(plant.layout, self.boundary, self.phases, plant.pools)
         evaluator = Evaluator(state, number % SERIES + 1)
-        doors = Doors(self.phases, self.boundary, plant.families)
+        doors = Destinations(self.phases, self.boundary, plant.families)
         self.sources: list[Source] = []
         graph = WaitGraph(model, self.phases, self.sources, plant.stocks.values())
         self.standstill = Standstill(graph, plant.allocator, evaluator.replication)

@@ -1,19 +1,27 @@
-"""Turns routes into functions from a job to its destination."""
+"""Turns routes into functions from a job to its destination: a phase's entrance, or an exit.
+
+What a full phase does with a job depends on where the job comes from; see `Origin`.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache, partial
+from typing import Any
 
-from simmodels.engine.doors import Comer, Doors
-from simmodels.engine.formulas.choices import Chooser, by_chance, by_rules
-from simmodels.engine.formulas.evaluator import Evaluator
+from simmodels.engine.boundary import Boundary
+from simmodels.engine.draws import CERTAIN
+from simmodels.engine.formulas.evaluator import Chooser, Evaluator, by_chance, by_rules
+from simmodels.engine.groups.copies import Families, Join
 from simmodels.engine.job import Job
-from simmodels.engine.layout import CERTAIN
-from simmodels.engine.outlet import Destination
+from simmodels.engine.outlet import Destination, NeverBlocks
 from simmodels.engine.phase import RunningPhase
+from simmodels.engine.queue import Queue
 from simmodels.errors import ModelError, quote, suggest
-from simmodels.model.flow.network import network
-from simmodels.model.flow.stages import OUTSIDE, Stage
+from simmodels.model.line.references import EXIT, SCRAP
 from simmodels.model.line.routes import Finished, Route
+from simmodels.model.routing.network import network
+from simmodels.model.routing.stages import OUTSIDE, Stage
 
 
 class _Present(Mapping[str, int]):
@@ -32,6 +40,48 @@ class _Present(Mapping[str, int]):
         return len(self.phases)
 
 
+class Origin(Enum):
+    """Who comes to a phase."""
+
+    FINISHED = auto()  # a job on a channel, which it can block
+    PASSING = auto()  # an arrival or a job that lost patience, which is lost if there is no room
+    CIRCULATING = auto()  # a job of a closed loop, which waits outside
+
+
+@dataclass(frozen=True)
+class Destinations:
+    """Makes the destinations of routes."""
+
+    phases: Sequence[RunningPhase]
+    boundary: Boundary
+    families: Families
+
+    def to_end(self, end: str, wanted: int | None) -> Destination:
+        """A job that is lost counts at the phase that it wanted, if there is one."""
+        if end in (EXIT, SCRAP):
+            return NeverBlocks(self.boundary.let_out if end == EXIT else self.boundary.scrap)
+        log = None if wanted is None else self.phases[wanted].queue.log
+        return NeverBlocks(partial(self.boundary.lose, full_phase=log))
+
+    def to_stage(self, origin: Stage, stage: Stage, comer: Origin) -> Destination:
+        """The way into a phase, for a job that comes from this stage."""
+        target = self.phases[stage.phase]
+        queue = target.queue
+        door: Any = queue
+        if comer is Origin.CIRCULATING:
+            door = NeverBlocks(partial(_enter_or_wait, queue))
+        elif comer is Origin.FINISHED and stage.phase == origin.phase:
+            door = NeverBlocks(queue.reenter)
+        elif comer is Origin.PASSING or target.settings.when_full == "lose":
+            door = NeverBlocks(partial(self._enter_or_be_lost, queue))
+        if target.settings.join:
+            door = Join(door, queue.log, self.families)
+        return door if stage.position == origin.position else _NextOperation(stage.position, door)
+
+    def _enter_or_be_lost(self, queue: Queue, job: Job) -> bool:
+        return queue.offer(job) or self.boundary.lose(job, queue.log)
+
+
 class Router:
     """For the jobs that leave phase k in one way, or that arrive if k is OUTSIDE."""
 
@@ -39,8 +89,8 @@ class Router:
         self,
         k: int,
         route_from: Callable[[Stage], Route],
-        comer: Comer,
-        doors: Doors,
+        comer: Origin,
+        doors: Destinations,
         evaluator: Evaluator,
     ) -> None:
         self.k = k
@@ -108,7 +158,7 @@ class Router:
 
     def _others_present(self, name: str) -> int:
         k = self.ways.numbers[name]
-        is_on_its_channel = k == self.k and self.comer is Comer.FINISHED
+        is_on_its_channel = k == self.k and self.comer is Origin.FINISHED
         return self.doors.phases[k].present - is_on_its_channel
 
     def _ask(
@@ -123,3 +173,24 @@ class Router:
             advice = suggest(str(name), names)
             raise ModelError(f"the routing function of {owner} returned {quote(name)}; {advice}")
         return name
+
+
+@dataclass(frozen=True)
+class _NextOperation:
+    """A destination that also moves a job on in its type's route."""
+
+    position: int
+    door: Any
+
+    def offer(self, job: Job) -> bool:
+        job.position = self.position
+        return self.door.offer(job)
+
+    def put(self, job: Job) -> Any:
+        return self.door.put(job)
+
+
+def _enter_or_wait(queue: Queue, job: Job) -> bool:
+    if not queue.offer(job):
+        queue.put(job)
+    return True

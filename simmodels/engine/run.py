@@ -8,7 +8,7 @@ from simpy.core import EmptySchedule
 
 from simmodels import limits
 from simmodels.engine.boundary import RunEnded
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.progress import MOST_FUTILE_EVENTS, Progress
 from simmodels.engine.replication import Replication
 from simmodels.measure.records import Block

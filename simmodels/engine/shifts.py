@@ -6,10 +6,8 @@ from itertools import cycle
 from simpy.events import ProcessGenerator
 
 from simmodels.engine.channel import Channel
-from simmodels.engine.environment import Environment
-from simmodels.engine.instant import RESTART, STOP, Alarm
-from simmodels.engine.stops.cause import Cause
-from simmodels.engine.stops.job_rules import job_rule
+from simmodels.engine.instant import RESTART, STOP, Alarm, Environment
+from simmodels.engine.stops.cause import Cause, job_rule
 from simmodels.measure.states import OFF
 from simmodels.model.line.schedules import Shifts
 

@@ -1,4 +1,7 @@
-"""The processes that bring jobs: from outside, without limit, or round a closed loop."""
+"""The processes that bring jobs, and the entrance, where a job gets its attributes and first phase.
+
+Jobs come from outside, without limit, or round a closed loop.
+"""
 
 from collections.abc import Callable
 
@@ -7,13 +10,61 @@ from simpy.events import ProcessGenerator
 from simpy.resources.store import StorePut
 
 from simmodels.engine.draws import JobStream
-from simmodels.engine.entrance import Entrance
+from simmodels.engine.formulas.evaluator import Evaluator
+from simmodels.engine.groups.copies import Copier
 from simmodels.engine.instant import ARRIVAL, END, Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
+from simmodels.engine.routing import Destinations, Origin, Router
 from simmodels.engine.units.claims import Claim
 from simmodels.engine.units.supply import EntryClaim, Supply
-from simmodels.model.flow.network import network
+from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.line.services import ByFormula
+from simmodels.model.routing.network import network
+from simmodels.model.routing.stages import OUTSIDE
+
+
+class Entrance:
+    """The way into the line for the jobs of one stream."""
+
+    def __init__(
+        self, stream: Arrivals, doors: Destinations, evaluator: Evaluator, copier: Copier
+    ) -> None:
+        model = evaluator.model
+        self.env = evaluator.env
+        self.boundary = doors.boundary
+        self.copier = copier
+        self.review_gates = evaluator.state.watch.review
+        comer = Origin.PASSING if stream.is_open else Origin.CIRCULATING
+        self.router = Router(OUTSIDE, network(model).ways.route, comer, doors, evaluator)
+        self.choose = self.router.chooser([model.type_indexes[name] for name in stream.types])
+        self.may_copy = bool(stream.at and stream.at.to_all)
+        slot_of = evaluator.state.layout.attribute_slot
+        self.formulas: list[tuple[int, Callable[[Job], int]]] = [
+            (slot_of(name), evaluator.value(law.formula, unit=evaluator.tick))
+            for name, law in stream.attributes.items()
+            if isinstance(law, ByFormula)
+        ]
+
+    def give_attributes(self, job: Job) -> None:
+        """Settles those that formulas give. The others are among its draws already."""
+        job.arrived = self.env.ticks
+        for slot, value in self.formulas:
+            job.draws[slot] = round(value(job))
+
+    def let_in(self, job: Job, now: int) -> None:
+        """The job chooses before it is counted in, so `in_system` means the others."""
+        job.number = self.boundary.arrived + 1
+        self.give_attributes(job)
+        if self.may_copy and (route := self.router.route_of(job)).to_all:
+            self.boundary.arrive(job, now)
+            for copy in self.copier.copies(OUTSIDE, job, len(route.targets), 1):
+                self.choose(copy).offer(copy)
+                self.review_gates()
+            return
+        destination = self.choose(job)
+        self.boundary.arrive(job, now)
+        destination.offer(job)
 
 
 class Source:

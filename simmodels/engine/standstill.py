@@ -15,7 +15,7 @@ from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Side
 from simmodels.engine.waits import Feed, Helpers, Node, Opening, Room, WaitGraph
 from simmodels.errors import Deadlock, listing
-from simmodels.model.flow.network import network
+from simmodels.model.routing.network import network
 from simmodels.text.quantities import write_time
 
 

@@ -2,6 +2,8 @@
 
 A node waits for its helpers, and can move if any of them can. The graph errs on the hopeful side:
 what it calls stuck is sure to be stuck.
+
+The wait graph asks this before it calls anything stuck.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +13,6 @@ from typing import Any
 from simpy.resources.store import StorePut
 
 from simmodels.engine.channel import Channel
-from simmodels.engine.displacement import may_lose_channel, may_withdraw
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.queues.batches import BatchQueue
@@ -24,11 +25,12 @@ from simmodels.engine.units.holdings import Turns
 from simmodels.engine.units.resource import Resource
 from simmodels.engine.units.stock import Stock
 from simmodels.engine.units.supply import EntryClaim
-from simmodels.model.flow.network import network
+from simmodels.model.clock import NEVER
+from simmodels.model.formulas.formula import times_of_change
 from simmodels.model.formulas.leaves import NOW, Reading
-from simmodels.model.formulas.watched import times_of_change
 from simmodels.model.line.gates import Gate
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
 
 
 @dataclass(frozen=True)
@@ -291,3 +293,45 @@ def _all_of(each: Iterable[Helpers]) -> Helpers:
             return None
         nodes.update(helpers)
     return nodes
+
+
+def may_lose_channel(phase: RunningPhase, channel: Channel, job: Job) -> bool:
+    """Whether the job could leave its channel unfinished, even if no other job arrives."""
+    settings = phase.settings
+    if phase.patience and phase.patience.will_give_up(job) and not channel.companions:
+        return True
+    if job.started != NEVER and "scrap" in _rules_by_calendar(phase, channel):
+        return True
+    if not (settings.requeues or settings.preempt):
+        return False
+    queue = phase.queue
+    waiting = [*queue.items, *(put.item for put in queue.put_queue)]
+    if any(other.priority < job.priority for other in waiting):
+        return True
+    # A requeued job goes first, so only another such job or a choice by type can pass it.
+    by_type = settings.discipline == "same_type"
+    return settings.requeues and any(by_type or j.queued > j.entered for j in queue.items)
+
+
+def may_withdraw(phase: RunningPhase, claim: Claim) -> bool:
+    """Whether the claim is from this phase, and could leave its line without being granted."""
+    if any(job.claim is claim for job in phase.queue.items):
+        return bool(phase.quitters)
+    channel = next((c for c in phase.channels if c.task and c.task.claim is claim), None)
+    if not (channel and channel.task):
+        return False
+    has_begun = channel.task.started != NEVER
+    if any(rule != "finish" or not has_begun for rule in _rules_by_calendar(phase, channel)):
+        return True
+    job = channel.job
+    if job is None:
+        return False
+    return bool(phase.settings.preempt and job.priority) or may_lose_channel(phase, channel, job)
+
+
+def _rules_by_calendar(phase: RunningPhase, channel: Channel) -> list[str]:
+    """What is done to the job by the stops that come even while the channel does no work."""
+    settings = phase.settings
+    causes = settings.breakdowns_for(channel.log.channel - 1)
+    rules = [cause.job for cause in causes if cause.clock == "calendar"]
+    return [*rules, settings.shifts.at_end] if settings.shifts else rules

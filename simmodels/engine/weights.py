@@ -7,7 +7,7 @@ only ever moved, so the weights of all the ends and of the jobs inside add up to
 from collections import Counter
 from typing import NamedTuple
 
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.job import Job
 from simmodels.engine.recorder import Recorder, pack_weighted
 from simmodels.measure.records import WEIGHT_OF_AN_ARRIVAL

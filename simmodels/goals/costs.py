@@ -1,21 +1,30 @@
 """Prices on metrics and settings, and the costs that follow from them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 from simmodels.errors import ModelError
-from simmodels.goals.absent import find_absent
 from simmodels.goals.terms import Term, find_term
-from simmodels.measure.metrics.metric import Kind
+from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.metric import Kind, Metric, mean
 from simmodels.model import fields
+from simmodels.model.fields import name_key
 from simmodels.model.model import LIFE, Model, once_for_all_sizes
 from simmodels.model.paths import entry
 from simmodels.model.sections import Scope
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import is_rate, last_unit, read_rate, without_currency
+
+_OF_JOBS = {"scrapped": Kind.COUNT, "joined": Kind.COUNT}
+_OF_CHANNELS = {
+    "setups": Kind.COUNT,
+    "failures": Kind.COUNT,
+    "batches": Kind.COUNT,
+    "repair_wait_time": Kind.TIME,
+}
 
 
 @dataclass(frozen=True)
@@ -175,3 +184,21 @@ def least_cost(model: Model) -> float:
     }
     known["duration"] = duration
     return sum(itemise(model, items, lambda name: known.get(name, 0.0)).values())
+
+
+def find_absent(model: Model, typed: str) -> Metric | None:
+    """The total with this name, in any letter case, if it cannot occur in the model."""
+    wanted = keyword(name_key(typed.strip()))
+    for name, kind in _optional_totals(model):
+        if keyword(name_key(name)) == wanted and name not in catalog(model):
+            return mean(name, kind)
+    return None
+
+
+def _optional_totals(model: Model) -> Iterator[tuple[str, Kind]]:
+    types = ["", *(f"{name}." for name in model.types)]
+    phases = [f"{phase.name}." for phase in model.phases]
+    owners = [phase + job_type for phase in ("", *phases) for job_type in types]
+    for prefixes, totals in ((owners, _OF_JOBS), (phases, _OF_CHANNELS)):
+        for prefix in prefixes:
+            yield from ((prefix + name, kind) for name, kind in totals.items())

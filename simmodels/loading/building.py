@@ -11,16 +11,15 @@ from pydantic import ValidationError
 
 from simmodels import limits
 from simmodels.errors import Clash, ModelError, Problem
-from simmodels.loading.checks import check_model
+from simmodels.loading.checks.routes import Findings
+from simmodels.loading.checks.sections import check_model
 from simmodels.loading.names import check_names, scope_of, streams_in
-from simmodels.loading.network_checks import Findings
-from simmodels.loading.replay import with_replays
+from simmodels.loading.replayed_columns import with_replays
 from simmodels.model import fields
-from simmodels.model.line.mixes import typed_names
+from simmodels.model.line.arrivals import typed_names
 from simmodels.model.model import Model
 from simmodels.model.parameters import REFERENCE, written_out
-from simmodels.model.paths import as_typed, entry, typed_at, with_keywords
-from simmodels.model.problems import problem_at
+from simmodels.model.paths import as_typed, entry, problem_at, typed_at, with_keywords
 from simmodels.model.sections import Mistake, means_key, mistakes_in
 from simmodels.model.setting_values import settings_of
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document

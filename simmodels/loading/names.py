@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simmodels.errors import quote
-from simmodels.loading.network_checks import Findings
+from simmodels.loading.checks.routes import Findings
 from simmodels.model import fields
 from simmodels.model.paths import entry, later_types_in, names_in, pools_in, time_unit_in
 from simmodels.model.sections import DataFiles, Scope

@@ -5,13 +5,24 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from simmodels.loading import schema_of_formulas as formulas
-from simmodels.loading.schema_of_formulas import CONDITION, FORMULA, REFERENCE, any_of, list_of
 from simmodels.model.distributions import KINDS
 from simmodels.model.fields import AMOUNT, NAME, POSITIVE_AMOUNT, TIME_LIST
 from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
-from simmodels.model.spellings import JsonSchema, has_key, one_of_words, spelled
+from simmodels.model.spellings import JsonSchema, any_case, has_key, one_of_words, spelled
+
+# Only the loader can tell whether a formula is right. These ask for a sign that it is one.
+_SIGNS = (r"[*×()<>=+]", r"\S\.[^\s\d]", any_case("now"), any_case("in_system"))
+FORMULA: JsonSchema = {"type": "string", "pattern": "|".join(_SIGNS)}
+CONDITION: JsonSchema = {"type": "string", "pattern": "[<>=≤≥≠]"}
+_PARAMETER: JsonSchema = {"type": "string", "pattern": r"\$[^\s\d]"}
+PARAMETERS: JsonSchema = {
+    "type": "object",
+    "propertyNames": {"pattern": r"^[^\s\d$.-][^\s$.-]*$"},
+    "additionalProperties": {"not": {"type": "null"}},
+}
+REFERENCE: JsonSchema = {"type": ["string", "integer", "boolean"], "pattern": r"\S"}
+SHARES: JsonSchema = {"type": "object", "minProperties": 1, "additionalProperties": AMOUNT}
 
 
 class _AsInAFile(GenerateJsonSchema):
@@ -59,7 +70,7 @@ def model_schema() -> JsonSchema:
     for name, section in sections.items():
         _allow_any_spelling_of_keys(section, "#" if section is schema else f"#/$defs/{name}")
     schema["$defs"] |= shared
-    return {"$schema": GenerateJsonSchema.schema_dialect, **formulas.with_parameters(schema)}
+    return {"$schema": GenerateJsonSchema.schema_dialect, **with_parameters(schema)}
 
 
 def _shared_values(distributions: list[JsonSchema]) -> dict[str, JsonSchema]:
@@ -68,10 +79,10 @@ def _shared_values(distributions: list[JsonSchema]) -> dict[str, JsonSchema]:
     time = _reference_to("TimeOrFormula")
     return {
         "TimeOrFormula": any_of(*distributions, FORMULA),
-        "Service": any_of(time, formulas.rules_among(time)),
+        "Service": any_of(time, rules_among(time)),
         "Units": any_of(AMOUNT | {"type": ["integer", "string"]}, FORMULA, *tables),
-        "Route": formulas.route(may_copy=True),
-        "Becomes": formulas.becomes(),
+        "Route": route(may_copy=True),
+        "Becomes": becomes(),
     }
 
 
@@ -90,10 +101,10 @@ def _values_with_formulas() -> dict[tuple[str, str], JsonSchema]:
         **{(section, key): CONDITION for section in gated for key in ("open_when", "close_when")},
         ("Phase", "setup"): any_of(service, _reference_to("Setup")),
         ("Phase", "cleanup"): any_of(service, _reference_to("Chore")),
-        ("Phase", "when_impatient"): formulas.route(may_copy=False),
+        ("Phase", "when_impatient"): route(may_copy=False),
         ("Arrivals", "at"): _reference_to("Route"),
         ("Arrivals", "attributes"): _section_of(_reference_to("TimeOrFormula")),
-        ("Model", "parameters"): formulas.PARAMETERS,
+        ("Model", "parameters"): PARAMETERS,
     }
 
 
@@ -195,3 +206,77 @@ def _at_most_one(*keys: str) -> JsonSchema:
 
 def _exactly_one(*keys: str) -> list[JsonSchema]:
     return [_at_least_one(*keys), _at_most_one(*keys)]
+
+
+def any_of(*schemas: JsonSchema) -> JsonSchema:
+    """A value that fits at least one of these."""
+    return {"anyOf": list(schemas)}
+
+
+def list_of(items: JsonSchema) -> JsonSchema:
+    """A list that is not empty."""
+    return {"type": "array", "minItems": 1, "items": items}
+
+
+def just_keys(values: dict[str, JsonSchema]) -> JsonSchema:
+    """A section with all of these keys, in any spelling, and no others."""
+    return {
+        "type": "object",
+        "minProperties": len(values),
+        "patternProperties": {spelled([key])["pattern"]: own for key, own in values.items()},
+        "additionalProperties": False,
+    }
+
+
+def rules_among(choice: JsonSchema) -> JsonSchema:
+    """A list of rules, of which just one has no `if`. No schema can say that it comes last."""
+    conditional = just_keys({"if": CONDITION, "then": choice})
+    otherwise = (just_keys({"then": choice}), just_keys({"else": choice}), choice)
+    with_if, with_then = ({"type": "object"} | has_key(key) for key in ("if", "then"))
+    counts = [
+        {"contains": any_of(with_then, _PARAMETER)},
+        {"contains": {"not": with_if}},
+        {"contains": {"not": any_of(with_if, _PARAMETER)}, "minContains": 0, "maxContains": 1},
+    ]
+    return list_of(any_of(conditional, *otherwise)) | {"allOf": counts}
+
+
+def route(*, may_copy: bool) -> JsonSchema:
+    """Where a job goes."""
+    one_way = any_of(REFERENCE, SHARES, just_keys({"shortest": list_of(REFERENCE)}))
+    copies = [just_keys({"all": list_of(REFERENCE)})] if may_copy else []
+    return any_of(one_way, *copies, rules_among(one_way))
+
+
+def becomes() -> JsonSchema:
+    """The type that a job turns into."""
+    choice = any_of(NAME, SHARES)
+    return any_of(choice, rules_among(choice))
+
+
+def with_parameters(schema: Any) -> Any:
+    """A copy of a schema in which text with a `$NAME` may stand for any value."""
+    if isinstance(schema, list):
+        return list(map(with_parameters, schema))
+    if not isinstance(schema, dict):
+        return schema
+    changed = dict(schema)
+    for word, part in schema.items():
+        if word in ("anyOf", "allOf"):
+            changed[word] = with_parameters(part)
+        elif word in ("items", "additionalProperties"):
+            changed[word] = _or_parameter(part)
+        elif word in ("properties", "patternProperties"):
+            changed[word] = {key: _or_parameter(own) for key, own in part.items()}
+        elif word == "$defs":
+            changed[word] = {name: with_parameters(own) for name, own in part.items()}
+    return changed
+
+
+def _or_parameter(schema: Any) -> Any:
+    if isinstance(schema, bool) or "/properties/" in schema.get("$ref", ""):
+        return schema  # the second is another spelling of a key, which allows one already
+    own = with_parameters(schema)
+    about = {"description": own.pop("description")} if "description" in own else {}
+    choices = own["anyOf"] if list(own) == ["anyOf"] else [own]
+    return any_of(*choices, _PARAMETER) | about

@@ -12,10 +12,10 @@ from simmodels.measure.frequencies import Classes, FrequencyCounter
 from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pools, of_visits
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.metrics.metric import Metric
-from simmodels.measure.metrics.of_each_channel import ChannelCounter
-from simmodels.measure.records import Block, Change, Table
+from simmodels.measure.metrics.of_channels import ChannelCounter
+from simmodels.measure.records import Block, Change, RecordTable
 from simmodels.measure.selection import Selection
-from simmodels.measure.sheet import Sheet, Totals
+from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.measure.tallies import Tallies
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model, once_for_all_sizes
@@ -45,7 +45,7 @@ class Meter:
         """
         self.plan = plan
         self.model = plan.model
-        self.sheet = Sheet(plan, replications, extremes)
+        self.sheet = TallySheet(plan, replications, extremes)
         self.selection = selection
         self.sheet.only = selection.counted if selection else None
         self.phases = {  # those with anything to count
@@ -89,7 +89,7 @@ class Meter:
             sheet.turn_to(block, opening, np.maximum(block.watermark, opening))
         sheet.add("duration", sheet.stretches.closing - np.maximum(sheet.stretches.opening, 0))
         sheet.owner = ""
-        self._count_jobs(block, partial(Table.of_types, chosen=self.is_counted))
+        self._count_jobs(block, partial(RecordTable.of_types, chosen=self.is_counted))
         for k, phase in self.phases.items():
             records = block.phases[k]
             sheet.owner = f"{phase.name}."
@@ -120,7 +120,7 @@ class Meter:
         seen = {k: block.phases[k].types() for k in self.phases}
         for job_type, index in list(self.types.items())[1:]:
             sheet.owner = job_type
-            of_this_type = partial(Table.of_type, index=index)
+            of_this_type = partial(RecordTable.of_type, index=index)
             self._count_jobs(block, of_this_type)
             for k, phase in self.phases.items():
                 sheet.owner = f"{phase.name}.{job_type}"

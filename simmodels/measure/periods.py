@@ -13,7 +13,7 @@ from simmodels import limits
 from simmodels.arrays import Integers
 from simmodels.errors import ModelError
 from simmodels.measure.meter import Meter
-from simmodels.measure.records import Block, Spans, Table
+from simmodels.measure.records import Block, RecordTable, Spans
 from simmodels.measure.tallies import Tallies
 from simmodels.workload.plan import Plan
 
@@ -112,7 +112,7 @@ class PeriodMeter:
             )
             self.meter.fold(finer.changed(partial(self._cut, start=start, stop=stop)))
 
-    def _slices_touched(self, table: Table[Any]) -> tuple[Integers, Integers]:
+    def _slices_touched(self, table: RecordTable[Any]) -> tuple[Integers, Integers]:
         """The numbers of the first and the last finer slice that each record touches."""
         source: Any = 0  # the slice of each record; one number is far quicker than an array
         if len(self.first) > 1:
@@ -125,7 +125,7 @@ class PeriodMeter:
         )
         return low, high
 
-    def _cut(self, table: Table[Any], start: int, stop: int) -> Table[Any]:
+    def _cut(self, table: RecordTable[Any], start: int, stop: int) -> RecordTable[Any]:
         """Repeats each record in every finer slice that it touches, from `start` up to `stop`."""
         begin, end = table.columns.stretch()
         if isinstance(table.columns, Spans) and not (begin < end).all():

@@ -135,43 +135,43 @@ Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 
 @dataclass(slots=True)
-class Table(Generic[Columns]):
+class RecordTable(Generic[Columns]):
     """Records of one kind, grouped by the slices of a block."""
 
     columns: Columns
     offsets: Integers  # slice i has the rows from offsets[i] up to offsets[i + 1]
 
-    def take(self, rows: Integers, offsets: Integers) -> "Table[Columns]":
+    def take(self, rows: Integers, offsets: Integers) -> "RecordTable[Columns]":
         """The table with only these rows, grouped by these offsets."""
         kind: Any = type(self.columns)
-        return Table(kind(*(None if c is None else c[rows] for c in self.columns)), offsets)
+        return RecordTable(kind(*(None if c is None else c[rows] for c in self.columns)), offsets)
 
-    def where(self, chosen: Any) -> "Table[Columns]":
+    def where(self, chosen: Any) -> "RecordTable[Columns]":
         """The table with only the chosen rows."""
         rows = np.flatnonzero(chosen)
         return self.take(rows, rows.searchsorted(self.offsets))
 
-    def of_type(self, index: int) -> "Table[Columns]":
+    def of_type(self, index: int) -> "RecordTable[Columns]":
         """The table with only the records of one type of job."""
         columns: Any = self.columns
         return self.where(columns.type == index)
 
-    def of_types(self, chosen: list[bool]) -> "Table[Columns]":
+    def of_types(self, chosen: list[bool]) -> "RecordTable[Columns]":
         """The table with only the records of some types, which the list tells by their indexes."""
         columns: Any = self.columns
         return self if all(chosen) else self.where(np.array(chosen)[columns.type])
 
 
-Change = Callable[[Table[Any]], Table[Any]]
+Change = Callable[[RecordTable[Any]], RecordTable[Any]]
 
 
 class PhaseRecords(NamedTuple):
     """What happened at one phase. States and losses that did not occur may be left out."""
 
-    visits: Table[Visits]
-    queue: Table[Spans]
-    states: dict[State, Table[Spans]]
-    losses: Table[Losses] | None
+    visits: RecordTable[Visits]
+    queue: RecordTable[Spans]
+    states: dict[State, RecordTable[Spans]]
+    losses: RecordTable[Losses] | None
 
     def types(self) -> set[int]:
         """The indexes of the types of job that it has a record of."""
@@ -197,16 +197,18 @@ class Block:
     since: Integers
     watermark: Integers
     is_last: bool  # the watermark is the end of the run
-    jobs: Table[Jobs]
+    jobs: RecordTable[Jobs]
     phases: list[PhaseRecords]
     # These two are by the name of their owner, and their kind.
-    holds: dict[tuple[str, str], Table[Holds]] = field(default_factory=dict)
-    marks: dict[tuple[str, str], Table[Marks]] = field(default_factory=dict)
+    holds: dict[tuple[str, str], RecordTable[Holds]] = field(default_factory=dict)
+    marks: dict[tuple[str, str], RecordTable[Marks]] = field(default_factory=dict)
     in_order: bool = False  # within a slice, entries and starts both never decrease
     first_inside: int | None = None  # the lowest number of a job inside, if some are at no phase
     last_slices: Flags | None = None  # those that end a replication, if not all of a last block do
-    losses: Table[Losses] | None = None  # by a route that names no phase; only the log reads them
-    weighted: Table[WeightedJobs] | None = None
+    losses: RecordTable[Losses] | None = (
+        None  # by a route that names no phase; only the log reads them
+    )
+    weighted: RecordTable[WeightedJobs] | None = None
 
     def changed(self, change: Change) -> "Block":
         """The same slices, with a function applied to every table."""

@@ -8,14 +8,14 @@ import numpy as np
 from simmodels.arrays import Flags, Integers
 from simmodels.measure.frequencies import FrequencyCounter
 from simmodels.measure.histogram import GROUPS, HistogramBuilder
-from simmodels.measure.records import Block, Marks, Table
+from simmodels.measure.records import Block, Marks, RecordTable
 from simmodels.measure.window import Stretches, Window, zero_unless
 from simmodels.workload.plan import Plan
 
 Only = frozenset[str] | None  # the tallies to count, if not all are needed
 
 
-class Sheet:
+class TallySheet:
     """Whole-number tallies, with a value for each replication.
 
     A tally whose name ends in `_time` or `_total` is in ticks, and is converted at the end.
@@ -46,7 +46,7 @@ class Sheet:
         self.owner = ""
         self._windows: dict[int, Window] = {}
 
-    def window(self, table: Table[Any]) -> Window:
+    def window(self, table: RecordTable[Any]) -> Window:
         """The measured stretch of time, for the rows of this table."""
         key = id(table.offsets)
         if key not in self._windows:
@@ -72,16 +72,16 @@ class Sheet:
         else:
             self.sums[name] = values
 
-    def count(self, name: str, table: Table[Any], chosen: Flags) -> None:
+    def count(self, name: str, table: RecordTable[Any], chosen: Flags) -> None:
         """Adds the number of chosen rows."""
         self.add(name, self.window(table).count(chosen))
 
-    def count_within(self, name: str, table: Table[Any], times: Integers) -> None:
+    def count_within(self, name: str, table: RecordTable[Any], times: Integers) -> None:
         """Adds the number of these times that fall in the measured window."""
         if self.needs(name):
             self.count(name, table, self.window(table).holds(times))
 
-    def add_stays(self, name: str, table: Table[Any], at_end: bool = True) -> None:
+    def add_stays(self, name: str, table: RecordTable[Any], at_end: bool = True) -> None:
         """Tallies NAME_time, the time that the rows last, and NAME_end, those open at the end."""
         if not (self.needs(f"{name}_time") or self.needs(f"{name}_end")):
             return
@@ -97,18 +97,18 @@ class Sheet:
             )
             self.add(f"{name}_end", still_open)
 
-    def add_marks(self, name: str, table: Table[Marks]) -> None:
+    def add_marks(self, name: str, table: RecordTable[Marks]) -> None:
         """Tallies NAME, how often it happened, and NAME_sum, the sum of the sizes."""
         window = self.window(table)
         chosen = window.holds(table.columns.time)
         self.count(name, table, chosen)
         self.add(f"{name}_sum", window.total(table.columns.size * chosen))
 
-    def add_largest(self, name: str, table: Table[Any], values: Integers) -> None:
+    def add_largest(self, name: str, table: RecordTable[Any], values: Integers) -> None:
         """Tallies the largest of the values."""
         np.maximum.at(self.maxima[self.owner + name], self.rows, self.window(table).largest(values))
 
-    def add_times(self, name: str, table: Table[Any], times: Integers, chosen: Flags) -> None:
+    def add_times(self, name: str, table: RecordTable[Any], times: Integers, chosen: Flags) -> None:
         """Tallies what the statistics of a time need. The other rows' times become 0."""
         window = self.window(table)
         zero_unless(chosen, times)
@@ -133,7 +133,7 @@ class Sheet:
                 zeros = zeros - window.sizes
             histogram.add_zeros(zeros, rows)
 
-    def add_most_at_once(self, name: str, table: Table[Any]) -> None:
+    def add_most_at_once(self, name: str, table: RecordTable[Any]) -> None:
         """Tallies the most rows that overlap."""
         if not (self.extremes and self.needs(name)):
             return

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from simmodels.errors import ModelError, quote, suggest
-from simmodels.model.flow.network import network
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from simmodels.arrays import Floats, Integers
-from simmodels.measure.records import Block, Holds, Table
+from simmodels.measure.records import Block, Holds, RecordTable
 from simmodels.workload.plan import SERIES, Plan
 
 Subject = Literal["queues", "held"]
@@ -91,7 +91,7 @@ class Tracer:
         return Trace(self.plan.clock.times(self.instants), counts) if counts else None
 
 
-def _levels(table: Table[Holds], index: int, instants: Integers) -> Integers:
+def _levels(table: RecordTable[Holds], index: int, instants: Integers) -> Integers:
     """A stock's level at each instant. Its records follow one another without a gap."""
     rows = slice(table.offsets[index], table.offsets[index + 1])
     return table.columns.units[rows][table.columns.end[rows].searchsorted(instants, "right")]

@@ -11,24 +11,20 @@ from typing import Any, Self, TypeVar
 from pydantic import Field, PrivateAttr, model_validator
 
 from simmodels.data.series import Series
-from simmodels.model.caching import Cache, kept_in
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED, Name, Text, Time, Unit
-from simmodels.model.formulas.finding import formulas_in
-from simmodels.model.formulas.formula import Formula
+from simmodels.model.formulas.formula import Formula, formulas_in
 from simmodels.model.formulas.leaves import Reading
 from simmodels.model.line.arrivals import Arrivals, Sources, by_type
-from simmodels.model.line.clashes import refuse_clashes
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.measures import Measures
-from simmodels.model.line.phase import Phase
+from simmodels.model.line.phase import Phase, refuse_clashes
 from simmodels.model.line.pools import AnyResource, AnyStock
 from simmodels.model.line.references import TypeName
 from simmodels.model.line.run import Run
 from simmodels.model.line.steps import Demand
-from simmodels.model.line.treatments import in_model
-from simmodels.model.line.types import USUAL_TYPE, AnyType, JobType
-from simmodels.model.sections import Mistake, Scope, Section, Settings
+from simmodels.model.line.treatments import USUAL_TYPE, AnyType, JobType, in_model
+from simmodels.model.sections import Cache, Mistake, Scope, Section, Settings, kept_in
 from simmodels.text.documents import Document, Location, keyword
 
 LIFE = "life"  # the one key of `costs:` that is not a price

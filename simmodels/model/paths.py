@@ -1,16 +1,16 @@
-"""Paths such as `auxiliary.channels`, and where they point in a document as typed."""
+"""Paths such as `auxiliary.channels`: where they point in a document, and the path of a mistake."""
 
 import re
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
-from simmodels.errors import ModelError, quote, suggest
+from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.model.fields import name_key, text
-from simmodels.model.line.becoming import typed_results
-from simmodels.model.line.mixes import typed_names
+from simmodels.model.line.arrivals import typed_names
 from simmodels.model.line.phase import Phase
-from simmodels.model.line.types import TypeSettings
+from simmodels.model.line.routes import typed_results
+from simmodels.model.line.treatments import TypeSettings
 from simmodels.model.model import Model
 from simmodels.model.short_forms import is_key_of_the_time, main_key
 from simmodels.text.documents import Document, Location, keyword
@@ -282,3 +282,23 @@ def is_share(location: Location) -> bool:
     if location[0] not in _SECTIONS_WITH_SHARES or is_part_of_a_rule:
         return False
     return bool(within) and within[-1] in keys
+
+
+def problem_at(document: Document, location: Location, message: str) -> Problem:
+    """The problem at a location in the model. A phase or a stream goes by its name."""
+    location = as_typed(document.tree, location)
+    steps = location
+    if (
+        location[:1] in (("phases",), ("arrivals",))
+        and location[1:]
+        and isinstance(location[1], int)
+    ):
+        owner = typed_at(document.tree, location[:2])
+        name = entry(owner, "name" if location[0] == "phases" else "type")
+        steps = (name, *location[2:]) if name and isinstance(name, str) else location
+    path = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step[:60]}" for step in steps)
+    line = document.line_of(location)
+    file = str(document.file) if document.file and line else None
+    if document.design:
+        message = f"with {document.design}: {message}"
+    return Problem(message, file, line, path.lstrip("."))

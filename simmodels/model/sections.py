@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from frozendict import frozendict
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -13,7 +14,6 @@ from simmodels.data.observations import Observations, read_observations
 from simmodels.data.source import Source
 from simmodels.data.tables import read_content
 from simmodels.errors import quote, suggest
-from simmodels.model.caching import Cache
 from simmodels.text.documents import Location, keyword
 
 _OTHER_WORDS = {
@@ -49,6 +49,9 @@ _OTHER_WORDS = {
     "measures": "metrics",
 }
 
+_Owner = TypeVar("_Owner")
+_Result = TypeVar("_Result")
+
 
 @dataclass
 class Settings:
@@ -57,6 +60,15 @@ class Settings:
     value: Callable[[str], float | None] | None = None  # of the setting with this path
     attribute_means: Mapping[str, float] = field(default_factory=dict)
     are_needed: bool = False  # a formula has asked for one
+
+
+class Cache(dict[str, Any]):
+    """Results by name. It is pickled empty, and what shared it still shares it afterwards."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cache, ()
 
 
 @dataclass(frozen=True)
@@ -218,3 +230,17 @@ def mistakes_in(error: ValidationError) -> list[tuple[Location, str]]:
             message = detail["msg"].lower()
         found.append((location, message))
     return found
+
+
+def kept_in(attribute: str, work_out: Callable[[_Owner], _Result]) -> Callable[[_Owner], _Result]:
+    """The function, with its result kept in the cache that its argument has under this name."""
+    key = f"{work_out.__module__}.{work_out.__name__}"
+
+    @wraps(work_out)
+    def cached(owner: _Owner) -> _Result:
+        cache = getattr(owner, attribute)
+        if key not in cache:
+            cache[key] = work_out(owner)
+        return cache[key]
+
+    return cached

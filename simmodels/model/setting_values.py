@@ -10,9 +10,8 @@ from simmodels.model.distributions import read_distribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.formulas.formula import read_formula
-from simmodels.model.line.becoming import Becomes
-from simmodels.model.line.mixes import Mix
-from simmodels.model.line.routes import Route
+from simmodels.model.line.arrivals import Mix
+from simmodels.model.line.routes import Becomes, Route
 from simmodels.model.line.rules import Rule
 from simmodels.model.line.schedules import Schedule, time_in_path
 from simmodels.model.line.services import Unsettled

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.fitting.results import AnyFit
+from simmodels.estimates.findings import numbers_by_name
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.output.files import as_text
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.estimates.figures import numbers_by_name
-from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, TheoryResult
 from simmodels.studies.sweep_results import SearchResult, SweepResult
 

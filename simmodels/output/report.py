@@ -7,6 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.fitting.results import AnyFit
 from simmodels.errors import NoAnswer
 from simmodels.output import pages, repeating
 from simmodels.output.answer.overview import overview
@@ -18,21 +20,19 @@ from simmodels.output.tables import check_tables, fit_tables, gain_tables
 from simmodels.output.tables.design_tables import design_sheet, difference_sheet
 from simmodels.output.tables.finalists import note_on_jobs
 from simmodels.output.tables.frequency_tables import frequency_sheets
-from simmodels.output.tables.glossary import plain_words
 from simmodels.output.tables.logic import logic_sheet
 from simmodels.output.tables.period_table import period_sheet
 from simmodels.output.tables.run_tables import run_sheets, theory_sheet
 from simmodels.output.tables.sheets import describe_run
 from simmodels.studies import exact
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.wording import describe_design, plural
-from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, TheoryResult, mean_of
 from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.version import __version__
+from simmodels.wording.figures import describe_design, plural
+from simmodels.wording.glossary import plain_words
 
 _MOST_DESIGNS_LISTED = 25
 _MOST_MODEL_CHARACTERS = 200_000

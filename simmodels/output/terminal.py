@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.fitting.results import AnyFit
 from simmodels.model.model import Model
 from simmodels.output.answer.outcome import describe_busiest, describe_outcome, may_have_bottleneck
 from simmodels.output.formats import Result, is_local
@@ -12,12 +14,10 @@ from simmodels.output.tables.frequency_tables import frequency_sheets
 from simmodels.output.tables.layout import paragraph, table
 from simmodels.output.tables.period_table import period_sheet
 from simmodels.output.tables.sheets import Sheet, describe_run
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.estimates.wording import plural
-from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult
 from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.wording.figures import plural
 
 _MOST_DESIGNS_RANKED = 12
 

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from simmodels.arrays import Integers
-from simmodels.measure.records import DONE, OUTCOMES, Block, Losses, Table, Visits
+from simmodels.measure.records import DONE, OUTCOMES, Block, Losses, RecordTable, Visits
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
 from simmodels.output.files import as_text, check_target, csv_encoding, whole_file
@@ -102,7 +102,7 @@ def _rows(block: Block) -> tuple[Integers, int]:
     return np.hstack(parts), first_inside
 
 
-def _visit_rows(block: Block, phase: int, table: Table[Visits]) -> Integers:
+def _visit_rows(block: Block, phase: int, table: RecordTable[Visits]) -> Integers:
     visits = table.columns
     sizes = np.diff(table.offsets)
     watermark = np.repeat(block.watermark, sizes)
@@ -115,7 +115,7 @@ def _visit_rows(block: Block, phase: int, table: Table[Visits]) -> Integers:
     return np.array(np.broadcast_arrays(*columns))
 
 
-def _loss_rows(block: Block, phase: int, table: Table[Losses]) -> Integers:
+def _loss_rows(block: Block, phase: int, table: RecordTable[Losses]) -> Integers:
     losses = table.columns
     sizes = np.diff(table.offsets)
     times = (losses.time, NEVER, NEVER, NEVER)

@@ -1,16 +1,27 @@
-"""An estimate with its sampling error, and arithmetic that carries the error along."""
+"""Estimates with their sampling error, and arithmetic that carries the error along.
+
+`Estimate` is one, and `Estimates` holds many as arrays, since a sweep has millions.
+"""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from simmodels.arrays import Floats
+from simmodels.arrays import Floats, Integers
 from simmodels.statistics import limits
 
 _EXACT = 10**9  # degrees of freedom of a number that is not an estimate
+_ROUNDING_OF_AN_SD = 1e-14  # of the mean
+
+_ROUNDING = 1e-15
+
+# An sd rests on the longest spells, which a run tends to miss. So its upper limit lies further
+# out, by this share of its distance; the figure is from trials against M/M/1.
+UNSEEN_TAIL = 0.5
 
 
 class Reach(NamedTuple):
@@ -156,3 +167,74 @@ def _by_group(errors: Floats, groups: int) -> Floats:
     """Sums errors over groups of replications, for percentiles know theirs only by group."""
     # Replications are dealt to groups in turn.
     return np.bincount(np.arange(len(errors)) % groups, errors, groups).astype(float)
+
+
+@dataclass
+class Estimates:
+    """The parts of `Estimate` as arrays. All rest on the same number of replications."""
+
+    values: Floats
+    errors: Floats
+    freedom: Integers
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def ratio(cls, tops: Floats, bottoms: Floats) -> "Estimates":
+        """The ratio of each row's sums. A mean of each replication's ratio would be biased."""
+        bottom = bottoms.sum(axis=1)
+        is_defined = bottom > 0
+        values = np.where(is_defined, tops.sum(axis=1) / bottom, np.nan)
+        errors = (tops - values[:, None] * bottoms) / bottom[:, None]
+        is_exact = np.abs(errors).max(axis=1) <= _ROUNDING * np.abs(values)  # and not chance
+        exact = np.flatnonzero(is_exact)
+        most = bottoms[exact].argmax(axis=1)
+        values[exact] = tops[exact, most] / bottoms[exact, most]
+        errors[is_exact | ~is_defined] = 0
+        return cls(values, errors, (np.count_nonzero(bottoms, axis=1) - 1) * is_defined)
+
+    @cached_property
+    def standard_errors(self) -> Floats:
+        """As `Estimate.standard_error`."""
+        return limits.standard_error(self.values, self.errors, self.freedom)
+
+    def margins(self, risk: float) -> Floats:
+        """As `Estimate.margin`."""
+        error = self.standard_errors
+        t = limits.student(np.where(error > 0, self.freedom, 0), risk)
+        return np.where(error > 0, t * error, error)
+
+    def reaches(self, risk: float) -> tuple[Floats, Floats]:
+        """As `Estimate.reach`: all the reaches down, and all up."""
+        return limits.reach(self.standard_errors, self.errors, self.freedom, risk)
+
+    def __getitem__(self, row: int) -> Estimate:
+        return Estimate(float(self.values[row]), self.errors[row], int(self.freedom[row]))
+
+    def __setitem__(self, rows: Integers, others: "Estimates") -> None:
+        self.values[rows] = others.values
+        self.errors[rows] = others.errors
+        self.freedom[rows] = others.freedom
+
+    def __sub__(self, others: "Estimates") -> "Estimates":
+        freedom = np.minimum(self.freedom, others.freedom)
+        return Estimates(self.values - others.values, self.errors - others.errors, freedom)
+
+
+def squares_about(
+    centre: float | Floats, counts: Floats, totals: Floats, squares: Floats
+) -> Floats:
+    """Turns sums of squared deviations from each sample's own mean into those from a centre."""
+    return squares + counts * (totals / np.maximum(counts, 1) - centre) ** 2
+
+
+def pooled_sd(counts: Floats, totals: Floats, squares: Floats) -> Estimates:
+    """Each row's root mean squared deviation. `squares` are about each replication's own mean.
+
+    To first order, the error of the pooled mean adds nothing to that of the variance.
+    """
+    means = Estimates.ratio(totals, counts).values
+    variance = Estimates.ratio(squares_about(means[:, None], counts, totals, squares), counts)
+    sd = np.sqrt(variance.values)
+    sd[sd <= _ROUNDING_OF_AN_SD * means] = 0
+    twice = np.where(sd > 0, 2 * sd, np.inf)
+    return Estimates(sd, variance.errors / twice[:, None], variance.freedom)

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from simmodels.arrays import Floats, Integers
-from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.statistics.estimates import Estimates
+from simmodels.statistics.estimate import Estimate, Estimates, Interval
 from simmodels.statistics.limits import fewest_events, lean, most_events, student, willink
 
 _CLUSTERS_SEEN_BY = 0.75  # clusters are sized above the level that this share of groups passes

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simmodels import limits
+from simmodels.estimates.summary import Summary
 from simmodels.goals.terms import read_precision
 from simmodels.measure.tallies import Tallies
+from simmodels.runs import effort
+from simmodels.runs.replicate import Observer, Request
+from simmodels.runs.runner import Runner
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.summary import Summary
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Observer, Request
-from simmodels.studies.running.runner import Runner
 
 _FEWEST = 20  # with fewer, a lucky small variance stops the run too early
 _MOST_UNSEEN = 2_000

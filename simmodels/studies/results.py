@@ -6,20 +6,24 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from simmodels.estimates.findings import numbers_by_name
+from simmodels.estimates.frequencies import FrequencyTable
+from simmodels.estimates.periods import Period
+from simmodels.estimates.summary import Summary
 from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.measure.metrics.choosing import Details
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
+from simmodels.runs.evaluate import count_again
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.diagnosis.bottleneck import Bottleneck, find_bottleneck
+from simmodels.studies.diagnosis.bottleneck import (
+    Bottleneck,
+    Shortage,
+    find_bottleneck,
+    find_shortage,
+)
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import jobs_pile_up
-from simmodels.studies.diagnosis.shortage import Shortage, find_shortage
-from simmodels.studies.estimates.figures import numbers_by_name
-from simmodels.studies.estimates.frequencies import FrequencyTable
-from simmodels.studies.estimates.periods import Period
-from simmodels.studies.estimates.summary import Summary
-from simmodels.studies.running.evaluate import count_again
 from simmodels.studies.views import ByMetric, frame, metric_frame, notebook_view
 
 if TYPE_CHECKING:

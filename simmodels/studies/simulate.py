@@ -5,26 +5,26 @@ from dataclasses import replace
 from fractions import Fraction
 
 from simmodels.errors import listing
+from simmodels.estimates.frequencies import frequency_table
+from simmodels.estimates.periods import measure_periods
+from simmodels.estimates.summary import Summary
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.loading.settings import load
 from simmodels.measure.frequencies import Classes
 from simmodels.measure.metrics.choosing import Details
-from simmodels.model.flow.reachable import reachable
 from simmodels.model.line.pools import Resource
 from simmodels.model.model import Model, once_for_all_sizes
+from simmodels.model.routing.network import reachable
+from simmodels.runs import effort
+from simmodels.runs.replicate import Observer, Request, choose_engine
+from simmodels.runs.runner import Runner
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import flow_warnings, jobs_pile_up
 from simmodels.studies.diagnosis.rarity import rare_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
-from simmodels.studies.estimates.frequencies import frequency_table
-from simmodels.studies.estimates.periods import measure_periods
-from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Observer, Request, choose_engine
-from simmodels.studies.running.runner import Runner
 
 _USUAL_GROWTH_FOR_PRECISION = 20
 _VISITS_THAT_MAKE_DETAILS_DEAR = 500_000  # in the compiled engine; beside SimPy they never are

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.measure.metrics.catalog import unit_of
-from simmodels.measure.metrics.textbook import metric_or_symbol
+from simmodels.measure.metrics.choosing import metric_or_symbol
 from simmodels.model.model import Model
 from simmodels.studies.channels import with_most_channels
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.wording import as_sentence
 from simmodels.studies.headline import headline
 from simmodels.studies.results import RunResult
 from simmodels.studies.views import frame, metric_frame, notebook_view
+from simmodels.wording.figures import as_sentence
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from simmodels.errors import ModelError
-from simmodels.measure.metrics.textbook import metric_or_symbol
+from simmodels.estimates.differences import MissingMetric
+from simmodels.measure.metrics.choosing import metric_or_symbol
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.differences import MissingMetric
 
 if TYPE_CHECKING:
     import pandas as pd

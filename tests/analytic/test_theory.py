@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 import simmodels
+from simmodels.analytic.chain import count_states, list_states
 from simmodels.analytic.phases import plain_phase
-from simmodels.analytic.states import count_states, list_states
 from simmodels.analytic.theory import solve
 from simmodels.measure.metrics.catalog import catalog
 

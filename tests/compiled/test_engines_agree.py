@@ -12,12 +12,12 @@ from lines import exponential, line, logged, phase, sequence, small_lines
 import simmodels
 from simmodels.compiled import run as compiled
 from simmodels.engine import run as processes
+from simmodels.estimates.frequencies import read_histograms
 from simmodels.measure.meter import Meter
 from simmodels.measure.metrics.choosing import Details
 from simmodels.measure.periods import PeriodMeter
 from simmodels.output.visit_log import VisitLog
-from simmodels.studies.estimates.frequencies import read_histograms
-from simmodels.studies.running.replicate import choose_engine
+from simmodels.runs.replicate import choose_engine
 from simmodels.workload.plan import Plan
 
 

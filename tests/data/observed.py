@@ -2,7 +2,8 @@
 
 import pytest
 
-from simmodels.data.observations import Source, read_observations
+from simmodels.data.observations import read_observations
+from simmodels.data.source import Source
 
 SPAN = {"start": "start", "end": "end"}
 

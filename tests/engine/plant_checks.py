@@ -12,7 +12,7 @@ from simpy.core import EmptySchedule
 import simmodels
 from simmodels.engine import run as engine
 from simmodels.engine.boundary import RunEnded
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.replication import Replication
 from simmodels.engine.waits import Room
 from simmodels.measure.meter import Meter

@@ -8,7 +8,7 @@ from features import column, jobs, simulate
 from lines import line, phase, sequence
 from simpy.resources.store import StoreGet, StorePut
 
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.replication import Replication
 from simmodels.loading.settings import load
 from simmodels.workload.plan import Plan

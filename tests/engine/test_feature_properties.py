@@ -12,7 +12,7 @@ from random_lines import DURATION, network
 
 import simmodels
 from simmodels.engine import run as engine
-from simmodels.engine.walkthrough import steps
+from simmodels.engine.walkthrough.steps import steps
 from simmodels.measure.meter import Meter
 from simmodels.workload.plan import Plan
 

@@ -7,7 +7,7 @@ from features import jobs
 from lines import exponential, line, logged, phase
 
 import simmodels
-from simmodels.engine.walkthrough import steps
+from simmodels.engine.walkthrough.steps import steps
 from simmodels.workload.plan import Plan
 
 

@@ -8,7 +8,7 @@ from lines import assert_means, exponential, line, logged, phase, sequence
 from scipy import stats
 
 import simmodels
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.replication import Replication
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.workload.plan import Plan

@@ -7,7 +7,7 @@ import simpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.job import Job
 from simmodels.engine.queue import Queue
 from simmodels.engine.recorder import PhaseLog

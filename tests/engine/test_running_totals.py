@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 import simmodels
-from simmodels.engine import running_totals
 from simmodels.engine.run import run
-from simmodels.engine.walkthrough import first_steps
+from simmodels.engine.walkthrough.steps import first_steps
 from simmodels.measure.meter import Meter
 from simmodels.output.tables.step_table import step_table
 from simmodels.workload.plan import Plan
@@ -54,7 +53,7 @@ def test_the_terminal_heads_the_totals_with_their_symbols():
 @pytest.mark.parametrize("warmup", [0, 5])
 @pytest.mark.parametrize("name", ["two_phase", "call_centre", "operator", "port", "works"])
 def test_the_last_row_has_the_metrics_of_the_run(name, warmup, monkeypatch):
-    monkeypatch.setattr(running_totals, "_STEPS_IN_BLOCK", 50)
+    monkeypatch.setattr("simmodels.engine.walkthrough.totals._STEPS_IN_BLOCK", 50)
     settings = {"run.warmup": f"{warmup} h", "run.duration": "12 h"}
     plan = Plan(simmodels.load(CONFIGS / f"{name}.yaml", settings))
     meter = Meter(plan, range(1))

@@ -6,7 +6,7 @@ from features import SIMPY, assert_near, assert_refused, column, jobs, simulate,
 from lines import CONFIGS, assert_means, exponential, line, phase, sequence
 
 import simmodels
-from simmodels.engine.walkthrough import steps
+from simmodels.engine.walkthrough.steps import steps
 from simmodels.workload.plan import Plan
 
 CRANE = {"crane": 1}

@@ -6,7 +6,7 @@ from plants import at, plant
 import simmodels
 from simmodels.goals.costs import least_cost
 from simmodels.goals.requirements import read_requirements
-from simmodels.loading.pruning import combinations
+from simmodels.loading.designs import combinations
 
 HALF_DAYS = {"period": 60, "from": {0: "all", 30: 0}}
 

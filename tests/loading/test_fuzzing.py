@@ -11,7 +11,8 @@ from lines import CONFIGS
 
 import simmodels
 from simmodels import ModelError
-from simmodels.data.observations import Source, read_observations
+from simmodels.data.observations import read_observations
+from simmodels.data.source import Source
 from simmodels.goals.requirements import read_requirements
 from simmodels.loading.designs import read_grid
 from simmodels.text import quantities

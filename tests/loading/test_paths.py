@@ -8,7 +8,7 @@ from plants import at, plant
 from simmodels import ModelError, load
 from simmodels.goals.terms import find_term
 from simmodels.loading.designs import read_grid
-from simmodels.studies.estimates.wording import describe_design
+from simmodels.wording.figures import describe_design
 
 SHOP = load(Path(__file__).with_name("plant.yaml"))
 

@@ -14,10 +14,10 @@ import simmodels
 from simmodels.cli.main import main
 from simmodels.engine import run as engine
 from simmodels.errors import NoAnswer
+from simmodels.estimates.frequencies import read_histograms
 from simmodels.measure.meter import Meter
 from simmodels.measure.metrics.choosing import Details
 from simmodels.measure.states import STATES
-from simmodels.studies.estimates.frequencies import read_histograms
 from simmodels.workload.plan import Plan
 
 # Jobs come at 0, 1 and 2, wait 0, 3 and 4, and leave at 4, 6 and 9.

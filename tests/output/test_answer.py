@@ -16,7 +16,7 @@ from simmodels.output.tables.design_tables import design_sheet, difference_sheet
 from simmodels.output.tables.page_tables import page_tables
 from simmodels.output.tables.run_tables import run_sheets
 from simmodels.output.tables.sheets import Sheet
-from simmodels.studies.diagnosis import trials
+from simmodels.studies.diagnosis import bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 
 ENDLESS = {"saturated": True}
@@ -204,8 +204,8 @@ def test_an_experiment_that_reuses_the_run_gets_the_same_figure():
         plant({"rate": 0.5}, service, run={"duration": 40, "replications": 4})
     )
     model = result.model
-    reused = trials.base_trial(model, "simpy", model, result.tallies)
+    reused = bottleneck.base_trial(model, "simpy", model, result.tallies)
     assert reused.tallies
     for count in (3, 6):
-        fresh = trials.Trial(model, "simpy").estimate("time_in_system_mean", count)
+        fresh = bottleneck.Trial(model, "simpy").estimate("time_in_system_mean", count)
         assert reused.estimate("time_in_system_mean", count).value == pytest.approx(fresh.value)

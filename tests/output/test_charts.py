@@ -11,6 +11,7 @@ from plants import at, delay, plant
 from workshop import EVERYTHING
 
 import simmodels
+from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.measure.states import BUSY, STARVED, STATES
 from simmodels.output.charts import (
     chart_data,
@@ -28,8 +29,6 @@ from simmodels.output.charts.stocks import stocks
 from simmodels.output.charts.style import FULL, HALF, SMALL, chart_style, look_of
 from simmodels.output.charts.timeline import timeline
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.checking.comparison import Comparison
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 
 CONFIGS = Path(__file__).parents[2] / "configs"

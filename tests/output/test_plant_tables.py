@@ -5,7 +5,7 @@ from itertools import islice
 from plants import at, delay, plant
 
 import simmodels
-from simmodels.engine.walkthrough import steps
+from simmodels.engine.walkthrough.steps import steps
 from simmodels.output.answer.outcome import describe_outcome
 from simmodels.output.tables import run_tables
 from simmodels.output.tables.step_table import step_records, step_table

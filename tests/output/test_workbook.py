@@ -13,11 +13,10 @@ import simmodels
 from simmodels.cli.main import main
 from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.disciplines import DISCIPLINES
-from simmodels.model.line.overrides import ForChannel
-from simmodels.model.line.phase_keys import PhaseKeys
+from simmodels.model.line.phase import PhaseKeys
 from simmodels.model.line.pools import Resource, Stock
 from simmodels.model.line.steps import Setup
-from simmodels.model.line.types import Operation, TypeSettings
+from simmodels.model.line.treatments import ForChannel, Operation, TypeSettings
 from simmodels.output.repeating import to_yaml
 from simmodels.output.workbook import phrases, sheets
 from simmodels.output.workbook.assumptions import line_assumptions

@@ -9,10 +9,9 @@ from reference_intervals import skewed_interval
 from scipy import stats
 
 import simmodels
-from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.statistics.estimates import Estimates
+from simmodels.statistics.estimate import Estimate, Estimates, Interval
 from simmodels.statistics.percentiles import Percentiles
-from simmodels.studies.estimates import wording as figures
+from simmodels.wording import figures as figures
 
 SHORT = line({"rate": 1}, phase(exponential(1), queue=2), duration=15, replications=30, seed=3)
 

@@ -9,7 +9,7 @@ from simmodels.data import gaps
 from simmodels.data.cells import Cells
 from simmodels.data.lengths import read_lengths, unit_in_heading
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
-from simmodels.data.logs.table import Table, as_texts
+from simmodels.data.logs.table import LogColumns, as_texts
 from simmodels.data.notes import SHEET, Notes
 from simmodels.data.stamps import (
     DAY,
@@ -37,7 +37,7 @@ class Moments(NamedTuple):
     is_unread: Flags  # the rows with a cell that is not empty, and is no time either
 
 
-def read_moments(table: Table, jobs: Integers, options: LogOptions, notes: Notes) -> Moments:
+def read_moments(table: LogColumns, jobs: Integers, options: LogOptions, notes: Notes) -> Moments:
     """Reads all the columns of stamps together, so that they are read alike."""
     roles = [role for role in STAMP_ROLES if role in table.columns]
     values, unit, is_filled = _read(table, roles, options)
@@ -64,7 +64,7 @@ def read_moments(table: Table, jobs: Integers, options: LogOptions, notes: Notes
 
 
 def _read(
-    table: Table, roles: list[str], options: LogOptions
+    table: LogColumns, roles: list[str], options: LogOptions
 ) -> tuple[Stamps | Floats, str | None, Flags]:
     """The columns one after another, their unit, and which cells are not empty."""
     import pandas as pd
@@ -98,7 +98,7 @@ def _read(
 
 
 def _on_days(
-    clocks: Floats, table: Table, jobs: Integers, options: LogOptions, notes: Notes
+    clocks: Floats, table: LogColumns, jobs: Integers, options: LogOptions, notes: Notes
 ) -> Floats:
     """Gives days to clock times: those of a column, or else by where the clock goes back."""
     import pandas as pd

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from simmodels.data.cells import has_value
-from simmodels.data.logs.jobs import JOB_NAMES
+from simmodels.data.logs.pairing import JOB_NAMES
 from simmodels.data.selection import read_conditions
 from simmodels.data.source import Conditions
 from simmodels.errors import ModelError, listing, quote, suggest

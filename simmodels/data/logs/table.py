@@ -10,14 +10,12 @@ import numpy as np
 
 from simmodels.arrays import Integers
 from simmodels.data.cells import Row, holds_dates
-from simmodels.data.columns import Columns, pick_columns
+from simmodels.data.columns import Columns, of_all_sheets, pick_columns, pooled
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.notes import Notes
-from simmodels.data.pooling import of_all_sheets, pooled
 from simmodels.data.selection import read_keys, selected_rows
 from simmodels.data.source import Conditions
-from simmodels.data.tables import read_content, read_rows
-from simmodels.data.workbooks import ALL, SUFFIXES
+from simmodels.data.tables import ALL, SUFFIXES, read_content, read_rows
 from simmodels.errors import quote, suggest
 
 if TYPE_CHECKING:
@@ -26,7 +24,7 @@ if TYPE_CHECKING:
 _LONG_FILE = 2_000_000  # bytes
 
 
-class Table(NamedTuple):
+class LogColumns(NamedTuple):
     """The wanted columns of a log, as they were written."""
 
     columns: dict[str, "pd.Series[Any]"]  # by role
@@ -35,7 +33,7 @@ class Table(NamedTuple):
     lines: Integers
     labels: dict[str, list[str]]  # the columns by which rows are selected
 
-    def selected(self, where: Conditions, notes: Notes) -> "Table":
+    def selected(self, where: Conditions, notes: Notes) -> "LogColumns":
         """The rows that meet the conditions."""
         if not where:
             return self
@@ -48,14 +46,14 @@ class Table(NamedTuple):
         for name, texts in self.days.items():  # a date may stand only on the first of its rows
             filled = list(accumulate(texts, _own_or_above))
             days[name] = [filled[row] for row in rows.tolist()]
-        return Table(columns, self.headings, days, self.lines[rows], {})
+        return LogColumns(columns, self.headings, days, self.lines[rows], {})
 
 
 def _own_or_above(above: str, text: str) -> str:
     return text or above
 
 
-def table_of_file(path: Path, options: LogOptions, notes: Notes) -> Table:
+def table_of_file(path: Path, options: LogOptions, notes: Notes) -> LogColumns:
     """Reads a CSV, TSV, text or xlsx file."""
     if (options.sheet or "").casefold() == ALL:
         return _table_of_all_sheets(path, options, notes)
@@ -81,25 +79,25 @@ def _pick(
     return pick_columns(rows, list(headings.values()), _named_days(options), notes, labels)
 
 
-def _table_of_all_sheets(path: Path, options: LogOptions, notes: Notes) -> Table:
+def _table_of_all_sheets(path: Path, options: LogOptions, notes: Notes) -> LogColumns:
     headings = options.columns(())
     content = read_content(path)
     sheets = of_all_sheets(path, content, lambda rows: _pick(rows, headings, options, notes), notes)
     return _table(pooled(sheets), headings)
 
 
-def _table(picked: Columns, headings: dict[str, str]) -> Table:
+def _table(picked: Columns, headings: dict[str, str]) -> LogColumns:
     import pandas as pd
 
     texts, lines, width = picked.cells
     columns = {role: pd.Series(texts[i::width], dtype=object) for i, role in enumerate(headings)}
     headings[next(iter(headings))] = picked.heading
-    return Table(columns, headings, picked.days, np.array(lines, dtype=np.int64), picked.keys)
+    return LogColumns(columns, headings, picked.days, np.array(lines, dtype=np.int64), picked.keys)
 
 
 def _plain_table(
     path: Path, head: list[Row], headings: dict[str, str], options: LogOptions
-) -> Table | None:
+) -> LogColumns | None:
     """Reads a long file quickly, if its first line is the header and pandas splits it alike."""
     import pandas as pd
 
@@ -124,11 +122,11 @@ def _plain_table(
                 return None
             columns = {role: frame.iloc[:, i].reset_index(drop=True) for role, i in places.items()}
             texts = {n: as_texts(frame.iloc[:, header.index(n.casefold())]) for n in labels}
-            return Table(columns, headings, {}, frame.index.to_numpy() + 2, texts)
+            return LogColumns(columns, headings, {}, frame.index.to_numpy() + 2, texts)
     return None
 
 
-def table_of_frame(frame: "pd.DataFrame", options: LogOptions) -> Table:
+def table_of_frame(frame: "pd.DataFrame", options: LogOptions) -> LogColumns:
     """Takes the columns of a frame. Its rows are numbered from 1."""
     if options.sheet or options.encoding:
         raise ValueError("'sheet' and 'encoding' are for a file")
@@ -153,7 +151,7 @@ def table_of_frame(frame: "pd.DataFrame", options: LogOptions) -> Table:
     columns = {role: column(name) for role, name in headings.items()}
     days = {name: as_texts(column(name)) for name in day_names}
     labels = {name: as_texts(column(name)) for name, _ in options.where}
-    return Table(columns, headings, days, np.arange(1, len(frame) + 1), labels)
+    return LogColumns(columns, headings, days, np.arange(1, len(frame) + 1), labels)
 
 
 def as_texts(column: "pd.Series[Any]") -> list[str]:

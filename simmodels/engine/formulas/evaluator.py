@@ -1,23 +1,35 @@
-"""Makes formulas into functions, which stop the run with a full message if they fail."""
+"""Makes formulas into functions of a job: values, choices by rules or by chance, and times.
 
-from collections.abc import Callable
+A formula that fails stops the run with a full message.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from itertools import accumulate
+from typing import Any, TypeVar
 
+from simmodels.engine.draws import CERTAIN, DrawLayout
 from simmodels.engine.formulas.state import LineState, NoSuchAttribute
 from simmodels.engine.job import Job
 from simmodels.errors import ModelError, quote
 from simmodels.model.clock import LONGEST
-from simmodels.model.flow.stages import OUTSIDE
 from simmodels.model.formulas.arithmetic import Read, quantity_of
 from simmodels.model.formulas.formula import Formula
 from simmodels.model.formulas.leaves import JOB_TYPE, Reading
-from simmodels.model.problems import problem_at
+from simmodels.model.line.rules import Rule
+from simmodels.model.line.services import ByFormula, ByRules, Unsettled, without_speed
+from simmodels.model.line.treatments import Treatment
+from simmodels.model.paths import problem_at
+from simmodels.model.routing.stages import OUTSIDE
 from simmodels.text.quantities import write_time
 
 _MOST_VALUES_SHOWN = 10
+
+Choice = TypeVar("Choice")
+Chooser = Callable[[Job], Choice]
 
 
 class Evaluator:
@@ -98,3 +110,80 @@ class Evaluator:
 
 def _shown(value: Any) -> str:
     return f"{float(value):.10g}" if abs(value) < 10**300 else "a number past all limits"
+
+
+def by_rules(
+    rules: Sequence[Rule[Any]], outcomes: Sequence[Chooser[Choice]], evaluator: Evaluator, k: int
+) -> Chooser[Choice]:
+    """The first rule that holds at phase k applies. Each has an outcome, which may choose again."""
+    conditions = [evaluator.value(rule.condition, k) for rule in rules if rule.condition]
+    conditional = list(zip(conditions, outcomes, strict=False))
+    otherwise = outcomes[-1]
+
+    def choose(job: Job) -> Choice:
+        for holds, outcome in conditional:
+            if holds(job):
+                return outcome(job)
+        return otherwise(job)
+
+    return choose
+
+
+def by_chance(shares: Sequence[float], choices: Sequence[Choice], slot: int) -> Chooser[Choice]:
+    """The slot says where a job's draws hold the chance."""
+    first = choices[0]
+    if len(choices) == 1:
+        return lambda job: first
+    bounds = [share * CERTAIN for share in accumulate(shares[:-1])]
+    return lambda job: choices[bisect_right(bounds, job.draws[slot])]
+
+
+class Timer:
+    """Settles a time that stands in a job's draws as UNSETTLED. That is done once for a visit."""
+
+    def __init__(self, layout: DrawLayout, evaluator: Evaluator) -> None:
+        self.layout = layout
+        self.evaluator = evaluator
+        self.timing = cache(self._timing)
+        self.sources = cache(self._source)
+
+    def source(self, position: int, job: Job) -> Hashable:
+        """What the time at this position comes from: its law, and for a formula the type too."""
+        return self.sources(position, job.type, job.treatment)
+
+    def _source(self, position: int, job_type: str | None, treatment: Treatment | None) -> Hashable:
+        law = self.layout.law_of_time(self.layout.slots[position], job_type, treatment)
+        assert law
+        return id(law), job_type if isinstance(without_speed(law)[0], Unsettled) else None
+
+    def settle(self, position: int, job: Job) -> int:
+        """Puts the time into the job's draws at this position, and returns it."""
+        ticks = job.draws[position] = self.timing(position, job.type, job.treatment)(job)
+        return ticks
+
+    def _timing(
+        self, position: int, job_type: str | None, treatment: Treatment | None
+    ) -> Callable[[Job], int]:
+        layout = self.layout
+        slot = layout.slots[position]
+        law = layout.law_of_time(slot, job_type, treatment)
+        assert law
+        typed, speed = without_speed(law)
+        if isinstance(typed, ByFormula):
+            return _at_speed(self.evaluator.ticks(typed.formula, slot.phase), speed)
+        if not isinstance(typed, ByRules):  # it is one of the rules' own laws, and has been drawn
+            return lambda job: job.draws[position]
+        positions = (layout.rule_slot(slot, index) for index in range(len(typed.rules)))
+        outcomes = [self._timing(each, job_type, treatment) for each in positions]
+        return by_rules(typed.rules, outcomes, self.evaluator, slot.phase)
+
+
+def _at_speed(work_of: Callable[[Job], int], speed: Fraction) -> Callable[[Job], int]:
+    def time_of(job: Job) -> int:
+        work = work_of(job)
+        ticks = min(round(work / speed), LONGEST)
+        # `job.work` will gain the time at this speed, and must not be off by the rounding.
+        job.work += work - round(ticks * speed)
+        return ticks
+
+    return work_of if speed == 1 else time_of

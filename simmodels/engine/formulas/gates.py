@@ -8,8 +8,8 @@ from simmodels.engine.instant import RESTART, Alarm
 from simmodels.engine.stops.cause import Cause
 from simmodels.engine.stops.roster import Roster
 from simmodels.measure.states import OFF
-from simmodels.model.flow.stages import OUTSIDE
 from simmodels.model.line.gates import Gate
+from simmodels.model.routing.stages import OUTSIDE
 
 _MOST_SWINGS = 100_000  # in one instant
 

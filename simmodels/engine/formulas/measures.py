@@ -8,8 +8,8 @@ from simmodels.engine.instant import MEASURE, Alarm
 from simmodels.engine.recorder import PoolLog, pack_hold
 from simmodels.measure.records import PARTS_OF_A_MEASURE
 from simmodels.model.clock import NEVER
-from simmodels.model.flow.stages import OUTSIDE
 from simmodels.model.formulas.formula import Formula
+from simmodels.model.routing.stages import OUTSIDE
 
 
 class Measure:

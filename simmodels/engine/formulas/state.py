@@ -1,29 +1,83 @@
-"""The present state of the line, as formulas name it."""
+"""The present state of the line as formulas name it, and who is told when it changes."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
+from simpy.resources.store import StoreGet, StorePut
+
 from simmodels.engine.boundary import Boundary
 from simmodels.engine.census import Census
-from simmodels.engine.formulas.channel_counts import ChannelCounts
-from simmodels.engine.formulas.watch import Watch, Watcher
-from simmodels.engine.instant import STOP, Alarm
+from simmodels.engine.channel import Channel
+from simmodels.engine.draws import DrawLayout
+from simmodels.engine.instant import REVIEW, STOP, Alarm, Environment
 from simmodels.engine.job import Job
-from simmodels.engine.layout import Layout
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.units.claims import Pool
+from simmodels.measure.states import BLOCKED
 from simmodels.model.clock import NEVER
 from simmodels.model.formulas.arithmetic import Quantity, Read, fixed
-from simmodels.model.formulas.formula import Formula
+from simmodels.model.formulas.formula import Formula, times_of_change
 from simmodels.model.formulas.leaves import IN_SYSTEM, NOW, Reading, TypeOfJob
-from simmodels.model.formulas.watched import times_of_change
+
+Watcher = Callable[[], None]
 
 
 class NoSuchAttribute(Exception):
     """A job came from arrivals that do not give the attribute that a formula names."""
+
+
+class ChannelCounts:
+    """Only channels that may have changed are looked at again, so many cost no more than few."""
+
+    def __init__(self, phase: RunningPhase, on_change: Callable[[], None]) -> None:
+        self.phase = phase
+        self.on_change = on_change
+        self.members: dict[str, dict[Channel, None]] = defaultdict(dict)  # by their condition
+        self.conditions: dict[Channel, str] = {}
+        self.stale: dict[Channel, None] = {}
+        self.entries = 0  # since the last count; each may have gone to a free channel
+        phase.queue.on_entry.append(self._note_entry)
+        phase.on_open.append(self._follow)
+        for channel in phase.channels:
+            self._follow(channel)
+
+    def count(self, condition: str) -> int:
+        """How many channels are in this condition."""
+        members = self.members
+        # A channel that has been given a job, or relieved of one, learns of it an event later.
+        if self.entries:
+            self.stale.update(
+                dict.fromkeys(islice(filter(_gets_job, members["free"]), self.entries))
+            )
+            self.entries = 0
+        self.stale.update(members["blocked"])
+        for channel in self.stale:
+            members[self.conditions[channel]].pop(channel, None)
+            self.conditions[channel] = _condition(channel)
+            members[self.conditions[channel]][channel] = None
+        self.stale.clear()
+        if condition == "busy" and not self.phase.settings.has_queue:
+            return len(members[condition]) + len(self.phase.queue.items)  # their channels open
+        return len(members[condition])
+
+    def _follow(self, channel: Channel) -> None:
+        self.conditions[channel] = ""
+        self.stale[channel] = None
+        note_change = partial(self._note_change, channel)
+        channel.log.on_change.append(note_change)
+        channel.on_free.insert(0, note_change)
+
+    def _note_change(self, channel: Channel) -> None:
+        self.stale[channel] = None
+        self.on_change()
+
+    def _note_entry(self, job: Job) -> None:
+        self.entries += 1
 
 
 class LineState:
@@ -31,7 +85,7 @@ class LineState:
 
     def __init__(
         self,
-        layout: Layout,
+        layout: DrawLayout,
         boundary: Boundary,
         phases: Sequence[RunningPhase],
         pools: Mapping[str, Pool],
@@ -141,3 +195,54 @@ def _attribute(slot: int, name: str, job: Job) -> int:
     if value == NEVER:
         raise NoSuchAttribute(name)
     return value
+
+
+def _gets_job(channel: Channel) -> bool:
+    request = channel.request
+    return isinstance(request, StoreGet) and request.triggered and not request.processed
+
+
+def _condition(channel: Channel) -> str:
+    """The name of its state. Between two states, a channel with a job is busy."""
+    state = channel.log.state
+    request = channel.request
+    if _gets_job(channel):
+        return "busy"
+    if state is BLOCKED and isinstance(request, StorePut) and request.triggered:
+        if channel.companions or channel.cleanup:
+            return "leaving"
+    elif state:
+        return state.name
+    elif channel.task:
+        return "busy"
+    return channel.last_stop.state.name if channel.stops else "free"
+
+
+class Watch:
+    """Watchers are called after the event that made the change, so they never see half of it."""
+
+    def __init__(self, env: Environment) -> None:
+        self.watchers: dict[str, dict[Watcher, None]] = defaultdict(dict)  # by what they name
+        self.pending: dict[Watcher, None] = {}
+        self.alarm = Alarm(env)
+        self.is_due = False
+
+    def changed(self, owner: str) -> None:
+        """Notes a change at the phase or pool with this name. The whole line has the name ""."""
+        if watchers := self.watchers.get(owner):
+            self.pending.update(watchers)
+            if not self.is_due:
+                self.is_due = True
+                self.alarm.call(self._ring, 0, REVIEW)
+
+    def review(self) -> None:
+        """Calls the watchers now. What they change themselves is for the next review."""
+        if self.pending:
+            watchers = self.pending
+            self.pending = {}
+            for watcher in watchers:
+                watcher()
+
+    def _ring(self) -> None:
+        self.is_due = False
+        self.review()

@@ -1,13 +1,14 @@
-"""Why a channel or a unit is out of use, and what can be stopped."""
+"""Why a channel or a unit is out of use, and what a stop does to the job in hand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
-from simmodels.engine.environment import Environment
+from simmodels.engine.instant import Environment
 from simmodels.engine.units.claims import Amounts
 from simmodels.measure.states import OFF, STATES, State
+from simmodels.model.clock import NEVER
 from simmodels.model.line.gates import Gate
 
 
@@ -59,3 +60,31 @@ def is_time_off(cause: Cause) -> bool:
 def is_gate(cause: Cause) -> bool:
     """Whether a stop lasts until the state changes, and not until a time."""
     return isinstance(cause.owner, Gate)
+
+
+def _restart(channel: Any) -> None:
+    """The step under way begins again."""
+    if channel.task:
+        channel.task.work_done = 0
+
+
+def _requeue(channel: Any) -> None:
+    """Any channel may resume the job."""
+    if job := channel.job:
+        channel.drop_job()
+        channel.queue.put_first(job)
+
+
+def _scrap(channel: Any) -> None:
+    """A job whose work has not begun is not harmed."""
+    if channel.job and channel.job.started != NEVER:
+        for job in channel.drop_job():
+            channel.outlet.scrap(job)
+
+
+_RULES = {"restart": _restart, "requeue": _requeue, "scrap": _scrap}
+
+
+def job_rule(word: str, channel: Any) -> Callable[[], None] | None:
+    """The action that a word of the model file stands for, if it needs one."""
+    return partial(_RULES[word], channel) if word in _RULES else None

@@ -14,8 +14,7 @@ from typing import Any, Self
 
 import simpy
 
-from simmodels.engine.environment import Environment
-from simmodels.engine.instant import GRANT, Alarm
+from simmodels.engine.instant import GRANT, Alarm, Environment
 from simmodels.errors import ModelError
 
 _POSITION = attrgetter("position")

@@ -1,24 +1,32 @@
 """What a user's own SimPy process is given: the running line, in the model's words and units."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakSet
 
 import simpy
 from numpy.random import Generator
 from simpy.resources.store import StoreGet, StorePut
 
+from simmodels.engine.channel import Channel
 from simmodels.engine.draws import JobStream
-from simmodels.engine.entrance import Entrance
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.plant import Plant
-from simmodels.engine.users.formulas import OwnFormulas
-from simmodels.engine.users.parts import OwnPhase
+from simmodels.engine.sources import Entrance
+from simmodels.engine.stops.cause import Cause
 from simmodels.errors import ModelError, quote
-from simmodels.model.flow.stages import OUTSIDE, Stage
+from simmodels.measure.states import state_named
+from simmodels.model.formulas.formula import Formula, read_condition, read_formula, watched
+from simmodels.model.formulas.leaves import JOB_VISIT, JOB_WORK
+from simmodels.model.formulas.names import fault_with
 from simmodels.model.line.references import resolve
+from simmodels.model.parameters import with_values
+from simmodels.model.routing.stages import OUTSIDE, Stage
+from simmodels.model.setting_values import settings_of
 from simmodels.workload.plan import SERIES
 from simmodels.workload.streams import generator
 
@@ -202,3 +210,126 @@ class Line:
         if job.visit_log is not None and self._taken.get(job) != job.rank:
             return f"{job} is still at a phase; take it out of a queue with get or remove first"
         return None
+
+
+class _User(NamedTuple):
+    """The owner of a stop that a user's process made."""
+
+    process: simpy.Process | None
+
+
+class Switch:
+    """Lets processes take one channel out of use, each for its own reasons."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._stoppers: WeakSet[simpy.Process] = WeakSet()
+
+    @property
+    def job(self) -> Job | None:
+        """The job on the channel."""
+        return self._channel.job
+
+    def stop(self, state: str = "off") -> None:
+        """Takes the channel out of use. The time counts as this state, such as "off" or "down"."""
+        process = self._channel.env.active_process
+        if process:
+            self._stoppers.add(process)
+        self._channel.stop(Cause(_User(process), state_named(state)))
+
+    def restart(self) -> None:
+        """Ends this process's stops. One that never stopped the channel ends the others'."""
+        process = self._channel.env.active_process
+        for cause in list(self._channel.stops):
+            is_users = isinstance(cause.owner, _User)
+            if cause.owner == _User(process) or (is_users and process not in self._stoppers):
+                self._channel.restart(cause)
+
+
+class OwnPhase:
+    """A phase's queue and channels."""
+
+    def __init__(self, phase: RunningPhase) -> None:
+        self._phase = phase
+        self.name = phase.name
+        self.queue = phase.queue
+
+    @property
+    def present(self) -> int:
+        """The jobs that wait here, or are on a channel."""
+        return self._phase.present
+
+    @cached_property
+    def channels(self) -> Sequence[Switch]:
+        """In the order of their numbers."""
+        if self._phase.settings.is_delay:
+            raise ModelError(
+                f"in a process: {self.name} has unlimited channels, which cannot be switched; "
+                "give it a number of them"
+            )
+        return [Switch(channel) for channel in self._phase.channels]
+
+
+class _Wait:
+    """All who wait for one condition share an event, so a wait that is dropped leaves nothing."""
+
+    def __init__(self, condition: Formula, evaluator: Evaluator) -> None:
+        self.env = evaluator.env
+        self.holds = evaluator.value(condition)
+        self.pending: simpy.Event | None = None
+        evaluator.state.follow(condition, self._look)
+
+    def event(self) -> simpy.Event:
+        event = self.pending = self.pending or self.env.event()
+        self._look()
+        return event
+
+    def _look(self) -> None:
+        if self.pending and self.holds(None):
+            self.pending.succeed()
+            self.pending = None
+
+
+class OwnFormulas:
+    """Each text is read once."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self.model = evaluator.model
+        self.function = lru_cache(maxsize=4096)(self._function)
+        self.waits: dict[str, _Wait] = {}
+
+    def value(self, text: str, job: Job | None) -> float:
+        """The formula's value, in the model's unit."""
+        formula, evaluate = self.function(str(text))
+        if not isinstance(job, Job) and any(each.needs_a_job for each in formula.readings):
+            raise ModelError(
+                f"in a process: give the job too, as in line.value({quote(text)}, job)"
+            )
+        value = evaluate(job)
+        return value if isinstance(value, int) else float(value)
+
+    def until(self, text: str) -> simpy.Event:
+        """The event that the condition holds."""
+        text = str(text)
+        if text not in self.waits:
+            condition = self._read(text, lambda *given: watched(read_condition(*given)))
+            self.waits[text] = _Wait(condition, self.evaluator)
+        return self.waits[text].event()
+
+    def _function(self, text: str) -> tuple[Formula, Callable[[Job | None], Any]]:
+        formula = self._read(text, read_formula)
+        if {JOB_VISIT, JOB_WORK}.intersection(formula.readings):
+            raise ModelError("in a process: only the model's formulas have job.visit and job.work")
+        return formula, self.evaluator.value(formula, OUTSIDE)
+
+    def _read(self, text: str, read: Callable[..., Formula]) -> Formula:
+        model = self.model
+        try:
+            scope = replace(model.scope, settings=settings_of(model))
+            formula = read(with_values(model.document, text), scope)
+            if fault := fault_with(formula.readings, model.phases_by_name):
+                raise ValueError(f"{quote(text)} {fault}")
+        except ValueError as error:
+            raise ModelError(f"in a process: {error}") from None
+        return formula

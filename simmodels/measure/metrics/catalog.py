@@ -8,14 +8,7 @@ from functools import lru_cache
 from itertools import starmap
 
 from simmodels.errors import ModelError, listing, quote, suggest
-from simmodels.measure.metrics import (
-    of_channels,
-    of_each_channel,
-    of_line,
-    of_measures,
-    of_pools,
-    of_visits,
-)
+from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pools, of_visits
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
 from simmodels.measure.metrics.outlines import (
     outline_of_phase,
@@ -223,7 +216,7 @@ def _catalog(
 
 @lru_cache(maxsize=64)
 def _of_a_channel(phase: Outline) -> dict[str, Metric]:
-    return {own.name: replace(own, is_detail=True) for own in of_each_channel.metrics(phase)}
+    return {own.name: replace(own, is_detail=True) for own in of_channels.metrics_of_one(phase)}
 
 
 def _within(owner: str, metrics: Iterable[Metric]) -> Iterator[Metric]:

@@ -17,10 +17,10 @@ from simmodels.measure.records import (
     SCRAPPED,
     WEIGHT_OF_AN_ARRIVAL,
     Jobs,
-    Table,
+    RecordTable,
     WeightedJobs,
 )
-from simmodels.measure.sheet import Sheet, Totals
+from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.model.clock import NEVER
 
 _ENDS = ("served", "lost", "abandoned", "scrapped")  # a joined job goes on within another
@@ -55,9 +55,9 @@ def _by_count(line: Outline) -> Iterator[Metric]:
 
 
 def count(
-    sheet: Sheet,
-    table: Table[Jobs],
-    weighted: Table[WeightedJobs] | None,
+    sheet: TallySheet,
+    table: RecordTable[Jobs],
+    weighted: RecordTable[WeightedJobs] | None,
     targets: Integers | None,
 ) -> None:
     """Tallies one block. The targets are by type, and are NEVER for a type that has none."""
@@ -89,7 +89,9 @@ def count(
         sheet.add("wait_total", window.total(jobs.waited * served))
 
 
-def _count_weights(sheet: Sheet, table: Table[WeightedJobs], targets: Integers | None) -> None:
+def _count_weights(
+    sheet: TallySheet, table: RecordTable[WeightedJobs], targets: Integers | None
+) -> None:
     jobs = table.columns
     window = sheet.window(table)
     gone = window.holds(jobs.left)
@@ -105,7 +107,7 @@ def _count_weights(sheet: Sheet, table: Table[WeightedJobs], targets: Integers |
         sheet.add(f"{name}_weight", window.total(jobs.weight * rows))
 
 
-def _on_time(sheet: Sheet, table: Table[Any], targets: Integers) -> dict[str, Flags]:
+def _on_time(sheet: TallySheet, table: RecordTable[Any], targets: Integers) -> dict[str, Flags]:
     """The jobs whose being on time is decided ("wanted"), and those that are ("punctual").
 
     A job that is lost, gives up or is scrapped is not on time. Nor is one overdue at the end.

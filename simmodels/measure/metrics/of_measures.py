@@ -1,8 +1,8 @@
 """The metrics that the user defines under `measures:`."""
 
 from simmodels.measure.metrics.metric import Kind, Metric
-from simmodels.measure.records import PARTS_OF_A_MEASURE, Holds, Table
-from simmodels.measure.sheet import Sheet, Totals
+from simmodels.measure.records import PARTS_OF_A_MEASURE, Holds, RecordTable
+from simmodels.measure.sheet import TallySheet, Totals
 
 
 def metric(name: str, is_condition: bool) -> Metric:
@@ -13,7 +13,7 @@ def metric(name: str, is_condition: bool) -> Metric:
     return Metric(name, Kind.LEVEL, tally, "duration", can_be_negative=True)
 
 
-def count(sheet: Sheet, table: Table[Holds]) -> None:
+def count(sheet: TallySheet, table: RecordTable[Holds]) -> None:
     """Tallies one block."""
     _, values, begin, end = table.columns
     window = sheet.window(table)

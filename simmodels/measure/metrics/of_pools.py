@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
-from simmodels.measure.records import Holds, Table
-from simmodels.measure.sheet import Sheet, Totals
+from simmodels.measure.records import Holds, RecordTable
+from simmodels.measure.sheet import TallySheet, Totals
 
 _TIME_OF = {"absences": "off_time", "repairs": "down_time", "idle_holds": "held_off_time"}
 
@@ -34,7 +34,7 @@ def stock_metrics() -> Iterator[Metric]:
     yield Metric("taken", Kind.COUNT, "takings_sum")
 
 
-def count(sheet: Sheet, kind: str, table: Table[Holds]) -> None:
+def count(sheet: TallySheet, kind: str, table: RecordTable[Holds]) -> None:
     """Tallies one kind of record in one block."""
     _, units, begin, end = table.columns
     window = sheet.window(table)

@@ -5,8 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, fates, mean, statistics
-from simmodels.measure.records import ABANDONED, DONE, JOINED, OUTCOMES, PhaseRecords, Table, Visits
-from simmodels.measure.sheet import Sheet, Totals
+from simmodels.measure.records import (
+    ABANDONED,
+    DONE,
+    JOINED,
+    OUTCOMES,
+    PhaseRecords,
+    RecordTable,
+    Visits,
+)
+from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.measure.states import BUSY, STATES
 from simmodels.measure.window import zero_unless
 from simmodels.model.line.phase import Phase
@@ -49,7 +57,7 @@ def metrics(phase: Outline) -> Iterator[Metric]:
     yield mean("busy_end", Kind.LEVEL, phase.event("busy_end"))
 
 
-def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
+def count(sheet: TallySheet, phase: Phase, records: PhaseRecords) -> None:
     """Tallies one block. `window.holds` tells which times fall in the measured window."""
     table = records.visits
     visits = table.columns
@@ -76,7 +84,7 @@ def count(sheet: Sheet, phase: Phase, records: PhaseRecords) -> None:
         sheet.count_within("lost", losses, losses.columns.time)
 
 
-def _count_departures(sheet: Sheet, table: Table[Visits]) -> None:
+def _count_departures(sheet: TallySheet, table: RecordTable[Visits]) -> None:
     visits = table.columns
     window = sheet.window(table)
     gone = window.holds(visits.left)
@@ -92,7 +100,7 @@ def _count_departures(sheet: Sheet, table: Table[Visits]) -> None:
         sheet.add("stay_total", window.total(zero_unless(left, visits.left - visits.entered)))
 
 
-def _count_waits(sheet: Sheet, table: Table[Visits]) -> None:
+def _count_waits(sheet: TallySheet, table: RecordTable[Visits]) -> None:
     visits = table.columns
     started = sheet.window(table).holds(visits.started)
     waits = visits.started - visits.waiting_since
@@ -102,7 +110,7 @@ def _count_waits(sheet: Sheet, table: Table[Visits]) -> None:
         sheet.count("waited", table, waits > 0)
 
 
-def _count_on_time(sheet: Sheet, table: Table[Visits], target: int) -> None:
+def _count_on_time(sheet: TallySheet, table: RecordTable[Visits], target: int) -> None:
     """A job is late as soon as its target passes, whether or not it ever starts."""
     visits = table.columns
     window = sheet.window(table)

@@ -10,12 +10,11 @@ from simmodels.measure.metrics.metric import Outline
 from simmodels.measure.states import STATES
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.parametric import Uniform
-from simmodels.model.flow.network import network
-from simmodels.model.flow.reachable import reachable
 from simmodels.model.line.amounts import possible_values
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.line.references import EXIT, LOST, SCRAP
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network, reachable
 
 _WITHOUT_JOBS = ("starved_time", "off_time")
 _OF_FAILURES = ("failures", "down_time", "repair_wait_time")

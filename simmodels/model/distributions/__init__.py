@@ -6,7 +6,7 @@ from typing import Annotated, Any, Union
 from simmodels.errors import quote, suggest
 from simmodels.model import fields
 from simmodels.model.data_file import observed_times
-from simmodels.model.distributions import parametric, shifted, tabular
+from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law, is_frozen_law
 from simmodels.model.sections import Mistake, Scope
@@ -26,7 +26,7 @@ KINDS: dict[str, type[Distribution]] = {
         parametric.Weibull,
         parametric.Hyperexponential,
         parametric.Normal,
-        shifted.Shifted,
+        parametric.Shifted,
         tabular.Table,
         tabular.Histogram,
         tabular.Sequence,

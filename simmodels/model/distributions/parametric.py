@@ -342,3 +342,20 @@ class Normal(MeanAndSpread):
 
         times = 1 - self.variation * ndtri(self.share_kept * (1 - chance.uniform(count)))
         return np.maximum(times, float((self.min or 0) / self.mean))
+
+
+class Shifted(MeanAndSpread):
+    """A fixed min plus a gamma time. The mean and the sd or cv are those of the whole."""
+
+    dist = "shifted"
+    min: Time
+
+    def check_spread(self) -> None:
+        super().check_spread()
+        if self.min >= self.mean:
+            raise Mistake("must be less than the mean, which is that of the whole time", "min")
+
+    def draw_in_means(self, chance: Chance, count: int) -> Floats:
+        fixed = float(self.min / self.mean)
+        shape = ((1 - fixed) / self.variation) ** 2
+        return fixed + chance.gamma(count, shape) * ((1 - fixed) / shape)

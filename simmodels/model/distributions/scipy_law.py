@@ -1,7 +1,12 @@
-"""Distributions taken from scipy.stats. Any of its laws that cannot be negative will do."""
+"""Distributions taken from scipy.stats. Any of its laws that cannot be negative will do.
+
+scipy applies its formulas outside the range where they hold, so a moment that does not exist can
+come back as any number: the variance of invweibull(1.5) as -11.2.
+"""
 
 import math
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
@@ -14,7 +19,6 @@ from simmodels.errors import quote, suggest
 from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
 from simmodels.model.distributions.base import Chance, Distribution, Sampler
-from simmodels.model.distributions.scipy_moments import checked_moments
 from simmodels.model.sections import Mistake, Scope
 from simmodels.model.spellings import one_of_words
 from simmodels.text.documents import keyword
@@ -24,6 +28,16 @@ _LOG_ODDS = 7  # the table of quantiles spans the log-odds from -7 to 7
 _STEPS = 2048  # of that table, which is then right to about five digits
 _SMALLEST_CHANCE = 2.0**-54  # at 0, the inverse of a discrete law is below its support
 _ROUNDING = 1e-9  # as a share of the median: a lowest time this little below 0 is meant to be 0
+
+_CHANCES = 1 / (1 + np.exp(-np.linspace(-7, 7, 15)))  # from 0.1% to 99.9%
+_SLACK = 1e-6  # for rounding in a moment
+_BLUR = 1e-4  # of the measured power of a tail
+
+
+def _open_to_parameters(schema: dict[str, Any]) -> None:
+    schema["properties"] = {"name": one_of_words(named_laws())}
+    schema["required"] = ["name"]
+    schema["additionalProperties"] = {"type": ["number", "string"], "pattern": r"\S"}
 
 
 class ScipyLaw(Distribution):
@@ -85,12 +99,6 @@ class ScipyLaw(Distribution):
 
     def constants(self) -> Iterable[Fraction]:
         return (Fraction(1),) if hasattr(self.law, "pmf") else ()
-
-
-def _open_to_parameters(schema: dict[str, Any]) -> None:
-    schema["properties"] = {"name": one_of_words(named_laws())}
-    schema["required"] = ["name"]
-    schema["additionalProperties"] = {"type": ["number", "string"], "pattern": r"\S"}
 
 
 def _shape_names(family: Any) -> list[str]:
@@ -173,3 +181,56 @@ def law_entries(law: Any) -> dict[str, Any]:
         values = law.dist.xk + given.get("loc", 0)
         return {"dist": "table", "values": values.tolist(), "weights": law.dist.pk.tolist()}
     return {"dist": "scipy", "name": law.dist.name, **given}
+
+
+def checked_moments(law: Any) -> tuple[float, float]:
+    """The mean and the variance of a law that cannot be negative; inf where one does not exist."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        power = _tail_power(law)
+        if power <= 1 + _BLUR:
+            return math.inf, math.inf
+        quantiles = law.ppf(_CHANCES)
+        mean = _checked(law, law.mean(), quantiles, lambda time: time)
+        if power <= 2 + _BLUR or math.isinf(mean):
+            return mean, math.inf
+        return mean, _checked(law, law.var(), quantiles, lambda time: (time - mean) ** 2)
+
+
+def _tail_power(law: Any) -> float:
+    """The p for which the chance of a time over x falls as x ** -p. Only lower moments exist."""
+    lowest, highest = law.support()
+    if math.isfinite(highest):
+        return math.inf
+    if hasattr(law, "pmf"):
+        distances = 10.0 ** np.arange(4, 11)  # further out, scipy's formulas lose their digits
+        heights = law.logpmf(lowest + distances)
+    else:
+        distances = 10.0 ** np.arange(100) * (law.median() - lowest)
+        heights = law.logpdf(lowest + distances)
+    powers = -np.diff(heights) / np.diff(np.log(distances)) - 1
+    powers = powers[np.isfinite(powers) & (powers > 0)]  # the rest are not yet in the tail
+    # The median of the far half, since the last values before an underflow are imprecise.
+    return float(np.median(powers[len(powers) // 2 :])) if len(powers) > 2 else math.inf
+
+
+def _checked(law: Any, claimed: float, quantiles: Floats, term: Callable[[Any], Any]) -> float:
+    """scipy's value for the mean of the term if the quantiles allow it; otherwise the integral."""
+    lowest, highest = law.support()
+    edges = np.maximum([lowest, *quantiles, highest], lowest)
+    shares = np.diff([0, *_CHANCES, 1])
+    ends = np.array([term(edges[:-1]), term(edges[1:])])
+    least_terms = ends.min(axis=0)
+    least_terms[least_terms.argmin() : least_terms.argmin() + 2] = 0  # it may dip between edges
+    least = shares @ least_terms
+    most = shares @ ends.max(axis=0)
+    if math.isfinite(claimed) and least * (1 - _SLACK) <= claimed <= most * (1 + _SLACK):
+        return float(claimed)
+    if hasattr(law, "pmf"):
+        integral = law.expect(term, maxcount=10**6)
+    else:
+        from scipy.integrate import quad
+
+        integral, error = quad(lambda chance: term(law.isf(chance)), 0, 1, epsabs=0, limit=200)
+        if not error <= integral * _SLACK:  # it does not converge
+            return math.inf
+    return float(integral) if integral >= least * (1 - _SLACK) else math.inf

@@ -2,12 +2,12 @@
 
 import math
 
-from simmodels.model.flow import capacity, means
-from simmodels.model.flow.network import network, reach
+from simmodels.model.flow import means
 from simmodels.model.flow.thresholds import clock_changes, largest_count
-from simmodels.model.flow.visits import passages
 from simmodels.model.line.amounts import mean_amount
 from simmodels.model.model import Model, once_per_model
+from simmodels.model.routing.network import network, reach
+from simmodels.model.routing.visits import passages
 
 
 class Flow:
@@ -43,7 +43,7 @@ class Flow:
     def _phase_capacity(self, k: int) -> float:
         model = self.model
         work = sum(
-            share * passages(model)[index].visits[k] * capacity.channel_time(model, k, index)
+            share * passages(model)[index].visits[k] * means.channel_time(model, k, index)
             for index, share in self.types.items()
         )
         phase = model.phases[k]
@@ -53,12 +53,12 @@ class Flow:
             {c for name in names for c in phase.channels_for(name)} if phase.has_skills else ()
         )
         share = len(skilled) / len(phase.by_channel) if skilled else 1
-        return _per(share * capacity.channels_at_work(phase), work)
+        return _per(share * means.channels_at_work(phase), work)
 
     def _resource_capacity(self, name: str) -> float:
         model = self.model
-        work = sum(share * capacity.unit_time(model, name, i) for i, share in self.types.items())
-        return _per(capacity.units_at_work(model.resources[name]), work)
+        work = sum(share * means.unit_time(model, name, i) for i, share in self.types.items())
+        return _per(means.units_at_work(model.resources[name]), work)
 
     def _saturated_inflow(self) -> float:
         """The pace of all that can keep a new job from starting."""
@@ -77,7 +77,7 @@ class Flow:
         takes = [(self.entry, n) for s in firsts for n, a in s.takes.items() if mean_amount(a)]
         if not first.is_delay:
             takes = [(k, name) for k in held for name in model.phases[k].pools("takes")]
-        holding = (capacity.holding_phases(model, k, n) for k, n in takes if n in model.resources)
+        holding = (means.holding_phases(model, k, n) for k, n in takes if n in model.resources)
         held = reach(held.union(*holding), blockers)
         if first.is_delay and not takes:
             return math.inf
@@ -101,7 +101,7 @@ class Flow:
     def amount(self, verb: str, name: str) -> float:
         """How much of a stock one job takes or gives on its way."""
         return sum(
-            share * count * capacity.amount_per_visit(self.model, stage, verb, name)
+            share * count * means.amount_per_visit(self.model, stage, verb, name)
             for index, share in self.types.items()
             for stage, count in passages(self.model)[index].stages.items()
         )

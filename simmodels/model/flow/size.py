@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from simmodels.model.clock import Clock, choose_clock
 from simmodels.model.flow import stability
-from simmodels.model.flow.network import network
 from simmodels.model.flow.pace import flows
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model, once_for_all_sizes
+from simmodels.model.routing.network import network
 
 _ROOM_FOR_BAD_LUCK = 30  # when the end is not known, the clock fits this many expected lengths
 

@@ -3,29 +3,36 @@
 Each proof lists the features that it understands, so a new feature makes it fall silent.
 """
 
-from typing import NamedTuple
+from collections import defaultdict
+from typing import Any, NamedTuple
 
-from simmodels.model.distributions.at_speed import as_typed
+from simmodels.model.distributions.derived import as_typed
 from simmodels.model.distributions.tabular import Sequence
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means
-from simmodels.model.flow.capacity import amount_per_visit
-from simmodels.model.flow.guards import guarded_phases
-from simmodels.model.flow.network import network, reach
-from simmodels.model.flow.rates import Rates, most_rates, routes_by_state, sure_rates
+from simmodels.model.flow.means import amount_per_visit
 from simmodels.model.flow.thresholds import steering
-from simmodels.model.flow.visits import regroups
+from simmodels.model.formulas.leaves import Constant, Reading
 from simmodels.model.line.amounts import least, most
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
+from simmodels.model.line.routes import Route
 from simmodels.model.line.services import Unsettled
-from simmodels.model.model import Model
+from simmodels.model.model import Model, once_per_model
+from simmodels.model.routing.network import network, reach
+from simmodels.model.routing.stages import OUTSIDE, Chain, Stage
+from simmodels.model.routing.visits import regroups
+from simmodels.text.formulas import Operation
 
 _ROUNDING = 1e-9
 _UNDERSTOOD = {
     *("next", "when_full", "discipline", "preempt", "patience", "by_type", "by_channel"),
     *("pick", "breakdowns", "shifts", "needs", "next.ends", "becomes", "by_type.work"),
 }
+
+Rates = dict[Stage, float]
+
+_LARGEST_LIMIT = 10**6  # a larger one stands for no limit, as `unlimited` does
 
 
 class Overload(NamedTuple):
@@ -307,3 +314,110 @@ def _share_short(model: Model, name: str) -> float:
         return 1.0
     in_use = sum(_work(model, most_rates(model)[k]) * most(p.needs[name]) for k, p in users.items())
     return in_use / (units - max(most(phase.needs[name]) for phase in users.values()) + 1)
+
+
+def routes_by_state(model: Model) -> bool:
+    """Whether the way of any job depends on more than chance."""
+    if network(model).is_straight:
+        return False
+    chains = network(model).chains
+    return any(_chooses_by_state(model, chain, stage) for chain in chains for stage in chain.moves)
+
+
+def _chooses_by_state(model: Model, chain: Chain, stage: Stage) -> bool:
+    channels = () if stage.phase == OUTSIDE else model.phases[stage.phase].by_channel
+    by_channel = any(own.next for own in channels)
+    return by_channel or any(move.route.depends_on_state for move in chain.moves[stage])
+
+
+@once_per_model
+def sure_rates(model: Model) -> list[Rates]:
+    """For each phase, the rates at which jobs are sure to be served there."""
+    found: list[Rates] = [defaultdict(float) for _ in model.phases]
+    for index, source in enumerate(model.arrivals):
+        if source.is_open and source.is_endless:
+            unsure = _unsure_stages(model, index)
+            for stage, count in network(model).stage_visits[index].items():
+                if stage not in unsure:
+                    found[stage.phase][stage] += source.mean_rate * count
+    return found
+
+
+def _unsure_stages(model: Model, index: int) -> set[Stage]:
+    """The stages at or after one where jobs can drop out, and those after a choice by state."""
+    net = network(model)
+    stages = list(net.stage_visits[index])
+    pending = [s for s in stages if net.loses_when_full(s.phase) or net.ways.treatment(s).patience]
+    if net.is_straight:
+        return set(stages[pending[0].phase :]) if pending else set()
+    chain = net.chains[index]
+
+    def following(stage: Stage) -> list[Stage]:
+        return [target for target in chain.shares[stage] if isinstance(target, Stage)]
+
+    for stage in chain.moves:
+        pending += following(stage) if _chooses_by_state(model, chain, stage) else ()
+    unsure = set()
+    while pending:
+        if (stage := pending.pop()) not in unsure:
+            unsure.add(stage)
+            pending += following(stage)
+    return unsure
+
+
+@once_per_model
+def most_rates(model: Model) -> list[Rates]:
+    """For each phase, the highest rates that can come, unless a choice by state leads back."""
+    is_guessed = routes_by_state(model)  # then every job that can come, may
+    found: list[Rates] = [defaultdict(float) for _ in model.phases]
+    for source, visits in zip(model.arrivals, network(model).stage_visits, strict=True):
+        for stage, count in visits.items() if source.is_endless else ():
+            found[stage.phase][stage] += source.mean_rate * (count > 0 if is_guessed else count)
+    return found
+
+
+@once_per_model
+def guarded_phases(model: Model) -> set[int]:
+    """The phases that every job reaches by a rule that sends it only while few are there."""
+    # Copies, users' code and the routes of types take ways that are not followed here.
+    is_plain = not (model.processes or model.makes_copies or any(network(model).ways.routes))
+    if not (model.formulas and is_plain):
+        return set()
+    net = network(model)
+    open_to_all = set()
+    for stage, moves in (pair for chain in net.chains for pair in chain.moves.items()):
+        for route in dict.fromkeys(move.route for move in moves):
+            for index, choice in enumerate(route.choices):
+                for target in (net.ways.follow(stage, name) for name in choice.targets):
+                    if isinstance(target, Stage) and not _guards(route, index, model, target.phase):
+                        open_to_all.add(target.phase)
+    return set(range(len(model.phases))) - open_to_all
+
+
+def _guards(route: Route, index: int, model: Model, k: int) -> bool:
+    """A rule is followed when its own condition holds, and those before it do not."""
+    return any(
+        rule.condition and _limits(rule.condition.tree, position == index, model.phases[k])
+        for position, rule in enumerate(route.rules[: index + 1])
+    )
+
+
+def _limits(condition: Operation, holds: bool, phase: Phase) -> bool:
+    """Whether there can be only so many jobs at the phase when the condition holds, or fails."""
+    operator, operands = condition.operator, condition.operands
+    if operator == "not":
+        return _limits(operands[0], not holds, phase)
+    if operator in ("and", "or"):
+        each_is_known = (operator == "and") == holds
+        return (any if each_is_known else all)(_limits(own, holds, phase) for own in operands)
+    if operator not in ("<", "<=", ">", ">=") or len(operands) != 2:
+        return False
+    smaller, larger = operands if operator.startswith("<") == holds else operands[::-1]
+    is_limit = isinstance(larger, Constant) and larger.value <= _LARGEST_LIMIT
+    return is_limit and _counts_jobs_at(smaller, phase)
+
+
+def _counts_jobs_at(node: Any, phase: Phase) -> bool:
+    if node == Reading("phase", "waiting", phase.name):
+        return not phase.is_delay  # unlimited channels hold any number of jobs that do not wait
+    return node == Reading("phase", "present", phase.name)

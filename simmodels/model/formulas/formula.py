@@ -1,8 +1,8 @@
-"""A formula whose names have been looked up, and the readers of its kinds."""
+"""A formula whose names have been looked up, the readers of its kinds, and where formulas stand."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -22,7 +22,8 @@ from simmodels.model.formulas.leaves import (
     TypeOfJob,
 )
 from simmodels.model.formulas.names import known_names, look_up, read_literal
-from simmodels.model.sections import Scope
+from simmodels.model.sections import Scope, Section
+from simmodels.text.documents import Location
 from simmodels.text.formulas import (
     COMPARISONS,
     Literal,
@@ -36,6 +37,10 @@ from simmodels.text.formulas import (
 
 _LOGIC = ("and", "or", "not")
 _SIGNS_OF_A_FORMULA = re.compile(r"[*×()<>=$]|\w\.[^\W\d]|\b(now|in_system)\b|[^e]\+(?!/?-)", re.I)
+
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+# What holds just after a time is taken to hold at it, so `now > 8` opens at 8 and not a tick later.
+_FROM_NOW_ON = {"<": "<", "<=": "<", ">": ">=", ">=": ">="}
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,3 +181,59 @@ def check_kinds(tree: Any, text: str) -> None:
             )
     if misuses_type:
         raise ValueError(f"in {quote(text)}, a type can only be compared, as in job.type = gear")
+
+
+def watched(formula: Formula) -> Formula:
+    """The formula, ready to be followed. It has no job, and compares `now` only with numbers."""
+    for reading in formula.readings:
+        if reading.needs_a_job:
+            raise ValueError(f"names {quote(reading.text)}, but there is no job here")
+    if UNREAD in formula.readings:
+        return formula
+    return replace(formula, tree=_with_clear_times(formula.tree))
+
+
+def times_of_change(formula: Formula) -> list[Fraction]:
+    """The times at which a watched formula may change although no job moves."""
+    parts = (node for node in parts_of(formula.tree) if isinstance(node, Operation))
+    bounds = (Formula("", node.operands[1]).value for node in parts if node.operands[0] == NOW)
+    return sorted({bound for bound in bounds if bound is not None and bound > 0})
+
+
+def _with_clear_times(node: Any) -> Any:
+    if node == NOW:
+        raise ValueError(
+            "here now can only be compared with a fixed time, as in now >= 8 h; for hours that "
+            "repeat, write shifts"
+        )
+    if not isinstance(node, Operation):
+        return node
+    if node.operator in MIRRORED and NOW in node.operands:
+        is_first = node.operands[0] == NOW
+        sign = node.operator if is_first else MIRRORED[node.operator]
+        bound = node.operands[1 if is_first else 0]
+        if not Formula("", bound).readings:
+            return Operation(_FROM_NOW_ON[sign], (NOW, bound))
+    return Operation(node.operator, tuple(map(_with_clear_times, node.operands)))
+
+
+def formulas_in(value: Any, where: Location = ()) -> Iterator[tuple[Location, Formula]]:
+    """Walks through sections, lists, mappings and rules."""
+    if isinstance(value, Formula):
+        yield where, value
+    elif isinstance(getattr(value, "formula", None), Formula):
+        yield where, value.formula
+    elif rules := getattr(value, "rules", None):
+        for index, rule in enumerate(rules):
+            yield from formulas_in(rule.condition, (*where, index, "if"))
+            yield from formulas_in(rule.then, (*where, index, "then"))
+    elif isinstance(value, Section):
+        for name in sorted(value.model_fields_set):
+            key = type(value).model_fields[name].alias or name
+            yield from formulas_in(getattr(value, name), (*where, key))
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from formulas_in(item, (*where, key))
+    elif type(value) is tuple:
+        for index, item in enumerate(value):
+            yield from formulas_in(item, (*where, index))

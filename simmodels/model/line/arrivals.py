@@ -1,22 +1,25 @@
 """The `arrivals:` section, which says how the jobs of each type come."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import count, pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from simmodels import limits
 from simmodels.data.series import Series
+from simmodels.errors import quote
+from simmodels.model import fields
 from simmodels.model.data_file import DataFile, observed_times
 from simmodels.model.distributions import AnyDistribution, read_distribution
-from simmodels.model.distributions.at_speed import at_speed
 from simmodels.model.distributions.base import Distribution
+from simmodels.model.distributions.derived import at_speed
 from simmodels.model.distributions.parametric import Exponential
 from simmodels.model.fields import (
     Count,
@@ -30,12 +33,18 @@ from simmodels.model.fields import (
     times,
     whole,
 )
+from simmodels.model.formulas.formula import refuse_visit
+from simmodels.model.formulas.leaves import OF_A_JOB
 from simmodels.model.line.amounts import possible_values
-from simmodels.model.line.attributes import Attributes
-from simmodels.model.line.mixes import AnyMix
-from simmodels.model.line.observed_rates import ObservedRates, RateFile, read_observed_rates
 from simmodels.model.line.routes import AnyEntry
-from simmodels.model.line.schedules import RateSchedule
+from simmodels.model.line.rules import located, read_shares
+from simmodels.model.line.schedules import (
+    ObservedRates,
+    RateFile,
+    RateSchedule,
+    read_observed_rates,
+)
+from simmodels.model.line.services import ByFormula, read_time_or_formula
 from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import keyword
 
@@ -94,6 +103,65 @@ class ListDemand:
         top, bottom = self.factor.as_integer_ratio()
         change = listed * abs(top - bottom) // bottom
         return listed + change if top > bottom else listed - change
+
+
+def _read_attributes(raw: Any, scope: Scope) -> dict[str, Distribution]:
+    """By their names in lower case. A formula may name the attributes above it."""
+    if not isinstance(raw, dict) or len(raw) > limits.ATTRIBUTES:
+        raise ValueError(f"write up to {limits.ATTRIBUTES} lines such as 'litres: 30 ± 10'")
+    attributes: dict[str, Distribution] = {}
+    for name, typed in raw.items():
+        with located(name):
+            key = fields.name_key(fields.name(name))
+            if key in OF_A_JOB:
+                raise ValueError(f"every job has job.{key} already; choose another name")
+            law = read_time_or_formula(typed, scope)
+            for reading in refuse_visit(law.formula).readings if isinstance(law, ByFormula) else ():
+                if reading.subject == "attribute" and reading.quantity not in attributes:
+                    raise ValueError(f"names {quote(reading.text)}; list that attribute above it")
+            attributes[key] = law
+    return attributes
+
+
+Attributes = Annotated[
+    dict[str, Distribution], fields.read_by(_read_attributes, dict[str, AnyDistribution])
+]
+
+
+class Mix(NamedTuple):
+    """One type, or several: by chance, or in an order that repeats."""
+
+    names: tuple[str, ...]
+    shares: tuple[float, ...] = (1.0,)
+    order: tuple[int, ...] = ()  # as indexes into the names
+
+
+class InOrder(BaseModel):
+    """Types that come in this order, over and over."""
+
+    dist: Literal["sequence"]
+    values: list[fields.Name]
+
+
+def _read_mix(raw: Any, scope: Scope) -> Mix:
+    if isinstance(raw, str):
+        return Mix((fields.name(raw),))
+    if not isinstance(raw, dict) or not raw:
+        raise ValueError("write a name, {a: 30%, b: 70%} or {dist: sequence, values: [a, a, b]}")
+    names = tuple(map(fields.name, typed_names(raw)))
+    listed = _listed(raw)
+    if listed is not None:
+        others = {keyword(k): keyword(str(v)) for k, v in raw.items() if v is not listed}
+        if not listed or others != {"dist": "sequence"}:
+            raise ValueError("write {dist: sequence, values: [a, a, b]}, or {a: 30%, b: 70%}")
+        indexes = {fields.name_key(name): index for index, name in enumerate(names)}
+        order = tuple(indexes[fields.name_key(fields.name(name))] for name in listed)
+        counts = Counter(order)
+        return Mix(names, tuple(counts[i] / len(order) for i in range(len(names))), order)
+    return Mix(names, tuple(read_shares(raw, scope, fields.name).values()))
+
+
+AnyMix = Annotated[Mix, fields.read_by(_read_mix, fields.Name | InOrder | dict[str, fields.Scalar])]
 
 
 class Arrivals(Section):
@@ -302,3 +370,19 @@ def _read_sources(raw: Any, scope: Scope) -> tuple[Arrivals, ...]:
 
 
 Sources = Annotated[tuple[Arrivals, ...], read_by(_read_sources, Arrivals | list[Arrivals])]
+
+
+def _listed(raw: dict[str, Any]) -> list[Any] | None:
+    return next((v for k, v in raw.items() if keyword(k) == "values" and isinstance(v, list)), None)
+
+
+def typed_names(raw: Any) -> list[str]:
+    """The distinct names under a `type:` key, before it is checked."""
+    if not isinstance(raw, dict):
+        return [raw] if isinstance(raw, str) else []
+    listed = _listed(raw)
+    if listed is None:
+        return list(raw)
+    first_spellings = {fields.name_key(n): n for n in reversed(listed) if isinstance(n, str)}
+    spelled = (first_spellings[fields.name_key(n)] for n in listed if isinstance(n, str))
+    return list(dict.fromkeys(spelled))

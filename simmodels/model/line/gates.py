@@ -5,8 +5,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from simmodels.model.fields import read_by
-from simmodels.model.formulas.formula import Formula, read_condition
-from simmodels.model.formulas.watched import watched
+from simmodels.model.formulas.formula import Formula, read_condition, watched
 from simmodels.model.sections import Mistake, Scope, Section
 
 

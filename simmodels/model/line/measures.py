@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 from simmodels import limits
 from simmodels.model import fields
-from simmodels.model.formulas.formula import Formula, read_formula
-from simmodels.model.formulas.watched import watched
+from simmodels.model.formulas.formula import Formula, read_formula, watched
 from simmodels.model.line.rules import located
 from simmodels.model.sections import Scope
 

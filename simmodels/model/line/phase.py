@@ -1,30 +1,94 @@
-"""A phase, and what follows from its keys. The keys themselves are in `phase_keys.py`."""
+"""A phase: its keys, what follows from them, and which of them cannot go together."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
-from simmodels.model.distributions.at_speed import at_speed
+from simmodels import limits
+from simmodels.errors import quote
+from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.distributions.total import total
-from simmodels.model.fields import UNLIMITED
-from simmodels.model.formulas.finding import formulas_in
-from simmodels.model.formulas.formula import Formula
-from simmodels.model.line.breakdowns import Breakdowns
-from simmodels.model.line.clashes import refuse_clashes
-from simmodels.model.line.features import features_of
-from simmodels.model.line.gates import Gate
-from simmodels.model.line.phase_keys import PhaseKeys
-from simmodels.model.line.routes import Route
-from simmodels.model.line.steps import Step
-from simmodels.model.line.treatments import Treatment
-from simmodels.model.line.types import Operation
+from simmodels.model.distributions.derived import at_speed, total
+from simmodels.model.fields import UNLIMITED, Flag, Name, Time, choice, name_key, read_by, whole
+from simmodels.model.formulas.formula import Formula, formulas_in
+from simmodels.model.formulas.leaves import JOB_AGE
+from simmodels.model.line.breakdowns import Breakdowns, Causes
+from simmodels.model.line.disciplines import DISCIPLINES
+from simmodels.model.line.gates import Gate, Gated
+from simmodels.model.line.groups import AnyBatch, AnySplit
+from simmodels.model.line.references import LOST, SCRAP, TypeName
+from simmodels.model.line.routes import AnyBecomes, AnyOneWay, AnyRoute, Route
+from simmodels.model.line.schedules import Shifts
+from simmodels.model.line.steps import VERBS, AnyCleanup, AnySetup, Step, Work
+from simmodels.model.line.treatments import ForChannel, ForType, Operation, Treatment
+from simmodels.model.sections import Mistake
 from simmodels.text.documents import Location
+
+Channels = Annotated[float, read_by(whole(0, limits.CHANNELS, or_unlimited=True))]
+Places = Annotated[float, read_by(whole(0, 10**18, or_unlimited=True))]
+
+_KEYS_OF_THE_PLAIN_LINE = {"name", "channels", "queue", "service", "speed", "wait_target"}
+
+
+class PhaseKeys(Gated, Work):
+    """They are read and checked one by one. `Phase` checks that they go together."""
+
+    name: Name = Field(description="a name for the phase, such as main")
+    channels: Channels = Field(1, description="how many jobs it works on at once, or unlimited")
+    queue: Places = Field(UNLIMITED, description="waiting places, channels not counted")
+    wait_target: Time | None = Field(None, description="the longest wait that is on time")
+    next: AnyRoute | None = Field(None, description="where jobs go; default the following phase")
+    when_full: Annotated[str, read_by(choice("block", "lose"))] = Field(
+        "block", description="what becomes of a job sent here when there is no room: block or lose"
+    )
+    discipline: Annotated[str, read_by(choice(*DISCIPLINES))] = Field(
+        "fifo", description="the order in which jobs of one priority are served"
+    )
+    preempt: Annotated[str, read_by(choice("resume", "restart"))] | None = Field(
+        None, description="urgent jobs take channels from others, which resume or restart"
+    )
+    patience: AnyDistribution | None = Field(None, description="a job not started by then leaves")
+    when_impatient: AnyOneWay | None = Field(None, description="where a job that gave up goes")
+    becomes: AnyBecomes | None = Field(None, description="the type that a finished job turns into")
+    by_type: dict[TypeName, ForType] = Field({}, description="overrides for some types of job")
+    by_channel: tuple[ForChannel, ...] = Field((), description="overrides for each channel")
+    pick: Annotated[str, read_by(choice("longest_free", "first"))] = Field(
+        "longest_free", description="which free channel a job takes: longest_free or first"
+    )
+    breakdowns: Causes = ()
+    shifts: Shifts | None = None
+    steps: tuple[Step, ...] = Field((), description="a job's work in parts, instead of service")
+    setup: AnySetup | None = Field(None, description="work before a job of another type")
+    cleanup: AnyCleanup | None = Field(None, description="work after each job has left")
+    batch: AnyBatch | None = Field(None, description="a channel takes so many jobs at once")
+    split: AnySplit | None = Field(None, description="a finished job goes on as so many copies")
+    join: Flag = Field(
+        False, description="the copies of a job wait for each other, and enter as one"
+    )
+
+    @model_validator(mode="after")
+    def _count_channels(self) -> Self:
+        named = len(self.by_channel) or (self.shifts.most_named if self.shifts else 0)
+        if named > limits.CHANNELS:
+            raise ValueError(f"has more channels than the limit of {limits.CHANNELS:,}")
+        if named and "channels" not in self.model_fields_set:
+            self.__dict__["channels"] = named
+        if self.by_channel and self.channels not in (0, len(self.by_channel)):
+            message = (
+                f"by_channel lists {len(self.by_channel)}; make them agree, or remove this key"
+            )
+            raise Mistake(message, "channels")
+        if self.shifts and self.shifts.most_named > self.channels > 0:
+            message = (
+                f"asks for more than the {self.channels} channels; write 'all' for all of them"
+            )
+            raise Mistake(message, "shifts", "from")
+        return self
 
 
 class Phase(PhaseKeys):
@@ -283,3 +347,155 @@ class Phase(PhaseKeys):
         yield from filter(None, (self.wait_target, self.batch and self.batch.wait))
         if self.shifts:
             yield from self.shifts.constants()
+
+
+def features_of(phase: Any) -> list[str]:
+    """The keys in use that the plain line does not have, and uses that go further than a key."""
+    given = phase.model_fields_set - _KEYS_OF_THE_PLAIN_LINE
+    defaults = type(phase).model_fields
+    keys = sorted(key for key in given if getattr(phase, key) != defaults[key].default)
+    return keys + list(_further_uses(phase))
+
+
+def _further_uses(phase: Any) -> Iterator[str]:
+    if not phase.most_on_shift:
+        yield "channels"
+    if any(not isinstance(amount, int) for amount in phase.needs.values()):
+        yield "needs.table"
+    if phase.causes and not (phase.causes == phase.breakdowns[:1] and phase.causes[0].is_simple):
+        yield "breakdowns.causes"
+    if phase.shifts and phase.shifts.at_end == "requeue":
+        yield "shifts.requeue"
+    routes = phase.routes()
+    if any(route.to_all for route in routes):
+        yield "next.all"
+    if any({LOST, SCRAP} & route.named for route in routes if not route.function):
+        yield "next.ends"
+    if phase.formulas:
+        yield "formulas"
+    if phase.has_skills:
+        yield "by_channel.types"
+    if any(
+        own.model_fields_set - {"service", "next", "patience"} for own in phase.by_type.values()
+    ):
+        yield "by_type.work"
+
+
+def refuse_clashes(phase: Any) -> None:
+    """Raises a Mistake at the first key of a `Phase` that does not go with the rest."""
+    _check_unlimited(phase)
+    _check_overrides(phase)
+    if "steps" in phase.model_fields_set:
+        _check_own_steps(phase)
+    for treatment in phase.treatments.values():
+        _check_treatment(phase, treatment)
+    if phase.has_skills:
+        _check_skills(phase)
+    if phase.batch:
+        _check_batch(phase)
+    if phase.preempt and phase.discipline == "same_type":
+        raise Mistake("would undo what 'discipline: same_type' is for; keep one of them", "preempt")
+    separates = any(own.split and own.split.separate for own in phase.treatments.values())
+    if separates and any(route.to_all for route in phase.routes()):
+        raise Mistake("makes copies, but 'separate' makes jobs; do one at each phase", "next")
+
+
+def _check_unlimited(phase: Any) -> None:
+    if not phase.is_delay:
+        return
+    for key in ("by_channel", "breakdowns", "shifts", "preempt", "setup", "cleanup", "open_when"):
+        if getattr(phase, key):
+            raise Mistake("has no meaning with unlimited channels; give a number", key)
+    if phase.batch and phase.asks_for_units:
+        raise Mistake("must be a number where a batch waits for units on a channel", "channels")
+    if phase.discipline == "same_type":
+        raise Mistake("same_type has no meaning with unlimited channels", "discipline")
+
+
+def _check_overrides(phase: Any) -> None:
+    for key in ("service", "next"):
+        by_type = any(getattr(own, key) for own in phase.by_type.values())
+        if by_type and any(getattr(own, key) for own in phase.by_channel):
+            raise Mistake(f"{key} is given both by type and by channel; keep one", "by_channel")
+    if not phase.has_unequal_channels:
+        return
+    if any(own.has_steps or own.has_own_service for own in phase.treatments.values()):
+        message = "gives a service, but so do steps or a type's route; use rules in one 'service:'"
+        raise Mistake(message, "by_channel")
+    sorts_by_service = DISCIPLINES[phase.discipline].uses_service
+    if phase.preempt == "resume" or sorts_by_service:
+        key = "discipline" if sorts_by_service else "preempt"
+        raise Mistake("needs a job's service time, which unequal channels leave open", key)
+    if phase.requeues:
+        message = (
+            "a requeued job cannot resume on a channel with other times; use resume or restart"
+        )
+        raise Mistake(message, "by_channel")
+
+
+def _check_own_steps(phase: Any) -> None:
+    _check_number_of_steps(phase.steps)
+    for key in ("service", *VERBS):
+        if getattr(phase, key):
+            raise Mistake("has no meaning beside steps; move it into one of them", key)
+
+
+def _check_number_of_steps(steps: Any, *where: str | int) -> None:
+    if not 1 <= len(steps) <= limits.STEPS_IN_PHASE:
+        message = f"list from 1 to the limit of {limits.STEPS_IN_PHASE} steps"
+        raise Mistake(message, *where, "steps")
+
+
+def _check_treatment(phase: Any, treatment: Treatment) -> None:
+    if treatment.has_steps:
+        _check_steps(treatment)
+    if DISCIPLINES[phase.discipline].uses_service:
+        for _, formula in formulas_in(tuple(step.service for step in treatment.work)):
+            if any(not each.needs_a_job or each == JOB_AGE for each in formula.readings):
+                message = f"needs a job's service time in the queue, but {quote(formula.text)}"
+                raise Mistake(f"{message} is known only as the work starts", "discipline")
+
+
+def _check_steps(treatment: Treatment) -> None:
+    _check_number_of_steps(treatment.work, *treatment.steps_at)
+    seen = set()
+    for where, step in zip(treatment.step_locations(), treatment.work, strict=True):
+        if not (step.service or any(step.amounts())):
+            raise Mistake("is missing; add 'service:' (the step's time)", *where, "service")
+        if step.name and name_key(step.name) in seen:
+            raise Mistake("is used twice in this phase; choose another", *where, "name")
+        seen.add(name_key(step.name or ""))
+
+
+def _check_skills(phase: Any) -> None:
+    if phase.batch:
+        raise Mistake("would mix types that a channel does not take; use a phase for each", "batch")
+    if phase.preempt:
+        message = "does not know which channels take which types; use priorities alone"
+        raise Mistake(message, "preempt")
+
+
+def _check_batch(phase: Any) -> None:
+    if phase.preempt:
+        raise Mistake("one job cannot take a channel from a batch; remove it", "preempt")
+    if phase.discipline == "same_type":
+        raise Mistake("for batches of one type, write 'same_type: true' in batch", "discipline")
+    if phase.requeues:
+        raise Mistake("a batch that has begun cannot be requeued; use resume or pause", "batch")
+    _check_jobs_of_a_batch(phase)
+
+
+def _check_jobs_of_a_batch(phase: Any) -> None:
+    """Each job takes and gives for itself, so those that share a batch must do so alike."""
+    kinds = defaultdict(list)
+    for (name, number), own in phase.treatments.items():
+        is_shadowed = not number and phase.first_treatment(name) is not own
+        work = own.steps_at if own.has_steps else (own.work[0].takes, own.work[0].gives)
+        if not is_shadowed:
+            kinds[name if phase.batch.same_type else None].append(work)
+    if any(work != alike[0] for alike in kinds.values() for work in alike):
+        raise Mistake(
+            "would mix jobs with different steps, takes or gives; write 'same_type: true' in it, "
+            "or give each operation a phase of its own",
+            "batch",
+        )

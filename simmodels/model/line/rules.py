@@ -1,14 +1,17 @@
-"""Rules: a list of choices, of which the first whose condition holds applies."""
+"""Choices: by rules, of which the first whose condition holds applies, or by chance."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
 from simmodels import limits
 from simmodels.errors import quote, suggest
+from simmodels.model import fields
+from simmodels.model.distributions.tabular import check_shares
 from simmodels.model.formulas.formula import Formula, read_condition
 from simmodels.model.sections import Mistake, Scope, mistakes_in
 from simmodels.text.documents import keyword
@@ -88,3 +91,16 @@ def located(*steps: str | int) -> Iterator[None]:
         raise Mistake(message, *steps, *location) from None
     except ValueError as error:
         raise Mistake(str(error), *steps, *getattr(error, "location", ())) from None
+
+
+def read_shares(
+    raw: dict[str, Any], scope: Scope, read_name: Callable[[Any, Scope], str]
+) -> dict[str, float]:
+    """Each name with its share. The shares add up to 1."""
+    shares: dict[str, Fraction] = {}
+    for name, share in raw.items():
+        with located(name):
+            shares[read_name(name, scope)] = fields.number(share)
+    check_shares(shares.values())
+    total = sum(shares.values())
+    return {name: float(share / total) for name, share in shares.items()}

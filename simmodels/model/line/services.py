@@ -9,8 +9,8 @@ from simmodels.data.series import Series
 from simmodels.errors import quote
 from simmodels.model.clock import Clock
 from simmodels.model.distributions import AnyDistribution, names_a_distribution, read_distribution
-from simmodels.model.distributions.at_speed import AtSpeed, at_speed
 from simmodels.model.distributions.base import Distribution, Sampler, constant_sampler
+from simmodels.model.distributions.derived import AtSpeed, at_speed
 from simmodels.model.distributions.parametric import Constant
 from simmodels.model.fields import read_by
 from simmodels.model.formulas.formula import Formula, looks_like_a_formula, read_arithmetic

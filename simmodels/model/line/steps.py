@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from simmodels.model.distributions import AnyDistribution, names_a_distribution, read_distribution
-from simmodels.model.distributions.at_speed import at_speed
 from simmodels.model.distributions.base import Distribution
+from simmodels.model.distributions.derived import at_speed
 from simmodels.model.fields import Name, Priority, number, read_by
 from simmodels.model.line.amounts import Amount, AnyAmount
 from simmodels.model.line.references import PoolName, ResourceName, TypeName

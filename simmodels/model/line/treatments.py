@@ -1,18 +1,108 @@
-"""What a phase does with one job, once the overrides for its type and its operation are applied."""
+"""What a phase does with one job, once overrides by type, channel and operation are applied."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from fractions import Fraction
+from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
+from simmodels import limits
+from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.line.becoming import Becomes
-from simmodels.model.line.groups import Split
-from simmodels.model.line.overrides import ForType
-from simmodels.model.line.routes import Route
+from simmodels.model.fields import Flag, Name, Priority, Time, list_reader, read_by
+from simmodels.model.line.amounts import Amount
+from simmodels.model.line.breakdowns import Causes
+from simmodels.model.line.gates import Gated
+from simmodels.model.line.groups import AnySplit, Split
+from simmodels.model.line.references import PhaseName, PoolName, ResourceName, resolve
+from simmodels.model.line.routes import AnyBecomes, AnyRoute, Becomes, Route
+from simmodels.model.line.services import AnyService
 from simmodels.model.line.steps import VERBS, Step
-from simmodels.model.sections import Mistake
+from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import Location
 
 _KEYS_OF_ONE_STEP = ("service", *VERBS)
+
+
+class Override(Section):
+    """What is done differently from the rest of the phase."""
+
+    service: AnyService | None = None
+    next: AnyRoute | None = None
+
+
+def _read_types(raw: Any, scope: Scope) -> tuple[str, ...]:
+    if not raw:
+        raise ValueError("list the types that this channel takes, or remove the key")
+    return tuple(resolve(n, scope.types, "type") for n in (raw if isinstance(raw, list) else [raw]))
+
+
+class ForChannel(Gated, Override):
+    """What one channel does differently from the rest of its phase."""
+
+    breakdowns: Causes = ()
+    types: Annotated[tuple[str, ...], read_by(_read_types, str | list[str])] = Field(
+        (), description="the only types of job that it takes"
+    )
+
+
+class ForType(Override):
+    """What a phase does differently for one type of job."""
+
+    steps: tuple[Step, ...] | None = None
+    takes: dict[PoolName, Amount] | None = None
+    needs: dict[ResourceName, Amount] | None = None
+    gives: dict[PoolName, Amount] | None = None
+    patience: AnyDistribution | None = None
+    becomes: AnyBecomes | None = None
+    split: AnySplit | None = None
+
+
+class Operation(ForType):
+    """One visit on a type's route, with what the phase does differently for it."""
+
+    at: PhaseName = Field(description="the phase that does it")
+
+
+def _read_operations(raw: Any, scope: Scope) -> tuple[Operation, ...]:
+    if not isinstance(raw, list) or not 1 <= len(raw) <= limits.OPERATIONS:
+        most = limits.OPERATIONS
+        raise ValueError(f"write a list of 1 to {most} phases, as in [saw, lathe, mill]")
+    entries = [{"at": entry} if isinstance(entry, str) else entry for entry in raw]
+    return list_reader(Operation).validate_python(entries, context=scope)
+
+
+class TypeSettings(Section):
+    """What holds for one type of job."""
+
+    priority: Priority | None = Field(None, description="lower goes first")
+    route: Annotated[tuple[Operation, ...], read_by(_read_operations, list[Name | Operation])] = (
+        Field((), description="the phases that its jobs visit, in order")
+    )
+    counted: Flag = Field(True, description="false leaves it out of the whole line's metrics")
+    time_target: Time | None = Field(None, description="the longest time in system that is on time")
+
+
+USUAL_TYPE = TypeSettings.model_construct()
+
+
+def _read_type(raw: Any, scope: Scope) -> TypeSettings:
+    return TypeSettings.model_validate({} if raw in ("", "null", "~") else raw, context=scope)
+
+
+AnyType = Annotated[TypeSettings, read_by(_read_type, TypeSettings | Literal[""])]
+
+
+@dataclass(frozen=True, eq=False)
+class JobType:
+    """All that holds for a type, from its arrivals, from `types:` and from the top of the model."""
+
+    index: int
+    name: str | None  # None for the jobs of arrivals that name no type
+    priority: int
+    route: tuple[Operation, ...]
+    counted: bool
+    time_target: Fraction | None
 
 
 @dataclass(frozen=True, eq=False)

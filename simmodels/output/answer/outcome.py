@@ -7,15 +7,9 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.advice import gain_amount
 from simmodels.studies.diagnosis.bottleneck import FASTER
 from simmodels.studies.diagnosis.overload import jobs_pile_up
-from simmodels.studies.estimates.wording import (
-    counted,
-    figure,
-    fitting_unit,
-    number,
-    unit_words,
-)
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.text.quantities import SECONDS
+from simmodels.wording.figures import counted, figure, fitting_unit, number, unit_words
 
 _MOST_NAMED = 3
 _EFFECTS = {"throughput": "raises output", "time_in_system_mean": "cuts the lead time"}

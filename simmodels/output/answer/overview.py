@@ -9,8 +9,8 @@ from simmodels.output.answer.stations import Station, phase_stations, pool_stati
 from simmodels.output.tables.sheets import Sheet, by_owner
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.estimates.wording import figure, fitting_unit, number, type_label, unit_words
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.wording.figures import figure, fitting_unit, number, type_label, unit_words
 
 _ROUGHEST = 1.3  # an upper limit, over its figure
 _IF_ABOVE_ZERO = {"loss_share": "lost", "abandon_share": "gave up"}

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from simmodels.measure import states
 from simmodels.measure.states import State
 from simmodels.model.fields import UNLIMITED
-from simmodels.model.flow.network import network
 from simmodels.model.line.phase import Phase
+from simmodels.model.routing.network import network
 from simmodels.output.answer.outcome import bare
-from simmodels.studies.estimates.wording import counted, fitting_unit, number, plural, unit_words
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.wording.figures import counted, fitting_unit, number, plural, unit_words
 
 _NOTABLE_SHARE = 0.005  # a smaller one would read 0%
 _MOST_NAMED = 3

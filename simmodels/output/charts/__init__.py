@@ -8,6 +8,9 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.fitting.fit import FitResult
+from simmodels.calibration.fitting.results import GroupedFit, RateFit
 from simmodels.output.charts import checking, designs, fitting, gains, queues, shares, timeline_data
 from simmodels.output.charts.diagram import diagram
 from simmodels.output.charts.periods import periods
@@ -16,10 +19,7 @@ from simmodels.output.charts.stocks import stocks
 from simmodels.output.charts.style import FULL, HALF, chart_style, to_svg
 from simmodels.output.charts.timeline import timeline
 from simmodels.output.formats import Result, is_local
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.fitting.fit import FitResult
-from simmodels.studies.fitting.results import GroupedFit, RateFit
 from simmodels.studies.results import RunResult
 from simmodels.studies.sweep_results import SweepResult
 

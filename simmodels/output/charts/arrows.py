@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from simmodels.model.flow.moves import Move
-from simmodels.model.flow.network import network
-from simmodels.model.flow.stages import OUTSIDE, Stage
 from simmodels.model.line.references import EXIT
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
+from simmodels.model.routing.stages import OUTSIDE, Move, Stage
 from simmodels.output.charts.style import short
-from simmodels.studies.estimates.wording import percent
+from simmodels.wording.figures import percent
 
 Way = tuple[int, int | str]  # from a node to a node, or to the end "lost" or "scrap"
 _MOST_LABELS = 2

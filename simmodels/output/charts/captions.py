@@ -13,7 +13,9 @@ from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
 from simmodels.output.charts.style import short
 from simmodels.output.tables.logic import describe_gate
-from simmodels.studies.estimates.wording import (
+from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.units import Unit
+from simmodels.wording.figures import (
     counted,
     fitting_unit,
     formula_text,
@@ -22,8 +24,6 @@ from simmodels.studies.estimates.wording import (
     type_label,
     unit_words,
 )
-from simmodels.studies.results import RunResult, mean_of
-from simmodels.text.units import Unit
 
 _WIDTH = 48  # of a box, in letters
 _MOST_NOTES = 3

@@ -4,12 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, MUTED, SERIES, legend, short
 from simmodels.output.tables.check_tables import figure_unit
-from simmodels.studies.checking.comparison import Comparison
-from simmodels.studies.checking.result import CheckResult
-from simmodels.studies.estimates.wording import number
+from simmodels.wording.figures import number
 
 _MOST_ROWS = 30
 _WIDEST = 300  # percent. A figure beyond it is drawn at the edge

@@ -29,11 +29,11 @@ from simmodels.output.charts.style import (
     short,
 )
 from simmodels.output.charts.units import numbers
-from simmodels.output.tables.glossary import plain_words
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import fitting_unit, number, with_unit
 from simmodels.studies.results import RunResult
 from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.wording.figures import fitting_unit, number, with_unit
+from simmodels.wording.glossary import plain_words
 
 _MOST_TICKS = 16
 _WIDEST_VALUE = 12

@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from simmodels.arrays import Floats, Integers
+from simmodels.calibration.fitting.fit import FitResult
+from simmodels.calibration.fitting.results import GroupedFit, RateFit
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import (
     FAINT,
@@ -23,11 +25,9 @@ from simmodels.output.charts.style import (
     short,
 )
 from simmodels.output.charts.units import clock_axis, numbers, tick_count
-from simmodels.studies.estimates.wording import number, with_unit
-from simmodels.studies.fitting.fit import FitResult
-from simmodels.studies.fitting.results import GroupedFit, RateFit
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import unit_for_rate, unit_for_time
+from simmodels.wording.figures import number, with_unit
 
 _SHOWN = 3
 _MOST_POINTS = 150

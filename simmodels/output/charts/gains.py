@@ -13,7 +13,7 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.pairs import clear_sign
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import rough
-from simmodels.studies.estimates.wording import shown_unit, with_unit
+from simmodels.wording.figures import shown_unit, with_unit
 
 _MOST_BARS = 20
 _KINDS = {1: ("better", SERIES[0]), -1: ("worse", ACCENT), 0: ("unclear", "#b9c1c9")}

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from simmodels.output.charts.queues import queued
 from simmodels.output.charts.style import Chart, legend, line_look
 from simmodels.output.charts.units import clock_axis, numbers
-from simmodels.studies.estimates.wording import fitting_unit, with_unit
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.text.units import Unit
+from simmodels.wording.figures import fitting_unit, with_unit
 
 _COUNTS = ("arrived", "served", "lost", "abandoned")
 

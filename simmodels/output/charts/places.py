@@ -9,8 +9,8 @@ from simmodels.output.charts.chart_data import MOST_QUEUES
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import FAINT, HALF, INK, MOST_ROWS, SERIES, legend, short
 from simmodels.output.charts.units import numbers
-from simmodels.studies.estimates.wording import number
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.wording.figures import number
 
 _FAR_BEYOND = 3
 _LEAST_CUT = 20  # jobs

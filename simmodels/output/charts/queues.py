@@ -12,9 +12,9 @@ from simmodels.model.model import Model
 from simmodels.output.charts import chart_data
 from simmodels.output.charts.style import canvas, legend, line_look, short
 from simmodels.output.charts.units import clock_axis, numbers, percents
-from simmodels.studies.estimates.wording import with_unit
 from simmodels.studies.results import RunResult
 from simmodels.text.units import unit_for_time
+from simmodels.wording.figures import with_unit
 
 _MOST_LENGTHS = 30
 

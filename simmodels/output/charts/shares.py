@@ -9,9 +9,9 @@ from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, STATES, State
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, legend, look_of, short
 from simmodels.output.charts.units import percents
-from simmodels.studies.estimates.wording import time_in_unit
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.text.units import unit_for_time
+from simmodels.wording.figures import time_in_unit
 
 _LEAST_LABELLED = 0.14  # a smaller share has no room for its number
 _OF_A_RESOURCE = {BUSY: "in use", STARVED: "idle", DOWN: DOWN.words, OFF: "off"}

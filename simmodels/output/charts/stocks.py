@@ -9,8 +9,8 @@ from simmodels.output.charts import chart_data
 from simmodels.output.charts.queues import shade_warmup
 from simmodels.output.charts.style import ACCENT, INK, MUTED, SERIES, Chart, legend, short
 from simmodels.output.charts.units import clock_axis, numbers
-from simmodels.studies.estimates.wording import number
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.wording.figures import number
 
 _MOST_STOCKS = 4
 _FAR_ABOVE = 4  # times the highest level. Such a capacity would flatten the curve

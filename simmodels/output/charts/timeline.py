@@ -10,8 +10,8 @@ from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import ACCENT, LETTER, SMALL, legend, look_of, short
 from simmodels.output.charts.timeline_data import History, Row, Stretch
 from simmodels.output.charts.units import clock_axis, clock_unit
-from simmodels.studies.estimates.wording import plural, time_in_unit
 from simmodels.studies.results import RunResult, mean_of
+from simmodels.wording.figures import plural, time_in_unit
 
 _JOBS_PER_INCH = 3.6  # on the busiest channel
 _MOST_ROWS_WITH_NUMBERS = 12

@@ -4,9 +4,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from simmodels.output.charts.style import HALF
-from simmodels.studies.estimates.wording import number, with_unit
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit, handy_unit, unit_for_time
+from simmodels.wording.figures import number, with_unit
 
 _MOST_HOURS = 72  # a few days are easier to follow by the hour
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from simmodels.measure.records import ABANDONED, DONE, JOINED, SCRAPPED
 from simmodels.measure.states import RECORDED, STARVED, STATES
-from simmodels.model.flow.stages import OUTSIDE
 from simmodels.model.model import Model
+from simmodels.model.routing.stages import OUTSIDE
 from simmodels.output.replay.frames import MOST_JOBS_DRAWN, Frames
 from simmodels.output.replay.stretch import JOBS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from simmodels.measure.records import DONE
-from simmodels.model.flow.stages import OUTSIDE
+from simmodels.model.routing.stages import OUTSIDE
 from simmodels.output.replay.frames import Frames
 from simmodels.output.replay.stretch import LOSSES
 

@@ -22,9 +22,9 @@ from simmodels.output.replay.boxes import Box, boxes_of, gauges_of
 from simmodels.output.replay.frames import Frames
 from simmodels.output.replay.moves import moves_along
 from simmodels.output.replay.stretch import first_stretch
-from simmodels.studies.estimates.wording import time_in_unit
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit, handy_unit
+from simmodels.wording.figures import time_in_unit
 
 MOST_PHASES = 60
 _MOST_GAUGES = 40

@@ -10,10 +10,10 @@ import numpy as np
 
 from simmodels.arrays import Integers
 from simmodels.errors import Deadlock
-from simmodels.measure.records import Block, Table
+from simmodels.measure.records import Block, RecordTable
 from simmodels.model.model import Model
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import blocks_of, choose_engine
+from simmodels.runs import effort
+from simmodels.runs.replicate import blocks_of, choose_engine
 from simmodels.workload.plan import Plan
 
 # A change is the beginning or the end of a record. Each takes up to 30 bytes of the page.
@@ -88,7 +88,7 @@ def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> S
     return Stretch(plan, end, last.is_last and end == reached, touching)
 
 
-def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
+def _tables(model: Model, block: Block) -> Iterator[tuple[Key, RecordTable[Any]]]:
     yield JOBS, block.jobs.of_types([own.counted for own in model.job_types])
     for k, records in enumerate(block.phases):
         yield (k, "visits"), records.visits
@@ -99,7 +99,7 @@ def _tables(model: Model, block: Block) -> Iterator[tuple[Key, Table[Any]]]:
     yield from (item for item in block.holds.items() if item[0][1] != "values")
 
 
-def _joined(parts: list[Any]) -> Table[Any]:
+def _joined(parts: list[Any]) -> RecordTable[Any]:
     columns = zip(*parts, strict=True)
     records = type(parts[0])(*(None if own[0] is None else np.concatenate(own) for own in columns))
-    return Table(records, np.array([0, len(records[0])]))
+    return RecordTable(records, np.array([0, len(records[0])]))

@@ -2,13 +2,12 @@
 
 from rich.cells import cell_len
 
+from simmodels.calibration.checking.figures import kind_of
+from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.output.tables.sheets import Sheet
-from simmodels.studies.checking.comparison import Comparison
-from simmodels.studies.checking.figures import kind_of
-from simmodels.studies.checking.result import CheckResult
-from simmodels.studies.estimates.wording import number, plural, with_unit
 from simmodels.text.quantities import write_time
 from simmodels.text.units import Unit, unit_for_rate, unit_for_time
+from simmodels.wording.figures import number, plural, with_unit
 
 _WIDEST_LABEL = 30
 

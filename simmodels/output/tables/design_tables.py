@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from simmodels.loading.designs import write_value
 from simmodels.output.tables.finalists import setting_columns, standing_columns
 from simmodels.output.tables.sheets import Heading, Sheet
-from simmodels.studies.estimates.wording import fitting_unit, shown
 from simmodels.studies.results import RunResult
 from simmodels.studies.sweep_results import SweepResult
 from simmodels.text.units import Unit
+from simmodels.wording.figures import fitting_unit, shown
 
 _DESIGNS_SAMPLED = 100  # for the choice of a unit, since thousands would slow the table down
 

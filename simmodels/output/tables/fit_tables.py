@@ -1,10 +1,10 @@
 """The result of a fit as text for people."""
 
+from simmodels.calibration.fitting.fit import FitResult
+from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit
 from simmodels.output.repeating import to_yaml
 from simmodels.output.tables.sheets import Sheet
-from simmodels.studies.estimates.wording import number, plural
-from simmodels.studies.fitting.fit import FitResult
-from simmodels.studies.fitting.results import AnyFit, GroupedFit, RateFit
+from simmodels.wording.figures import number, plural
 
 
 def fit_sheet(result: AnyFit) -> Sheet:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from simmodels.estimates.frequencies import FrequencyTable
 from simmodels.output.tables.sheets import Sheet
-from simmodels.studies.estimates.frequencies import FrequencyTable
-from simmodels.studies.estimates.wording import UNDEFINED, number, with_unit
 from simmodels.studies.results import RunResult
+from simmodels.wording.figures import UNDEFINED, number, with_unit
 
 _EDGE_DIGITS = 9
 

@@ -8,7 +8,7 @@ from simmodels.output.tables.design_tables import design_sheet, difference_sheet
 from simmodels.output.tables.sheets import Sheet, series
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text, rough
-from simmodels.studies.estimates.wording import label, number, shown_unit
+from simmodels.wording.figures import label, number, shown_unit
 
 GAINS = {"throughput": "more throughput", "time_in_system_mean": "less time in the line"}
 

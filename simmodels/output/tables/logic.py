@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from simmodels.errors import listing
-from simmodels.model.line.becoming import Becomes
 from simmodels.model.line.gates import Gate
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.references import ONWARD
-from simmodels.model.line.routes import Route
+from simmodels.model.line.routes import Becomes, Route
 from simmodels.model.model import Model
 from simmodels.output.tables.sheets import Sheet
-from simmodels.studies.estimates.wording import formula_text, percent, type_label
+from simmodels.wording.figures import formula_text, percent, type_label
 
 
 def logic_sheet(model: Model) -> Sheet:

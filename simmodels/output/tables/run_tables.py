@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from simmodels.measure.metrics.catalog import MOST_CHANNELS_LISTED, catalog, channel_numbers
-from simmodels.measure.metrics.textbook import SYMBOLS
+from simmodels.measure.metrics.choosing import SYMBOLS
 from simmodels.measure.states import STATES, USUAL
-from simmodels.model.flow.network import network
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.references import LOST
+from simmodels.model.routing.network import network
 from simmodels.output.tables.sheets import Heading, Sheet, by_owner, series
-from simmodels.studies.estimates.wording import (
+from simmodels.studies.results import RunResult, TheoryResult, mean_of
+from simmodels.wording.figures import (
     figure,
     formula_text,
     label,
@@ -18,7 +19,6 @@ from simmodels.studies.estimates.wording import (
     shown_unit,
     type_label,
 )
-from simmodels.studies.results import RunResult, TheoryResult, mean_of
 
 _LINE_ROWS = (
     "arrived",

@@ -5,18 +5,12 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from simmodels.model.model import Model
-from simmodels.output.tables.glossary import plain_words
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import (
-    fitting_unit,
-    plural,
-    shown,
-    time_in_unit,
-    with_unit,
-)
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import write_time
 from simmodels.text.units import Unit, unit_for_time
+from simmodels.wording.figures import fitting_unit, plural, shown, time_in_unit, with_unit
+from simmodels.wording.glossary import plain_words
 
 
 class Sheet(NamedTuple):

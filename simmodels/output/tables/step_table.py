@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from simmodels.engine.walkthrough import Seen, Step
+from simmodels.engine.walkthrough.steps import HandStep, Seen
 from simmodels.errors import listing
-from simmodels.measure.metrics.textbook import symbols_of
+from simmodels.measure.metrics.choosing import symbols_of
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
 from simmodels.output.tables.layout import paragraph, table
-from simmodels.studies.estimates.wording import UNDEFINED, number
+from simmodels.wording.figures import UNDEFINED, number
 
 _MARKS = {state.name: state.mark for state in STATES}
 _MOST_CHANNELS_LISTED = 8
 _MOST_JOBS_LISTED = 4
 
 
-def step_table(model: Model, steps: Sequence[Step]) -> str:
+def step_table(model: Model, steps: Sequence[HandStep]) -> str:
     """The steps as text for a terminal: a legend, then a row for each."""
 
     def time(value: float | None) -> str:
@@ -52,7 +52,7 @@ def step_table(model: Model, steps: Sequence[Step]) -> str:
     return "\n\n".join([*parts, *_totals(model, steps)])
 
 
-def _totals(model: Model, steps: Sequence[Step]) -> list[str]:
+def _totals(model: Model, steps: Sequence[HandStep]) -> list[str]:
     """A legend, then a table of running totals for the line and one for each phase."""
     if not steps or not steps[-1].totals:
         return []
@@ -105,7 +105,7 @@ def _jobs(numbers: list[int]) -> str:
     return "+".join(map(str, numbers))
 
 
-def step_records(model: Model, steps: Sequence[Step]) -> list[dict[str, Any]]:
+def step_records(model: Model, steps: Sequence[HandStep]) -> list[dict[str, Any]]:
     """The steps as flat records, for JSON, CSV and workbooks."""
     records = []
     has_notes = any(step.notes for step in steps)

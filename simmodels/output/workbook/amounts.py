@@ -13,9 +13,9 @@ from simmodels.model.distributions.tabular import Listed
 from simmodels.model.formulas.formula import Formula
 from simmodels.model.line.schedules import Schedule
 from simmodels.model.line.services import ByFormula, ByRules
-from simmodels.studies.estimates.wording import formula_text, number, plural, time_in_unit
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import clock_time, unit_for_rate, unit_for_time
+from simmodels.wording.figures import formula_text, number, plural, time_in_unit
 
 _MOST_CHANGES = 24
 _KINDS = {

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.fitting.results import AnyFit
 from simmodels.measure.states import BUSY
 from simmodels.output.answer.overview import KeyFigure, Overview, key_figures, overview
 from simmodels.output.formats import Result, is_local
@@ -11,14 +13,12 @@ from simmodels.output.workbook.assumptions import line_assumptions, run_assumpti
 from simmodels.output.workbook.cells import Number, Page, Row, Table, with_limits
 from simmodels.output.workbook.metrics import as_a_run
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.estimates.wording import describe_design, fitting_unit, plural, with_unit
-from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, TheoryResult
 from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.version import __version__
+from simmodels.wording.figures import describe_design, fitting_unit, plural, with_unit
 
 _MOST_WARNINGS = 20
 _MOST_STATIONS = 40

@@ -10,12 +10,12 @@ from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.model import LIFE, Model
 from simmodels.model.paths import entry
 from simmodels.output import repeating
-from simmodels.output.tables.glossary import plain_words
 from simmodels.output.workbook.amounts import time_in_words
 from simmodels.output.workbook.cells import Cell, Row, Table, exact
 from simmodels.output.workbook.phrases import Phrases, route_in_words
-from simmodels.studies.estimates.wording import formula_text, percent
 from simmodels.text.quantities import write_time
+from simmodels.wording.figures import formula_text, percent
+from simmodels.wording.glossary import plain_words
 
 _PRICED = {
     "channel_time": "a channel's time, unless it is off",

@@ -6,7 +6,7 @@ from functools import cache
 from statistics import median_low
 from typing import NamedTuple
 
-from simmodels.studies.estimates.wording import places_for_digits, places_for_reach
+from simmodels.wording.figures import places_for_digits, places_for_reach
 
 MOST_COLUMNS = 30
 _DIGITS = 4  # of a number that has no interval

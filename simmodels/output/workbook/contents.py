@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from simmodels.calibration.checking.result import CheckResult
+from simmodels.calibration.fitting.results import AnyFit
 from simmodels.output import formats, repeating
 from simmodels.output.formats import Result, Rows
 from simmodels.output.tables import fit_tables
@@ -10,9 +12,7 @@ from simmodels.output.workbook import designs, observations, records
 from simmodels.output.workbook.cells import Cell, Table
 from simmodels.output.workbook.metrics import as_a_run
 from simmodels.output.workbook.parts import part_tables
-from simmodels.studies.checking.result import CheckResult
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.fitting.results import AnyFit
 from simmodels.studies.results import RunResult, TheoryResult
 from simmodels.studies.sweep_results import SweepResult
 from simmodels.version import __version__

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from simmodels.estimates.findings import numbers_by_name
 from simmodels.goals.costs import main_cost
 from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.model.model import Model
@@ -22,10 +23,9 @@ from simmodels.output.workbook.cells import (
 from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.estimates.figures import numbers_by_name
-from simmodels.studies.estimates.wording import fitting_unit, with_unit
 from simmodels.studies.results import RunResult
 from simmodels.studies.sweep_results import SweepResult
+from simmodels.wording.figures import fitting_unit, with_unit
 
 _MOST_SETTINGS_IN_COLUMNS = 12
 _ZERO = Interval(0, 0, 0)

@@ -9,8 +9,8 @@ from simmodels.output.workbook.metrics import handy_column, in_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text
-from simmodels.studies.estimates.wording import describe_design, plural
 from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.wording.figures import describe_design, plural
 
 _MOST_DESIGNS = 10
 _MOST_CHANGES = 20

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import Model
-from simmodels.output.tables.glossary import plain_words
 from simmodels.output.workbook.cells import Label, Row, column_of_means
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.wording import fitting_unit, with_unit
 from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.wording.figures import fitting_unit, with_unit
+from simmodels.wording.glossary import plain_words
 
 LIMITS = ("mean", "low", "high")
 

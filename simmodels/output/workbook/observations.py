@@ -2,17 +2,16 @@
 
 from typing import Any
 
+from simmodels.calibration.checking.figures import kind_of
+from simmodels.calibration.checking.result import CheckResult, Comparison
+from simmodels.calibration.fitting.fit import FitResult
+from simmodels.calibration.fitting.results import AnyFit, GroupedFit
 from simmodels.output import formats
 from simmodels.output.tables.check_tables import figure_unit
 from simmodels.output.workbook.cells import Cell, Label, Number, Row, Table, exact, known_places
 from simmodels.output.workbook.metrics import in_words
-from simmodels.studies.checking.comparison import Comparison
-from simmodels.studies.checking.figures import kind_of
-from simmodels.studies.checking.result import CheckResult
-from simmodels.studies.estimates.wording import with_unit
-from simmodels.studies.fitting.fit import FitResult
-from simmodels.studies.fitting.results import AnyFit, GroupedFit
 from simmodels.text.units import unit_for_rate
+from simmodels.wording.figures import with_unit
 
 _TIMES = ("mean", "sd", "min", "mode", "max", "observed")
 _MOST_LISTED = 20

@@ -6,9 +6,9 @@ from typing import Any
 
 from simmodels.errors import listing
 from simmodels.model.distributions.base import Distribution
+from simmodels.model.line.arrivals import Mix
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.line.groups import Batch, Split
-from simmodels.model.line.mixes import Mix
 from simmodels.model.line.routes import Route
 from simmodels.model.line.schedules import RateSchedule, Shifts
 from simmodels.model.sections import Section
@@ -20,7 +20,7 @@ from simmodels.output.workbook.amounts import (
     schedule_in_words,
     time_in_words,
 )
-from simmodels.studies.estimates.wording import formula_text, percent, plural
+from simmodels.wording.figures import formula_text, percent, plural
 
 TOLD_ELSEWHERE = ("name", "channels", "queue", "units", "start", "capacity", "at")
 CHOICES = {

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from simmodels.estimates.findings import numbers_by_name
+from simmodels.estimates.summary import Summary
 from simmodels.measure.metrics.catalog import unit_of
 from simmodels.model.model import Model
 from simmodels.output import formats
@@ -20,10 +22,8 @@ from simmodels.output.workbook.cells import (
 )
 from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.estimates.figures import numbers_by_name
-from simmodels.studies.estimates.summary import Summary
-from simmodels.studies.estimates.wording import label, shown_unit
 from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.wording.figures import label, shown_unit
 
 _CLOCK_DIGITS = 7  # enough to tell the steps of a run apart
 _EXACT_DIGITS = 6

@@ -10,22 +10,21 @@ from simmodels.goals.requirements import Requirement, read_requirements
 from simmodels.loading.scenarios import AS_IT_IS, Scenario
 from simmodels.measure.metrics.choosing import Details, has_metric
 from simmodels.model.model import Model
+from simmodels.runs.runner import Runner
 from simmodels.statistics.estimate import Estimate, Interval
 from simmodels.studies.comparing import pairs
-from simmodels.studies.comparing.admission import admit_scenarios
+from simmodels.studies.comparing.changes import admit_scenarios, faster_work, one_more_of_each
 from simmodels.studies.comparing.payback import has_one_off_prices, weigh
 from simmodels.studies.comparing.result import CompareResult, Outcome
 from simmodels.studies.comparing.sentences import CANNOT_COPE, conclude
-from simmodels.studies.comparing.single_changes import faster_work, one_more_of_each
 from simmodels.studies.decisions.cautions import gather_warnings
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.sweep import sweep
-from simmodels.studies.diagnosis import trials
+from simmodels.studies.diagnosis import bottleneck
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import jobs_pile_up
 from simmodels.studies.results import RunResult, mean_of
-from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import unused_setting_warnings
 
 _FEWEST_JOBS = 500
@@ -124,7 +123,7 @@ def _check_requirement(requirement: Requirement, scenario: Scenario) -> None:
 def _metric(base: RunResult) -> str:
     if not base.tallies:
         return "throughput"
-    return trials.gain_metric(base.model, base.tallies, jobs_pile_up(base.warnings))
+    return bottleneck.gain_metric(base.model, base.tallies, jobs_pile_up(base.warnings))
 
 
 def _set_against(design: RunResult, base: RunResult) -> RunResult:
@@ -167,12 +166,12 @@ def _may_lead(design: RunResult) -> bool:
 def _leaders(model: Model, gains: dict[str, Estimate], limits: dict[str, Interval]) -> list[str]:
     """The largest clear gain, if there is one, and then those that cannot be told from it."""
     ranked = _rank(gains)
-    clear = [name for name in ranked if gains[name].value > trials.margin(model, gains[name])]
+    clear = [name for name in ranked if gains[name].value > bottleneck.margin(model, gains[name])]
     clear = [name for name in clear if pairs.clear_sign(limits[name]) > 0]
     if not clear:
         return []
     lags = {name: gains[clear[0]] - gains[name] for name in (clear[0], *ranked)}
-    return [name for name, lag in lags.items() if lag.value <= trials.margin(model, lag)]
+    return [name for name, lag in lags.items() if lag.value <= bottleneck.margin(model, lag)]
 
 
 def _bottleneck(

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable
 
+from simmodels.estimates.differences import Differences, Pair
+from simmodels.estimates.summary import Summary, needs_extremes
 from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.studies.estimates.differences import Differences, Pair
-from simmodels.studies.estimates.summary import Summary, needs_extremes
 from simmodels.studies.results import RunResult
 
 _ROUNDING = 1e-9

@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
+from simmodels.estimates.differences import Pair
+from simmodels.estimates.findings import Findings
+from simmodels.estimates.summary import Summary
 from simmodels.goals import costs
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate, Interval
 from simmodels.studies.comparing.pairs import paired
-from simmodels.studies.estimates.differences import Pair
-from simmodels.studies.estimates.findings import Findings
-from simmodels.studies.estimates.summary import Summary
 from simmodels.studies.results import RunResult
 
 

@@ -12,10 +12,10 @@ from simmodels.studies.comparing.payback import has_one_off_prices
 from simmodels.studies.comparing.result import CompareResult, Outcome
 from simmodels.studies.decisions.advice import amount, gain_amount
 from simmodels.studies.diagnosis.bottleneck import FASTER
-from simmodels.studies.estimates.wording import figure, number
 from simmodels.studies.results import RunResult, mean_of
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import handy_unit
+from simmodels.wording.figures import figure, number
 
 CANNOT_COPE = {
     "overloaded": "is overloaded",

@@ -9,7 +9,10 @@ from simmodels.loading.designs import Settings, write_value
 from simmodels.measure.metrics.catalog import COSTS
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.estimates.wording import (
+from simmodels.studies.results import RunResult, mean_of
+from simmodels.text.quantities import last_unit
+from simmodels.text.units import Unit
+from simmodels.wording.figures import (
     describe_design,
     figure,
     fitting_unit,
@@ -18,9 +21,6 @@ from simmodels.studies.estimates.wording import (
     shown_unit,
     unit_words,
 )
-from simmodels.studies.results import RunResult, mean_of
-from simmodels.text.quantities import last_unit
-from simmodels.text.units import Unit
 
 NOT_SHOWN = "It seems to meet the requirements, but that is not shown."
 LOCAL = "The search was local, and so is its promise: a quite different design could be better."

@@ -9,11 +9,9 @@ from simmodels.loading.designs import Settings, size_of
 from simmodels.loading.settings import load
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.estimates.wording import (
-    describe_design,
-)
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import keyword
+from simmodels.wording.figures import describe_design
 
 _MOST_DESIGNS_NAMED = 3
 

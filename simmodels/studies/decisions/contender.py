@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from simmodels.estimates.summary import Summary
 from simmodels.goals.requirements import Requirement
 from simmodels.loading.designs import Settings
 from simmodels.measure.tallies import Tallies
@@ -12,7 +13,6 @@ from simmodels.statistics.estimate import Estimate, Reach
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
-from simmodels.studies.estimates.summary import Summary
 
 LOOKS = tuple(5 * 2**look for look in range(12))  # the replications after each look
 FEWEST_TO_WIN = 20  # fewer may show no variance by luck

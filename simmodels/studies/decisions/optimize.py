@@ -4,30 +4,30 @@ from dataclasses import replace
 from numbers import Real
 
 from simmodels.errors import Deadlock, ModelError, Problem, SearchStopped
+from simmodels.estimates.differences import Pair
+from simmodels.estimates.summary import Summary, summarise
 from simmodels.goals.requirements import MARGIN
 from simmodels.goals.terms import read_allowance
 from simmodels.measure.tallies import Tallies
+from simmodels.runs import effort
+from simmodels.runs.replicate import Request
+from simmodels.runs.runner import Runner
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions import advice
+from simmodels.studies.decisions.candidates import UNBUILDABLE, with_unbuilt
 from simmodels.studies.decisions.cautions import edge_warning, gather_warnings
 from simmodels.studies.decisions.contender import TOO_CLOSE, Contender
 from simmodels.studies.decisions.local.neighbourhood import LocalSearch
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.search import Search
-from simmodels.studies.decisions.unbuilt import UNBUILDABLE, with_unbuilt
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
-from simmodels.studies.estimates.differences import Pair
-from simmodels.studies.estimates.summary import Summary, summarise
-from simmodels.studies.estimates.wording import plural
 from simmodels.studies.headline import headline
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Request
-from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import measure
 from simmodels.studies.sweep_results import SearchResult
+from simmodels.wording.figures import plural
 
 Finals = dict[Contender, tuple[RunResult, Summary]]
 _MOST_FINALISTS = 5

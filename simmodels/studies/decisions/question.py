@@ -11,24 +11,21 @@ from typing import Any
 from simmodels.errors import ModelError, Problem, TooManyDesigns, quote, suggest
 from simmodels.goals import costs
 from simmodels.goals.requirements import Requirement, read_requirements
-from simmodels.goals.terms import Term
-from simmodels.goals.totals import find_objective
+from simmodels.goals.terms import Term, find_objective
 from simmodels.loading.designs import Grid, Settings, read_grid, write_values
 from simmodels.loading.settings import load, load_design
 from simmodels.measure.metrics.catalog import COSTS
 from simmodels.measure.metrics.choosing import Details, has_metric
 from simmodels.model.model import Model
 from simmodels.model.wildcards import has_wildcard, paths_of
-from simmodels.studies.decisions.candidates import allowed_designs
-from simmodels.studies.decisions.space import Point, Space
-from simmodels.studies.decisions.starts import starting_points
-from simmodels.studies.decisions.unbuilt import Unbuilt
+from simmodels.runs.runner import Runner
+from simmodels.studies.decisions.candidates import Unbuilt, allowed_designs
+from simmodels.studies.decisions.space import Point, Space, starting_points
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.warmup import settle_warmup
-from simmodels.studies.estimates.wording import describe_design
 from simmodels.studies.headline import headline
-from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import data_warnings, unused_units_warning
+from simmodels.wording.figures import describe_design
 
 Vary = Mapping[str, Iterable[Any] | str]
 SEARCHES = ("auto", "exhaustive", "local")

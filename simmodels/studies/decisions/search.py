@@ -9,18 +9,18 @@ them could be better by more than the tolerance.
 import math
 from itertools import islice, starmap
 
+from simmodels.estimates.summary import needs_extremes, summarise
 from simmodels.goals.terms import Allowance
 from simmodels.loading.designs import Settings
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
+from simmodels.runs import effort
+from simmodels.runs.replicate import Request, choose_engine
+from simmodels.runs.runner import Runner
 from simmodels.statistics.estimate import Reach
 from simmodels.studies.decisions.contender import LOOKS, TOO_CLOSE, Contender, Risks
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.overload import certain_overload, find_overload, ruled_out_by
-from simmodels.studies.estimates.summary import needs_extremes, summarise
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Request, choose_engine
-from simmodels.studies.running.runner import Runner
 
 _USUAL_REPLICATIONS = 40
 _MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth having

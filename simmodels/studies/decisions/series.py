@@ -7,19 +7,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from simmodels.errors import Deadlock
+from simmodels.estimates.differences import Pair, differences
+from simmodels.estimates.findings import Findings
+from simmodels.estimates.summary import Summary, work_out_together
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.measure.metrics.choosing import Details
+from simmodels.runs.replicate import Request, choose_engine
+from simmodels.runs.runner import Runner, seconds_for
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import ruled_out_by
-from simmodels.studies.estimates.differences import Pair, differences
-from simmodels.studies.estimates.findings import Findings
-from simmodels.studies.estimates.summary import Summary, work_out_together
 from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
-from simmodels.studies.running.replicate import Request, choose_engine
-from simmodels.studies.running.runner import Runner, seconds_for
 from simmodels.studies.simulate import expected_visits, measure
 
 MOST_DESIGNS_IN_DETAIL = 50  # with more, the distributions behind the charts are not kept

@@ -4,20 +4,15 @@ from dataclasses import replace
 from functools import partial
 
 from simmodels.errors import NoAnswer
+from simmodels.estimates.findings import Findings
 from simmodels.measure.metrics.choosing import Details
+from simmodels.runs.runner import Runner
 from simmodels.studies.decisions import advice
+from simmodels.studies.decisions.candidates import with_unbuilt
 from simmodels.studies.decisions.cautions import edge_warning, gather_warnings
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.decisions.series import (
-    MOST_DESIGNS_IN_DETAIL,
-    Studied,
-    pair,
-    run_designs,
-)
-from simmodels.studies.decisions.unbuilt import with_unbuilt
-from simmodels.studies.estimates.findings import Findings
+from simmodels.studies.decisions.series import MOST_DESIGNS_IN_DETAIL, Studied, pair, run_designs
 from simmodels.studies.results import RunResult
-from simmodels.studies.running.runner import Runner
 from simmodels.studies.simulate import expected_visits
 from simmodels.studies.sweep_results import SweepResult
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from simmodels.errors import listing
 from simmodels.measure.tallies import Tallies
-from simmodels.model.flow.capacity import holding_phases
-from simmodels.model.flow.network import network
+from simmodels.model.flow.means import holding_phases
 from simmodels.model.flow.stability import blocking_group
 from simmodels.model.line.amounts import usual_most
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
 
 _FULLY_USED = 0.9
 _NOTABLE = 0.05  # of a channel's time

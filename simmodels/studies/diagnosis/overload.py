@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable
 
 from simmodels.goals.costs import cost_items
-from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.flow import means, stability
 from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import grows_with_level
 from simmodels.model.model import Model
+from simmodels.runs import effort
+from simmodels.runs.runner import Runner
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import slowest_cycle
 from simmodels.studies.diagnosis.overload_probe import (
@@ -22,8 +23,7 @@ from simmodels.studies.diagnosis.overload_probe import (
     probe_for_overload,
 )
 from simmodels.studies.diagnosis.stranded import CutShort, ForGood, stranded_warning
-from simmodels.studies.running import effort
-from simmodels.studies.running.runner import Runner
+from simmodels.studies.diagnosis.variants import endless
 
 _BACKLOG = 3  # jobs
 

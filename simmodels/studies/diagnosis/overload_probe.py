@@ -13,38 +13,38 @@ import numpy as np
 from simmodels.arrays import Flags, Integers
 from simmodels.errors import ModelError, listing
 from simmodels.loading.settings import load
-from simmodels.loading.variants import without_breakdowns, without_measures
 from simmodels.measure.states import HINDRANCES
 from simmodels.measure.tallies import Tallies
 from simmodels.measure.trace import Trace
 from simmodels.model.flow import means, stability, thresholds
-from simmodels.model.flow.network import network
 from simmodels.model.flow.size import expected_size
 from simmodels.model.line.amounts import usual_most
 from simmodels.model.model import Model
-from simmodels.studies.diagnosis.candidates import speeds_of
+from simmodels.model.routing.network import network
+from simmodels.runs import effort
+from simmodels.runs.replicate import Request, choose_engine
+from simmodels.runs.runner import Runner
+from simmodels.studies.diagnosis.bottleneck import speeds_of
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cures import cures
 from simmodels.studies.diagnosis.cycles import (
     Failure,
+    drifting_time,
     failures,
     last_start,
     next_change,
     round_length,
     slowest_cycle,
 )
-from simmodels.studies.diagnosis.drift import drifting_time
 from simmodels.studies.diagnosis.stranded import (
     ForGood,
     stops_for_good,
     stranded_warning,
     strandings,
 )
-from simmodels.studies.estimates.wording import number
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Request, choose_engine
-from simmodels.studies.running.runner import Runner
+from simmodels.studies.diagnosis.variants import without_breakdowns, without_measures
 from simmodels.text.units import unit_for_rate
+from simmodels.wording.figures import number
 
 # At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
 _REPLICATIONS = 8

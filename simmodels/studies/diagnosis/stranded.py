@@ -8,18 +8,18 @@ import numpy as np
 from simmodels.arrays import Floats
 from simmodels.errors import ModelError, listing, quote
 from simmodels.loading.settings import load
-from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
-from simmodels.model.flow.network import network
 from simmodels.model.flow.size import expected_size
 from simmodels.model.formulas.formula import Formula
 from simmodels.model.line.amounts import most, usual_most
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
+from simmodels.runs.replicate import Request, replicate
 from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import next_change
-from simmodels.studies.estimates.wording import plural
-from simmodels.studies.running.replicate import Request, replicate
+from simmodels.studies.diagnosis.variants import endless
+from simmodels.wording.figures import plural
 
 _MOST_PHASES_NAMED = 4
 _BEFORE_CLOSING = 0.9  # of the run

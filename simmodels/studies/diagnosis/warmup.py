@@ -6,23 +6,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from simmodels.loading.settings import load
-from simmodels.loading.variants import endless
 from simmodels.measure.tallies import Tallies
 from simmodels.measure.trace import Trace
 from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import largest_count, steering
 from simmodels.model.model import Model
+from simmodels.runs import effort
+from simmodels.runs.replicate import Request, choose_engine
+from simmodels.runs.runner import Runner
 from simmodels.statistics.limits import student
 from simmodels.statistics.settling import settling_time
 from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.cycles import cycles, failures, last_start, round_length
-from simmodels.studies.diagnosis.drift import drifting_time, drifts
+from simmodels.studies.diagnosis.cycles import (
+    cycles,
+    drifting_time,
+    drifts,
+    failures,
+    last_start,
+    round_length,
+)
 from simmodels.studies.diagnosis.overload import certain_overload, find_overload, jobs_pile_up
 from simmodels.studies.diagnosis.overload_probe import keeps_growing
 from simmodels.studies.diagnosis.stranded import stops_for_good
-from simmodels.studies.running import effort
-from simmodels.studies.running.replicate import Request, choose_engine
-from simmodels.studies.running.runner import Runner
+from simmodels.studies.diagnosis.variants import endless
 from simmodels.text.quantities import write_time
 
 _MOST_PILOTS = 20

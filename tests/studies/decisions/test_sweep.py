@@ -23,7 +23,7 @@ from scipy import stats
 import simmodels
 from simmodels.cli.main import main
 from simmodels.goals.requirements import read_requirements
-from simmodels.loading.pruning import combinations
+from simmodels.loading.designs import combinations
 
 
 def test_costs_of_auxiliary_channels():

@@ -4,10 +4,10 @@ import pytest
 from plants import delay, plant
 
 import simmodels
-from simmodels.loading.variants import without_breakdowns
 from simmodels.model.flow import stability
 from simmodels.model.flow.size import expected_size
-from simmodels.model.flow.visits import passages
+from simmodels.model.routing.visits import passages
+from simmodels.studies.diagnosis.variants import without_breakdowns
 
 SATURATED = {"saturated": True}
 IN_TURN = {"dist": "sequence", "values": ["x", "y"]}

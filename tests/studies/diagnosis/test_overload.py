@@ -5,9 +5,9 @@ from decisions import covers, kinds, poisson
 from lines import exponential, line, phase, sequence
 
 import simmodels
+from simmodels.runs import effort, runner
+from simmodels.runs.replicate import replicate
 from simmodels.studies.diagnosis import overload
-from simmodels.studies.running import effort, runner
-from simmodels.studies.running.replicate import replicate
 
 CHANNELS = {"a.channels": range(1, 5)}
 

@@ -7,7 +7,7 @@ from decisions import FAST, calls, clockwork, covers, kinds, poisson, sections
 from lines import CONFIGS, exponential, line, phase
 
 import simmodels
-from simmodels.studies.running import effort
+from simmodels.runs import effort
 
 
 def simulate(model):

@@ -7,15 +7,15 @@ from simmodels.errors import ModelError
 from simmodels.goals.terms import Allowance
 from simmodels.loading.designs import Settings
 from simmodels.model.model import Model
+from simmodels.runs import effort
+from simmodels.runs.runner import Runner
+from simmodels.studies.decisions.candidates import Unbuilt
 from simmodels.studies.decisions.contender import LOOKS, Contender, Risks
 from simmodels.studies.decisions.local.climb import Climb
 from simmodels.studies.decisions.local.trials import Trials
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.search import Search
 from simmodels.studies.decisions.space import Point, Space
-from simmodels.studies.decisions.unbuilt import Unbuilt
-from simmodels.studies.running import effort
-from simmodels.studies.running.runner import Runner
 
 _MOST_ROUNDS = 30
 _WORTH_A_MOVE = 0.5  # of the tolerance

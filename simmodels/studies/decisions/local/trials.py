@@ -8,20 +8,20 @@ import numpy as np
 
 from simmodels.arrays import Floats
 from simmodels.errors import ModelError
-from simmodels.loading.variants import endless
+from simmodels.estimates.summary import Summary
 from simmodels.measure.tallies import Tallies
-from simmodels.model.flow.network import network
 from simmodels.model.flow.stability import proven_overload
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
+from simmodels.runs import effort
+from simmodels.runs.evaluate import evaluate
+from simmodels.runs.replicate import Request, choose_engine
+from simmodels.runs.runner import Runner, seconds_for
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.space import Point, Space
 from simmodels.studies.diagnosis.overload import find_overload, ruled_out_by
 from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
-from simmodels.studies.estimates.summary import Summary
-from simmodels.studies.running import effort
-from simmodels.studies.running.evaluate import evaluate
-from simmodels.studies.running.replicate import Request, choose_engine
-from simmodels.studies.running.runner import Runner, seconds_for
+from simmodels.studies.diagnosis.variants import endless
 
 # A design's figures are a row: its fault, its score, and how far it is past each requirement.
 FAULT = 0  # above 0 if the design is ruled out, and the higher the further it is from working

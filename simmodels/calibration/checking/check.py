@@ -1,0 +1,110 @@
+"""Sets a log's figures beside those of replications that cover a period as long."""
+
+import numpy as np
+
+from simmodels.arrays import Floats
+from simmodels.calibration.checking.figures import (
+    History,
+    HistoryTaker,
+    figure_names,
+    kind_of,
+    measure,
+)
+from simmodels.calibration.checking.observed import Observed
+from simmodels.calibration.checking.result import CheckResult, Comparison
+from simmodels.calibration.checking.staging import Staging, stage
+from simmodels.model.flow.size import expected_size
+from simmodels.model.model import Model
+from simmodels.runs import effort
+from simmodels.runs.replicate import Request, choose_engine
+from simmodels.runs.runner import Runner
+from simmodels.statistics.extremes import central_range, distances, share_as_extreme
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.simulate import data_warnings
+from simmodels.wording.figures import plural
+
+_RANGE = 0.95
+_TOLERANCE_WITHOUT_CHANCE = 0.01
+_ROUNDING = 1e-6  # of a figure
+_TRACE = 1e-10  # of the window's length: what rounding can leave of a time of 0
+_FEW_JOBS = 30
+
+
+def check(model: Model, log: Observed, runner: Runner) -> CheckResult:
+    """Measures the log and the replications alike, and tests whether the log stands out."""
+    staging = stage(model, log, runner)
+    window = staging.window
+    names = figure_names([model.phases[k].name for k in log.phases])
+    table = np.vstack([measure(log.history, window, len(log.phases)), *_run(staging, log, runner)])
+    is_time = np.array([kind_of(name) == "time" for name in names])
+    table[is_time & (table < _TRACE * window.length)] = 0
+    is_known = ~np.isnan(table[0]) & ~np.isnan(table[1:]).all(axis=0)
+    names = [name for name, known in zip(names, is_known, strict=True) if known]
+    table = table[:, is_known]
+    if model.is_random:
+        comparisons = list(map(_with_chance, names, table.T, distances(table)[0]))
+        p_value = share_as_extreme(table[0], table[1:])
+    else:
+        comparisons = list(map(_without_chance, names, *table.tolist()))
+        p_value = None
+    compared = log.history.only(log.history.ended <= window.length)
+    return CheckResult(
+        model=model,
+        log_name=log.name,
+        visits=len(compared.job),
+        length=window.length,
+        replications=staging.replications,
+        comparisons=comparisons,
+        p_value=p_value,
+        warnings=data_warnings(model) + log.warnings + staging.warnings + _few(model, compared),
+        files=model.files() + log.files,
+    )
+
+
+def _run(staging: Staging, log: Observed, runner: Runner) -> list[Floats]:
+    """The figures of each replication."""
+    rows = []
+
+    def receive(history: History) -> None:
+        as_logged = staging.from_time_zero(_rounded(history, log.resolution))
+        rows.append(measure(as_logged, staging.window, len(log.phases)))
+
+    model = staging.model
+    count = staging.replications
+    engine = choose_engine(model, runner.engine, count * expected_size(model).visits)
+    # A series of its own, or a log that this model wrote would meet itself among them.
+    numbers = range(effort.CHECK, effort.CHECK + count)
+    request = Request(model, numbers, engine, extremes=False, by_type=False)
+    for tallies in runner.run([request], [HistoryTaker(log.phases, log.has_arrivals, receive)]):
+        tallies.check()
+    return rows
+
+
+def _rounded(history: History, resolution: float) -> History:
+    """The history as the log's clock would have stamped it."""
+    if not resolution:
+        return history
+    stamps = (np.floor(times / resolution + _ROUNDING) * resolution for times in history[2:])
+    return History(history.job, history.phase, *stamps)
+
+
+def _with_chance(name: str, column: Floats, distance: float) -> Comparison:
+    observed = float(column[0])
+    values = column[1:][~np.isnan(column[1:])]
+    low, high = central_range(values, _RANGE)
+    is_outside = not low * (1 - _ROUNDING) <= observed <= high * (1 + _ROUNDING)
+    return Comparison(name, observed, float(values.mean()), low, high, is_outside, float(distance))
+
+
+def _without_chance(name: str, observed: float, value: float) -> Comparison:
+    reach = _TOLERANCE_WITHOUT_CHANCE * value
+    distance = abs(observed - value) / (reach or _TOLERANCE_WITHOUT_CHANCE * observed or 1)
+    return Comparison(name, observed, value, value - reach, value + reach, distance > 1, distance)
+
+
+def _few(model: Model, compared: History) -> list[Caution]:
+    jobs = len(np.unique(compared.job))
+    if jobs >= _FEW_JOBS or not model.is_random:
+        return []
+    message = f"With only {plural(jobs, 'job')}, even a wrong model may agree with the log."
+    return [Caution("data", message)]

@@ -1,0 +1,140 @@
+"""An event log in the terms of the model that it is to be compared with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from simmodels.arrays import Floats
+from simmodels.calibration.checking.figures import History
+from simmodels.calibration.drafting.writing import Names
+from simmodels.data.logs.reading import EventLog, without_closed_days
+from simmodels.errors import ModelError, listing, quote
+from simmodels.model.fields import name_key
+from simmodels.model.model import Model
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.text.quantities import SECONDS
+from simmodels.wording.figures import plural
+
+_CLOCK_STEPS = (60, 1)  # in seconds
+_NUMBER_STEPS = (1, 0.1, 0.01)
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The finished visits to the phases that the log and the model share."""
+
+    name: str
+    history: History  # its first stamp is time 0
+    time_of_first: float  # on the log's own scale, which for a clock begins at midnight
+    phases: list[int]  # the model's index of each phase in the history
+    has_arrivals: list[bool]  # for each of those phases
+    resolution: float  # the step to which stamps were rounded, or 0
+    starts_empty: bool  # whether it is known to
+    warnings: list[Caution]
+    files: list[Path]
+
+
+def observe(model: Model, log: EventLog) -> Observed:
+    """Takes from the log what the model can be set beside, and warns of the rest."""
+    warnings = [Caution("data", note) for note in log.notes]
+    if _has_days_alike(model):
+        log, closed = without_closed_days(log)
+        if closed:
+            days = plural(closed, "day")
+            message = f"{log.name}: left out {days} with no work, since the model has no such day"
+            warnings.append(Caution("data", message))
+    visits = log.in_unit(model.time_unit).visits
+    if count := int(visits.replication.max()):
+        message = f"{log.name} holds {count + 1} replications; only the first is compared."
+        warnings.append(Caution("data", message))
+    visits = visits[(visits.replication == 0) & visits.start.notna() & visits.end.notna()]
+    if not (visits.end > visits.start).any():
+        raise ModelError(f"{log.name}: no visit has a start and a later end; nothing to compare")
+    named = visits.phase.cat.remove_unused_categories().cat
+    names = list(named.categories)
+    indexes = _indexes_in_model(model, log, names)
+    shared = sorted(set(indexes) - {-1})
+    warnings += _unshared(model, names, indexes)
+    numbers = np.array([shared.index(k) if k >= 0 else -1 for k in indexes])[named.codes]
+    shift = visits["shift"] if model.period else 0  # a timetable follows the clocks
+    stamps = ((visits[name] + shift).to_numpy(float) for name in ("arrived", "start", "end"))
+    history = History(visits.job.to_numpy(), numbers, *stamps).only(numbers >= 0)
+    first = float(history.seen.min())
+    if history.ended.max() <= first:
+        raise ModelError(f"{log.name}: no time passes at the phases that the model has")
+    with_arrivals = np.bincount(history.phase, ~np.isnan(history.arrived)) > 0
+    return Observed(
+        name=log.name,
+        history=history.since(first),
+        time_of_first=first,
+        phases=shared,
+        has_arrivals=with_arrivals.tolist(),
+        resolution=_resolution(model, log, np.append(history.started, history.ended)),
+        starts_empty=log.is_own,
+        warnings=warnings,
+        files=[log.file] if log.file else [],
+    )
+
+
+def _has_days_alike(model: Model) -> bool:
+    """Whether the model cannot tell one day from another, and so has no weekend."""
+    if not model.time_unit or model.processes or any(source.times for source in model.arrivals):
+        return False
+    return (model.period or 0) * SECONDS[model.time_unit] <= SECONDS["d"]
+
+
+def _indexes_in_model(model: Model, log: EventLog, names: list[str]) -> list[int]:
+    """The model's phase for each of the log's names, or -1."""
+    if "phase" not in log.roles:
+        if len(model.phases) > 1:
+            raise ModelError("the model has several phases; name the log's --job and --phase")
+        return [0]
+    giver = Names()  # a model that was made from this log has the names that it gives
+    keys = {name: name_key(giver.give(name, "phase")) for name in log.visits.phase.cat.categories}
+    exact = {name_key(phase.name): k for k, phase in enumerate(model.phases)}
+    taken = set(keys.values())
+    loose = {_letters(key): k for key, k in exact.items() if key not in taken}
+    indexes = [exact.get(keys[name], loose.get(_letters(name), -1)) for name in names]
+    if max(indexes) < 0:
+        raise ModelError(
+            f"{log.name}: no phase has a name that the model knows. The log has {_some(names)}; "
+            f"the model has {_some(list(model.phases_by_name))}. Rename the model's phases"
+        )
+    return indexes
+
+
+def _letters(name: str) -> str:
+    """A log's name may hold signs, such as a dot, that a model's cannot."""
+    return "".join(filter(str.isalnum, name_key(name))) or name
+
+
+def _unshared(model: Model, names: list[str], indexes: list[int]) -> list[Caution]:
+    only_in = {
+        "log": [name for name, k in zip(names, indexes, strict=True) if k < 0],
+        "model": [phase.name for k, phase in enumerate(model.phases) if k not in indexes],
+    }
+    effect = "Visits there are not compared, but their time counts between the other visits."
+    return [
+        Caution("phases", f"Only the {owner} has visits to {_some(own)}. {effect}")
+        for owner, own in only_in.items()
+        if own
+    ]
+
+
+def _some(names: list[str]) -> str:
+    more = [f"{len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
+    return listing([*map(quote, names[:_MOST_NAMED]), *more])
+
+
+def _resolution(model: Model, log: EventLog, stamps: Floats) -> float:
+    """The coarsest everyday step that divides all the stamps. Our own log is not rounded."""
+    if log.is_own:
+        return 0
+    factor = float(SECONDS[log.unit] / SECONDS[model.time_unit or log.unit]) if log.unit else 1
+    for step in _CLOCK_STEPS if log.has_clock else _NUMBER_STEPS:
+        counts = stamps / (step * factor)
+        if np.abs(counts - counts.round()).max() < 1e-4:
+            return step * factor
+    return 0

@@ -1,0 +1,135 @@
+"""What `check` found: each figure of a log beside the model's, and what a difference points to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from simmodels.errors import listing
+from simmodels.model.model import Model
+from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.views import frame, notebook_view
+from simmodels.wording.figures import number, plural
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LEVEL = 0.04  # the share of a true model's logs that are said to disagree with it
+_MOST_NAMED = 3
+
+_CLEAR = 3  # a distance that chance seldom gives, even among many figures
+_BETWEEN = "Look first at the routes, and at time that jobs spend between phases."
+# Causes come before their effects. `{}` is the phase.
+_ADVICE = {
+    "throughput": "Look first at the arrivals, and at jobs that are lost or give up.",
+    "{}.service_mean": "Look first at the time of the work at {}.",
+    "{}.throughput": "Look first at the routes that lead to {}.",
+    "{}.wait_mean": (
+        "Jobs wait longer at {} than in the model. Look for a channel too many in the model, or "
+        "for breaks, shifts, shared staff, travel, or jobs that come in bunches."
+    ),
+    "{}.most_at_work": "Look first at the number of channels at {}.",
+    "{}.busy_mean": "Look first at how much work comes to {}.",
+    "time_in_system_mean": _BETWEEN,
+    "time_in_system_p95": _BETWEEN,
+}
+_SHORTER_WAITS = (
+    "Jobs wait less at {} than in the model. Look for a channel too few in the model, for help "
+    "at busy times, or for jobs that give up or come by appointment."
+)
+
+
+class Comparison(NamedTuple):
+    """One figure of the log, beside its mean and its range over the replications."""
+
+    metric: str
+    observed: float
+    mean: float
+    low: float
+    high: float
+    outside: bool
+    distance: float  # from the model: in standard deviations, or with no chance in tolerances
+
+    @property
+    def side(self) -> str:
+        """Whether the log is `above` or `below` the model's range; nothing if it is within."""
+        if not self.outside:
+            return ""
+        return "above" if self.observed > self.high else "below"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckResult:
+    """A log beside a model. `agrees` allows for the number of figures compared."""
+
+    model: Model
+    log_name: str
+    visits: int  # of the log, that were compared
+    length: float  # of the period that they cover
+    replications: int
+    comparisons: list[Comparison]
+    p_value: float | None  # None if the model has no chance
+    warnings: list[Caution]
+    files: list[Path]
+
+    @property
+    def agrees(self) -> bool:
+        """Whether the log could be one of the model's own."""
+        return not self.outside if self.p_value is None else self.p_value > LEVEL
+
+    @property
+    def outside(self) -> list[str]:
+        """The figures that lie outside the model's range, the furthest first."""
+        ordered = sorted(self.comparisons, key=lambda each: -each.distance)
+        return [each.metric for each in ordered if each.outside]
+
+    @property
+    def sentence(self) -> str:
+        """The answer in words."""
+        count = len(self.comparisons)
+        outside = self.outside
+        where = "the range that 95% of replications span"
+        if self.p_value is None:
+            where = "1% either side of the model, which has no chance"
+        verdict = f"The model and the log {'agree' if self.agrees else 'disagree'}."
+        if not outside and self.agrees:
+            return f"{verdict} All {plural(count, 'figure')} are within {where}."
+        names = outside[:_MOST_NAMED]
+        names += [f"{len(outside) - len(names)} more"] if len(outside) > len(names) else []
+        verb = "is" if len(outside) == 1 else "are"
+        found = f"Of {plural(count, 'figure')}, {listing(names) or 'none'} {verb} outside {where}."
+        if self.agrees:
+            return f"{verdict} {found} Among so many figures, chance can explain that."
+        advice = where_to_look(self.comparisons)
+        worst = max(self.comparisons, key=lambda each: (each.outside, each.distance))
+        values = f"{number(worst.observed, 4)} in the log and {number(worst.mean, 4)} in the model"
+        return f"{verdict} {found} The furthest is {worst.metric}: {values}. {advice}".strip()
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A record for each figure."""
+        return [each._asdict() for each in self.comparisons]
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each figure, by its name."""
+        return frame(self.rows()).set_index("metric")
+
+    def __repr__(self) -> str:
+        return f"{self.sentence}\n{self.summary.to_string()}"
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self.sentence, self.warnings, self.summary)
+
+
+def where_to_look(comparisons: Sequence[Comparison]) -> str:
+    """A sentence on the likeliest cause of a disagreement, or nothing."""
+    outside = sorted((own for own in comparisons if own.outside), key=lambda own: -own.distance)
+    clear = [own for own in outside if own.distance >= _CLEAR] or outside
+    for pattern, advice in _ADVICE.items():
+        for own in clear:
+            phase = own.metric.rpartition(".")[0]
+            if own.metric == pattern.format(phase):
+                is_shorter = pattern.endswith("wait_mean") and own.observed < own.mean
+                return (_SHORTER_WAITS if is_shorter else advice).format(phase)
+    return ""

@@ -1,1 +1,0 @@
-"""Whether a model behaves like the line that a log describes."""

@@ -1,0 +1,111 @@
+"""The changes to compare: a model's scenarios or, if it has none, one thing at a time."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from simmodels.errors import ModelError, Problem
+from simmodels.loading.scenarios import Scenario, Unbuildable, read_scenarios
+from simmodels.loading.settings import load_design
+from simmodels.measure.tallies import Tallies
+from simmodels.model.fields import UNLIMITED
+from simmodels.model.model import Model
+from simmodels.model.paths import entry, problem_at
+from simmodels.studies.decisions.candidates import Unbuilt
+from simmodels.studies.diagnosis.bottleneck import (
+    FASTER,
+    faster_model,
+    faster_settings,
+    find_candidates,
+    speeds_of,
+)
+
+_KEYS_THAT_CHOOSE_THE_JOBS = ("seed", "duration", "warmup", "jobs")
+_WORDS_FOR_A_PRICE = ("investment", "price", "cost")
+_HOW_TO_PRICE = (
+    "a purchase is priced under costs:, as in 'main.channels: 500'. For a lump sum, add "
+    "'parameters: {outlay: 0}', price it with 'parameters.outlay: 1' under costs:, and write "
+    "'parameters.outlay: 500' here"
+)
+
+
+def admit_scenarios(model: Model) -> tuple[list[Scenario], dict[str, Unbuilt]]:
+    """The scenarios to run, and by name those that cannot be built. Mistakes raise ModelError."""
+    try:
+        read = read_scenarios(model)
+    except ModelError as error:
+        typed = entry(model.document.tree, "scenarios")
+        names = list(typed) if isinstance(typed, dict) else []
+        raise ModelError(*(_with_advice(problem, names) for problem in error.problems)) from None
+    scenarios = [each for each in read if isinstance(each, Scenario)]
+    unbuilt = {
+        each.name: Unbuilt(position, each.settings, each.error)
+        for position, each in enumerate(read)
+        if isinstance(each, Unbuildable)
+    }
+    if problems := [problem for each in scenarios for problem in _other_jobs(model, each)]:
+        raise ModelError(*problems)
+    return scenarios, unbuilt
+
+
+def _with_advice(problem: Problem, names: list[str]) -> Problem:
+    prices = {f"scenarios.{n}.{word}".casefold() for n in names for word in _WORDS_FOR_A_PRICE}
+    is_a_price = (problem.setting or "").casefold() in prices
+    return replace(problem, message=_HOW_TO_PRICE) if is_a_price else problem
+
+
+def _other_jobs(model: Model, scenario: Scenario) -> Iterator[Problem]:
+    for key in _KEYS_THAT_CHOOSE_THE_JOBS:
+        if getattr(scenario.model.run, key) != getattr(model.run, key):
+            message = (
+                f"changes run.{key}, so it would not meet the same jobs as the line as it is; "
+                "set that under run:, for all scenarios"
+            )
+            yield problem_at(model.document, ("scenarios", scenario.name), message)
+
+
+def faster_work(model: Model, tallies: Tallies) -> dict[str, Scenario]:
+    """For each phase or resource that may be the bottleneck, the line with its work faster."""
+    scenarios = {}
+    for owner, speeds in find_candidates(model, tallies).items():
+        if owner in model.resources:
+            work = f"work of {owner}"
+        elif speeds == speeds_of(model.phases_by_name[owner]):
+            work = owner
+        else:
+            work = f"own steps of {owner}"
+        name = f"{work} {float(FASTER):.0%} faster"
+        changed = faster_model(model, owner, speeds)
+        scenarios[owner] = Scenario(name, faster_settings(speeds), changed)
+    return scenarios
+
+
+def one_more_of_each(model: Model) -> list[Scenario]:
+    """The line with one more channel, place or unit, wherever it could be used."""
+    scenarios = []
+    for name, path, count in _counts(model):
+        with suppress(ModelError):  # for example, by_channel does not say what a new one is like
+            settings = {path: int(count) + 1}
+            changed = load_design(model, settings, name)
+            if _never_on_shift(changed) <= _never_on_shift(model):
+                scenarios.append(Scenario(name, settings, changed))
+    return scenarios
+
+
+def _counts(model: Model) -> Iterator[tuple[str, str, float]]:
+    """Each limited number of things: the name of one more, its path, and its present value."""
+    for k, phase in enumerate(model.phases):
+        if not phase.is_delay:
+            yield f"one more channel at {phase.name}", f"{phase.name}.channels", phase.channels
+        if model.places(k) != UNLIMITED and not model.is_saturated(k):
+            yield f"one more place at {phase.name}", f"{phase.name}.queue", phase.queue
+    for name, resource in model.resources.items():
+        yield f"one more unit of {name}", f"resources.{name}", resource.units
+    for name, stock in model.stocks.items():
+        if stock.capacity != UNLIMITED:
+            yield f"one more place in {name}", f"{name}.capacity", stock.capacity
+
+
+def _never_on_shift(model: Model) -> float:
+    channels = sum(phase.channels - phase.most_on_shift for phase in model.phases if phase.shifts)
+    return channels + sum(pool.units - pool.most_on_shift for pool in model.resources.values())

@@ -1,1 +1,0 @@
-"""Drafting a model from an event log."""

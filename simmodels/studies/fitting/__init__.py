@@ -1,1 +1,0 @@
-"""Finding the distribution that describes observed times."""
