@@ -24,8 +24,9 @@ import numpy as np
 
 import simmodels
 from simmodels.estimates.summary import Summary
-from simmodels.runs.evaluate import evaluate
-from simmodels.runs.runner import Runner
+from simmodels.measure.metrics.choosing import MetricSet
+from simmodels.runs.replicate import Recording, Request
+from simmodels.runs.runs import Runs
 
 JUDGING_SEED = 1_000
 JUDGING_REPLICATIONS = 100
@@ -53,7 +54,10 @@ def failing_line(machines: int, seed: int) -> simmodels.Model:
 def throughput(model: simmodels.Model, replications: int, places: Places) -> tuple[float, int]:
     """A design's throughput, and the jobs that it took to find it."""
     design = simmodels.load(model, {f"m{k}.queue": n for k, n in enumerate(places, start=2)})
-    (tallies,) = evaluate([design], range(replications), ["throughput"], Runner("compiled", 1))
+    request = Request(
+        design, range(replications), "compiled", Recording(MetricSet(("throughput",)))
+    )
+    tallies = Runs(workers=1).run(request)
     return Summary(design, tallies).estimate("throughput").value, int(tallies["simulated"].sum())
 
 

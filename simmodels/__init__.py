@@ -25,8 +25,10 @@ with collector_paused():
     from simmodels.model.model import Model
     from simmodels.statistics.estimate import Interval
     from simmodels.studies.comparing.result import CompareResult
-    from simmodels.studies.results import RunResult, TheoryResult
-    from simmodels.studies.sweep_results import SearchResult, SweepResult
+    from simmodels.studies.decisions.optimize import SearchResult
+    from simmodels.studies.decisions.sweep import SweepResult
+    from simmodels.studies.results import RunResult
+    from simmodels.studies.theory import TheoryResult
     from simmodels.version import __version__
 
 __all__ = [

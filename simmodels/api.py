@@ -25,33 +25,33 @@ from simmodels.calibration.fitting.results import AnyFit
 from simmodels.calibration.fitting.samples import fit_sample
 from simmodels.data.logs.reading import read_event_log
 from simmodels.engine.users.line import Line
-from simmodels.engine.walkthrough.steps import first_steps
 from simmodels.errors import ModelError, NotWritten, quote
 from simmodels.estimates.frequencies import Histograms, read_histograms
 from simmodels.estimates.periods import read_every
 from simmodels.loading.building import ModelSource, with_processes
 from simmodels.loading.settings import load
-from simmodels.measure.metrics.choosing import Details
-from simmodels.model.model import Model
+from simmodels.measure.metrics.choosing import ALL_METRICS, USUAL_METRICS, MetricSet
 from simmodels.output.files import check_target
 from simmodels.output.formats import Result
 from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.tables.step_table import step_records
 from simmodels.output.visit_log import open_visit_log
 from simmodels.runs.cluster import on_cluster
-from simmodels.runs.runner import Progress, Runner
-from simmodels.studies import exact
-from simmodels.studies.channels import with_most_channels
+from simmodels.runs.replicate import Recording
+from simmodels.runs.runs import Runs
+from simmodels.runs.scheduler import Progress
 from simmodels.studies.comparing.compare import compare as run_comparison
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.decisions.optimize import SearchResult
 from simmodels.studies.decisions.optimize import optimize as run_search
 from simmodels.studies.decisions.question import Question, Vary
+from simmodels.studies.decisions.results import StudyResult
+from simmodels.studies.decisions.sweep import SweepResult
 from simmodels.studies.decisions.sweep import sweep as run_sweep
-from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.frames import frame
+from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import simulate as run_design
-from simmodels.studies.sweep_results import SearchResult, SweepResult
-from simmodels.studies.views import design_views, frame
-from simmodels.workload.plan import Plan
+from simmodels.studies.theory import TheoryResult, solve_exactly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,14 +72,14 @@ class Work(TypedDict, total=False):
 
 
 @contextmanager
-def _runner(**work: Unpack[Work]) -> Iterator[Runner]:
+def _runs(**work: Unpack[Work]) -> Iterator[Runs]:
     if unknown := sorted(work.keys() - Work.__optional_keys__):
         raise TypeError(
             f"there is no option {unknown[0]!r}; settings belong to the model, "
             "as in load(model, {'run.seed': 2})"
         )
     with on_cluster(cluster) if (cluster := work.get("cluster")) else nullcontext():
-        yield Runner(work.get("engine", "auto"), work.get("workers"), work.get("progress"))
+        yield Runs(work.get("engine", "auto"), work.get("workers"), work.get("progress"))
 
 
 def _path(given: Any, taker: str, example: str) -> Path:
@@ -88,13 +88,6 @@ def _path(given: Any, taker: str, example: str) -> Path:
             f"{taker} takes the name of a file, such as '{example}', not {quote(given)}"
         )
     return Path(given).expanduser()
-
-
-def _details(question: Question, metrics: Names) -> Details:
-    model = question.model
-    details = Details.read(with_most_channels(model, question.grid) if metrics else model, metrics)
-    # A run with the user's processes is never repeated, so its details are counted at once.
-    return replace(details, listed=True) if model.processes else details
 
 
 def simulate(
@@ -114,15 +107,18 @@ def simulate(
     If the log cannot be finished, the run still is: NotWritten is raised, and holds the `result`.
     """
     model = load(with_processes(model, processes))
-    period = None if every is None else read_every(model, every)
-    wanted = period, Details.read(model, metrics), read_histograms(model, histograms)
-    with _runner(**work) as runner:
+    asked = Recording(
+        every=None if every is None else read_every(model, every),
+        metrics=MetricSet.read(model, metrics),
+        histograms=read_histograms(model, histograms),
+    )
+    with _runs(**work) as runs:
         if not log:
-            return run_design(model, runner, [], *wanted)
+            return run_design(model, asked, runs)
         result = None
         try:
             with open_visit_log(_path(log, "log", "visits.csv"), model) as visits:
-                result = run_design(model, runner, [visits], *wanted)
+                result = run_design(model, asked, runs, [visits])
         except NotWritten as failure:
             failure.result = result
             raise
@@ -136,7 +132,7 @@ def events(model: ModelSource, count: int = 100, *, processes: Processes = ()) -
     model = load(with_processes(model, processes))
     if model.run.warmup == "auto":  # only a study can find it
         model = simulate(model).model
-    return frame(step_records(model, first_steps(Plan(model), count)))
+    return frame(step_records(model, Runs().first_steps(model, count)))
 
 
 def sweep(
@@ -152,10 +148,9 @@ def sweep(
 ) -> SweepResult:
     """Simulates every combination of values, as in `{"auxiliary.channels": range(1, 7)}`."""
     model = load(with_processes(model, processes))
-    question = Question.read(model, vary, require, minimize, maximize)
-    question.asked = _details(question, metrics)
-    with _runner(**work) as runner:
-        return run_sweep(question, runner)
+    question = Question.read(model, vary, require, minimize, maximize, metrics=metrics)
+    with _runs(**work) as runs:
+        return run_sweep(question, runs)
 
 
 def optimize(
@@ -177,11 +172,10 @@ def optimize(
     `search` is "exhaustive", "local", or "auto" for a local one where the designs are too many.
     """
     model = load(with_processes(model, processes))
-    question = Question.read(model, vary, require, minimize, maximize, search)
+    question = Question.read(model, vary, require, minimize, maximize, search, metrics)
     question.options += [("search", search)] if search != "auto" else []
-    question.asked = _details(question, metrics)
-    with _runner(**work) as runner:
-        return run_search(question, str(tolerance), max_jobs, runner)
+    with _runs(**work) as runs:
+        return run_search(question, str(tolerance), max_jobs, runs)
 
 
 def compare(
@@ -197,11 +191,9 @@ def compare(
     With no scenarios it tries one thing at a time, and ranks the gains.
     """
     model = load(with_processes(model, processes))
-    details = Details.read(model, metrics)
-    if model.processes:  # such a run is never repeated for more details
-        details = replace(details, listed=True)
-    with _runner(**work) as runner:
-        return run_comparison(model, require, details, runner)
+    asked = MetricSet.read(model, metrics)
+    with _runs(**work) as runs:
+        return run_comparison(model, require, asked, runs)
 
 
 def check(
@@ -219,12 +211,12 @@ def check(
     """
     model = load(with_processes(model, processes), must_end=False)
     observed = observe(model, read_event_log(log, **columns))
-    return run_check(model, observed, Runner(engine, 1, progress))
+    return run_check(model, observed, Runs(engine, 1, progress))
 
 
 def theory(model: ModelSource) -> TheoryResult:
     """Gives exact steady-state values, or raises NoAnswer with the reason why there are none."""
-    return exact.theory(load(model, must_end=False))
+    return solve_exactly(load(model, must_end=False))
 
 
 def fit(
@@ -260,10 +252,10 @@ def save(result: Result, path: FilePath) -> None:
     target = _path(path, "save", "results.json")
     check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES, inputs)
     if isinstance(result, RunResult):
-        result = result.in_full if target.suffix.lower() in DATA_SUFFIXES else result.usual
-    elif isinstance(result, SweepResult) and target.suffix.lower() == ".json":
-        designs = [design.in_full for design in result.designs_with()]
-        result = replace(result, designs=designs, run_again=None)
+        is_data = target.suffix.lower() in DATA_SUFFIXES
+        result = result.with_metrics(ALL_METRICS if is_data else USUAL_METRICS)
+    elif isinstance(result, StudyResult) and target.suffix.lower() == ".json":
+        result = replace(result, designs=result.designs_with(ALL_METRICS))
     save_result(result, target, [], [])
 
 
@@ -271,13 +263,4 @@ def charts(result: Result) -> dict[str, "Figure"]:
     """The report's charts as Matplotlib figures, by name."""
     from simmodels.output.charts import draw_charts
 
-    return draw_charts(result.usual if isinstance(result, RunResult) else result)
-
-
-def _replay_in_a_notebook(design: Model) -> str:
-    from simmodels.output.replay.page import in_a_frame
-
-    return in_a_frame(design)
-
-
-design_views.append(_replay_in_a_notebook)
+    return draw_charts(result.with_metrics() if isinstance(result, RunResult) else result)

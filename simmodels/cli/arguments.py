@@ -7,7 +7,7 @@ from typing import Any
 
 from simmodels.errors import quote, suggest
 from simmodels.model.fields import whole
-from simmodels.runs.replicate import ENGINES
+from simmodels.runs.runs import ENGINES
 from simmodels.version import __version__
 
 FIT_OPTIONS = {

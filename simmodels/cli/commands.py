@@ -10,7 +10,7 @@ from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS, LOG_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
-from simmodels.engine.walkthrough.steps import HandStep, first_steps
+from simmodels.engine.walkthrough.steps import HandStep
 from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
 from simmodels.loading.schema import model_schema
 from simmodels.loading.settings import load
@@ -24,10 +24,10 @@ from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
 from simmodels.output.tables import run_tables
 from simmodels.output.tables.layout import paragraph
 from simmodels.output.tables.step_table import step_records, step_table
-from simmodels.studies.channels import with_most_channels
+from simmodels.runs.runs import Runs
+from simmodels.studies.decisions.question import with_most_channels
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SweepResult
-from simmodels.workload.plan import Plan
 
 _WORK = ("engine", "workers", "cluster")
 
@@ -49,19 +49,17 @@ def run(arguments: Namespace, outlets: Outlets) -> int:
             outlets.written.append(arguments.log)
     except Deadlock:
         if arguments.events and arguments.format == "table":  # they show how it came about
-            outlets.show(step_table(model, _first_steps(model, arguments.events)))
+            outlets.show(step_table(model, Runs().first_steps(model, arguments.events)))
         raise
     except NotWritten as failure:
         if failure.result is None:
             raise
         outlets.failures.append(str(failure))
         result = failure.result
-    _deliver(arguments, outlets, result, metrics, _first_steps(result.model, arguments.events))
+    _deliver(
+        arguments, outlets, result, metrics, Runs().first_steps(result.model, arguments.events or 0)
+    )
     return 0
-
-
-def _first_steps(model: Model, count: int | None) -> list[HandStep]:
-    return first_steps(Plan(model), count) if count else []
 
 
 def sweep(arguments: Namespace, outlets: Outlets) -> int:
@@ -81,7 +79,7 @@ def compare(arguments: Namespace, outlets: Outlets) -> int:
     return _status(result)
 
 
-def _status(result: SweepResult) -> int:
+def _status(result: StudyResult) -> int:
     """The status is 1 if all designs are ruled out, unless overload is the answer."""
     if not all(design.is_ruled_out for design in result.designs):
         return 0
@@ -96,8 +94,8 @@ def optimize(arguments: Namespace, outlets: Outlets) -> int:
 
 
 def _compare(
-    study: Callable[..., SweepResult], arguments: Namespace, outlets: Outlets, *own_options: str
-) -> SweepResult:
+    study: Callable[..., StudyResult], arguments: Namespace, outlets: Outlets, *own_options: str
+) -> StudyResult:
     """Carries out a sweep or a search, and delivers its result."""
     model, metrics = _model_and_metrics(arguments)
     vary = dict(arguments.vary)

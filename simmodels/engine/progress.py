@@ -15,7 +15,7 @@ from simmodels.model.routing.stages import OUTSIDE
 MOST_FUTILE_EVENTS = 300_000  # that bring neither the clock nor the end of the run any nearer
 
 
-class Progress:
+class Watchdog:
     """Remembers the nearest that the run has been to its end."""
 
     def __init__(self, replication: Replication) -> None:

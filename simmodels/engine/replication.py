@@ -22,7 +22,7 @@ from simmodels.engine.users.line import Line
 from simmodels.engine.waits import WaitGraph
 from simmodels.measure.records import Block
 from simmodels.model.line.gates import Gate
-from simmodels.workload.plan import SERIES, Plan
+from simmodels.workload.plan import SERIES_LENGTH, Plan
 
 
 class Replication:
@@ -38,7 +38,7 @@ class Replication:
         entries = count()
         self.phases = [new_phase(plant, k, entries) for k in range(len(model.phases))]
         state = LineState(plant.layout, self.boundary, self.phases, plant.pools)
-        evaluator = Evaluator(state, number % SERIES + 1)
+        evaluator = Evaluator(state, number % SERIES_LENGTH + 1)
         doors = Destinations(self.phases, self.boundary, plant.families)
         self.sources: list[Source] = []
         graph = WaitGraph(model, self.phases, self.sources, plant.stocks.values())

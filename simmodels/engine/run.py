@@ -9,7 +9,7 @@ from simpy.core import EmptySchedule
 from simmodels import limits
 from simmodels.engine.boundary import RunEnded
 from simmodels.engine.instant import Environment
-from simmodels.engine.progress import MOST_FUTILE_EVENTS, Progress
+from simmodels.engine.progress import MOST_FUTILE_EVENTS, Watchdog
 from simmodels.engine.replication import Replication
 from simmodels.measure.records import Block
 from simmodels.model.line.amounts import possible_values
@@ -40,7 +40,7 @@ def run(plan: Plan, replications: range, block_size: int = EVENTS_IN_BLOCK) -> I
 def _blocks(replication: Replication, block_size: int) -> Iterator[Block]:
     """All but the last. SimPy's `run` stops at a time, and this must stop after so much work."""
     boundary = replication.boundary
-    progress = Progress(replication)
+    progress = Watchdog(replication)
     step = replication.step
     while True:
         # Jobs inside are recorded again in every block, so a crowd makes blocks longer.

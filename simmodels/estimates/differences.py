@@ -1,7 +1,11 @@
-"""Paired differences between designs that met the same jobs."""
+"""Sets two designs that met the same jobs against each other, replication by replication.
 
+Pairing cancels the luck that they share, so a difference is far surer than either figure.
+"""
+
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +21,10 @@ from simmodels.estimates.findings import (
     parted,
     stretches,
 )
-from simmodels.statistics.estimate import Interval
+from simmodels.estimates.summary import Summary, needs_percentiles
+from simmodels.statistics.estimate import Estimate, Interval
+
+_ROUNDING = 1e-9
 
 
 class MissingMetric(ModelError, KeyError):
@@ -57,21 +64,80 @@ class Pair(NamedTuple):
         return Pair(self.one.only(list(base.rows)), base, self.confidence)
 
 
+def on_shared_replications(one: Summary, base: Summary) -> tuple[Summary, Summary]:
+    """The two summaries, cut to the replications that both designs have had."""
+    count = min(len(one.tallies), len(base.tallies))
+    return one.of_first(count), base.of_first(count)
+
+
+def pair(one: Summary, base: Summary, names: Iterable[str]) -> Pair:
+    """Two designs' findings for these metrics, on the replications that both have had."""
+    names = list(names)
+    if len(one.tallies) != len(base.tallies):  # a part has no percentiles of its own
+        names = [n for n in names if not any(needs_percentiles(s.model, n) for s in (one, base))]
+    one, base = on_shared_replications(one, base)
+    return Pair(one.findings(names), base.findings(names), base.model.run.confidence)
+
+
+def gain(design: Summary, base: Summary, metric: str) -> Estimate:
+    """How much better a design is, as a share of the base's throughput or time in the line."""
+    after, before = (summary.estimate(metric) for summary in on_shared_replications(design, base))
+    return (after - before if metric == "throughput" else before - after) / before
+
+
+def gain_interval(design: Summary, base: Summary, metric: str) -> Interval:
+    """A `gain` with its limits, which one replication of a random line does not have.
+
+    They lean as those of the difference do, and they leave out 0 just when those do.
+    """
+    design, base = on_shared_replications(design, base)
+    share = gain(design, base, metric)
+    if math.isnan(share.value):
+        return Interval(None)
+    before = base.estimate(metric)
+    direction = 1 if metric == "throughput" else -1
+    # This interval takes the base's own figure as exact.
+    plain = pair(design, base, [metric]).difference()[metric].scaled(direction / before.value)
+    if not (design.model.is_random or base.model.is_random):
+        plain = Interval(share.value, share.value, share.value)
+    if plain.low is None or plain.high is None:
+        return plain
+    if max(abs(plain.low), abs(plain.high)) < _ROUNDING:
+        return Interval(0.0, 0.0, 0.0)
+    plain_error = (design.estimate(metric) - before).standard_error / before.value
+    stretch = share.standard_error / plain_error if plain_error > 0 else 1.0
+    low = share.value + (plain.low - share.value) * stretch
+    high = share.value + (plain.high - share.value) * stretch
+    # Whether there is any gain does not depend on the size of the base (Fieller).
+    return Interval(
+        share.value,
+        low if (low > 0) == (plain.low > 0) else plain.low,
+        high if (high < 0) == (plain.high < 0) else plain.high,
+    )
+
+
+def clear_sign(interval: Interval) -> int:
+    """1 or -1 if the whole interval lies on that side of 0, and otherwise 0."""
+    if interval.low is not None and interval.low > 0:
+        return 1
+    return -1 if interval.high is not None and interval.high < 0 else 0
+
+
 def differences(pairs: Sequence[Pair]) -> list[Differences]:
     """The difference of each pair. Those with as many replications are worked out together."""
     alike: dict[tuple[int, float], dict[int, Pair]] = defaultdict(dict)
-    for index, pair in enumerate(pairs):
-        alike[pair.one.table.shape[1], pair.confidence][index] = pair.in_common()
+    for index, both in enumerate(pairs):
+        alike[both.one.table.shape[1], both.confidence][index] = both.in_common()
     found = {}
     for (_, confidence), group in alike.items():
-        ones = np.concatenate([pair.one.table for pair in group.values()])
-        bases = np.concatenate([pair.base.table for pair in group.values()])
+        ones = np.concatenate([both.one.table for both in group.values()])
+        bases = np.concatenate([both.base.table for both in group.values()])
         table = np.empty((len(ones), len(Interval._fields)))
         for rows in stretches(*ones.shape):
             table[rows] = _difference(ones[rows], bases[rows], (1 - confidence) / 2)
-        parts = parted(table, [len(pair.one.rows) for pair in group.values()])
-        for (index, pair), part in zip(group.items(), parts, strict=True):
-            found[index] = Differences(pair.one.rows, part)
+        parts = parted(table, [len(both.one.rows) for both in group.values()])
+        for (index, both), part in zip(group.items(), parts, strict=True):
+            found[index] = Differences(both.one.rows, part)
     return [found[index] for index in range(len(pairs))]
 
 

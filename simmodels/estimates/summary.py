@@ -65,6 +65,11 @@ class Summary:
         """All that is known of these metrics."""
         return Findings(*self._table(names, self.tallied.table.shape[1]))
 
+    @cached_property
+    def all_findings(self) -> Findings:
+        """All that is known of every metric that was counted."""
+        return self.findings(self.names)
+
     def _table(self, names: Iterable[str], width: int) -> tuple[dict[str, int], Floats]:
         """The rows of these metrics, with only the first columns of their findings."""
         rows, sources, others = _sources(tuple(self.tallied.rows), tuple(names))
@@ -219,10 +224,11 @@ class Summary:
         """Whether a metric has `rare_sightings`."""
         return self.rare_sightings(name) is not None
 
-    def findings_of_first(self, count: int, names: Iterable[str]) -> Findings:
-        """The findings of the first replications, which have no percentiles of their own."""
-        part = Summary(self.model, self.tallies.first(count))
-        return part.findings(name for name in names if not needs_extremes(self.model, name))
+    def of_first(self, count: int) -> "Summary":
+        """The summary of the first replications. If that is not all, it has no percentiles."""
+        if count == len(self.tallies):
+            return self
+        return Summary(self.model, self.tallies.first(count))
 
     def by_replication(self) -> dict[str, Floats]:
         """Every metric but the percentiles, which exist only for all jobs pooled."""
@@ -249,10 +255,10 @@ class Summary:
         return columns
 
 
-def summarise(runs: Iterable[tuple[Model, Tallies | None]]) -> Iterator[Summary | None]:
-    """The summary of each run that has tallies, worked out some at a time."""
-    runs = iter(runs)
-    while some := list(islice(runs, _RUNS_AT_ONCE)):
+def summarise(designs: Iterable[tuple[Model, Tallies | None]]) -> Iterator[Summary | None]:
+    """The summary of each design that has tallies, worked out some at a time."""
+    designs = iter(designs)
+    while some := list(islice(designs, _RUNS_AT_ONCE)):
         summaries = [Summary(model, tallies) if tallies else None for model, tallies in some]
         work_out_together(filter(None, summaries))
         yield from summaries
@@ -295,9 +301,9 @@ def _most(metric: Metric) -> float:
     return 1 if metric.kind is Kind.SHARE else math.inf
 
 
-def needs_extremes(model: Model, name: str) -> bool:
+def needs_percentiles(model: Model, name: str) -> bool:
     """Whether a metric rests on a percentile or a longest queue."""
     metric = catalog(model).get(name)
     if metric in COSTS:
-        return any(needs_extremes(model, item.term.name) for item in costs.cost_items(model))
+        return any(needs_percentiles(model, item.term.name) for item in costs.cost_items(model))
     return bool(metric and metric.percentile) or name.endswith(".queue_max")

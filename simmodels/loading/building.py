@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from simmodels import limits
 from simmodels.errors import Clash, ModelError, Problem
-from simmodels.loading.checks.routes import Findings
+from simmodels.loading.checks.routes import Mistakes
 from simmodels.loading.checks.sections import check_model
 from simmodels.loading.names import check_names, scope_of, streams_in
 from simmodels.loading.replayed_columns import with_replays
@@ -136,7 +136,7 @@ def _has_any(section: Any, *keys: str) -> bool:
     return any(entry(section, key) is not None for key in keys)
 
 
-def _check_services(tree: Any) -> Findings:
+def _check_services(tree: Any) -> Mistakes:
     phases = None if entry(tree, "types") else entry(tree, "phases")  # a route may bring the time
     for k, phase in enumerate(phases if isinstance(phases, list) else ()):
         keys = map(keyword, phase) if isinstance(phase, dict) else ["service"]

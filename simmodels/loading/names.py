@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simmodels.errors import quote
-from simmodels.loading.checks.routes import Findings
+from simmodels.loading.checks.routes import Mistakes
 from simmodels.model import fields
 from simmodels.model.paths import entry, later_types_in, names_in, pools_in, time_unit_in
 from simmodels.model.sections import DataFiles, Scope
@@ -31,7 +31,7 @@ def scope_of(document: Document) -> Scope:
     )
 
 
-def check_names(tree: Any) -> Findings:
+def check_names(tree: Any) -> Mistakes:
     """Yields each name that is used twice."""
     seen = set()
     for _, location, name in _all_names(tree):

@@ -31,13 +31,13 @@ class Meter:
         self,
         plan: Plan,
         replications: range,
-        extremes: bool = True,
+        percentiles: bool = True,
         details: Sequence[str] = (),
         histograms: Sequence[Classes] = (),
         selection: Selection | None = None,
         by_type: bool = True,
     ) -> None:
-        """`extremes` asks for percentiles and longest queues, which are half of the work.
+        """`percentiles` asks for percentiles and longest queues, which are half of the work.
 
         `details` names the metrics to count of those that take extra work. With a `selection`,
         which is for lines that the compiled engine can run, nothing else is counted. Without
@@ -45,7 +45,7 @@ class Meter:
         """
         self.plan = plan
         self.model = plan.model
-        self.sheet = TallySheet(plan, replications, extremes)
+        self.sheet = TallySheet(plan, replications, percentiles)
         self.selection = selection
         self.sheet.only = selection.counted if selection else None
         self.phases = {  # those with anything to count

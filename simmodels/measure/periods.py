@@ -78,7 +78,7 @@ class PeriodMeter:
         self.plan = plan
         self.periods = Periods(plan, every)
         rows = (n * self.periods.rows for n in (replications.start, replications.stop))
-        self.meter = Meter(plan, range(*rows), extremes=False, details=details)
+        self.meter = Meter(plan, range(*rows), percentiles=False, details=details)
 
     def fold(self, block: Block) -> None:
         """Adds a block's records to the periods in which they fall."""

@@ -21,11 +21,11 @@ class TallySheet:
     A tally whose name ends in `_time` or `_total` is in ticks, and is converted at the end.
     """
 
-    def __init__(self, plan: Plan, replications: range, extremes: bool) -> None:
+    def __init__(self, plan: Plan, replications: range, percentiles: bool) -> None:
         self.only: Only = None
         self.clock = plan.clock
         self.replications = replications
-        self.extremes = extremes  # whether to count percentiles and longest queues
+        self.percentiles = percentiles  # whether to count percentiles and longest queues
         self.sums: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=object))
         self.maxima: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=int))
         self.histograms: dict[str, HistogramBuilder] = defaultdict(
@@ -124,7 +124,7 @@ class TallySheet:
             self.add(f"{name}_squares", window.total_of_squares(times, longest))
         if counter := self.frequencies.get(self.owner + name):
             counter.add_times(times[chosen])
-        if self.extremes and self.needs(name):
+        if self.percentiles and self.needs(name):
             rows = self.rows % GROUPS
             histogram = self.histograms[self.owner + name]
             zeros = window.count(chosen)
@@ -135,7 +135,7 @@ class TallySheet:
 
     def add_most_at_once(self, name: str, table: RecordTable[Any]) -> None:
         """Tallies the most rows that overlap."""
-        if not (self.extremes and self.needs(name)):
+        if not (self.percentiles and self.needs(name)):
             return
         begin, end = table.columns.stretch()
         maxima = self.maxima[self.owner + name]

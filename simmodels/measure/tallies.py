@@ -35,6 +35,11 @@ class Tallies:
     def __len__(self) -> int:
         return self.values.shape[1]
 
+    @property
+    def replications(self) -> range:
+        """The numbers of its replications."""
+        return range(self.first_replication, self.first_replication + len(self))
+
     @classmethod
     def join(cls, parts: Iterable["Tallies"]) -> "Tallies":
         """Puts together the tallies of successive replications of one model."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from simmodels.arrays import Floats, Integers
 from simmodels.measure.records import Block, Holds, RecordTable
-from simmodels.workload.plan import SERIES, Plan
+from simmodels.workload.plan import SERIES_LENGTH, Plan
 
 Subject = Literal["queues", "held"]
 
@@ -54,7 +54,7 @@ class Tracer:
 
     def fold(self, block: Block) -> None:
         """Adds the instants that fall within one block."""
-        for index in np.flatnonzero(block.replications % SERIES < _REPLICATIONS):
+        for index in np.flatnonzero(block.replications % SERIES_LENGTH < _REPLICATIONS):
             edges = block.since[index], block.watermark[index]
             instants = self.instants[slice(*self.instants.searchsorted(edges, "right"))]
             parts = self.parts.setdefault(int(block.replications[index]), [])

@@ -97,6 +97,14 @@ class Model(Section):
         return self._document.processes
 
     @property
+    def has_users_code(self) -> bool:
+        """Whether a run calls the user's own Python: processes, or functions that route jobs."""
+        routes = (route for phase in self.phases for route in phase.routes())
+        entries = filter(None, (stream.at for stream in self.streams))
+        choices = (choice for route in (*routes, *entries) for choice in route.choices)
+        return bool(self.processes) or any(choice.function for choice in choices)
+
+    @property
     def document(self) -> Document:
         """The document that was typed, from which changed models are read."""
         return self._document

@@ -5,7 +5,7 @@ import io
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -14,14 +14,17 @@ from simmodels.calibration.fitting.results import AnyFit
 from simmodels.estimates.findings import numbers_by_name
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.choosing import USUAL_METRICS, MetricSet
 from simmodels.output.files import as_text
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.results import RunResult, TheoryResult
-from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 
 FORMAT = 1
-Result = RunResult | SweepResult | TheoryResult | AnyFit | CheckResult
+Result = RunResult | StudyResult | TheoryResult | AnyFit | CheckResult
 Rows = list[dict[str, Any]]
 
 
@@ -41,7 +44,7 @@ class _Intervals:
         }
 
 
-def _preamble(result: RunResult | SweepResult) -> dict[str, Any]:
+def _preamble(result: RunResult | StudyResult) -> dict[str, Any]:
     model = result.model
     return {
         "format": FORMAT,
@@ -52,7 +55,9 @@ def _preamble(result: RunResult | SweepResult) -> dict[str, Any]:
         "confidence": model.run.confidence,
         "replications": model.run.replications,
         "warmup": float(model.run.warmup_time),
-        "warnings": [warning._asdict() for warning in result.warnings],
+        "warnings": [
+            {"kind": warning.kind, "message": warning.message} for warning in result.warnings
+        ],
     }
 
 
@@ -61,7 +66,9 @@ def _design(result: RunResult, metrics: Sequence[str]) -> dict[str, Any]:
         "replications": result.replication_count,
         "metrics": _Intervals(result.metrics, metrics),
         **({"costs": _Intervals(result.costs)} if result.costs else {}),
-        "warnings": [warning._asdict() for warning in result.warnings],
+        "warnings": [
+            {"kind": warning.kind, "message": warning.message} for warning in result.warnings
+        ],
     }
 
 
@@ -78,7 +85,9 @@ def document(result: Result, metrics: Sequence[str] = ()) -> dict[str, Any]:
             run["histograms"] = {table.classes.subject: table.rows for table in result.frequencies}
         return run
     if isinstance(result, AnyFit):
-        warnings = [warning._asdict() for warning in result.warnings]
+        warnings = [
+            {"kind": warning.kind, "message": warning.message} for warning in result.warnings
+        ]
         return {"format": FORMAT, **result.facts(), "warnings": warnings}
     if isinstance(result, CheckResult):
         return _check(result)
@@ -100,13 +109,15 @@ def _check(result: CheckResult) -> dict[str, Any]:
         **{key: getattr(result, key) for key in facts},
         "answer": result.sentence,
         "metrics": {row.pop("metric"): row for row in result.rows()},
-        "warnings": [warning._asdict() for warning in result.warnings],
+        "warnings": [
+            {"kind": warning.kind, "message": warning.message} for warning in result.warnings
+        ],
     }
 
 
-def _comparison(result: SweepResult, metrics: Sequence[str]) -> dict[str, Any]:
+def _comparison(result: StudyResult, metrics: Sequence[str]) -> dict[str, Any]:
     designs = []
-    for design in result.designs_with(metrics):
+    for design in result.designs_with(MetricSet(tuple(metrics)) if metrics else USUAL_METRICS):
         entry = {"set": plain_settings(design.settings), **_design(design, metrics)}
         entry["status"] = design.status
         if not isinstance(result, SearchResult):
@@ -151,16 +162,16 @@ def plain_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
     """A row for each metric of a run, or for each design of a sweep."""
     if isinstance(result, CompareResult):
-        figures = rows(result.as_sweep, metrics)
+        figures = rows(as_sweep(result), metrics)
         return [gains | own for gains, own in zip(result.gain_rows(), figures, strict=True)]
-    if not isinstance(result, SweepResult):
+    if not isinstance(result, StudyResult):
         table = result.rows()
         if isinstance(result, RunResult) and result.by_period:
             table = result.period_rows() + [{"begin": None, "end": None, **row} for row in table]
         return [row for row in table if not metrics or row["metric"] in metrics]
     table = []
     headings = [(n, f"{n}_low", f"{n}_high") for n in metrics or design_columns(result)]
-    for design in result.designs_with(metrics):
+    for design in result.designs_with(MetricSet(tuple(metrics)) if metrics else USUAL_METRICS):
         row = plain_settings(design.settings) | {"replications": design.replication_count}
         if design.status:
             row["status"] = design.status
@@ -172,7 +183,7 @@ def rows(result: Result, metrics: Sequence[str] = ()) -> Rows:
     return table
 
 
-def design_columns(result: SweepResult) -> list[str]:
+def design_columns(result: StudyResult) -> list[str]:
     """The metrics in a row for each design. Details would make it too wide, unless they matter."""
     known = catalog(result.model)
     measured = dict.fromkeys(name for design in result.designs_with() for name in design.metrics)
@@ -225,3 +236,9 @@ def to_csv(table: Rows) -> str:
         values = map(row.get, header)
         writer.writerow([x if type(x) is float else as_text(cell(x)) for x in values])
     return text.getvalue()
+
+
+def as_sweep(result: CompareResult) -> StudyResult:
+    pairs = zip(result.labels, result.designs, strict=True)
+    designs = [replace(design, settings=labels) for labels, design in pairs]
+    return StudyResult(result.model, designs, result.warnings, result.requirements)

@@ -9,8 +9,10 @@ import yaml
 from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
 from simmodels.model.model import Model
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.results import RunResult, TheoryResult
-from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 
 
 class _AsTyped(yaml.SafeDumper):
@@ -34,7 +36,7 @@ def to_yaml(tree: Any, one_line: bool = False) -> str:
     return yaml.dump(tree, Dumper=_AsTyped, sort_keys=False, allow_unicode=True, **layout).strip()
 
 
-def command_line(result: RunResult | SweepResult | TheoryResult) -> str:
+def command_line(result: RunResult | StudyResult | TheoryResult) -> str:
     """The command that repeats a study."""
     if isinstance(result, TheoryResult):
         return "simmodels theory model.yaml"

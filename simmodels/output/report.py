@@ -9,27 +9,30 @@ from markupsafe import Markup
 
 from simmodels.calibration.checking.result import CheckResult
 from simmodels.calibration.fitting.results import AnyFit
+from simmodels.cautions import Caution
+from simmodels.diagram.replay.page import render_replay
 from simmodels.errors import NoAnswer
-from simmodels.output import pages, repeating
+from simmodels.output import repeating
 from simmodels.output.answer.overview import overview
 from simmodels.output.charts import chart_data, chart_svgs
 from simmodels.output.charts.chart_data import MOST_QUEUES
 from simmodels.output.formats import Result, is_local
-from simmodels.output.replay.page import render_replay
 from simmodels.output.tables import check_tables, fit_tables, gain_tables
 from simmodels.output.tables.design_tables import design_sheet, difference_sheet
 from simmodels.output.tables.finalists import note_on_jobs
 from simmodels.output.tables.frequency_tables import frequency_sheets
 from simmodels.output.tables.logic import logic_sheet
+from simmodels.output.tables.page_tables import page_tables
 from simmodels.output.tables.period_table import period_sheet
 from simmodels.output.tables.run_tables import run_sheets, theory_sheet
 from simmodels.output.tables.sheets import describe_run
-from simmodels.studies import exact
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.results import RunResult, TheoryResult, mean_of
-from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult, solve_exactly
+from simmodels.templates import fill_in
 from simmodels.version import __version__
 from simmodels.wording.figures import describe_design, plural
 from simmodels.wording.glossary import plain_words
@@ -74,12 +77,12 @@ def render_report(result: Result) -> str:
             page |= _changes(result)
         else:
             page |= _run(result) if isinstance(result, RunResult) else _study(result)
-    return pages.render("report.html", **page)
+    return fill_in("report.html", page_tables=page_tables, **page)
 
 
 def _warnings(warnings: list[Caution]) -> dict[str, Any]:
     """The first screen has room for a little of the first few. If that is not all, all follow."""
-    brief = [Caution(kind, _opening(message)) for kind, message in warnings[:_WARNINGS_ON_TOP]]
+    brief = [Caution(w.kind, _opening(w.message)) for w in warnings[:_WARNINGS_ON_TOP]]
     return {"brief_warnings": brief, "full_warnings": [] if brief == warnings else warnings}
 
 
@@ -104,7 +107,7 @@ def _design(result: RunResult, heading: str, told: Bottleneck | None = None) -> 
         design["queues"] = f" Only the {MOST_QUEUES} longest queues are drawn."
     theory = None
     with suppress(NoAnswer):
-        found = exact.theory(result.model)
+        found = solve_exactly(result.model)
         phases = result.model.phases[:6]
         names = [*_CHECKED, *(f"{p.name}.{name}" for p in phases for name in _CHECKED_BY_PHASE)]
         names = [name for name in names if found.metrics.get(name)]
@@ -112,7 +115,7 @@ def _design(result: RunResult, heading: str, told: Bottleneck | None = None) -> 
     return {"design": design, "theory": theory, "replay": render_replay(result.model)}
 
 
-def _study(result: SweepResult) -> dict[str, Any]:
+def _study(result: StudyResult) -> dict[str, Any]:
     is_search = isinstance(result, SearchResult)
     by_rank = is_search or len(result.designs) > _MOST_DESIGNS_LISTED
     is_ranked = by_rank and bool(result.ranking)
@@ -144,7 +147,7 @@ def _study(result: SweepResult) -> dict[str, Any]:
     return page
 
 
-def _aim(result: SweepResult) -> str:
+def _aim(result: StudyResult) -> str:
     """What the recommended design is best at, for a reader who did not ask the question."""
     if not (result.winner and result.objective and result.objective.metric):
         return ""
@@ -152,7 +155,7 @@ def _aim(result: SweepResult) -> str:
     words = plain_words(result.model, name)
     aim = f"{'lowest' if result.direction > 0 else 'highest'} {words or name}"
     text = f"Recommended for the {aim}" + (f" ({name})." if words else ".")
-    is_earned = result.objective.metric.is_a_total_cost and mean_of(result.winner, name) < 0
+    is_earned = result.objective.metric.is_a_total_cost and result.winner.mean(name) < 0
     return text + (" A negative cost is earnings." if is_earned else "")
 
 
@@ -177,7 +180,7 @@ def _fit(result: AnyFit) -> dict[str, Any]:
     return {"title": result.name, "about": about, "answer": answer, "fit": fit}
 
 
-def _repeat(result: RunResult | SweepResult | TheoryResult) -> dict[str, Any]:
+def _repeat(result: RunResult | StudyResult | TheoryResult) -> dict[str, Any]:
     text = repeating.to_yaml(result.model.document.tree)
     if len(text) > _MOST_MODEL_CHARACTERS:
         text = text[:_MOST_MODEL_CHARACTERS] + "\n# cut short here: keep the model's file"

@@ -15,8 +15,9 @@ from simmodels.output.tables.layout import paragraph, table
 from simmodels.output.tables.period_table import period_sheet
 from simmodels.output.tables.sheets import Sheet, describe_run
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SearchResult, SweepResult
 from simmodels.wording.figures import plural
 
 _MOST_DESIGNS_RANKED = 12
@@ -33,7 +34,7 @@ def render(result: Result, metrics: Sequence[str]) -> str:
         parts = _search(result, metrics)
     elif isinstance(result, CompareResult):
         parts = _compare(result, metrics)
-    elif isinstance(result, SweepResult):
+    elif isinstance(result, StudyResult):
         parts = _sweep(result, metrics)
     elif isinstance(result, CheckResult):
         about = paragraph(check_tables.describe_check(result))
@@ -76,9 +77,9 @@ def _run(result: RunResult, metrics: Sequence[str]) -> Parts:
     return [heading, *run_tables.run_sheets(result), *asked, hint, answer]
 
 
-def _sweep(result: SweepResult, metrics: Sequence[str]) -> Parts:
+def _sweep(result: StudyResult, metrics: Sequence[str]) -> Parts:
     names = metrics or result.headline()
-    paired = ", on the same jobs" if result.has_same_jobs else ""
+    paired = ", on the same jobs" if len({d.model.run.seed for d in result.designs}) == 1 else ""
     # Each is laid out at once, since the cells of thousands of designs take far more memory.
     designs = _table(design_sheet(result, result.designs, names))
     changes = _table(difference_sheet(result, result.designs, metrics or names[:3]))

@@ -13,15 +13,16 @@ from simmodels.model.flow.thresholds import steering
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model, once_per_model
 from simmodels.model.routing.network import network
-from simmodels.workload.plan import SERIES
+from simmodels.workload.plan import SERIES_LENGTH
 
 # Each kind of extra run has its own jobs, so that it tells nothing about the luck of the others.
-FRESH = SERIES
-PILOT = 2 * SERIES
-PROBE = 3 * SERIES
-CLIMB = 4 * SERIES
-CHECK = 5 * SERIES
+FRESH = SERIES_LENGTH
+PILOT = 2 * SERIES_LENGTH
+PROBE = 3 * SERIES_LENGTH
+CLIMB = 4 * SERIES_LENGTH
+CHECK = 5 * SERIES_LENGTH
 
+_USUAL_GROWTH_FOR_PRECISION = 20
 _MOST_VISITS = 2e9  # about a minute of one core
 _MOST_VISITS_IN_SIMPY = 3e7
 _SIDE_WORK = 1.5e7  # about a second
@@ -40,6 +41,12 @@ _WORK_OF_A_STOP = 3  # and twice that with a crew
 def visits(model: Model, replications: int) -> float:
     """The visits and stops of so many replications."""
     return max(expected_size(model).visits + expected_size(model).stoppages, 100) * replications
+
+
+def visits_of_a_run(model: Model) -> float:
+    """The visits that a whole run is likely to take, allowing for `run.precision`."""
+    growth = _USUAL_GROWTH_FOR_PRECISION if model.run.precision else 1
+    return visits(model, model.run.replications) * growth
 
 
 def most_visits(model: Model) -> float:

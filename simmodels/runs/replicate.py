@@ -1,57 +1,52 @@
-"""Runs replications of a model through an engine and the meter."""
+"""Runs replications of a model through an engine and the meter, in this process."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from simmodels.engine import run as simpy_engine
-from simmodels.errors import Deadlock, ModelError, quote, suggest
+from simmodels.errors import Deadlock
+from simmodels.goals.costs import cost_items
 from simmodels.measure.frequencies import Classes
 from simmodels.measure.meter import Meter
-from simmodels.measure.metrics.choosing import Details
+from simmodels.measure.metrics.catalog import COSTS, INVESTMENT, catalog, find_metric
+from simmodels.measure.metrics.choosing import USUAL_METRICS, Breadth, MetricSet
 from simmodels.measure.periods import PeriodMeter
 from simmodels.measure.records import Block
+from simmodels.measure.selection import Selection
 from simmodels.measure.tallies import Tallies
 from simmodels.measure.trace import Subject, Tracer
-from simmodels.model.model import Model
-from simmodels.runs.needs import named_in, selection_for
+from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.workload.plan import Plan
 
-ENGINES = ("auto", "simpy", "compiled")
-Observer = Callable[[Plan, Block], None]
+Observer = Callable[[Plan, Block], None]  # it is shown every block of records
 
-_VISITS_THAT_REPAY_COMPILING = 200_000  # SimPy does these in the time that Numba takes to load
+_ALWAYS_COUNTED = ("simulated", "duration", "arrived", "served", "lost", "abandoned")
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """What a run writes down. None of it changes what happens in the run."""
+
+    metrics: MetricSet = USUAL_METRICS
+    percentiles: bool = True  # and longest queues; they are half of the meter's work
+    by_type: bool = True  # with many types, counting each one takes as long as the run
+    trace: Subject | None = None  # what to follow through time
+    every: Fraction | None = None  # the length of the periods to measure apart
+    histograms: tuple[Classes, ...] = ()
+
+
+MEANS_ONLY = Recording(percentiles=False, by_type=False)  # enough for an experiment
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """Some replications of one model to run, and what to record of them."""
+    """Some replications of one design. Those with the same numbers meet the same jobs."""
 
     model: Model
     replications: range
-    engine: str
-    extremes: bool = True  # percentiles and longest queues
-    trace: Subject | None = None
-    every: Fraction | None = None
-    details: Details = field(default_factory=Details)
-    histograms: tuple[Classes, ...] = ()
-    by_type: bool = True  # with many types, counting each one takes as long as the run
-
-
-def choose_engine(model: Model, asked: str, visits: float) -> str:
-    """The engine for so many visits. Both give the same records, so `auto` goes by speed."""
-    if asked not in ENGINES:
-        raise ModelError(f"there is no engine {quote(asked)}; {suggest(str(asked), ENGINES)}")
-    if asked == "compiled" and model.simpy_features:
-        raise ModelError(
-            f"the compiled engine runs only first-in-first-out lines, with at most one cause of "
-            f"breakdowns at a phase (clock: busy, job: resume, no crew), and this model uses "
-            f"{', '.join(model.simpy_features[:5])}; use --engine simpy or auto"
-        )
-    if asked != "auto":
-        return asked
-    is_large = visits > _VISITS_THAT_REPAY_COMPILING
-    return "compiled" if is_large and not model.simpy_features else "simpy"
+    engine: str  # "simpy" or "compiled"
+    recording: Recording = Recording()
 
 
 def blocks_of(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
@@ -66,25 +61,14 @@ def blocks_of(plan: Plan, replications: range, engine: str) -> Iterator[Block]:
 def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
     """Runs a request in this process and returns its tallies, which tell of any deadlock."""
     model = request.model
+    recording = request.recording
     plan = Plan(model)
-    wanted = request.details
-    details = wanted.and_also(model, named_in(model)).names(model)
-    selection = None
-    if wanted.only is not None and request.engine == "compiled":  # beside SimPy, counting is cheap
-        selection = selection_for(model, wanted.only)
-    meter = Meter(
-        plan,
-        request.replications,
-        request.extremes,
-        details,
-        request.histograms,
-        selection,
-        request.by_type,
-    )
-    tracer = Tracer(plan, request.trace) if request.trace else None
+    meter = _meter(plan, request)
+    tracer = Tracer(plan, recording.trace) if recording.trace else None
     periods = None
-    if request.every:
-        periods = PeriodMeter(plan, request.replications, request.every, request.details.named)
+    if recording.every:
+        details = recording.metrics.named_details(model)
+        periods = PeriodMeter(plan, request.replications, recording.every, details)
     recorders = [recorder for recorder in (meter, tracer, periods) if recorder]
     try:
         for block in blocks_of(plan, request.replications, request.engine):
@@ -98,3 +82,59 @@ def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
         return meter.tallies()
     trace = tracer.trace() if tracer else None
     return replace(meter.tallies(), trace=trace, periods=periods.tallies() if periods else None)
+
+
+def _meter(plan: Plan, request: Request) -> Meter:
+    """The meter for what is asked, and for what the model's prices and precision rest on."""
+    model = plan.model
+    recording = request.recording
+    wanted = recording.metrics.plus(_named_in(model))
+    names = wanted.names(model)
+    details = list(filter(catalog(model).is_detail, names))
+    selection = None
+    # Beside the SimPy engine, counting is cheap.
+    if wanted.breadth == Breadth.NAMED and request.engine == "compiled":
+        selection = _selection(model, tuple(names))
+    return Meter(
+        plan,
+        request.replications,
+        percentiles=recording.percentiles,
+        details=details,
+        histograms=recording.histograms,
+        selection=selection,
+        by_type=recording.by_type,
+    )
+
+
+@once_for_all_sizes
+def _named_in(model: Model) -> list[str]:
+    names = [item.term.name for item in cost_items(model) if item.term.metric]
+    return names + [find_metric(model, name).name for name in model.run.precision]
+
+
+def _selection(model: Model, names: tuple[str, ...]) -> Selection:
+    """What to count for just these metrics, the costs, and the tests that warn of a result."""
+    known = _selections(model)
+    if names not in known:
+        priced = (*COSTS, INVESTMENT) if model.costs else ()
+        metrics = dict.fromkeys([*(catalog(model)[name] for name in names), *priced])
+        known[names] = Selection.of(metrics, [*_ALWAYS_COUNTED, *_read_by_tests(model)])
+    return known[names]
+
+
+@once_for_all_sizes
+def _selections(model: Model) -> dict[tuple[str, ...], Selection]:
+    return {}
+
+
+def _read_by_tests(model: Model) -> Iterator[str]:
+    """The tallies that the tests for a short warm-up and for overload read."""
+    for phase in model.phases:
+        endings: list[str] = []
+        if model.run.warmup_time:
+            endings += "entered", "gone", "present_time", "present_end"
+        if not model.has_limited_room:
+            endings += "entered", "starved_time", "channel_time"
+        if endings and phase.causes:
+            endings += "channel_time", "calendar_time", "down_time", "busy_time", "finished"
+        yield from (f"{phase.name}.{ending}" for ending in endings)

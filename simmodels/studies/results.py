@@ -1,20 +1,29 @@
-"""What a study of one design returns."""
+"""The result of one design, which `simulate` returns and every other study has several of."""
 
-from collections.abc import KeysView, Mapping, Sequence
+from collections.abc import Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
+from simmodels.cautions import Caution, RuledOut, Status, jobs_pile_up
+from simmodels.errors import ModelError
+from simmodels.estimates.differences import MissingMetric
 from simmodels.estimates.findings import numbers_by_name
 from simmodels.estimates.frequencies import FrequencyTable
 from simmodels.estimates.periods import Period
 from simmodels.estimates.summary import Summary
-from simmodels.measure.metrics.catalog import catalog, unit_of
-from simmodels.measure.metrics.choosing import Details
+from simmodels.measure.metrics.catalog import catalog, listed_metrics, unit_of
+from simmodels.measure.metrics.choosing import (
+    ALL_METRICS,
+    USUAL_METRICS,
+    MetricSet,
+    metric_or_symbol,
+)
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
-from simmodels.runs.evaluate import count_again
+from simmodels.runs.counting import can_repeat
+from simmodels.runs.runs import Runs
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import (
     Bottleneck,
@@ -22,78 +31,126 @@ from simmodels.studies.diagnosis.bottleneck import (
     find_bottleneck,
     find_shortage,
 )
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.overload import jobs_pile_up
-from simmodels.studies.views import ByMetric, frame, metric_frame, notebook_view
+from simmodels.studies.frames import Records, frame, metric_frame, notebook_view, replay_view
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Value = TypeVar("Value")
+
+
+class ByMetric(Generic[Value]):
+    """Lets a result be used as a dict from a metric's name, in any letter case, to its value."""
+
+    model: Model
+    metrics: Mapping[str, Value]
+    warnings: Sequence[Caution] = ()
+
+    def __getitem__(self, metric: str) -> Value:
+        name = metric_or_symbol(self.model, str(metric))
+        if (value := self._value(name)) is None:
+            raise MissingMetric(f"this result has no value for {name}. {self._why_empty()}".strip())
+        return value
+
+    def __contains__(self, metric: object) -> bool:
+        try:
+            return self._can_give(metric_or_symbol(self.model, str(metric)))
+        except ModelError:
+            return False
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def keys(self) -> KeysView[str]:
+        """The names of its metrics."""
+        return self.metrics.keys()
+
+    def _value(self, name: str) -> Value | None:
+        return self.metrics.get(name)
+
+    def _can_give(self, name: str) -> bool:
+        return name in self.metrics
+
+    def _why_empty(self) -> str:
+        """Why there are no figures at all, or nothing if there are some."""
+        if any(value != Interval(None) for value in self.metrics.values()):
+            return ""
+        return " ".join(caution.message for caution in self.warnings) or "It was not simulated."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RunResult(ByMetric[Interval]):
-    """One design's results. `result["main.wait_mean"]` is an Interval."""
+    """One design's results. `result["main.wait_mean"]` is an `Interval`.
+
+    Its figures never change. `metrics` holds those that were counted; any other is found by
+    simulating the same replications again, so it is what the first run would have given.
+
+    Attributes:
+        warnings: What could make the figures misleading.
+        costs: The cost of each priced item in a replication.
+        settings: In a study, what makes this design.
+        status: In a study, why it is ruled out, or how it stands to the requirements.
+        difference: In a study, its figures less those of the design that it is set against.
+    """
 
     model: Model
     engine: str
-    tallies: Tallies | None
+    tallies: Tallies | None  # None if it deadlocked, or was not simulated
     metrics: Mapping[str, Interval]
     warnings: list[Caution] = field(default_factory=list)
     settings: Mapping[str, Any] = field(default_factory=dict)
-    costs: Mapping[str, Interval] = field(default_factory=dict)  # each item, over the window
-    cost_rates: Mapping[str, Interval] = field(default_factory=dict)  # and per unit of time
-    difference: Mapping[str, Interval] | None = None  # in a sweep, from the design before, paired
-    status: str | None = None  # why it is ruled out, or how it stands to the requirements
+    costs: Mapping[str, Interval] = field(default_factory=dict)
+    cost_rates: Mapping[str, Interval] = field(default_factory=dict)  # per unit of time
+    difference: Mapping[str, Interval] | None = None
+    status: Status | None = None
     every: Fraction | None = None
     by_period: Sequence[Period] = ()  # filled if `every` is given
     frequencies: Sequence[FrequencyTable] = ()
-    may_be_repeated: bool = False  # for the metrics that it lacks
 
-    def _value(self, name: str) -> Interval | None:
-        if name in self.metrics or not self._can_give(name):
-            return self.metrics.get(name)
-        if not catalog(self.model).is_detail(name):
-            return self.usual.metrics[name]
-        return self.in_full.metrics.get(name) or self.usual.with_details(Details((name,)))[name]
+    def with_metrics(self, wanted: MetricSet = USUAL_METRICS) -> "RunResult":
+        """Returns a copy that also has these metrics. It simulates again for any not counted."""
+        if not (self.tallies and (missing := self.lacks(wanted))):
+            return self
+        if wanted not in self._copies:
+            both = wanted.plus(self.metrics)
+            tallies = Runs(workers=1).recount(self.model, self.engine, self.tallies, both, missing)
+            summary = Summary(self.model, tallies)
+            metrics = {n: self.metrics.get(n) or summary.interval(n) for n in summary.names}
+            self._copies[wanted] = replace(self, tallies=tallies, metrics=metrics)
+        return self._copies[wanted]
 
-    def _can_give(self, name: str) -> bool:
-        return name in self.metrics or self.may_be_repeated
-
-    def keys(self) -> KeysView[str]:
-        return self.in_full.metrics.keys()
+    def lacks(self, wanted: MetricSet) -> list[str]:
+        """Those of these metrics that were not counted, and that a second run could give."""
+        missing = [name for name in wanted.names(self.model) if name not in self.metrics]
+        return missing if missing and self._can_be_repeated else []
 
     @cached_property
-    def in_full(self) -> "RunResult":
-        """This result with the details too. If they were not counted, the run is repeated."""
-        return self.usual.with_details(Details(listed=True))
+    def _copies(self) -> dict[MetricSet, "RunResult"]:
+        return {}
 
     @property
-    def is_brief(self) -> bool:
-        """Whether only a few metrics were counted."""
-        return bool(self.tallies and self.tallies.only is not None)
+    def _can_be_repeated(self) -> bool:
+        return bool(self.tallies) and can_repeat(self.model)
 
-    @cached_property
-    def usual(self) -> "RunResult":
-        """This result with all but the details. If it is brief, the run is repeated."""
-        if not (self.tallies and self.is_brief):
-            return self
-        details = Details().and_also(self.model, self.metrics)
-        tallies = count_again(self.model, self.engine, self.tallies, details, extremes=True)
-        summary = Summary(self.model, tallies)
-        metrics = summary.intervals(summary.names) if self.may_be_repeated else self.metrics
-        kept = tallies.lightened() if self.settings else replace(tallies, trace=self.tallies.trace)
-        return replace(self, tallies=kept, metrics=metrics)
+    def _value(self, name: str) -> Interval | None:
+        if name in self.metrics:
+            return self.metrics[name]
+        # Whoever reads one metric is likely to read more, so they are all counted in one run.
+        wanted = ALL_METRICS if catalog(self.model).is_detail(name) else USUAL_METRICS
+        found = self.with_metrics(wanted).metrics.get(name)
+        return found or self.with_metrics(MetricSet((name,))).metrics.get(name)
 
-    def with_details(self, details: Details) -> "RunResult":
-        """This result, which is not brief, with these details too."""
-        is_counted = all(name in self.metrics for name in details.names(self.model))
-        if is_counted or not self.tallies or not self.may_be_repeated:
-            return self
-        details = details.and_also(self.model, self.tallies.details)
-        more = count_again(self.model, self.engine, self.tallies, details, extremes=False)
-        summary = Summary(self.model, self.tallies.with_details_of(more))
-        metrics = {n: self.metrics.get(n) or summary.interval(n) for n in summary.names}
-        return replace(self, tallies=summary.tallies, metrics=metrics)
+    def _can_give(self, name: str) -> bool:
+        return name in self.metrics or self._can_be_repeated
+
+    def keys(self) -> KeysView[str]:
+        """The names of its metrics, but for the channels of a phase that has very many."""
+        listed = listed_metrics(self.model) if self._can_be_repeated else ()
+        return dict.fromkeys((*listed, *self.metrics)).keys()
+
+    def mean(self, metric: str) -> float:
+        """The mean of a metric that was counted, with 0 for what is undefined or missing."""
+        return (self.metrics[metric].mean or 0.0) if metric in self.metrics else 0.0
 
     @property
     def replication_count(self) -> int:
@@ -103,24 +160,28 @@ class RunResult(ByMetric[Interval]):
     @property
     def is_ruled_out(self) -> bool:
         """Whether its status keeps the design from being recommended."""
-        return self.status not in (None, "meets", "meets?", "best", "tie", "worse")
+        return self.status in get_args(RuledOut)
+
+    def estimates(self) -> Summary:
+        """The estimates behind its figures, which a paired difference needs. It must have some."""
+        assert self.tallies
+        return Summary(self.model, self.tallies)
 
     @cached_property
     def bottleneck(self) -> Bottleneck | None:
-        """What gains most from more speed. The first use runs the experiment."""
-        tallies = self.usual.tallies
-        return (
-            find_bottleneck(self.model, tallies, jobs_pile_up(self.warnings)) if tallies else None
-        )
+        """The phase or resource that gains most from more speed. It is found by further runs."""
+        tallies = self.with_metrics().tallies
+        is_overloaded = jobs_pile_up(self.warnings)
+        return find_bottleneck(self.model, tallies, is_overloaded) if tallies else None
 
     @cached_property
     def shortage(self) -> Shortage | None:
-        """The taken resource that gains most from more units. The first use runs the experiment."""
-        tallies = self.usual.tallies
+        """The taken resource that gains most from more units. It is found by further runs."""
+        tallies = self.with_metrics().tallies
         return find_shortage(self.model, tallies, jobs_pile_up(self.warnings)) if tallies else None
 
-    def rows(self) -> list[dict[str, Any]]:
-        """A record for each metric, with its interval and unit."""
+    def rows(self) -> Records:
+        """A record for each metric that was counted, with its interval and unit."""
         model = self.model
         return [
             {"metric": name, "mean": mean, "low": low, "high": high, "unit": unit_of(model, name)}
@@ -130,25 +191,21 @@ class RunResult(ByMetric[Interval]):
     @cached_property
     def summary(self) -> "pd.DataFrame":
         """A row for each metric: mean, low, high and unit."""
-        return self.in_full._counted()  # noqa: SLF001 (its own kind)
-
-    def _counted(self) -> "pd.DataFrame":
-        return metric_frame(self.rows()).set_index("metric")
+        return metric_frame(self.with_metrics(ALL_METRICS).rows()).set_index("metric")
 
     @cached_property
     def replications(self) -> "pd.DataFrame":
-        """A row for each replication, a column for each metric but the pooled percentiles."""
-        return self.in_full.replication_frame()
+        """A row for each replication, and a column for each metric but the pooled percentiles."""
+        return self.with_metrics(ALL_METRICS).replication_frame(self.settings)
 
-    def replication_frame(self) -> "pd.DataFrame":
-        """As `replications`, with only the details that were counted."""
-        tallies = self.usual.tallies
-        columns = Summary(self.model, tallies).by_replication() if tallies else {}
+    def replication_frame(self, labels: Mapping[str, Any]) -> "pd.DataFrame":
+        """As `replications`, with these columns first and only the metrics that were counted."""
+        columns = self.estimates().by_replication() if self.tallies else {}
         numbers = range(1, self.replication_count + 1)
-        settings = {path: [value] * len(numbers) for path, value in self.settings.items()}
-        return frame({**settings, "replication": numbers, **columns})
+        first = {heading: [value] * len(numbers) for heading, value in labels.items()}
+        return frame({**first, "replication": numbers, **columns})
 
-    def period_rows(self) -> list[dict[str, Any]]:
+    def period_rows(self) -> Records:
         """A record for each period and metric."""
         return [
             {"begin": period.begin, "end": period.end, "metric": name, **interval._asdict()}
@@ -161,7 +218,7 @@ class RunResult(ByMetric[Interval]):
         """With `every`, a row for each period and metric."""
         return frame(self.period_rows())
 
-    def histogram_rows(self) -> list[dict[str, Any]]:
+    def histogram_rows(self) -> Records:
         """A record for each class of each histogram."""
         return [{"histogram": t.classes.subject, **row} for t in self.frequencies for row in t.rows]
 
@@ -173,41 +230,11 @@ class RunResult(ByMetric[Interval]):
         }
 
     def __repr__(self) -> str:
-        text = self._why_empty() or self._counted().to_string(float_format="{:.6g}".format)
+        counted = metric_frame(self.rows()).set_index("metric")
+        text = self._why_empty() or counted.to_string(float_format="{:.6g}".format)
         return f"{self.model.name}\n{text}"
 
     def _repr_html_(self) -> str:
-        design = self.model if self.tallies else None
-        return notebook_view(self.model.name, self.warnings, self._counted(), design)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class TheoryResult(ByMetric[float]):
-    """Exact steady-state values. `result["main.wait_mean"]` is a number."""
-
-    model: Model
-    method: str
-    metrics: dict[str, float]
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A record for each metric, with its value and unit."""
-        return [
-            {"metric": name, "mean": value, "unit": unit_of(self.model, name)}
-            for name, value in self.metrics.items()
-        ]
-
-    @cached_property
-    def summary(self) -> "pd.DataFrame":
-        """A row for each metric: mean and unit."""
-        return frame(self.rows()).set_index("metric")
-
-    def __repr__(self) -> str:
-        return f"{self.method}\n{self.summary.to_string()}"
-
-    def _repr_html_(self) -> str:
-        return notebook_view(f"{self.model.name}: {self.method}", [], self.summary)
-
-
-def mean_of(result: RunResult, metric: str) -> float:
-    """A metric's mean, with 0 for what is undefined or missing."""
-    return (result.metrics[metric].mean or 0.0) if metric in result.metrics else 0.0
+        counted = metric_frame(self.rows()).set_index("metric")
+        replay = replay_view(self.model) if self.tallies else ""
+        return replay + notebook_view(self.model.name, self.warnings, counted)

@@ -2,56 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 
+from simmodels.cautions import Caution, jobs_pile_up
 from simmodels.errors import listing
+from simmodels.estimates.findings import Figures
 from simmodels.estimates.frequencies import frequency_table
 from simmodels.estimates.periods import measure_periods
 from simmodels.estimates.summary import Summary
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.loading.settings import load
-from simmodels.measure.frequencies import Classes
-from simmodels.measure.metrics.choosing import Details
 from simmodels.model.line.pools import Resource
 from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.model.routing.network import reachable
-from simmodels.runs import effort
-from simmodels.runs.replicate import Observer, Request, choose_engine
-from simmodels.runs.runner import Runner
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.overload import flow_warnings, jobs_pile_up
+from simmodels.runs import counting, effort
+from simmodels.runs.replicate import Observer, Recording
+from simmodels.runs.runs import Runs, Sample
+from simmodels.studies.diagnosis.overload import flow_warnings
 from simmodels.studies.diagnosis.rarity import rare_warning
 from simmodels.studies.diagnosis.warmup import settle_warmup, short_warmup
-from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
-
-_USUAL_GROWTH_FOR_PRECISION = 20
-_VISITS_THAT_MAKE_DETAILS_DEAR = 500_000  # in the compiled engine; beside SimPy they never are
 
 
 def simulate(
-    model: Model,
-    runner: Runner,
-    observers: Sequence[Observer],
-    every: Fraction | None,
-    details: Details,
-    histograms: tuple[Classes, ...],
+    model: Model, asked: Recording, runs: Runs, observers: Sequence[Observer] = ()
 ) -> RunResult:
     """Settles the warm-up, runs the replications and measures them."""
-    warmup, cautions = settle_warmup([model], runner)
+    warmup, cautions = settle_warmup([model], runs)
     model = load(model, {"run.warmup": warmup} if warmup else None)
-    engine = choose_engine(model, runner.engine, expected_visits(model))
-    if engine == "simpy" or expected_visits(model) < _VISITS_THAT_MAKE_DETAILS_DEAR:
-        details = replace(details, listed=True)
-    elif details.names_a_few(model) and not (every or histograms):
-        details = details.nothing_but(model, details.usual)
-    replications = range(model.run.replications)
-    request = Request(model, replications, engine, True, "queues", every, details, histograms)
-    summary, unreached = run_to_precision(request, runner, observers)
-    result = measure(summary, engine, runner)
-    result = replace(result, metrics=dict(result.metrics))
-    result = replace(result, frequencies=[frequency_table(c, summary.tallies) for c in histograms])
+    engine = runs.engine_for(model, effort.visits_of_a_run(model))
+    sample = Sample(model, engine, counting.for_a_run(model, engine, asked))
+    summary, unreached = runs.grow_to_precision(sample, model.run.replications, observers)
+    result = measure(summary, engine, runs)
+    frequencies = [frequency_table(classes, summary.tallies) for classes in asked.histograms]
+    result = replace(result, metrics=dict(result.metrics), frequencies=frequencies)
+    every = asked.every
     if every and summary.tallies.periods:
         periods = measure_periods(model, summary.tallies.periods, every)
         result = replace(result, by_period=periods, every=every)
@@ -99,23 +84,17 @@ def data_warnings(model: Model) -> list[Caution]:
     return [Caution("data", note) for note in notes]
 
 
-def expected_visits(model: Model) -> float:
-    """The work that a run is likely to take, allowing for `run.precision`."""
-    growth = _USUAL_GROWTH_FOR_PRECISION if model.run.precision else 1
-    return effort.visits(model, model.run.replications) * growth
-
-
 def measure(
     summary: Summary,
     engine: str,
-    runner: Runner,
+    runs: Runs,
     objective: Term | None = None,
     requirements: Sequence[Requirement] = (),
 ) -> RunResult:
     """Turns a design's replications into its result, with warnings about what could mislead."""
     model = summary.model
     tallies = summary.tallies
-    cautions = flow_warnings(model, tallies, engine, runner)
+    cautions = flow_warnings(model, tallies, runs)
     may_settle = not jobs_pile_up(cautions) and all(each.kind == "stranded" for each in cautions)
     warmup = short_warmup(model, tallies) if may_settle else None
     rare = rare_warning(summary, objective, requirements)
@@ -123,10 +102,8 @@ def measure(
         model,
         engine,
         tallies,
-        summary.intervals(summary.names),
+        Figures(*summary.all_findings),
         cautions + [caution for caution in (warmup, rare, unreached_warning(model)) if caution],
         costs=summary.item_intervals(),
         cost_rates=summary.item_intervals(per="duration"),
-        # A user's processes may keep notes of their own, which a second run would spoil.
-        may_be_repeated=not model.processes,
     )

@@ -9,6 +9,8 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
+from rich.cells import cell_len, set_cell_size
+
 from simmodels.errors import listing
 from simmodels.goals.terms import price_unit
 from simmodels.loading.designs import write_value
@@ -253,3 +255,9 @@ def _shortest_path(path: str) -> str:
     if steps[1:] in (["batch", "size"], ["split", "into"]):
         steps.pop()
     return ".".join(steps)
+
+
+def short(name: object, width: int = 20) -> str:
+    """A name cut to this many columns, with an ellipsis if it was longer."""
+    text = str(name)
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"

@@ -12,7 +12,7 @@ from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.text.quantities import write_time
 
 LAST_TICK = LONGEST - 1
-SERIES = 10**9  # a series of replications is numbered from a multiple of this
+SERIES_LENGTH = 10**9  # a series of replications is numbered from a multiple of this
 _SURELY_PAST = 1.05  # times the limit on jobs inside
 _EARLY_SIGN = 0.02  # of that limit
 _STALLED = 30  # times the longest that a working line could go without finishing a job

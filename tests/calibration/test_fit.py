@@ -10,6 +10,7 @@ from lines import line, phase
 
 import simmodels
 from simmodels import ModelError
+from simmodels.cautions import Caution
 from simmodels.cli.main import main
 
 SIZE = 4000
@@ -145,4 +146,4 @@ def test_a_column_of_timedeltas_with_a_gap_can_be_fitted():
     frame = pd.DataFrame({"took": pd.to_timedelta([240, None, 300, 540], unit="s")})
     result = simmodels.fit(frame, "took", time_unit="min")
     assert (result.count, result.mean) == (3, pytest.approx(6))
-    assert result.warnings[0] == ("data", "left out 1 missing value, the first being item 2")
+    assert result.warnings[0] == Caution("data", "left out 1 missing value, the first being item 2")

@@ -14,17 +14,23 @@ from simmodels.compiled import run as compiled
 from simmodels.engine import run as processes
 from simmodels.estimates.frequencies import read_histograms
 from simmodels.measure.meter import Meter
-from simmodels.measure.metrics.choosing import Details
+from simmodels.measure.metrics.catalog import catalog, listed_metrics
 from simmodels.measure.periods import PeriodMeter
 from simmodels.output.visit_log import VisitLog
-from simmodels.runs.replicate import choose_engine
+from simmodels.runs.runs import Runs
 from simmodels.workload.plan import Plan
 
 
 def outcome(engine, model, replications, *block_size):
     plan, text = Plan(model), io.StringIO()
     histograms = read_histograms(model, ["time_in_system=1..9:2", "in_system=1..4"])
-    meter = Meter(plan, replications, True, Details(listed=True).names(model), histograms)
+    meter = Meter(
+        plan,
+        replications,
+        True,
+        list(filter(catalog(model).is_detail, listed_metrics(model))),
+        histograms,
+    )
     log = VisitLog(text)
     periods = PeriodMeter(plan, replications, Fraction(3)) if plan.end else None
     states = set()
@@ -122,7 +128,7 @@ def test_auto_takes_the_compiled_engine_only_for_failures_that_just_lengthen_the
     def engine(**keys):
         breakdowns = {"uptime": 10, "repair": 1, **keys}
         model = line({"rate": 1}, phase(0.5, breakdowns=breakdowns), duration=10)
-        return choose_engine(simmodels.load(model | {"resources": {"fitter": 1}}), "auto", 1e9)
+        return Runs().engine_for(simmodels.load(model | {"resources": {"fitter": 1}}), 1e9)
 
     assert engine() == "compiled"
     for other in ({"clock": "calendar"}, {"job": "restart"}, {"needs": {"fitter": 1}}):

@@ -4,14 +4,14 @@ import pytest
 
 import simmodels
 from simmodels import ModelError
-from simmodels.studies.exact import theory
+from simmodels.studies.theory import solve_exactly
 
 MODEL = {"arrivals": {"rate": 1}, "phases": [{"name": "a", "service": {"rate": 4}}]}
 
 
 def test_a_model_with_no_run_has_a_steady_state():
     model = simmodels.load(MODEL, {"a.service.rate": 2}, must_end=False)
-    assert theory(model).metrics["a.wait_mean"] == pytest.approx(0.5 / (2 - 1))
+    assert solve_exactly(model).metrics["a.wait_mean"] == pytest.approx(0.5 / (2 - 1))
 
 
 def test_it_cannot_be_simulated():

@@ -16,7 +16,7 @@ from simmodels.engine import run as engine
 from simmodels.errors import NoAnswer
 from simmodels.estimates.frequencies import read_histograms
 from simmodels.measure.meter import Meter
-from simmodels.measure.metrics.choosing import Details
+from simmodels.measure.metrics.catalog import catalog, listed_metrics
 from simmodels.measure.states import STATES
 from simmodels.workload.plan import Plan
 
@@ -63,7 +63,13 @@ def test_a_job_that_resumes_elsewhere_started_on_its_first_channel():
 def tallied(model, block_size):
     plan = Plan(model)
     histograms = read_histograms(model, ["time_in_system=0..9", "in_system=0..3"])
-    meter = Meter(plan, range(1), False, Details(listed=True).names(model), histograms)
+    meter = Meter(
+        plan,
+        range(1),
+        False,
+        list(filter(catalog(model).is_detail, listed_metrics(model))),
+        histograms,
+    )
     for block in engine.run(plan, range(1), block_size):
         meter.fold(block)
     return meter.tallies()

@@ -8,6 +8,7 @@ import pytest
 from plants import at, delay, plant
 
 import simmodels
+from simmodels.cautions import Caution
 from simmodels.output import report, terminal
 from simmodels.output.answer.outcome import describe_bottleneck, describe_outcome
 from simmodels.output.answer.overview import overview
@@ -16,8 +17,7 @@ from simmodels.output.tables.design_tables import design_sheet, difference_sheet
 from simmodels.output.tables.page_tables import page_tables
 from simmodels.output.tables.run_tables import run_sheets
 from simmodels.output.tables.sheets import Sheet
-from simmodels.studies.diagnosis import bottleneck
-from simmodels.studies.diagnosis.caution import Caution
+from simmodels.studies.diagnosis.experiment import Experiment
 
 ENDLESS = {"saturated": True}
 # A job leaves b every 30 min. Before that it works 12 min at a, and is blocked there for 18.
@@ -204,8 +204,11 @@ def test_an_experiment_that_reuses_the_run_gets_the_same_figure():
         plant({"rate": 0.5}, service, run={"duration": 40, "replications": 4})
     )
     model = result.model
-    reused = bottleneck.base_trial(model, "simpy", model, result.tallies)
-    assert reused.tallies
-    for count in (3, 6):
-        fresh = bottleneck.Trial(model, "simpy").estimate("time_in_system_mean", count)
-        assert reused.estimate("time_in_system_mean", count).value == pytest.approx(fresh.value)
+    faster = {"faster": simmodels.load(model, {"a.speed": "105%"})}
+    gains = []
+    for tallies in (result.tallies, replace(result.tallies, first_replication=99)):
+        experiment = Experiment(model, tallies, is_overloaded=False, work=1e9)
+        experiment.enter(faster, 0)
+        gains.append(experiment.gains(faster, 3)["faster"].value)
+    reused, run_again = gains
+    assert reused == run_again > 0

@@ -11,14 +11,16 @@ import random_lines
 from lines import exponential, line, phase
 
 import simmodels
+from simmodels.diagram import layout
+from simmodels.diagram.replay import stretch
+from simmodels.diagram.replay.boxes import gauges_of
+from simmodels.diagram.replay.frames import Frames
+from simmodels.diagram.replay.moves import moves_along
+from simmodels.diagram.replay.page import render_replay
+from simmodels.diagram.ways import labelled_ways
 from simmodels.engine import run as simpy_engine
 from simmodels.measure.states import RECORDED
-from simmodels.output.charts.arrows import labelled_ways
-from simmodels.output.replay import layout, stretch
-from simmodels.output.replay.boxes import gauges_of
-from simmodels.output.replay.frames import Frames
-from simmodels.output.replay.moves import moves_along
-from simmodels.output.replay.page import render_replay
+from simmodels.runs.runs import Runs
 
 
 def data_of(model):
@@ -35,7 +37,9 @@ def time_under(frames, index):
 
 def test_its_counts_add_up_to_what_the_meter_measures(monkeypatch):
     # Small blocks, so that records are open at their ends.
-    monkeypatch.setattr(stretch, "blocks_of", lambda plan, runs, _: simpy_engine.run(plan, runs, 9))
+    monkeypatch.setattr(
+        Runs, "first_records", lambda _, plan, __: simpy_engine.run(plan, range(1), 9)
+    )
     checked = 0
     for seed in range(25):
         try:
@@ -67,7 +71,7 @@ def test_both_engines_give_the_same_replay(monkeypatch):
     model = line({"rate": 1}, first, phase(exponential(0.8), queue=0), duration=300, warmup=50)
     replays = []
     for engine in ("simpy", "compiled"):
-        monkeypatch.setattr(stretch, "choose_engine", lambda *_, engine=engine: engine)
+        monkeypatch.setattr(Runs, "engine_for", lambda *_, engine=engine: engine)
         replays.append(data_of(model))
     assert replays[0] == replays[1]
 

@@ -9,9 +9,9 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.cli.main import main
+from simmodels.diagram.ways import labelled_ways
 from simmodels.output import repeating
 from simmodels.output.answer.outcome import describe_outcome, rough_percent
-from simmodels.output.charts.arrows import labelled_ways
 from simmodels.output.report import render_report
 from simmodels.output.tables import run_tables
 from simmodels.output.tables.logic import logic_sheet

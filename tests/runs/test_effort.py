@@ -5,8 +5,7 @@ from plants import plant
 
 import simmodels
 from simmodels.runs import effort
-from simmodels.runs.runner import Runner
-from simmodels.studies.diagnosis import bottleneck
+from simmodels.runs.runs import Runs
 from simmodels.studies.diagnosis.bottleneck import find_bottleneck
 from simmodels.studies.diagnosis.warmup import settle_warmup
 
@@ -40,25 +39,25 @@ def test_an_experiment_beside_a_long_run_takes_no_more_than_the_run():
 
 
 def test_a_run_with_a_long_warm_up_is_not_repeated_thirty_times(monkeypatch):
-    monkeypatch.setattr(bottleneck, "replicate", lambda request: pytest.fail("it was run"))
     phases = [QUICK | {"service": "0.1 +- 0.05"}, *[TENDED] * 4]
     short = simmodels.simulate(shop(*phases, duration=20))
     long = shop(*phases, warmup=50_000, replications=5)
+    monkeypatch.setattr(Runs, "grow", lambda *_: pytest.fail("it was run"))
     assert find_bottleneck(long, short.tallies, is_overloaded=False).names == ()
 
 
-class CountingRunner(Runner):
+class CountingRuns(Runs):
     spent = 0.0
 
-    def run(self, requests, observers=()):
-        self.spent += sum(effort.work(each.model, len(each.replications)) for each in requests)
-        return super().run(requests, observers)
+    def run(self, request, observers=()):
+        self.spent += effort.work(request.model, len(request.replications))
+        return super().run(request, observers)
 
 
 def test_pilots_keep_to_their_limit_where_stops_far_outnumber_jobs(monkeypatch):
     monkeypatch.setattr(effort, "_MOST_SIDE_WORK_IN_SIMPY", 10_000)
     often = STOPS | {"uptime": 0.09, "repair": 0.01}
-    runner = CountingRunner(count=1)
+    runner = CountingRuns(workers=1)
     model = shop(QUICK | {"breakdowns": often}, duration=10, warmup="auto")
     _, cautions = settle_warmup([model], runner)
     assert [caution.kind for caution in cautions] == ["warmup"]

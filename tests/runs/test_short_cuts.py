@@ -12,12 +12,11 @@ from simmodels.estimates.summary import Summary
 from simmodels.loading.resizing import Designer
 from simmodels.loading.settings import load_design
 from simmodels.measure.metrics.catalog import catalog, listed_metrics
+from simmodels.measure.metrics.choosing import MetricSet
 from simmodels.model.flow.size import clock_for, expected_size
-from simmodels.runs.evaluate import evaluate
-from simmodels.runs.runner import Runner
-from simmodels.studies import simulate
-from simmodels.studies.decisions import series
-from simmodels.studies.decisions import sweep as sweeping
+from simmodels.runs import counting
+from simmodels.runs.replicate import Recording, Request
+from simmodels.runs.runs import Runs
 
 FAILS = {"uptime": exponential(9), "repair": 2, "clock": "busy"}
 PHASES = phase(exponential(3), 3, 2, wait_target=1), phase("2 ± 1", 2, 1)
@@ -32,7 +31,8 @@ def test_each_metric_is_the_same_when_it_alone_is_counted():
     for model in (simmodels.load(FAILING, settings), simmodels.load(OPEN)):
         whole = simmodels.simulate(model, engine="simpy")
         for name in listed_metrics(model):
-            (tallies,) = evaluate([model], range(4), [name], Runner("compiled", 1))
+            only_it = Recording(MetricSet((name,)))
+            tallies = Runs(workers=1).run(Request(model, range(4), "compiled", only_it))
             assert Summary(model, tallies).interval(name) == whole[name], name
             assert len(tallies.names) < len(whole.tallies.names) / 2
 
@@ -69,8 +69,7 @@ def test_designs_share_only_the_draws_that_are_the_same(change):
 
 @pytest.fixture
 def small_is_large(monkeypatch):
-    for module in (series, sweeping):
-        monkeypatch.setattr(module, "MOST_DESIGNS_IN_DETAIL", 2)
+    monkeypatch.setattr(counting, "MOST_DESIGNS_IN_DETAIL", 2)
 
 
 def test_a_brief_sweep_gives_all_that_a_full_one_does(small_is_large):
@@ -78,7 +77,7 @@ def test_a_brief_sweep_gives_all_that_a_full_one_does(small_is_large):
     grid = {"a.queue": [0, 2, "unlimited"], "b.channels": [1, 3]}
     goal = {"minimize": "time_in_system_mean", "require": "loss_share < 35%"}
     brief, full = (simmodels.sweep(model, grid, engine=e, **goal) for e in ("compiled", "simpy"))
-    assert all(design.is_brief for design in brief.designs)
+    assert all("b.queue_max" not in design.metrics for design in brief.designs)
     assert (brief.best, brief.sentence, brief.warnings) == (full.best, full.sentence, full.warnings)
     assert [d.status for d in brief.designs] == [d.status for d in full.designs]
     assert brief.compare("b.wait_p90").equals(full.compare("b.wait_p90"))
@@ -89,7 +88,7 @@ def test_a_brief_sweep_gives_all_that_a_full_one_does(small_is_large):
 
 
 def test_the_csv_of_a_sweep_needs_no_second_run(small_is_large, tmp_path, monkeypatch, capsys):
-    monkeypatch.delattr(sweeping, "_run_again")
+    monkeypatch.delattr("simmodels.studies.decisions.sweep.recount_designs")
     path = tmp_path / "line.yaml"
     path.write_text("{arrivals: {rate: 1}, phases: [{name: a, service: 1}], run: {duration: 9}}")
     main(["sweep", str(path), "--vary", "a.queue=0..3", "--engine", "compiled", "--format", "csv"])
@@ -97,9 +96,40 @@ def test_the_csv_of_a_sweep_needs_no_second_run(small_is_large, tmp_path, monkey
 
 
 def test_a_long_run_counts_the_metrics_named_and_can_give_the_others(monkeypatch):
-    monkeypatch.setattr(simulate, "_VISITS_THAT_MAKE_DETAILS_DEAR", 0)
+    monkeypatch.setattr(counting, "_VISITS_THAT_MAKE_DETAILS_DEAR", 0)
     brief = simmodels.simulate(OPEN, engine="compiled", metrics="b.wait_mean")
     full = simmodels.simulate(OPEN, engine="simpy")
     assert list(brief.metrics) == ["b.wait_mean"]
     assert brief["a.wait_p95"] == full["a.wait_p95"]
     assert brief.summary.sort_index().equals(full.summary.sort_index())
+
+
+def test_listing_the_metrics_of_a_design_simulates_nothing(small_is_large, monkeypatch):
+    design = simmodels.sweep(OPEN, {"a.queue": [0, 1, 2]}, engine="compiled").designs[0]
+    monkeypatch.delattr(Runs, "recount")
+    assert list(design) == listed_metrics(design.model)
+
+
+def test_a_routing_function_with_a_memory_is_run_only_once():
+    """It sends the first four jobs that it ever sees to b, so a second run would send none."""
+    seen = []
+
+    def first_four(job):
+        seen.append(job.number)
+        return "b" if len(seen) <= 4 else "exit"
+
+    model = line(
+        {"interval": 1, "count": 6}, phase(1, next=first_four), phase(2, 2), replications=1
+    )
+    (design,) = simmodels.sweep(model, {"b.queue": [9]}, workers=1).designs
+    assert design["b.started"].mean == design["b.1.started"].mean + design["b.2.started"].mean == 4
+    assert len(seen) == 6
+
+
+def test_a_design_that_a_search_dropped_can_give_any_metric():
+    grid = {"b.channels": [1, 2, 3]}
+    found = simmodels.optimize(OPEN, grid, minimize="lost", tolerance=1, engine="compiled")
+    dropped = found.designs[0]
+    alone = simmodels.load(dropped.model, {"run.replications": dropped.replication_count})
+    assert "b.wait_p90" not in dropped.metrics
+    assert dropped["b.wait_p90"] == simmodels.simulate(alone)["b.wait_p90"]

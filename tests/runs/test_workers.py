@@ -13,7 +13,7 @@ from small_studies import SHORT, TWO_PHASE, as_json, short, single
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.runs import runner, workers
+from simmodels.runs import scheduler, workers
 
 COMMANDS = {
     "run": ["run", "--set", "run.precision={main.wait_p90: 25%}"],
@@ -65,14 +65,14 @@ def test_same_bytes_for_any_engine_and_any_workers(name, capsys):
 
 
 def test_joblib_configuration_is_obeyed(monkeypatch):
-    threads, each = set(), runner.run_each
+    threads, each = set(), scheduler.run_each
 
     def watched(*arguments):
         threads.add(threading.current_thread())
         return each(*arguments)
 
     alone = as_json(simmodels.simulate(short(), workers=1))
-    monkeypatch.setattr(runner, "run_each", watched)
+    monkeypatch.setattr(scheduler, "run_each", watched)
     with joblib.parallel_config(backend="threading", n_jobs=2):
         assert as_json(simmodels.simulate(short())) == alone
     assert threads and threading.main_thread() not in threads

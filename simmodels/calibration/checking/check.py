@@ -13,13 +13,13 @@ from simmodels.calibration.checking.figures import (
 from simmodels.calibration.checking.observed import Observed
 from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.calibration.checking.staging import Staging, stage
+from simmodels.cautions import Caution
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.runs import effort
-from simmodels.runs.replicate import Request, choose_engine
-from simmodels.runs.runner import Runner
+from simmodels.runs.replicate import MEANS_ONLY, Request
+from simmodels.runs.runs import Runs
 from simmodels.statistics.extremes import central_range, distances, share_as_extreme
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.simulate import data_warnings
 from simmodels.wording.figures import plural
 
@@ -30,12 +30,12 @@ _TRACE = 1e-10  # of the window's length: what rounding can leave of a time of 0
 _FEW_JOBS = 30
 
 
-def check(model: Model, log: Observed, runner: Runner) -> CheckResult:
+def check(model: Model, log: Observed, runs: Runs) -> CheckResult:
     """Measures the log and the replications alike, and tests whether the log stands out."""
-    staging = stage(model, log, runner)
+    staging = stage(model, log, runs)
     window = staging.window
     names = figure_names([model.phases[k].name for k in log.phases])
-    table = np.vstack([measure(log.history, window, len(log.phases)), *_run(staging, log, runner)])
+    table = np.vstack([measure(log.history, window, len(log.phases)), *_run(staging, log, runs)])
     is_time = np.array([kind_of(name) == "time" for name in names])
     table[is_time & (table < _TRACE * window.length)] = 0
     is_known = ~np.isnan(table[0]) & ~np.isnan(table[1:]).all(axis=0)
@@ -61,7 +61,7 @@ def check(model: Model, log: Observed, runner: Runner) -> CheckResult:
     )
 
 
-def _run(staging: Staging, log: Observed, runner: Runner) -> list[Floats]:
+def _run(staging: Staging, log: Observed, runs: Runs) -> list[Floats]:
     """The figures of each replication."""
     rows = []
 
@@ -71,12 +71,11 @@ def _run(staging: Staging, log: Observed, runner: Runner) -> list[Floats]:
 
     model = staging.model
     count = staging.replications
-    engine = choose_engine(model, runner.engine, count * expected_size(model).visits)
+    engine = runs.engine_for(model, count * expected_size(model).visits)
     # A series of its own, or a log that this model wrote would meet itself among them.
     numbers = range(effort.CHECK, effort.CHECK + count)
-    request = Request(model, numbers, engine, extremes=False, by_type=False)
-    for tallies in runner.run([request], [HistoryTaker(log.phases, log.has_arrivals, receive)]):
-        tallies.check()
+    histories = HistoryTaker(log.phases, log.has_arrivals, receive)
+    runs.run(Request(model, numbers, engine, MEANS_ONLY), [histories]).check()
     return rows
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from simmodels.arrays import Floats
 from simmodels.calibration.checking.figures import History
 from simmodels.calibration.drafting.writing import Names
+from simmodels.cautions import Caution
 from simmodels.data.logs.reading import EventLog, without_closed_days
 from simmodels.errors import ModelError, listing, quote
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.text.quantities import SECONDS
 from simmodels.wording.figures import plural
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from simmodels.cautions import Caution
 from simmodels.errors import listing
 from simmodels.model.model import Model
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.views import frame, notebook_view
+from simmodels.studies.frames import frame, notebook_view
 from simmodels.wording.figures import number, plural
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ import numpy as np
 
 from simmodels.calibration.checking.figures import History, Span
 from simmodels.calibration.checking.observed import Observed
+from simmodels.cautions import Caution
 from simmodels.errors import NoAnswer
 from simmodels.loading.settings import load
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
-from simmodels.runs.runner import Runner
-from simmodels.studies.diagnosis.caution import Caution
+from simmodels.runs.runs import Runs
 from simmodels.studies.diagnosis.warmup import settle_warmup
 from simmodels.text.quantities import write_time
 
@@ -42,15 +42,15 @@ class Staging:
         return history.since(np.min(seen, where=seen >= self.begin, initial=self.latest_begin))
 
 
-def stage(model: Model, log: Observed, runner: Runner) -> Staging:
+def stage(model: Model, log: Observed, runs: Runs) -> Staging:
     """Plans the replications. With a timetable, the window opens at the log's time of day."""
     whole = Span.around(log.history)
-    engine = "simpy" if model.simpy_features or runner.engine == "simpy" else "compiled"
+    engine = "simpy" if model.simpy_features or runs.engine == "simpy" else "compiled"
     budget = _VISITS_IN_ALL[engine]
     affordable = _affordable_length(model, log.history, budget / _REPLICATIONS[-1])
     length = min(whole.length, affordable)
     window = Span(min(whole.last_entry, length), length)
-    warmup, warnings = (0.0, []) if log.starts_empty else _warmup(model, length, affordable, runner)
+    warmup, warnings = (0.0, []) if log.starts_empty else _warmup(model, length, affordable, runs)
     if length < whole.length:
         first, of = (write_time(float(f"{t:.3g}"), model.time_unit) for t in (length, whole.length))
         message = (
@@ -91,14 +91,14 @@ def _lasting(model: Model, duration: float, warmup: str = "0") -> Model:
 
 
 def _warmup(
-    model: Model, length: float, affordable: float, runner: Runner
+    model: Model, length: float, affordable: float, runs: Runs
 ) -> tuple[float, list[Caution]]:
     """The model's own warm-up. Arrivals that come to an end are followed from their start."""
     if not model.is_endless:
         return 0, []
     warnings: list[Caution] = []
     if model.run.warmup == "auto":
-        found, warnings = settle_warmup([_lasting(model, length, "auto")], runner)
+        found, warnings = settle_warmup([_lasting(model, length, "auto")], runs)
         model = _lasting(model, length, found or "0")
     warmup = float(model.run.warmup_time)
     if warmup > affordable:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simmodels.arrays import Floats
+from simmodels.cautions import Caution
 from simmodels.data.series import Series
 from simmodels.model.data_file import MANY_ZEROS
 from simmodels.model.distributions.parametric import Hyperexponential
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.views import frame, notebook_view
+from simmodels.studies.frames import frame, notebook_view
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simmodels.calibration.fitting.fit import FitResult
+from simmodels.cautions import Caution
 from simmodels.data.rates import Rates
 from simmodels.data.selection import plain_label
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.views import frame, notebook_view
+from simmodels.studies.frames import frame, notebook_view
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import clock_time
 

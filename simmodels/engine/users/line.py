@@ -27,7 +27,7 @@ from simmodels.model.line.references import resolve
 from simmodels.model.parameters import with_values
 from simmodels.model.routing.stages import OUTSIDE, Stage
 from simmodels.model.setting_values import settings_of
-from simmodels.workload.plan import SERIES
+from simmodels.workload.plan import SERIES_LENGTH
 from simmodels.workload.streams import generator
 
 Part = TypeVar("Part")
@@ -67,7 +67,7 @@ class Line:
         self.resources = _ByName(plant.resources, "resource")
         self.stocks = _ByName(plant.stocks, "stock")
         # Counted from 1. It is None in the extra runs that a study makes for itself.
-        self.replication = replication + 1 if replication < SERIES else None
+        self.replication = replication + 1 if replication < SERIES_LENGTH else None
         self._number = replication
         self._layout = layout
         self._boundary = boundary

@@ -64,7 +64,7 @@ class _Ledger:
             lengths = np.zeros(steps, dtype=np.int64)
             lengths[list(sizes)] = list(sizes.values())
             table.offsets = np.append(0, lengths.cumsum()) // (8 * len(table.columns))
-        meter = Meter(self.plan, range(steps), extremes=False)
+        meter = Meter(self.plan, range(steps), percentiles=False)
         meter.fold(block)
         return meter
 

@@ -1,6 +1,6 @@
 """Finds mistakes in batches, splits and joins."""
 
-from simmodels.loading.checks.routes import Findings
+from simmodels.loading.checks.routes import Mistakes
 from simmodels.model.flow.stability import routes_by_state
 from simmodels.model.flow.thresholds import steering
 from simmodels.model.line.treatments import in_model
@@ -11,7 +11,7 @@ from simmodels.model.routing.visits import copies, has_too_many_pieces
 from simmodels.text.documents import Location
 
 
-def check_groups(model: Model) -> Findings:
+def check_groups(model: Model) -> Mistakes:
     """Yields the location and the message of each mistake."""
     for k, phase in enumerate(model.phases):
         if phase.batch:
@@ -20,7 +20,7 @@ def check_groups(model: Model) -> Findings:
         yield from _check_copies(model)
 
 
-def _check_batch(model: Model, k: int) -> Findings:
+def _check_batch(model: Model, k: int) -> Mistakes:
     phase = model.phases[k]
     assert phase.batch
     fewest = phase.batch.fewest
@@ -49,7 +49,7 @@ def _where_it_splits(model: Model, k: int) -> Location:
     return ("phases", k, "next")
 
 
-def _check_copies(model: Model) -> Findings:
+def _check_copies(model: Model) -> Mistakes:
     net = network(model)
     found = copies(model)
     for k in sorted(found.endless):
@@ -77,7 +77,7 @@ def _check_copies(model: Model) -> Findings:
             yield ("phases", k, "join"), message
 
 
-def _check_number_of_pieces(model: Model) -> Findings:
+def _check_number_of_pieces(model: Model) -> Mistakes:
     splitting = [
         k
         for k, phase in enumerate(model.phases)

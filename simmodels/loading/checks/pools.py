@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from simmodels.errors import quote
-from simmodels.loading.checks.routes import Findings
+from simmodels.loading.checks.routes import Mistakes
 from simmodels.model.fields import name_key
 from simmodels.model.line.amounts import least, most
 from simmodels.model.line.breakdowns import Breakdowns
@@ -37,7 +37,7 @@ class _Use(NamedTuple):
         return self.jobs * (self.most if self.most < math.inf else 0)
 
 
-def check_pools(model: Model) -> Findings:
+def check_pools(model: Model) -> Mistakes:
     """Yields the location and the message of each mistake."""
     yield from _check_step_names(model)
     if not (model.resources or model.stocks):
@@ -158,7 +158,7 @@ def _causes(model: Model) -> Iterator[tuple[Location, Breakdowns]]:
             yield (*location, index) if is_listed else location, cause
 
 
-def _check_crews(model: Model) -> Findings:
+def _check_crews(model: Model) -> Mistakes:
     for where, cause in _causes(model):
         for crew, needed in cause.needs.items():
             units = model.resources[crew].most_on_shift
@@ -169,7 +169,7 @@ def _check_crews(model: Model) -> Findings:
                 yield (*where, "needs", crew), f"{message}; add units, or ask for fewer"
 
 
-def _check_step_names(model: Model) -> Findings:
+def _check_step_names(model: Model) -> Mistakes:
     types = set(map(name_key, model.types))
     for k, phase in enumerate(model.phases):
         for where, step in phase.job_steps.items():
@@ -178,7 +178,7 @@ def _check_step_names(model: Model) -> Findings:
                 yield in_model(k, (*where, "name")), message
 
 
-def check_holdings(model: Model) -> Findings:
+def check_holdings(model: Model) -> Mistakes:
     """Yields the location and the message of the first mistake on any type's way."""
     if not model.resources or model.processes:
         return
@@ -205,7 +205,7 @@ def _certain_way(model: Model, index: int) -> Iterator[int]:
         (k,) = onward
 
 
-def _check_batch(model: Model, k: int, fewest: int, held: Counter[str]) -> Findings:
+def _check_batch(model: Model, k: int, fewest: int, held: Counter[str]) -> Mistakes:
     for name, each in held.items():
         units = model.resources[name].units
         if each * fewest > units > 0:
@@ -216,7 +216,7 @@ def _check_batch(model: Model, k: int, fewest: int, held: Counter[str]) -> Findi
             yield ("phases", k, "batch"), message
 
 
-def _follow(model: Model, index: int) -> Findings:
+def _follow(model: Model, index: int) -> Mistakes:
     at_least: Counter[str] = Counter()
     at_most: dict[str, float] = defaultdict(int)
     for k in _certain_way(model, index):

@@ -10,10 +10,10 @@ from simmodels.model.model import Model
 from simmodels.model.routing.network import network
 from simmodels.text.documents import Location
 
-Findings = Iterator[tuple[Location, str]]
+Mistakes = Iterator[tuple[Location, str]]
 
 
-def check_network(model: Model) -> Findings:
+def check_network(model: Model) -> Mistakes:
     """Yields the location and the message of each mistake in the model's network."""
     net = network(model)
     for k, phase in enumerate(model.phases):
@@ -24,7 +24,7 @@ def check_network(model: Model) -> Findings:
         yield from _check_ways_out(model)
 
 
-def _check_services(model: Model, k: int) -> Findings:
+def _check_services(model: Model, k: int) -> Mistakes:
     net = network(model)
     phase = model.phases[k]
     lacking: dict[str | None, None] = {}
@@ -39,7 +39,7 @@ def _check_services(model: Model, k: int) -> Findings:
         yield ("phases", k, "service"), f"is missing for {whom}; add 'service:'"
 
 
-def _check_ways_out(model: Model) -> Findings:
+def _check_ways_out(model: Model) -> Mistakes:
     net = network(model)
     for index, source in enumerate(model.arrivals):
         is_finite = source.population or not source.is_endless
@@ -53,7 +53,7 @@ def _check_ways_out(model: Model) -> Findings:
             yield ("phases", trap, "next"), f"{whom} that come here have no way out; {advice}"
 
 
-def check_types(model: Model) -> Findings:
+def check_types(model: Model) -> Mistakes:
     """Yields the location and the message of each mistake."""
     if len(model.job_types) > limits.TYPES:
         yield ("arrivals",), f"has more types of job than the limit of {limits.TYPES}"
@@ -71,7 +71,7 @@ def check_types(model: Model) -> Findings:
         yield from _check_stages(model)
 
 
-def _check_stream(model: Model, stream: Arrivals, where: Location) -> Findings:
+def _check_stream(model: Model, stream: Arrivals, where: Location) -> Mistakes:
     if len(model.streams) > 1 and not stream.type:
         yield where, "with several kinds of arrivals, give each a 'type:'"
     types = [model.job_type(name) for name in stream.types]
@@ -87,7 +87,7 @@ def _check_stream(model: Model, stream: Arrivals, where: Location) -> Findings:
         yield from _check_saturated(model, [own.index for own in types], where)
 
 
-def _check_saturated(model: Model, own: list[int], where: Location) -> Findings:
+def _check_saturated(model: Model, own: list[int], where: Location) -> Mistakes:
     net = network(model)
     starts = set().union(*(net.starts[index] for index in own))
     at = model.arrivals[own[0]].at
@@ -99,7 +99,7 @@ def _check_saturated(model: Model, own: list[int], where: Location) -> Findings:
         yield (*where, "saturated"), message
 
 
-def _check_stages(model: Model) -> Findings:
+def _check_stages(model: Model) -> Mistakes:
     net = network(model)
     met = {stage.type for stages in net.stages for stage in stages} | set(range(len(net.entries)))
     met |= {
@@ -120,7 +120,7 @@ def _check_stages(model: Model) -> Findings:
             yield ("phases", k, "by_channel"), message
 
 
-def _check_overruled_next(model: Model, k: int) -> Findings:
+def _check_overruled_next(model: Model, k: int) -> Mistakes:
     """A route may pass over a plain `next`, but scrap or rules that never apply are a slip."""
     net = network(model)
     given = model.phases[k].next

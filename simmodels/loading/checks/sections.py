@@ -9,7 +9,7 @@ from simmodels.goals.costs import check_entry, cost_items
 from simmodels.goals.terms import read_precision
 from simmodels.loading.checks.groups import check_groups
 from simmodels.loading.checks.pools import check_holdings, check_pools
-from simmodels.loading.checks.routes import Findings, check_network, check_types
+from simmodels.loading.checks.routes import Mistakes, check_network, check_types
 from simmodels.measure.metrics.catalog import is_name_of_a_metric
 from simmodels.model.fields import name_key
 from simmodels.model.flow.pace import flows
@@ -21,7 +21,7 @@ from simmodels.model.routing.network import network
 from simmodels.text.documents import Location
 
 
-def check_model(model: Model, *, has_size: bool = True) -> Findings:
+def check_model(model: Model, *, has_size: bool = True) -> Mistakes:
     """Yields the mistakes in a model. One whose run never ends has no size to check."""
     mistakes = list(check_types(model)) or [*_check_ending(model), *check_network(model)]
     mistakes = mistakes or list(check_formulas(model))
@@ -39,7 +39,7 @@ def check_model(model: Model, *, has_size: bool = True) -> Findings:
 
 def _check_entries(
     model: Model, entries: dict[str, str], read: Callable[[Model, str, str], object], *at: str
-) -> Findings:
+) -> Mistakes:
     for name, text in entries.items():
         try:
             read(model, name, text)
@@ -47,7 +47,7 @@ def _check_entries(
             yield (*at, name), str(error)
 
 
-def _check_ending(model: Model) -> Findings:
+def _check_ending(model: Model) -> Mistakes:
     run = model.run
     most_jobs = sum(source.most_jobs for source in model.arrivals if source.leads_its_stream)
     if run.warmup == "auto" and most_jobs and not model.is_endless:
@@ -63,7 +63,7 @@ def _check_ending(model: Model) -> Findings:
         yield ("run", "jobs"), message
 
 
-def _check_size(model: Model) -> Findings:
+def _check_size(model: Model) -> Mistakes:
     size = expected_size(model)
     at_once = max(flow.jobs_at_once for flow in flows(model))
     if not math.isfinite(size.jobs):
@@ -92,7 +92,7 @@ def _check_size(model: Model) -> Findings:
         yield ("run",), message
 
 
-def check_formulas(model: Model) -> Findings:
+def check_formulas(model: Model) -> Mistakes:
     """Yields the location and the message of each mistake."""
     yield from _check_names_of_measures(model)
     for formula, where in model.formulas.items():
@@ -101,7 +101,7 @@ def check_formulas(model: Model) -> Findings:
         yield from _check_attributes(model, formula, where)
 
 
-def _check_names_of_measures(model: Model) -> Findings:
+def _check_names_of_measures(model: Model) -> Mistakes:
     owners = (*model.phases_by_name, *model.types, *model.resources, *model.stocks)
     taken = set(map(name_key, owners))
     for name in model.measures:
@@ -111,7 +111,7 @@ def _check_names_of_measures(model: Model) -> Findings:
             yield ("measures", name), f"the name {quote(name)} is used twice; choose another"
 
 
-def _check_attributes(model: Model, formula: Formula, where: Location) -> Findings:
+def _check_attributes(model: Model, formula: Formula, where: Location) -> Mistakes:
     """If only some of the jobs lack an attribute, a rule may keep them from the formula."""
     if where[0] == "arrivals":
         streams = [model.streams[int(where[1])]]

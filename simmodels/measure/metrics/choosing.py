@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from simmodels.errors import ModelError, listing, quote
 from simmodels.measure.metrics.catalog import catalog, channel_numbers, find_metric, listed_metrics
@@ -40,53 +42,63 @@ _RUNNING_OF_A_PHASE = (
 )
 
 
-@dataclass(frozen=True)
-class Details:
-    """Which to count of the metrics that take extra work; see `Metric.is_detail`."""
+class Breadth(IntEnum):
+    """Which metrics a `MetricSet` has, besides those that it names."""
 
-    named: tuple[str, ...] = ()
-    listed: bool = False  # also all of `listed_metrics`
-    usual: tuple[str, ...] = ()  # those that were named with them, but are no details
-    only: tuple[str, ...] | None = None  # if given, the usual metrics that are not these may go
+    NAMED = 0  # no others
+    USUAL = 1  # all but the details, which take extra work to count: see `Metric.is_detail`
+    ALL = 2  # all of `listed_metrics`
+
+
+@dataclass(frozen=True)
+class MetricSet:
+    """Some metrics, in a form that suits every design of a study.
+
+    `MetricSet(("main.wait_sd",), Breadth.USUAL)` is the usual metrics and that one detail.
+    """
+
+    named: tuple[str, ...] = ()  # full names; a design may lack some
+    breadth: Breadth = Breadth.NAMED
 
     @classmethod
-    def read(cls, model: Model, typed: Iterable[str] | str) -> "Details":
-        """The details among these names and patterns, or a ModelError if one means nothing."""
+    def read(cls, model: Model, typed: Iterable[str] | str) -> "MetricSet":
+        """The metrics that names and patterns stand for, or a ModelError if one means nothing."""
         words = [typed] if isinstance(typed, str) else list(map(str, typed))
         others = [word for word in words if word.casefold() != ALL]
-        names = [
-            name for w in others for name in matching(model, w) or [find_metric(model, w).name]
-        ]
-        usual = tuple(name for name in names if not catalog(model).is_detail(name))
-        return cls(listed=len(others) < len(words), usual=usual).and_also(model, names)
+        found = (matching(model, word) or [find_metric(model, word).name] for word in others)
+        named = cls().plus(chain.from_iterable(found))
+        if len(others) < len(words):
+            return named.widened(Breadth.ALL)
+        has_the_usual = set(named.named).issuperset(usual_metrics(model))
+        return named.widened(Breadth.USUAL) if has_the_usual else named
 
-    def names_a_few(self, model: Model) -> bool:
-        """Whether some of the usual metrics were named but not all, so that the others can wait."""
-        return bool(self.usual) and not (
-            self.listed or set(usual_metrics(model)) <= set(self.usual)
-        )
+    def plus(self, names: Iterable[str]) -> "MetricSet":
+        """These metrics, and then those with the full names given."""
+        return replace(self, named=tuple(dict.fromkeys((*self.named, *names))))
 
-    def and_also(self, model: Model, names: Iterable[str]) -> "Details":
-        """These details, and those among the full names given."""
-        more = (name for name in names if catalog(model).is_detail(name))
-        named = tuple(dict.fromkeys((*self.named, *more)))
-        return self if named == self.named else replace(self, named=named)
-
-    def nothing_but(self, model: Model, names: Iterable[str]) -> "Details":
-        """The named details and the full names given, with leave to count no other metric."""
-        only = tuple(dict.fromkeys((*names, *self.named)))
-        return replace(self.and_also(model, only), listed=False, only=only)
+    def widened(self, breadth: Breadth) -> "MetricSet":
+        """These metrics, with at least this breadth."""
+        return replace(self, breadth=max(self.breadth, breadth))
 
     def names(self, model: Model) -> list[str]:
-        """Their full names, without those of channels that this design lacks."""
-        known = catalog(model)
-        names = [n for n in listed_metrics(model) if known[n].is_detail] if self.listed else []
-        names += (name for name in self.named if has_metric(model, name))
-        return list(dict.fromkeys(names))
+        """The full names of those that this design has."""
+        names = [name for name in self.named if has_metric(model, name)]
+        if self.breadth == Breadth.NAMED:
+            return names
+        others = listed_metrics(model) if self.breadth == Breadth.ALL else usual_metrics(model)
+        return list(dict.fromkeys((*others, *names)))
+
+    def named_details(self, model: Model) -> list[str]:
+        """Those of its named metrics that are details."""
+        return list(filter(catalog(model).is_detail, self.named))
+
+
+USUAL_METRICS = MetricSet(breadth=Breadth.USUAL)
+ALL_METRICS = MetricSet(breadth=Breadth.ALL)
 
 
 def usual_metrics(model: Model) -> list[str]:
-    """The metrics that a result has unless it is brief: all but the details."""
+    """The names of all metrics but the details."""
     return [name for name, metric in catalog(model).items() if not metric.is_detail]
 
 

@@ -1,13 +1,13 @@
 """Puts one design's result and its bottleneck into the plant's words."""
 
+from simmodels.cautions import jobs_pile_up
 from simmodels.errors import listing
 from simmodels.goals.costs import main_cost
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.advice import gain_amount
-from simmodels.studies.diagnosis.bottleneck import FASTER
-from simmodels.studies.diagnosis.overload import jobs_pile_up
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.diagnosis.reliefs import FASTER
+from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.wording.figures import counted, figure, fitting_unit, number, unit_words
 
@@ -26,7 +26,7 @@ def describe_outcome(result: RunResult) -> str:
 def describe_output(result: RunResult) -> str:
     """Says what the line turns out, how long a job takes, and how many are inside."""
     inside = f"{_jobs(result, 'in_system_mean')} in progress"
-    if not mean_of(result, "served"):
+    if not result.mean("served"):
         return f"The line finishes no job in the run, with {inside} on average."
     if result.model.run.duration:
         output = _jobs(result, "throughput") + ("" if result.model.time_unit else _PER_TIME)
@@ -49,7 +49,7 @@ def daily_output(result: RunResult, noun: str = "") -> str:
     if not time_unit or fitting_unit(result.model, "throughput", [output]).name != "/h":
         return ""
     day = float(SECONDS["d"] / SECONDS[time_unit])
-    has_a_day = mean_of(result, "duration") >= day * (1 - _ROUNDING)
+    has_a_day = result.mean("duration") >= day * (1 - _ROUNDING)
     return f"{bare(output.scaled(day))}{noun} per 24-hour day" if has_a_day else ""
 
 
@@ -76,11 +76,11 @@ def describe_fates(result: RunResult) -> str:
     has_demand = any(source.is_open for source in model.arrivals)
     sentences = _losses(result) or (["No job was lost."] if has_demand else [])
     sentences += _empty_stocks(result)
-    if joined := mean_of(result, "joined"):
+    if joined := result.mean("joined"):
         sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
     if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
         sentences.append(f"The share on time is {_amount(result, 'on_time_share')}.")
-    if cost := mean_of(result, main_cost(model)):
+    if cost := result.mean(main_cost(model)):
         size = _amount(result, main_cost(model)).removeprefix("-")
         if not (model.time_unit or model.is_fixed_lot):
             size += _PER_TIME
@@ -98,9 +98,9 @@ def _losses(result: RunResult) -> list[str]:
         ("lost", "loss_share", "are lost"),
         ("abandoned", "abandon_share", "give up waiting"),
     ):
-        if mean_of(result, fate):
+        if result.mean(fate):
             sentences.append(f"{_amount(result, share)} of arrivals {words}{_where(result, fate)}.")
-    if mean_of(result, "scrapped"):
+    if result.mean("scrapped"):
         scrap = f"Jobs are scrapped{_where(result, 'scrapped')}"
         sentences.append(f"{scrap}, so the yield is {_yield(result)}.")
     return sentences
@@ -110,21 +110,21 @@ def _empty_stocks(result: RunResult) -> list[str]:
     """The stock that is empty the most, if that is often and some phase takes from it."""
     model = result.model
     taken = [name for name in model.stocks if any(name in p.pools("takes") for p in model.phases)]
-    emptiest = max(taken, key=lambda name: mean_of(result, f"{name}.empty_share"), default=None)
-    share = mean_of(result, f"{emptiest}.empty_share")
+    emptiest = max(taken, key=lambda name: result.mean(f"{name}.empty_share"), default=None)
+    share = result.mean(f"{emptiest}.empty_share")
     return [f"The stock {emptiest} is empty {share:.0%} of the time."] if share >= _OFTEN else []
 
 
 def _yield(result: RunResult) -> str:
     """With digits enough that a little scrap does not read as 100%."""
-    share = mean_of(result, "yield_share")
+    share = result.mean("yield_share")
     return f"{number(100 * share, 5)}%" if share > 0.99 else _amount(result, "yield_share")
 
 
 def _where(result: RunResult, fate: str) -> str:
     """The phases where jobs meet a fate, if their counts make up the line's."""
-    counts = {p.name: mean_of(result, f"{p.name}.{fate}") for p in result.model.phases}
-    total = mean_of(result, fate)
+    counts = {p.name: result.mean(f"{p.name}.{fate}") for p in result.model.phases}
+    total = result.mean(fate)
     if len(counts) == 1 or abs(sum(counts.values()) - total) > _ROUNDING * total:
         return ""
     places = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
@@ -142,7 +142,7 @@ def describe_busiest(result: RunResult) -> str:
     """Says which phase or resource works most. That need not be the bottleneck."""
     model = result.model
     names = [*(phase.name for phase in model.phases if not phase.is_delay), *model.resources]
-    shares = {name: mean_of(result, f"{name}.busy_share") for name in names}
+    shares = {name: result.mean(f"{name}.busy_share") for name in names}
     if not any(shares.values()):
         return ""
     busiest = max(shares, key=shares.__getitem__)

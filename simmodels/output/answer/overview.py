@@ -9,7 +9,7 @@ from simmodels.output.answer.stations import Station, phase_stations, pool_stati
 from simmodels.output.tables.sheets import Sheet, by_owner
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 from simmodels.wording.figures import figure, fitting_unit, number, type_label, unit_words
 
 _ROUGHEST = 1.3  # an upper limit, over its figure
@@ -44,7 +44,7 @@ class Overview(NamedTuple):
 def overview(result: RunResult, found: Bottleneck | None = None) -> Overview:
     """The overview of a design. Unless its bottleneck was `found` and told, it is sought."""
     sentences = [outcome.describe_output(result), outcome.describe_fates(result)]
-    if not found and outcome.may_have_bottleneck(result.model):
+    if found is None and outcome.may_have_bottleneck(result.model):
         sentences.append(outcome.describe_bottleneck(result))
         found = result.bottleneck
     phases = phase_stations(result)
@@ -87,16 +87,16 @@ def key_figures(result: RunResult) -> list[KeyFigure]:
     add("time_in_system_mean", "mean lead time", _most_within(result))
     add("in_system_mean", "work in progress", "jobs, on average")
     for metric, words in _IF_ABOVE_ZERO.items():
-        if mean_of(result, metric):
+        if result.mean(metric):
             add(metric, words, "of arrivals")
     for metric, words in _IF_DEFINED.items():
         add(metric, words)
     if model.costs:
-        per_job = mean_of(result, "cost_per_job")
+        per_job = result.mean("cost_per_job")
         aside = f"{number(abs(per_job), 3)} per job" if per_job else ""
-        words, sign = ("cost", 1) if mean_of(result, main_cost(model)) >= 0 else ("earnings", -1)
+        words, sign = ("cost", 1) if result.mean(main_cost(model)) >= 0 else ("earnings", -1)
         add(main_cost(model), words, aside, sign)
-    if mean_of(result, "investment"):
+    if result.mean("investment"):
         add("investment", "all purchases")
     return found
 
@@ -114,7 +114,7 @@ def _most_within(result: RunResult) -> str:
 def _type_sheet(result: RunResult) -> Sheet:
     model = result.model
     types = model.types if len(model.types) > 1 else []
-    seen = [m for m in _IF_ABOVE_ZERO if any(mean_of(result, f"{name}.{m}") for name in types)]
+    seen = [m for m in _IF_ABOVE_ZERO if any(result.mean(f"{name}.{m}") for name in types)]
     metrics = ["throughput", "time_in_system_mean", "in_system_mean", *seen, *_IF_DEFINED]
     sheet = by_owner(result, "Types", metrics, types)
     for row in sheet.rows:

@@ -8,7 +8,7 @@ from simmodels.model.fields import UNLIMITED
 from simmodels.model.line.phase import Phase
 from simmodels.model.routing.network import network
 from simmodels.output.answer.outcome import bare
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 from simmodels.wording.figures import counted, fitting_unit, number, plural, unit_words
 
 _NOTABLE_SHARE = 0.005  # a smaller one would read 0%
@@ -34,7 +34,7 @@ def phase_stations(result: RunResult) -> list[Station]:
         if phase.is_delay:
             row = Station(phase.name, "unlimited", [], _notes_if_unlimited(result, k))
         else:
-            own = {s: mean_of(result, f"{phase.name}.{s.name}_share") for s in states.STATES}
+            own = {s: result.mean(f"{phase.name}.{s.name}_share") for s in states.STATES}
             shares = [(s, share) for s, share in own.items() if share and s.is_channel_time]
             notes = [
                 _note(result, k, s, share) for s, share in own.items() if share >= _NOTABLE_SHARE
@@ -50,16 +50,16 @@ def pool_stations(result: RunResult) -> list[Station]:
     model = result.model
     rows = []
     for name, wait in zip(model.resources, _waits(result, list(model.resources)), strict=True):
-        busy = mean_of(result, f"{name}.busy_share")
-        down = mean_of(result, f"{name}.down_share")
+        busy = result.mean(f"{name}.busy_share")
+        down = result.mean(f"{name}.down_share")
         own = {states.BUSY: busy, states.STARVED: max(1 - busy - down, 0), states.DOWN: down}
         notes = [f"down {down:.0%}"] if down >= _NOTABLE_SHARE else []
         shares = [(state, share) for state, share in own.items() if share]
         rows.append(Station(name, plural(model.resources[name].units, "unit"), shares, notes, wait))
     for name in model.stocks:
-        level = number(mean_of(result, f"{name}.level_mean"), 3)
+        level = number(result.mean(f"{name}.level_mean"), 3)
         notes = [f"holds {level} on average"]
-        if (empty := mean_of(result, f"{name}.empty_share")) >= _NOTABLE_SHARE:
+        if (empty := result.mean(f"{name}.empty_share")) >= _NOTABLE_SHARE:
             notes.append(f"empty {empty:.0%} of the time")
         rows.append(Station(name, "stock", [], notes))
     return rows
@@ -70,7 +70,7 @@ def _waits(result: RunResult, owners: list[str]) -> list[str]:
     texts = []
     for name in (f"{owner}.wait_mean" for owner in owners):
         unit = fitting_unit(result.model, name, [result.metrics[name]])
-        wait = mean_of(result, name) * unit.factor
+        wait = result.mean(name) * unit.factor
         texts.append(number(wait, 2) + unit_words(unit) if wait else "")
     return texts
 
@@ -123,12 +123,12 @@ def _awaited(result: RunResult, phase: Phase) -> list[str]:
         return []
     stocks = result.model.stocks
     asked = phase.pools("takes", "needs")
-    return [name for name in asked if name in stocks or mean_of(result, f"{name}.queue_mean")]
+    return [name for name in asked if name in stocks or result.mean(f"{name}.queue_mean")]
 
 
 def _wait_for_crew(result: RunResult, phase: Phase) -> str:
-    on_shift = mean_of(result, f"{phase.name}.channel_time")
-    share = mean_of(result, f"{phase.name}.repair_wait_time") / on_shift
+    on_shift = result.mean(f"{phase.name}.channel_time")
+    share = result.mean(f"{phase.name}.repair_wait_time") / on_shift
     crews = list(dict.fromkeys(name for cause in phase.causes for name in cause.needs))
     whom = _whom("for", crews) or " for the crew"
     return f", with {share:.0%} spent waiting{whom}" if share >= _NOTABLE_SHARE else ""
@@ -137,10 +137,10 @@ def _wait_for_crew(result: RunResult, phase: Phase) -> str:
 def _notes_if_unlimited(result: RunResult, k: int) -> list[str]:
     """Unlimited channels have no shares of time, so the mean numbers of jobs take their place."""
     phase = result.model.phases[k]
-    duration = mean_of(result, "duration")
+    duration = result.mean("duration")
 
     def mean_number(*times: str) -> float:
-        return sum(mean_of(result, f"{phase.name}.{t}_time") for t in times) / (duration or 1)
+        return sum(result.mean(f"{phase.name}.{t}_time") for t in times) / (duration or 1)
 
     awaited = [*_awaited(result, phase), *(["a batch"] if phase.batch else [])]
     notes = [f"on average {number(mean_number('busy'), 2)} at work"]
@@ -159,6 +159,6 @@ def _losses(result: RunResult, phase: Phase) -> list[str]:
         share = result.metrics[f"{phase.name}.{metric}"]
         if share.mean:
             notes.append(f"{bare(share.scaled(100))}% {fate}")
-    if scrapped := mean_of(result, f"{phase.name}.scrapped"):
+    if scrapped := result.mean(f"{phase.name}.scrapped"):
         notes.append(f"{counted(scrapped, 'job is', 'jobs are')} scrapped in a run")
     return notes

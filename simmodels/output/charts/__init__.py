@@ -20,8 +20,8 @@ from simmodels.output.charts.style import FULL, HALF, chart_style, to_svg
 from simmodels.output.charts.timeline import timeline
 from simmodels.output.formats import Result, is_local
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SweepResult
 
 # A chart's name, and a function that draws it for a page that is so many inches wide.
 _Drawing = tuple[str, Callable[[float], Figure | None]]
@@ -49,7 +49,7 @@ def chart_svgs(result: Result) -> dict[str, str]:
 def _drawings(result: Result) -> Iterator[_Drawing]:
     if isinstance(result, RunResult):
         yield from _of_a_design(result)
-    elif isinstance(result, SweepResult):
+    elif isinstance(result, StudyResult):
         if isinstance(result, CompareResult):
             yield "gains", partial(gains.gains, result)
             yield "savings", partial(gains.savings, result)

@@ -11,9 +11,8 @@ from simmodels.model.line.phase import Phase
 from simmodels.model.line.services import ByFormula, ByRules, without_speed
 from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
-from simmodels.output.charts.style import short
 from simmodels.output.tables.logic import describe_gate
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 from simmodels.text.units import Unit
 from simmodels.wording.figures import (
     counted,
@@ -21,6 +20,7 @@ from simmodels.wording.figures import (
     formula_text,
     number,
     plural,
+    short,
     type_label,
     unit_words,
 )
@@ -35,7 +35,7 @@ def _flow_unit(result: RunResult) -> Unit:
     A run of a fixed set of jobs, or with no unit of time, keeps its counts.
     """
     model = result.model
-    duration = mean_of(result, "duration")
+    duration = result.mean("duration")
     if not (model.time_unit and duration and model.run.duration):
         return Unit("", 1)
     unit = fitting_unit(model, "throughput", [result.metrics.get("throughput")])
@@ -45,18 +45,18 @@ def _flow_unit(result: RunResult) -> Unit:
 def arrivals(result: RunResult) -> str:
     """How many jobs come, and the share that is lost."""
     unit = _flow_unit(result)
-    words = counted(mean_of(result, "arrived") * unit.factor, "job arrives", "jobs arrive")
-    lost = mean_of(result, "loss_share")
+    words = counted(result.mean("arrived") * unit.factor, "job arrives", "jobs arrive")
+    lost = result.mean("loss_share")
     return words + unit_words(unit) + (f", {lost:.1%} are lost" if lost else "")
 
 
 def departures(result: RunResult) -> str:
     """How many jobs are served, scrapped and joined."""
     unit = _flow_unit(result)
-    words = counted(mean_of(result, "served") * unit.factor, "is served", "are served")
+    words = counted(result.mean("served") * unit.factor, "is served", "are served")
     words += unit_words(unit)
     for fate in ("scrapped", "joined"):
-        if jobs := mean_of(result, fate):
+        if jobs := result.mean(fate):
             words += f", {number(jobs * unit.factor, 3)} {fate}"
     return words
 
@@ -76,9 +76,9 @@ def activity(result: RunResult, k: int) -> str:
     """How busy a phase is. Unlimited channels have no share, so they show mean numbers of jobs."""
     phase = result.model.phases[k]
     if not phase.is_delay:
-        return f"{mean_of(result, f'{phase.name}.busy_share'):.0%} working"
-    at_work = mean_of(result, f"{phase.name}.busy_mean")
-    waiting = mean_of(result, f"{phase.name}.queue_mean")
+        return f"{result.mean(f'{phase.name}.busy_share'):.0%} working"
+    at_work = result.mean(f"{phase.name}.busy_mean")
+    waiting = result.mean(f"{phase.name}.queue_mean")
     counts = {"waiting": waiting, "at work": at_work}
     return ", ".join(f"{number(mean, 2)} {words}" for words, mean in counts.items() if mean)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simmodels.arrays import Floats, Integers
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 
 MOST_QUEUES = 4  # in one chart
 _SMOOTH_POINTS = 120
@@ -12,7 +12,7 @@ _TAIL_LEFT_OUT = 0.01  # of the jobs that wait
 
 def phases_with_queues(result: RunResult, most: int) -> list[int]:
     """The indices of the phases with the longest queues, in the order of the line."""
-    lengths = [mean_of(result, f"{phase.name}.queue_mean") for phase in result.model.phases]
+    lengths = [result.mean(f"{phase.name}.queue_mean") for phase in result.model.phases]
     longest = sorted(range(len(lengths)), key=lambda k: -lengths[k])[:most]
     return sorted(k for k in longest if lengths[k])
 
@@ -39,7 +39,7 @@ def mean_queues_over_time(result: RunResult) -> tuple[Floats, Floats] | None:
     times, counts = result.tallies.trace.common()
     if len(times) < 2:
         return None
-    is_noisy = mean_of(result, "arrived") > _SMOOTH_POINTS  # too many jobs to follow each one
+    is_noisy = result.mean("arrived") > _SMOOTH_POINTS  # too many jobs to follow each one
     return smoothed(times, counts.mean(axis=0)) if is_noisy else (times, counts.mean(axis=0))
 
 

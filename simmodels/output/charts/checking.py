@@ -6,9 +6,10 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import ACCENT, MUTED, SERIES, legend, short
+from simmodels.output.charts.style import legend
 from simmodels.output.tables.check_tables import figure_unit
-from simmodels.wording.figures import number
+from simmodels.palette import ACCENT, MUTED, SERIES
+from simmodels.wording.figures import number, short
 
 _MOST_ROWS = 30
 _WIDEST = 300  # percent. A figure beyond it is drawn at the edge

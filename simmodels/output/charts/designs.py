@@ -16,23 +16,14 @@ from simmodels.loading.designs import write_value
 from simmodels.model.model import Model
 from simmodels.model.paths import locate, typed_at
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import (
-    ACCENT,
-    FAINT,
-    INK,
-    LETTER,
-    MUTED,
-    SERIES,
-    SMALL,
-    canvas,
-    legend,
-    short,
-)
+from simmodels.output.charts.style import LETTER, SMALL, canvas, legend
 from simmodels.output.charts.units import numbers
+from simmodels.palette import ACCENT, FAINT, INK, MUTED, SERIES
 from simmodels.statistics.estimate import Interval
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SearchResult, SweepResult
-from simmodels.wording.figures import fitting_unit, number, with_unit
+from simmodels.wording.figures import fitting_unit, number, short, with_unit
 from simmodels.wording.glossary import plain_words
 
 _MOST_TICKS = 16
@@ -41,7 +32,7 @@ _MOST_CELLS_LABELLED = 150
 _MARGINS = 1.5  # inches beside the plot
 
 
-def comparison(result: SweepResult, width: float) -> Figure | None:
+def comparison(result: StudyResult, width: float) -> Figure | None:
     """Draws the first headline metric against the one or two settings that vary most."""
     if not result.designs:
         return None
@@ -72,7 +63,7 @@ def comparison(result: SweepResult, width: float) -> Figure | None:
     return figure
 
 
-def _placed(result: SweepResult, design: RunResult, metric: str) -> Interval:
+def _placed(result: StudyResult, design: RunResult, metric: str) -> Interval:
     """A design's figure, moved to where it stands against the best if they had other runs."""
     own = design.metrics.get(metric, Interval(None))
     paired = result.paired_objective.get(design) if isinstance(result, SearchResult) else None
@@ -82,7 +73,7 @@ def _placed(result: SweepResult, design: RunResult, metric: str) -> Interval:
     return Interval.of(*(math.nan if part is None else part + shift for part in own))
 
 
-def allocation(result: SweepResult, width: float) -> Figure | None:
+def allocation(result: StudyResult, width: float) -> Figure | None:
     """Draws each setting of the featured design that is a plain number, beside the model's own."""
     settings = result.featured.settings if result.featured else {}
     found = {p: v for p, v in settings.items() if isinstance(v, int | float) and math.isfinite(v)}
@@ -134,7 +125,7 @@ def _places(designs: Iterable[RunResult], path: str, values: list[str]) -> list[
 def _curve(
     figure: Figure,
     axes: Axes,
-    result: SweepResult,
+    result: StudyResult,
     intervals: dict[RunResult, Interval],
     path: str,
     values: list[str],
@@ -173,7 +164,7 @@ def _curve(
 def _heat_map(
     figure: Figure,
     axes: Axes,
-    result: SweepResult,
+    result: StudyResult,
     intervals: dict[RunResult, Interval],
     values: dict[str, list[str]],
     title: str,

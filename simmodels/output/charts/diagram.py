@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
+from simmodels.diagram.ways import Way, labelled_ways
 from simmodels.output.charts import captions
-from simmodels.output.charts.arrows import Way, labelled_ways
-from simmodels.output.charts.style import ACCENT, HALF, INK, MOST_ROWS, MUTED, SMALL, Chart, short
+from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, Chart
+from simmodels.palette import ACCENT, INK, MUTED
 from simmodels.studies.results import RunResult
+from simmodels.wording.figures import short
 
 _ROOMY_PHASES = 8
 _ROOMY_PHASES_WITH_NOTES = 16

@@ -11,23 +11,12 @@ from simmodels.arrays import Floats, Integers
 from simmodels.calibration.fitting.fit import FitResult
 from simmodels.calibration.fitting.results import GroupedFit, RateFit
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import (
-    FAINT,
-    HALF,
-    INK,
-    MOST_ROWS,
-    MUTED,
-    SERIES,
-    Chart,
-    canvas,
-    legend,
-    line_look,
-    short,
-)
+from simmodels.output.charts.style import HALF, MOST_ROWS, Chart, canvas, legend, line_look
 from simmodels.output.charts.units import clock_axis, numbers, tick_count
+from simmodels.palette import FAINT, INK, MUTED, SERIES
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import unit_for_rate, unit_for_time
-from simmodels.wording.figures import number, with_unit
+from simmodels.wording.figures import number, short, with_unit
 
 _SHOWN = 3
 _MOST_POINTS = 150

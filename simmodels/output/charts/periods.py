@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from simmodels.output.charts.queues import queued
 from simmodels.output.charts.style import Chart, legend, line_look
 from simmodels.output.charts.units import clock_axis, numbers
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 from simmodels.text.units import Unit
 from simmodels.wording.figures import fitting_unit, with_unit
 
@@ -18,7 +18,7 @@ def periods(result: RunResult, width: float) -> Figure | None:
     if not result.by_period:
         return None
     model = result.model
-    counts = {name: name for name in _COUNTS if mean_of(result, name)}
+    counts = {name: name for name in _COUNTS if result.mean(name)}
     panels = [("jobs in the period", Unit("", 1), counts)]
     if waits := {name: f"{model.phases[k].name}.wait_mean" for k, name, _ in queued(result)}:
         means = [p.metrics[wait] for p in result.by_period for wait in waits.values()]

@@ -7,10 +7,11 @@ from matplotlib.ticker import MaxNLocator
 from simmodels.arrays import Floats
 from simmodels.output.charts.chart_data import MOST_QUEUES
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import FAINT, HALF, INK, MOST_ROWS, SERIES, legend, short
+from simmodels.output.charts.style import HALF, MOST_ROWS, legend
 from simmodels.output.charts.units import numbers
-from simmodels.studies.results import RunResult, mean_of
-from simmodels.wording.figures import number
+from simmodels.palette import FAINT, INK, SERIES
+from simmodels.studies.results import RunResult
+from simmodels.wording.figures import number, short
 
 _FAR_BEYOND = 3
 _LEAST_CUT = 20  # jobs
@@ -23,7 +24,7 @@ def places(result: RunResult) -> Figure | None:
     names = [p.name for k, p in enumerate(model.phases) if not model.is_saturated(k)]
     names = [name for name in names if name in limits and f"{name}.queue_max" in result.metrics]
     limited = [limits[name] for name in names if 0 < limits[name] < np.inf]
-    means = {name: mean_of(result, f"{name}.queue_mean") for name in names}
+    means = {name: result.mean(f"{name}.queue_mean") for name in names}
     if len(limited) < 2 and np.count_nonzero(list(means.values())) <= MOST_QUEUES:
         return None
     kept = set(sorted(names, key=lambda name: -means[name])[:MOST_ROWS])
@@ -31,7 +32,7 @@ def places(result: RunResult) -> Figure | None:
     names = [name for name in names if name in kept]
     has = np.array([limits[name] for name in names], dtype=float)
     mean = np.array([means[name] for name in names])
-    longest = np.array([mean_of(result, f"{name}.queue_max") for name in names])
+    longest = np.array([result.mean(f"{name}.queue_max") for name in names])
     notes = [_used(*pair) for pair in zip(mean, has, strict=True)]
     rows = Rows(HALF, [short(name, 16) for name in names], notes, "mean")
     is_limited = np.isfinite(has)

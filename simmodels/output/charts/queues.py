@@ -10,11 +10,11 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.model.model import Model
 from simmodels.output.charts import chart_data
-from simmodels.output.charts.style import canvas, legend, line_look, short
+from simmodels.output.charts.style import canvas, legend, line_look
 from simmodels.output.charts.units import clock_axis, numbers, percents
 from simmodels.studies.results import RunResult
 from simmodels.text.units import unit_for_time
-from simmodels.wording.figures import with_unit
+from simmodels.wording.figures import short, with_unit
 
 _MOST_LENGTHS = 30
 

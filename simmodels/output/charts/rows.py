@@ -10,7 +10,9 @@ from matplotlib.text import Text
 from numpy.typing import ArrayLike
 from rich.cells import cell_len
 
-from simmodels.output.charts.style import FAINT, INK, LETTER, MUTED, SMALL, canvas, short
+from simmodels.output.charts.style import LETTER, SMALL, canvas
+from simmodels.palette import FAINT, INK, MUTED
+from simmodels.wording.figures import short
 
 _ROOMY_ROWS = 12
 _MOST_TEXT = 0.56  # of the width. With more, the text goes above the bars

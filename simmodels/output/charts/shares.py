@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 
 from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, STATES, State
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, legend, look_of, short
+from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, legend, look_of
 from simmodels.output.charts.units import percents
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 from simmodels.text.units import unit_for_time
-from simmodels.wording.figures import time_in_unit
+from simmodels.wording.figures import short, time_in_unit
 
 _LEAST_LABELLED = 0.14  # a smaller share has no room for its number
 _OF_A_RESOURCE = {BUSY: "in use", STARVED: "idle", DOWN: DOWN.words, OFF: "off"}
@@ -24,7 +24,7 @@ def time_split(result: RunResult) -> Figure | None:
         return None
     rows = Rows(HALF, [short(name) for name in names])
     words = {state: state.words for state in STATES if state.is_channel_time}
-    shares = [[mean_of(result, f"{n}.{state.name}_share") for state in words] for n in names]
+    shares = [[result.mean(f"{n}.{state.name}_share") for state in words] for n in names]
     return _divided(rows, words, shares, "share of channel time" + _which(names, every))
 
 
@@ -41,7 +41,7 @@ def resources(result: RunResult) -> Figure | None:
 
 def _busiest(result: RunResult, names: list[str]) -> list[str]:
     counted = (name for name in names if f"{name}.busy_share" in result.metrics)
-    ranked = sorted(counted, key=lambda name: -mean_of(result, f"{name}.busy_share"))
+    ranked = sorted(counted, key=lambda name: -result.mean(f"{name}.busy_share"))
     kept = set(ranked[:MOST_ROWS])
     return [name for name in names if name in kept]
 
@@ -60,12 +60,12 @@ def _mean_wait(result: RunResult, resource: str) -> str:
 
 def _resource_shares(result: RunResult, name: str) -> list[float]:
     """In use, idle, under repair and off. The metrics' shares leave out the time off."""
-    all_time = result.model.resources[name].units * mean_of(result, "duration")
+    all_time = result.model.resources[name].units * result.mean("duration")
     if not all_time:
         return [0.0] * len(_OF_A_RESOURCE)
-    on = mean_of(result, f"{name}.unit_time") / all_time
-    in_use = on * mean_of(result, f"{name}.busy_share")
-    down = on * mean_of(result, f"{name}.down_share")
+    on = result.mean(f"{name}.unit_time") / all_time
+    in_use = on * result.mean(f"{name}.busy_share")
+    down = on * result.mean(f"{name}.down_share")
     return [in_use, on - in_use - down, down, 1 - on]
 
 

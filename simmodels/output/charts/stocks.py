@@ -7,10 +7,11 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.output.charts import chart_data
 from simmodels.output.charts.queues import shade_warmup
-from simmodels.output.charts.style import ACCENT, INK, MUTED, SERIES, Chart, legend, short
+from simmodels.output.charts.style import Chart, legend
 from simmodels.output.charts.units import clock_axis, numbers
-from simmodels.studies.results import RunResult, mean_of
-from simmodels.wording.figures import number
+from simmodels.palette import ACCENT, INK, MUTED, SERIES
+from simmodels.studies.results import RunResult
+from simmodels.wording.figures import number, short
 
 _MOST_STOCKS = 4
 _FAR_ABOVE = 4  # times the highest level. Such a capacity would flatten the curve
@@ -19,7 +20,7 @@ _FAR_ABOVE = 4  # times the highest level. Such a capacity would flatten the cur
 def stocks(result: RunResult, width: float) -> Figure | None:
     """Draws a panel for each of the stocks that are empty the longest."""
     model = result.model
-    empty = {name: mean_of(result, f"{name}.empty_share") for name in model.stocks}
+    empty = {name: result.mean(f"{name}.empty_share") for name in model.stocks}
     kept = set(sorted(empty, key=lambda name: -empty[name])[:_MOST_STOCKS])
     if not kept or not (traced := chart_data.stock_levels(result)):
         return None

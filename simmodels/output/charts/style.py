@@ -11,17 +11,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from simmodels.measure import states
 from simmodels.measure.states import State
 from simmodels.output.charts.isolation import private_settings
+from simmodels.palette import INK, MUTED, SERIES
 
-INK = "#1c2733"
-MUTED = "#5b6876"
-FAINT = "#dfe4e9"
-ACCENT = "#c2410c"
-SERIES = ("#1d6fb8", "#c2410c", "#0f8a6b", "#8456b5", "#a87b00", "#5b6876")
 HALF = 4.4  # of the page's width, in inches
 FULL = 9.0
 SMALL = 8.5  # the least size of text, in points. A phone shows it at nearly 10 pixels
@@ -116,12 +112,6 @@ def legend(figure: Figure, entries: dict[str, Any], panel: Axes | None = None) -
 def _legend_width(labels: list[str], columns: int) -> float:
     lengths = np.array_split([cell_len(label) for label in labels], columns)
     return float(sum(0.4 + LETTER * column.max() for column in lengths))
-
-
-def short(name: object, width: int = 20) -> str:
-    """A name cut to this many columns, with an ellipsis if it was longer."""
-    text = str(name)
-    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
 
 
 def to_svg(figure: Figure, name: str) -> str:

@@ -7,11 +7,12 @@ from simmodels.measure.states import BUSY, STATES
 from simmodels.model.model import Model
 from simmodels.output.charts import timeline_data
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import ACCENT, LETTER, SMALL, legend, look_of, short
+from simmodels.output.charts.style import LETTER, SMALL, legend, look_of
 from simmodels.output.charts.timeline_data import History, Row, Stretch
 from simmodels.output.charts.units import clock_axis, clock_unit
-from simmodels.studies.results import RunResult, mean_of
-from simmodels.wording.figures import plural, time_in_unit
+from simmodels.palette import ACCENT
+from simmodels.studies.results import RunResult
+from simmodels.wording.figures import plural, short, time_in_unit
 
 _JOBS_PER_INCH = 3.6  # on the busiest channel
 _MOST_ROWS_WITH_NUMBERS = 12
@@ -62,7 +63,7 @@ def _bottlenecks(result: RunResult) -> list[int]:
 
 
 def _busiest(result: RunResult) -> int:
-    return int(np.argmax([mean_of(result, f"{p.name}.busy_share") for p in result.model.phases]))
+    return int(np.argmax([result.mean(f"{p.name}.busy_share") for p in result.model.phases]))
 
 
 def _since(zero: float, time_unit: str | None) -> str:

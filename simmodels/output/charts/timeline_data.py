@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmodels.engine import run as engine
 from simmodels.errors import Deadlock
 from simmodels.measure.records import Block, Visits
 from simmodels.measure.states import BUSY, State
 from simmodels.model.model import Model
+from simmodels.runs.runs import Runs
 from simmodels.workload.plan import Plan
 
 _MOST_ROWS = 36
@@ -54,7 +54,7 @@ def history(model: Model) -> History:
     is_long = count > _MOST_PHASES_FROM_EMPTY
     events = min(max(_FEWEST_EVENTS, _EVENTS_PER_PHASE * count), _MOST_EVENTS)
     try:
-        block = next(engine.run(plan, range(1), events))
+        block = Runs().first_events(plan, events)
     except Deadlock:  # a search judges its winner on other replications
         return History([], is_long)
     start, end = _once_filled(plan, block) if is_long else _first_jobs(block)

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from simmodels.loading.designs import write_value
 from simmodels.output.tables.finalists import setting_columns, standing_columns
 from simmodels.output.tables.sheets import Heading, Sheet
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SweepResult
 from simmodels.text.units import Unit
 from simmodels.wording.figures import fitting_unit, shown
 
 _DESIGNS_SAMPLED = 100  # for the choice of a unit, since thousands would slow the table down
 
 
-def design_sheet(result: SweepResult, designs: Sequence[RunResult], names: Sequence[str]) -> Sheet:
+def design_sheet(result: StudyResult, designs: Sequence[RunResult], names: Sequence[str]) -> Sheet:
     """A table with a row for each of these designs, and a column for each named metric."""
     model = result.model
     columns = setting_columns(result, designs)
@@ -27,7 +27,7 @@ def design_sheet(result: SweepResult, designs: Sequence[RunResult], names: Seque
 
 
 def difference_sheet(
-    result: SweepResult, designs: Sequence[RunResult], names: Sequence[str]
+    result: StudyResult, designs: Sequence[RunResult], names: Sequence[str]
 ) -> Sheet:
     """A table of each design's paired differences from the design before."""
     model = result.model
@@ -42,7 +42,7 @@ def difference_sheet(
 
 
 def _units(
-    result: SweepResult, designs: Sequence[RunResult], names: Sequence[str]
+    result: StudyResult, designs: Sequence[RunResult], names: Sequence[str]
 ) -> dict[str, Unit]:
     """The unit of each metric, for its figures and their differences alike."""
     sample = designs[:: len(designs) // _DESIGNS_SAMPLED + 1]

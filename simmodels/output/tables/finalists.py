@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from simmodels.loading.designs import write_value
 from simmodels.output.formats import is_local
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SearchResult, SweepResult
 
 _MOST_SETTINGS_IN_COLUMNS = 4
 _TWO_SETS_OF_JOBS = (
@@ -16,7 +17,7 @@ _TWO_SETS_OF_JOBS = (
 )
 
 
-def setting_columns(result: SweepResult, designs: Sequence[RunResult]) -> dict[str, list[str]]:
+def setting_columns(result: StudyResult, designs: Sequence[RunResult]) -> dict[str, list[str]]:
     """A column for each setting, or one that tells how each finalist differs from the first."""
     if is_local(result) and len(result.paths) > _MOST_SETTINGS_IN_COLUMNS:
         first = "the answer" if result.winner else "the nearest"
@@ -25,9 +26,9 @@ def setting_columns(result: SweepResult, designs: Sequence[RunResult]) -> dict[s
     return {p: [sys.intern(write_value(d.settings[p])) for d in designs] for p in result.paths}
 
 
-def standing_columns(result: SweepResult, designs: Sequence[RunResult]) -> dict[str, list[str]]:
+def standing_columns(result: StudyResult, designs: Sequence[RunResult]) -> dict[str, list[str]]:
     """Each design's status, jobs and number of runs, where these tell the designs apart."""
-    columns = {}
+    columns: dict[str, list[str]] = {}
     if any(design.status for design in designs):
         columns["status"] = [design.status or "" for design in designs]
     if note_on_jobs(result, designs):
@@ -37,13 +38,13 @@ def standing_columns(result: SweepResult, designs: Sequence[RunResult]) -> dict[
     return columns
 
 
-def note_on_jobs(result: SweepResult, designs: Sequence[RunResult]) -> str:
+def note_on_jobs(result: StudyResult, designs: Sequence[RunResult]) -> str:
     """What a reader must know if these designs of a search did not all meet the same jobs."""
     kinds = {_jobs(result, design) for design in designs}
     return _TWO_SETS_OF_JOBS if kinds >= {"fresh", "search"} else ""
 
 
-def _jobs(result: SweepResult, design: RunResult) -> str:
+def _jobs(result: StudyResult, design: RunResult) -> str:
     if not (isinstance(result, SearchResult) and design.tallies and design.model.is_random):
         return ""
     return "fresh" if design in result.measured_afresh else "search"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from simmodels.goals.costs import main_cost
 from simmodels.loading.designs import write_value
+from simmodels.output.formats import as_sweep
 from simmodels.output.tables.design_tables import design_sheet, difference_sheet
 from simmodels.output.tables.sheets import Sheet, series
 from simmodels.studies.comparing.result import CompareResult
@@ -18,8 +19,10 @@ def captioned_sheets(result: CompareResult, metrics: Sequence[str] = ()) -> list
     sheets = []
     if result.has_scenarios or metrics or result.requirements:
         names = metrics or result.headline()
-        named = result.as_sweep
-        paired = ", on the same jobs" if result.has_same_jobs else ""
+        named = as_sweep(result)
+        paired = (
+            ", on the same jobs" if len({d.model.run.seed for d in result.designs}) == 1 else ""
+        )
         changes = difference_sheet(named, named.designs, names)
         sheets.append(("The figures:", design_sheet(named, named.designs, names)))
         sheets.append((f"The change from the line as it is{paired}:", changes))

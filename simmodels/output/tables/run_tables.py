@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from simmodels.measure.metrics.catalog import MOST_CHANNELS_LISTED, catalog, channel_numbers
-from simmodels.measure.metrics.choosing import SYMBOLS
+from simmodels.measure.metrics.choosing import ALL_METRICS, SYMBOLS
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.references import LOST
 from simmodels.model.routing.network import network
 from simmodels.output.tables.sheets import Heading, Sheet, by_owner, series
-from simmodels.studies.results import RunResult, TheoryResult, mean_of
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 from simmodels.wording.figures import (
     figure,
     formula_text,
@@ -168,9 +169,9 @@ def _channel_sheets(result: RunResult) -> list[Sheet]:
         if 1 < phase.channels <= MOST_CHANNELS_LISTED and _has_unlike_channels(phase)
         for number in channel_numbers(model, phase.name)
     ]
-    if not channels or f"{channels[0]}.started" not in result.in_full.metrics:
+    if not channels or f"{channels[0]}.started" not in result.with_metrics(ALL_METRICS).metrics:
         return []
-    result = result.in_full
+    result = result.with_metrics(ALL_METRICS)
     prefixes = [f"{channel}." for channel in channels]
     shares = [s for s in _STATE_SHARES if any(result.metrics[p + s].mean for p in prefixes)]
     return [by_owner(result, "Channels", ["started", *shares], channels)]
@@ -193,7 +194,7 @@ def unvisited(result: RunResult) -> tuple[str, ...]:
     model = result.model
     pairs = (f"{phase.name}.{name}." for phase in model.phases for name in model.types)
     seen = ("entered", "lost", "left", "busy_time", "queue_time", "blocked_time")
-    return tuple(pair for pair in pairs if not any(mean_of(result, pair + own) for own in seen))
+    return tuple(pair for pair in pairs if not any(result.mean(pair + own) for own in seen))
 
 
 def _is_worth_showing(result: RunResult, metric: str, prefixes: Iterable[str]) -> bool:

@@ -14,9 +14,11 @@ from simmodels.output.workbook.cells import Number, Page, Row, Table, with_limit
 from simmodels.output.workbook.metrics import as_a_run
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.results import RunResult, TheoryResult
-from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 from simmodels.version import __version__
 from simmodels.wording.figures import describe_design, fitting_unit, plural, with_unit
 
@@ -65,7 +67,7 @@ def _of_theory(result: TheoryResult, metrics: list[str]) -> Page:
     return Page(result.model.name, about, told and f"In the long run: {told}.", parts)
 
 
-def _of_designs(result: SweepResult, metrics: list[str]) -> Page:
+def _of_designs(result: StudyResult, metrics: list[str]) -> Page:
     tried = result.designs_tried if isinstance(result, SearchResult) else 0
     count = plural(tried or len(result.designs), "design")
     if isinstance(result, CompareResult):
@@ -87,7 +89,7 @@ def _of_designs(result: SweepResult, metrics: list[str]) -> Page:
     return Page(result.model.name, f"A simulation of {count} of the line.", answer, parts)
 
 
-def _name_of_featured(result: SweepResult, featured: RunResult) -> str:
+def _name_of_featured(result: StudyResult, featured: RunResult) -> str:
     if isinstance(result, CompareResult):
         return "The line as it is"
     if is_local(result):
@@ -145,7 +147,7 @@ def _stations(seen: Overview) -> Table:
     return Table("Where the time goes", ("station", "working (%)", "what else"), rows, note)
 
 
-def _warnings(result: RunResult | SweepResult | CheckResult | AnyFit) -> Table:
+def _warnings(result: RunResult | StudyResult | CheckResult | AnyFit) -> Table:
     rows = [(warning.message,) for warning in result.warnings[:_MOST_WARNINGS]]
     if more := len(result.warnings) - len(rows):
         rows.append((f"The sheet about has {more:,} more.",))

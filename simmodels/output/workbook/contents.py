@@ -13,8 +13,9 @@ from simmodels.output.workbook.cells import Cell, Table
 from simmodels.output.workbook.metrics import as_a_run
 from simmodels.output.workbook.parts import part_tables
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.results import RunResult, TheoryResult
-from simmodels.studies.sweep_results import SweepResult
+from simmodels.studies.decisions.results import StudyResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 from simmodels.version import __version__
 
 _LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits
@@ -47,7 +48,7 @@ def _of_a_run(result: RunResult, metrics: list[str], events: Rows) -> Iterator[T
         yield records.replications(result)
 
 
-def _of_designs(result: SweepResult, metrics: list[str]) -> Iterator[Table]:
+def _of_designs(result: StudyResult, metrics: list[str]) -> Iterator[Table]:
     yield designs.comparison(result, metrics)
     if isinstance(result, CompareResult):
         yield designs.gains(result)

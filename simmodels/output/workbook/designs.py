@@ -6,8 +6,10 @@ from itertools import chain
 from simmodels.estimates.findings import numbers_by_name
 from simmodels.goals.costs import main_cost
 from simmodels.measure.metrics.catalog import catalog, unit_of
+from simmodels.measure.metrics.choosing import USUAL_METRICS, MetricSet
 from simmodels.model.model import Model
 from simmodels.output import formats
+from simmodels.output.formats import as_sweep
 from simmodels.output.tables.finalists import standing_columns
 from simmodels.output.workbook.cells import (
     MOST_COLUMNS,
@@ -23,23 +25,23 @@ from simmodels.output.workbook.cells import (
 from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SweepResult
 from simmodels.wording.figures import fitting_unit, with_unit
 
 _MOST_SETTINGS_IN_COLUMNS = 12
 _ZERO = Interval(0, 0, 0)
 
 
-def _keys(result: SweepResult) -> Row:
+def _keys(result: StudyResult) -> Row:
     """The column that tells the designs apart in every table."""
     if isinstance(result, CompareResult):
         return ["name", *result.names]
     return ["design", *range(1, len(result.designs) + 1)]
 
 
-def _as_sweep(result: SweepResult) -> SweepResult:
-    return result.as_sweep if isinstance(result, CompareResult) else result
+def _as_sweep(result: StudyResult) -> StudyResult:
+    return as_sweep(result) if isinstance(result, CompareResult) else result
 
 
 def _settings_of(design: RunResult) -> dict[str, Cell]:
@@ -47,21 +49,23 @@ def _settings_of(design: RunResult) -> dict[str, Cell]:
     return {path: formats.cell(value) for path, value in plain.items()}
 
 
-def _settings_fit(result: SweepResult) -> bool:
+def _settings_fit(result: StudyResult) -> bool:
     is_a_grid = not isinstance(result, CompareResult)
     return is_a_grid and len(result.paths) <= _MOST_SETTINGS_IN_COLUMNS
 
 
-def _key_columns(result: SweepResult) -> list[Row]:
+def _key_columns(result: StudyResult) -> list[Row]:
     """Each design's number or name and, if there is room for them, its settings."""
     values = list(map(_settings_of, result.designs))
     paths = result.paths if _settings_fit(result) else []
     return [_keys(result), *([path, *(own[path] for own in values)] for path in paths)]
 
 
-def comparison(result: SweepResult, metrics: list[str]) -> Table:
+def comparison(result: StudyResult, metrics: list[str]) -> Table:
     """A row for each design, with as many of the main means as fit."""
-    designs = _as_sweep(result).designs_with(metrics)
+    designs = _as_sweep(result).designs_with(
+        MetricSet(tuple(metrics)) if metrics else USUAL_METRICS
+    )
     keys = _key_columns(result)
     standing: list[Row] = []
     if any(design.status for design in designs):
@@ -81,14 +85,14 @@ def comparison(result: SweepResult, metrics: list[str]) -> Table:
     return table._replace(best=next(best, None))
 
 
-def _means(result: SweepResult, designs: Sequence[RunResult], name: str) -> Row:
+def _means(result: StudyResult, designs: Sequence[RunResult], name: str) -> Row:
     figures = [design.metrics.get(name, Interval(None)) for design in designs]
     unit = fitting_unit(result.model, name, figures)
     means = column_of_means([figure.scaled(unit.factor) for figure in figures])
     return [with_unit(name, unit.name), *means]
 
 
-def settings(result: SweepResult) -> Table:
+def settings(result: StudyResult) -> Table:
     """A row for each design and setting, where `comparison` has no columns for them."""
     key, *keys = _keys(result)
     rows = [
@@ -100,19 +104,22 @@ def settings(result: SweepResult) -> Table:
     return Table("settings", [key, "setting", "value"], rows, "What each design sets.", 2)
 
 
-def results(result: SweepResult, metrics: list[str]) -> Table:
+def results(result: StudyResult, metrics: list[str]) -> Table:
     """A row for each design and metric, but for the metrics that are 0 throughout."""
     key, *keys = _keys(result)
     sweep = _as_sweep(result)
     left_out = _always_zero(result, metrics)
     names = [name for name in metrics or formats.design_columns(result) if name not in left_out]
-    figures = [design.metrics for design in sweep.designs_with(metrics)]
+    figures = [
+        design.metrics
+        for design in sweep.designs_with(MetricSet(tuple(metrics)) if metrics else USUAL_METRICS)
+    ]
     rows = _long_rows(result, [[own] for own in keys], figures, names)
     purpose = "Every metric of every design, with the limits of its confidence interval."
     return Table("results", [key, "metric", *LIMITS], rows, purpose, 2)
 
 
-def _always_zero(result: SweepResult, asked: list[str]) -> set[str]:
+def _always_zero(result: StudyResult, asked: list[str]) -> set[str]:
     """Such metrics, mostly of features that the line lacks, would fill over a third of the rows."""
     if asked:
         return set()
@@ -125,11 +132,16 @@ def _always_zero(result: SweepResult, asked: list[str]) -> set[str]:
     return found
 
 
-def differences(result: SweepResult, metrics: list[str]) -> Table:
+def differences(result: StudyResult, metrics: list[str]) -> Table:
     """A row for each design and main metric."""
     header, *keys = zip(*_key_columns(result), strict=True)
     names = metrics or result.headline()
-    figures = [design.difference or {} for design in _as_sweep(result).designs_with(names)]
+    figures = [
+        design.difference or {}
+        for design in _as_sweep(result).designs_with(
+            MetricSet(tuple(names)) if names else USUAL_METRICS
+        )
+    ]
     rows = _long_rows(result, keys, figures, names) if any(figures) else []
     base = "the line as it is" if isinstance(result, CompareResult) else "the design before it"
     purpose = f"How much each design differs from {base}."
@@ -137,7 +149,7 @@ def differences(result: SweepResult, metrics: list[str]) -> Table:
 
 
 def _long_rows(
-    result: SweepResult,
+    result: StudyResult,
     keys: Sequence[Row],
     figures: Sequence[Mapping[str, Interval]],
     names: Sequence[str],
@@ -152,7 +164,7 @@ def _long_rows(
                 yield *key, metric, *with_limits(figure, as_percent)
 
 
-def _models_with(result: SweepResult, metrics: Sequence[str]) -> dict[str, Model]:
+def _models_with(result: StudyResult, metrics: Sequence[str]) -> dict[str, Model]:
     """For each metric, a model that has it. A setting may bring metrics that the line lacks."""
     found = {}
     for name in metrics:
@@ -163,7 +175,7 @@ def _models_with(result: SweepResult, metrics: Sequence[str]) -> dict[str, Model
     return found
 
 
-def units(result: SweepResult, metrics: list[str]) -> Table:
+def units(result: StudyResult, metrics: list[str]) -> Table:
     """A row for each metric."""
     models = _models_with(result, metrics or formats.design_columns(result))
     zero = _always_zero(result, metrics)

@@ -9,7 +9,8 @@ from simmodels.output.workbook.metrics import handy_column, in_words
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.comparing.sentences import payback_text
-from simmodels.studies.sweep_results import SearchResult, SweepResult
+from simmodels.studies.decisions.optimize import SearchResult
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.wording.figures import describe_design, plural
 
 _MOST_DESIGNS = 10
@@ -23,7 +24,7 @@ _OPTIONS = {
 }
 
 
-def of_designs(result: SweepResult, metrics: list[str]) -> Table:
+def of_designs(result: StudyResult, metrics: list[str]) -> Table:
     """The best few designs or, if they are not ranked, the first few."""
     is_ranked = isinstance(result, SearchResult) or len(result.designs) > _MOST_DESIGNS
     is_ranked = is_ranked and bool(result.ranking)
@@ -65,7 +66,7 @@ def of_changes(result: CompareResult) -> Table:
     return from_columns("What each change gains", columns, note)
 
 
-def question(result: SweepResult) -> Table:
+def question(result: StudyResult) -> Table:
     """What was tried and required, and how sure the answer is."""
     rows = [(_OPTIONS.get(option, option), value) for option, value in result.options]
     if isinstance(result, CompareResult) and result.has_scenarios:

@@ -7,7 +7,8 @@ from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import Model
 from simmodels.output.workbook.cells import Label, Row, column_of_means
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 from simmodels.wording.figures import fitting_unit, with_unit
 from simmodels.wording.glossary import plain_words
 

@@ -22,7 +22,8 @@ from simmodels.output.workbook.cells import (
 )
 from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.results import RunResult, TheoryResult
+from simmodels.studies.results import RunResult
+from simmodels.studies.theory import TheoryResult
 from simmodels.wording.figures import label, shown_unit
 
 _CLOCK_DIGITS = 7  # enough to tell the steps of a run apart

@@ -12,7 +12,7 @@ from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.paths import entry, problem_at
 from simmodels.studies.decisions.candidates import Unbuilt
-from simmodels.studies.diagnosis.bottleneck import (
+from simmodels.studies.diagnosis.reliefs import (
     FASTER,
     faster_model,
     faster_settings,

@@ -1,62 +1,60 @@
 """Runs the line as it is and each change to it on the same jobs, and says what each gains."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from simmodels.cautions import OVERLOADED, Caution, jobs_pile_up
 from simmodels.errors import ModelError, Problem, quote
+from simmodels.estimates.differences import clear_sign, gain, gain_interval, pair
 from simmodels.goals import costs
 from simmodels.goals.requirements import Requirement, read_requirements
 from simmodels.loading.scenarios import AS_IT_IS, Scenario
-from simmodels.measure.metrics.choosing import Details, has_metric
+from simmodels.measure.metrics.choosing import MetricSet, has_metric
 from simmodels.model.model import Model
-from simmodels.runs.runner import Runner
+from simmodels.runs import counting
+from simmodels.runs.runs import Runs
 from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.studies.comparing import pairs
 from simmodels.studies.comparing.changes import admit_scenarios, faster_work, one_more_of_each
 from simmodels.studies.comparing.payback import has_one_off_prices, weigh
 from simmodels.studies.comparing.result import CompareResult, Outcome
 from simmodels.studies.comparing.sentences import CANNOT_COPE, conclude
 from simmodels.studies.decisions.cautions import gather_warnings
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.decisions.sweep import sweep
-from simmodels.studies.diagnosis import bottleneck
+from simmodels.studies.decisions.series import run_designs
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.overload import jobs_pile_up
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.diagnosis.experiment import gain_metric, margin, ranked, ties
+from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import unused_setting_warnings
 
 _FEWEST_JOBS = 500
-_DESIGNS_AT_ONCE = 50  # a larger sweep does not keep all that differences are worked out from
 
 
 def compare(
-    model: Model, require: Iterable[str] | str, details: Details, runner: Runner
+    model: Model, require: Iterable[str] | str, asked: MetricSet, runs: Runs
 ) -> CompareResult:
     """Compares the model's scenarios or, if it has none, one change at a time."""
     scenarios, unbuilt = admit_scenarios(model)
     has_scenarios = bool(scenarios or unbuilt)
     requirements = read_requirements(model, require)
-    question = _question([Scenario(AS_IT_IS, {}, model), *scenarios], requirements, details)
-    cautions = question.settle_warmup(runner)
-    base, *changed = _run(question, runner)
+    question = _question([Scenario(AS_IT_IS, {}, model), *scenarios], requirements, asked)
+    cautions = question.settle_warmup(runs)
+    base, *changed = _run(question, runs)
     names = [scenario.name for scenario in scenarios]
     faster: dict[str, Scenario] = {}
     if not has_scenarios:  # the first run tells which resources are waited for
         faster = faster_work(base.model, base.tallies) if base.tallies else {}
         singles = [*faster.values(), *one_more_of_each(base.model)]
         names = [single.name for single in singles]
-        changed = _run(_question(singles, requirements, details), runner) if singles else []
+        changed = _run(_question(singles, requirements, asked), runs) if singles else []
     for name, refused in unbuilt.items():
         names.insert(refused.position, name)
         changed.insert(refused.position, refused.result(base.model, base.engine))
     metric = _metric(base)
     designs = {name: _set_against(each, base) for name, each in zip(names, changed, strict=True)}
-    gains = {n: pairs.gain(each, base, metric) for n, each in designs.items() if each.difference}
-    limits = {name: pairs.gain_interval(designs[name], base, metric) for name in gains}
-    ranked = _rank(gains)
-    order = names if has_scenarios else list(dict.fromkeys((*ranked, *names)))
+    summaries = {name: each.estimates() for name, each in designs.items() if each.difference}
+    gains = ranked({name: gain(own, base.estimates(), metric) for name, own in summaries.items()})
+    limits = {name: gain_interval(own, base.estimates(), metric) for name, own in summaries.items()}
+    order = names if has_scenarios else list(dict.fromkeys((*gains, *names)))
     named = {AS_IT_IS: base} | {name: designs[name] for name in order}
     result = CompareResult(
         question.model,
@@ -72,23 +70,19 @@ def compare(
     if has_scenarios:
         result = replace(result, winner=_cheapest(result.designs))
         return replace(result, sentence=conclude(result, []))
-    usable = (name for name in ranked if _may_lead(designs[name]))
-    leaders = _leaders(base.model, {name: gains[name] for name in usable}, limits)
+    usable = {name: share for name, share in gains.items() if _may_lead(designs[name])}
+    leaders = _leaders(base.model, usable, limits)
     winner = designs[leaders[0]] if leaders else None
     return replace(result, winner=winner, sentence=conclude(result, leaders))
 
 
-def _run(question: Question, runner: Runner) -> list[RunResult]:
-    results: list[RunResult] = []
-    for first in range(0, len(question.models), _DESIGNS_AT_ONCE):
-        part = slice(first, first + _DESIGNS_AT_ONCE)
-        some = replace(question, designs=question.designs[part], models=question.models[part])
-        results += sweep(some, runner).designs
-    return results
+def _run(question: Question, runs: Runs) -> list[RunResult]:
+    recording = counting.in_full(question.model, question.needed)
+    return [result for result, _ in run_designs(question, recording, runs)]
 
 
 def _question(
-    scenarios: Sequence[Scenario], requirements: list[Requirement], details: Details
+    scenarios: Sequence[Scenario], requirements: list[Requirement], asked: MetricSet
 ) -> Question:
     for requirement in requirements:
         for scenario in scenarios:
@@ -102,7 +96,7 @@ def _question(
         designs=[scenario.settings for scenario in scenarios],
         models=[scenario.model for scenario in scenarios],
         options=[],
-        asked=details,
+        asked=asked,
     )
 
 
@@ -123,12 +117,16 @@ def _check_requirement(requirement: Requirement, scenario: Scenario) -> None:
 def _metric(base: RunResult) -> str:
     if not base.tallies:
         return "throughput"
-    return bottleneck.gain_metric(base.model, base.tallies, jobs_pile_up(base.warnings))
+    return gain_metric(base.model, base.tallies, jobs_pile_up(base.warnings))
 
 
 def _set_against(design: RunResult, base: RunResult) -> RunResult:
-    have_run = design.tallies and base.tallies
-    return replace(design, difference=pairs.changes(design, base) if have_run else None)
+    if not (design.tallies and base.tallies):
+        return replace(design, difference=None)
+    names = (name for name in design.metrics if name in base.metrics)
+    return replace(
+        design, difference=pair(design.estimates(), base.estimates(), names).difference()
+    )
 
 
 def _outcome(name: str, design: RunResult, base: RunResult, gain: Interval | None) -> Outcome:
@@ -152,26 +150,17 @@ def _warnings(named: dict[str, RunResult]) -> list[Caution]:
     return gather_warnings(list(words), words.__getitem__)
 
 
-def _rank(gains: dict[str, Estimate]) -> list[str]:
-    """The names, the largest gain first."""
-    defined = (name for name, gain in gains.items() if not math.isnan(gain.value))
-    return sorted(defined, key=lambda name: -gains[name].value)
-
-
 def _may_lead(design: RunResult) -> bool:
     """More throughput is real even if the line is still overloaded."""
-    return not design.is_ruled_out or design.status in ("overloaded", "overloaded?")
+    return not design.is_ruled_out or design.status in OVERLOADED
 
 
 def _leaders(model: Model, gains: dict[str, Estimate], limits: dict[str, Interval]) -> list[str]:
     """The largest clear gain, if there is one, and then those that cannot be told from it."""
-    ranked = _rank(gains)
-    clear = [name for name in ranked if gains[name].value > bottleneck.margin(model, gains[name])]
-    clear = [name for name in clear if pairs.clear_sign(limits[name]) > 0]
-    if not clear:
-        return []
-    lags = {name: gains[clear[0]] - gains[name] for name in (clear[0], *ranked)}
-    return [name for name, lag in lags.items() if lag.value <= bottleneck.margin(model, lag)]
+    gains = ranked(gains)
+    clear = (name for name, share in gains.items() if share.value > margin(model, share))
+    best = next((name for name in clear if clear_sign(limits[name]) > 0), None)
+    return list(ties(model, gains[best], {best: gains[best]} | gains)) if best else []
 
 
 def _bottleneck(
@@ -181,6 +170,7 @@ def _bottleneck(
     limits: dict[str, Interval],
     metric: str,
 ) -> Bottleneck | None:
+    """The leader among the faster variants, whose full runs are surer than a side experiment."""
     if base.tallies and _is_too_coarse(base, metric):
         found = base.bottleneck  # it makes runs of its own
         return found if found and found.names else None
@@ -195,7 +185,7 @@ def _is_too_coarse(base: RunResult, metric: str) -> bool:
     """Whether luck, or one job more or less, could pass for what a little more speed gains."""
     if base.model.is_random:
         return base.replication_count == 1
-    return metric == "throughput" and mean_of(base, "served") < _FEWEST_JOBS
+    return metric == "throughput" and base.mean("served") < _FEWEST_JOBS
 
 
 def _cheapest(designs: Sequence[RunResult]) -> RunResult | None:

@@ -3,13 +3,12 @@
 import math
 from typing import NamedTuple
 
-from simmodels.estimates.differences import Pair
+from simmodels.estimates.differences import Pair, on_shared_replications
 from simmodels.estimates.findings import Findings
 from simmodels.estimates.summary import Summary
 from simmodels.goals import costs
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.studies.comparing.pairs import paired
 from simmodels.studies.results import RunResult
 
 
@@ -29,7 +28,7 @@ def has_one_off_prices(model: Model) -> bool:
 
 def weigh(design: RunResult, base: RunResult) -> Money:
     """The money side of a design, set against the base."""
-    ours, theirs = paired(design, base)
+    ours, theirs = on_shared_replications(design.estimates(), base.estimates())
     cost = costs.main_cost(base.model)
     before, after = (_running_cost(summary, cost) for summary in (theirs, ours))
     saving = Pair(before, after, base.model.run.confidence).difference()[cost]

@@ -1,18 +1,18 @@
 """What `compare` returns."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simmodels.errors import quote, suggest
 from simmodels.goals.costs import main_cost
 from simmodels.statistics.estimate import Interval
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.studies.frames import frame, notebook_view, replay_view
 from simmodels.studies.results import RunResult
-from simmodels.studies.sweep_results import SweepResult
-from simmodels.studies.views import frame, notebook_view
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,8 +29,13 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CompareResult(SweepResult):
-    """The line as it is, then each change. `result["NAME"]` is the RunResult of one."""
+class CompareResult(StudyResult):
+    """The line as it is, then each change. `result["NAME"]` is the `RunResult` of one.
+
+    Attributes:
+        outcomes: For each design, its gain and, with prices, its saving and payback time.
+        bottleneck: Sought only if the model has no scenarios.
+    """
 
     outcomes: list[Outcome] = field(default_factory=list)  # one for each design
     metric: str = "throughput"  # of the gains
@@ -47,22 +52,14 @@ class CompareResult(SweepResult):
             raise KeyError(f"there is no design {quote(name)}; {suggest(str(name), self.names)}")
         return self.designs[self.names.index(name)]
 
-    @cached_property
-    def as_sweep(self) -> SweepResult:
-        """The same designs as a sweep of one setting, `name`, which suits tables."""
-        pairs = zip(self.names, self.designs, strict=True)
-        designs = [replace(design, settings={"name": name}) for name, design in pairs]
-        return SweepResult(self.model, designs, self.warnings, self.requirements)
+    @property
+    def labels(self) -> list[Mapping[str, Any]]:
+        return [{"name": name} for name in self.names]
 
-    @cached_property
+    @property
     def featured(self) -> RunResult | None:
         """The design that a report shows in full: the line as it is."""
-        base = self.designs[0]
-        if not self.has_scenarios:
-            # These experiments have just been made. Shorter ones would give other figures.
-            base = replace(base)
-            vars(base).update(bottleneck=self.bottleneck, shortage=None)
-        return base if base.metrics else None
+        return self.designs[0] if self.designs[0].metrics else None
 
     def headline(self) -> list[str]:
         """The metrics that the comparison shows unless others are asked for."""
@@ -100,32 +97,14 @@ class CompareResult(SweepResult):
         # The files need the longer name, since they also have the metric `investment`.
         return table.rename(columns={"extra_investment": "investment"})
 
-    def difference_rows(self, metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
-        """The records behind `differences`, which are from the line as it is."""
-        return self.as_sweep.difference_rows(metrics)
-
-    @cached_property
-    def summary(self) -> "pd.DataFrame":
-        """A row for each design and metric."""
-        return self.as_sweep.summary
-
-    @cached_property
-    def replications(self) -> "pd.DataFrame":
-        """A row for each design and replication."""
-        return self.as_sweep.replications
-
-    def compare(self, *metrics: str) -> "pd.DataFrame":
-        """A row for each design, with the means of these metrics or of the headline ones."""
-        return self.as_sweep.compare(*(metrics or self.headline()))
-
-    def _mean_gains(self) -> "pd.DataFrame":
+    def _overview(self) -> "pd.DataFrame":
         limits = [column for column in self.gains.columns if column.endswith(("_low", "_high"))]
         return self.gains.drop(columns=limits).dropna(axis="columns", how="all")
 
     def __repr__(self) -> str:
-        table = self._mean_gains().to_string(float_format="{:.6g}".format, na_rep="")
+        table = self._overview().to_string(float_format="{:.6g}".format, na_rep="")
         return f"{self.model.name}\n{table}\n{self.sentence}"
 
     def _repr_html_(self) -> str:
-        design = self.featured.model if self.featured else None
-        return notebook_view(self.sentence, self.warnings, self._mean_gains(), design)
+        replay = replay_view(self.featured.model) if self.featured else ""
+        return replay + notebook_view(self.sentence, self.warnings, self._overview())

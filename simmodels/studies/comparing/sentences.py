@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from simmodels.errors import listing, quote
+from simmodels.estimates.differences import clear_sign, pair
 from simmodels.goals.costs import has_life, main_cost
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.comparing.pairs import changes, clear_sign
 from simmodels.studies.comparing.payback import has_one_off_prices
 from simmodels.studies.comparing.result import CompareResult, Outcome
 from simmodels.studies.decisions.advice import amount, gain_amount
-from simmodels.studies.diagnosis.bottleneck import FASTER
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.diagnosis.reliefs import FASTER
+from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import handy_unit
 from simmodels.wording.figures import figure, number
@@ -97,9 +97,9 @@ def _about_the_cheapest(result: CompareResult) -> Iterator[str]:
 
 def _is_dearer(design: RunResult, other: RunResult) -> bool:
     cost = main_cost(other.model)
-    gap = changes(design, other, [cost]).get(cost, Interval(None))
+    gap = pair(design.estimates(), other.estimates(), [cost]).difference().get(cost, Interval(None))
     least = gap.low if design.model.is_random or other.model.is_random else gap.mean
-    return least is not None and least > _ROUNDING * abs(mean_of(other, cost))
+    return least is not None and least > _ROUNDING * abs(other.mean(cost))
 
 
 def _fewer_jobs(result: CompareResult, design: RunResult, subject: str = "it") -> list[str]:
@@ -107,7 +107,7 @@ def _fewer_jobs(result: CompareResult, design: RunResult, subject: str = "it") -
     if not design.difference:
         return []
     base = result.designs[0]
-    served = _certain(design, "served").scaled(1 / (mean_of(base, "served") or 1))
+    served = _certain(design, "served").scaled(1 / (base.mean("served") or 1))
     facts = []
     # A scenario's own sentence begins with its loss of throughput, if that is the gain's metric.
     is_told = subject == "it" and result.metric == "throughput"
@@ -117,7 +117,7 @@ def _fewer_jobs(result: CompareResult, design: RunResult, subject: str = "it") -
     for metric, fate in _DROPPED.items():
         rise = _certain(design, metric)
         if clear_sign(rise) > 0 and (rise.mean or 0) > _NOTABLE_SHARE:
-            now, before = (number(100 * mean_of(each, metric), 3) for each in (design, base))
+            now, before = (number(100 * each.mean(metric), 3) for each in (design, base))
             facts.append(f"{now}% of arrivals {fate}, against {before}% as it is")
     return [f"Note that {'; '.join(facts)}."] if facts else []
 

@@ -9,7 +9,7 @@ from simmodels.loading.designs import Settings, write_value
 from simmodels.measure.metrics.catalog import COSTS
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.results import RunResult, mean_of
+from simmodels.studies.results import RunResult
 from simmodels.text.quantities import last_unit
 from simmodels.text.units import Unit
 from simmodels.wording.figures import (
@@ -40,7 +40,7 @@ def amount(result: RunResult, metric: str, unit: Unit | None = None) -> str:
 def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
     """A gain, which is a share of this result's throughput or time, as `about 3 min`."""
     unit = fitting_unit(result.model, metric, [result.metrics[metric]])
-    size = abs((gain.mean or 0) * mean_of(result, metric))
+    size = abs((gain.mean or 0) * result.mean(metric))
     text = number(size * unit.factor, 2)
     if metric != "throughput":
         return f"about {text}{unit_words(unit) or ' units of time'}"

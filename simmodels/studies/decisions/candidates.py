@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from simmodels.cautions import Caution, Status
 from simmodels.errors import Clash, ModelError, Problem, quote
 from simmodels.goals.requirements import Requirement
 from simmodels.loading.designs import Grid, Settings, combinations, is_amount
 from simmodels.loading.resizing import Designer
 from simmodels.model.model import Model
 from simmodels.model.paths import locate
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import Location
 from simmodels.wording.figures import describe_design
 
-UNBUILDABLE = "unbuildable"
+UNBUILDABLE: Status = "unbuildable"
 _MOST_PROBLEMS = 10
 
 

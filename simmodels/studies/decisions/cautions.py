@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from simmodels.cautions import Caution
 from simmodels.errors import Clash, ModelError, listing
 from simmodels.loading.designs import Settings, size_of
 from simmodels.loading.settings import load
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import keyword
 from simmodels.wording.figures import describe_design

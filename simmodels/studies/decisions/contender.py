@@ -4,19 +4,20 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from simmodels.cautions import Caution, Status
 from simmodels.estimates.summary import Summary
 from simmodels.goals.requirements import Requirement
 from simmodels.loading.designs import Settings
-from simmodels.measure.tallies import Tallies
-from simmodels.model.model import Model
+from simmodels.runs.runs import Runs, Sample
 from simmodels.statistics.estimate import Estimate, Reach
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
+from simmodels.studies.diagnosis.stranded import standstill_warning
 
 LOOKS = tuple(5 * 2**look for look in range(12))  # the replications after each look
 FEWEST_TO_WIN = 20  # fewer may show no variance by luck
-TOO_CLOSE = "meets?"  # the status of a design that is too near a bound to be shown to meet it
+TOO_CLOSE: Status = (
+    "meets?"  # the status of a design that is too near a bound to be shown to meet it
+)
 
 
 class Risks(NamedTuple):
@@ -45,35 +46,27 @@ class Look(NamedTuple):
     unseen: Reach
 
 
-@dataclass(eq=False)
-class Contender:
+@dataclass(eq=False, kw_only=True)
+class Contender(Sample):
     """One design in a search, with its replications and the verdicts on it so far."""
 
     settings: Settings
-    model: Model
-    first: int = 0  # the number of its first replication
-    tallies: Tallies | None = None
     looks: list[Look] = field(default_factory=list)
     accepted: set[int] = field(default_factory=set)  # the requirements that it is shown to meet
     is_feasible: bool = False
     seems_feasible: bool = False
     shortfall: float = math.inf  # of the worst requirement, as a share of its bound
     is_unprovable: bool = False  # it needs a chance event never to happen
-    ruled_out: str | None = None
+    ruled_out: Status | None = None
     cautions: list[Caution] = field(default_factory=list)
     overload_effort: float = 0  # that its test of overload has had, as a multiple of the usual
     may_be_overloaded: bool = False
     floor: float = -math.inf  # its score cannot be lower than this
 
     @property
-    def replication_count(self) -> int:
-        return len(self.tallies) if self.tallies else 0
-
-    def next_replications(self) -> range:
-        """The numbers of the replications that its next look needs."""
-        done = self.replication_count
-        wanted = LOOKS[len(self.looks)] if self.model.is_random else done + 1
-        return range(self.first + done, self.first + wanted)
+    def next_count(self) -> int:
+        """How many replications its next look needs in all."""
+        return LOOKS[len(self.looks)] if self.model.is_random else self.count + 1
 
     def margin(self, estimate: Estimate, risk: float) -> float:
         """An estimate's margin of error: 0 without chance, and infinite if it is unknown."""
@@ -83,32 +76,27 @@ class Contender:
     @property
     def has_had_enough(self) -> bool:
         """Whether it has had enough replications to win."""
-        return self.replication_count >= FEWEST_TO_WIN or not self.model.is_random
+        return self.count >= FEWEST_TO_WIN or not self.model.is_random
 
     @property
     def is_near_miss(self) -> bool:
         """Whether it has figures to show, and fails at most a requirement."""
         return self.ruled_out in (None, "misses", TOO_CLOSE) and math.isfinite(self.shortfall)
 
-    def rule_out(self, reason: str, caution: Caution | None = None) -> None:
+    def rule_out(self, reason: Status, caution: Caution | None = None) -> None:
         """Takes it out of the search, with the reason as its status."""
         self.ruled_out = reason
         self.seems_feasible = False
         if caution:
             self.cautions.append(caution)
 
-    def add(self, more: Tallies) -> Tallies | None:
-        """Adds more replications. It returns all that it has had, unless they rule it out."""
-        if more.deadlock:
+    def rule_out_if_stuck(self, sample: Sample, runs: Runs) -> bool:
+        """Rules it out, and returns True, if these runs of it deadlock or strand its jobs."""
+        caution = standstill_warning(sample, runs)
+        if caution and caution.rules_out:
             self.shortfall = math.inf
-            self.rule_out("deadlock", Caution("deadlock", more.deadlock))
-            return None
-        self.tallies = Tallies.join([self.tallies, more]) if self.tallies else more
-        if isinstance(stranded := stranded_warning(self.model, self.tallies), CutShort):
-            self.shortfall = math.inf
-            self.rule_out("stranded", stranded)
-            return None
-        return self.tallies
+            self.rule_out(caution.rules_out, caution)
+        return bool(caution)
 
     def look_at(self, summary: Summary, question: Question, risks: Risks) -> None:
         """Judges its score and each requirement afresh, from all its replications."""

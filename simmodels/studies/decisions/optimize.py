@@ -1,17 +1,24 @@
-"""The best design, with figures from replications that had no part in choosing it."""
+"""`optimize`: the best design, with figures from replications that had no part in choosing it.
 
-from dataclasses import replace
+`Search` picks a leader. `_decide` runs it and its rival again on fresh jobs, since the runs that
+chose it would flatter it. `_answer` gathers the results, and `advice.recommend` words the sentence.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from numbers import Real
+from typing import Any
 
+from simmodels.cautions import Caution, Status
 from simmodels.errors import Deadlock, ModelError, Problem, SearchStopped
-from simmodels.estimates.differences import Pair
+from simmodels.estimates.differences import pair
 from simmodels.estimates.summary import Summary, summarise
 from simmodels.goals.requirements import MARGIN
 from simmodels.goals.terms import read_allowance
 from simmodels.measure.tallies import Tallies
-from simmodels.runs import effort
-from simmodels.runs.replicate import Request
-from simmodels.runs.runner import Runner
+from simmodels.runs import counting, effort
+from simmodels.runs.runs import Runs, Sample
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions import advice
 from simmodels.studies.decisions.candidates import UNBUILDABLE, with_unbuilt
@@ -19,23 +26,45 @@ from simmodels.studies.decisions.cautions import edge_warning, gather_warnings
 from simmodels.studies.decisions.contender import TOO_CLOSE, Contender
 from simmodels.studies.decisions.local.neighbourhood import LocalSearch
 from simmodels.studies.decisions.question import Question
+from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.decisions.search import Search
-from simmodels.studies.diagnosis.caution import Caution
-from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
-from simmodels.studies.headline import headline
-from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import measure
-from simmodels.studies.sweep_results import SearchResult
 from simmodels.wording.figures import plural
 
-Finals = dict[Contender, tuple[RunResult, Summary]]
+Finals = dict[Contender, RunResult]  # from fresh runs
 _MOST_FINALISTS = 5
 
 
-def optimize(
-    question: Question, tolerance: str, max_jobs: int | None, runner: Runner
-) -> SearchResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class SearchResult(StudyResult):
+    """What `optimize` returns. Designs that fell out early have only a few metrics in its tables.
+
+    Attributes:
+        ties: The settings of the designs that cannot be told from the best.
+        nearest_miss: If no design will do, the one that comes nearest.
+        jobs_simulated: The effort of the search.
+        promise: How sure the answer is, in words; empty if the search was not decided.
+        search: "exhaustive" or "local". After a local one, `designs` holds only the finalists.
+    """
+
+    ties: list[dict[str, Any]] = field(default_factory=list)
+    nearest_miss: RunResult | None = None
+    jobs_simulated: int = 0
+    promise: str = ""
+    search: str = "exhaustive"
+    designs_tried: int = 0
+    measured_afresh: Sequence[RunResult] = ()  # the others have the search's figures
+    # The objective of those others: the winner's, plus their difference from it on the same jobs.
+    paired_objective: Mapping[RunResult, float] = field(default_factory=dict)
+
+    @property
+    def featured(self) -> RunResult | None:
+        """The design that a report shows in full: the best, or the nearest miss."""
+        return self.winner or self.nearest_miss
+
+
+def optimize(question: Question, tolerance: str, max_jobs: int | None, runs: Runs) -> SearchResult:
     """Searches for the best design, measures it afresh, and words the answer."""
     objective = question.objective
     if objective is None:
@@ -49,11 +78,11 @@ def optimize(
         raise ModelError(Problem(str(error), setting="the tolerance")) from None
     if max_jobs is not None and not (isinstance(max_jobs, Real) and max_jobs >= 1):
         raise ModelError("max_jobs must be a number of at least 1")
-    cautions = question.settle_warmup(runner)
+    cautions = question.settle_warmup(runs)
     if question.space:
-        search: Search = LocalSearch(question, question.space, allowance, max_jobs, runner)
+        search: Search = LocalSearch(question, question.space, allowance, max_jobs, runs)
     else:
-        search = Search(question, allowance, max_jobs, runner)
+        search = Search(question, allowance, max_jobs, runs)
     try:
         result = _answer(question, search, tolerance, cautions)
     except KeyboardInterrupt:
@@ -74,25 +103,20 @@ def _answer(
     first, rival, finals = _decide(search)
     is_local = isinstance(search, LocalSearch)
     listed = _finalists(search, finals) if is_local else search.contenders
-    names = headline(question.model, list(question.grid), objective, question.requirements)
-    names += (name for name in question.asked.named if name not in names)
     ties = [each for each in search.ties() if not is_local or each in listed]
-    status = {search.leader: "best"} | dict.fromkeys(ties, "tie")
     results = {}
-    fresh = _beside(search, finals[first][0], listed, finals) if is_local and first else {}
+    fresh = _beside(search, finals[first], listed, finals) if is_local and first else {}
     summaries = summarise((each.model, fresh.get(each, each.tallies)) for each in listed)
     for each, summary in zip(listed, summaries, strict=True):
-        result = finals[each][0] if each in finals else _result_of(search, each, summary, names)
-        standing = status.get(each) or _status(each)
-        results[each] = replace(result, settings=each.settings, status=standing)
+        result = finals[each] if each in finals else _result_of(each, summary)
+        results[each] = replace(result, settings=each.settings, status=_status(search, each, ties))
     winner = results[search.leader] if search.leader else None
     nearest = results[first] if first and not winner else None
     if first and winner:
         lead = None
         if rival:
-            name = objective.name
-            theirs, ours = (finals[c][1].findings([name]) for c in (rival, first))
-            lead = Pair(theirs, ours, question.model.run.confidence).difference()[name]
+            both = pair(finals[rival].estimates(), winner.estimates(), [objective.name])
+            lead = both.difference().get(objective.name)
         sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
         if not first.is_feasible:
             sentence += f" {advice.NOT_SHOWN}"
@@ -123,7 +147,7 @@ def _answer(
         direction=question.direction,
         ties=[contender.settings for contender in ties],
         nearest_miss=nearest,
-        jobs_simulated=search.jobs,
+        jobs_simulated=search.runs.jobs,
         promise=promise,
         ranking=[results[each] for each in search.ranking() if each in results] + unbuilt,
         search="local" if is_local else "exhaustive",
@@ -156,7 +180,7 @@ def _finalists(search: Search, finals: Finals) -> list[Contender]:
 
 
 def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]:
-    """The leader or the nearest miss, the runner-up, and fresh runs of both."""
+    """The leader or the nearest miss, the runs-up, and fresh runs of both."""
     while True:
         search.run()
         ranked = search.ranking()
@@ -173,7 +197,11 @@ def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]
             return first, rival, finals
 
 
-def _status(contender: Contender) -> str:
+def _status(search: Search, contender: Contender, ties: Collection[Contender]) -> Status:
+    if contender is search.leader:
+        return "best"
+    if contender in ties:
+        return "tie"
     if not contender.looks and not contender.ruled_out:
         return "dearer"
     return contender.ruled_out or ("worse" if contender.seems_feasible else "misses?")
@@ -188,29 +216,24 @@ def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
     """Runs the finalists afresh, since figures from the search would flatter its choice."""
     question = search.question
     finals: Finals = {}
-    unreached: list[Caution]
-    count = max([question.model.run.replications] + [c.replication_count for c in finalists[:1]])
+    count = max([question.model.run.replications] + [each.count for each in finalists[:1]])
+    recording = counting.in_full(question.model, question.needed)
     for contender in finalists:
-        engine = search.engine(contender)
-        fresh = range(effort.FRESH, effort.FRESH + count)
-        request = Request(contender.model, fresh, engine, trace="queues", details=question.details)
-        try:
-            if finals:  # paired with the winner, however many replications its precision took
-                summary = Summary(contender.model, *search.runner.run([request]))
-                unreached = []
-            else:
-                summary, unreached = run_to_precision(request, search.runner)
-        except Deadlock as deadlock:
-            contender.rule_out("deadlock", Caution("deadlock", str(deadlock)))
+        sample = Sample(contender.model, contender.engine, recording, effort.FRESH)
+        unreached: list[Caution] = []
+        if finals:  # paired with the winner, however many replications its precision took
+            search.runs.grow({sample: count})
+        else:
+            with suppress(Deadlock):  # the sample tells of it
+                _, unreached = search.runs.grow_to_precision(sample, count)
+        if contender.rule_out_if_stuck(sample, search.runs):
             break
-        if isinstance(stranded := stranded_warning(contender.model, summary.tallies), CutShort):
-            contender.rule_out("stranded", stranded)
-            break
-        count = len(summary.tallies)
-        search.jobs += int(summary.tallies["simulated"].sum())
+        count = sample.count
         requirements = question.on_metrics_in(contender.model)
-        result = measure(summary, engine, search.runner, question.objective, requirements)
-        finals[contender] = replace(result, warnings=result.warnings + unreached), summary
+        result = measure(
+            sample.summary(), sample.engine, search.runs, question.objective, requirements
+        )
+        finals[contender] = replace(result, warnings=result.warnings + unreached)
     return finals
 
 
@@ -218,29 +241,21 @@ def _beside(
     search: Search, first: RunResult, finalists: list[Contender], finals: Finals
 ) -> dict[Contender, Tallies]:
     """Runs the other finalists on the jobs of the first, so that their figures can be compared."""
-    others = [
-        each
+    samples = {
+        each: Sample(each.model, each.engine, search.recording, effort.FRESH)
         for each in finalists
         if each not in finals and (each.seems_feasible or each.is_near_miss)
-    ]
-    fresh = range(effort.FRESH, effort.FRESH + first.replication_count)
-    requests = [
-        Request(c.model, fresh, search.engine(c), search.extremes, details=search.details)
-        for c in others
-    ]
-    results = dict(zip(others, search.runner.run(requests), strict=True))
-    search.jobs += sum(int(tallies["simulated"].sum()) for tallies in results.values())
-    return {each: tallies for each, tallies in results.items() if not tallies.deadlock}
+    }
+    search.runs.grow(dict.fromkeys(samples.values(), first.replication_count))
+    return {each: sample.tallies for each, sample in samples.items() if sample.tallies}
 
 
-def _result_of(
-    search: Search, contender: Contender, summary: Summary | None, names: list[str]
-) -> RunResult:
+def _result_of(contender: Contender, summary: Summary | None) -> RunResult:
+    """A design with the few figures that the search has of it."""
+    names = contender.recording.metrics.named
     metrics = summary.intervals(names) if summary else dict.fromkeys(names, Interval(None))
     tallies = summary.tallies.lightened() if summary else None
-    return RunResult(
-        contender.model, search.engine(contender), tallies, metrics, contender.cautions
-    )
+    return RunResult(contender.model, contender.engine, tallies, metrics, contender.cautions)
 
 
 def _undecided(search: Search) -> Caution:
@@ -250,7 +265,7 @@ def _undecided(search: Search) -> Caution:
             "No number of replications can show that a chance event never happens, so there is no "
             "promise. Give the requirement a bound that leaves some room, such as 0.1%.",
         )
-    most = max(contender.replication_count for contender in search.contenders)
+    most = max(contender.count for contender in search.contenders)
     return Caution(
         "undecided",
         f"The effort limit ended the search at {plural(most, 'replication')}, so this is the "

@@ -2,28 +2,27 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from simmodels.cautions import Caution
 from simmodels.errors import ModelError, Problem, TooManyDesigns, quote, suggest
 from simmodels.goals import costs
 from simmodels.goals.requirements import Requirement, read_requirements
 from simmodels.goals.terms import Term, find_objective
 from simmodels.loading.designs import Grid, Settings, read_grid, write_values
 from simmodels.loading.settings import load, load_design
-from simmodels.measure.metrics.catalog import COSTS
-from simmodels.measure.metrics.choosing import Details, has_metric
+from simmodels.measure.metrics.catalog import COSTS, catalog
+from simmodels.measure.metrics.choosing import MetricSet, has_metric
 from simmodels.model.model import Model
 from simmodels.model.wildcards import has_wildcard, paths_of
-from simmodels.runs.runner import Runner
+from simmodels.runs.runs import Runs
 from simmodels.studies.decisions.candidates import Unbuilt, allowed_designs
 from simmodels.studies.decisions.space import Point, Space, starting_points
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.warmup import settle_warmup
-from simmodels.studies.headline import headline
 from simmodels.studies.simulate import data_warnings, unused_units_warning
 from simmodels.wording.figures import describe_design
 
@@ -45,7 +44,7 @@ class Question:
     models: list[Model]
     options: list[tuple[str, str]]  # as on the command line
     why_no_objective: str = ""  # if the model has costs, but they cannot rank these designs
-    asked: Details = field(default_factory=Details)  # to be shown, whatever the answer rests on
+    asked: MetricSet = field(default_factory=MetricSet)  # to be shown, whatever the answer rests on
     unbuilt: list[Unbuilt] = field(default_factory=list)
     space: Space | None = None  # of a local search, for which `designs` are only a few examples
     starts: list[Point] = field(default_factory=list)
@@ -59,6 +58,7 @@ class Question:
         minimize: str | None,
         maximize: str | None,
         search: str = "exhaustive",
+        metrics: Iterable[str] | str = (),
     ) -> "Question":
         """Checks what the user asked, and builds the designs that the requirements allow."""
         if minimize and maximize:
@@ -109,6 +109,8 @@ class Question:
         question.space = space
         question.starts = starts
         _check_metrics(question)
+        widest = with_most_channels(model, grid) if metrics else model
+        question.asked = MetricSet.read(widest, metrics)
         return question
 
     @property
@@ -127,9 +129,9 @@ class Question:
         return names + [name for requirement in self.requirements for name in requirement.metrics]
 
     @property
-    def details(self) -> Details:
-        """The details to count in a design whose figures are given in full."""
-        return self.asked.and_also(self.model, self.watched)
+    def needed(self) -> MetricSet:
+        """The metrics that were asked for, and the details that the answer rests on."""
+        return self.asked.plus(filter(catalog(self.model).is_detail, self.watched))
 
     @property
     def shown(self) -> list[str]:
@@ -146,9 +148,9 @@ class Question:
             return costs.least_cost(model) / float(per or 1)
         return -math.inf
 
-    def settle_warmup(self, runner: Runner) -> list[Caution]:
+    def settle_warmup(self, runs: Runs) -> list[Caution]:
         """Gives the designs one automatic warm-up, and returns the warnings so far."""
-        warmup, cautions = settle_warmup(self.models, runner)
+        warmup, cautions = settle_warmup(self.models, runs)
         if warmup:
             change = {"run.warmup": warmup}
             self.model = load(self.model, change)
@@ -249,4 +251,39 @@ def _sample(model: Model, grid: Grid) -> Model:
     for end in (0, -1):
         with suppress(ModelError):
             return load(model, {path: values[end] for path, values in grid.items()})
+    return model
+
+
+def headline(
+    model: Model, paths: Sequence[str], objective: Term | None, requirements: Sequence[Requirement]
+) -> list[str]:
+    """The metrics that a comparison shows unless others are asked for."""
+    phases = [phase.name for phase in model.phases]
+    varied = [p for p in phases if any(path.startswith(f"{p}.") for path in paths)]
+    names = [objective.name] if objective and objective.metric else []
+    names += [name for requirement in requirements for name in requirement.metrics]
+    known = catalog(model)
+    names += ["served", "loss_share", "time_in_system_mean"]
+    names += ["on_time_share"] if "on_time_share" in known else []
+    names += [*list(model.measures)[:3], f"{phases[0]}.wait_mean"]
+    if len(phases) > 1 and not model.phases[0].is_delay:
+        names.append(f"{phases[0]}.blocked_share")
+    if any(phase.has_patience and not phase.when_impatient for phase in model.phases):
+        names.insert(names.index("loss_share"), "abandon_share")
+    if "scrapped" in known:
+        names.insert(names.index("loss_share"), "scrapped")
+    with_shares = [name for name in varied or phases if not model.phases_by_name[name].is_delay]
+    owners = with_shares[:3] + list(model.resources)[:2]
+    names += [f"{owner}.busy_share" for owner in owners]
+    names += [f"{stock}.level_mean" for stock in list(model.stocks)[:2]]
+    return list(dict.fromkeys(names))
+
+
+def with_most_channels(model: Model, vary: Mapping[str, Iterable[Any] | str]) -> Model:
+    """The model with each varied number of channels at its largest."""
+    varied = {p: values for p, values in vary.items() if str(p).casefold().endswith("channels")}
+    with suppress(ModelError):  # the study itself reports any mistake
+        grid = read_grid(model, varied) if varied else {}
+        counts = {p: [n for n in values if isinstance(n, int)] for p, values in grid.items()}
+        return load(model, {path: max(own) for path, own in counts.items() if own})
     return model

@@ -7,16 +7,15 @@ them could be better by more than the tolerance.
 """
 
 import math
-from itertools import islice, starmap
+from itertools import islice
 
-from simmodels.estimates.summary import needs_extremes, summarise
+from simmodels.estimates.summary import needs_percentiles, summarise
 from simmodels.goals.terms import Allowance
 from simmodels.loading.designs import Settings
-from simmodels.measure.tallies import Tallies
-from simmodels.model.model import Model
+from simmodels.measure.metrics.choosing import MetricSet
 from simmodels.runs import effort
-from simmodels.runs.replicate import Request, choose_engine
-from simmodels.runs.runner import Runner
+from simmodels.runs.replicate import Recording
+from simmodels.runs.runs import Runs
 from simmodels.statistics.estimate import Reach
 from simmodels.studies.decisions.contender import LOOKS, TOO_CLOSE, Contender, Risks
 from simmodels.studies.decisions.question import Question
@@ -36,26 +35,33 @@ class Search:
     most_ties: int | None = None  # that are listed, and so tested for overload
 
     def __init__(
-        self, question: Question, tolerance: Allowance, max_jobs: int | None, runner: Runner
+        self, question: Question, tolerance: Allowance, max_jobs: int | None, runs: Runs
     ) -> None:
         self.question = question
         self.tolerance = tolerance
-        self.runner = runner
-        self.extremes = any(needs_extremes(question.model, name) for name in question.watched)
-        self.details = question.details.nothing_but(question.model, question.shown)
+        self.runs = runs
+        # Many designs get a look, so they count only what is judged and shown.
+        details = question.asked.named_details(question.model)
+        self.recording = Recording(
+            MetricSet().plus(question.shown).plus(details),
+            percentiles=any(needs_percentiles(question.model, name) for name in question.watched),
+        )
         self.max_jobs = max_jobs
         self.spare_visits = effort.most_visits(question.model)
-        self.jobs = 0
         self._enter_designs(first=0)
 
-    def _enter_designs(self, first: int) -> None:
+    def _enter_designs(self, first: int, visits_so_far: float = 0) -> None:
         """Makes contenders of the question's designs, with replications numbered from `first`."""
         question = self.question
-        designs = zip(question.designs, question.models, strict=True)
-        self.contenders = [Contender(settings, model, first) for settings, model in designs]
+        visits = sum(effort.visits(model, _USUAL_REPLICATIONS) for model in question.models)
+        self.spare_visits += visits
+        self.contenders = []
+        for settings, model in zip(question.designs, question.models, strict=True):
+            engine = self.runs.engine_for(model, max(visits, visits_so_far))
+            self.contenders.append(
+                Contender(model, engine, self.recording, first, settings=settings)
+            )
         self.risks = Risks.share_out(question)
-        self.work = sum(effort.visits(model, _USUAL_REPLICATIONS) for model in question.models)
-        self.spare_visits += self.work
         self.leader: Contender | None = None
         self.is_decided = False
         for contender in self.contenders:
@@ -68,10 +74,6 @@ class Search:
     def best_so_far(self) -> Settings | None:
         """The design that seems best, for a search that is cut short."""
         return self.leader.settings if self.leader else None
-
-    def engine(self, contender: Contender) -> str:
-        """The engine that runs a design, chosen by the work of the whole search."""
-        return choose_engine(contender.model, self.runner.engine, self.work)
 
     def run(self) -> None:
         """Searches until it is decided or the effort is spent.
@@ -139,47 +141,34 @@ class Search:
         return score.value + self.leader.margin(score, risk) + unseen.up
 
     def _advance(self, contenders: list[Contender]) -> None:
-        requests = [
-            Request(
-                c.model, c.next_replications(), self.engine(c), self.extremes, details=self.details
-            )
-            for c in contenders
-        ]
-        self.spare_visits -= sum(effort.visits(r.model, len(r.replications)) for r in requests)
-        results = zip(contenders, self.runner.run(requests), strict=True)
-        summaries = summarise(starmap(self._count, results))
-        for contender, summary in zip(contenders, summaries, strict=True):
-            if summary:
-                contender.look_at(summary, self.question, self.risks)
-
-    def _count(self, contender: Contender, more: Tallies) -> tuple[Model, Tallies | None]:
-        self.jobs += int(more["simulated"].sum())
-        return contender.model, contender.add(more)
+        """Gives each of these designs its next replications, and judges it afresh."""
+        self.spare_visits -= sum(effort.visits(c.model, c.next_count - c.count) for c in contenders)
+        self.runs.grow({contender: contender.next_count for contender in contenders})
+        moving = [c for c in contenders if not c.rule_out_if_stuck(c, self.runs)]
+        summaries = summarise((contender.model, contender.tallies) for contender in moving)
+        for contender, summary in zip(moving, summaries, strict=True):
+            assert summary
+            contender.look_at(summary, self.question, self.risks)
 
     def _can_afford(self, contenders: list[Contender]) -> bool:
         if any(len(contender.looks) == len(LOOKS) for contender in contenders):
             return False
         leader = self.leader
-        if leader and leader.replication_count >= _MOST_UNSEEN:
+        if leader and leader.count >= _MOST_UNSEEN:
             has_no_tolerance = leader.is_feasible and not self._allowed(leader)
             if leader.is_unprovable or has_no_tolerance:
                 return False
         if self.max_jobs:
             jobs = sum(c.tallies["simulated"].sum() for c in contenders if c.tallies)
-            return bool(self.jobs + jobs <= self.max_jobs)
-        return (
-            sum(effort.visits(c.model, c.replication_count) for c in contenders)
-            <= self.spare_visits
-        )
+            return bool(self.runs.jobs + jobs <= self.max_jobs)
+        return sum(effort.visits(c.model, c.count) for c in contenders) <= self.spare_visits
 
     def _choose_leader(self) -> None:
         """Picks the design that seems best of those that seem feasible and are stable."""
         former = self.leader if self.leader and self.leader.seems_feasible else None
         hopefuls = [contender for contender in self.contenders if contender.seems_feasible]
         self.leader = None
-        for contender in sorted(
-            hopefuls, key=lambda c: (self.gap(c, former), -c.replication_count)
-        ):
+        for contender in sorted(hopefuls, key=lambda c: (self.gap(c, former), -c.count)):
             if self.is_stable(contender):
                 self.leader = contender
                 return
@@ -193,8 +182,7 @@ class Search:
         is_due = contender.overload_effort < scale and not contender.cautions
         if contender.tallies and is_due and not model.run.allow_overload:
             contender.overload_effort = scale
-            engine = self.engine(contender)
-            caution = find_overload(model, contender.tallies, engine, self.runner, scale)
+            caution = find_overload(model, contender.tallies, self.runs, scale)
             contender.may_be_overloaded = bool(caution)
             if caution and (reason := ruled_out_by(caution, model)):
                 contender.rule_out(reason, caution)

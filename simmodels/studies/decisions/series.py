@@ -1,4 +1,4 @@
-"""Runs the designs of a sweep in turn, each with its paired difference from the one before."""
+"""Runs designs in turn, each with its paired difference from the one before."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,26 +6,21 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from simmodels.cautions import Caution, Status
 from simmodels.errors import Deadlock
-from simmodels.estimates.differences import Pair, differences
-from simmodels.estimates.findings import Findings
+from simmodels.estimates.differences import Pair, differences, pair
+from simmodels.estimates.findings import Figures, Findings
 from simmodels.estimates.summary import Summary, work_out_together
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
-from simmodels.measure.metrics.choosing import Details
-from simmodels.runs.replicate import Request, choose_engine
-from simmodels.runs.runner import Runner, seconds_for
+from simmodels.measure.metrics.choosing import MetricSet
+from simmodels.runs import effort
+from simmodels.runs.replicate import Recording, Request
+from simmodels.runs.runs import Runs, Sample
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.overload import ruled_out_by
-from simmodels.studies.precision import run_to_precision
 from simmodels.studies.results import RunResult
-from simmodels.studies.simulate import expected_visits, measure
-
-MOST_DESIGNS_IN_DETAIL = 50  # with more, the distributions behind the charts are not kept
-_SECONDS_TO_SUMMARISE = 1e-3  # for each phase, with all its metrics
-_DESIGNS_PER_WORKER = 4  # with fewer, the workers share each design's replications
-_LONGEST_STRETCH = 0.1  # seconds
+from simmodels.studies.simulate import measure
 
 
 class Studied(NamedTuple):
@@ -35,64 +30,60 @@ class Studied(NamedTuple):
     findings: Findings | None  # if it did not deadlock
 
 
-def run_designs(question: Question, details: Details, runner: Runner) -> Iterator[Studied]:
-    """The question's designs, in order. A worker takes a stretch of neighbours at a time."""
-    work = sum(map(expected_visits, question.models))
-    is_small = len(question.models) <= MOST_DESIGNS_IN_DETAIL
+def run_designs(question: Question, recording: Recording, runs: Runs) -> Iterator[Studied]:
+    """The question's designs in order, each with its figures, warnings and status."""
+    visits = sum(map(effort.visits_of_a_run, question.models))
     requests = [
-        Request(
-            model,
-            range(model.run.replications),
-            choose_engine(model, runner.engine, work),
-            trace="queues" if is_small else None,
-            details=details,
-        )
+        Request(model, range(model.run.replications), runs.engine_for(model, visits), recording)
         for model in question.models
     ]
-    study = _Study(question.objective, question.on_metrics, question.watched)
-    each_phase = _SECONDS_TO_SUMMARISE if details.only is None else 0
-    seconds = [seconds_for(r) + each_phase * len(r.model.phases) for r in requests]
-    count = runner.workers_for(sum(seconds))
-    stretches: Iterator[list[Studied]]
-    if len(requests) >= _DESIGNS_PER_WORKER * count and max(seconds) < 2:
-        size = min(int(_LONGEST_STRETCH / max(seconds)), len(requests) // count // 10) or 1
-        starts = range(0, len(requests), size)
-        tasks = [requests[start : start + size] for start in starts]
-        costs = [sum(seconds[start : start + size]) for start in starts]
-        stretches = runner.map(study.stretch, tasks, costs)
-    else:
-        runner.expect(sum(seconds))
-        stretches = (study.stretch([request], runner) for request in requests)
-    designs = zip(question.designs, question.models, _joined(stretches), strict=True)
-    for settings, model, (result, findings) in designs:  # a worker sends back a copy of the model
-        yield Studied(replace(result, model=model, settings=settings), findings)
+    judge = _Judge(question.watched, question.objective, question.on_metrics)
+    studied = _joined(runs.in_stretches(judge.study, requests))
+    for settings, model, own in zip(question.designs, question.models, studied, strict=True):
+        # A worker sends back a copy of the model.
+        yield Studied(replace(own.result, model=model, settings=settings), own.findings)
 
 
-def _joined(stretches: Iterator[list[Studied]]) -> Iterator[Studied]:
-    """The designs of all the stretches. The first of each is paired with the design before."""
-    before: list[Studied] = []
-    for stretch in stretches:
-        yield _paired([*before[-1:], stretch[0]])[-1]
-        yield from stretch[1:]
-        before = stretch
+def recount_designs(designs: list[RunResult], wanted: MetricSet, runs: Runs) -> list[RunResult]:
+    """Copies of a sweep's designs that have these metrics, and their differences, from new runs."""
+    requests = {}
+    for design in designs:
+        if design.tallies:
+            recording = Recording(wanted)
+            requests[design] = Request(
+                design.model, design.tallies.replications, design.engine, recording
+            )
+    studied = _joined(runs.in_stretches(_Measurer([]).study, list(requests.values())))
+    copies = {}
+    for design, (again, _) in zip(requests, studied, strict=True):
+        difference = design.difference and again.difference
+        copies[design] = replace(
+            design, tallies=again.tallies, metrics=again.metrics, difference=difference
+        )
+    return [copies.get(design, design) for design in designs]
 
 
 @dataclass(frozen=True)
-class _Study:
-    """The parts of the question that workers are sent. The whole holds every design's model."""
+class _Measurer:
+    """Works out the figures of designs. It is sent to workers, so it holds no model."""
 
-    objective: Term | None
-    requirements: list[Requirement]
-    watched: list[str]
+    watched: list[str]  # the metrics whose findings are needed afterwards
 
-    def stretch(self, requests: list[Request], runner: Runner | None = None) -> list[Studied]:
+    def study(self, runs: Runs, requests: Sequence[Request]) -> list[Studied]:
         """Runs some neighbours, and pairs them with each other."""
-        runner = runner or Runner(count=1)
-        runs = [_run(request, runner) for request in requests]
-        work_out_together(summary for summary, _ in runs if summary)
-        studied = _paired(
-            [self._design(runner, r, *run) for r, run in zip(requests, runs, strict=True)]
-        )
+        outcomes = [_run(request, runs) for request in requests]
+        work_out_together(summary for summary, _ in outcomes if summary)
+        studied = []
+        for request, (summary, cautions) in zip(requests, outcomes, strict=True):
+            if summary is None:
+                result = RunResult(request.model, request.engine, None, {}, cautions)
+                studied.append(Studied(replace(result, status="deadlock"), None))
+                continue
+            result = self._result(runs, summary, request.engine)
+            tallies = summary.tallies if request.recording.trace else summary.tallies.lightened()
+            result = replace(result, tallies=tallies, warnings=result.warnings + cautions)
+            studied.append(Studied(result, summary.all_findings))
+        studied = _paired(studied)
         # Only the first and the last are still to be paired, so the others need not send it all.
         studied[1:-1] = (
             Studied(result, findings.only(self.watched) if findings and self.watched else None)
@@ -100,35 +91,37 @@ class _Study:
         )
         return studied
 
-    def _design(
-        self, runner: Runner, request: Request, summary: Summary | None, notes: list[Caution]
-    ) -> Studied:
-        model = request.model
-        if summary is None:
-            return Studied(
-                RunResult(model, request.engine, None, {}, notes, status="deadlock"), None
-            )
+    def _result(self, runs: Runs, summary: Summary, engine: str) -> RunResult:
+        return RunResult(summary.model, engine, summary.tallies, Figures(*summary.all_findings))
+
+
+@dataclass(frozen=True)
+class _Judge(_Measurer):
+    """Also gives each design its warnings and its status."""
+
+    objective: Term | None
+    requirements: list[Requirement]
+
+    def _result(self, runs: Runs, summary: Summary, engine: str) -> RunResult:
+        model = summary.model
         requirements = [requirement.in_design(model) for requirement in self.requirements]
-        result = measure(summary, request.engine, runner, self.objective, requirements)
+        result = measure(summary, engine, runs, self.objective, requirements)
         reasons = (ruled_out_by(caution, model) for caution in result.warnings)
         status = next(filter(None, reasons), None) or _standing(summary, requirements)
-        tallies = summary.tallies if request.trace else summary.tallies.lightened()
-        result = replace(result, tallies=tallies, warnings=result.warnings + notes, status=status)
-        return Studied(result, summary.findings(summary.names))
+        return replace(result, status=status)
 
 
-def _run(request: Request, runner: Runner) -> tuple[Summary | None, list[Caution]]:
+def _run(request: Request, runs: Runs) -> tuple[Summary | None, list[Caution]]:
     """A design's summary, unless it deadlocks, and the warnings of its run."""
+    sample = Sample(request.model, request.engine, request.recording)
     try:
-        return run_to_precision(request, runner)
+        return runs.grow_to_precision(sample, len(request.replications))
     except Deadlock as deadlock:
-        return None, [Caution("deadlock", str(deadlock))]
+        return None, [Caution.of_deadlock(str(deadlock))]
 
 
-def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
+def _standing(summary: Summary, requirements: list[Requirement]) -> Status | None:
     """Says `meets` or `misses` by the means, with `?` where the interval does not settle it."""
-    if not requirements:
-        return None
     risk = (1 - summary.model.run.confidence) / 2
     verdicts = set()
     for requirement in requirements:
@@ -140,13 +133,23 @@ def _standing(summary: Summary, requirements: list[Requirement]) -> str | None:
         is_sure = abs(over.value) >= doubt or math.isnan(over.value)
         verdict = "meets" if requirement.may_hold(total, total) else "misses"
         verdicts.add(verdict if is_sure else f"{verdict}?")
-    return next(v for v in ("misses", "misses?", "meets?", "meets") if v in verdicts)
+    worst_first: tuple[Status, ...] = ("misses", "misses?", "meets?", "meets")
+    return next((verdict for verdict in worst_first if verdict in verdicts), None)
+
+
+def _joined(stretches: Iterator[list[Studied]]) -> Iterator[Studied]:
+    """The designs of all the stretches. The first of each is paired with the design before."""
+    before: list[Studied] = []
+    for stretch in stretches:
+        yield _paired([*before[-1:], stretch[0]])[-1]
+        yield from stretch[1:]
+        before = stretch
 
 
 def _paired(designs: Sequence[Studied]) -> list[Studied]:
     """The designs, each but the first with its difference from the one before."""
-    possible = (pair(own, before) for before, own in pairwise(designs))
-    pairs = {index: own for index, own in enumerate(possible, 1) if own}
+    possible = (pair_of(design, before) for before, design in pairwise(designs))
+    pairs = {index: both for index, both in enumerate(possible, 1) if both}
     paired = list(designs)
     for index, found in zip(pairs, differences(list(pairs.values())), strict=True):
         result, findings = designs[index]
@@ -154,15 +157,11 @@ def _paired(designs: Sequence[Studied]) -> list[Studied]:
     return paired
 
 
-def pair(one: Studied, other: Studied) -> Pair | None:
+def pair_of(one: Studied, base: Studied) -> Pair | None:
     """Two designs on the replications that both have had, unless one of them deadlocked."""
-    result, ours = one
-    base, theirs = other
-    if not (ours and theirs and result.tallies and base.tallies):
+    if not (one.findings and base.findings):
         return None
-    if result.replication_count != base.replication_count:
-        count = min(result.replication_count, base.replication_count)
-        names = [name for name in ours.rows if name in theirs.rows]
-        ours = Summary(result.model, result.tallies).findings_of_first(count, names)
-        theirs = Summary(base.model, base.tallies).findings_of_first(count, names)
-    return Pair(ours, theirs, result.model.run.confidence)
+    if one.result.replication_count == base.result.replication_count:
+        return Pair(one.findings, base.findings, one.result.model.run.confidence)
+    names = (name for name in one.findings.rows if name in base.findings.rows)
+    return pair(one.result.estimates(), base.result.estimates(), names)

@@ -1,35 +1,53 @@
 """Every design of a grid, with its metrics and the paired differences between neighbours."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from simmodels.errors import NoAnswer
 from simmodels.estimates.findings import Findings
-from simmodels.measure.metrics.choosing import Details
-from simmodels.runs.runner import Runner
+from simmodels.measure.metrics.choosing import USUAL_METRICS, MetricSet
+from simmodels.runs import counting
+from simmodels.runs.runs import Runs
 from simmodels.studies.decisions import advice
 from simmodels.studies.decisions.candidates import with_unbuilt
 from simmodels.studies.decisions.cautions import edge_warning, gather_warnings
 from simmodels.studies.decisions.question import Question
-from simmodels.studies.decisions.series import MOST_DESIGNS_IN_DETAIL, Studied, pair, run_designs
+from simmodels.studies.decisions.results import StudyResult
+from simmodels.studies.decisions.series import Studied, pair_of, recount_designs, run_designs
 from simmodels.studies.results import RunResult
-from simmodels.studies.simulate import expected_visits
-from simmodels.studies.sweep_results import SweepResult
-
-_VISITS_OF_A_SHORT_DESIGN = 200_000  # with more, a second run costs more than its intervals
 
 
-def sweep(question: Question, runner: Runner) -> SweepResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class SweepResult(StudyResult):
+    """What `sweep` returns: a grid's designs, each with its difference from the one before."""
+
+    recorded: MetricSet = USUAL_METRICS  # the metrics that each design has
+    workers: int | None = None  # for a second run
+
+    def designs_with(self, wanted: MetricSet = USUAL_METRICS) -> list[RunResult]:
+        """Copies of the designs that also have these metrics, and their differences."""
+        for designs in filter(None, (self.designs, self._copies.get(USUAL_METRICS))):
+            if not any(design.lacks(wanted) for design in designs):
+                return designs
+        if wanted not in self._copies:
+            both = wanted.plus(self.recorded.named)
+            self._copies[wanted] = recount_designs(self.designs, both, Runs(workers=self.workers))
+        return self._copies[wanted]
+
+    @cached_property
+    def _copies(self) -> dict[MetricSet, list[RunResult]]:
+        return {}
+
+
+def sweep(question: Question, runs: Runs) -> SweepResult:
     """Simulates every design of the question, and names the best if there is an objective."""
     if not question.designs:
         raise NoAnswer(advice.explain_miss(question, None))
-    cautions = question.settle_warmup(runner)
-    details = question.details
-    if _may_be_brief(question):
-        details = details.nothing_but(question.model, [*question.shown, *details.usual])
+    cautions = question.settle_warmup(runs)
+    recording = counting.for_a_sweep(question.models, question.needed, question.shown)
     designs = []
     scored = {}
-    for result, findings in run_designs(question, details, runner):
+    for result, findings in run_designs(question, recording, runs):
         designs.append(result)
         if question.objective and findings:
             scored[result] = findings.only([question.objective.name])
@@ -42,36 +60,10 @@ def sweep(question: Question, runner: Runner) -> SweepResult:
         question.objective,
         direction=question.direction,
         options=question.options,
+        recorded=recording.metrics,
+        workers=runs.scheduler.worker_count,
     )
-    if any(design.is_brief for design in designs):
-        run_again = partial(_run_again, question, runner.engine, runner.worker_count)
-        swept = replace(swept, run_again=run_again)
     return _judge(question, swept, scored)
-
-
-def _may_be_brief(question: Question) -> bool:
-    """Whether to count only the metrics that are shown, and to run again if others are read."""
-    models = question.models
-    if len(models) <= MOST_DESIGNS_IN_DETAIL or question.details.listed:
-        return False
-    if any(model.run.precision or model.simpy_features for model in models):
-        return False
-    if len({model.run.replications for model in models}) > 1:
-        return False  # their differences are worked out from their tallies
-    if question.asked.usual:
-        return question.asked.names_a_few(question.model)
-    return max(map(expected_visits, models)) < _VISITS_OF_A_SHORT_DESIGN
-
-
-def _run_again(
-    question: Question, engine: str, workers: int | None, metrics: list[str]
-) -> list[RunResult]:
-    """The designs with these metrics, or if none is named, with all the usual ones."""
-    details = Details().nothing_but(question.model, [*question.watched, *metrics])
-    studied = run_designs(
-        question, details if metrics else question.details, Runner(engine, workers)
-    )
-    return with_unbuilt([result for result, _ in studied], question.unbuilt, question.model)
 
 
 def _judge(
@@ -98,9 +90,9 @@ def _judge(
     rival = lead = None
     if len(ranking) > 1 and objective.metric:
         rival = ranking[1]
-        both = pair(Studied(rival, scored[rival]), Studied(winner, scored[winner]))
+        both = pair_of(Studied(rival, scored[rival]), Studied(winner, scored[winner]))
         lead = both and both.difference().get(objective.name)
-    sentence = advice.recommend(question, winner.usual, rival, lead)
+    sentence = advice.recommend(question, winner.with_metrics(), rival, lead)
     if winner.status == "meets?":
         sentence += f" {advice.NOT_SHOWN}"
     warnings = result.warnings + edge_warning(question, winner)

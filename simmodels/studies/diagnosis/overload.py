@@ -1,8 +1,8 @@
 """Tells whether jobs pile up without bound: by proof where there is one, and else by experiment."""
 
 import math
-from collections.abc import Iterable
 
+from simmodels.cautions import OVERLOADED, Caution, RuledOut
 from simmodels.goals.costs import cost_items
 from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
@@ -11,51 +11,33 @@ from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import grows_with_level
 from simmodels.model.model import Model
 from simmodels.runs import effort
-from simmodels.runs.runner import Runner
-from simmodels.studies.diagnosis.caution import Caution
+from simmodels.runs.runs import Runs
 from simmodels.studies.diagnosis.cycles import slowest_cycle
 from simmodels.studies.diagnosis.overload_probe import (
-    Bench,
+    Budget,
     Doubts,
-    NearTheLimit,
-    StockGrows,
     filling_time,
     probe_for_overload,
 )
-from simmodels.studies.diagnosis.stranded import CutShort, ForGood, stranded_warning
+from simmodels.studies.diagnosis.stranded import stranded_warning
 from simmodels.studies.diagnosis.variants import endless
 
 _BACKLOG = 3  # jobs
 
 
-def ruled_out_by(caution: Caution, model: Model) -> str | None:
+def ruled_out_by(caution: Caution, model: Model) -> RuledOut | None:
     """The status of a design that this warning keeps from being recommended."""
-    if caution.kind == "deadlock":
-        return "deadlock"
-    if isinstance(caution, CutShort):
-        return "stranded"
-    if model.run.allow_overload:
-        return None
-    if caution.kind == "overload":
-        return "overloaded"
-    return "overloaded?" if isinstance(caution, NearTheLimit) else None
+    is_allowed = model.run.allow_overload and caution.rules_out in OVERLOADED
+    return None if is_allowed else caution.rules_out
 
 
-def jobs_pile_up(cautions: Iterable[Caution]) -> bool:
-    """Whether these warnings say that the line does not keep up with its jobs."""
-    of_jobs = (caution for caution in cautions if not isinstance(caution, StockGrows))
-    return any(caution.kind == "overload" or isinstance(caution, ForGood) for caution in of_jobs)
-
-
-def flow_warnings(model: Model, tallies: Tallies, engine: str, runner: Runner) -> list[Caution]:
+def flow_warnings(model: Model, tallies: Tallies, runs: Runs) -> list[Caution]:
     """The warnings of stranded jobs and of overload. A line that has stopped gets no experiment."""
-    stranded = stranded_warning(model, tallies)
-    if isinstance(stranded, ForGood):
-        trend = certain_overload(model)
-    else:
-        trend = find_overload(model, tallies, engine, runner)
+    stranded = stranded_warning(model, tallies, runs)
+    has_stopped = stranded and stranded.jobs_pile_up
+    trend = certain_overload(model) if has_stopped else find_overload(model, tallies, runs)
     if stranded and trend and trend.kind == "stranded":
-        return [trend if isinstance(trend, ForGood) else stranded]
+        return [trend if trend.jobs_pile_up else stranded]
     return [caution for caution in (stranded, trend) if caution]
 
 
@@ -68,8 +50,7 @@ def certain_overload(model: Model) -> Caution | None:
     if not overload:
         return None
     if overload.name in model.stocks:
-        return Caution(
-            "overload",
+        return Caution.of_overload(
             f"Jobs ask for at least {overload.load:.0%} of what is given to the stock "
             f"{overload.name}, so once it is empty they pile up without bound, and waits depend on "
             f"the length of the run. Feed the stock {overload.name} faster, or let in fewer jobs.",
@@ -77,16 +58,13 @@ def certain_overload(model: Model) -> Caution | None:
     phase = model.phases_by_name.get(overload.name)
     is_exact = stability.keeps_every_job(model) and not (phase and phase.shifts)
     given = f"{overload.load:.0%}" if is_exact else f"at least {overload.load:.0%}"
-    return Caution(
-        "overload",
+    return Caution.of_overload(
         f"{overload.name} is given {given} of the work that it can do, so jobs pile up without "
         "bound, and waits depend on the length of the run. Add capacity, or let in fewer jobs.",
     )
 
 
-def find_overload(
-    model: Model, tallies: Tallies, engine: str, runner: Runner, scale: float = 1
-) -> Caution | None:
+def find_overload(model: Model, tallies: Tallies, runs: Runs, scale: float = 1) -> Caution | None:
     """Warns of overload, or that a longer run deadlocks or strands jobs; None if it is stable.
 
     The warning is `undecided` if the experiment cannot tell. `scale` multiplies the effort of the
@@ -101,13 +79,12 @@ def find_overload(
         k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)
     ]
     stocks = _priced_stocks_without_limit(model)
-    scale_used, found = model.derived.get("overload", (0, None))
+    _, scale_used, found = runs.overload_tests.get(id(model), (model, 0, None))
     if (doubtful or stocks) and scale_used < scale:
         usual = effort.side_work(model)
-        runner = Runner(count=1) if model.processes else runner  # they may not travel to a worker
-        bench = Bench(engine, runner, scale * usual, usual)
-        found = probe_for_overload(unending, Doubts(doubtful, stocks), tallies, bench)
-        model.derived["overload"] = scale, found
+        budget = Budget(scale * usual, usual)
+        found = probe_for_overload(unending, Doubts(doubtful, stocks), tallies, budget, runs)
+        runs.overload_tests[id(model)] = model, scale, found  # held, so no other gets its id
     return found
 
 

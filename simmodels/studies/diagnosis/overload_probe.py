@@ -5,12 +5,15 @@ keeps coming back to where it was early on. In an overloaded one it never does.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from simmodels.arrays import Flags, Integers
+from simmodels.cautions import Caution
 from simmodels.errors import ModelError, listing
 from simmodels.loading.settings import load
 from simmodels.measure.states import HINDRANCES
@@ -22,10 +25,8 @@ from simmodels.model.line.amounts import usual_most
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
 from simmodels.runs import effort
-from simmodels.runs.replicate import Request, choose_engine
-from simmodels.runs.runner import Runner
-from simmodels.studies.diagnosis.bottleneck import speeds_of
-from simmodels.studies.diagnosis.caution import Caution
+from simmodels.runs.replicate import MEANS_ONLY
+from simmodels.runs.runs import Runs
 from simmodels.studies.diagnosis.cures import cures
 from simmodels.studies.diagnosis.cycles import (
     Failure,
@@ -36,12 +37,8 @@ from simmodels.studies.diagnosis.cycles import (
     round_length,
     slowest_cycle,
 )
-from simmodels.studies.diagnosis.stranded import (
-    ForGood,
-    stops_for_good,
-    stranded_warning,
-    strandings,
-)
+from simmodels.studies.diagnosis.reliefs import speeds_of
+from simmodels.studies.diagnosis.stranded import stops_for_good, stranded_warning, strandings
 from simmodels.studies.diagnosis.variants import without_breakdowns, without_measures
 from simmodels.text.units import unit_for_rate
 from simmodels.wording.figures import number
@@ -56,14 +53,6 @@ _FEWEST_CYCLES = 4
 _GROWTH = 4  # from one length to the next
 
 
-class NearTheLimit(Caution):
-    """The warning that the load was too near 100% for the experiment to tell."""
-
-
-class StockGrows(Caution):
-    """The warning that a stock with a price on its level grows for ever. No job waits for it."""
-
-
 class Doubts(NamedTuple):
     """What might grow without bound: the jobs at some phases, and the levels of some stocks."""
 
@@ -71,36 +60,34 @@ class Doubts(NamedTuple):
     stocks: list[str]
 
 
-class Bench(NamedTuple):
-    """What the experiment runs on, and how much work it may do."""
+class Budget(NamedTuple):
+    """How much work the experiment may do."""
 
-    engine: str
-    runner: Runner
-    budget: float
-    usual_budget: float  # that of a single run, which a search may exceed
+    work: float
+    usual_work: float  # that of a single run, which a search may exceed
 
 
 def probe_for_overload(
-    model: Model, doubts: Doubts, tallies: Tallies, bench: Bench
+    model: Model, doubts: Doubts, tallies: Tallies, budget: Budget, runs: Runs
 ) -> Caution | None:
     """Tests what is in doubt within a budget of work; returns None if all of it is stable.
 
     Failures too rare for the experiment to meet are replaced by their worst and best cases.
     """
-    affordable = bench.budget / _cost_of_time(model, tallies)
+    affordable = budget.work / _cost_of_time(model, tallies)
     rare = [f for f in failures(model, tallies) if 2 * _FEWEST_CYCLES * f.cycle.length > affordable]
     if not rare:
-        return _experiment(model, doubts, tallies, bench)
-    bench = bench._replace(budget=bench.budget / 2, usual_budget=bench.usual_budget / 2)
+        return _experiment(model, doubts, tallies, budget, runs)
+    budget = Budget(budget.work / 2, budget.usual_work / 2)
     sound = without_breakdowns(model, [failure.cause for failure in rare])
     # At worst, the whole line stands still during each repair.
     up = max(math.prod(_availability(failure) ** failure.units for failure in rare), 0.01)
     present = {path: speed for phase in model.phases for path, speed in speeds_of(phase).items()}
     speeds = {path: f"{float(speed) * up:%}" for path, speed in present.items()}
-    at_worst = _experiment(load(sound, speeds), doubts, tallies, bench)
+    at_worst = _experiment(load(sound, speeds), doubts, tallies, budget, runs)
     if not (at_worst or doubts.stocks):  # a stock may grow only while the line is sound
         return None
-    at_best = _experiment(sound, doubts, tallies, bench)
+    at_best = _experiment(sound, doubts, tallies, budget, runs)
     return at_best or (at_worst and _cannot_tell(model, doubts))
 
 
@@ -121,13 +108,16 @@ def _cost_of_time(model: Model, tallies: Tallies) -> float:
     return 2 * (_REPLICATIONS if model.is_random else 1) * effort.work_per_time(model, tallies)
 
 
-def _experiment(model: Model, doubts: Doubts, tallies: Tallies, bench: Bench) -> Caution | None:
+def _experiment(
+    model: Model, doubts: Doubts, tallies: Tallies, budget: Budget, runs: Runs
+) -> Caution | None:
     """Runs the line for longer and longer, until all has settled or something keeps growing."""
     doubtful, stocks = doubts
     replications = range(effort.PROBE, effort.PROBE + (_REPLICATIONS if model.is_random else 1))
     cost_of_time = _cost_of_time(model, tallies)
-    affordable = bench.budget / cost_of_time  # the sum of the half lengths
+    affordable = budget.work / cost_of_time  # the sum of the half lengths
     has_skills = any(phase.has_skills for phase in model.phases)  # the advice then names types
+    recording = replace(MEANS_ONLY, trace="held", by_type=has_skills)
     lengths_tried = 0
     half, shortest = _first_half_length(model, doubts, tallies)
     longest = next_change(model) / 2  # after that it is another line than the one that is run
@@ -138,23 +128,21 @@ def _experiment(model: Model, doubts: Doubts, tallies: Tallies, bench: Bench) ->
         is_last = min(affordable, longest) < 2 * half
         try:
             longer = load(without_measures(model), {"run.duration": length, "run.warmup": length})
-            chosen = "compiled" if bench.engine == "compiled" else "auto"
-            chosen = choose_engine(longer, chosen, half * cost_of_time)
-            request = Request(longer, replications, chosen, False, "held", by_type=has_skills)
+            run = partial(runs.experiment, longer, work=half * cost_of_time, recording=recording)
             # The short cut is for a first length that the usual effort could not also double.
-            is_long = is_last or 3 * half * cost_of_time > bench.usual_budget
+            is_long = is_last or 3 * half * cost_of_time > budget.usual_work
             if is_long and not (lengths_tried or stocks):
-                probe = _run_unless_clear(request, doubtful, bench.runner)
+                probe = _run_unless_clear(longer, run, replications, doubtful)
             else:
-                (probe,) = bench.runner.run([request])
+                probe = run(replications)
         except ModelError:  # the longer run is past a limit
             break
         if probe is None:
             return None
         if probe.deadlock:
-            return Caution("deadlock", f"A longer run deadlocks. {probe.deadlock}")
+            return Caution.of_deadlock(f"A longer run deadlocks. {probe.deadlock}")
         if expected_size(longer).length < 2 * longest and (
-            stranded := _stranded(longer, doubtful, probe)
+            stranded := _stranded(longer, doubtful, probe, runs)
         ):
             return stranded
         assert probe.trace
@@ -187,29 +175,30 @@ def _experiment(model: Model, doubts: Doubts, tallies: Tallies, bench: Bench) ->
     if not (doubtful or stocks):
         return None
     caution = _cannot_tell(model, Doubts(doubtful, stocks))
-    return NearTheLimit(*caution) if lengths_tried > 1 else caution
+    # If several lengths could not tell, the load is too near 100% to recommend the design.
+    return replace(caution, rules_out="overloaded?") if lengths_tried > 1 else caution
 
 
-def _stranded(model: Model, doubtful: list[int], probe: Tallies) -> Caution | None:
+def _stranded(model: Model, doubtful: list[int], probe: Tallies, runs: Runs) -> Caution | None:
     """The warning if jobs pile up only because a doubtful phase has stopped for good."""
     if strandings(model, probe).keys().isdisjoint(model.phases[k].name for k in doubtful):
         return None
-    caution = stranded_warning(model, probe)
-    if not (caution and (isinstance(caution, ForGood) or stops_for_good(model, probe))):
+    caution = stranded_warning(model, probe, runs)
+    if not (caution and (caution.jobs_pile_up or stops_for_good(model, probe, runs))):
         return None
-    return type(caution)("stranded", f"A longer run comes to a halt. {caution.message}")
+    return replace(caution, message=f"A longer run comes to a halt. {caution.message}")
 
 
-def _run_unless_clear(request: Request, doubtful: list[int], runner: Runner) -> Tallies | None:
+def _run_unless_clear(
+    model: Model, run: Callable[[range], Tallies], replications: range, doubtful: list[int]
+) -> Tallies | None:
     """Gives up, with None, if in the first replications these queues are empty again and again.
 
     A phase that is seldom used needs long runs, and has the least need of many.
     """
-    model = request.model
     if not model.simpy_features or not model.is_random or _may_deadlock(model):
-        (whole,) = runner.run([request])
-        return whole
-    (first,) = runner.run([replace(request, replications=request.replications[:_FIRST_LOOK])])
+        return run(replications)
+    first = run(replications[:_FIRST_LOOK])
     if first.trace:
         held = first.trace.common()[1]
         groups = [stability.blocking_group(model, k) | stability.rivals(model, k) for k in doubtful]
@@ -217,8 +206,7 @@ def _run_unless_clear(request: Request, doubtful: list[int], runner: Runner) -> 
             groups = [{-1}]  # all the jobs inside
         if all(_keeps_emptying(held[:, sorted(group)].sum(axis=1)) for group in groups):
             return None
-    (rest,) = runner.run([replace(request, replications=request.replications[_FIRST_LOOK:])])
-    return Tallies.join([first, rest])
+    return Tallies.join([first, run(replications[_FIRST_LOOK:])])
 
 
 def _keeps_emptying(held: Integers) -> bool:
@@ -302,11 +290,12 @@ def _growing_stock(model: Model, name: str, probe: Tallies) -> Caution:
     rates = [probe[f"{name}.{kind}_sum"].sum() / duration for kind in ("gifts", "takings")]
     per, factor = unit_for_rate(model.time_unit, rates[0])
     given, taken = (number(rate * factor, 3) for rate in rates)
-    return StockGrows(
+    return Caution(  # no job waits for the stock, so jobs do not pile up
         "overload",
         f"The stock {name} grows without bound: about {given} are given to it per "
         f"{per.removeprefix('/') or 'unit of time'} and {taken} are taken. Its level has a price, "
         "so the cost depends on the length of the run. Give it a capacity, or supply less.",
+        rules_out="overloaded",
     )
 
 
@@ -327,8 +316,7 @@ def _cannot_tell(model: Model, doubts: Doubts) -> Caution:
 
 def _starving_each_other(model: Model, rivals: list[int]) -> Caution:
     names = listing([model.phases[k].name for k in rivals[:5]])
-    return Caution(
-        "overload",
+    return Caution.of_overload(
         f"Jobs pile up without bound at {names} in turn, since urgent jobs at one keep work from "
         "the others. Waits depend on the length of the run. Change the priorities, add channels, "
         "or let in fewer jobs.",
@@ -352,8 +340,7 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
     finding = f": about {comes} come per {unit} and it can take about {goes}{cause}"
     if phase.is_delay and k in network(model).revisited and not (causes or phase.asks_for_units):
         finding = ", to which they keep coming back"
-    return Caution(
-        "overload",
+    return Caution.of_overload(
         f"Jobs pile up without bound at {name}{finding}. Waits depend on the length of the run. "
         f"{advice[0].upper()}{advice[1:]}, or let in fewer jobs.",
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from simmodels.cautions import Caution
 from simmodels.estimates.summary import Summary
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
 from simmodels.measure.metrics.catalog import COSTS, find_metric
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.wording.figures import plural
 
 _NEGLIGIBLE = 0.01  # of a cost

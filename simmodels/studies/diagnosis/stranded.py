@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from simmodels.arrays import Floats
+from simmodels.cautions import Caution
 from simmodels.errors import ModelError, listing, quote
 from simmodels.loading.settings import load
 from simmodels.measure.tallies import Tallies
@@ -15,8 +16,7 @@ from simmodels.model.line.amounts import most, usual_most
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
-from simmodels.runs.replicate import Request, replicate
-from simmodels.studies.diagnosis.caution import Caution
+from simmodels.runs.runs import Runs, Sample
 from simmodels.studies.diagnosis.cycles import next_change
 from simmodels.studies.diagnosis.variants import endless
 from simmodels.wording.figures import plural
@@ -25,12 +25,13 @@ _MOST_PHASES_NAMED = 4
 _BEFORE_CLOSING = 0.9  # of the run
 
 
-class CutShort(Caution):
-    """The warning that stranded jobs ended a run before its work was done."""
-
-
-class ForGood(CutShort):
-    """The warning that a part of the line has stopped for good, while its jobs keep coming."""
+def standstill_warning(sample: Sample, runs: Runs) -> Caution | None:
+    """The warning, if any, that rules a design out because it deadlocks or strands its jobs."""
+    if sample.deadlock:
+        return Caution.of_deadlock(sample.deadlock)
+    assert sample.tallies
+    stranded = stranded_warning(sample.model, sample.tallies, runs)
+    return stranded if stranded and stranded.rules_out else None
 
 
 def strandings(model: Model, tallies: Tallies) -> dict[str, Floats]:
@@ -42,7 +43,7 @@ def strandings(model: Model, tallies: Tallies) -> dict[str, Floats]:
     }
 
 
-def stops_for_good(model: Model, tallies: Tallies) -> bool:
+def stops_for_good(model: Model, tallies: Tallies, runs: Runs) -> bool:
     """Whether jobs are stranded at a phase that is meant to go on working.
 
     It is no fault if the cause is only that arrivals, a stock or opening hours end with the run.
@@ -61,7 +62,7 @@ def stops_for_good(model: Model, tallies: Tallies) -> bool:
     earlier = {"run.warmup": 0, "run.duration": _BEFORE_CLOSING * length} if closes else None
     try:
         variant = load(unending, earlier)
-        again = replicate(Request(variant, range(worst, worst + 1), "simpy", False, by_type=False))
+        again = runs.experiment(variant, range(worst, worst + 1), work=0)
     except ModelError:  # the variant is past a limit
         return False
     return _keep_coming_to(variant, strandings(variant, again))
@@ -75,8 +76,11 @@ def _keep_coming_to(model: Model, names: Collection[str]) -> bool:
     return any(phases & net.reached[index] for index in endless_types)
 
 
-def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:
-    """Says where jobs are stranded at the end of the run, and what they wait for."""
+def stranded_warning(model: Model, tallies: Tallies, runs: Runs) -> Caution | None:
+    """Says where jobs are stranded at the end of the run, and what they wait for.
+
+    It rules the design out if they ended the run early, or if a part of the line stops for good.
+    """
     counts = strandings(model, tallies)
     if not counts:
         return None
@@ -85,8 +89,8 @@ def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:
     places = [f"at {name} they wait for {' or '.join(waits[name])}" for name in named]
     if behind := [name for name in counts if not waits[name]][:_MOST_PHASES_NAMED]:
         places.append(f"at {listing(behind)} they are held up by others")
-    runs = sum(map(any, zip(*counts.values(), strict=True)))
-    seen = f" in {runs} of {plural(len(tallies), 'replication')}" if len(tallies) > 1 else ""
+    affected = sum(map(any, zip(*counts.values(), strict=True)))
+    seen = f" in {affected} of {plural(len(tallies), 'replication')}" if len(tallies) > 1 else ""
     cures = dict.fromkeys(cure for name in named for cure in waits[name].values())
     message = f"Jobs are stranded{seen}, since what they need has stopped coming: "
     message += f"{'; '.join(places)}. They do not count as served."
@@ -95,9 +99,10 @@ def stranded_warning(model: Model, tallies: Tallies) -> Caution | None:
     if model.run.jobs:
         is_cut_short &= bool((tallies["served"] < model.run.jobs).any())
     if is_cut_short:
-        return CutShort("stranded", message)
-    is_ruled_out = not model.run.allow_overload and stops_for_good(model, tallies)
-    return (ForGood if is_ruled_out else Caution)("stranded", message)
+        return Caution("stranded", message, rules_out="stranded")
+    if not model.run.allow_overload and stops_for_good(model, tallies, runs):
+        return Caution("stranded", message, rules_out="stranded", jobs_pile_up=True)
+    return Caution("stranded", message)
 
 
 def _waits(model: Model, phase: Phase, tallies: Tallies) -> dict[str, str]:

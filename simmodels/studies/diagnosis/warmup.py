@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from simmodels.cautions import Caution
 from simmodels.loading.settings import load
 from simmodels.measure.tallies import Tallies
 from simmodels.measure.trace import Trace
@@ -12,11 +14,10 @@ from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import largest_count, steering
 from simmodels.model.model import Model
 from simmodels.runs import effort
-from simmodels.runs.replicate import Request, choose_engine
-from simmodels.runs.runner import Runner
+from simmodels.runs.replicate import MEANS_ONLY
+from simmodels.runs.runs import Runs
 from simmodels.statistics.limits import student
 from simmodels.statistics.settling import settling_time
-from simmodels.studies.diagnosis.caution import Caution
 from simmodels.studies.diagnosis.cycles import (
     cycles,
     drifting_time,
@@ -25,7 +26,7 @@ from simmodels.studies.diagnosis.cycles import (
     last_start,
     round_length,
 )
-from simmodels.studies.diagnosis.overload import certain_overload, find_overload, jobs_pile_up
+from simmodels.studies.diagnosis.overload import certain_overload, find_overload
 from simmodels.studies.diagnosis.overload_probe import keeps_growing
 from simmodels.studies.diagnosis.stranded import stops_for_good
 from simmodels.studies.diagnosis.variants import endless
@@ -45,14 +46,14 @@ _PAST_THE_DRIFT = 1.5  # times the mean, since some replications take longer
 _WEARS_OUT = 0.8  # with a lower cv, a new channel is much safer than an old one
 
 
-def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, list[Caution]]:
+def settle_warmup(models: Sequence[Model], runs: Runs) -> tuple[str | None, list[Caution]]:
     """One warm-up for all the designs that say `auto`, so that they stay paired."""
     wanting = [model for model in models if model.run.warmup == "auto"]
     if not wanting:
         return None, []
     stable = [model for model in wanting if not certain_overload(model)] or wanting[:1]
     picks = np.unique(np.linspace(0, len(stable) - 1, _PILOT_DESIGNS).round().astype(int))
-    pilots = [_pilot_warmup(stable[pick], runner) for pick in picks]
+    pilots = [_pilot_warmup(stable[pick], runs) for pick in picks]
     settled = [time for time, has_settled in pilots if has_settled]
     warmup = round_length(wanting[0], max(settled or [time for time, _ in pilots]))
     if settled:
@@ -65,7 +66,7 @@ def settle_warmup(models: Sequence[Model], runner: Runner) -> tuple[str | None, 
     return warmup, [Caution("warmup", message)]
 
 
-def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
+def _pilot_warmup(model: Model, runs: Runs) -> tuple[float, bool]:
     """A warm-up for one design, and whether the line was seen to settle within it."""
     size = expected_size(model)
     work_per_time = effort.work(model, 1) / size.length
@@ -84,18 +85,15 @@ def _pilot_warmup(model: Model, runner: Runner) -> tuple[float, bool]:
         count = int(np.clip(budget / 2 / work, _FEWEST_PILOTS, _MOST_PILOTS))
         budget -= count * work
         pilot = load(model, {"run.duration": round_length(model, length), "run.warmup": 0})
-        asked = "compiled" if runner.engine == "compiled" else "auto"  # the effort counts on it
-        engine = choose_engine(pilot, asked, count * work)
         replications = range(effort.PILOT, effort.PILOT + count)
-        (tallies,) = runner.run(
-            [Request(pilot, replications, engine, False, "held", by_type=False)]
-        )
+        recording = replace(MEANS_ONLY, trace="held")
+        tallies = runs.experiment(pilot, replications, count * work, recording)
         # The run itself will report each of these.
-        if not tallies.trace or certain_overload(model) or stops_for_good(pilot, tallies):
+        if not tallies.trace or certain_overload(model) or stops_for_good(pilot, tallies, runs):
             return length / 2, False
         if keeps_growing(pilot, tallies.trace):
-            found = find_overload(model, tallies, engine, runner, _QUICK_TEST)
-            if found and jobs_pile_up([found]):
+            found = find_overload(model, tallies, runs, _QUICK_TEST)
+            if found and found.jobs_pile_up:
                 return length / 2, False
         work_per_time = max(
             work_per_time, effort.work_per_time(pilot, tallies) if steering(model) else 0

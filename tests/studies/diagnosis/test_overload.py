@@ -5,7 +5,7 @@ from decisions import covers, kinds, poisson
 from lines import exponential, line, phase, sequence
 
 import simmodels
-from simmodels.runs import effort, runner
+from simmodels.runs import effort, scheduler
 from simmodels.runs.replicate import replicate
 from simmodels.studies.diagnosis import overload
 
@@ -134,7 +134,7 @@ def test_the_experiment_keeps_to_its_effort_and_says_when_it_cannot_tell(monkeyp
             spent.append(effort.work(request.model, len(request.replications)))
         return replicate(request, observers)
 
-    monkeypatch.setattr(runner, "replicate", counted)
+    monkeypatch.setattr(scheduler, "replicate", counted)
     # One failure in 100,000 jobs: no affordable run meets enough of them.
     rare = {"uptime": exponential(1e5), "repair": 1e5}
     phases = phase(0.3, 1, 1), phase(exponential(0.7), breakdowns=rare)
@@ -220,7 +220,7 @@ def test_a_dear_experiment_stops_early_only_if_the_queue_keeps_emptying(
         made.extend(number for number in request.replications if number >= effort.PROBE)
         return replicate(request, observers)
 
-    monkeypatch.setattr(runner, "replicate", counted)
+    monkeypatch.setattr(scheduler, "replicate", counted)
     monkeypatch.setattr(effort, "side_work", lambda model: 5000)
     model = poisson(phase(f"{service} + 0 * a.waiting"), duration=2, replications=2)
     assert [kind for kind in kinds(simmodels.simulate(model)) if kind != "rare"] == found

@@ -7,7 +7,7 @@ from plants import at, delay, plant
 
 import simmodels
 from simmodels.output.answer.outcome import describe_bottleneck
-from simmodels.studies.diagnosis.bottleneck import with_faster_repairs
+from simmodels.studies.diagnosis.reliefs import with_faster_repairs
 
 SATURATED = {"saturated": True}
 RUN = {"duration": 2000, "warmup": 50}

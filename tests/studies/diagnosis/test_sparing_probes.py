@@ -60,8 +60,8 @@ def efforts(monkeypatch):
     """The effort of each experiment, as a multiple of the usual. All find the line stable."""
     made = []
 
-    def probe(model, doubtful, tallies, bench):
-        made.append(round(bench.budget / bench.usual_budget))
+    def probe(model, doubtful, tallies, budget, runs):
+        made.append(round(budget.work / budget.usual_work))
 
     monkeypatch.setattr(overload, "probe_for_overload", probe)
     return made

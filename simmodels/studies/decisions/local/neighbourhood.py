@@ -8,7 +8,7 @@ from simmodels.goals.terms import Allowance
 from simmodels.loading.designs import Settings
 from simmodels.model.model import Model
 from simmodels.runs import effort
-from simmodels.runs.runner import Runner
+from simmodels.runs.runs import Runs
 from simmodels.studies.decisions.candidates import Unbuilt
 from simmodels.studies.decisions.contender import LOOKS, Contender, Risks
 from simmodels.studies.decisions.local.climb import Climb
@@ -36,11 +36,11 @@ class LocalSearch(Search):
         space: Space,
         tolerance: Allowance,
         max_jobs: int | None,
-        runner: Runner,
+        runs: Runs,
     ) -> None:
-        super().__init__(replace(question, designs=[], models=[]), tolerance, max_jobs, runner)
+        super().__init__(replace(question, designs=[], models=[]), tolerance, max_jobs, runs)
         self.space = space
-        self.trials = Trials(question, space, runner)
+        self.trials = Trials(question, space, runs)
         self.climb = Climb(self.trials, question.starts, tolerance, max_jobs)
         self.points: dict[Contender, Point] = {}
         self.centres: list[Point] = []
@@ -60,9 +60,7 @@ class LocalSearch(Search):
     def run(self) -> None:
         """Climbs, and then tests one centre after another until one holds."""
         if not self.centres:
-            point = self.climb.run()
-            self.jobs = self.trials.jobs
-            self._centre_on(point)
+            self._centre_on(self.climb.run())
         while True:
             is_whole = self._cut_to_the_effort()
             super().run()
@@ -90,10 +88,9 @@ class LocalSearch(Search):
         self.question = replace(
             self.question, designs=designs, models=list(models.values()), unbuilt=unbuilt
         )
-        self._enter_designs(first=number * LOOKS[-1])
+        self._enter_designs(first=number * LOOKS[-1], visits_so_far=self.trials.work)
         self.points = dict(zip(self.contenders, models, strict=True))
         self.risks = Risks(*(risk / (number * (number + 1)) for risk in self.risks))
-        self.work = max(self.work, self.trials.work)
         self.centre.floor = -math.inf  # so that it is tried first
 
     def _cut_to_the_effort(self) -> bool:
@@ -101,7 +98,7 @@ class LocalSearch(Search):
         untried = (each.model for each in self.contenders if not each.looks)
         visits = sum(effort.visits(model, LOOKS[0] if model.is_random else 1) for model in untried)
         jobs = visits * self.trials.jobs / (self.trials.visits or 1)
-        if self.max_jobs and self.jobs + jobs > self.max_jobs:
+        if self.max_jobs and self.runs.jobs + jobs > self.max_jobs:
             del self.contenders[1:]
         return len(self.contenders) == len(self.points)
 

@@ -8,19 +8,18 @@ import numpy as np
 
 from simmodels.arrays import Floats
 from simmodels.errors import ModelError
-from simmodels.estimates.summary import Summary
+from simmodels.measure.metrics.choosing import MetricSet
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow.stability import proven_overload
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
 from simmodels.runs import effort
-from simmodels.runs.evaluate import evaluate
-from simmodels.runs.replicate import Request, choose_engine
-from simmodels.runs.runner import Runner, seconds_for
+from simmodels.runs.replicate import Recording, Request
+from simmodels.runs.runs import Runs, Sample
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.space import Point, Space
 from simmodels.studies.diagnosis.overload import find_overload, ruled_out_by
-from simmodels.studies.diagnosis.stranded import CutShort, stranded_warning
+from simmodels.studies.diagnosis.stranded import standstill_warning
 from simmodels.studies.diagnosis.variants import endless
 
 # A design's figures are a row: its fault, its score, and how far it is past each requirement.
@@ -37,10 +36,10 @@ _USUAL_REPLICATIONS = 100  # for each setting, over a whole climb
 class Trials:
     """Runs designs on one sample of replications at a time, and remembers their figures."""
 
-    def __init__(self, question: Question, space: Space, runner: Runner) -> None:
+    def __init__(self, question: Question, space: Space, runs: Runs) -> None:
         self.question = question
         self.space = space
-        self.runner = runner
+        self.runs = runs
         self.work = effort.visits(question.models[0], _USUAL_REPLICATIONS * len(space.sizes))
         self.sample = range(effort.CLIMB, effort.CLIMB)
         self.tried: set[Point] = set()
@@ -64,7 +63,8 @@ class Trials:
     def expect(self, replications: int) -> None:
         """Tells the progress of work to come, so that it does not seem done after each step."""
         model = self.question.models[0]
-        self.runner.expect(seconds_for(Request(model, range(replications), self._engine(model))))
+        engine = self.runs.engine_for(model, self.work)
+        self.runs.expect(Request(model, range(replications), engine))
 
     def figures(self, points: Sequence[Point]) -> Floats:
         """A row for each design."""
@@ -79,10 +79,11 @@ class Trials:
                 models[point] = model
             else:
                 self._rows[point] = self._faulty(_FAULT_IN_THE_RUN)
-        results = self._run(list(models.values()), self.sample)
-        for (point, model), tallies in zip(models.items(), results, strict=True):
-            self._rows[point] = self._row(model, tallies)
-            self._tallies[point] = replace(tallies, histograms={})
+        samples = self._run(list(models.values()), self.sample)
+        for point, sample in zip(models, samples, strict=True):
+            self._rows[point] = self._row(sample)
+            if sample.tallies:
+                self._tallies[point] = replace(sample.tallies, histograms={})
         self.tried.update(models)
         return np.array([self._rows[point] for point in points])
 
@@ -92,7 +93,7 @@ class Trials:
         luck = np.zeros_like(row)
         model = self.space.build(point)
         if isinstance(model, Model) and model.is_random and row[EXCESS].size and not row[FAULT]:
-            surer = self._row(model, *self._run([model], self._new_replications(count)))
+            surer = self._row(*self._run([model], self._new_replications(count)))
             luck[EXCESS] = 0 if surer[FAULT] else (surer - row)[EXCESS]
         return luck
 
@@ -102,26 +103,29 @@ class Trials:
         if isinstance(model, ModelError) or self._rows[point][FAULT]:
             return False
         if point not in self._stability and not model.run.allow_overload:
-            caution = find_overload(model, self._tallies[point], self._engine(model), self.runner)
+            caution = find_overload(model, self._tallies[point], self.runs)
             self._stability[point] = not (caution and ruled_out_by(caution, model))
         return self._stability.get(point, True)
 
-    def _engine(self, model: Model) -> str:
-        return choose_engine(model, self.runner.engine, self.work)
+    def _run(self, models: list[Model], replications: range) -> list[Sample]:
+        recording = Recording(MetricSet().plus(self.question.watched))
+        visits = sum(effort.visits(model, len(replications)) for model in models)
+        samples = []
+        for model in models:
+            engine = self.runs.engine_for(model, max(self.work, visits))
+            samples.append(Sample(model, engine, recording, replications.start))
+        self.runs.grow(dict.fromkeys(samples, len(replications)))
+        self.jobs = self.runs.jobs  # the climb comes first, so they are all its own
+        self.visits += visits
+        return samples
 
-    def _run(self, models: list[Model], replications: range) -> list[Tallies]:
-        metrics = self.question.watched
-        results = list(evaluate(models, replications, metrics, self.runner, self.work))
-        self.jobs += sum(int(tallies["simulated"].sum()) for tallies in results)
-        self.visits += sum(effort.visits(model, len(replications)) for model in models)
-        return results
-
-    def _row(self, model: Model, tallies: Tallies) -> Floats:
+    def _row(self, sample: Sample) -> Floats:
         question = self.question
+        model = sample.model
         assert question.objective
-        if tallies.deadlock or isinstance(stranded_warning(model, tallies), CutShort):
+        if standstill_warning(sample, self.runs):
             return self._faulty(_FAULT_IN_THE_RUN)
-        summary = Summary(model, tallies)
+        summary = sample.summary()
         try:
             requirements = question.on_metrics_in(model)
             row = [0, summary.term(question.objective).value * question.direction]

@@ -7,8 +7,7 @@ from simmodels.model.line.references import EXIT
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
 from simmodels.model.routing.stages import OUTSIDE, Move, Stage
-from simmodels.output.charts.style import short
-from simmodels.wording.figures import percent
+from simmodels.wording.figures import percent, short
 
 Way = tuple[int, int | str]  # from a node to a node, or to the end "lost" or "scrap"
 _MOST_LABELS = 2

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmodels.arrays import Floats
-from simmodels.output.replay.moves import Way
 
 BOX_WIDTH = 146
 _GAP = 34
@@ -22,6 +21,8 @@ _MOST_IN_A_COLUMN = 4
 _APART = 6  # how far an arrow gives way to one that goes back
 _POINTS_PER_INCH = 72
 _ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps its state in globals
+
+Arrow = tuple[int, int]  # the entrance is OUTSIDE, and the exit is one past the phases
 
 
 class Layout(NamedTuple):
@@ -33,7 +34,7 @@ class Layout(NamedTuple):
     paths: list[str]  # for each way, in SVG
 
 
-def columns_of(heights: dict[int, int], ways: list[Way]) -> list[list[int]]:
+def columns_of(heights: dict[int, int], ways: list[Arrow]) -> list[list[int]]:
     """The boxes in columns, so that jobs flow from each to the next and few arrows cross."""
     with _graph(heights, ways, rankdir="LR", splines="none") as graph:
         graph.add_subgraph([min(heights)], name="first", rank="source")
@@ -47,7 +48,9 @@ def columns_of(heights: dict[int, int], ways: list[Way]) -> list[list[int]]:
     return [column.tolist() for part in parts for column in part]
 
 
-def fold(columns: list[list[int]], heights: dict[int, int], ways: list[Way], across: int) -> Layout:
+def fold(
+    columns: list[list[int]], heights: dict[int, int], ways: list[Arrow], across: int
+) -> Layout:
     """Lays the columns out with so many side by side."""
     across = min(across, len(columns))
     corners = {}
@@ -70,7 +73,7 @@ def fold(columns: list[list[int]], heights: dict[int, int], ways: list[Way], acr
 
 
 def _curves(
-    corners: dict[int, tuple[int, int]], heights: dict[int, int], ways: list[Way]
+    corners: dict[int, tuple[int, int]], heights: dict[int, int], ways: list[Arrow]
 ) -> Iterator[Floats]:
     """The points of each arrow's Bézier curve."""
     with _graph(heights, ways, splines="true", esep="+9", sep="+12", notranslate="true") as graph:
@@ -92,7 +95,7 @@ def _path(points: Floats) -> str:
 
 
 @contextmanager
-def _graph(heights: dict[int, int], ways: list[Way], **settings: str) -> Iterator[Any]:
+def _graph(heights: dict[int, int], ways: list[Arrow], **settings: str) -> Iterator[Any]:
     """Boxes are known by number and have no text, so no user's name reaches Graphviz."""
     import pygraphviz
 

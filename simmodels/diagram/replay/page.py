@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
+from simmodels.diagram import layout
+from simmodels.diagram.replay.boxes import Box, boxes_of, gauges_of
+from simmodels.diagram.replay.frames import Frames
+from simmodels.diagram.replay.moves import moves_along
+from simmodels.diagram.replay.stretch import first_stretch
+from simmodels.diagram.ways import labelled_ways
 from simmodels.measure.states import BUSY, STARVED, STATES
 from simmodels.model.model import Model
-from simmodels.output import pages
-from simmodels.output.charts.arrows import labelled_ways
-from simmodels.output.charts.style import SERIES
-from simmodels.output.replay import layout
-from simmodels.output.replay.boxes import Box, boxes_of, gauges_of
-from simmodels.output.replay.frames import Frames
-from simmodels.output.replay.moves import moves_along
-from simmodels.output.replay.stretch import first_stretch
+from simmodels.palette import SERIES
+from simmodels.templates import fill_in, text_of
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit, handy_unit
 from simmodels.wording.figures import time_in_unit
@@ -64,8 +64,8 @@ def render_replay(model: Model) -> Replay | None:
     columns = layout.columns_of(heights, ways)
     layouts = {name: layout.fold(columns, heights, ways, n) for name, n in _ACROSS.items()}
     data = _data(frames, boxes) | {"moves": [moves[way] for way in ways]}
-    script = pages.text_of("replay.js")
-    html = pages.render(
+    script = text_of("replay.js")
+    html = fill_in(
         "replay.html",
         boxes=boxes,
         gauges=gauges,
@@ -95,7 +95,7 @@ def in_a_frame(model: Model) -> str:
     replay = render_replay(model)
     if replay is None:
         return ""
-    page = pages.render("replay_alone.html", replay=replay)
+    page = fill_in("replay_alone.html", replay=replay)
     # A frame cannot follow its contents, so its height is stepped by the width of the cell.
     steps = (
         f"min({replay.heights[name]}px, ({width}px - 100cqw) * 100000)"

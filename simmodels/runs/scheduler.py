@@ -1,4 +1,4 @@
-"""Carries out the work of a study: here, or on several workers when that repays starting them."""
+"""Decides where work is done: here, or on several workers when that repays starting them."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from simmodels.errors import ModelError
+from simmodels.measure.metrics.choosing import Breadth
 from simmodels.measure.records import Block
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow.size import expected_size
@@ -15,7 +16,6 @@ from simmodels.runs import effort, workers
 from simmodels.runs.replicate import Observer, Request, replicate
 from simmodels.workload.plan import Plan
 
-Progress = Callable[[float, float], None]  # the work done so far, and all that is known of
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -23,11 +23,17 @@ Result = TypeVar("Result")
 _SECONDS_PER_VISIT = {"simpy": 2.5e-6, "compiled": 2.5e-8}
 _SECONDS_PER_REPLICATION = {"simpy": 2e-4, "compiled": 1e-5}  # and phase
 _SECONDS_PER_REQUEST = 3e-4  # and phase
+_SECONDS_TO_SUMMARISE = 1e-3  # for each phase, with all its metrics
 _SECONDS_THAT_REPAY_STARTING = 2.5
 _SECONDS_THAT_REPAY_SENDING = 0.05
 _SECONDS_PER_TASK = 0.25
 _MOST_REPLICATIONS_AT_ONCE = 10_000
 _MOST_WORKERS = 256
+_DESIGNS_PER_WORKER = 4  # with fewer, the workers share each design's replications
+_LONGEST_STRETCH = 0.1  # seconds
+_LONGEST_DESIGN_OF_A_STRETCH = 2  # seconds
+
+Progress = Callable[[float, float], None]  # the work done so far, and all that is known of
 
 
 def seconds_for(request: Request) -> float:
@@ -42,15 +48,12 @@ def seconds_for(request: Request) -> float:
     return each * len(request.replications) + phases * _SECONDS_PER_REQUEST
 
 
-class Runner:
+class Scheduler:
     """Shares out a study's work, and reports its progress in estimated seconds."""
 
-    def __init__(
-        self, engine: str = "auto", count: int | None = None, progress: Progress | None = None
-    ) -> None:
+    def __init__(self, count: int | None, progress: Progress | None) -> None:
         if count is not None and not (isinstance(count, int) and 1 <= count <= _MOST_WORKERS):
             raise ModelError(f"workers must be a whole number from 1 to {_MOST_WORKERS}")
-        self.engine = engine
         self.worker_count = count or workers.configured_workers()
         self.progress = progress or (lambda done, total: None)
         self.done = self.total = 0.0
@@ -107,6 +110,26 @@ class Runner:
         elapsed = float(plan.clock.times(block.watermark - block.since).sum())
         self.done = min(self.done + cost * elapsed / (plan.size.length or 1), most)
         self.progress(self.done, self.total)
+
+    def stretches(
+        self, requests: Sequence[Request]
+    ) -> tuple[list[Sequence[Request]], list[float]] | None:
+        """Cuts many short requests into stretches of neighbours, each with its seconds.
+
+        Returns None if they are so few or so long that each is better shared among the workers.
+        """
+        is_brief = requests[0].recording.metrics.breadth == Breadth.NAMED
+        each_phase = 0 if is_brief else _SECONDS_TO_SUMMARISE
+        seconds = [seconds_for(r) + each_phase * len(r.model.phases) for r in requests]
+        count = self.workers_for(sum(seconds))
+        self.expect(sum(seconds))
+        if len(requests) < _DESIGNS_PER_WORKER * count:
+            return None
+        if max(seconds) >= _LONGEST_DESIGN_OF_A_STRETCH:
+            return None
+        size = min(int(_LONGEST_STRETCH / max(seconds)), len(requests) // count // 10) or 1
+        parts = [slice(start, start + size) for start in range(0, len(requests), size)]
+        return [requests[part] for part in parts], [sum(seconds[part]) for part in parts]
 
     def map(
         self, function: Callable[[Task], Result], tasks: Sequence[Task], seconds: Sequence[float]

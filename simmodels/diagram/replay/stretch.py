@@ -13,7 +13,7 @@ from simmodels.errors import Deadlock
 from simmodels.measure.records import Block, RecordTable
 from simmodels.model.model import Model
 from simmodels.runs import effort
-from simmodels.runs.replicate import blocks_of, choose_engine
+from simmodels.runs.runs import Runs
 from simmodels.workload.plan import Plan
 
 # A change is the beginning or the end of a record. Each takes up to 30 bytes of the page.
@@ -49,12 +49,12 @@ def first_stretch(model: Model) -> Stretch | None:
     wanted = _CHANGES_PER_PHASE * len(model.phases) + _CHANGES_PER_CHANNEL * channels
     wanted = min(max(wanted, _FEWEST_CHANGES), _MOST_CHANGES)
     share_of_warmup = float(model.run.warmup_time) / (plan.size.length or 1)
-    engine = choose_engine(model, "auto", effort.visits(model, 1) * share_of_warmup)
+    blocks = Runs().first_records(plan, effort.visits(model, 1) * share_of_warmup)
     closed: dict[Key, list[Any]] = defaultdict(list)
     last = None
     ends: list[Integers] = []
     with suppress(Deadlock):  # a search judges its winner on other replications
-        for block in blocks_of(plan, range(1), engine):
+        for block in blocks:
             if block.watermark[0] < plan.warmup:
                 continue
             last = block

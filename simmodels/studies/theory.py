@@ -1,19 +1,57 @@
-"""Theory's values, with the model's prices on them."""
+"""`theory`: exact steady-state values, with the model's prices on them."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simmodels.goals import costs
-from simmodels.measure.metrics.catalog import catalog
+from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.model.model import Model
-from simmodels.studies.results import TheoryResult
+from simmodels.studies.frames import Records, frame, notebook_view
+from simmodels.studies.results import ByMetric
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Other totals have a rate or a share that says the same, as `served` has `throughput`.
 _TOTALS = ("failures", "repair_wait_time", "batches")
 
 
-def theory(model: Model) -> TheoryResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class TheoryResult(ByMetric[float]):
+    """Exact steady-state values. `result["main.wait_mean"]` is a number.
+
+    Attributes:
+        method: The name of the method that gave them, such as M/M/c.
+    """
+
+    model: Model
+    method: str
+    metrics: dict[str, float]
+
+    def rows(self) -> Records:
+        """A record for each metric, with its value and unit."""
+        return [
+            {"metric": name, "mean": value, "unit": unit_of(self.model, name)}
+            for name, value in self.metrics.items()
+        ]
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each metric: mean and unit."""
+        return frame(self.rows()).set_index("metric")
+
+    def __repr__(self) -> str:
+        return f"{self.method}\n{self.summary.to_string()}"
+
+    def _repr_html_(self) -> str:
+        return notebook_view(f"{self.model.name}: {self.method}", [], self.summary)
+
+
+def solve_exactly(model: Model) -> TheoryResult:
     """Solves a model exactly and adds its costs, or raises NoAnswer."""
     from simmodels.analytic.theory import solve
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from simmodels.arrays import Integers
+from simmodels.diagram.replay.stretch import Key, Stretch
 from simmodels.measure.states import RECORDED, STATES
-from simmodels.output.replay.stretch import Key, Stretch
 
 MOST_JOBS_DRAWN = 10  # in a queue
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simmodels.diagram.replay.frames import MOST_JOBS_DRAWN, Frames
+from simmodels.diagram.replay.stretch import JOBS
 from simmodels.measure.records import ABANDONED, DONE, JOINED, SCRAPPED
 from simmodels.measure.states import RECORDED, STARVED, STATES
 from simmodels.model.model import Model
 from simmodels.model.routing.stages import OUTSIDE
-from simmodels.output.replay.frames import MOST_JOBS_DRAWN, Frames
-from simmodels.output.replay.stretch import JOBS
 
 MOST_CHANNELS_DRAWN = 12  # more are shown as counts
 _ENDS = {DONE: "lost", ABANDONED: "gave up", SCRAPPED: "scrapped", JOINED: "joined"}

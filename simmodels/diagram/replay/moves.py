@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from simmodels.diagram.layout import Arrow
+from simmodels.diagram.replay.frames import Frames
+from simmodels.diagram.replay.stretch import LOSSES
 from simmodels.measure.records import DONE
 from simmodels.model.routing.stages import OUTSIDE
-from simmodels.output.replay.frames import Frames
-from simmodels.output.replay.stretch import LOSSES
-
-Way = tuple[int, int]  # the entrance is OUTSIDE, and the exit is one past the phases
 
 
 @dataclass
@@ -22,7 +21,7 @@ class _Moment:
     has_dropped_out: bool = False  # it was lost, gave up, or was scrapped
 
 
-def moves_along(frames: Frames, ways: set[Way]) -> dict[Way, list[int]]:
+def moves_along(frames: Frames, ways: set[Arrow]) -> dict[Arrow, list[int]]:
     """For each of these ways, the frames at which a job takes it."""
     phases = frames.stretch.plan.model.phases
     ends = [len(phases), *(k for k, phase in enumerate(phases) if phase.join)]
@@ -33,7 +32,7 @@ def moves_along(frames: Frames, ways: set[Way]) -> dict[Way, list[int]]:
     return {way: sorted(found[way]) for way in sorted(ways)}
 
 
-def _ways_taken(moment: _Moment, ways: set[Way], ends: list[int]) -> Iterator[Way]:
+def _ways_taken(moment: _Moment, ways: set[Arrow], ends: list[int]) -> Iterator[Arrow]:
     """`ends` are where a job can go with no visit: the exit, or a join that waits for more."""
     starts = moment.left or [OUTSIDE]
     passed = list(moment.passed)

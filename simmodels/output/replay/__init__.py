@@ -1,1 +1,0 @@
-"""The replay: a stretch of the first replication, played on a diagram of the line."""

@@ -1,0 +1,24 @@
+"""The HTML, CSS and JavaScript of the report and the replay, and how they are filled in."""
+
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def fill_in(template: str, **values: Any) -> str:
+    """The template with these values. Whatever is not marked as HTML is escaped."""
+    templates = Environment(
+        loader=PackageLoader("simmodels"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates.get_template(template, globals=values).render()
+
+
+def text_of(name: str) -> str:
+    """A file that lies among the templates, as it is."""
+    return (files(__package__) / name).read_text(encoding="utf-8")
