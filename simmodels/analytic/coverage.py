@@ -98,7 +98,7 @@ def _uncovered_in_phase(phase: Phase, also: Collection[str]) -> Iterator[str]:
         if key not in (*_UNDERSTOOD, *_REFUSED_BY_THEIR_TEXT, *also):
             yield _in_words(phase, key)
     treatments = phase.treatments.values()
-    if len(phase.routines) > 1 or any(own.split or own.becomes for own in treatments):
+    if len(phase.routines) > 1 or any(own.visit.split or own.visit.becomes for own in treatments):
         yield _in_words(phase, "by_type.work")
     if any(own.next and own.next.to_all and own.where[0] == "types" for own in treatments):
         yield _in_words(phase, "next.all")

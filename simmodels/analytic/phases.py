@@ -68,7 +68,7 @@ def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> Plain
         if share and count and stage.phase == index
     ]
     services = [(phase.service_of(own) or own.work[0].time, share) for own, share in stages]
-    patiences = [(own.patience, share) for own, share in stages if own.patience]
+    patiences = [(own.visit.patience, share) for own, share in stages if own.visit.patience]
     if phase.is_delay or not places:
         patiences = []  # nobody waits
     if 0 < len(patiences) < len(stages):

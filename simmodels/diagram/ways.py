@@ -22,7 +22,7 @@ def labelled_ways(model: Model) -> dict[Way, str]:
     changing = set()  # the phases that a job may leave as another type
     for stage, moves in (pair for chain in net.chains for pair in chain.moves.items()):
         leavers[stage.phase].add(stage.type)
-        if stage.phase != OUTSIDE and net.ways.treatment(stage).becomes:
+        if stage.phase != OUTSIDE and net.ways.treatment(stage).visit.becomes:
             changing.add(stage.phase)
         for move in moves:
             for (target, _), reason in zip(move.targets, _reasons(stage, move), strict=True):

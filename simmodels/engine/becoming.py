@@ -20,7 +20,7 @@ class Becoming:
         self.chooser = cache(self._chooser)
 
     def __call__(self, job: Job) -> None:
-        if becomes := job.treatment.becomes:
+        if becomes := job.treatment and job.treatment.visit.becomes:
             new = self.chooser(becomes)(job)
             if new.index != job.type_index:
                 self.boundary.note_change_of_type(job, new.index)

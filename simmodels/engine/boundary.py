@@ -20,7 +20,7 @@ class RunEnded(Exception):
 class Boundary:
     """Counts the jobs in and out."""
 
-    end_copy: Callable[[Job, int, bool], None]  # see `groups/families.py`
+    end_copy: Callable[[Job, int, bool], None]  # see `groups/copies.py`
 
     def __init__(self, env: Environment, plan: Plan, recorder: Recorder) -> None:
         self.env = env

@@ -135,7 +135,7 @@ class DrawLayout:
         if slot.purpose == "rule":
             return _law_of_rule(self.law_of_time(slot.part[0], job_type, treatment), slot.part[1])
         if slot.purpose == "patience":
-            return treatment.patience
+            return treatment.visit.patience
         if slot.purpose == "cleanup" and phase.cleanup:
             return phase.cleanup.time
         if slot.purpose == "setup" and phase.setup:

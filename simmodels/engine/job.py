@@ -2,11 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simmodels.engine.recorder import pack_visit
 from simmodels.measure.records import DONE, MOVED
 from simmodels.model.clock import NEVER
+from simmodels.model.line.treatments import Treatment
+
+if TYPE_CHECKING:
+    from simmodels.engine.units.claims import Claim
+    from simmodels.engine.units.holdings import Holdings
+    from simmodels.engine.units.supply import Supply
+    from simmodels.engine.weights import Weights
 
 RANK_BITS = 44  # a rank is the job's priority, followed by this many bits for its order of entry
 
@@ -57,16 +64,16 @@ class Job:
     service: int  # the work that this visit takes
     step: int  # its place in its channel's routine
     work_done: int  # of that step, before the latest interruption
-    held: Any  # its `Holdings`
-    weights: Any  # its `Weights`, unless it stands for just its own arrival
-    claim: Any  # on what its present step takes and needs
-    taken_for: Any  # the `Supply` of that step, once the job has what it takes
+    held: "Holdings | None"
+    weights: "Weights | None"  # unless it stands for just its own arrival
+    claim: "Claim | None"  # on what its present step takes and needs
+    taken_for: "Supply | None"  # that of its present step, once the job has what it takes
     family: "Family | None"  # if it is a copy
     branch: int  # of a route to all, if it is a copy
     channel: int  # the number of its channel, or 0
     first_channel: int  # where the work of this visit began
     visit_type: int  # the index of the type that it entered its present phase as
-    treatment: Any  # what is done with it there, if that depends on the job
+    treatment: Treatment | None  # what is done with it there, if that depends on the job
     position: int  # the number, from 1, of the latest operation of its type's route; else 0
     waited: int  # at all phases so far
     work: int  # done on it so far, at a speed of 100%; kept only if a formula names it

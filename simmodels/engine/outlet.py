@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from simmodels.engine.job import Job
+
+if TYPE_CHECKING:
+    from simmodels.engine.channel import Channel
 
 
 class Destination(Protocol):
@@ -30,6 +33,6 @@ class Outlet:
     choose: Callable[[Job], Destination]
     # A choice that depends on the room ahead waits for this turn of the instant. 0 means at once.
     turn: int
-    pieces: Callable[[Any, Job], Iterator[Job]] | None  # if more than the one job leaves
+    pieces: Callable[["Channel", Job], Iterator[Job]] | None  # if more than the one job leaves
     on_blocked: Callable[[], None]
     scrap: Callable[[Job], object]

@@ -27,7 +27,7 @@ from simmodels.workload.plan import Plan
 class Plant:
     """It also turns the model's breakdowns into parts that use these."""
 
-    def __init__(self, env: Environment, plan: Plan, number: int) -> None:
+    def __init__(self, env: Environment, plan: Plan, number: int, boundary: type[Boundary]) -> None:
         model = plan.model
         self.env = env
         self.plan = plan
@@ -36,7 +36,7 @@ class Plant:
         self.network = network(model)
         self.layout = DrawLayout(plan)
         self.recorder = Recorder(model, number)
-        self.boundary = Boundary(env, plan, self.recorder)
+        self.boundary = boundary(env, plan, self.recorder)
         self.families = Families(self.boundary)
         self.copier = Copier(self.families, CopyDraws(self.layout, number))
         self.allocator = Allocator(env)

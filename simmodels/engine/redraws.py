@@ -100,7 +100,8 @@ class CopyDraws:
         self.counts_visits = may_pass_again or JOB_VISIT in model.readings
         # Where splits differ in size, the pieces of two jobs could get the same place in a stream.
         sizes = (
-            {own.split and own.split.into for own in p.treatments.values()} for p in model.phases
+            {own.visit.split and own.visit.split.into for own in p.treatments.values()}
+            for p in model.phases
         )
         self.unequal_splits = {k for k, own in enumerate(sizes) if len(own) > 1}
 

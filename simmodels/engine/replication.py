@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import count
 
 from simmodels.engine.assembly import Assembly, new_phase
-from simmodels.engine.boundary import RunEnded
+from simmodels.engine.boundary import Boundary, RunEnded
 from simmodels.engine.channel import Channel
 from simmodels.engine.draws import JobStream
 from simmodels.engine.formulas.evaluator import Evaluator
@@ -28,11 +28,13 @@ from simmodels.workload.plan import SERIES_LENGTH, Plan
 class Replication:
     """All the processes and parts, ready for the environment to run."""
 
-    def __init__(self, env: Environment, plan: Plan, number: int) -> None:
+    def __init__(
+        self, env: Environment, plan: Plan, number: int, boundary: type[Boundary] = Boundary
+    ) -> None:
         model = plan.model
         self.env = env
         self.plan = plan
-        self.plant = plant = Plant(env, plan, number)
+        self.plant = plant = Plant(env, plan, number, boundary)
         self.boundary = plant.boundary
         self.recorder = plant.recorder
         entries = count()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 from simpy.events import ProcessGenerator
 
@@ -11,6 +11,9 @@ from simmodels.engine.job import Job
 from simmodels.engine.units.supply import Supply
 from simmodels.measure.states import State
 from simmodels.text.documents import Location
+
+if TYPE_CHECKING:
+    from simmodels.engine.channel import Channel
 
 
 @dataclass(slots=True)
@@ -23,7 +26,7 @@ class Step:
     asks: bool  # it takes or needs something
     settle: Callable[[Job], int]  # works out a time that a formula or a rule gives
     source: Callable[[Job], Hashable]  # of a job's time; see `Timer.source`
-    end: Callable[[Any, Job], ProcessGenerator] | None  # see `step_ends.py`
+    end: Callable[["Channel", Job], ProcessGenerator] | None  # see `routine_maker.py`
     job_slots: Sequence[int] = ()  # of all the job's own steps, if it is one of them
     is_last: bool = False  # of those
     work_rate: Fraction | int = 0  # what its time adds to `job.work`, if a formula names that

@@ -53,7 +53,7 @@ class RoutineMaker:
         for before in self.model.job_types if settings.setup else ():
             routine.setups[before.index] = len(routine.steps)
             self._add(routine, self.layout.setup_slot(self.k, before.name), ("setup",))
-        if any(own.becomes for own in settings.treatments.values()):
+        if any(own.visit.becomes for own in settings.treatments.values()):
             routine.become = Becoming(self.k, self.evaluator, self.plant.boundary)
         watches_finishes = any(c.clock == "jobs" or c.job == "finish" for c in settings.causes)
         has_more = settings.cleanup or settings.batch or watches_finishes or routine.become

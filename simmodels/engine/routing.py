@@ -67,7 +67,7 @@ class Destinations:
         """The way into a phase, for a job that comes from this stage."""
         target = self.phases[stage.phase]
         queue = target.queue
-        door: Any = queue
+        door: Destination = queue
         if comer is Origin.CIRCULATING:
             door = NeverBlocks(partial(_enter_or_wait, queue))
         elif comer is Origin.FINISHED and stage.phase == origin.phase:
@@ -180,7 +180,7 @@ class _NextOperation:
     """A destination that also moves a job on in its type's route."""
 
     position: int
-    door: Any
+    door: Any  # it has `put` too, if it can refuse a job
 
     def offer(self, job: Job) -> bool:
         job.position = self.position

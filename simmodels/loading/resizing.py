@@ -17,12 +17,7 @@ from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.model.paths import entry, locate
 
 _LEAST = {"channels": 1, "queue": 0}
-# What a copy is given. More would double the size of its dict, and a study keeps many.
-_SAME_IN_ALL_SIZES = (
-    *Model.model_fields,
-    *("arrivals", "job_types", "has_stages", "simpy_features", "is_random", "has_limited_room"),
-    *("has_weights", "derived_for_all_sizes"),
-)
+
 _Place = tuple[int, str]  # the index of a phase, and one of those keys
 _Sizes = tuple[tuple[str, int], ...]  # those keys of one phase, with their values
 
@@ -94,8 +89,6 @@ class _Original:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.state = model.__getstate__()
-        self.values = {name: getattr(model, name) for name in _SAME_IN_ALL_SIZES}
         self.document = model.document
         self.typed = entry(self.document.tree, "phases")
         self.key = next(key for key, value in self.document.tree.items() if value is self.typed)
@@ -116,12 +109,7 @@ class _Original:
         for k, own in by_phase.items():
             phases[k], typed[k] = self._phase(k, own)
         tree = self.document.tree | {self.key: typed}
-        document = replace(self.document, tree=tree, design=design)
-        values = self.values | {"phases": tuple(phases)}
-        private = self.state["__pydantic_private__"] | {"_document": document}
-        copy = object.__new__(Model)
-        copy.__setstate__(self.state | {"__dict__": values, "__pydantic_private__": private})
-        return copy
+        return self.model.resized(tuple(phases), replace(self.document, tree=tree, design=design))
 
     def _phase(self, k: int, sizes: _Sizes) -> tuple[Phase, Any]:
         """A phase with these numbers, and its text."""

@@ -1,5 +1,6 @@
 """The JSON Schema of a model file, for editors."""
 
+from collections.abc import Collection
 from itertools import combinations
 from typing import Any
 
@@ -7,8 +8,9 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from simmodels.model.distributions import KINDS
 from simmodels.model.fields import AMOUNT, NAME, POSITIVE_AMOUNT, TIME_LIST
-from simmodels.model.line.steps import VERBS
+from simmodels.model.keys import Role
 from simmodels.model.model import Model
+from simmodels.model.sections import all_sections
 from simmodels.model.spellings import JsonSchema, any_case, has_key, one_of_words, spelled
 
 # Only the loader can tell whether a formula is right. These ask for a sign that it is one.
@@ -60,7 +62,7 @@ def model_schema() -> JsonSchema:
     schema = Model.model_json_schema(schema_generator=_AsInAFile)
     sections = schema["$defs"] | {"Model": schema}
     shared = _shared_values(sections["Phase"]["properties"]["patience"]["anyOf"])
-    for (name, key), values in (_values_of_own_readers() | _values_with_formulas()).items():
+    for (name, key), values in (_values_by_role(sections) | _values_of_own_readers()).items():
         properties = sections[name]["properties"]
         about = {word: text for word, text in properties[key].items() if word == "description"}
         properties[key] = values | about
@@ -86,25 +88,21 @@ def _shared_values(distributions: list[JsonSchema]) -> dict[str, JsonSchema]:
     }
 
 
-def _values_with_formulas() -> dict[tuple[str, str], JsonSchema]:
-    """The schemas of the keys that take formulas or rules."""
-    by_job = ("Phase", "ForType", "Operation")
-    with_work = (*by_job, "Step", "Setup", "Chore")
-    service = _reference_to("Service")
-    units = _section_of(_reference_to("Units"))
-    gated = ("Phase", "ForChannel", "Resource")
+def _values_by_role(sections: Collection[str]) -> dict[tuple[str, str], JsonSchema]:
+    """The schemas of the keys whose role lets them take formulas or rules."""
+    by_role = {
+        Role.WORK: _reference_to("Service"),
+        Role.AMOUNT: _section_of(_reference_to("Units")),
+        Role.ROUTE: _reference_to("Route"),
+        Role.NEW_TYPE: _reference_to("Becomes"),
+        Role.CONDITION: CONDITION,
+    }
     return {
-        **{(section, "service"): service for section in (*with_work, "ForChannel")},
-        **{(section, verb): units for section in with_work for verb in VERBS},
-        **{(section, "next"): _reference_to("Route") for section in (*by_job, "ForChannel")},
-        **{(section, "becomes"): _reference_to("Becomes") for section in by_job},
-        **{(section, key): CONDITION for section in gated for key in ("open_when", "close_when")},
-        ("Phase", "setup"): any_of(service, _reference_to("Setup")),
-        ("Phase", "cleanup"): any_of(service, _reference_to("Chore")),
-        ("Phase", "when_impatient"): route(may_copy=False),
-        ("Arrivals", "at"): _reference_to("Route"),
-        ("Arrivals", "attributes"): _section_of(_reference_to("TimeOrFormula")),
-        ("Model", "parameters"): PARAMETERS,
+        (section.__name__, name): by_role[key.role]
+        for section in all_sections()
+        if section.__name__ in sections
+        for name, key in section.known_keys().items()
+        if key.role in by_role
     }
 
 
@@ -119,6 +117,11 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
     job_type = any_of(_reference_to("TypeSettings"), {"type": "null"})
     stock = {"anyOf": [_reference_to("Stock"), {"type": "null"}]}
     return {
+        ("Phase", "setup"): any_of(_reference_to("Service"), _reference_to("Setup")),
+        ("Phase", "cleanup"): any_of(_reference_to("Service"), _reference_to("Chore")),
+        ("Phase", "when_impatient"): route(may_copy=False),
+        ("Arrivals", "attributes"): _section_of(_reference_to("TimeOrFormula")),
+        ("Model", "parameters"): PARAMETERS,
         ("Run", "warmup"): {"anyOf": [AMOUNT, one_of_words(["auto"])]},
         ("Run", "confidence"): {"anyOf": [shares, percents]},
         ("Arrivals", "rate"): any_of(AMOUNT, *changing_rates),

@@ -13,9 +13,17 @@ from simmodels.model.distributions import spell_out
 from simmodels.model.line.schedules import time_in_path
 from simmodels.model.model import Model
 from simmodels.model.parameters import parameter_value, written_out
-from simmodels.model.paths import entry, is_share, is_time_of_change, list_index, locate, typed_at
+from simmodels.model.paths import (
+    entry,
+    is_share,
+    is_short,
+    is_time_of_change,
+    list_index,
+    locate,
+    main_key,
+    typed_at,
+)
 from simmodels.model.sections import Section
-from simmodels.model.short_forms import is_short, main_key
 from simmodels.model.wildcards import has_wildcard, spread_out
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
 

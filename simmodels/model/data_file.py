@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels.data.notes import Notes
 from simmodels.data.observations import Observations
@@ -12,6 +12,7 @@ from simmodels.data.series import Series
 from simmodels.data.source import Conditions, Source
 from simmodels.errors import ModelError
 from simmodels.model.fields import Scalar, Text, Unit, read_by, text
+from simmodels.model.keys import declare
 from simmodels.model.sections import Mistake, Scope, Section
 
 MANY_ZEROS = 0.1  # as a share of the times
@@ -36,18 +37,18 @@ _Where = Annotated[Conditions, read_by(_read_conditions, dict[str, Scalar | bool
 class DataFile(Section):
     """Where some observed times are, and how they are written."""
 
-    file: Text = Field(description="CSV, TSV, text or xlsx, found from the model's folder")
-    sheet: Text | None = Field(None, description="a name, a number from 1, or all")
-    encoding: Text | None = Field(None, description="of the text; default UTF-8")
-    column: Text | None = Field(None, description="a heading, or a number from 1")
-    unit: Unit | None = Field(None, description="of bare numbers; default the time_unit")
+    file: Text = declare(about="CSV, TSV, text or xlsx, found from the model's folder")
+    sheet: Text | None = declare(None, "a name, a number from 1, or all")
+    encoding: Text | None = declare(None, "of the text; default UTF-8")
+    column: Text | None = declare(None, "a heading, or a number from 1")
+    unit: Unit | None = declare(None, "of bare numbers; default the time_unit")
     start: Text | None = None
     end: Text | None = None
-    gaps: Text | None = Field(None, description="a column of stamps; the times between them")
-    date: Text | None = Field(None, description="the column with the day of clock times, or none")
-    format: Text | None = Field(None, description="a strptime pattern of the stamps: '%H%M'")
-    where: _Where = Field((), description="the rows to keep, as in {station: A}")
-    within: Text | None = Field(None, description="a column; no gap spans two of its values")
+    gaps: Text | None = declare(None, "a column of stamps; the times between them")
+    date: Text | None = declare(None, "the column with the day of clock times, or none")
+    format: Text | None = declare(None, "a strptime pattern of the stamps: '%H%M'")
+    where: _Where = declare((), "the rows to keep, as in {station: A}")
+    within: Text | None = declare(None, "a column; no gap spans two of its values")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -15,6 +15,7 @@ from pydantic_core.core_schema import with_info_plain_validator_function
 
 from simmodels.data.series import Series
 from simmodels.errors import quote, suggest
+from simmodels.model.keys import Role
 from simmodels.model.sections import Mistake, Scope
 from simmodels.model.spellings import JsonSchema, any_case, one_of_words, spelled, whole_text
 from simmodels.text import quantities
@@ -220,7 +221,7 @@ Unit = Annotated[str, read_by(Described(lambda raw, _: quantities.read_unit(text
 Number = Annotated[Fraction, read_by(Described(number, AMOUNT))]
 Count = Annotated[int, read_by(whole(1, 10**18))]
 Priority = Annotated[int, read_by(whole(-(10**9), 10**9))]
-Time = Annotated[Fraction, read_by(Described(time, AMOUNT))]
+Time = Annotated[Fraction, read_by(Described(time, AMOUNT)), Role.TIME]
 PositiveTime = Annotated[Fraction, read_by(positive(time))]
 Rate = Annotated[Fraction, read_by(positive(rate))]
 Times = Annotated[Series, read_by(Described(times, TIME_LIST))]

@@ -15,6 +15,7 @@ from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED, Name, Text, Time, Unit
 from simmodels.model.formulas.formula import Formula, formulas_in
 from simmodels.model.formulas.leaves import Reading
+from simmodels.model.keys import Role, declare
 from simmodels.model.line.arrivals import Arrivals, Sources, by_type
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.measures import Measures
@@ -28,31 +29,47 @@ from simmodels.model.sections import Cache, Mistake, Scope, Section, Settings, k
 from simmodels.text.documents import Document, Location, keyword
 
 LIFE = "life"  # the one key of `costs:` that is not a price
+_SAME_IN_ALL_SIZES = (
+    "arrivals",
+    "job_types",
+    "has_stages",
+    "simpy_features",
+    "is_random",
+    "has_limited_room",
+    "has_weights",
+    "has_users_code",
+    "derived_for_all_sizes",
+)
+
 _Result = TypeVar("_Result")
 
 
 class Model(Section):
     """A queueing line. Times are exact fractions of `time_unit`."""
 
-    name: Text = Field("Line", description="a title for the results")
-    time_unit: Unit | None = Field(None, description="of bare numbers, and of JSON and CSV")
-    streams: Sources = Field(
-        alias="arrivals", description="how jobs come, such as {rate: 5}; or a list of types"
+    name: Text = declare("Line", "a title for the results")
+    time_unit: Unit | None = declare(None, "of bare numbers, and of JSON and CSV")
+    streams: Sources = declare(
+        about="how jobs come, such as {rate: 5}; or a list of types", alias="arrivals"
     )
-    demand: Demand = Field(Fraction(1), description="makes more jobs come, such as 120%")
-    phases: tuple[Phase, ...] = Field(description="a list, each with a name and a service")
+    demand: Demand = declare(Fraction(1), "makes more jobs come, such as 120%")
+    phases: tuple[Phase, ...] = declare(about="a list, each with a name and a service")
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
-    resources: dict[Name, AnyResource] = Field({}, description="units that are borrowed")
-    stocks: dict[Name, AnyStock] = Field({}, description="units that are made and used up")
-    type_settings: dict[TypeName, AnyType] = Field(
-        {}, alias="types", description="the route, priority and target of each type of job"
+    resources: dict[Name, AnyResource] = declare({}, "units that are borrowed")
+    stocks: dict[Name, AnyStock] = declare({}, "units that are made and used up")
+    type_settings: dict[TypeName, AnyType] = declare(
+        {}, "the route, priority and target of each type of job", alias="types"
     )
-    parameters: dict[str, Any] = Field({}, description="values that $NAME stands for")
-    measures: Measures = Field({}, description="metrics of your own, each a formula")
-    time_target: Time | None = Field(None, description="the longest time in system that is on time")
-    costs: dict[str, Text] = Field({}, description="prices, and the life of purchases")
-    scenarios: Any = Field(None, description="changes for compare: {NAME: {PATH: VALUE}}")
+    parameters: dict[str, Any] = declare({}, "values that $NAME stands for")
+    measures: Measures = declare({}, "metrics of your own, each a formula")
+    time_target: Time | None = declare(
+        None,
+        "the longest time in system that is on time",
+        says="a lead time of up to {} is on time",
+    )
+    costs: dict[str, Text] = declare({}, "prices, and the life of purchases")
+    scenarios: Any = declare(None, "changes for compare: {NAME: {PATH: VALUE}}")
 
     _document: Document = PrivateAttr()
     _scope: Scope = PrivateAttr()
@@ -65,6 +82,19 @@ class Model(Section):
         settings = Settings(are_needed=scope.settings.are_needed)
         model._scope = replace(scope, settings=settings)  # noqa: SLF001
         return model
+
+    def resized(self, phases: tuple[Phase, ...], document: Document) -> "Model":
+        """A copy of a plain line whose phases differ only in their channels and places.
+
+        It is not checked again, and it shares what `once_for_all_sizes` has worked out.
+        `loading/resizing.py` says when that is safe.
+        """
+        copy = self.model_copy()
+        # More cached values would double the size of its dict, and a study keeps many copies.
+        kept = {name: getattr(self, name) for name in (*Model.model_fields, *_SAME_IN_ALL_SIZES)}
+        object.__setattr__(copy, "__dict__", kept | {"phases": phases})
+        copy._document = document  # noqa: SLF001 (its own)
+        return copy
 
     @model_validator(mode="after")
     def _tell_phases_of_routes(self) -> Self:
@@ -96,7 +126,7 @@ class Model(Section):
         """The user's own SimPy processes, which run beside the line."""
         return self._document.processes
 
-    @property
+    @cached_property
     def has_users_code(self) -> bool:
         """Whether a run calls the user's own Python: processes, or functions that route jobs."""
         routes = (route for phase in self.phases for route in phase.routes())
@@ -116,7 +146,7 @@ class Model(Section):
 
     @cached_property
     def derived_for_all_sizes(self) -> Cache:
-        """As `derived`, but shared with the copies that `loading/resizing.py` makes."""
+        """As `derived`, but shared with the copies that `resized` makes."""
         return Cache()
 
     def __eq__(self, other: object) -> bool:
@@ -166,7 +196,7 @@ class Model(Section):
         """Whether any type has a route, or any job can become another type."""
         treatments = (own for phase in self.phases for own in phase.treatments.values())
         has_routes = any(own.route for own in self.type_settings.values())
-        return has_routes or any(own.becomes for own in treatments)
+        return has_routes or any(own.visit.becomes for own in treatments)
 
     @cached_property
     def has_gates(self) -> bool:
@@ -189,7 +219,7 @@ class Model(Section):
     @cached_property
     def has_weights(self) -> bool:
         """Whether a job may stand for more or less than one arrival, as a box or a piece does."""
-        splits = (own.split for phase in self.phases for own in phase.treatments.values())
+        splits = (own.visit.split for phase in self.phases for own in phase.treatments.values())
         combines = any(phase.batch and phase.batch.combine for phase in self.phases)
         return combines or any(split and split.separate for split in splits)
 
@@ -304,29 +334,27 @@ class Model(Section):
         """Every distribution of times in the model."""
         yield from filter(None, (source.gaps for source in self.arrivals))
         for phase in self.phases:
-            yield from phase.distributions()
-        for resource in self.resources.values():
-            yield from resource.distributions()
+            yield from phase.work_laws()
+        yield from self.values_of(Role.RANDOM_TIME)
 
     def counts(self) -> Iterator[Distribution]:
         """Every distribution in the model that is not of times."""
-        yield from filter(None, (stream.batch for stream in self.streams))
-        yield from (law for stream in self.streams for law in stream.attributes.values())
-        for phase in self.phases:
-            yield from phase.counts()
+        yield from self.values_of(Role.COUNT)
+        amounts = self.values_of(Role.AMOUNT)
+        yield from (amount for amount in amounts if isinstance(amount, Distribution))
 
     def constants(self) -> Iterator[Fraction]:
         """The exact times in the model, which the clock's tick should divide."""
-        yield from filter(None, (self.run.duration, self.run.warmup_time))
-        yield from filter(None, (own.time_target for own in self.job_types))
+        given = (self.run.duration, self.run.warmup_time, *self.values_of(Role.TIME))
+        yield from filter(None, given)
         for formula in self.formulas:
             yield from formula.constants if any(each.is_time for each in formula.readings) else ()
+        shifts = [phase.shifts for phase in self.phases]
+        shifts += (resource.shifts for resource in self.resources.values())
         for source in self.arrivals:
             yield from source.constants()
-        for phase in self.phases:
-            yield from phase.constants()
-        for resource in self.resources.values():
-            yield from resource.shifts.constants() if resource.shifts else ()
+        for timetable in filter(None, shifts):
+            yield from timetable.constants()
         for law in self.distributions():
             yield from law.constants()
 

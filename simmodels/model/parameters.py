@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from simmodels import limits
@@ -10,13 +11,13 @@ from simmodels.errors import quote, suggest
 from simmodels.model.distributions import spell_out
 from simmodels.model.fields import name_key
 from simmodels.model.formulas.formula import read_formula
+from simmodels.model.keys import Role
 from simmodels.model.paths import entry, time_unit_in
-from simmodels.model.sections import Scope
+from simmodels.model.sections import Scope, all_sections
 from simmodels.text.documents import Document, Location, from_python, keyword
 from simmodels.text.quantities import UNITS, is_rate
 
 REFERENCE = re.compile(r"\$([^\W\d]\w*)")
-_KEYS_OF_LAWS = ("service", "interval", "patience", "uptime", "repair", "setup", "cleanup")
 # Where these come next to it, a parameter is part of one value, as in `$n/h` or `$mean ± 2`.
 _PART_OF_A_VALUE = re.compile(
     rf"[.%]|\s*(±|\+/?-)|\s*(/|per\s)?\s*({'|'.join(UNITS)})(?![\w(.])", re.IGNORECASE
@@ -69,8 +70,16 @@ def _may_be_a_range(text: str, where: Location) -> bool:
     if keys[0] == "parameters" and len(keys) == 2:
         return text.count("$") == 2
     is_of_amounts = not {"takes", "needs", "gives", "measures", "costs"}.isdisjoint(keys[-2:-1])
-    is_law = keys[-1] in _KEYS_OF_LAWS or "attributes" in keys or "between" in keys
+    is_law = keys[-1] in _keys_of_times() or "attributes" in keys or "between" in keys
     return is_law and not is_of_amounts
+
+
+@cache
+def _keys_of_times() -> set[str]:
+    """The keys that take a distribution of times, as their value or as their short form."""
+    keys = [item for section in all_sections() for item in section.known_keys().items()]
+    names = {name for name, key in keys if key.role in (Role.RANDOM_TIME, Role.WORK)}
+    return names | {name for name, key in keys if getattr(key.section, "short_form", "") in names}
 
 
 @dataclass

@@ -6,13 +6,15 @@ from functools import reduce
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote, suggest
+from simmodels.model.distributions import KINDS, names_a_distribution
 from simmodels.model.fields import name_key, text
 from simmodels.model.line.arrivals import typed_names
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.routes import typed_results
+from simmodels.model.line.steps import Setup
 from simmodels.model.line.treatments import TypeSettings
 from simmodels.model.model import Model
-from simmodels.model.short_forms import is_key_of_the_time, main_key
+from simmodels.model.sections import Section
 from simmodels.text.documents import Document, Location, keyword
 from simmodels.text.quantities import read_unit
 
@@ -180,7 +182,7 @@ def _from_the_top(tree: Any, steps: list[str]) -> Location:
         raise ModelError(f"{quote(steps[0])} needs a setting after it, such as {example}")
     if entry(entry(tree, "parameters"), steps[0]) is not None:
         raise ModelError(f"write parameters.{steps[0]} for the parameter")
-    known = [name for _, name in named] + Model.known_keys()
+    known = [name for _, name in named] + list(Model.known_keys())
     raise ModelError(f"the model has no {quote(steps[0])}; {suggest(steps[0], known)}")
 
 
@@ -302,3 +304,32 @@ def problem_at(document: Document, location: Location, message: str) -> Problem:
     if document.design:
         message = f"with {document.design}: {message}"
     return Problem(message, file, line, path.lstrip("."))
+
+
+def main_key(location: Location) -> str | None:
+    """The key whose value may stand for the whole section at this location, if there is one."""
+    section: type[Section] = Model
+    to_skip = 0  # the names and indexes within a mapping or a list
+    for step in location:
+        if to_skip:
+            to_skip -= 1
+            continue
+        key = section.known_keys().get(str(step))
+        if not (key and key.section and issubclass(key.section, Section)):
+            return None
+        section, to_skip = key.section, key.depth
+    return None if to_skip else section.short_form
+
+
+def is_short(typed: Any, key: str) -> bool:
+    """Whether what was typed for a section is only the value of its main key."""
+    return not isinstance(typed, dict) or (key == "service" and names_a_distribution(typed))
+
+
+def is_key_of_the_time(typed: Any, word: str) -> bool:
+    """Whether a word after `setup` or `cleanup` means a key of its distribution, as `mean` does."""
+    if word in Setup.known_keys():
+        return False
+    if isinstance(typed, dict) and names_a_distribution(typed):
+        return True
+    return word == "dist" or any(word in kind.known_keys() for kind in KINDS.values())

@@ -1,9 +1,9 @@
 """The base of every section of a model file, and the words for mistakes in one."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -14,6 +14,7 @@ from simmodels.data.observations import Observations, read_observations
 from simmodels.data.source import Source
 from simmodels.data.tables import read_content
 from simmodels.errors import quote, suggest
+from simmodels.model.keys import Key, Role
 from simmodels.text.documents import Location, keyword
 
 _OTHER_WORDS = {
@@ -129,7 +130,10 @@ class _Entries(dict[str, Any]):
 
 
 class Section(BaseModel):
-    """A part of a model file that has fixed keys. It accepts them in any spelling."""
+    """A part of a model file that has fixed keys, declared as `keys.py` tells.
+
+    It accepts them in any spelling. It never changes, so what follows from it can be cached.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, arbitrary_types_allowed=True
@@ -137,10 +141,30 @@ class Section(BaseModel):
 
     refused_keys: ClassVar[tuple[str, ...]] = ()  # known only so that the refusal can say why
 
+    short_form: ClassVar[str | None] = None  # the key whose value may stand for the whole section
+
     @classmethod
-    def known_keys(cls) -> list[str]:
-        """The keys of this section, as they are written in a file."""
-        return [about.alias or name for name, about in cls.model_fields.items()]
+    @cache
+    def known_keys(cls) -> dict[str, Key]:
+        """The keys of this section, by their names in a file."""
+        fields = cls.model_fields.items()
+        return {about.alias or name: Key.of(name, about) for name, about in fields}
+
+    def role_of(self, key: Key) -> Role | None:
+        """The role that a key has in this section."""
+        return key.role
+
+    def values_of(self, role: Role) -> Iterator[Any]:
+        """The values with this role that are given here or in any section within, unless scaled."""
+        for key in self.known_keys().values():
+            if key.name not in self.model_fields_set or key.is_scaled:
+                continue
+            values = _leaves(getattr(self, key.name), key.depth)
+            if self.role_of(key) is role:
+                yield from values
+            elif key.section and not key.role:
+                for section in (value for value in values if isinstance(value, Section)):
+                    yield from section.values_of(role)
 
     @model_validator(mode="before")
     @classmethod
@@ -157,7 +181,7 @@ class Section(BaseModel):
             # An unknown key holds its own message, which comes back in pydantic's error.
             key = keyword(typed)
             entries[key] = value if key in keys else _explain_unknown_key(key, usable)
-        entries.unknown = entries.keys() - keys
+        entries.unknown = entries.keys() - keys.keys()
         return entries
 
     def model_post_init(self, context: Any, /) -> None:
@@ -182,6 +206,22 @@ class Section(BaseModel):
         if not given:
             raise ValueError(f"give one of {', '.join(keys)}")
         return given[0]
+
+
+def all_sections(kind: type[Section] = Section) -> Iterator[type[Section]]:
+    """Every class of section."""
+    for subclass in kind.__subclasses__():
+        yield subclass
+        yield from all_sections(subclass)
+
+
+def _leaves(value: Any, depth: int) -> Iterator[Any]:
+    """The values within so many levels of lists or mappings."""
+    if not depth:
+        yield from () if value is None else (value,)
+        return
+    for item in value.values() if isinstance(value, Mapping) else value:
+        yield from _leaves(item, depth - 1)
 
 
 def means_key(typed: str, key: str) -> bool:

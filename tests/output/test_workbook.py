@@ -11,14 +11,8 @@ from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.model.line.arrivals import Arrivals
-from simmodels.model.line.disciplines import DISCIPLINES
-from simmodels.model.line.phase import PhaseKeys
-from simmodels.model.line.pools import Resource, Stock
-from simmodels.model.line.steps import Setup
-from simmodels.model.line.treatments import ForChannel, Operation, TypeSettings
 from simmodels.output.repeating import to_yaml
-from simmodels.output.workbook import phrases, sheets
+from simmodels.output.workbook import sheets
 from simmodels.output.workbook.assumptions import line_assumptions
 from simmodels.output.workbook.cells import column_of_means, with_limits
 
@@ -281,14 +275,6 @@ def test_the_works_is_told_in_words():
     assert told["jobs"] == "at random: 3/h from 6:00, none from 20:00; the same every 24 h"
     assert told["charging"].startswith("7 to 13 min (uniform)\nneeds 1 × crane\non shift: all from")
     assert "working time between stops: 30 h on average (exponential)" in told["furnace"]
-
-
-def test_every_key_of_a_model_has_words():
-    sections = (PhaseKeys, Arrivals, Resource, Stock, TypeSettings, Operation, ForChannel, Setup)
-    keys = {key for section in sections for key in section.model_fields}
-    choices = {key for key, _ in phrases.CHOICES}
-    assert keys == {*phrases.Phrases(None).by_key, *phrases.TOLD_ELSEWHERE, *choices}
-    assert all(("discipline", name) in phrases.CHOICES for name in DISCIPLINES.keys() - {"fifo"})
 
 
 def test_the_facts_about_a_run_are_single_values(book_of):

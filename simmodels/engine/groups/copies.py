@@ -69,6 +69,7 @@ class Families:
         if not family.away and family.whole.family:
             self._end_copy(family.whole, outcome, served)
         elif not family.away:
+            assert family.whole.held
             family.whole.held.give_all()  # copies that outlived the job may have taken more
         self.boundary.end_if_empty()
 

@@ -40,7 +40,7 @@ class Pieces:
         self.copier.families.boundary.absorb(first, other)
 
     def _of_one(self, job: Job) -> Iterator[Job] | tuple[Job]:
-        split = (job.treatment or self.phase.settings).split
+        split = (job.treatment.visit if job.treatment else self.phase.settings).split
         route = self.route_of and self.route_of(job)
         branches = len(route.targets) if route and route.to_all else 0
         if split and split.separate:

@@ -1,7 +1,6 @@
 """Queues whose channels choose among the types of job."""
 
-from typing import Any
-
+import simpy
 from simpy.resources.store import StoreGet, StorePut
 
 from simmodels.engine.channel import Channel
@@ -20,7 +19,7 @@ class SkillQueue(Queue):
         self.channels = {channel.process: channel for channel in channels}
         self.skills = dict(zip(self.channels, skills, strict=True))
 
-    def _takes(self, process: Any, job: Job) -> bool:
+    def _takes(self, process: simpy.Process | None, job: Job) -> bool:
         skills = self.skills.get(process)
         return skills is None or job.type_index in skills
 
@@ -53,7 +52,7 @@ class SkillQueue(Queue):
             job.queued = self.env.ticks
             self.items.put_back(job)
 
-    def has_job_for(self, process: Any) -> bool:
+    def has_job_for(self, process: simpy.Process | None) -> bool:
         return bool(self._first_waiting(process) or self._first_blocked(process))
 
     def take(self) -> Job | None:
@@ -66,7 +65,7 @@ class SkillQueue(Queue):
             return self.admit(put.item)
         return None
 
-    def _first_waiting(self, process: Any) -> Job | None:
+    def _first_waiting(self, process: simpy.Process | None) -> Job | None:
         skills = self.skills.get(process)
         if skills is None or not self.items:
             return self.items[0] if self.items else None
@@ -74,7 +73,7 @@ class SkillQueue(Queue):
         firsts = (lineup[0] for lineup in lineups if lineup)
         return min(firsts, key=self.items.entries.__getitem__, default=None)
 
-    def _first_blocked(self, process: Any) -> StorePut | None:
+    def _first_blocked(self, process: simpy.Process | None) -> StorePut | None:
         return next((put for put in self.put_queue if self._takes(process, put.item)), None)
 
     # While jobs wait beside free channels, SimPy must look past the first request in line.
@@ -92,19 +91,19 @@ class SkillQueue(Queue):
 class SameTypeQueue(SkillQueue):
     """Within a priority, a channel prefers jobs of its present type, and a job such a channel."""
 
-    def _type_of(self, process: Any) -> int | None:
+    def _type_of(self, process: simpy.Process | None) -> int | None:
         return self.channels[process].set_for if process in self.channels else None
 
     def _first_free(self, job: Job) -> StoreGet | None:
         alike = (get for get in self.get_queue if self._type_of(get.proc) == job.type_index)
         return next(alike, None) or super()._first_free(job)
 
-    def _first_waiting(self, process: Any) -> Job | None:
+    def _first_waiting(self, process: simpy.Process | None) -> Job | None:
         first = super()._first_waiting(process)
         alike = first and self.items.by_type.get(self._type_of(process))
         return alike[0] if first and alike and alike[0].priority == first.priority else first
 
-    def _first_blocked(self, process: Any) -> StorePut | None:
+    def _first_blocked(self, process: simpy.Process | None) -> StorePut | None:
         first = super()._first_blocked(process)
         if first is None:
             return None

@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from simmodels.engine.instant import Environment
-from simmodels.engine.units.claims import Amounts
+from simmodels.engine.job import Job
+from simmodels.engine.units.claims import Amounts, Claim
 from simmodels.measure.states import OFF, STATES, State
 from simmodels.model.clock import NEVER
 from simmodels.model.line.gates import Gate
+
+if TYPE_CHECKING:
+    from simmodels.engine.channel import Channel
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +39,10 @@ class Stoppable(Protocol):
 
     env: Environment
     on_rest: list[Callable[[], None]]  # called when its work may have ended
-    repair_claim: Any  # its latest claim on a crew
+    repair_claim: Claim | None  # its latest claim on a crew
 
     @property
-    def job(self) -> Any:
+    def job(self) -> Job | None:
         """The job on it."""
 
     @property
@@ -62,20 +66,20 @@ def is_gate(cause: Cause) -> bool:
     return isinstance(cause.owner, Gate)
 
 
-def _restart(channel: Any) -> None:
+def _restart(channel: "Channel") -> None:
     """The step under way begins again."""
     if channel.task:
         channel.task.work_done = 0
 
 
-def _requeue(channel: Any) -> None:
+def _requeue(channel: "Channel") -> None:
     """Any channel may resume the job."""
     if job := channel.job:
         channel.drop_job()
         channel.queue.put_first(job)
 
 
-def _scrap(channel: Any) -> None:
+def _scrap(channel: "Channel") -> None:
     """A job whose work has not begun is not harmed."""
     if channel.job and channel.job.started != NEVER:
         for job in channel.drop_job():
@@ -85,6 +89,6 @@ def _scrap(channel: Any) -> None:
 _RULES = {"restart": _restart, "requeue": _requeue, "scrap": _scrap}
 
 
-def job_rule(word: str, channel: Any) -> Callable[[], None] | None:
+def job_rule(word: str, channel: "Channel") -> Callable[[], None] | None:
     """The action that a word of the model file stands for, if it needs one."""
     return partial(_RULES[word], channel) if word in _RULES else None

@@ -19,7 +19,7 @@ from simmodels.engine.instant import ARRIVAL, END, FINISH, GATHER, PREEMPT, Alar
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.queues.batches import BatchQueue
 from simmodels.engine.replication import Replication
-from simmodels.engine.walkthrough.notes import StepNotes
+from simmodels.engine.walkthrough.notes import NotingBoundary, StepNotes
 from simmodels.engine.walkthrough.totals import Row, RunningTotals
 from simmodels.errors import Deadlock
 from simmodels.measure.states import BLOCKED, STARVED
@@ -83,7 +83,7 @@ class _Walk:
 
     def __init__(self, plan: Plan) -> None:
         self.env = _WatchedEnvironment(plan)
-        self.replication = Replication(self.env, plan, 0)
+        self.replication = Replication(self.env, plan, 0, NotingBoundary)
         self.totals = RunningTotals(self.replication)
         self.notes = StepNotes(self.replication)
         self.is_over = False

@@ -44,8 +44,8 @@ def _where_it_splits(model: Model, k: int) -> Location:
         return ("arrivals", index, "at")
     phase = model.phases[k]
     for own in phase.treatments.values():
-        if own.split or (own.next and own.next.to_all):
-            return in_model(k, (*own.where, "split" if own.split else "next"))
+        if own.visit.split or (own.next and own.next.to_all):
+            return in_model(k, (*own.where, "split" if own.visit.split else "next"))
     return ("phases", k, "next")
 
 
@@ -81,7 +81,7 @@ def _check_number_of_pieces(model: Model) -> Mistakes:
     splitting = [
         k
         for k, phase in enumerate(model.phases)
-        if any(own.split for own in phase.treatments.values())
+        if any(own.visit.split for own in phase.treatments.values())
     ]
     if not splitting or not has_too_many_pieces(model):
         return

@@ -105,7 +105,7 @@ def _check_stages(model: Model) -> Mistakes:
     met |= {
         model.type_indexes[name]
         for stages in net.stages
-        for becomes in (net.ways.treatment(stage).becomes for stage in stages)
+        for becomes in (net.ways.treatment(stage).visit.becomes for stage in stages)
         for name in (becomes.named if becomes else ())
     }
     for name in model.type_settings:

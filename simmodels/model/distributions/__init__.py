@@ -9,6 +9,7 @@ from simmodels.model.data_file import observed_times
 from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law, is_frozen_law
+from simmodels.model.keys import Role
 from simmodels.model.sections import Mistake, Scope
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import last_unit, read_time
@@ -105,5 +106,7 @@ def read_distribution(raw: Any, scope: Scope) -> Distribution:
 
 
 AnyDistribution = Annotated[
-    Distribution, fields.read_by(read_distribution, Union[fields.Scalar, *KINDS.values()])
+    Distribution,
+    fields.read_by(read_distribution, Union[fields.Scalar, *KINDS.values()]),
+    Role.RANDOM_TIME,
 ]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from simmodels.arrays import Floats
 from simmodels.data.series import Series
@@ -14,6 +14,7 @@ from simmodels.model import fields
 from simmodels.model.clock import Clock, whole_ticks
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.fields import Number, Times
+from simmodels.model.keys import declare
 from simmodels.model.sections import Mistake
 
 _ROUNDING = Fraction(11, 1000)  # three thirds typed as 33% pass
@@ -115,7 +116,7 @@ class Histogram(Weighted):
 class Listed(Distribution):
     """Times that are typed as `values`, or read from a data file."""
 
-    values: Times = Field(description="a list of times; or give a file")
+    values: Times = declare(about="a list of times; or give a file")
 
     def moments(self) -> tuple[float, float]:
         values = self.values.floats()

@@ -235,7 +235,7 @@ def _can_pile_up(model: Model, k: int) -> bool:
     if phase.is_delay and (net.can_block(k) or holds_jobs_on_channels(model, k)):
         return not model.is_saturated(k) or any(own.work[0].takes for own in net.treatments(k))
     stays = any(
-        not net.ways.treatment(stage).patience
+        not net.ways.treatment(stage).visit.patience
         for source, stages in zip(model.arrivals, net.stage_visits, strict=True)
         if source.is_endless and not source.population
         for stage in stages
@@ -347,7 +347,9 @@ def _unsure_stages(model: Model, index: int) -> set[Stage]:
     """The stages at or after one where jobs can drop out, and those after a choice by state."""
     net = network(model)
     stages = list(net.stage_visits[index])
-    pending = [s for s in stages if net.loses_when_full(s.phase) or net.ways.treatment(s).patience]
+    pending = [
+        s for s in stages if net.loses_when_full(s.phase) or net.ways.treatment(s).visit.patience
+    ]
     if net.is_straight:
         return set(stages[pending[0].phase :]) if pending else set()
     chain = net.chains[index]

@@ -14,6 +14,7 @@ from simmodels.model.distributions.parametric import Constant
 from simmodels.model.distributions.tabular import Empirical, Listed, Sequence, Table
 from simmodels.model.fields import Scalar, read_by, whole
 from simmodels.model.formulas.formula import Formula, looks_like_a_formula, read_arithmetic
+from simmodels.model.keys import Role
 from simmodels.model.sections import Scope
 
 AnyAmount = int | Distribution | Formula
@@ -56,7 +57,7 @@ def _read_amount(raw: Any, scope: Scope) -> AnyAmount:
 
 Units = Annotated[int, read_by(whole(0, limits.AMOUNT))]
 Amount = Annotated[
-    AnyAmount, read_by(_read_amount, Scalar | Constant | Table | Sequence | Empirical)
+    AnyAmount, read_by(_read_amount, Scalar | Constant | Table | Sequence | Empirical), Role.AMOUNT
 ]
 
 

@@ -10,7 +10,7 @@ from itertools import count, pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, model_validator
 
 from simmodels import limits
 from simmodels.data.series import Series
@@ -35,6 +35,7 @@ from simmodels.model.fields import (
 )
 from simmodels.model.formulas.formula import refuse_visit
 from simmodels.model.formulas.leaves import OF_A_JOB
+from simmodels.model.keys import Role, declare
 from simmodels.model.line.amounts import possible_values
 from simmodels.model.line.routes import AnyEntry
 from simmodels.model.line.rules import located, read_shares
@@ -124,7 +125,9 @@ def _read_attributes(raw: Any, scope: Scope) -> dict[str, Distribution]:
 
 
 Attributes = Annotated[
-    dict[str, Distribution], fields.read_by(_read_attributes, dict[str, AnyDistribution])
+    dict[str, Distribution],
+    fields.read_by(_read_attributes, dict[str, AnyDistribution]),
+    Role.COUNT,
 ]
 
 
@@ -167,25 +170,37 @@ AnyMix = Annotated[Mix, fields.read_by(_read_mix, fields.Name | InOrder | dict[s
 class Arrivals(Section):
     """One stream of jobs. Give one of interval, rate, times, saturated and population."""
 
-    mix: AnyMix | None = Field(None, alias="type", description="a name for these jobs, or a mix")
-    at: AnyEntry | None = Field(None, description="where they enter; default the first phase")
-    attributes: Attributes = Field({}, description="numbers that each job gets, for formulas")
-    priority: Priority = Field(0, description="lower goes first")
-    interval: AnyDistribution | None = Field(None, description="the time between arrivals")
-    rate: ArrivalRate | None = Field(
-        None, description="Poisson arrivals at this rate, such as 5/h, or at changing rates"
+    mix: AnyMix | None = declare(None, "a name for these jobs, or a mix", alias="type", says="{}")
+    at: AnyEntry | None = declare(
+        None, "where they enter; default the first phase", says="they enter at: {}"
     )
-    times: ArrivalLog | None = Field(None, description="the times of arrival, or a file of them")
-    saturated: Flag = Field(False, description="a job is there whenever a channel is free")
-    population: Annotated[int, read_by(whole(1, limits.JOBS_INSIDE))] | None = Field(
-        None, description="a closed loop of so many jobs"
+    attributes: Attributes = declare({}, "numbers that each job gets, for formulas", says="{}")
+    priority: Priority = declare(0, "lower goes first", says="priority {} (lower goes first)")
+    interval: AnyDistribution | None = declare(
+        None, "the time between arrivals", says="one every {}", is_scaled=True
     )
-    batch: Annotated[Distribution, read_by(_read_batch)] | None = Field(
-        None, description="jobs per arrival: a number or a table"
+    rate: ArrivalRate | None = declare(
+        None, "Poisson arrivals at this rate, such as 5/h, or at changing rates", says="{}"
     )
-    first: Time | None = Field(None, description="the time of the first arrival")
-    count: Count | None = Field(None, description="no more jobs than this")
-    until: Time | None = Field(None, description="no arrivals after this time")
+    times: ArrivalLog | None = declare(
+        None, "the times of arrival, or a file of them", says="at {}"
+    )
+    saturated: Flag = declare(
+        False, "a job is there whenever a channel is free", says="there is always a job to start"
+    )
+    population: Annotated[int, read_by(whole(1, limits.JOBS_INSIDE))] | None = declare(
+        None, "a closed loop of so many jobs", says="jobs in a closed loop: {}"
+    )
+    batch: Annotated[Distribution, read_by(_read_batch), Role.COUNT] | None = declare(
+        None, "jobs per arrival: a number or a table", says="jobs that come together: {}"
+    )
+    first: Time | None = declare(
+        None, "the time of the first arrival", says="the first comes at {}"
+    )
+    count: Count | None = declare(
+        None, "no more jobs than this", says="the most jobs that come: {}"
+    )
+    until: Time | None = declare(None, "no arrivals after this time", says="none after {}")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -313,8 +328,7 @@ class Arrivals(Section):
         return (self.batch.expected if self.batch else 1) / gap if gap else math.inf
 
     def constants(self) -> Iterator[Fraction]:
-        """The exact times in this section, which the clock's tick should divide."""
-        yield from filter(None, (self.first, self.until))
+        """The exact times of its lists and timetables, which the clock's tick should divide."""
         if self.times is not None:
             yield self.times.divisor
         if self.schedule:

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution, read_distribution
 from simmodels.model.fields import Priority, choice, list_reader, read_by
+from simmodels.model.keys import Key, Role, declare
 from simmodels.model.line.amounts import Units
 from simmodels.model.line.references import ResourceName
 from simmodels.model.sections import Mistake, Scope, Section
@@ -18,24 +19,25 @@ JOB_RULES = ("resume", "restart", "requeue", "scrap", "finish")
 class Breakdowns(Section):
     """One cause of stops: a kind of failure, or planned maintenance."""
 
-    uptime: AnyDistribution = Field(description="the time from a repair to the next failure")
-    repair: AnyDistribution = Field(description="the time that a repair takes")
-    clock: Annotated[str, read_by(choice("busy", "calendar", "jobs"))] = Field(
-        "busy", description="whether uptime counts busy time, calendar time or finished jobs"
+    uptime: AnyDistribution = declare(about="the time from a repair to the next failure")
+    repair: AnyDistribution = declare(about="the time that a repair takes")
+    clock: Annotated[str, read_by(choice("busy", "calendar", "jobs"))] = declare(
+        "busy", "whether uptime counts busy time, calendar time or finished jobs"
     )
-    job: Annotated[str, read_by(choice(*JOB_RULES))] = Field(
-        "resume", description="what becomes of the job under way"
+    job: Annotated[str, read_by(choice(*JOB_RULES))] = declare(
+        "resume", "what becomes of the job under way"
     )
-    needs: dict[ResourceName, Units] = Field(
-        {}, description="the crew: resources held during the repair"
-    )
-    priority: Priority = Field(0, description="among the repairs that wait for a crew; lower first")
+    needs: dict[ResourceName, Units] = declare({}, "the crew: resources held during the repair")
+    priority: Priority = declare(0, "among the repairs that wait for a crew; lower first")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.uptime.expected:
             raise Mistake("must be more than 0, or the channel would never work", "uptime")
         return self
+
+    def role_of(self, key: Key) -> Role | None:
+        return Role.COUNT if key.name == "uptime" and self.clock == "jobs" else key.role
 
     @property
     def is_simple(self) -> bool:
@@ -56,11 +58,11 @@ class Breakdowns(Section):
 class UnitBreakdowns(Breakdowns):
     """One cause of stops for the units of a resource."""
 
-    clock: Annotated[str, read_by(choice("calendar"))] = Field(
-        "calendar", description="a resource's uptime counts calendar time"
+    clock: Annotated[str, read_by(choice("calendar"))] = declare(
+        "calendar", "a resource's uptime counts calendar time"
     )
-    job: Annotated[str, read_by(choice("finish", "resume"))] = Field(
-        "finish", description="whether the work in hand is finished first, or resumed afterwards"
+    job: Annotated[str, read_by(choice("finish", "resume"))] = declare(
+        "finish", "whether the work in hand is finished first, or resumed afterwards"
     )
 
 

@@ -17,14 +17,18 @@ class Discipline(NamedTuple):
     """The job with the lowest key goes first. Equal keys, or no key, keep the order of entry."""
 
     key: Callable[[Waiting], float] | None
+    words: str  # for a report
     uses_service: bool = False  # then the time must not depend on the channel
     uses_chance: bool = False
 
 
 DISCIPLINES = {
-    "fifo": Discipline(None),
-    "lifo": Discipline(lambda job: -job.entry),
-    "random": Discipline(lambda job: job.chance, uses_chance=True),
-    "shortest": Discipline(lambda job: job.service, uses_service=True),
-    "same_type": Discipline(None),  # but a channel looks for its present type first
+    "fifo": Discipline(None, "the first job in is served first"),
+    "lifo": Discipline(lambda job: -job.entry, "the last job in is served first"),
+    "random": Discipline(lambda job: job.chance, "jobs are served at random", uses_chance=True),
+    "shortest": Discipline(
+        lambda job: job.service, "the shortest job is served first", uses_service=True
+    ),
+    # It has no key, since each channel looks for its own present type.
+    "same_type": Discipline(None, "jobs of the type in hand are served first"),
 }

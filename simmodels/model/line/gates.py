@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels.model.fields import read_by
 from simmodels.model.formulas.formula import Formula, read_condition, watched
+from simmodels.model.keys import Role, declare
 from simmodels.model.sections import Mistake, Scope, Section
 
 
@@ -13,7 +14,7 @@ def _read_watched(raw: Any, scope: Scope) -> Formula:
     return watched(read_condition(raw, scope))
 
 
-_Condition = Annotated[Formula, read_by(_read_watched, str)]
+_Condition = Annotated[Formula, read_by(_read_watched, str), Role.CONDITION]
 
 
 class Gate(NamedTuple):
@@ -26,8 +27,12 @@ class Gate(NamedTuple):
 class Gated(Section):
     """The keys of a section that may have a gate."""
 
-    open_when: _Condition | None = Field(None, description="it is off unless this holds")
-    close_when: _Condition | None = Field(None, description="once on, it stays on until this holds")
+    open_when: _Condition | None = declare(
+        None, "it is off unless this holds", says="opens when {}"
+    )
+    close_when: _Condition | None = declare(
+        None, "once on, it stays on until this holds", says="closes when {}"
+    )
 
     @model_validator(mode="after")
     def _check_gate(self) -> Self:

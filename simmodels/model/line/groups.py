@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels import limits
 from simmodels.model.fields import Flag, Time, read_by, whole
+from simmodels.model.keys import declare
 from simmodels.model.line.references import ENDS, are_names
 from simmodels.model.sections import Mistake, Scope, Section
 
@@ -16,11 +17,13 @@ _Size = Annotated[int, read_by(_read_size)]
 class Batch(Section):
     """A channel works on several jobs at once, as an oven does."""
 
-    size: _Size = Field(description="the most jobs in a batch")
-    min: _Size | None = Field(None, description="the fewest that it starts with")
-    wait: Time | None = Field(None, description="how long the oldest waits for a full batch")
-    same_type: Flag = Field(False, description="each type gathers apart")
-    combine: Flag = Field(False, description="only the first job goes on, as an assembly")
+    short_form = "size"
+
+    size: _Size = declare(about="the most jobs in a batch")
+    min: _Size | None = declare(None, "the fewest that it starts with")
+    wait: Time | None = declare(None, "how long the oldest waits for a full batch")
+    same_type: Flag = declare(False, "each type gathers apart")
+    combine: Flag = declare(False, "only the first job goes on, as an assembly")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -37,8 +40,10 @@ class Batch(Section):
 class Split(Section):
     """A finished job goes on as several pieces."""
 
-    into: _Size = Field(description="how many pieces")
-    separate: Flag = Field(False, description="they are jobs in their own right, and never join")
+    short_form = "into"
+
+    into: _Size = declare(about="how many pieces")
+    separate: Flag = declare(False, "they are jobs in their own right, and never join")
 
 
 def _is_a_route(raw: Any, scope: Scope) -> bool:
@@ -47,8 +52,8 @@ def _is_a_route(raw: Any, scope: Scope) -> bool:
     return are_names(raw, (*scope.phases, *ENDS))
 
 
-def _number_or(kind: type[Section], key: str) -> Any:
-    """Reads a section, for which the number under one key may stand."""
+def _number_or(kind: type[Section]) -> Any:
+    """Reads a section whose short form is a number."""
 
     def read(raw: Any, scope: Scope) -> Section:
         if kind is Split and _is_a_route(raw, scope):
@@ -58,10 +63,10 @@ def _number_or(kind: type[Section], key: str) -> Any:
             )
         if isinstance(raw, dict):
             return kind.model_validate(raw, context=scope)
-        return kind.model_construct(**{key: _read_size(raw)})
+        return kind.model_construct(**{str(kind.short_form): _read_size(raw)})
 
     return read_by(read, _Size | kind)
 
 
-AnyBatch = Annotated[Batch, _number_or(Batch, "size")]
-AnySplit = Annotated[Split, _number_or(Split, "into")]
+AnyBatch = Annotated[Batch, _number_or(Batch)]
+AnySplit = Annotated[Split, _number_or(Split)]

@@ -2,30 +2,29 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import cached_property
 from itertools import chain
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import PrivateAttr, model_validator
 
 from simmodels import limits
 from simmodels.errors import quote
-from simmodels.model.distributions import AnyDistribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.derived import at_speed, total
 from simmodels.model.fields import UNLIMITED, Flag, Name, Time, choice, name_key, read_by, whole
 from simmodels.model.formulas.formula import Formula, formulas_in
 from simmodels.model.formulas.leaves import JOB_AGE
+from simmodels.model.keys import Role, declare
 from simmodels.model.line.breakdowns import Breakdowns, Causes
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.gates import Gate, Gated
-from simmodels.model.line.groups import AnyBatch, AnySplit
+from simmodels.model.line.groups import AnyBatch, Batch
 from simmodels.model.line.references import LOST, SCRAP, TypeName
-from simmodels.model.line.routes import AnyBecomes, AnyOneWay, AnyRoute, Route
+from simmodels.model.line.routes import AnyOneWay, Route
 from simmodels.model.line.schedules import Shifts
-from simmodels.model.line.steps import VERBS, AnyCleanup, AnySetup, Step, Work
-from simmodels.model.line.treatments import ForChannel, ForType, Operation, Treatment
+from simmodels.model.line.steps import VERBS, AnyCleanup, AnySetup, Step, Task, Work
+from simmodels.model.line.treatments import ForChannel, ForType, Operation, Treatment, VisitKeys
 from simmodels.model.sections import Mistake
 from simmodels.text.documents import Location
 
@@ -35,41 +34,68 @@ Places = Annotated[float, read_by(whole(0, 10**18, or_unlimited=True))]
 _KEYS_OF_THE_PLAIN_LINE = {"name", "channels", "queue", "service", "speed", "wait_target"}
 
 
-class PhaseKeys(Gated, Work):
-    """They are read and checked one by one. `Phase` checks that they go together."""
+class Phase(Gated, Work, ForType):
+    """A stage of the line: channels that serve jobs, and a queue in front of them.
 
-    name: Name = Field(description="a name for the phase, such as main")
-    channels: Channels = Field(1, description="how many jobs it works on at once, or unlimited")
-    queue: Places = Field(UNLIMITED, description="waiting places, channels not counted")
-    wait_target: Time | None = Field(None, description="the longest wait that is on time")
-    next: AnyRoute | None = Field(None, description="where jobs go; default the following phase")
-    when_full: Annotated[str, read_by(choice("block", "lose"))] = Field(
-        "block", description="what becomes of a job sent here when there is no room: block or lose"
+    It has the keys of `ForType` too, which a type of job can override. So to learn what is done
+    with a job, read `treatments`, and not `service` or `patience`.
+    """
+
+    name: Name = declare(about="a name for the phase, such as main", says="")
+    channels: Channels = declare(1, "how many jobs it works on at once, or unlimited", says="")
+    queue: Places = declare(UNLIMITED, "waiting places, channels not counted", says="")
+    wait_target: Time | None = declare(
+        None, "the longest wait that is on time", says="a wait of up to {} is on time"
     )
-    discipline: Annotated[str, read_by(choice(*DISCIPLINES))] = Field(
-        "fifo", description="the order in which jobs of one priority are served"
+    when_full: Annotated[str, read_by(choice("block", "lose"))] = declare(
+        "block",
+        "what becomes of a job sent here when there is no room: block or lose",
+        says={"lose": "a job that finds it full is lost"},
     )
-    preempt: Annotated[str, read_by(choice("resume", "restart"))] | None = Field(
-        None, description="urgent jobs take channels from others, which resume or restart"
+    discipline: Annotated[str, read_by(choice(*DISCIPLINES))] = declare(
+        "fifo",
+        "the order in which jobs of one priority are served",
+        says={name: own.words for name, own in DISCIPLINES.items()},
     )
-    patience: AnyDistribution | None = Field(None, description="a job not started by then leaves")
-    when_impatient: AnyOneWay | None = Field(None, description="where a job that gave up goes")
-    becomes: AnyBecomes | None = Field(None, description="the type that a finished job turns into")
-    by_type: dict[TypeName, ForType] = Field({}, description="overrides for some types of job")
-    by_channel: tuple[ForChannel, ...] = Field((), description="overrides for each channel")
-    pick: Annotated[str, read_by(choice("longest_free", "first"))] = Field(
-        "longest_free", description="which free channel a job takes: longest_free or first"
+    preempt: Annotated[str, read_by(choice("resume", "restart"))] | None = declare(
+        None,
+        "urgent jobs take channels from others, which resume or restart",
+        says={
+            "resume": "urgent jobs interrupt others, which resume later",
+            "restart": "urgent jobs interrupt others, which start again",
+        },
     )
-    breakdowns: Causes = ()
-    shifts: Shifts | None = None
-    steps: tuple[Step, ...] = Field((), description="a job's work in parts, instead of service")
-    setup: AnySetup | None = Field(None, description="work before a job of another type")
-    cleanup: AnyCleanup | None = Field(None, description="work after each job has left")
-    batch: AnyBatch | None = Field(None, description="a channel takes so many jobs at once")
-    split: AnySplit | None = Field(None, description="a finished job goes on as so many copies")
-    join: Flag = Field(
-        False, description="the copies of a job wait for each other, and enter as one"
+    when_impatient: AnyOneWay | None = declare(
+        None, "where a job that gave up goes", says="after giving up: {}"
     )
+    by_type: dict[TypeName, ForType] = declare({}, "overrides for some types of job", says="for {}")
+    by_channel: tuple[ForChannel, ...] = declare(
+        (), "overrides for each channel", says="channel {}"
+    )
+    pick: Annotated[str, read_by(choice("longest_free", "first"))] = declare(
+        "longest_free",
+        "which free channel a job takes: longest_free or first",
+        says={"first": "a job takes the first free channel"},
+    )
+    breakdowns: Causes = declare((), "failures and maintenance", says="{}")
+    shifts: Shifts | None = declare(None, "how many are on, and when", says="on shift: {}")
+    setup: AnySetup | None = declare(
+        None, "work before a job of another type", says="setup when the type changes: {}"
+    )
+    cleanup: AnyCleanup | None = declare(
+        None, "work after each job has left", says="cleanup after each job: {}"
+    )
+    batch: AnyBatch | None = declare(
+        None, "a channel takes so many jobs at once", says="works on batches of {}"
+    )
+    join: Flag = declare(
+        False,
+        "the copies of a job wait for each other, and enter as one",
+        says="the copies of a job wait for each other, and enter as one",
+    )
+
+    # The operations that types' routes have here, by the type's name and their number in its route.
+    _operations: dict[tuple[str, int], Operation] = PrivateAttr({})
 
     @model_validator(mode="after")
     def _count_channels(self) -> Self:
@@ -89,13 +115,6 @@ class PhaseKeys(Gated, Work):
             )
             raise Mistake(message, "shifts", "from")
         return self
-
-
-class Phase(PhaseKeys):
-    """A stage of the line: channels that serve jobs, and a queue in front of them."""
-
-    # The operations that types' routes have here, by the type's name and their number in its route.
-    _operations: dict[tuple[str, int], Operation] = PrivateAttr({})
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
@@ -124,7 +143,7 @@ class Phase(PhaseKeys):
 
     @property
     def has_patience(self) -> bool:
-        return any(own.patience for own in self.treatments.values())
+        return any(own.visit.patience for own in self.treatments.values())
 
     @cached_property
     def features(self) -> list[str]:
@@ -146,9 +165,10 @@ class Phase(PhaseKeys):
     @cached_property
     def treatments(self) -> dict[tuple[str | None, int], Treatment]:
         """By the type's name and the operation's number. (None, 0) is for all other jobs."""
-        keys = ("service", "takes", "needs", "gives", "priority")
+        keys = (*Task.model_fields, "priority")
         work = self.steps or (Step.model_construct(**{key: getattr(self, key) for key in keys}),)
-        usual = Treatment((), work, bool(self.steps), (), self.patience, self.becomes, self.split)
+        visit = VisitKeys.model_construct(**{k: getattr(self, k) for k in VisitKeys.model_fields})
+        usual = Treatment((), work, bool(self.steps), (), visit)
         found: dict[tuple[str | None, int], Treatment] = {(None, 0): usual}
         for name, own in self.by_type.items():
             found[name, 0] = usual.overridden(own, ("by_type", name))
@@ -223,13 +243,15 @@ class Phase(PhaseKeys):
     @property
     def makes_copies(self) -> bool:
         """Whether a finished job may go on as several pieces."""
-        splits = any(own.split for own in self.treatments.values())
+        splits = any(own.visit.split for own in self.treatments.values())
         return splits or any(route.to_all for route in self.routes())
 
     @property
     def becomes_by_chance(self) -> bool:
         """Whether the type that a job becomes here may take a random number."""
-        return any(own.becomes and own.becomes.is_random for own in self.treatments.values())
+        return any(
+            own.visit.becomes and own.visit.becomes.is_random for own in self.treatments.values()
+        )
 
     def gate_for(self, channel: int) -> Gate | None:
         """The conditions that put a channel on and off. It is counted from 0."""
@@ -328,28 +350,19 @@ class Phase(PhaseKeys):
         return list(filter(None, (self.next, self.when_impatient, *(o.next for o in overrides))))
 
     def distributions(self) -> Iterator[Distribution]:
-        """Every distribution of times in this phase."""
+        """Every distribution of times here, those of its operations included."""
+        yield from self.work_laws()
+        for section in (self, *self._operations.values()):
+            yield from section.values_of(Role.RANDOM_TIME)
+
+    def work_laws(self) -> Iterator[Distribution]:
+        """Every law of the time of a step, a setup or a cleanup here, at its speed."""
         yield from self.step_laws()
         yield from (chore.time for chore in (self.setup, self.cleanup) if chore)
         yield from self.setup.changes.values() if self.setup else ()
-        yield from (own.patience for own in self.treatments.values() if own.patience)
-        for cause in self.causes:
-            yield from (cause.repair,) if cause.clock == "jobs" else (cause.uptime, cause.repair)
-
-    def counts(self) -> Iterator[Distribution]:
-        """Every distribution in this phase that is not of times."""
-        yield from (cause.uptime for cause in self.causes if cause.clock == "jobs")
-        for step in self.all_steps.values():
-            yield from (each for *_, each in step.amounts() if isinstance(each, Distribution))
-
-    def constants(self) -> Iterator[Fraction]:
-        """The exact times outside the distributions, which the clock's tick should divide."""
-        yield from filter(None, (self.wait_target, self.batch and self.batch.wait))
-        if self.shifts:
-            yield from self.shifts.constants()
 
 
-def features_of(phase: Any) -> list[str]:
+def features_of(phase: Phase) -> list[str]:
     """The keys in use that the plain line does not have, and uses that go further than a key."""
     given = phase.model_fields_set - _KEYS_OF_THE_PLAIN_LINE
     defaults = type(phase).model_fields
@@ -357,7 +370,7 @@ def features_of(phase: Any) -> list[str]:
     return keys + list(_further_uses(phase))
 
 
-def _further_uses(phase: Any) -> Iterator[str]:
+def _further_uses(phase: Phase) -> Iterator[str]:
     if not phase.most_on_shift:
         yield "channels"
     if any(not isinstance(amount, int) for amount in phase.needs.values()):
@@ -381,7 +394,7 @@ def _further_uses(phase: Any) -> Iterator[str]:
         yield "by_type.work"
 
 
-def refuse_clashes(phase: Any) -> None:
+def refuse_clashes(phase: Phase) -> None:
     """Raises a Mistake at the first key of a `Phase` that does not go with the rest."""
     _check_unlimited(phase)
     _check_overrides(phase)
@@ -392,15 +405,17 @@ def refuse_clashes(phase: Any) -> None:
     if phase.has_skills:
         _check_skills(phase)
     if phase.batch:
-        _check_batch(phase)
+        _check_batch(phase, phase.batch)
     if phase.preempt and phase.discipline == "same_type":
         raise Mistake("would undo what 'discipline: same_type' is for; keep one of them", "preempt")
-    separates = any(own.split and own.split.separate for own in phase.treatments.values())
+    separates = any(
+        own.visit.split and own.visit.split.separate for own in phase.treatments.values()
+    )
     if separates and any(route.to_all for route in phase.routes()):
         raise Mistake("makes copies, but 'separate' makes jobs; do one at each phase", "next")
 
 
-def _check_unlimited(phase: Any) -> None:
+def _check_unlimited(phase: Phase) -> None:
     if not phase.is_delay:
         return
     for key in ("by_channel", "breakdowns", "shifts", "preempt", "setup", "cleanup", "open_when"):
@@ -412,7 +427,7 @@ def _check_unlimited(phase: Any) -> None:
         raise Mistake("same_type has no meaning with unlimited channels", "discipline")
 
 
-def _check_overrides(phase: Any) -> None:
+def _check_overrides(phase: Phase) -> None:
     for key in ("service", "next"):
         by_type = any(getattr(own, key) for own in phase.by_type.values())
         if by_type and any(getattr(own, key) for own in phase.by_channel):
@@ -433,20 +448,20 @@ def _check_overrides(phase: Any) -> None:
         raise Mistake(message, "by_channel")
 
 
-def _check_own_steps(phase: Any) -> None:
+def _check_own_steps(phase: Phase) -> None:
     _check_number_of_steps(phase.steps)
     for key in ("service", *VERBS):
         if getattr(phase, key):
             raise Mistake("has no meaning beside steps; move it into one of them", key)
 
 
-def _check_number_of_steps(steps: Any, *where: str | int) -> None:
+def _check_number_of_steps(steps: tuple[Step, ...], *where: str | int) -> None:
     if not 1 <= len(steps) <= limits.STEPS_IN_PHASE:
         message = f"list from 1 to the limit of {limits.STEPS_IN_PHASE} steps"
         raise Mistake(message, *where, "steps")
 
 
-def _check_treatment(phase: Any, treatment: Treatment) -> None:
+def _check_treatment(phase: Phase, treatment: Treatment) -> None:
     if treatment.has_steps:
         _check_steps(treatment)
     if DISCIPLINES[phase.discipline].uses_service:
@@ -467,7 +482,7 @@ def _check_steps(treatment: Treatment) -> None:
         seen.add(name_key(step.name or ""))
 
 
-def _check_skills(phase: Any) -> None:
+def _check_skills(phase: Phase) -> None:
     if phase.batch:
         raise Mistake("would mix types that a channel does not take; use a phase for each", "batch")
     if phase.preempt:
@@ -475,24 +490,24 @@ def _check_skills(phase: Any) -> None:
         raise Mistake(message, "preempt")
 
 
-def _check_batch(phase: Any) -> None:
+def _check_batch(phase: Phase, batch: Batch) -> None:
     if phase.preempt:
         raise Mistake("one job cannot take a channel from a batch; remove it", "preempt")
     if phase.discipline == "same_type":
         raise Mistake("for batches of one type, write 'same_type: true' in batch", "discipline")
     if phase.requeues:
         raise Mistake("a batch that has begun cannot be requeued; use resume or pause", "batch")
-    _check_jobs_of_a_batch(phase)
+    _check_jobs_of_a_batch(phase, batch)
 
 
-def _check_jobs_of_a_batch(phase: Any) -> None:
+def _check_jobs_of_a_batch(phase: Phase, batch: Batch) -> None:
     """Each job takes and gives for itself, so those that share a batch must do so alike."""
     kinds = defaultdict(list)
     for (name, number), own in phase.treatments.items():
         is_shadowed = not number and phase.first_treatment(name) is not own
         work = own.steps_at if own.has_steps else (own.work[0].takes, own.work[0].gives)
         if not is_shadowed:
-            kinds[name if phase.batch.same_type else None].append(work)
+            kinds[name if batch.same_type else None].append(work)
     if any(work != alike[0] for alike in kinds.values() for work in alike):
         raise Mistake(
             "would mix jobs with different steps, takes or gives; write 'same_type: true' in it, "

@@ -1,14 +1,13 @@
 """Resources, whose units are borrowed, and stocks, whose units are made and used up."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels import limits
-from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED, choice, read_by, whole
+from simmodels.model.keys import declare
 from simmodels.model.line.breakdowns import UnitCauses
 from simmodels.model.line.gates import Gated
 from simmodels.model.line.schedules import Shifts
@@ -24,17 +23,21 @@ _Units = Annotated[int, read_by(_read_units)]
 class Pool(Section):
     """Units that jobs ask for."""
 
-    order: Annotated[str, read_by(choice("fifo", "first_fit"))] = Field(
-        "fifo", description="first_fit lets a request pass earlier ones that do not fit"
+    order: Annotated[str, read_by(choice("fifo", "first_fit"))] = declare(
+        "fifo",
+        "first_fit lets a request pass earlier ones that do not fit",
+        says={"first_fit": "a request may pass earlier ones that do not fit"},
     )
 
 
 class Resource(Gated, Pool):
     """People, cranes, cards or berths."""
 
-    units: _Units = Field(1, description="how many there are")
-    shifts: Shifts | None = None
-    breakdowns: UnitCauses = ()
+    short_form = "units"
+
+    units: _Units = declare(1, "how many there are", says="")
+    shifts: Shifts | None = declare(None, "how many are on, and when", says="on shift: {}")
+    breakdowns: UnitCauses = declare((), "failures and maintenance", says="{}")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -61,18 +64,13 @@ class Resource(Gated, Pool):
         """The most units that are ever on at once."""
         return max(self.shifts.counts(self.units)) if self.shifts else self.units
 
-    def distributions(self) -> Iterator[Distribution]:
-        """Every distribution of times in this section."""
-        for cause in self.breakdowns:
-            yield from (cause.uptime, cause.repair)
-
 
 class Stock(Pool):
     """Parts, material or finished goods."""
 
-    start: _Level = Field(0, description="how many there are at time 0")
-    capacity: Annotated[float, read_by(whole(1, limits.LEVEL, or_unlimited=True))] = Field(
-        UNLIMITED, description="the most that it can hold"
+    start: _Level = declare(0, "how many there are at time 0", says="")
+    capacity: Annotated[float, read_by(whole(1, limits.LEVEL, or_unlimited=True))] = declare(
+        UNLIMITED, "the most that it can hold", says=""
     )
 
     @model_validator(mode="after")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from simmodels.model import fields
 from simmodels.model.formulas.formula import refuse_visit
+from simmodels.model.keys import Role
 from simmodels.model.line.references import ENDS, destination, resolve
 from simmodels.model.line.rules import Rule, are_rules, located, read_rules, read_shares
 from simmodels.model.sections import Scope
@@ -106,9 +107,9 @@ def _read_entry(raw: Any, scope: Scope) -> Route:
     return route
 
 
-AnyRoute = Annotated[Route, fields.read_by(_read_route)]
+AnyRoute = Annotated[Route, fields.read_by(_read_route), Role.ROUTE]
 AnyOneWay = Annotated[Route, fields.read_by(_read_one_way)]
-AnyEntry = Annotated[Route, fields.read_by(_read_entry)]
+AnyEntry = Annotated[Route, fields.read_by(_read_entry), Role.ROUTE]
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,4 +172,4 @@ def _choice_of(rule: Any) -> Any:
     return keys.get("then", keys.get("else", None if "if" in keys else rule))
 
 
-AnyBecomes = Annotated[Becomes, fields.read_by(_read_becomes)]
+AnyBecomes = Annotated[Becomes, fields.read_by(_read_becomes), Role.NEW_TYPE]

@@ -3,12 +3,13 @@
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels import limits
 from simmodels.errors import quote
 from simmodels.model import fields
 from simmodels.model.fields import Count, Flag, PositiveTime, Text, read_by, whole
+from simmodels.model.keys import declare
 from simmodels.model.sections import Mistake, Scope, Section
 
 
@@ -28,26 +29,26 @@ def _read_warmup(raw: Any, scope: Scope) -> Fraction | str:
 class Run(Section):
     """How long and how often to simulate."""
 
-    duration: PositiveTime | None = Field(None, description="the measured period")
-    jobs: Count | None = Field(None, description="end when this many jobs have been served")
-    warmup: Annotated[Fraction | Literal["auto"], read_by(_read_warmup)] = Field(
-        Fraction(0), description="the time before measuring begins, or auto"
+    duration: PositiveTime | None = declare(None, "the measured period")
+    jobs: Count | None = declare(None, "end when this many jobs have been served")
+    warmup: Annotated[Fraction | Literal["auto"], read_by(_read_warmup)] = declare(
+        Fraction(0), "the time before measuring begins, or auto"
     )
-    replications: Annotated[int, read_by(whole(1, limits.REPLICATIONS))] = Field(
-        20, description="how many independent runs to make"
+    replications: Annotated[int, read_by(whole(1, limits.REPLICATIONS))] = declare(
+        20, "how many independent runs to make"
     )
-    seed: Annotated[int, read_by(whole(0, 10**30))] = Field(
-        0, description="the same seed gives the same jobs"
+    seed: Annotated[int, read_by(whole(0, 10**30))] = declare(
+        0, "the same seed gives the same jobs"
     )
-    confidence: Annotated[float, read_by(_read_confidence)] = Field(
-        0.95, description="the level of the confidence intervals"
+    confidence: Annotated[float, read_by(_read_confidence)] = declare(
+        0.95, "the level of the confidence intervals"
     )
 
-    precision: dict[str, Text] = Field(
-        {}, description="for some metrics, the half-width to reach by adding replications"
+    precision: dict[str, Text] = declare(
+        {}, "for some metrics, the half-width to reach by adding replications"
     )
-    allow_overload: Flag = Field(
-        False, description="keep designs that get more work than they can do, to study one rush"
+    allow_overload: Flag = declare(
+        False, "keep designs that get more work than they can do, to study one rush"
     )
 
     @property

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels.data.notes import Notes
 from simmodels.data.observations import Observations
@@ -18,6 +18,7 @@ from simmodels.errors import quote
 from simmodels.model import fields
 from simmodels.model.data_file import DataFile
 from simmodels.model.fields import UNLIMITED, PositiveTime, choice, read_by, whole
+from simmodels.model.keys import declare
 from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import SECONDS, convert, tidy
@@ -67,7 +68,7 @@ def _changes(read_value: Any) -> Any:
 class Schedule(Section):
     """A value that changes at set times within a period, and then repeats."""
 
-    period: PositiveTime = Field(description="after which it repeats, such as 24 h")
+    period: PositiveTime = declare(about="after which it repeats, such as 24 h")
     changes: Changes
 
     @model_validator(mode="before")
@@ -112,8 +113,8 @@ class Schedule(Section):
 class RateSchedule(Schedule):
     """A rate of arrivals that changes through a repeating period."""
 
-    changes: Annotated[Changes, _changes(fields.rate)] = Field(
-        alias="from", description="each time, and the rate from then on"
+    changes: Annotated[Changes, _changes(fields.rate)] = declare(
+        about="each time, and the rate from then on", alias="from"
     )
 
     @cached_property
@@ -129,11 +130,11 @@ def _read_channels_on(raw: Any, scope: Scope) -> float:
 class Shifts(Schedule):
     """How many channels or units are on, through a repeating period."""
 
-    changes: Annotated[Changes, _changes(_read_channels_on)] = Field(
-        alias="from", description="each time, and how many channels are on from then, or all"
+    changes: Annotated[Changes, _changes(_read_channels_on)] = declare(
+        about="each time, and how many channels are on from then, or all", alias="from"
     )
-    at_end: Annotated[str, read_by(choice("finish", "pause", "requeue"))] = Field(
-        "finish", description="what becomes of a job under way: finish, pause or requeue"
+    at_end: Annotated[str, read_by(choice("finish", "pause", "requeue"))] = declare(
+        "finish", "what becomes of a job under way: finish, pause or requeue"
     )
 
     @property
@@ -149,8 +150,8 @@ class Shifts(Schedule):
 class RateFile(DataFile):
     """A log of arrivals, from which to estimate a rate for each step of a period."""
 
-    period: PositiveTime | None = Field(None, description="after which it repeats; default 24 h")
-    every: PositiveTime | None = Field(None, description="the length of a step; default 1 h")
+    period: PositiveTime | None = declare(None, "after which it repeats; default 24 h")
+    every: PositiveTime | None = declare(None, "the length of a step; default 1 h")
 
     @model_validator(mode="after")
     def _check_column(self) -> Self:

@@ -14,6 +14,7 @@ from simmodels.model.distributions.derived import AtSpeed, at_speed
 from simmodels.model.distributions.parametric import Constant
 from simmodels.model.fields import read_by
 from simmodels.model.formulas.formula import Formula, looks_like_a_formula, read_arithmetic
+from simmodels.model.keys import Role
 from simmodels.model.line.references import are_names
 from simmodels.model.line.rules import Rule, are_rules, read_rules
 from simmodels.model.sections import Scope
@@ -111,4 +112,4 @@ def read_service(raw: Any, scope: Scope) -> Distribution:
     return read_time_or_formula(raw, scope)
 
 
-AnyService = Annotated[Distribution, read_by(read_service, AnyDistribution | str)]
+AnyService = Annotated[Distribution, read_by(read_service, AnyDistribution | str), Role.WORK]

@@ -5,12 +5,13 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simmodels.model.distributions import AnyDistribution, names_a_distribution, read_distribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.derived import at_speed
 from simmodels.model.fields import Name, Priority, number, read_by
+from simmodels.model.keys import declare
 from simmodels.model.line.amounts import Amount, AnyAmount
 from simmodels.model.line.references import PoolName, ResourceName, TypeName
 from simmodels.model.line.rules import are_rules
@@ -38,16 +39,34 @@ Speed = Annotated[Fraction, read_by(_read_speed)]
 Demand = Annotated[Fraction, read_by(_read_factor)]
 
 
-class Work(Section):
+SERVICE = declare(None, "the time that a job takes", says="{}")
+
+
+class Task(Section):
+    """What is done with a job in one step."""
+
+    service: AnyService | None = SERVICE
+    takes: dict[PoolName, Amount] = declare(
+        {}, "units that the job gets and keeps", says="takes {}"
+    )
+    needs: dict[ResourceName, Amount] = declare({}, "resources held while working", says="needs {}")
+    gives: dict[PoolName, Amount] = declare(
+        {}, "units given back, or added to a stock", says="gives {}"
+    )
+
+
+class Work(Task):
     """The keys that a step has, and that a phase has for its one step."""
 
-    service: AnyService | None = Field(None, description="the time that a job takes")
-    speed: Speed = Field(Fraction(1), description="divides the service times, such as 110%")
-    takes: dict[PoolName, Amount] = Field({}, description="units that the job gets and keeps")
-    needs: dict[ResourceName, Amount] = Field({}, description="resources held while working")
-    gives: dict[PoolName, Amount] = Field({}, description="units given back, or added to a stock")
-    priority: Priority | None = Field(
-        None, description="of the requests for units, lower first; default the job's"
+    speed: Speed = declare(
+        Fraction(1),
+        "divides the service times, such as 110%",
+        says="speed {}, which divides the times",
+    )
+    priority: Priority | None = declare(
+        None,
+        "of the requests for units, lower first; default the job's",
+        says="priority {} (lower goes first)",
     )
 
     def amounts(self) -> Iterator[tuple[str, str, AnyAmount]]:
@@ -60,7 +79,7 @@ class Work(Section):
 class Step(Work):
     """One stretch of work. The job gets what it takes and needs, is worked on, and gives."""
 
-    name: Name | None = Field(None, description="gives it the metric PHASE.STEP.busy_time")
+    name: Name | None = declare(None, "gives it the metric PHASE.STEP.busy_time", says="")
 
     @cached_property
     def time(self) -> Distribution:
@@ -72,6 +91,7 @@ class Chore(Step):
     """A step that is the channel's, and not the job's."""
 
     refused_keys = ("name",)
+    short_form = "service"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -83,8 +103,8 @@ class Chore(Step):
 class Setup(Chore):
     """What a channel does first when a job's type differs from the last."""
 
-    between: dict[TypeName, dict[TypeName, AnyDistribution]] = Field(
-        {}, description="times for some changes, as {FROM: {TO: time}}"
+    between: dict[TypeName, dict[TypeName, AnyDistribution]] = declare(
+        {}, "times for some changes, as {FROM: {TO: time}}", says="{}", is_scaled=True
     )
 
     @model_validator(mode="after")

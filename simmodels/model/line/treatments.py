@@ -4,31 +4,38 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution
-from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import Flag, Name, Priority, Time, list_reader, read_by
-from simmodels.model.line.amounts import Amount
+from simmodels.model.keys import declare
 from simmodels.model.line.breakdowns import Causes
 from simmodels.model.line.gates import Gated
-from simmodels.model.line.groups import AnySplit, Split
-from simmodels.model.line.references import PhaseName, PoolName, ResourceName, resolve
-from simmodels.model.line.routes import AnyBecomes, AnyRoute, Becomes, Route
+from simmodels.model.line.groups import AnySplit
+from simmodels.model.line.references import PhaseName, resolve
+from simmodels.model.line.routes import AnyBecomes, AnyRoute, Route
 from simmodels.model.line.services import AnyService
-from simmodels.model.line.steps import VERBS, Step
+from simmodels.model.line.steps import SERVICE, Step, Task
 from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import Location
 
-_KEYS_OF_ONE_STEP = ("service", *VERBS)
+_NEXT = declare(None, "where jobs go; default the following phase", says="next: {}")
 
 
-class Override(Section):
-    """What is done differently from the rest of the phase."""
+class VisitKeys(Section):
+    """The keys of a phase that bear on a whole visit, and that a type or an operation can override.
 
-    service: AnyService | None = None
-    next: AnyRoute | None = None
+    A key that is added here needs no more: the engine finds its value in `Treatment.visit`.
+    """
+
+    patience: AnyDistribution | None = declare(
+        None, "a job not started by then leaves", says="a job gives up after {}"
+    )
+    becomes: AnyBecomes | None = declare(
+        None, "the type that a finished job turns into", says="new type: {}"
+    )
+    split: AnySplit | None = declare(
+        None, "a finished job goes on as so many copies", says="a job goes on as {}"
+    )
 
 
 def _read_types(raw: Any, scope: Scope) -> tuple[str, ...]:
@@ -37,31 +44,30 @@ def _read_types(raw: Any, scope: Scope) -> tuple[str, ...]:
     return tuple(resolve(n, scope.types, "type") for n in (raw if isinstance(raw, list) else [raw]))
 
 
-class ForChannel(Gated, Override):
+class ForChannel(Gated):
     """What one channel does differently from the rest of its phase."""
 
-    breakdowns: Causes = ()
-    types: Annotated[tuple[str, ...], read_by(_read_types, str | list[str])] = Field(
-        (), description="the only types of job that it takes"
+    service: AnyService | None = SERVICE
+    next: AnyRoute | None = _NEXT
+    breakdowns: Causes = declare((), "failures and maintenance", says="{}")
+    types: Annotated[tuple[str, ...], read_by(_read_types, str | list[str])] = declare(
+        (), "the only types of job that it takes", says="only for {}"
     )
 
 
-class ForType(Override):
-    """What a phase does differently for one type of job."""
+class ForType(VisitKeys, Task):
+    """What a phase does differently for one type of job. A phase has all these keys itself."""
 
-    steps: tuple[Step, ...] | None = None
-    takes: dict[PoolName, Amount] | None = None
-    needs: dict[ResourceName, Amount] | None = None
-    gives: dict[PoolName, Amount] | None = None
-    patience: AnyDistribution | None = None
-    becomes: AnyBecomes | None = None
-    split: AnySplit | None = None
+    steps: tuple[Step, ...] = declare((), "a job's work in parts, instead of service", says="{}")
+    next: AnyRoute | None = _NEXT
 
 
 class Operation(ForType):
     """One visit on a type's route, with what the phase does differently for it."""
 
-    at: PhaseName = Field(description="the phase that does it")
+    short_form = "at"
+
+    at: PhaseName = declare(about="the phase that does it", says="")
 
 
 def _read_operations(raw: Any, scope: Scope) -> tuple[Operation, ...]:
@@ -75,12 +81,22 @@ def _read_operations(raw: Any, scope: Scope) -> tuple[Operation, ...]:
 class TypeSettings(Section):
     """What holds for one type of job."""
 
-    priority: Priority | None = Field(None, description="lower goes first")
-    route: Annotated[tuple[Operation, ...], read_by(_read_operations, list[Name | Operation])] = (
-        Field((), description="the phases that its jobs visit, in order")
+    priority: Priority | None = declare(
+        None, "lower goes first", says="priority {} (lower goes first)"
     )
-    counted: Flag = Field(True, description="false leaves it out of the whole line's metrics")
-    time_target: Time | None = Field(None, description="the longest time in system that is on time")
+    route: Annotated[tuple[Operation, ...], read_by(_read_operations, list[Name | Operation])] = (
+        declare((), "the phases that its jobs visit, in order", says="{}")
+    )
+    counted: Flag = declare(
+        True,
+        "false leaves it out of the whole line's metrics",
+        says="left out of the whole line's figures",
+    )
+    time_target: Time | None = declare(
+        None,
+        "the longest time in system that is on time",
+        says="a lead time of up to {} is on time",
+    )
 
 
 USUAL_TYPE = TypeSettings.model_construct()
@@ -107,15 +123,16 @@ class JobType:
 
 @dataclass(frozen=True, eq=False)
 class Treatment:
-    """`where` is within the phase, but that of an operation begins with "types", at the top."""
+    """What a phase does with the jobs of one type, or at one operation of a type's route.
+
+    `where` is within the phase, but that of an operation begins with "types", at the top.
+    """
 
     where: Location
     work: tuple[Step, ...]  # a job's steps; without `steps`, the one step that the keys describe
     has_steps: bool
     steps_at: Location  # the `where` of the treatment that last changed its steps or amounts
-    patience: Distribution | None
-    becomes: Becomes | None
-    split: Split | None
+    visit: VisitKeys
     next: Route | None = None  # only if an override gives it
     has_own_service: bool = False  # which then comes before a channel's
     repeat: int = 0  # how many earlier operations of the route are at this phase
@@ -129,17 +146,17 @@ class Treatment:
     def overridden(self, own: ForType, where: Location, repeat: int = 0) -> "Treatment":
         """The treatment with the keys of a type or an operation in place of these."""
         given = {key: getattr(own, key) for key in own.model_fields_set}
-        changes: dict[str, Any] = {
-            key: given[key] for key in ("patience", "becomes", "split", "next") if key in given
-        }
-        one_step = {key: given[key] for key in _KEYS_OF_ONE_STEP if key in given}
+        of_visit = {key: given[key] for key in VisitKeys.model_fields if key in given}
+        changes: dict[str, Any] = {"visit": self.visit.changed(**of_visit)}
+        changes["next"] = given.get("next", self.next)
+        one_step = {key: given[key] for key in Task.model_fields if key in given}
         if one_step and (own.steps or self.has_steps):
             message = "does not say of which step; write the whole list under 'steps:'"
             raise Mistake(message, *where, next(iter(one_step)))
-        if own.steps is not None:
+        if "steps" in given:
             changes |= {"work": own.steps, "has_steps": True, "steps_at": where}
         elif one_step:
-            keys = {key: getattr(self.work[0], key) for key in (*_KEYS_OF_ONE_STEP, "priority")}
+            keys = {key: getattr(self.work[0], key) for key in (*Task.model_fields, "priority")}
             changes["work"] = (Step.model_construct(**keys | one_step),)
             changes["steps_at"] = where if one_step.keys() - {"service"} else self.steps_at
         changes["has_own_service"] = self.has_own_service or bool(own.service)

@@ -154,7 +154,7 @@ class Network:
             return counted
         origins = defaultdict(set)
         for stage in (stage for stages in self.stages for stage in stages):
-            becomes = self.ways.treatment(stage).becomes
+            becomes = self.ways.treatment(stage).visit.becomes
             for name in becomes.names if becomes else ():
                 origins[self.model.type_indexes[name]].add(stage.type)
         return reach(counted, origins.__getitem__)

@@ -118,11 +118,11 @@ def moves_from(ways: Ways, stage: Stage) -> Iterator[Move]:
     phase = ways.model.phases[stage.phase]
     treatment = ways.treatment(stage)
     staying = 1.0
-    if phase.when_impatient and treatment.patience:
+    if phase.when_impatient and treatment.visit.patience:
         staying -= _SELDOM
         yield _move(ways, stage, phase.when_impatient, _SELDOM)._replace(is_finished=False)
     results = [(stage, 1.0)]
-    if becomes := treatment.becomes:
+    if becomes := treatment.visit.becomes:
         pairs = zip(becomes.names, becomes.shares, strict=True)
         results = [(ways.become(stage, name), share) for name, share in pairs]
     channels = phase.channels_for(ways.types[stage.type].name) or phase.distinct_channels

@@ -97,7 +97,7 @@ def _onward(model: Model, index: int, state: _State) -> list[tuple[_State, float
         return []
     found: list[tuple[_State, float]] = []
     for move in net.chains[index].moves[stage]:
-        split = net.ways.treatment(stage).split if move.is_finished else None
+        split = net.ways.treatment(stage).visit.split if move.is_finished else None
         batch = model.phases[stage.phase].batch if move.is_finished else None
         pieces = (split.into if split else 1) * (len(move.targets) if move.route.to_all else 1)
         leaving = move.share * pieces / (batch.size if batch and batch.combine else 1)
@@ -144,7 +144,7 @@ def _walk(model: Model, index: int, found: Copies) -> None:
             continue
         seen.add(state)
         for move in chain.moves[stage]:
-            split = net.ways.treatment(stage).split if move.is_finished else None
+            split = net.ways.treatment(stage).visit.split if move.is_finished else None
             is_split = move.route.to_all or bool(split and not split.separate)
             if is_split and stage.phase in splits:
                 found.endless.add(stage.phase)
@@ -163,5 +163,5 @@ def _walk(model: Model, index: int, found: Copies) -> None:
             batch = model.phases[stage.phase].batch
             if batch and batch.combine:
                 found.combined.add(stage.phase)
-            if net.ways.treatment(stage).becomes:
+            if net.ways.treatment(stage).visit.becomes:
                 found.retyped.add(stage.phase)

@@ -114,10 +114,12 @@ def _facts(phase: Phase) -> Iterator[str]:
         if units := _units(phase, verb):
             yield f"{verb} {listing(units)}"
     treatments = phase.treatments.values()
-    splits = (own.split for own in treatments if own.split)
+    splits = (own.visit.split for own in treatments if own.visit.split)
     if pieces := dict.fromkeys(f"{s.into} {'jobs' if s.separate else 'copies'}" for s in splits):
         yield f"splits into {' or '.join(pieces)}"
-    if types := dict.fromkeys(n for own in treatments if own.becomes for n in own.becomes.names):
+    if types := dict.fromkeys(
+        n for own in treatments if own.visit.becomes for n in own.visit.becomes.names
+    ):
         yield f"jobs may become {' or '.join(types)}"
     steps = {len(own.work) for own in treatments}
     if max(steps) > 1:

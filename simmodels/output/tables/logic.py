@@ -1,16 +1,14 @@
 """A model's routes, rules and gates in words, for which the diagram has no room."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from simmodels.errors import listing
 from simmodels.model.line.gates import Gate
 from simmodels.model.line.phase import Phase
-from simmodels.model.line.references import ONWARD
-from simmodels.model.line.routes import Becomes, Route
 from simmodels.model.model import Model
 from simmodels.output.tables.sheets import Sheet
-from simmodels.wording.figures import formula_text, percent, type_label
+from simmodels.wording.figures import formula_text, type_label
+from simmodels.wording.model import describe_choice
 
 
 def logic_sheet(model: Model) -> Sheet:
@@ -46,8 +44,8 @@ def _of_phase(phase: Phase) -> Iterator[tuple[str, str]]:
     if phase.next and phase.next.rules:
         yield f"after {phase.name}", describe_choice(phase.next)
     for (job_type, _), own in phase.treatments.items():
-        if own.becomes and own.becomes is not phase.becomes:
-            yield f"{job_type} at {phase.name}", f"new type: {describe_choice(own.becomes)}"
+        if own.visit.becomes and own.visit.becomes is not phase.becomes:
+            yield f"{job_type} at {phase.name}", f"new type: {describe_choice(own.visit.becomes)}"
         if own.next and own.next.rules:
             yield f"{job_type} after {phase.name}", describe_choice(own.next)
     if phase.when_impatient:
@@ -59,21 +57,3 @@ def describe_gate(gate: Gate) -> str:
     if gate.closes:
         return f"opens when {formula_text(gate.opens)}, closes when {formula_text(gate.closes)}"
     return f"open while {formula_text(gate.opens)}"
-
-
-def describe_choice(choice: Route | Becomes) -> str:
-    """Where a job goes, or what type it becomes."""
-    rules: Any = choice.rules
-    if rules:
-        cases = [
-            f"if {formula_text(rule.condition)}: {describe_choice(rule.then)}"
-            for rule in rules[:-1]
-        ]
-        return "; else ".join([*cases, describe_choice(rules[-1].then)])
-    if isinstance(choice, Route) and choice.function:
-        return "as a Python function chooses"
-    targets = choice.targets if isinstance(choice, Route) else choice.names
-    names = ["continue" if name == ONWARD else name for name in targets]
-    if len(choice.shares) > 1:
-        return listing([f"{percent(s)} {n}" for n, s in zip(names, choice.shares, strict=True)])
-    return f"the shortest of {listing(names)}" if len(names) > 1 else names[0]

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Iterator
 from simmodels.goals.costs import cost_items
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.metric import Kind
-from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.model import LIFE, Model
 from simmodels.model.paths import entry
 from simmodels.output import repeating
-from simmodels.output.workbook.amounts import time_in_words
 from simmodels.output.workbook.cells import Cell, Row, Table, exact
-from simmodels.output.workbook.phrases import Phrases, route_in_words
 from simmodels.text.quantities import write_time
 from simmodels.wording.figures import formula_text, percent
 from simmodels.wording.glossary import plain_words
+from simmodels.wording.model import Describer, time_in_words
 
 _PRICED = {
     "channel_time": "a channel's time, unless it is off",
@@ -31,24 +29,29 @@ _USUAL_FLOW = (
 
 def line_assumptions(model: Model) -> Iterator[Table]:
     """The arrivals, phases, types, resources, stocks, prices and the rest."""
-    phrases = Phrases(model.time_unit)
+    phrases = Describer(model.time_unit)
     yield Table("Assumed arrivals", (), list(_arrivals(model, phrases)))
     phases = [
-        (phase.name, _count(phase.channels), _count(model.places(k)), _lines(phrases.of(phase)))
+        (
+            phase.name,
+            _count(phase.channels),
+            _count(model.places(k)),
+            _lines(phrases.phrases(phase)),
+        )
         for k, phase in enumerate(model.phases)
     ]
     header = ("phase", "channels", "waiting places", "time for a job, and rules")
     note = _USUAL_FLOW if len(phases) > 1 else ""
     yield Table("Assumed phases", header, phases, note)
-    types = [(name, _lines(phrases.of(own))) for name, own in model.type_settings.items()]
+    types = [(name, _lines(phrases.phrases(own))) for name, own in model.type_settings.items()]
     yield Table("Assumed types of job", (), [row for row in types if row[1]])
     resources = [
-        (name, _count(own.units), _lines(phrases.of(own)) or "always there")
+        (name, _count(own.units), _lines(phrases.phrases(own)) or "always there")
         for name, own in model.resources.items()
     ]
     yield Table("Assumed resources", ("resource", "units", "rules"), resources)
     stocks = [
-        (name, _count(own.start), _count(own.capacity), _lines(phrases.of(own)))
+        (name, _count(own.start), _count(own.capacity), _lines(phrases.phrases(own)))
         for name, own in model.stocks.items()
     ]
     yield Table("Assumed stocks", ("stock", "at the start", "capacity", ""), stocks)
@@ -64,14 +67,10 @@ def _lines(phrases: Iterable[str]) -> str:
     return "\n".join(filter(None, phrases))
 
 
-def _arrivals(model: Model, phrases: Phrases) -> Iterator[Row]:
-    def entrance(stream: Arrivals) -> str:
-        return f"they enter at: {route_in_words(stream.at)}" if stream.at else ""
-
+def _arrivals(model: Model, phrases: Describer) -> Iterator[Row]:
     for stream in model.streams:
         name = "a mix of types" if stream.is_mixed else stream.type or "jobs"
-        first = ("interval", "rate", "times", "saturated", "population")
-        yield name, _lines([*phrases.of(stream, first), entrance(stream)])
+        yield name, _lines(phrases.phrases(stream))
     if model.demand != 1:
         yield "demand", f"{percent(float(model.demand))} of the above"
 
@@ -98,9 +97,9 @@ def _priced(model: Model, name: str) -> str:
     return plain_words(model, name) or name.removeprefix("resources.")
 
 
-def _others(model: Model, phrases: Phrases) -> Iterator[Row]:
+def _others(model: Model, phrases: Describer) -> Iterator[Row]:
     if model.time_target is not None:
-        yield "target", phrases.by_key["time_target"](model.time_target)
+        yield "target", phrases.phrase(Model.known_keys()["time_target"], model.time_target)
     yield from ((f"parameter {name}", write_value(own)) for name, own in model.parameters.items())
     yield from ((f"measure {name}", formula_text(own)) for name, own in model.measures.items())
     if names := repeating.process_names(model):
