@@ -9,7 +9,6 @@ from the start, such as the detail `main.wait_sd`; a result may repeat its run w
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -30,11 +29,10 @@ from simmodels.estimates.frequencies import Histograms, read_histograms
 from simmodels.estimates.periods import read_every
 from simmodels.loading.building import ModelSource, with_processes
 from simmodels.loading.settings import load
-from simmodels.measure.metrics.choosing import ALL_METRICS, USUAL_METRICS, MetricSet
-from simmodels.output.files import check_target
-from simmodels.output.formats import Result
-from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
-from simmodels.output.tables.step_table import step_records
+from simmodels.measure.metrics.choosing import MetricSet
+from simmodels.output.design.steps import step_records
+from simmodels.output.files import DATA_SUFFIXES, REPORT_SUFFIXES, check_target, save_page
+from simmodels.output.pages import AnyResult, page_of
 from simmodels.output.visit_log import open_visit_log
 from simmodels.runs.cluster import on_cluster
 from simmodels.runs.replicate import Recording
@@ -45,7 +43,6 @@ from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.decisions.optimize import SearchResult
 from simmodels.studies.decisions.optimize import optimize as run_search
 from simmodels.studies.decisions.question import Question, Vary
-from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.decisions.sweep import SweepResult
 from simmodels.studies.decisions.sweep import sweep as run_sweep
 from simmodels.studies.frames import frame
@@ -244,23 +241,21 @@ def model_from_log(log: Any, **columns: Any) -> Draft:
     return draft_model(read_event_log(log, **columns))
 
 
-def save(result: Result, path: FilePath) -> None:
+def save(result: AnyResult, path: FilePath) -> None:
     """Writes a report (.html) or the figures (.csv, .json, .xlsx), whole or not at all."""
-    if not isinstance(result, Result):
+    if not isinstance(result, AnyResult):
         raise TypeError("save takes the result first, then the path")
-    inputs = result.files if isinstance(result, AnyFit | CheckResult) else result.model.files()
+    page = page_of(result)
     target = _path(path, "save", "results.json")
-    check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES, inputs)
-    if isinstance(result, RunResult):
-        is_data = target.suffix.lower() in DATA_SUFFIXES
-        result = result.with_metrics(ALL_METRICS if is_data else USUAL_METRICS)
-    elif isinstance(result, StudyResult) and target.suffix.lower() == ".json":
-        result = replace(result, designs=result.designs_with(ALL_METRICS))
-    save_result(result, target, [], [])
+    check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES, page.files())
+    save_page(page, target)
 
 
-def charts(result: Result) -> dict[str, "Figure"]:
+def charts(result: AnyResult) -> dict[str, "Figure"]:
     """The report's charts as Matplotlib figures, by name."""
-    from simmodels.output.charts import draw_charts
+    from simmodels.output.charts.style import FULL, chart_style
 
-    return draw_charts(result.with_metrics() if isinstance(result, RunResult) else result)
+    page = page_of(result)
+    listed = [*page.charts(), *(page.design.charts() if page.design else ())]
+    with chart_style():
+        return {chart.name: figure for chart in listed if (figure := chart.draw(FULL))}

@@ -1,6 +1,6 @@
 """Warnings about a result, and the statuses that they give a design."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -37,6 +37,10 @@ class Caution:
     message: str
     rules_out: RuledOut | None = field(default=None, repr=False, compare=False)
     jobs_pile_up: bool = field(default=False, repr=False, compare=False)
+
+    def __iter__(self) -> Iterator[str]:
+        """Its kind and message, so that `dict(result.warnings)` gives the messages by kind."""
+        return iter((self.kind, self.message))
 
     @classmethod
     def of_overload(cls, message: str) -> Self:

@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS, LOG_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
-from simmodels.engine.walkthrough.steps import HandStep
 from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
 from simmodels.loading.schema import model_schema
 from simmodels.loading.settings import load
@@ -18,12 +17,21 @@ from simmodels.measure.metrics.catalog import find_metric
 from simmodels.measure.metrics.choosing import ALL, matching, textbook_metrics, usual_metrics
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
-from simmodels.output import formats, terminal
-from simmodels.output.files import check_target, real_path
-from simmodels.output.saving import DATA_SUFFIXES, REPORT_SUFFIXES, save_result
-from simmodels.output.tables import run_tables
-from simmodels.output.tables.layout import paragraph
-from simmodels.output.tables.step_table import step_records, step_table
+from simmodels.output import formats
+from simmodels.output.design import tables
+from simmodels.output.design.steps import step_table
+from simmodels.output.files import (
+    DATA_SUFFIXES,
+    REPORT_SUFFIXES,
+    check_target,
+    real_path,
+    save_page,
+)
+from simmodels.output.page import Page
+from simmodels.output.pages import page_of
+from simmodels.output.pages.run import RunPage
+from simmodels.output.terminal import render_text
+from simmodels.output.text_layout import paragraph
 from simmodels.runs.runs import Runs
 from simmodels.studies.decisions.question import with_most_channels
 from simmodels.studies.decisions.results import StudyResult
@@ -56,9 +64,13 @@ def run(arguments: Namespace, outlets: Outlets) -> int:
             raise
         outlets.failures.append(str(failure))
         result = failure.result
-    _deliver(
-        arguments, outlets, result, metrics, Runs().first_steps(result.model, arguments.events or 0)
-    )
+    page = RunPage(result, metrics)
+    page.steps = Runs().first_steps(result.model, arguments.events or 0)
+    text = None
+    if arguments.format == "table":
+        text = render_text(RunPage(result, _to_print(arguments, result, metrics)))
+        text = f"{step_table(result.model, page.steps)}\n\n{text}" if page.steps else text
+    _deliver(arguments, outlets, page, text)
     return 0
 
 
@@ -75,7 +87,7 @@ def compare(arguments: Namespace, outlets: Outlets) -> int:
     wanted = _to_count(arguments, model, metrics)
     with ProgressBar() as progress:
         result = api.compare(model, metrics=wanted, progress=progress, **options)
-    _deliver(arguments, outlets, result, metrics)
+    _deliver(arguments, outlets, page_of(result, metrics))
     return _status(result)
 
 
@@ -106,7 +118,7 @@ def _compare(
     wanted = _to_count(arguments, model, metrics)
     with ProgressBar() as progress:
         result = study(model, vary, metrics=wanted, progress=progress, **options)
-    _deliver(arguments, outlets, result, metrics)
+    _deliver(arguments, outlets, page_of(result, metrics))
     return result
 
 
@@ -114,7 +126,7 @@ def theory(arguments: Namespace, outlets: Outlets) -> int:
     """Gives a model's exact steady-state values."""
     model, metrics = _model_and_metrics(arguments)
     _check_targets(arguments, model.files())
-    _deliver(arguments, outlets, api.theory(model), metrics)
+    _deliver(arguments, outlets, page_of(api.theory(model), metrics))
     return 0
 
 
@@ -122,7 +134,7 @@ def fit(arguments: Namespace, outlets: Outlets) -> int:
     """Fits distributions to the times in a data file."""
     _check_targets(arguments, [arguments.data])
     result = api.fit(arguments.data, **_options(arguments, *FIT_OPTIONS))
-    _deliver(arguments, outlets, result, [])
+    _deliver(arguments, outlets, page_of(result))
     return 0
 
 
@@ -133,7 +145,7 @@ def check(arguments: Namespace, outlets: Outlets) -> int:
     columns = _options(arguments, *LOG_OPTIONS)
     with ProgressBar() as progress:
         result = api.check(model, arguments.data, progress=progress, **columns)
-    _deliver(arguments, outlets, result, [])
+    _deliver(arguments, outlets, page_of(result))
     return 0 if result.agrees else 1
 
 
@@ -146,41 +158,34 @@ def _check_targets(arguments: Namespace, inputs: list[Path]) -> None:
 
 
 def _deliver(
-    arguments: Namespace,
-    outlets: Outlets,
-    result: formats.Result,
-    metrics: list[str],
-    listed: Sequence[HandStep] = (),
+    arguments: Namespace, outlets: Outlets, page: Page[Any], text: str | None = None
 ) -> None:
-    """Saves the result and then prints it, since a pager can hold up printing indefinitely."""
-    events = step_records(result.model, listed) if isinstance(result, RunResult) else []
+    """Saves the page and then prints it, or this text, since a pager can hold up printing."""
     try:
         for path in filter(None, (arguments.out, arguments.report)):
             try:
-                save_result(result, path, metrics, events)
+                save_page(page, path)
             except NotWritten as failure:
                 outlets.failures.append(str(failure))
             else:
                 outlets.written.append(path)
                 outlets.has_saved_result = True
     finally:  # whatever stops the saving, the result is not lost
-        if arguments.format != "table":
-            text = formats.render(arguments.format, result, metrics, events)
-        else:
-            text = terminal.render(result, _to_print(arguments, result, metrics))
-            if listed and isinstance(result, RunResult):
-                text = f"{step_table(result.model, listed)}\n\n{text}"
-        outlets.show(text)
-        for caution in getattr(result, "warnings", ()):
+        if arguments.format == "json":
+            text = formats.to_json(page.document())
+        elif arguments.format == "csv":
+            text = formats.to_csv(page.rows())
+        outlets.show(text or render_text(page))
+        for caution in page.warnings:
             outlets.tell(paragraph(f"warning ({caution.kind}): {caution.message}", "  "))
 
 
-def _to_print(arguments: Namespace, result: formats.Result, metrics: list[str]) -> list[str]:
+def _to_print(arguments: Namespace, result: RunResult, metrics: list[str]) -> list[str]:
     """The metrics, less those that a pattern found of types at phases that they never visit."""
-    if not metrics or not isinstance(result, RunResult):
+    if not metrics:
         return metrics
     typed = set(map(name_key, _typed_metrics(arguments)))
-    empty = run_tables.unvisited(result)
+    empty = tables.unvisited(result)
     return [n for n in metrics if name_key(n) in typed or not n.startswith(empty)] or metrics
 
 

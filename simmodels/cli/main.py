@@ -12,7 +12,7 @@ from simmodels.cli.arguments import parse_arguments
 from simmodels.cli.commands import COMMANDS
 from simmodels.cli.outlets import Outlets
 from simmodels.errors import ModelError, NoAnswer, SearchStopped
-from simmodels.output.tables.layout import paragraph
+from simmodels.output.text_layout import paragraph
 
 _NO_ANSWER = 1
 _BAD_INPUT = 2

@@ -31,7 +31,13 @@ class Layout(NamedTuple):
     width: int
     height: int
     corners: dict[int, tuple[int, int]]  # the top left of each box
-    paths: list[str]  # for each way, in SVG
+    curves: list[Floats]  # for each way, the points of a Bézier curve
+
+    @property
+    def paths(self) -> list[str]:
+        """The curves in SVG."""
+        points = ([f"{x:.0f} {y:.0f}" for x, y in curve] for curve in self.curves)
+        return [f"M{first} C{' '.join(others)}" for first, *others in points]
 
 
 def columns_of(heights: dict[int, int], ways: list[Arrow]) -> list[list[int]]:
@@ -68,8 +74,8 @@ def fold(
     width = across * (BOX_WIDTH + _GAP) - _GAP
     height = top - _GAP + _MARGIN
     bounds = (-_APART, 1), (width + _APART, height - 1)
-    paths = [_path(points.clip(*bounds)) for points in _curves(corners, heights, ways)]
-    return Layout(width, height, corners, paths)
+    curves = [points.clip(*bounds) for points in _curves(corners, heights, ways)]
+    return Layout(width, height, corners, curves)
 
 
 def _curves(
@@ -87,11 +93,6 @@ def _curves(
             dx, dy = points[-1] - points[0]
             points += np.array([-dy, dx]) * _APART / (math.hypot(dx, dy) or 1)
         yield points
-
-
-def _path(points: Floats) -> str:
-    first, *curve = (f"{x:.0f} {y:.0f}" for x, y in points)
-    return f"M{first} C{' '.join(curve)}"
 
 
 @contextmanager

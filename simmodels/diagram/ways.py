@@ -11,6 +11,7 @@ from simmodels.wording.figures import percent, short
 
 Way = tuple[int, int | str]  # from a node to a node, or to the end "lost" or "scrap"
 _MOST_LABELS = 2
+_MOST_WAYS_NAMED = 3
 
 
 def labelled_ways(model: Model) -> dict[Way, str]:
@@ -39,6 +40,20 @@ def labelled_ways(model: Model) -> dict[Way, str]:
             words.insert(0, ", ".join(short(name, 10) for name in names))
         labels[way] = " ".join(words)
     return labels
+
+
+def ways_on(model: Model, labels: dict[Way, str]) -> dict[int, list[str]]:
+    """For each box with several ways on, the words for the first few of them."""
+    names = [*(phase.name for phase in model.phases), "out"]
+    found = defaultdict(list)
+    for (start, end), words in labels.items():
+        name = names[end] if isinstance(end, int) else end
+        found[start].append(f"{name} ({words})" if words else name)
+    for ways in found.values():
+        if len(ways) > _MOST_WAYS_NAMED:
+            kept = _MOST_WAYS_NAMED - 1
+            ways[kept:] = [f"{len(ways) - kept} more ways"]
+    return {start: ways for start, ways in found.items() if len(ways) > 1}
 
 
 def _reasons(stage: Stage, move: Move) -> Iterator[str]:

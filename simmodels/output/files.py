@@ -3,13 +3,21 @@
 import errno
 import os
 import secrets
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from simmodels.errors import ModelError, NotWritten, Problem
+from simmodels.output import formats
+from simmodels.output.formats import csv_encoding
+from simmodels.output.page import Page
 
 _LONGEST_STEM = 50  # leaves room for a suffix within any file system's limit on a name
+
+DATA_SUFFIXES = (".csv", ".json", ".xlsx")
+REPORT_SUFFIXES = (".html", ".htm")
 
 
 def check_target(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path]) -> None:
@@ -90,13 +98,40 @@ def _refusal(path: Path, reason: str) -> ModelError:
     return ModelError(Problem(f"cannot be written: {reason}", str(path)))
 
 
-def csv_encoding(text: str) -> str:
-    """The encoding for a CSV text: with a byte-order mark if Excel needs one to read it."""
-    return "utf-8" if text.isascii() else "utf-8-sig"
+def save_page(page: Page[Any], path: Path) -> None:
+    """Writes the kind of file that the path's name asks for.
+
+    If it cannot, it tries to keep the contents somewhere else, and raises NotWritten.
+    """
+    content = None
+    try:
+        with whole_file(path) as draft:
+            content = _render(page, path.suffix.lower())
+            draft.write_bytes(content)
+    except NotWritten as failure:
+        if failure.kept:
+            raise
+        kept = None
+        with suppress(OSError, NotWritten):  # the temporary folder may be on another disk
+            spare = Path(tempfile.gettempdir(), spare_name(path))
+            with whole_file(spare) as draft:
+                draft.chmod(0o600)  # other users can list that folder
+                draft.write_bytes(content or _render(page, path.suffix.lower()))
+            kept = spare
+        raise NotWritten(path, failure.reason, kept) from None
 
 
-def as_text(cell: object) -> object:
-    """Keeps a spreadsheet from reading a user's text in a CSV file as a formula."""
-    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{cell}"
-    return cell
+def _render(page: Page[Any], suffix: str) -> bytes:
+    if suffix == ".xlsx":
+        from simmodels.output.workbook import render_workbook
+
+        return render_workbook(page)
+    if suffix in REPORT_SUFFIXES:
+        from simmodels.output.report import render_report
+
+        text = render_report(page)
+    else:
+        text = (
+            formats.to_json(page.document()) if suffix == ".json" else formats.to_csv(page.rows())
+        )
+    return text.encode(csv_encoding(text) if suffix == ".csv" else "utf-8", "replace")

@@ -1,18 +1,14 @@
 """What it takes to repeat a study: its model as YAML, its command, and the user's processes."""
 
 import shlex
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from simmodels.model.distributions.scipy_law import is_frozen_law, law_entries
 from simmodels.model.model import Model
-from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.decisions.optimize import SearchResult
-from simmodels.studies.decisions.results import StudyResult
-from simmodels.studies.results import RunResult
-from simmodels.studies.theory import TheoryResult
 
 
 class _AsTyped(yaml.SafeDumper):
@@ -36,18 +32,26 @@ def to_yaml(tree: Any, one_line: bool = False) -> str:
     return yaml.dump(tree, Dumper=_AsTyped, sort_keys=False, allow_unicode=True, **layout).strip()
 
 
-def command_line(result: RunResult | StudyResult | TheoryResult) -> str:
-    """The command that repeats a study."""
-    if isinstance(result, TheoryResult):
-        return "simmodels theory model.yaml"
-    if isinstance(result, RunResult):
-        words = ["simmodels run model.yaml", *([f"--every {result.every}"] if result.every else [])]
-        words += (f"--histogram {_quoted(table.classes.typed)}" for table in result.frequencies)
-        return " ".join(words)
-    command = "optimize" if isinstance(result, SearchResult) else "sweep"
-    command = "compare" if isinstance(result, CompareResult) else command
-    options = " ".join(f"--{option} {_quoted(value)}" for option, value in result.options)
-    return f"simmodels {command} model.yaml {options}".rstrip()
+class Source(NamedTuple):
+    """A study's model, and the command and options that it was given."""
+
+    model: Model
+    command: str
+    options: Sequence[tuple[str, str]] = ()
+
+    @property
+    def command_line(self) -> str:
+        """The command that repeats the study, once the model is saved as model.yaml."""
+        options = (f"--{option} {_quoted(value)}" for option, value in self.options)
+        return " ".join(("simmodels", self.command, "model.yaml", *options))
+
+    @property
+    def yaml(self) -> str:
+        return to_yaml(self.model.document.tree)
+
+    @property
+    def processes(self) -> list[str]:
+        return process_names(self.model)
 
 
 def _quoted(text: str) -> str:

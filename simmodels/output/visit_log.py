@@ -12,7 +12,8 @@ from simmodels.arrays import Integers
 from simmodels.measure.records import DONE, OUTCOMES, Block, Losses, RecordTable, Visits
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
-from simmodels.output.files import as_text, check_target, csv_encoding, whole_file
+from simmodels.output.files import check_target, whole_file
+from simmodels.output.formats import as_text, csv_encoding
 from simmodels.workload.plan import Plan
 
 HEADER = "replication job phase channel entered started finished left outcome".split()  # noqa: SIM905

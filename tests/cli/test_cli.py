@@ -13,12 +13,12 @@ import sys
 import jsonschema
 import pytest
 from lines import CONFIGS, ROOT, line, phase, read_log
+from printed import printed
 from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
 from simmodels.measure.states import SETUP, STATES, USUAL
-from simmodels.output import terminal
 from simmodels.output.visit_log import VisitLog
 
 HAND = CONFIGS / "hand_calculation.yaml"
@@ -302,6 +302,6 @@ def test_the_table_of_a_long_line_shows_each_state_that_occurred(state):
         yield running.env.timeout(1)
 
     model = line({"interval": 2}, phase(1, "unlimited"), *[phase(1)] * 6, duration=20)
-    text = terminal.render(simmodels.simulate(model, processes=[stop_one]), [])
+    text = printed(simmodels.simulate(model, processes=[stop_one]), [])
     listed = {each for each in STATES if f"{each.name}_share" in text}
     assert listed == {*USUAL, state}

@@ -52,7 +52,7 @@ def has_a_like_metric(name, model):
     # A job that is blocked after it has changed its type still has the visit of its old type.
     if len(rest) == 2:
         treatments = model.phases_by_name[owner].treatments.values()
-        return len(model.job_types) > 1 and not any(own.becomes for own in treatments)
+        return len(model.job_types) > 1 and not any(own.visit.becomes for own in treatments)
     return True
 
 

@@ -8,7 +8,7 @@ import simmodels
 from simmodels.engine.run import run
 from simmodels.engine.walkthrough.steps import first_steps
 from simmodels.measure.meter import Meter
-from simmodels.output.tables.step_table import step_table
+from simmodels.output.design.steps import step_table
 from simmodels.workload.plan import Plan
 
 CONFIGS = Path(__file__).parents[2] / "configs"

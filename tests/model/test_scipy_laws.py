@@ -7,10 +7,10 @@ import pickle
 import pytest
 import yaml
 from lines import line, phase
+from printed import as_json
 from scipy import stats
 
 import simmodels
-from simmodels.output import formats
 from simmodels.output.repeating import to_yaml
 
 INF = math.inf
@@ -117,7 +117,7 @@ def test_a_law_can_be_sent_to_a_worker_and_read_back_from_a_report(law):
 
 def test_laws_made_from_data_can_be_compared_in_json():
     result = simmodels.sweep(model_with(1), {"a.service": [BINS, POINTS]})
-    designs = json.loads(formats.to_json(formats.document(result)))["designs"]
+    designs = json.loads(as_json(result))["designs"]
     assert [design["set"]["a.service"] for design in designs] == [
         "{dist: histogram, edges: [0, 2, 4, 6], weights: [0.75, 0.0, 0.25]}",
         "{dist: table, values: [0.5, 2.5], weights: [0.75, 0.25]}",

@@ -6,17 +6,18 @@ from dataclasses import replace
 
 import pytest
 from plants import at, delay, plant
+from printed import printed, texts_of
 
 import simmodels
 from simmodels.cautions import Caution
-from simmodels.output import report, terminal
-from simmodels.output.answer.outcome import describe_bottleneck, describe_outcome
-from simmodels.output.answer.overview import overview
-from simmodels.output.answer.stations import phase_stations, pool_stations
-from simmodels.output.tables.design_tables import design_sheet, difference_sheet
-from simmodels.output.tables.page_tables import page_tables
-from simmodels.output.tables.run_tables import run_sheets
-from simmodels.output.tables.sheets import Sheet
+from simmodels.output import pages, report
+from simmodels.output.cells import Table
+from simmodels.output.design.outcome import describe_bottleneck, describe_outcome
+from simmodels.output.design.stations import phase_stations, pool_stations
+from simmodels.output.design.tables import run_tables
+from simmodels.output.design.view import DesignView
+from simmodels.output.pages.study import SweepPage
+from simmodels.output.report import fit_to_paper
 from simmodels.studies.diagnosis.experiment import Experiment
 
 ENDLESS = {"saturated": True}
@@ -38,8 +39,8 @@ def paced():
 @pytest.fixture
 def page_of(monkeypatch):
     """A report without its charts, which are slow to draw."""
-    monkeypatch.setattr(report, "chart_svgs", lambda result: {})
-    return lambda result: html.unescape(report.render_report(result))
+    monkeypatch.setattr(report, "_svgs", lambda chart: [])
+    return lambda result: html.unescape(report.render_report(pages.page_of(result)))
 
 
 def notes_of(model):
@@ -49,7 +50,7 @@ def notes_of(model):
 
 def test_the_terminal_closes_with_the_answer_and_makes_no_experiment(paced):
     result = replace(paced)
-    assert " ".join(terminal.render(result, ()).split()).endswith(
+    assert " ".join(printed(result, ()).split()).endswith(
         "The line turns out 2 jobs per hour (48 per 24-hour day), with a mean lead time of 60 min "
         "and 2 jobs in progress. The busiest is b, at work 100% of its time."
     )
@@ -134,14 +135,14 @@ def test_losses_are_placed_and_each_type_has_its_figures():
         plant(arrivals, {"service": 2, "queue": 0}, delay(0), run={"duration": 10})
     )
     assert "50% of arrivals are lost at a." in describe_outcome(result)
-    assert overview(result).types.rows == [
+    assert texts_of(DesignView(result).types) == [
         ["x", "0.1", "2", "0.2", "0"],
         ["y", "0.1", "2", "0.2", "66.667"],
     ]
 
 
 def rows_of(result):
-    return {row[0]: row[2:] for sheet in run_sheets(result) for row in sheet.rows}
+    return {row[0]: row[2:] for table in run_tables(result) for row in texts_of(table)}
 
 
 def test_tables_choose_their_units_and_the_figures_keep_the_models():
@@ -156,19 +157,18 @@ def test_what_a_student_checks_is_not_converted(paced):
     assert rows_of(paced)["blocked_time (min)"] == ["1,728", "0"]
     service = {"service": {"dist": "exponential", "mean": 0.1}}
     exact = simmodels.theory(plant({"rate": 5}, service, run={"duration": 9}, time_unit="min"))
-    text = " ".join(terminal.render(exact, ["throughput", "time_in_system_mean"]).split())
+    text = " ".join(printed(exact, ["throughput", "time_in_system_mean"]).split())
     assert text.endswith("throughput (/min) 5 time_in_system_mean (min) 0.2")
 
 
 def test_a_difference_has_the_unit_of_its_figure():
     model = plant(at(0), {"service": 1}, time_unit="min")
     found = simmodels.sweep(model, {"a.service": [1_200, 1_230]})
-    figures, changes = (
-        sheet(found, found.designs, ["time_in_system_mean"])
-        for sheet in (design_sheet, difference_sheet)
-    )
-    assert figures.header[-1] == changes.header[-1] == "time_in_system_mean (h)"
-    assert [row[-1] for row in figures.rows + changes.rows] == ["20", "20.5", "+0.5"]
+    page = SweepPage(found)
+    names = ["time_in_system_mean"]
+    tables = page.figures(found.designs, names), page.differences(names, "the one before")
+    assert {str(table.header[-1]) for table in tables} == {"time_in_system_mean (h)"}
+    assert [row[-1] for table in tables for row in texts_of(table)] == ["20", "20.5", "+0.5"]
 
 
 @pytest.mark.parametrize(
@@ -184,17 +184,17 @@ def test_a_miss_is_told_in_the_unit_of_a_bare_bound(bound, figure):
 
 def test_a_wide_table_is_split_for_the_page_and_loses_no_column():
     header = ["from", *(f"c{k}" for k in range(12))]
-    tables = page_tables(Sheet(header, [["8:00", *["0.005 (0 to 0.036)"] * 12]]))
-    assert [name for table in tables for name in table.sheet.header[1:]] == header[1:]
-    assert all(table.sheet.rows[0][0] == "8:00" and table.is_wide for table in tables)
-    assert max(len("  ".join(table.sheet.rows[0])) for table in tables) < 100
+    parts = fit_to_paper(Table("", header, [["8:00", *["0.005 (0 to 0.036)"] * 12]]))
+    assert [name for part, _ in parts for name in part.header[1:]] == header[1:]
+    assert all(part.rows[0][0] == "8:00" and is_wide for part, is_wide in parts)
+    assert max(len("  ".join(part.rows[0])) for part, _ in parts) < 100
 
 
 def test_a_long_line_keeps_its_down_share(page_of):
     phases = [{"name": f"p{k}", "service": 1} for k in range(20)]
     phases[-1]["breakdowns"] = {"uptime": 0.5, "repair": 10}
     result = simmodels.simulate(plant(at(0), run={"duration": 40}) | {"phases": phases})
-    assert "down_share" in terminal.render(result, ())
+    assert "down_share" in printed(result, ())
     assert "down_<wbr>share" in page_of(replace(result, tallies=None))
 
 

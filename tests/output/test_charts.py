@@ -1,35 +1,26 @@
 """What the charts show, against hand calculations."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from lines import line, phase, sequence
+from matplotlib.patches import FancyArrowPatch
 from plants import at, delay, plant
 from workshop import EVERYTHING
 
 import simmodels
 from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.measure.states import BUSY, STARVED, STATES
-from simmodels.output.charts import (
-    chart_data,
-    chart_svgs,
-    checking,
-    designs,
-    fitting,
-    queues,
-    shares,
-    timeline_data,
-)
+from simmodels.output.charts import checking, designs, fitting, queues, shares
 from simmodels.output.charts.diagram import diagram
 from simmodels.output.charts.places import places
-from simmodels.output.charts.stocks import stocks
+from simmodels.output.charts.queues import stocks
 from simmodels.output.charts.style import FULL, HALF, SMALL, chart_style, look_of
-from simmodels.output.charts.timeline import timeline
-from simmodels.statistics.estimate import Interval
-from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.output.charts.timeline import history, timeline
+from simmodels.output.pages import page_of
+from simmodels.output.report import render_report
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 
@@ -58,7 +49,7 @@ def texts(figure):
 
 def timeline_of(model):
     result = simmodels.simulate(model)
-    return timeline(result, timeline_data.history(result.model), FULL)
+    return timeline(result, history(result.model), FULL)
 
 
 def test_the_timeline_shows_blocking_where_a_hand_calculation_has_it():
@@ -73,8 +64,8 @@ def test_only_a_phase_with_several_channels_numbers_them():
 
 
 def test_jobs_on_unlimited_channels_share_the_rows_of_the_timeline():
-    history = timeline_data.history(simmodels.load(plant(at(0, 1, 3, 9), delay(3))))
-    assert {s.job: s.channel for s in history.stretches} == {1: 1, 2: 2, 3: 1, 4: 1}
+    found = history(simmodels.load(plant(at(0, 1, 3, 9), delay(3))))
+    assert {s.job: s.channel for s in found.stretches} == {1: 1, 2: 2, 3: 1, 4: 1}
 
 
 X_X_Y = {"dist": "sequence", "values": ["x", "x", "y"]}
@@ -101,8 +92,7 @@ def test_a_long_line_is_shown_after_its_warmup_and_around_its_bottleneck():
     model = {"time_unit": "min", "arrivals": {"interval": 1}, "phases": phases}
     run = {"warmup": 120, "duration": 200, "replications": 1}
     result = simmodels.simulate(model | {"run": run})
-    vars(result)["bottleneck"] = Bottleneck(("m39",), "throughput", Interval(0.05), 0)  # no search
-    figure = timeline(result, timeline_data.history(result.model), HALF)
+    figure = timeline(result, history(result.model), HALF, bottlenecks=["m39"])
     assert texts(figure) == [f"m{k}" for k in range(4, 40)]
     assert figure.axes[0].texts[-1].get_weight() == "bold"
     assert re.search(
@@ -167,7 +157,7 @@ def test_the_sampled_levels_of_a_long_run_agree_with_its_mean_level():
     use = {"service": 0.1, "queue": 0, "takes": {"parts": 1}}
     phases = [make | {"channels": 9}, delay(4), use | {"channels": 9}]
     model = plant({"rate": 1}, *phases, run={"duration": 4000}, stocks={"parts": {}})
-    _, levels = chart_data.stock_levels(simmodels.simulate(model))
+    _, levels = queues.stock_levels(simmodels.simulate(model))
     assert levels["parts"].mean() == pytest.approx(4, abs=0.3)  # by Little's law
 
 
@@ -197,24 +187,17 @@ def test_axes_and_the_diagram_use_the_units_of_a_plant():
     assert axes.get_xlabel() == "wait (h)"
     assert axes.lines[0].get_xdata().max() == pytest.approx(3, rel=0.02)  # one whole service
     assert axes.yaxis.get_major_formatter()(0.025) == "2.5%"
-    assert {"12 jobs arrive per day, 33.3% are lost", "8 are served per day"} <= set(
-        texts(diagram(result))
-    )
+    assert {"12/d arrived", "33.3% are lost", "8/d served"} <= set(texts(diagram(result, (), FULL)))
 
 
-def test_the_diagram_says_what_each_phase_does():
-    result = replace(simmodels.simulate(EVERYTHING), tallies=None)  # so no bottleneck is sought
-    texts = [text.get_text() for text in diagram(result).axes[0].texts]
-    assert texts.count("a copy") == 2
-    for words in (
-        "60% gear, 40% shaft",
-        "takes pallet",
-        "repairs need fitter",
-        "batches of 1 to 4",
-        "joins the copies; takes 4 bolts; gives pallet; splits into 2 jobs",
-        "batches of 6, made into one",
-    ):
-        assert words in " ".join(texts)
+def test_the_diagram_has_a_box_for_each_phase_and_an_arrow_for_each_way():
+    figure = diagram(simmodels.simulate(EVERYTHING), ["fitter"], FULL)
+    words = texts(figure)
+    assert {"In", "release", "lathe", "paint", "fit", "box", "Out"} <= set(words)
+    assert {"→ lathe (a copy)", "→ paint (a copy)"} <= set(words)
+    assert words.count("needs the bottleneck") == 1  # the lathe, whose repairs need the fitter
+    arrows = [each for each in figure.axes[0].patches if isinstance(each, FancyArrowPatch)]
+    assert len(arrows) == 7  # in, two to the branches, two to the join, to the box, and out
 
 
 def test_two_settings_give_a_heat_map_of_the_means():
@@ -262,10 +245,11 @@ def test_groups_of_times_have_a_row_each(tmp_path):
 
 
 def test_every_chart_has_a_form_that_a_phone_can_show_with_legible_text():
-    svgs = chart_svgs(simmodels.simulate(CONFIGS / "hand_calculation.yaml"))
-    assert "timeline_narrow" in svgs
-    for name, svg in svgs.items():
-        shown = svgs.get(f"{name}_narrow", svg)
+    page = render_report(page_of(simmodels.simulate(CONFIGS / "hand_calculation.yaml")))
+    figures = dict(re.findall(r'<figure id="(\w+)"(.*?)</figure>', page, re.S))
+    assert figures["timeline"].count("<svg") == figures["diagram"].count("<svg") == 2
+    for drawn in figures.values():
+        shown = svg = drawn[drawn.rindex("<svg") :]
         assert float(re.search(r'width="([\d.]+)pt', shown)[1]) <= 358  # 390 pixels, less margins
         assert min(map(float, re.findall(r"font(?:-size)?:[ \d]*? ([\d.]+)px", shown))) >= SMALL
 

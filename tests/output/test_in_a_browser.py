@@ -203,7 +203,7 @@ def test_it_prints_within_the_paper_and_without_controls(visit, reports):
         assert overflowing(page) == [], path.name
         assert not page.get_by_role("button").count()
         assert page.locator("#diagram").is_visible()
-    assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 10
+    assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 12
 
 
 def test_a_notebook_shows_the_replay_in_a_frame_that_fits_it(visit, tmp_path):

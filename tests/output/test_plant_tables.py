@@ -3,12 +3,13 @@
 from itertools import islice
 
 from plants import at, delay, plant
+from printed import texts_of
 
 import simmodels
 from simmodels.engine.walkthrough.steps import steps
-from simmodels.output.answer.outcome import describe_outcome
-from simmodels.output.tables import run_tables
-from simmodels.output.tables.step_table import step_records, step_table
+from simmodels.output.design.outcome import describe_outcome
+from simmodels.output.design.steps import step_records, step_table
+from simmodels.output.design.tables import run_tables
 from simmodels.workload.plan import Plan
 
 TWO_TYPES = [at(0, type="x"), at(1, type="y")]
@@ -17,8 +18,8 @@ LATHE = {"setup": 2, "cleanup": 1, "steps": [{"name": "load", "service": 1}, {"s
 
 def rows_of(model):
     """The cells of every row of the usual tables, by the table's title and the row's name."""
-    sheets = run_tables.run_sheets(simmodels.simulate(model))
-    return {(s.header[0], row[0]): row[s.fixed :] for s in sheets for row in s.rows}
+    sheets = run_tables(simmodels.simulate(model))
+    return {(s.header[0], row[0]): row[s.keys :] for s in sheets for row in texts_of(s)}
 
 
 def walk(model):

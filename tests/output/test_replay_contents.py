@@ -172,7 +172,7 @@ def test_layouts_from_several_threads_are_those_of_one():
     ways = [(k, k + 1) for k in range(11)] + [(9, 2), (3, 7), (5, 5)]
 
     def lay_out(_):
-        return layout.fold(layout.columns_of(heights, ways), heights, ways, 3)
+        return layout.fold(layout.columns_of(heights, ways), heights, ways, 3).paths
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lay_out, range(40))) == [lay_out(0)] * 40

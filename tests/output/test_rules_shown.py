@@ -6,15 +6,17 @@ from dataclasses import replace
 import pytest
 import yaml
 from plants import at, delay, plant
+from printed import texts_of
 
 import simmodels
 from simmodels.cli.main import main
 from simmodels.diagram.ways import labelled_ways
 from simmodels.output import repeating
-from simmodels.output.answer.outcome import describe_outcome, rough_percent
+from simmodels.output.design.assumptions import line_assumptions
+from simmodels.output.design.outcome import describe_outcome, rough_percent
+from simmodels.output.design.tables import run_tables
+from simmodels.output.pages import page_of
 from simmodels.output.report import render_report
-from simmodels.output.tables import run_tables
-from simmodels.output.tables.logic import logic_sheet
 from simmodels.statistics.estimate import Interval
 
 # The gears work at a from 0 to 2 and 2 to 4, and at b from 2 to 5 and 5 to 8, where the second is
@@ -39,7 +41,7 @@ def notes_of(model):
 
 
 def test_the_usual_tables_show_yield_punctuality_measures_and_uncounted_types():
-    sheets = {s.header[0]: s.rows for s in run_tables.run_sheets(simmodels.simulate(SHOP))}
+    sheets = {s.header[0]: texts_of(s) for s in run_tables(simmodels.simulate(SHOP))}
     line = {row[0]: row[-1] for row in sheets["Whole line"]}
     assert (line["yield_share (%)"], line["on_time_share (%)"]) == ("50", "50")
     assert line["wait_mean"] == "0"
@@ -126,11 +128,11 @@ def test_arrows_say_who_takes_them_and_why():
 
 
 def test_routes_and_rules_are_listed_in_words():
-    assert logic_sheet(simmodels.load(SHOP)).rows == [
-        ["gear", "a → b"],
-        ["storm (not counted)", "c"],
-        ["after b", "if now > 6: scrap; else continue"],
-    ]
+    tables = line_assumptions(simmodels.load(SHOP))
+    told = {row[0]: row[-1] for table in tables for row in table.rows}
+    assert told["gear"].startswith("a → b")
+    assert told["storm"] == "c\nleft out of the whole line's figures"
+    assert "next: if now > 6: scrap; else continue" in told["b"]
 
 
 def test_names_and_formulas_stay_text_in_a_report():
@@ -139,14 +141,14 @@ def test_names_and_formulas_stay_text_in_a_report():
         {"service": 1, "open_when": "0 <a.present", "becomes": "<u>"},
         measures={"<s>": "0 <a.busy"},
     )
-    page = render_report(simmodels.simulate(model))
+    page = render_report(page_of(simmodels.simulate(model)))
     assert "&lt;a.present" in page
     assert not any(text in page for text in ("<a.", "<i>", "<u>", "<s>"))
 
 
 def test_a_study_can_be_repeated_from_its_command_and_its_model():
     found = simmodels.sweep(SHOP, {"parameters.late": [6, 9]})
-    command = repeating.command_line(replace(found, options=[("require", "duration > $late")]))
+    command = page_of(replace(found, options=[("require", "duration > $late")])).source.command_line
     assert "'duration > $late'" in command
     assert "duration > $late" in shlex.split(command)
     again = yaml.load(repeating.to_yaml(found.model.document.tree), yaml.BaseLoader)

@@ -11,10 +11,10 @@ from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
+from simmodels.output.cells import column_of_means, with_limits
+from simmodels.output.design.assumptions import line_assumptions
 from simmodels.output.repeating import to_yaml
 from simmodels.output.workbook import sheets
-from simmodels.output.workbook.assumptions import line_assumptions
-from simmodels.output.workbook.cells import column_of_means, with_limits
 
 # A job comes every 10 min and stays 6 min. From 10 to 610 min, 60 are served.
 CLOCKWORK = {
@@ -153,7 +153,7 @@ def test_a_mean_that_is_known_less_well_than_its_column_shows_less():
 def test_designs_are_compared_in_the_units_of_the_report(book_of):
     book = book_of(simmodels.sweep(CLOCKWORK, {"saw.channels": [2, 1]}))
     assert book.column("comparison", "cost_rate (/h)") == pytest.approx([60, 30])
-    assert book.column("comparison", "saw.busy_share (%)") == pytest.approx([25, 50])
+    assert book.column("comparison", "saw.busy_share (%)") == pytest.approx([0.25, 0.5])
     assert book.column("comparison", "rank") == [2, 1]
     assert book.told("saw")[0] == 1  # the assumptions are those of the best
     assert book.column("costs", "cost_rate (/h)") == pytest.approx([30])
@@ -224,7 +224,7 @@ def test_a_search_says_what_it_asked_also_when_no_design_will_do(book_of):
     book = book_of(found)
     assert found.sentence in book.text()
     assert book.told("required") == ["served >= 100"]
-    assert "The nearest come first." in book.text()
+    assert "the nearest first." in book.text()
 
 
 def test_a_comparison_gives_gains_and_what_each_scenario_sets(book_of):
@@ -232,19 +232,19 @@ def test_a_comparison_gives_gains_and_what_each_scenario_sets(book_of):
     book = book_of(simmodels.compare(model | {"scenarios": {"two": {"a.channels": 2}}}))
     assert book.column("gains", "gain")[1] == pytest.approx(1)
     assert book.records("settings") == [{"name": "two", "setting": "a.channels", "value": 2}]
-    assert book.told("two") == ["a.channels = 2"]
+    assert "two\na.channels = 2" in book.text()
 
 
 def test_a_fit_and_a_check_open_on_their_answers(book_of, tmp_path):
     book = book_of(simmodels.fit([2, 2, 2]))
     assert "The best fit is constant." in book.text()
-    assert book.told("all")[:2] == [3, 2]
+    assert "3 observations; mean 2" in book.text()
     simmodels.simulate(
         CLOCKWORK | {"run": {"duration": 600, "replications": 1}}, log=tmp_path / "log.csv"
     )
     book = book_of(simmodels.check(CLOCKWORK, tmp_path / "log.csv"))
     assert "The model and the log agree." in book.text()
-    assert book.told("mean lead time (min)") == [6, 6, 5.94, 6.06, "within"]
+    assert book.told("time_in_system_mean (min)") == [6, 6, "5.94 to 6.06"]
 
 
 def test_each_item_has_its_own_price_wherever_the_life_stands(book_of):

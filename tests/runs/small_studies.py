@@ -3,7 +3,6 @@
 from lines import CONFIGS, exponential, line, phase
 
 import simmodels
-from simmodels.output import formats
 
 TWO_PHASE = CONFIGS / "two_phase.yaml"
 SHORT = {"run.duration": "20 h", "run.warmup": "5 h", "run.replications": 7}
@@ -16,7 +15,3 @@ def short():
 def single(duration, replications=1):
     server = phase(exponential(0.8))
     return line({"interval": exponential(1)}, server, duration=duration, replications=replications)
-
-
-def as_json(result):
-    return formats.to_json(formats.document(result))

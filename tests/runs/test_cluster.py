@@ -6,7 +6,8 @@ import sys
 
 import joblib
 import pytest
-from small_studies import as_json, short, single
+from printed import as_json
+from small_studies import short, single
 
 import simmodels
 from simmodels.runs import cluster as dask_cluster

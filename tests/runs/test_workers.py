@@ -9,7 +9,8 @@ import tracemalloc
 import joblib
 import pytest
 from lines import CONFIGS
-from small_studies import SHORT, TWO_PHASE, as_json, short, single
+from printed import as_json
+from small_studies import SHORT, TWO_PHASE, short, single
 
 import simmodels
 from simmodels.cli.main import main

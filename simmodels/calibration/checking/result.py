@@ -6,10 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from simmodels.calibration.checking.figures import kind_of
 from simmodels.cautions import Caution
 from simmodels.errors import listing
 from simmodels.model.model import Model
 from simmodels.studies.frames import frame, notebook_view
+from simmodels.text.units import Unit, unit_for_rate, unit_for_time
 from simmodels.wording.figures import number, plural
 
 if TYPE_CHECKING:
@@ -133,3 +135,12 @@ def where_to_look(comparisons: Sequence[Comparison]) -> str:
                 is_shorter = pattern.endswith("wait_mean") and own.observed < own.mean
                 return (_SHORTER_WAITS if is_shorter else advice).format(phase)
     return ""
+
+
+def figure_unit(result: CheckResult, comparison: Comparison) -> Unit:
+    """The unit in which a person would give a figure."""
+    kind = kind_of(comparison.metric)
+    if kind == "count":
+        return Unit("", 1)
+    choose = unit_for_rate if kind == "rate" else unit_for_time
+    return choose(result.model.time_unit, max(comparison.observed, comparison.mean))

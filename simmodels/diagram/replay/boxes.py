@@ -25,7 +25,6 @@ _QUEUE = 32
 _ROW_OF_CHANNELS = 24
 _LINE = 16
 _CHANNELS_IN_A_ROW = 3
-_MOST_WAYS_NAMED = 3
 
 
 class Figure(NamedTuple):
@@ -78,9 +77,7 @@ def boxes_of(frames: Frames, ways: dict[int, list[str]]) -> list[Box]:
     boxes = [_entrance(frames), *(_phase(frames, k) for k in range(len(model.phases)))]
     for box in boxes:
         box.ways = ways.get(box.node, [])
-        if len(box.ways) > _MOST_WAYS_NAMED:
-            kept = _MOST_WAYS_NAMED - 1
-            box.ways = [*box.ways[:kept], f"{len(box.ways) - kept} more ways"]
+
     return [*boxes, _exit(frames, model)]
 
 

@@ -3,8 +3,6 @@
 import base64
 import hashlib
 import math
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -17,7 +15,7 @@ from simmodels.diagram.replay.boxes import Box, boxes_of, gauges_of
 from simmodels.diagram.replay.frames import Frames
 from simmodels.diagram.replay.moves import moves_along
 from simmodels.diagram.replay.stretch import first_stretch
-from simmodels.diagram.ways import labelled_ways
+from simmodels.diagram.ways import Way, labelled_ways, ways_on
 from simmodels.measure.states import BUSY, STARVED, STATES
 from simmodels.model.model import Model
 from simmodels.palette import SERIES
@@ -57,7 +55,9 @@ def render_replay(model: Model) -> Replay | None:
     labels = labelled_ways(model)
     moves = moves_along(frames, {(start, end) for start, end in labels if isinstance(end, int)})
     ways = sorted(sorted(moves, key=lambda way: -len(moves[way]))[:_MOST_ARROWS])
-    boxes = boxes_of(frames, _choices(model, labels, moves))
+    uses: dict[Way, int] = {way: len(times) for way, times in moves.items()}
+    most_used_first = sorted(labels, key=lambda way: (-uses.get(way, 0), str(way)))
+    boxes = boxes_of(frames, ways_on(model, {way: labels[way] for way in most_used_first}))
     gauges = list(islice(gauges_of(frames), _MOST_GAUGES))
     pools = len(model.resources) + len(model.stocks)
     heights = {box.node: box.height for box in boxes}
@@ -156,19 +156,6 @@ def _states_seen(boxes: list[Box], data: dict[str, Any]) -> list[int]:
     seen = {state for spans in data["channels"].values() for *_, state, _ in spans}
     seen |= {figure.state for box in boxes for figure in box.figures}
     return [index for index, state in enumerate(STATES) if index in seen or state is STARVED]
-
-
-def _choices(
-    model: Model, labels: dict[tuple[int, int | str], str], moves: Mapping[Any, list[int]]
-) -> dict[int, list[str]]:
-    """For each box with several ways on, the words for each, the most used first."""
-    names = [*(phase.name for phase in model.phases), "out"]
-    found = defaultdict(list)
-    for way in sorted(labels, key=lambda way: (-len(moves.get(way, ())), str(way))):
-        start, end = way
-        name = names[end] if isinstance(end, int) else end
-        found[start].append(f"{name} ({labels[way]})" if labels[way] else name)
-    return {start: own for start, own in found.items() if len(own) > 1}
 
 
 def _speeds(frames: Frames) -> list[tuple[float, str, bool]]:

@@ -17,7 +17,9 @@ class SkillQueue(Queue):
     def watch(self, channels: list[Channel], skills: list[list[int] | None]) -> None:
         """Tells it of its phase's channels, and of the types that each takes; None is all."""
         self.channels = {channel.process: channel for channel in channels}
-        self.skills = dict(zip(self.channels, skills, strict=True))
+        self.skills: dict[simpy.Process | None, list[int] | None] = dict(
+            zip(self.channels, skills, strict=True)
+        )
 
     def _takes(self, process: simpy.Process | None, job: Job) -> bool:
         skills = self.skills.get(process)

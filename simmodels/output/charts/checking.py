@@ -4,10 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from simmodels.calibration.checking.result import CheckResult, Comparison
+from simmodels.calibration.checking.result import CheckResult, Comparison, figure_unit
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import legend
-from simmodels.output.tables.check_tables import figure_unit
 from simmodels.palette import ACCENT, MUTED, SERIES
 from simmodels.wording.figures import number, short
 

@@ -16,8 +16,7 @@ from simmodels.loading.designs import write_value
 from simmodels.model.model import Model
 from simmodels.model.paths import locate, typed_at
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import LETTER, SMALL, canvas, legend
-from simmodels.output.charts.units import numbers
+from simmodels.output.charts.style import LETTER, SMALL, canvas, legend, numbers
 from simmodels.palette import ACCENT, FAINT, INK, MUTED, SERIES
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.optimize import SearchResult

@@ -11,8 +11,17 @@ from simmodels.arrays import Floats, Integers
 from simmodels.calibration.fitting.fit import FitResult
 from simmodels.calibration.fitting.results import GroupedFit, RateFit
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import HALF, MOST_ROWS, Chart, canvas, legend, line_look
-from simmodels.output.charts.units import clock_axis, numbers, tick_count
+from simmodels.output.charts.style import (
+    HALF,
+    MOST_ROWS,
+    NotebookFigure,
+    canvas,
+    clock_axis,
+    legend,
+    line_look,
+    numbers,
+    tick_count,
+)
 from simmodels.palette import FAINT, INK, MUTED, SERIES
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import unit_for_rate, unit_for_time
@@ -52,10 +61,10 @@ def quantiles(result: FitResult, width: float) -> Figure | None:
         return None
     candidates = result.candidates[:_SHOWN]
     if width > HALF:
-        figure = Chart((width, 3.0), layout="constrained")
+        figure = NotebookFigure((width, 3.0), layout="constrained")
         panels = figure.subplots(1, len(candidates), squeeze=False)
     else:
-        figure = Chart((width, 2.1 * len(candidates)), layout="constrained")
+        figure = NotebookFigure((width, 2.1 * len(candidates)), layout="constrained")
         panels = figure.subplots(len(candidates), 1, squeeze=False)
     points = min(result.count, _MOST_POINTS)
     shares = (np.arange(points) + 0.5) / points

@@ -7,13 +7,11 @@ from matplotlib.ticker import MaxNLocator
 from simmodels.estimates.differences import clear_sign
 from simmodels.goals.costs import main_cost
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import legend
-from simmodels.output.charts.units import numbers, tick_count
-from simmodels.output.tables.gain_tables import GAINS
+from simmodels.output.charts.style import legend, numbers, tick_count
 from simmodels.palette import ACCENT, INK, MUTED, SERIES
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.comparing.sentences import rough
+from simmodels.studies.comparing.sentences import GAINS, rough
 from simmodels.wording.figures import shown_unit, with_unit
 
 _MOST_BARS = 20

@@ -5,10 +5,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from simmodels.arrays import Floats
-from simmodels.output.charts.chart_data import MOST_QUEUES
+from simmodels.output.charts.queues import MOST_QUEUES
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import HALF, MOST_ROWS, legend
-from simmodels.output.charts.units import numbers
+from simmodels.output.charts.style import HALF, MOST_ROWS, legend, numbers
 from simmodels.palette import FAINT, INK, SERIES
 from simmodels.studies.results import RunResult
 from simmodels.wording.figures import number, short

@@ -7,8 +7,7 @@ from matplotlib.figure import Figure
 
 from simmodels.measure.states import BUSY, DOWN, OFF, STARVED, STATES, State
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, legend, look_of
-from simmodels.output.charts.units import percents
+from simmodels.output.charts.style import HALF, MOST_ROWS, SMALL, legend, look_of, percents
 from simmodels.studies.results import RunResult
 from simmodels.text.units import unit_for_time
 from simmodels.wording.figures import short, time_in_unit

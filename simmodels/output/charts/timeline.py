@@ -1,30 +1,71 @@
 """What each channel does, job by job."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from simmodels.measure.states import BUSY, STATES
+from simmodels.errors import Deadlock
+from simmodels.measure.records import Block, Visits
+from simmodels.measure.states import BUSY, STATES, State
 from simmodels.model.model import Model
-from simmodels.output.charts import timeline_data
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import LETTER, SMALL, legend, look_of
-from simmodels.output.charts.timeline_data import History, Row, Stretch
-from simmodels.output.charts.units import clock_axis, clock_unit
+from simmodels.output.charts.style import LETTER, SMALL, clock_axis, clock_unit, legend, look_of
 from simmodels.palette import ACCENT
+from simmodels.runs.runs import Runs
 from simmodels.studies.results import RunResult
 from simmodels.wording.figures import plural, short, time_in_unit
+from simmodels.workload.plan import Plan
 
 _JOBS_PER_INCH = 3.6  # on the busiest channel
 _MOST_ROWS_WITH_NUMBERS = 12
 _MARGINS = 0.3  # inches beside the names and the bars
 
+_MOST_CHANNELS = 36
+_MOST_CHANNELS_OF_MANY = 6  # at one phase of a long line
+_MOST_PHASES_FROM_EMPTY = 5  # a longer line is still filling when its first jobs leave
+_FIRST_JOBS = 30
+_FEWEST_EVENTS = 4_000
+_EVENTS_PER_PHASE = 400
+_MOST_EVENTS = 30_000
+_JOBS_TO_SPARE = 40  # on the busiest channel, after the start of a long line's timeline
 
-def timeline(result: RunResult, history: History, width: float) -> Figure | None:
+ChannelRow = tuple[int, int]  # the index of a phase, and the number of a channel
+
+
+class Spell(NamedTuple):
+    """A channel's time in one state."""
+
+    phase: int
+    channel: int
+    state: State
+    job: int | None
+    begin: float
+    end: float
+    batch: tuple[int, ...] = ()  # the numbers of all the jobs, if the phase works in batches
+
+    @property
+    def row(self) -> ChannelRow:
+        return self.phase, self.channel
+
+
+class History(NamedTuple):
+    """What the channels did: from an empty start or, on a long line, once it had filled."""
+
+    stretches: list[Spell]
+    is_long: bool
+
+
+def timeline(
+    result: RunResult, history: History, width: float, bottlenecks: Collection[str] = ()
+) -> Figure | None:
     """Draws a row for each channel, or for as many as fit, with a bar for each job."""
     model = result.model
-    marked = _bottlenecks(result) if history.is_long else []
-    channels = timeline_data.rows_around(history, marked[0] if marked else _busiest(result))
-    stretches = timeline_data.excerpt(history, channels, int(_JOBS_PER_INCH * width))
+    marked = [k for k, p in enumerate(model.phases) if history.is_long and p.name in bottlenecks]
+    channels = rows_around(history, marked[0] if marked else _busiest(result))
+    stretches = excerpt(history, channels, int(_JOBS_PER_INCH * width))
     if not stretches:
         return None
     names = [_row_name(model, row) for row in channels]
@@ -55,13 +96,6 @@ def timeline(result: RunResult, history: History, width: float) -> Figure | None
     return rows.figure
 
 
-def _bottlenecks(result: RunResult) -> list[int]:
-    """The indices of the phases that are the bottleneck. A resource is none."""
-    index = {phase.name: k for k, phase in enumerate(result.model.phases)}
-    names = result.bottleneck.names if result.bottleneck else ()
-    return [index[name] for name in names if name in index]
-
-
 def _busiest(result: RunResult) -> int:
     return int(np.argmax([result.mean(f"{p.name}.busy_share") for p in result.model.phases]))
 
@@ -75,7 +109,7 @@ def _since(zero: float, time_unit: str | None) -> str:
 def _number_jobs(
     rows: Rows,
     bars: list[tuple[int, float, float]],
-    stretches: list[Stretch],
+    stretches: list[Spell],
     letters_per_time: float,
 ) -> None:
     """Writes the jobs' numbers on the bars that have room for them."""
@@ -87,13 +121,13 @@ def _number_jobs(
             label.set(color="white", size=SMALL, in_layout=False)
 
 
-def _row_name(model: Model, row: Row) -> str:
+def _row_name(model: Model, row: ChannelRow) -> str:
     phase = model.phases[row[0]]
     name = short(phase.name, 16)
     return f"{name} #{row[1]}" if phase.channels > 1 else name
 
 
-def _job_labels(stretch: Stretch) -> list[str]:
+def _job_labels(stretch: Spell) -> list[str]:
     """The ways to name the jobs of a bar, the fullest first: "1–3, 7", and then "×4"."""
     if len(stretch.batch) < 2:
         return [str(stretch.job)]
@@ -105,3 +139,106 @@ def _job_labels(stretch: Stretch) -> list[str]:
             runs.append([job])
     numbers = (f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return [", ".join(numbers), f"×{len(stretch.batch)}"]
+
+
+def history(model: Model) -> History:
+    """Runs the first replication again, for a bounded number of events."""
+    plan = Plan(model)
+    count = len(model.phases)
+    is_long = count > _MOST_PHASES_FROM_EMPTY
+    events = min(max(_FEWEST_EVENTS, _EVENTS_PER_PHASE * count), _MOST_EVENTS)
+    try:
+        block = Runs().first_events(plan, events)
+    except Deadlock:  # a search judges its winner on other replications
+        return History([], is_long)
+    start, end = _once_filled(plan, block) if is_long else _first_jobs(block)
+    stretches = []
+    for phase, records in enumerate(block.phases):
+        in_batches = model.phases[phase].batch
+        for state, table in records.states.items():
+            spans = table.columns
+            is_seen = np.maximum(spans.begin, start) < np.minimum(spans.end, end)
+            for channel, job, begin, finish, *_ in np.transpose(spans)[is_seen].tolist():
+                times = plan.clock.time(max(begin, start)), plan.clock.time(min(finish, end))
+                batch = _batch(records.visits.columns, channel, job, begin) if in_batches else ()
+                stretches.append(Spell(phase, channel, state, job or None, *times, batch))
+    return History(_share_rows(model, stretches), is_long)
+
+
+def _exits(block: Block) -> list[int]:
+    jobs = block.jobs.columns
+    return sorted(jobs.left[(jobs.served > 0) & (jobs.left <= block.watermark[0])].tolist())
+
+
+def _first_jobs(block: Block) -> tuple[int, int]:
+    """The ticks from just before the first arrival until the first jobs have left."""
+    exits = _exits(block)
+    wanted = int(_FIRST_JOBS / len(block.phases) ** 0.5)
+    end = exits[wanted] if len(exits) > wanted else int(block.watermark[0])
+    start = int(block.jobs.columns.arrived.min(initial=end))
+    return start - (end - start) // 50, end  # a night before the first job is left out
+
+
+def _once_filled(plan: Plan, block: Block) -> tuple[int, int]:
+    """The ticks from the end of the warm-up, or as near to it as the block reaches."""
+    end = int(block.watermark[0])
+    latest = 0  # that leaves enough jobs to show
+    begins = []
+    for records in block.phases:
+        if BUSY in records.states:
+            spans = records.states[BUSY].columns
+            begins.append(spans.begin)
+            busiest = np.bincount(spans.channel, minlength=1).argmax()
+            own = np.sort(spans.begin[spans.channel == busiest])
+            if len(own) > _JOBS_TO_SPARE:
+                latest = max(latest, int(own[-_JOBS_TO_SPARE]))
+    warmup = int(plan.clock.unrounded_ticks(float(plan.model.run.warmup_time)))
+    filled = max([warmup, *_exits(block)[:1]]) or end
+    start = min(filled, latest)
+    later = (int(own[own >= start].min(initial=end)) for own in begins)
+    return min(later, default=start), end  # at the start of some work, so not in a night
+
+
+def rows_around(history: History, focus: int) -> list[ChannelRow]:
+    """The channels that have room: the first of each phase, those nearest to this phase first."""
+    used = {stretch.row for stretch in history.stretches}
+    if history.is_long:
+        used = {row for row in used if row[1] <= _MOST_CHANNELS_OF_MANY}
+    ranked = sorted(used, key=lambda row: (row[1], abs(row[0] - focus), row[0]))
+    return sorted(ranked[:_MOST_CHANNELS])
+
+
+def excerpt(history: History, rows: list[ChannelRow], most_jobs: int) -> list[Spell]:
+    """The stretches of these rows, until one row has worked on so many jobs."""
+    wanted = set(rows)
+    stretches = [stretch for stretch in history.stretches if stretch.row in wanted]
+    starts: dict[ChannelRow, list[float]] = defaultdict(list)
+    for stretch in stretches:
+        if stretch.state is BUSY:
+            starts[stretch.row].append(stretch.begin)
+    crowded = (sorted(own)[most_jobs] for own in starts.values() if len(own) > most_jobs)
+    end = min(crowded, default=np.inf)
+    return [s._replace(end=min(s.end, end)) for s in stretches if s.begin < end]
+
+
+def _batch(visits: Visits, channel: int, first: int, time: int) -> tuple[int, ...]:
+    """The jobs that started together with the one that a channel has at this time."""
+    are_there = (visits.channel == channel) & (visits.started <= time) & (time < visits.left)
+    starts = visits.started[are_there & (visits.job == first)]
+    together = are_there & np.isin(visits.started, starts)
+    return tuple(sorted(visits.job[together].tolist()))
+
+
+def _share_rows(model: Model, stretches: list[Spell]) -> list[Spell]:
+    """Unlimited channels have a new number for each job. This gives it the first free row."""
+    ends = {(s.phase, s.channel): s.end for s in sorted(stretches, key=lambda s: s.end)}
+    free_from: dict[int, list[float]] = {}  # for each phase, when each of its rows is free again
+    rows: dict[tuple[int, int], int] = {}
+    for stretch in sorted(stretches, key=lambda s: s.begin):
+        stay = stretch.phase, stretch.channel
+        if model.phases[stretch.phase].is_delay and stay not in rows:
+            times = free_from.setdefault(stretch.phase, [])
+            row = next((r for r, time in enumerate(times) if time <= stretch.begin), len(times))
+            times[row : row + 1] = [ends[stay]]
+            rows[stay] = row + 1
+    return [s._replace(channel=rows.get((s.phase, s.channel), s.channel)) for s in stretches]

@@ -1,30 +1,33 @@
-"""Results as an xlsx workbook: the answer on the first sheet, and then tidy tables."""
+"""Renders a page as an xlsx workbook: the answer on the first sheet, and then tidy tables."""
 
 import io
 import traceback
 from datetime import datetime
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from simmodels.output.formats import Result, Rows
-from simmodels.output.workbook.answer import first_page
-from simmodels.output.workbook.contents import tables_of
-from simmodels.output.workbook.pen import Pen
-from simmodels.output.workbook.sheets import write_page, write_table
+from simmodels.output.cells import Table
+from simmodels.output.page import Page
+from simmodels.output.workbook.first_sheet import about_sheet, first_sheet
+from simmodels.output.workbook.sheets import Pen, write_first_sheet, write_table
+from simmodels.version import __version__
 
 
-def render_workbook(result: Result, metrics: list[str], events: Rows) -> bytes:
+def render_workbook(page: Page[Any]) -> bytes:
     """The contents of the xlsx file. Raises OSError if there is no room for the working files."""
     content = io.BytesIO()
-    tables = tables_of(result, metrics, events)
-    page = first_page(result, metrics, tables)
+    tables = [table for table in (*page.sheets(), about_sheet(page)) if table.rows]
+    answer, parts = first_sheet(page)
+    guide = Table("The other sheets", (), [(table.name, table.note) for table in tables])
+    about = f"{page.about} Made by simmodels {__version__}."
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": folder})
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
         pen = Pen(book)
-        write_page(pen, page)
+        write_first_sheet(pen, page.title, about, answer, [*parts, guide])
         for table in tables:
             write_table(pen, table)
         try:

@@ -39,6 +39,8 @@ _NOTABLE_SHARE = 0.001  # of the jobs
 _ROUNDING = 1e-9
 _DROPPED = {"loss_share": "are lost", "abandon_share": "give up"}
 
+GAINS = {"throughput": "more throughput", "time_in_system_mean": "less time in the line"}
+
 
 def conclude(result: CompareResult, leaders: list[str]) -> str:
     """The answer, with a line for each point. `leaders` are the single changes that gain most."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_a_search_says_which_rows_share_jobs(tmp_path, capsys):
     options = ["--set", "arrivals={saturated: true}", "--vary", "desk.queue=0..3", "--workers", "1"]
     assert main(["optimize", str(path), *options, "--maximize", "throughput"]) == 0
     text = capsys.readouterr().out
-    rows = [line.split() for line in text.splitlines() if line[:1].isdigit()][:5]
+    rows = [line.split() for line in text.splitlines() if re.match(r"\d  ", line)]
     for jobs in ("fresh", "search"):
         first, second = (row[2:] for row in rows if row[2] == jobs)
         assert first == second

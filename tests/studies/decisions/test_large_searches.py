@@ -5,11 +5,13 @@ import json
 
 import numpy as np
 import pytest
+from printed import as_json, printed
 
 import simmodels
 from simmodels.cli.main import main
 from simmodels.errors import ModelError
-from simmodels.output import formats, terminal
+from simmodels.output import formats
+from simmodels.output.pages import page_of
 from simmodels.studies.decisions.question import Question
 
 TIMES = [3, 1, 4, 2, 5, 2]
@@ -106,11 +108,11 @@ def test_a_local_search_finds_the_fewest_channels_for_a_throughput():
     assert list(result.best.values()) == times
     assert "local" in result.sentence
     assert "no neighbour" in result.promise
-    document = json.loads(formats.render("json", result, (), []))
+    document = json.loads(as_json(result))
     assert document["search"] == "local"
     assert len(document["designs"]) <= 5 < document["designs_tried"]
-    assert len(formats.columns(formats.rows(result))) < 150
-    assert max(map(len, terminal.render(result, ()).splitlines())) <= 100
+    assert len(formats.columns(page_of(result).rows())) < 150
+    assert max(map(len, printed(result, ()).splitlines())) <= 100
 
 
 def test_a_local_search_buys_the_channels_that_pay():

@@ -7,7 +7,7 @@ from decisions import covers, poisson
 from lines import exponential, line, means, phase, sequence
 
 import simmodels
-from simmodels.output.answer.outcome import describe_bottleneck
+from simmodels.output.design.outcome import describe_bottleneck
 
 
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])

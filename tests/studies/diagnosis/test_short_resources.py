@@ -6,7 +6,7 @@ import pytest
 from plants import at, delay, plant
 
 import simmodels
-from simmodels.output.answer.outcome import describe_bottleneck
+from simmodels.output.design.outcome import describe_bottleneck
 from simmodels.studies.diagnosis.reliefs import with_faster_repairs
 
 SATURATED = {"saturated": True}

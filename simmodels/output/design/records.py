@@ -9,7 +9,7 @@ from simmodels.estimates.summary import Summary
 from simmodels.measure.metrics.catalog import unit_of
 from simmodels.model.model import Model
 from simmodels.output import formats
-from simmodels.output.workbook.cells import (
+from simmodels.output.cells import (
     MOST_COLUMNS,
     Cell,
     Label,
@@ -18,10 +18,12 @@ from simmodels.output.workbook.cells import (
     column_of_means,
     exact,
     from_columns,
+    is_share,
+    metric_label,
     with_limits,
 )
-from simmodels.output.workbook.metrics import LIMITS, is_share, metric_label
 from simmodels.statistics.estimate import Interval
+from simmodels.studies.frames import Records
 from simmodels.studies.results import RunResult
 from simmodels.studies.theory import TheoryResult
 from simmodels.wording.figures import label, shown_unit
@@ -33,8 +35,8 @@ _EXACT_DIGITS = 6
 def results(result: RunResult, metrics: list[str]) -> Table:
     """A row for each metric."""
     rows = list(_figure_rows(result.model, result.metrics, metrics))
-    purpose = "Every metric, with the limits of its confidence interval."
-    return Table("results", ["metric", *LIMITS, "unit"], rows, purpose)
+    note = "Every metric, with the limits of its confidence interval."
+    return Table("results", ["metric", *Interval._fields, "unit"], rows, note)
 
 
 def _figure_rows(model: Model, figures: Mapping[str, Interval], only: list[str]) -> Iterator[Row]:
@@ -62,7 +64,7 @@ def periods(result: RunResult, metrics: list[str]) -> Table:
         for row in _figure_rows(result.model, period.metrics, metrics)
     ]
     ends = [Label(end, result.model.time_unit or "") for end in ("begin", "end")]
-    header: Row = [*ends, "metric", *LIMITS, "unit"]
+    header: Row = [*ends, "metric", *Interval._fields, "unit"]
     return Table("periods", header, rows, "The main metrics, period by period.", 3)
 
 
@@ -89,6 +91,8 @@ def replications(result: RunResult) -> Table:
 def costs(result: RunResult) -> Table:
     """A row for each priced item."""
     model = result.model
+    if not result.costs:
+        return Table("costs", (), [])
     factor = shown_unit(model, "cost_rate").factor
     rates = column_of_means([result.cost_rates[name].scaled(factor) for name in result.costs])
     rows: list[Row] = [
@@ -97,7 +101,7 @@ def costs(result: RunResult) -> Table:
             result.costs.items(), model.prices.values(), rates, strict=False
         )
     ]
-    in_a_run = [Label(name, "in a run") for name in LIMITS]
+    in_a_run = [Label(name, "in a run") for name in Interval._fields]
     header: Row = ["item", "price", *in_a_run, label(model, "cost_rate")]
     return Table("costs", header, rows, "What each priced item costs.")
 
@@ -120,7 +124,7 @@ def histograms(result: RunResult) -> Table:
     return Table("histograms", header, rows, "The frequency tables that were asked for.")
 
 
-def events(model: Model, steps: formats.Rows) -> Iterator[Table]:
+def events(model: Model, steps: Records) -> Iterator[Table]:
     """A row for each step. Phases and stocks that do not fit beside it get rows of their own."""
     if not steps:
         return
@@ -128,11 +132,11 @@ def events(model: Model, steps: formats.Rows) -> Iterator[Table]:
     is_wide = len(names) > MOST_COLUMNS
     kept = [name for name in names if not (is_wide and "." in name)]
     columns = [_step_column(model, name, [step.get(name) for step in steps]) for name in kept]
-    purpose = "The first steps of the first run, each with the state that it leaves."
+    note = "The first steps of the first run, each with the state that it leaves."
     if not is_wide:
-        yield from_columns("events", columns, purpose, 2)
+        yield from_columns("events", columns, note, 2)
         return
-    yield from_columns("events", [*columns, ["step", *range(1, len(steps) + 1)]], purpose, 2)
+    yield from_columns("events", [*columns, ["step", *range(1, len(steps) + 1)]], note, 2)
     parts = [name.partition(".") for name in names if "." in name]
     owners = list(dict.fromkeys(owner for owner, _, _ in parts))
     endings = list(dict.fromkeys(ending for _, _, ending in parts))

@@ -1,4 +1,4 @@
-"""What a study took for granted: the parts of the first sheet that tell the model in words."""
+"""What a study took for granted: its model and its run, in words."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import LIFE, Model
 from simmodels.model.paths import entry
 from simmodels.output import repeating
-from simmodels.output.workbook.cells import Cell, Row, Table, exact
+from simmodels.output.cells import Cell, Row, Table, exact
 from simmodels.text.quantities import write_time
 from simmodels.wording.figures import formula_text, percent
 from simmodels.wording.glossary import plain_words
@@ -42,19 +42,19 @@ def line_assumptions(model: Model) -> Iterator[Table]:
     ]
     header = ("phase", "channels", "waiting places", "time for a job, and rules")
     note = _USUAL_FLOW if len(phases) > 1 else ""
-    yield Table("Assumed phases", header, phases, note)
+    yield Table("Assumed phases", header, phases, note, len(header))
     types = [(name, _lines(phrases.phrases(own))) for name, own in model.type_settings.items()]
     yield Table("Assumed types of job", (), [row for row in types if row[1]])
     resources = [
         (name, _count(own.units), _lines(phrases.phrases(own)) or "always there")
         for name, own in model.resources.items()
     ]
-    yield Table("Assumed resources", ("resource", "units", "rules"), resources)
+    yield Table("Assumed resources", ("resource", "units", "rules"), resources, keys=3)
     stocks = [
         (name, _count(own.start), _count(own.capacity), _lines(phrases.phrases(own)))
         for name, own in model.stocks.items()
     ]
-    yield Table("Assumed stocks", ("stock", "at the start", "capacity", ""), stocks)
+    yield Table("Assumed stocks", ("stock", "at the start", "capacity", ""), stocks, keys=4)
     yield Table("Assumed prices", (), list(_prices(model)))
     yield Table("Other assumptions", (), list(_others(model, phrases)))
 

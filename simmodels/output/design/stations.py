@@ -7,7 +7,7 @@ from simmodels.measure.states import State
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.line.phase import Phase
 from simmodels.model.routing.network import network
-from simmodels.output.answer.outcome import bare
+from simmodels.output.design.outcome import bare
 from simmodels.studies.results import RunResult
 from simmodels.wording.figures import counted, fitting_unit, number, plural, unit_words
 

@@ -9,7 +9,7 @@ from simmodels.errors import listing
 from simmodels.measure.metrics.choosing import symbols_of
 from simmodels.measure.states import STATES, USUAL
 from simmodels.model.model import Model
-from simmodels.output.tables.layout import paragraph, table
+from simmodels.output.text_layout import paragraph, table
 from simmodels.wording.figures import UNDEFINED, number
 
 _MARKS = {state.name: state.mark for state in STATES}

@@ -1,0 +1,157 @@
+"""The page of `compare`."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from simmodels.goals.costs import main_cost
+from simmodels.loading.designs import write_value
+from simmodels.output.cells import (
+    Cell,
+    Chart,
+    Code,
+    Measured,
+    Row,
+    Table,
+    from_columns,
+    rounded,
+    series,
+)
+from simmodels.output.design.view import DesignView
+from simmodels.output.page import Room
+from simmodels.output.pages import study_records
+from simmodels.output.pages.study import StudyPage
+from simmodels.statistics.estimate import Interval
+from simmodels.studies.comparing.result import CompareResult
+from simmodels.studies.comparing.sentences import GAINS, payback_text, rough
+from simmodels.studies.frames import Records
+from simmodels.studies.results import RunResult
+from simmodels.text.units import Unit
+from simmodels.wording.figures import shown_unit, with_unit
+
+
+class ComparePage(StudyPage[CompareResult]):
+    """The line as it is, and what each change gains over it."""
+
+    heading = "The changes compared"
+    command = "compare"
+
+    @cached_property
+    def design(self) -> DesignView | None:
+        result = self.result
+        # Trying one change at a time has found the bottleneck, and the answer names it.
+        found = result.bottleneck.names if result.bottleneck else ()
+        told = None if result.has_scenarios else found
+        return DesignView(result.featured, "The line as it is", told) if result.featured else None
+
+    def brief(self) -> list[str | Table | Code]:
+        tables = [*self._figures_and_differences(), self._gains()]
+        parts = (part for table in tables if table.note for part in (table.note, table))
+        return [*parts, f"{self.result.sentence}\n"]
+
+    def tables(self, room: Room) -> list[Table]:
+        result = self.result
+        scenarios = [
+            (name, "; ".join(f"{path} = {write_value(v)}" for path, v in design.settings.items()))
+            for name, design in zip(result.names[1:], result.designs[1:], strict=True)
+            if result.has_scenarios
+        ]
+        told = Table("Scenarios", ("name", "changes"), scenarios, keys=2)
+        return [self._gains(), told, *self._figures_and_differences()]
+
+    def charts(self) -> list[Chart]:
+        from simmodels.output.charts import gains
+
+        return [
+            Chart(
+                "gains",
+                partial(gains.gains, self.result),
+                "What each change gains",
+                "over the line as it is. A dark line is a confidence interval.",
+            ),
+            Chart(
+                "savings",
+                partial(gains.savings, self.result),
+                "What each change saves,",
+                "before any purchase. A change with no price in the model counts as free.",
+            ),
+        ]
+
+    def document(self) -> dict[str, Any]:
+        if self.result.has_scenarios:
+            return super().document()
+        found = self.result.bottleneck
+        bottleneck = {
+            "names": list(found.names) if found else [],
+            "metric": self.result.metric,
+            "gain": (found.gain if found else Interval(None))._asdict(),
+        }
+        return super().document() | {"bottleneck": bottleneck}
+
+    def rows(self) -> Records:
+        pairs = zip(self.result.gain_rows(), super().rows(), strict=True)
+        return [gains | figures for gains, figures in pairs]
+
+    def _designs_as_data(self) -> Records:
+        designs = []
+        for outcome, entry in zip(self.result.outcomes, super()._designs_as_data(), strict=True):
+            payback = {"payback": outcome.payback._asdict()} if outcome.payback else {}
+            designs.append({"name": outcome.name, **entry, **payback})
+        return designs
+
+    def _sheets_of_gains(self) -> list[Table]:
+        return [study_records.gains(self.result)]
+
+    def _labels(self, designs: Sequence[RunResult]) -> dict[str, list[str]]:
+        return {"name": self.result.names}
+
+    def _figures_and_differences(self) -> list[Table]:
+        """Single changes need only their gains, unless more is asked."""
+        result = self.result
+        if not (result.has_scenarios or self.metrics or result.requirements):
+            return []
+        names = self.metrics or result.headline()
+        figures = self.figures(result.designs, names)._replace(note="The figures:", best=None)
+        return [figures, self.differences(names, "the line as it is")]
+
+    def _gains(self) -> Table:
+        result = self.result
+        model = result.model
+        is_bought = any(outcome.investment for outcome in result.outcomes)
+        # The metric itself, from the line as it is on, is shown where there is room for it.
+        has_values = not (result.has_scenarios or result.requirements or is_bought)
+        first = 0 if has_values else 1
+        outcomes = result.outcomes[first:]
+        designs = result.designs[first:]
+        columns: list[Row] = [["name", *(outcome.name for outcome in outcomes)]]
+        columns.append(["status", *(design.status or "" for design in designs)])
+        if has_values:
+            values = [design.metrics.get(result.metric) for design in designs]
+            columns.append(
+                series(model, result.metric, values, result.metric.removesuffix("_mean"))
+            )
+        columns.append(["gain (%)", *(_change(own.gain, Unit("%", 100)) for own in outcomes)])
+        if model.costs:
+            unit = shown_unit(model, main_cost(model))
+            savings = (_change(outcome.saving, unit) for outcome in outcomes)
+            columns.append([with_unit("saving", unit.name), *savings])
+            bought = (rounded(own.investment) if own.investment else "" for own in outcomes)
+            columns.append(["investment", *bought])
+            columns.append(["payback", *(payback_text(model, outcome) for outcome in outcomes)])
+        filled = [column for column in columns if any(column[1:])]
+        if len(filled) < 2:
+            return Table("", (), [])
+        note = (
+            "What each scenario gains." if result.has_scenarios else "One change at a time, ranked."
+        )
+        note += f" A gain is {GAINS[result.metric]}."
+        if any(outcome.saving for outcome in result.outcomes):
+            note += " A saving is in running costs; what has no price counts as free."
+        return from_columns("What each change gains", filled, note)
+
+
+def _change(change: Interval | None, unit: Unit) -> Cell:
+    if change is None:
+        return ""
+    scaled = change.scaled(unit.factor)
+    return Measured(rough(scaled, "+"), scaled, unit.name == "%")

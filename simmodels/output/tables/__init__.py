@@ -1,1 +1,0 @@
-"""Results as tables of text, which the terminal, the report and the workbook lay out."""
