@@ -249,7 +249,7 @@ def test_every_chart_has_a_form_that_a_phone_can_show_with_legible_text():
     figures = dict(re.findall(r'<figure id="(\w+)"(.*?)</figure>', page, re.S))
     assert figures["timeline"].count("<svg") == figures["diagram"].count("<svg") == 2
     for drawn in figures.values():
-        shown = svg = drawn[drawn.rindex("<svg") :]
+        shown = drawn[drawn.rindex("<svg") :]
         assert float(re.search(r'width="([\d.]+)pt', shown)[1]) <= 358  # 390 pixels, less margins
         assert min(map(float, re.findall(r"font(?:-size)?:[ \d]*? ([\d.]+)px", shown))) >= SMALL
 

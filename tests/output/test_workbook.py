@@ -244,7 +244,7 @@ def test_a_fit_and_a_check_open_on_their_answers(book_of, tmp_path):
     )
     book = book_of(simmodels.check(CLOCKWORK, tmp_path / "log.csv"))
     assert "The model and the log agree." in book.text()
-    assert book.told("time_in_system_mean (min)") == [6, 6, "5.94 to 6.06"]
+    assert book.told("mean lead time (min)") == [6, 6, "5.94 to 6.06"]
 
 
 def test_each_item_has_its_own_price_wherever_the_life_stands(book_of):

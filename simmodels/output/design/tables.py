@@ -125,10 +125,10 @@ def run_tables(result: RunResult) -> list[Table]:
     return [table for table in (*tables, *part_tables(result), cost_table(result)) if table.rows]
 
 
-def part_tables(result: RunResult) -> Iterator[Table]:
+def part_tables(result: RunResult, more_of_types: Sequence[str] = ()) -> Iterator[Table]:
     """The tables of a design's types, resources and stocks, with a row for each."""
     model = result.model
-    types = type_table(result, (*_TYPE_COLUMNS, *_whole_wait(model)), model.types)
+    types = type_table(result, (*_TYPE_COLUMNS, *_whole_wait(model), *more_of_types), model.types)
     yield types._replace(name="types", note="The output and lead time of each type.")
     pairs = [f"{phase.name}.{name}" for phase in model.phases for name in model.types]
     met = [pair for pair in pairs if result.mean(f"{pair}.started")]
@@ -147,7 +147,8 @@ def part_sheets(result: RunResult) -> Iterator[Table]:
     metrics = list(dict.fromkeys((*_STATE_SHARES, *counts, *_PHASE_ROWS)))
     phases = by_owner(result, "Phases", metrics, list(result.model.phases_by_name))
     note = "Where each phase's time goes, and how long jobs wait for it."
-    for table in (phases._replace(name="phases", note=note), *part_tables(result)):
+    others = part_tables(result, more_of_types=("time_in_system_p95", "arrived"))
+    for table in (phases._replace(name="phases", note=note), *others):
         names, *columns = zip(table.header, *table.rows, strict=True)
         seen = [c for c in columns if any(x.interval.mean for x in c if isinstance(x, Measured))]
         if table.name and seen:

@@ -156,7 +156,7 @@ class DesignView:
                 "stocks",
                 partial(queues.stocks, result),
                 "The level of each stock,",
-                "sampled through the run. The time empty is of all replications, as measured.",
+                "sampled through the run. The time empty is of all runs, after the warm-up.",
             ),
             Chart(
                 "queues_over_time",

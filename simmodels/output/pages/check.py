@@ -8,12 +8,12 @@ from rich.cells import cell_len
 
 from simmodels.calibration.checking.figures import kind_of
 from simmodels.calibration.checking.result import CheckResult, Comparison, figure_unit
-from simmodels.output.cells import Chart, Code, Number, Row, Table, known_places, rounded
+from simmodels.output.cells import Chart, Code, Heading, Number, Row, Table, known_places, rounded
 from simmodels.output.page import Room, warnings_as_data
 from simmodels.output.pages.run import ModelPage
 from simmodels.studies.frames import Records
 from simmodels.text.quantities import write_time
-from simmodels.wording.figures import number, plural, with_unit
+from simmodels.wording.figures import number, plural
 
 _WIDEST_LABEL = 30
 _ALIKE = "Both are measured alike, from finished visits. busy_mean is the mean number at work."
@@ -87,15 +87,18 @@ def _table(result: CheckResult) -> Table:
     """A table with a row for each figure."""
     span = "within 1%" if result.p_value is None else "95% range"
     rows: list[Row] = []
-    labels = [with_unit(each.metric, figure_unit(result, each).name) for each in result.comparisons]
-    is_wide = max(map(cell_len, labels)) > _WIDEST_LABEL
+    labels = [
+        Heading.of(result.model, each.metric, figure_unit(result, each))
+        for each in result.comparisons
+    ]
+    is_wide = max(cell_len(str(label)) for label in labels) > _WIDEST_LABEL
     heading = ""
     for each, label in zip(result.comparisons, labels, strict=True):
         phase = each.metric.rpartition(".")[0]
         if is_wide and phase:  # long names get a row of their own, so that the table fits
             rows += [[phase, "", "", "", ""]] if phase != heading else []
             heading = phase
-            label = "  " + label.removeprefix(f"{phase}.")
+            label = label._replace(name="  " + label.name.removeprefix(f"{phase}."))
         factor = figure_unit(result, each).factor
         figures = [rounded(each.observed * factor, 4), rounded(each.mean * factor, 4)]
         reach = f"{number(each.low * factor, 3)} to {number(each.high * factor, 3)}"
