@@ -21,7 +21,7 @@ from simmodels.engine import run as simpy_engine
 from simmodels.runs.replicate import Request, replicate
 from simmodels.workload.plan import Plan
 
-RECIPES = Path(__file__).parents[1] / "docs" / "recipes.md"
+GUIDES = Path(__file__).parents[1] / "docs" / "guides"
 SMALL = {  # a recipe, and a setting of it with three values to try
     "operator.yaml": ("resources.operator", [1, 2, 3]),
     "conwip.yaml": ("resources.card", [4, 5, 6]),
@@ -34,8 +34,9 @@ def exponential(mean):
 
 
 def recipes():
-    """The text of each recipe, by the name of its file."""
-    return dict(re.findall(r"```yaml (\S+)\n(.*?)```", RECIPES.read_text(encoding="utf-8"), re.S))
+    """The text of each model in the guides, by the name of its file."""
+    text = "".join(page.read_text(encoding="utf-8") for page in GUIDES.glob("*.md"))
+    return dict(re.findall(r"```yaml (\S+)\n(.*?)```", text, re.S))
 
 
 def plant(phases, arrivals, duration, **sections):

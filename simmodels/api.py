@@ -1,10 +1,8 @@
-"""The Python interface. A model may be a Model, the path of a YAML file, or a dict.
+"""The Python interface: one function for each command. Start reading here.
 
-Every study takes `engine` (auto, simpy or compiled), `workers` (a count; by default all cores when
-the work repays it), `cluster` (a Dask scheduler's address) and `progress` (a function of the work
-done and the work known of). None of them changes a result. `processes` are the user's own SimPy
-processes: generator functions that are given the running `Line`. `metrics` names those to count
-from the start, such as the detail `main.wait_sd`; a result may repeat its run when others are read.
+Each function loads the model, makes the `Runs` that will simulate it, and hands both to a study.
+A model may be a `Model`, the path of a YAML file, or a dict. The options that all simulations
+take, such as `workers` and `processes`, are listed in docs/reference/python.md.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -60,7 +58,14 @@ Processes = Iterable[Callable[[Line], ProcessGenerator]]
 
 
 class Work(TypedDict, total=False):
-    """The options that say how and where a study is carried out."""
+    """The options that say how and where a study is carried out. None changes a result.
+
+    Attributes:
+        engine: "simpy", "compiled", or "auto" for the quicker one.
+        workers: How many processes to use. By default all cores, when the work repays it.
+        cluster: The address of a Dask scheduler to send the work to.
+        progress: A function that is told the work done and the work known of.
+    """
 
     engine: str
     workers: int | None
@@ -97,11 +102,28 @@ def simulate(
     processes: Processes = (),
     **work: Unpack[Work],
 ) -> RunResult:
-    """Simulates one design.
+    """Simulates one design, and returns its metrics with confidence intervals.
 
-    `log` names a CSV file to get a row for every visit. `every`, such as "1 h", fills `.periods`.
-    `histograms`, such as "main.wait=0..60:5", fills `.histograms`.
-    If the log cannot be finished, the run still is: NotWritten is raised, and holds the `result`.
+    Args:
+        model: A `Model`, the path of a YAML file, or a dict of the same shape.
+        log: A CSV file to write, with a row for every visit.
+        every: A length of time such as "1 h". It fills the result's `periods`.
+        histograms: Texts such as "main.wait=0..60:5", or a dict such as {"main.wait": "0..60:5"}.
+            They fill the result's `histograms`.
+
+    Raises:
+        ModelError: The model has mistakes. The message lists them all.
+        Deadlock: Jobs came to wait only for each other.
+        NotWritten: The log could not be finished. The run was, and is the error's `result`.
+
+    Example:
+        A job comes every 10 minutes and takes 6, so the desk is busy 60% of the time.
+
+        >>> desk = {"name": "desk", "service": 6}
+        >>> line = {"arrivals": {"interval": 10, "first": 0}, "phases": [desk]}
+        >>> result = simulate(line | {"run": {"duration": 100}})
+        >>> result["desk.busy_share"].mean
+        0.6
     """
     model = load(with_processes(model, processes))
     asked = Recording(
@@ -123,7 +145,20 @@ def simulate(
 
 
 def events(model: ModelSource, count: int = 100, *, processes: Processes = ()) -> "pd.DataFrame":
-    """The first steps of the first replication, with the running totals of a hand simulation."""
+    """Lists the first steps of the first replication, as `--events` does.
+
+    Args:
+        count: The most steps to list.
+
+    Returns:
+        A frame with a row for each step: its time, its event, the state that it leaves, and the
+        running totals of a hand simulation.
+
+    Example:
+        >>> line = {"arrivals": {"times": [3]}, "phases": [{"name": "desk", "service": 2}]}
+        >>> events(line, 2)[["clock", "event"]].values.tolist()
+        [[3.0, 'arrival'], [5.0, 'finish desk']]
+    """
     if not isinstance(count, int) or not 1 <= count <= limits.STEPS:
         raise ModelError(f"the count of steps must be a whole number from 1 to {limits.STEPS:,}")
     model = load(with_processes(model, processes))
@@ -143,7 +178,21 @@ def sweep(
     processes: Processes = (),
     **work: Unpack[Work],
 ) -> SweepResult:
-    """Simulates every combination of values, as in `{"auxiliary.channels": range(1, 7)}`."""
+    """Simulates every combination of some settings' values, all on the same jobs.
+
+    Args:
+        vary: For the path of each setting, its values: a list, a range, or text such as "1..6".
+        require: What the best design must meet, such as "loss_share <= 5%". There may be several.
+        minimize: The metric or setting of which less is better. By default it is the cost.
+        maximize: Or the one of which more is better.
+
+    Example:
+        >>> study = sweep("configs/two_phase.yaml", {"auxiliary.channels": range(1, 5)})
+        >>> study.compare("throughput").columns.tolist()
+        ['auxiliary.channels', 'throughput']
+        >>> study.best
+        {'auxiliary.channels': 3}
+    """
     model = load(with_processes(model, processes))
     question = Question.read(model, vary, require, minimize, maximize, metrics=metrics)
     with _runs(**work) as runs:
@@ -164,9 +213,24 @@ def optimize(
     processes: Processes = (),
     **work: Unpack[Work],
 ) -> SearchResult:
-    """Finds the best design. Its `best` is None if no design meets the requirements.
+    """Finds the best design, and simulates until that is shown with the model's confidence.
 
-    `search` is "exhaustive", "local", or "auto" for a local one where the designs are too many.
+    `vary`, `require`, `minimize` and `maximize` are as for `sweep`.
+
+    Args:
+        tolerance: How near the best will do: a share such as "1%", or an amount.
+        max_jobs: The most jobs to simulate. If that ends the search, it makes no promise.
+        search: "exhaustive", "local", or "auto" for a local one where the designs are too many.
+
+    Returns:
+        A result whose `best` is None if no design meets the requirements.
+
+    Example:
+        >>> found = optimize("configs/two_phase.yaml", {"auxiliary.channels": "1..6"})
+        >>> found.best
+        {'auxiliary.channels': 3}
+        >>> found.sentence
+        '3 auxiliary channels: ... per hour, ... less than with 4.'
     """
     model = load(with_processes(model, processes))
     question = Question.read(model, vary, require, minimize, maximize, search, metrics)
@@ -186,6 +250,17 @@ def compare(
     """Sets each of the model's `scenarios` against the line as it is, on the same jobs.
 
     With no scenarios it tries one thing at a time, and ranks the gains.
+
+    Args:
+        require: What a design should meet, such as "loss_share <= 5%". It sets each `status`.
+
+    Example:
+        >>> plans = {"scenarios": {"third unit": {"auxiliary.channels": 3}}}
+        >>> result = compare(load("configs/two_phase.yaml", plans))
+        >>> result.names
+        ['as it is', 'third unit']
+        >>> result["third unit"].difference["lost"].high < 0  # it surely loses fewer jobs
+        True
     """
     model = load(with_processes(model, processes))
     asked = MetricSet.read(model, metrics)
@@ -204,7 +279,15 @@ def check(
 ) -> CheckResult:
     """Sets an event log, a file or a frame, beside what the model gives for a period that long.
 
-    The columns are named as on the command line: job, phase, arrived, start, end and so on.
+    Args:
+        log: The path of the log, or a pandas frame.
+        **columns: Its columns and how to read them, as for `model_from_log`.
+
+    Example:
+        >>> line = load("configs/two_phase.yaml", {"run.replications": 1, "run.duration": "50 h"})
+        >>> _ = simulate(line, log="visits.csv")
+        >>> check(load(line, {"main.speed": "200%"}), "visits.csv").agrees
+        False
     """
     model = load(with_processes(model, processes), must_end=False)
     observed = observe(model, read_event_log(log, **columns))
@@ -212,7 +295,17 @@ def check(
 
 
 def theory(model: ModelSource) -> TheoryResult:
-    """Gives exact steady-state values, or raises NoAnswer with the reason why there are none."""
+    """Gives exact steady-state values, under the names of the metrics. Nothing is simulated.
+
+    Raises:
+        NoAnswer: No exact method fits the model. The message says what is in the way.
+
+    Example:
+        In M/M/1 at a load of 0.8, the mean wait is 0.8 / (1 - 0.8) service times.
+
+        >>> round(theory("configs/mm1.yaml")["server.wait_mean"], 9)
+        4.0
+    """
     return solve_exactly(load(model, must_end=False))
 
 
@@ -223,26 +316,55 @@ def fit(
     time_unit: str | None = None,
     **options: Any,
 ) -> AnyFit:
-    """Fits distributions to a list of numbers, or to times in a file or a frame.
+    """Fits distributions to observed times.
 
-    The options are those of a data file in a model: unit, start, end, gaps, date, format, where,
-    within, sheet and encoding. `by` fits each group of rows. `rate` names a column of arrivals,
-    and gives their rate for each step of `every` in a `period`.
+    Args:
+        data: A list of numbers, the path of a file, or a pandas frame.
+        column: The heading or number of a column that holds lengths of time.
+        time_unit: The unit of the result.
+        **options: Those of a data file in a model: unit, start, end, gaps, date, format, where,
+            within, sheet and encoding. `by` names a column to group the rows by. `rate` names a
+            column of arrivals, and gives their rate for each step of `every` in a `period`.
+
+    Returns:
+        A `FitResult`. With `by`, the result holds one for each group: `result["weld"]`.
+
+    Example:
+        >>> fit([5, 5, 5]).best
+        {'dist': 'constant', 'mean': 5.0}
+        >>> fit("configs/timings.csv", start="started", end="finished").best
+        {'dist': ...}
     """
     return fit_sample(data, {"column": column, **options}, time_unit)
 
 
 def model_from_log(log: Any, **columns: Any) -> Draft:
-    """Drafts a model from an event log: the path of a file, or a pandas frame.
+    """Drafts a model from an event log, which has a row for each job at each station.
 
-    The options are those of `new --from`: job, phase, start, end, arrived, type, channel, time,
-    event, job_names, where, date, stamp_format, sheet, unit and encoding.
+    Args:
+        log: The path of the log, or a pandas frame.
+        **columns: The options of `new --from`. These name columns: job, phase, start, end,
+            arrived, type, channel, time, event and date. These say how to read them: job_names,
+            where, stamp_format, sheet, unit and encoding.
+
+    Example:
+        >>> draft = model_from_log("configs/timings.csv", start="started", end="finished")
+        >>> len(draft.model.phases)
+        1
     """
     return draft_model(read_event_log(log, **columns))
 
 
 def save(result: AnyResult, path: FilePath) -> None:
-    """Writes a report (.html) or the figures (.csv, .json, .xlsx), whole or not at all."""
+    """Writes a result to a file, whole or not at all.
+
+    Args:
+        result: What any of the other functions returned.
+        path: Its ending chooses the form: a report (.html), a workbook (.xlsx), .csv or .json.
+
+    Example:
+        >>> save(theory("configs/mm1.yaml"), "exact.csv")
+    """
     if not isinstance(result, AnyResult):
         raise TypeError("save takes the result first, then the path")
     page = page_of(result)
@@ -252,7 +374,12 @@ def save(result: AnyResult, path: FilePath) -> None:
 
 
 def charts(result: AnyResult) -> dict[str, "Figure"]:
-    """The report's charts as Matplotlib figures, by name."""
+    """Returns the charts of a result's report as Matplotlib figures, by name.
+
+    Example:
+        >>> figures = charts(simulate("configs/two_phase.yaml"))
+        >>> figures["timeline"].savefig("timeline.png")
+    """
     from simmodels.output.charts.style import FULL, chart_style
 
     page = page_of(result)

@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. docs/commands.md lists them for users."""
+"""The sizes past which input is refused. docs/reference/limits.md lists them for users."""
 
 MODEL_BYTES = 5_000_000
 NESTING = 20

@@ -17,7 +17,7 @@ BLOCKS = [block for page in PAGES for block in blocks_of(page)]
 FILES = {name: code for _, name, code in BLOCKS}
 COMMANDS = {
     command.split()[0]: command
-    for language, _, code in BLOCKS
+    for language, _, code in reversed(BLOCKS)  # a model's first command is the one kept
     if language == "sh"
     for command in commands_in(code)
 }
@@ -62,6 +62,13 @@ BY_HAND = {
     },
 }
 RECIPES = {
+    # M/M/2 at a load of 2/3.
+    "bank.yaml": {"teller.busy_share": 2 / 3, "time_in_system_mean": 4 / (1 - (2 / 3) ** 2)},
+    # Callers leave at one rate, served or not, so the number inside is Poisson with a mean of 2.
+    "helpline.yaml": {"abandon_share": 2 * math.exp(-2)},
+    "car_wash.yaml": {"loss_share": 1 / 5},  # at a load of 1, its five states are equally likely
+    "press.yaml": {"throughput": 0.9 / 6},
+    "steady.yaml": {"mill.wait_mean": 10 * (2 / 3) / (1 - 2 / 3)},
     "reserve.yaml": {"served": 10 * (90 + 6), "press.2.started": 10 * 6},
     "rework.yaml": {"yield_share": 1 - 0.3**3, "test.busy_share": (1 + 0.3 + 0.3**2) * 4 / 10},
     # A Jackson network: a visit takes the mean service / (1 - load), at loads of 0.4, 0.5 and 0.25.

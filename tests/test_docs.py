@@ -1,5 +1,6 @@
 """The examples in the docs run, and their links lead somewhere."""
 
+import doctest
 import json
 import re
 import shlex
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from doc_pages import PAGES, ROOT, blocks_of, commands_in, text_of
-from test_doc_figures import RECIPES
+
 from workshop import EVERYTHING
 
 import simmodels
@@ -32,12 +33,16 @@ def status_of(command):
         return main(words[:-2])
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", text_of(page), re.M)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links_lead_somewhere(page):
     for link, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / link if link else page
@@ -45,9 +50,9 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), anchor
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
-    """Those in RECIPES, and programs with a name, are run where their figures are checked."""
+    """Programs with a name are run where their figures are checked."""
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     monkeypatch.chdir(tmp_path)
     text = text_of(page)
@@ -59,10 +64,9 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
             exec(code, {})
         elif language == "sh":
             for command in commands_in(code):
-                if command.split()[0] not in RECIPES:
-                    assert status_of(command) == 0, command
+                assert status_of(command) == 0, command
     output = capsys.readouterr()
-    if page.name == "recipes.md":
+    if page.parent.name == "guides":
         assert "warning" not in output.err
     printed = " ".join(output.out.split())
     for quoted in re.findall(r"```text output\n(.*?)\n```", text, re.S):
@@ -76,7 +80,8 @@ def test_the_example_models_are_healthy(path):
 
 def test_the_search_for_buffers_runs_on_a_short_day(monkeypatch, capsys):
     """The docs give it as text, since it takes too long in full."""
-    (command,) = re.findall(r"^simmodels (.*buffers.yaml.*)", text_of("docs/deciding.md"), re.M)
+    guide = text_of("docs/guides/buffers.md")
+    (command,) = re.findall(r"^simmodels (.*buffers.yaml.*)", guide, re.M)
     monkeypatch.chdir(ROOT)
     shorter = "--set run.duration=1h --set run.warmup=0 --tolerance 20% --max-jobs 100000"
     assert status_of(f"{command} {shorter} --engine compiled --workers 1 --format json") == 0
@@ -85,11 +90,22 @@ def test_the_search_for_buffers_runs_on_a_short_day(monkeypatch, capsys):
     assert (len(answer["best"]), sum(answer["best"].values())) == (7, 60)
 
 
-def test_every_recipe_is_run():
-    text = text_of("docs/recipes.md")
-    run = re.findall(r"^simmodels (?:sweep )?(\S+)", text, re.M)
-    assert run == re.findall(r"```yaml (\S+)", text)
-    assert len(run) == text.count("\n## ")
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/guides/*.md")), ids=name_of)
+def test_a_guide_runs_every_model_that_it_shows(page):
+    blocks = blocks_of(page)
+    code = "".join(code for language, _, code in blocks if language in ("sh", "python"))
+    assert all(name in code for language, name, _ in blocks if language == "yaml")
+
+
+@pytest.mark.parametrize("name", [name for name in simmodels.__all__ if name[0].islower()])
+def test_a_public_function_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    (example,) = doctest.DocTestFinder().find(getattr(simmodels, name), globs=vars(simmodels))
+    failed, attempted = runner.run(example)
+    assert attempted > failed == 0
+    assert f"autofunction:: {name}\n" in text_of("docs/reference/python.md")
 
 
 def test_the_changelog_opens_with_this_version():
@@ -104,7 +120,8 @@ def test_ci_runs_the_test_command_of_the_readme():
 def test_the_reference_has_every_key_and_distribution():
     kinds = (simmodels.Model, Arrivals, Phase, Run, TypeSettings)
     keys = [key for kind in kinds for key in kind.known_keys()]
-    pages = ["docs/model-file.md", *ROOT.glob("docs/model/*.md")]
+    topics = ("model-file", "routes", "resources", "steps", "batches", "types", "formulas")
+    pages = [f"docs/reference/{topic}.md" for topic in topics]
     documented = set(re.findall(r"(?:`|dist: )(\w+)", "".join(map(text_of, pages))))
     assert set(keys) | set(DISCIPLINES) | set(KINDS) - {"constant"} <= documented
 
@@ -113,4 +130,4 @@ def test_the_reference_has_every_metric():
     model = simmodels.load(EVERYTHING, {"lathe.wait_target": 1})
     names = {name.rpartition(".")[2] for name in catalog(model)}
     names = {re.sub(r"^(wait|time_in_system)_.*", r"\1_STAT", name) for name in names}
-    assert names <= set(re.findall(r"`(\w+)`", text_of("docs/metrics.md")))
+    assert names <= set(re.findall(r"`(\w+)`", text_of("docs/reference/metrics.md")))

@@ -43,10 +43,20 @@ _KEYS_OF_FREE_TEXT = ("name", "type", "file", "column", "sheet")
 def load(
     source: ModelSource, settings: Mapping[str, Any] | None = None, *, must_end: bool = True
 ) -> Model:
-    """Reads a model from a YAML file or a dict, or raises ModelError with every mistake.
+    """Reads and checks a model, with any settings changed.
 
-    `settings` replaces values by path, as in `{"auxiliary.channels": 3}`, and None removes a
-    key. With `must_end=False` the run needs no end, which is enough for `theory`.
+    Args:
+        source: The path of a YAML file, a dict of the same shape, or a `Model`.
+        settings: New values by their paths, as for `--set`. None removes a key.
+        must_end: False lets the run have no end, which is enough for `theory` and `check`.
+
+    Raises:
+        ModelError: With every mistake that was found, each with its file and line.
+
+    Example:
+        >>> model = load("configs/two_phase.yaml", {"auxiliary.channels": 3})
+        >>> model.phases[1].channels
+        3
     """
     if settings:
         return load_design(source, _without_wildcards(source, settings), "", must_end=must_end)
