@@ -15,9 +15,11 @@ from measuring import TWO_PHASE, measure, row, table
 HERE = Path(__file__).parent
 PLAIN = ("mm1", "two_phase", "line10", "wide")
 FEW = "compiled, few metrics"  # only those that the peers keep
+ALL = "compiled, all metrics"  # as for JSON
 HORIZONS = {
     "compiled": 8e6,
     FEW: 8e6,
+    ALL: 8e6,
     "cimba": 4e6,
     "simpy engine": 1.5e5,
     "salabim": 6e4,
@@ -27,9 +29,10 @@ HORIZONS = {
 
 
 def peer(name, workload, horizon, replications=1):
-    ours = {"compiled": "compiled", FEW: "compiled", "simpy engine": "simpy"}
+    ours = {"compiled": "compiled", FEW: "compiled", ALL: "compiled", "simpy engine": "simpy"}
     script = HERE / "peers" / f"peer_{'simmodels' if name in ours else name}.py"
-    how = {"PEER_ENGINE": ours.get(name, ""), "PEER_METRICS": "few" if name == FEW else ""}
+    metrics = {FEW: "few", ALL: "all"}.get(name, "usual")
+    how = {"PEER_ENGINE": ours.get(name, ""), "PEER_METRICS": metrics}
     return measure(script, workload, horizon, replications, **how)
 
 
@@ -61,7 +64,7 @@ def check_agreement(ours, theirs):
 
 
 def plain(rounds):
-    names = [name for name in HORIZONS if name != FEW]
+    names = [name for name in HORIZONS if name not in (FEW, ALL)]
     table("workload", *names, "Cimba ÷ compiled", "SimPy ÷ simpy engine", "Ciw ÷ simpy engine")
     for workload in PLAIN:
         ns = nanoseconds(names, workload, rounds)
@@ -73,12 +76,12 @@ def plain(rounds):
 
 
 def long_runs(rounds):
-    names = ["compiled", FEW, "cimba"]
-    table("workload", *names, "Cimba ÷ compiled", "Cimba ÷ few metrics")
+    names = ["compiled", FEW, ALL, "cimba"]
+    table("workload", *names, "Cimba ÷ compiled", "Cimba ÷ few metrics", "Cimba ÷ all metrics")
     for workload in PLAIN:
-        usual, few, theirs = nanoseconds(names, workload, rounds).values()
-        ratios = (f"**{theirs / ours:.1f}**" for ours in (usual, few))
-        row(workload, *(f"{ns:,.0f}" for ns in (usual, few, theirs)), *ratios)
+        *ours, theirs = nanoseconds(names, workload, rounds).values()
+        ratios = (f"**{theirs / ns:.1f}**" for ns in ours)
+        row(workload, *(f"{ns:,.0f}" for ns in (*ours, theirs)), *ratios)
 
 
 def sweeps(rounds):

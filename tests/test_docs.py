@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 from doc_pages import PAGES, ROOT, blocks_of, commands_in, text_of
-
 from workshop import EVERYTHING
 
 import simmodels

@@ -1,6 +1,7 @@
 """Our own entry: the public `simulate`, on one core, with the usual metrics and their intervals.
 
-With PEER_METRICS=few, it is asked only for those that the peers keep.
+With PEER_METRICS=few, it is asked only for those that the peers keep. With `all`, it is asked for
+every one, as JSON is.
 """
 
 import os
@@ -49,7 +50,7 @@ if __name__ == "__main__":
     run, engine = Run(), os.environ["PEER_ENGINE"]
     # Like the peers' figures, ours leave out imports and compilation.
     simmodels.simulate(describe(run) | {"run": {"duration": 9}}, engine=engine, workers=1)
-    metrics = KEPT_BY_PEERS if os.environ.get("PEER_METRICS") == "few" else ()
+    metrics = {"few": KEPT_BY_PEERS, "all": "all"}.get(os.environ.get("PEER_METRICS"), ())
     started = time.process_time()
     result = simmodels.simulate(describe(run), engine=engine, workers=1, metrics=metrics)
     seconds = time.process_time() - started

@@ -21,11 +21,11 @@ from simmodels.workload.arrival_times import ArrivalTimes
 from simmodels.workload.draws import service_draws
 from simmodels.workload.plan import LAST_TICK, Plan
 
-JOBS_IN_BLOCK = 30_000  # a phase's records then stay in the processor's cache
+JOBS_IN_BLOCK = 60_000  # fewer would cost more calls, and more would not stay in the cache
 _MOST_JOBS_AT_ONCE = 300_000  # beyond those that the line has room for
 _VISIT_COLUMNS = 6  # those that a plain line needs
 _VISIT_COLUMNS_WITH_WEAR = 8
-_MOST_VISITS_IN_BLOCK = 250_000
+_MOST_VISITS_IN_BLOCK = 500_000
 _FEWEST_JOBS_IN_BLOCK = 2_000  # with fewer, the calls for each phase cost more than their work
 
 # Once so large an array has been freed, glibc stops handing each block's memory back to the
@@ -43,7 +43,7 @@ def run(plan: Plan, replications: range, block_size: int | None = None) -> Itera
     jobs = math.ceil(plan.size.jobs + 4.5 * math.sqrt(plan.size.jobs)) + 1
     is_shared = can_share(plan, jobs * len(replications))
     while replications:
-        group = replications[: max(2 * block_size // max(jobs, machines), 1)]
+        group = replications[: max(block_size // max(jobs, machines), 1)]
         line = _Line(plan, group, is_shared and len(group) > 1)
         if len(group) == 1:
             yield from line.blocks(min(jobs, block_size))

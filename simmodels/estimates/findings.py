@@ -42,6 +42,10 @@ class Findings(NamedTuple):
     def reach(self, name: str) -> Reach:
         return Reach(*self.table[self.rows[name], DOWN:SEEN].tolist())
 
+    def joined(self, others: "Findings") -> "Findings":
+        """These findings and then the others, which are of other metrics."""
+        return Findings(numbered((*self.rows, *others.rows)), np.vstack([self.table, others.table]))
+
     def only(self, names: Sequence[str]) -> "Findings":
         """The findings for those of these names that it has."""
         kept = tuple(name for name in names if name in self.rows)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -11,16 +11,17 @@ from frozendict import frozendict
 
 from simmodels.arrays import Floats, Integers
 from simmodels.estimates.findings import ERRORS, SEEN, Figures, Findings, as_row, numbered
+from simmodels.estimates.pooled import find_percentiles
 from simmodels.estimates.tallied import FEW, Design, find_tallied
 from simmodels.goals import costs
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
+from simmodels.measure.histogram import GROUPS
 from simmodels.measure.metrics.catalog import COSTS, INVESTMENT, Catalog, catalog
-from simmodels.measure.metrics.metric import PERCENTILES, Kind, Metric
+from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import UNSEEN_TAIL, Estimate, Interval, Reach
-from simmodels.statistics.percentiles import Percentiles
 
 _NO_COSTS: Mapping[str, Interval] = frozendict()  # one for all the designs of a study
 _RUNS_AT_ONCE = 50
@@ -30,7 +31,7 @@ _RESOLUTION = 0.02  # the rounding of a percentile and its limits
 class Summary:
     """The estimates and intervals of one model's metrics, or of the given ones.
 
-    Those that come straight from tallies are worked out all at once, and the others on demand.
+    Means, ratios and percentiles are worked out all at once, and costs on demand.
     """
 
     def __init__(self, model: Model, tallies: Tallies, *, metrics: Catalog | None = None) -> None:
@@ -38,12 +39,11 @@ class Summary:
         self.tallies = tallies.check()
         self.catalog = metrics or catalog(model)
         self._others: dict[str, tuple[Estimate, Interval]] = {}
-        self._percentiles: dict[str, Percentiles] = {}
 
     @cached_property
     def tallied(self) -> Findings:
-        """The metrics that are a mean, a ratio or an sd of its tallies."""
-        return find_tallied([Design(self.model, self.tallies, self.catalog)])[0]
+        """The metrics that come straight from its tallies, which are all but the costs."""
+        return _find([self])[0]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -53,9 +53,13 @@ class Summary:
 
     def estimate(self, name: str) -> Estimate:
         """A metric's value with its sampling error."""
-        if name in self.tallied.rows:
-            return self.tallied.estimate(name)
-        return self._totals[name] if self.catalog[name].is_a_total_cost else self._other(name)[0]
+        if name not in self.tallied.rows:
+            is_a_total = self.catalog[name].is_a_total_cost
+            return self._totals[name] if is_a_total else self._other(name)[0]
+        estimate = self.tallied.estimate(name)
+        if self.catalog[name].percentile:  # it has an error for each group of replications
+            estimate.errors = estimate.errors[:GROUPS]
+        return estimate
 
     def interval(self, name: str) -> Interval:
         """A metric with its confidence interval."""
@@ -76,11 +80,7 @@ class Summary:
         table = self.tallied.table[sources, :width]
         for name in others:
             estimate, interval = self._other(name)
-            mean, low, high = interval
-            reach = self.reach(name)
-            if self.catalog[name].percentile and mean is not None and low is not None:
-                reach = reach if high is None else Reach(mean - low, high - mean)
-            table[rows[name]] = as_row(estimate, interval, reach, width - ERRORS)[:width]
+            table[rows[name]] = as_row(estimate, interval, self.reach(name), width - ERRORS)[:width]
         return rows, table
 
     def intervals(self, names: Iterable[str]) -> Figures:
@@ -117,7 +117,7 @@ class Summary:
             per = {"cost_rate": "duration", "cost_per_job": "served"}.get(name)
             total = Reach.total(self.item_reaches.values())
             return total.scaled(1 / (self.estimate(per).value or math.inf)) if per else total
-        if name in self.tallied.rows:
+        if name in self.tallied.rows and not metric.percentile:
             reach = self.tallied.reach(name)
             is_a_usual_sd = metric.sd_of and not self.is_rare(name)
             # Of its upper limit, only the part that its errors do not tell.
@@ -169,7 +169,7 @@ class Summary:
         return costs.totals(self.item_costs, self.estimate)
 
     def _other(self, name: str) -> tuple[Estimate, Interval]:
-        """A cost, a percentile, or a metric of a channel that this design does not have."""
+        """A cost, or a metric of a channel that this design does not have."""
         if name not in self._others:
             self._others[name] = self._work_out(self.catalog[name])
         return self._others[name]
@@ -182,39 +182,18 @@ class Summary:
             return estimate, interval.within(*costs.range_of(self.items))
         if metric.kind is Kind.COST:
             estimate = Estimate.exact(costs.investment(self.model))
-        elif metric.percentile and self._can_vary(metric):
-            return self._percentiles_of(metric.tally).measure(metric.percentile, confidence)
-        elif metric.percentile:
-            estimate = self._percentiles_of(metric.tally).exact(metric.percentile)
         elif metric.name in self.catalog:
             raise KeyError(f"{metric.name} was not counted")
         else:
             estimate = Estimate(math.nan, np.zeros(len(self.tallies)), 0)
         return estimate, estimate.interval(confidence)
 
-    def _can_vary(self, percentile: Metric) -> bool:
-        """Whether chance can move a percentile. It cannot move waits where nobody can wait."""
-        has_no_queue = percentile.event is None and percentile.tally.endswith(".wait")
-        return self.model.is_random and not (has_no_queue and not self._largest(percentile.tally))
-
-    def _percentiles_of(self, time: str) -> Percentiles:
-        if time not in self._percentiles:
-            histogram = self.tallies.histograms[time]
-            largest = self._largest(time)
-            low, high = np.minimum(np.array(histogram.edges()) * self.tallies.tick, largest)
-            counts = histogram.counts[: len(self.tallies)]
-            self._percentiles[time] = Percentiles(counts, low, high, PERCENTILES)
-        return self._percentiles[time]
-
-    def _largest(self, time: str) -> float:
-        return float(np.fmax.reduce(self.tallies[f"{time}_max"], initial=0))
-
     def rare_sightings(self, name: str) -> int | None:
         """How many replications saw a metric's event, if too few for their spread to be trusted."""
-        if name in self.tallied.rows:
+        metric = self.catalog[name]
+        if name in self.tallied.rows and not metric.percentile:
             seen = float(self.tallied.table[self.tallied.rows[name], SEEN])
             return None if math.isnan(seen) else int(seen)
-        metric = self.catalog[name]
         if not (metric.percentile and metric.event and self.model.is_random):
             return None
         seen = int(np.count_nonzero(self.tallies[metric.event]))
@@ -270,9 +249,16 @@ def work_out_together(summaries: Iterable[Summary]) -> None:
     for summary in summaries:
         alike[len(summary.tallies), summary.model.run.confidence].append(summary)
     for group in alike.values():
-        designs = [Design(own.model, own.tallies, own.catalog) for own in group]
-        for summary, findings in zip(group, find_tallied(designs), strict=True):
+        for summary, findings in zip(group, _find(group), strict=True):
             summary.tallied = findings
+
+
+def _find(summaries: Sequence[Summary]) -> list[Findings]:
+    designs = [Design(each.model, each.tallies, each.catalog) for each in summaries]
+    means = find_tallied(designs)
+    if not any(design.tallies.histograms for design in designs):
+        return means
+    return list(map(Findings.joined, means, find_percentiles(designs)))
 
 
 @lru_cache(maxsize=256)

@@ -23,11 +23,10 @@ class Histogram:
     buckets: Integers
     counts: Integers  # a row for each group, a column for each bucket
 
-    def edges(self, buckets: Any = None) -> tuple[Floats, Floats]:
-        """The lower and upper edges of the buckets, in ticks."""
-        buckets = self.buckets if buckets is None else buckets
-        low, high = (((buckets + _ZERO + up) << _SHIFT).view(np.float64) for up in (0, 1))
-        return low * (buckets > 0), high * (buckets > 0)
+    def edges(self) -> Floats:
+        """A row with the buckets' lower edges, and a row with their upper ones, in ticks."""
+        bits = (self.buckets + np.array([[_ZERO], [_ZERO + 1]])) << _SHIFT
+        return bits.view(np.float64) * (self.buckets > 0)
 
     def __add__(self, other: "Histogram") -> "Histogram":
         buckets = np.union1d(self.buckets, other.buckets)

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+import pydantic_core
+
 from simmodels.estimates.findings import numbers_by_name
 from simmodels.loading.designs import write_value
 from simmodels.statistics.estimate import Interval
@@ -42,9 +44,14 @@ def cell(value: Any) -> Any:
 
 def to_json(document: dict[str, Any]) -> str:
     """A page's document as one line of strict JSON, with its format."""
-    data = {"format": FORMAT, **document}
-    options: dict[str, Any] = {"ensure_ascii": False, "allow_nan": False, "check_circular": False}
-    return json.dumps(data, default=_as_json, **options) + "\n"
+    entries = {"format": FORMAT, **document}.items()
+    return "{" + ", ".join(f'"{key}": {_json(value)}' for key, value in entries) + "}\n"
+
+
+def _json(value: Any) -> str:
+    if isinstance(value, partial):  # it has millions of numbers, which pydantic writes far sooner
+        return pydantic_core.to_json(value, fallback=_as_json, inf_nan_mode="null").decode()
+    return json.dumps(value, default=_as_json, ensure_ascii=False, allow_nan=False)
 
 
 def _as_json(value: Any) -> Any:

@@ -9,8 +9,11 @@ from reference_intervals import skewed_interval
 from scipy import stats
 
 import simmodels
+from simmodels.estimates.summary import Summary
+from simmodels.runs.replicate import Request
+from simmodels.runs.runs import Runs
 from simmodels.statistics.estimate import Estimate, Estimates, Interval
-from simmodels.statistics.percentiles import Percentiles
+from simmodels.statistics.percentiles import Buckets, Percentiles
 from simmodels.wording import figures as figures
 
 SHORT = line({"rate": 1}, phase(exponential(1), queue=2), duration=15, replications=30, seed=3)
@@ -86,22 +89,33 @@ def test_short_runs_of_a_busy_queue_are_covered_as_often_as_claimed():
         assert stats.binomtest(covered, 400, 0.95).pvalue > 0.01, name
 
 
+def p99_of(counts, edges):
+    estimates, low, high = Percentiles([Buckets(counts, edges[:-1], edges[1:])], [99]).measure(0.95)
+    return Interval.of(estimates.values[0], low[0], high[0])
+
+
+def test_percentiles_do_not_depend_on_which_group_a_replication_falls_in():
+    """Three replications in a row hold all their waits, wherever their numbers begin."""
+    model = simmodels.load(line({"times": [0, 0, 0]}, phase(5)))
+    for first in (0, 1, 7, 19):
+        tallies = Runs().run(Request(model, range(first, first + 3), "simpy"))
+        assert Summary(model, tallies).interval("a.wait_p50").mean == 5  # of 0, 5 and 10
+
+
 @pytest.mark.parametrize(("each", "is_open"), [(18, True), (19, False)])
 def test_a_percentile_of_too_few_values_has_no_upper_limit(each, is_open):
     # With none seen above it, up to 3.69 may be expected there, which is 1% of 369.
-    alike = Percentiles(np.full((20, 1), float(each)), np.ones(1), np.ones(1), [99])
-    assert alike.measure(99, 0.95)[1] == (1, 1, None if is_open else 1)
+    assert p99_of(np.full((20, 1), each), np.ones(2)) == (1, 1, None if is_open else 1)
 
 
 def test_values_that_come_in_clusters_count_for_less():
     draws = np.random.default_rng(1).integers(1000, size=(20, 100))
-    counts = np.array([np.bincount(group, minlength=1000) for group in draws], dtype=float)
+    counts = np.array([np.bincount(group, minlength=1000) for group in draws])
     edges = np.arange(1001.0)
-    single = Percentiles(counts, edges[:-1], edges[1:], [99])
-    assert single.measure(99, 0.95)[1].high >= 990
+    assert p99_of(counts, edges).high >= 990
     # As many values again, but only two different ones in each group.
-    counts = np.array([np.bincount(group[:2], minlength=1000) for group in draws]) * 50.0
-    assert Percentiles(counts, edges[:-1], edges[1:], [99]).measure(99, 0.95)[1].high is None
+    counts = np.array([np.bincount(group[:2], minlength=1000) for group in draws]) * 50
+    assert p99_of(counts, edges).high is None
 
 
 @pytest.mark.parametrize(

@@ -218,7 +218,7 @@ def test_a_varied_distribution_is_written_as_it_is_typed(form, capsys):
     law = "{dist: erlang, mean: 3, k: 2}"
     words = ["sweep", str(CONFIGS / "mm1.yaml"), "--vary", f"server.service={law},0.5"]
     main([*words, "--set", "run.duration=10", "--set", "run.warmup=0", "--format", form])
-    expected = '{"dist": "erlang", "mean": 3, "k": 2}' if form == "json" else law
+    expected = '{"dist":"erlang","mean":3,"k":2}' if form == "json" else law
     assert expected in capsys.readouterr().out
 
 

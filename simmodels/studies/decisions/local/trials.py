@@ -1,13 +1,14 @@
 """Rough figures for many designs on the same jobs, by which a climb steers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from simmodels.arrays import Floats
 from simmodels.errors import ModelError
+from simmodels.estimates.summary import Summary, summarise
 from simmodels.measure.metrics.choosing import MetricSet
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow.stability import proven_overload
@@ -80,8 +81,8 @@ class Trials:
             else:
                 self._rows[point] = self._faulty(_FAULT_IN_THE_RUN)
         samples = self._run(list(models.values()), self.sample)
-        for point, sample in zip(models, samples, strict=True):
-            self._rows[point] = self._row(sample)
+        for point, sample, row in zip(models, samples, self._rows_of(samples), strict=True):
+            self._rows[point] = row
             if sample.tallies:
                 self._tallies[point] = replace(sample.tallies, histograms={})
         self.tried.update(models)
@@ -93,7 +94,7 @@ class Trials:
         luck = np.zeros_like(row)
         model = self.space.build(point)
         if isinstance(model, Model) and model.is_random and row[EXCESS].size and not row[FAULT]:
-            surer = self._row(*self._run([model], self._new_replications(count)))
+            (surer,) = self._rows_of(self._run([model], self._new_replications(count)))
             luck[EXCESS] = 0 if surer[FAULT] else (surer - row)[EXCESS]
         return luck
 
@@ -119,13 +120,16 @@ class Trials:
         self.visits += visits
         return samples
 
-    def _row(self, sample: Sample) -> Floats:
+    def _rows_of(self, samples: list[Sample]) -> Iterator[Floats]:
+        summaries = summarise((sample.model, sample.tallies) for sample in samples)
+        return map(self._row, samples, summaries)
+
+    def _row(self, sample: Sample, summary: Summary | None) -> Floats:
         question = self.question
         model = sample.model
         assert question.objective
-        if standstill_warning(sample, self.runs):
+        if summary is None or standstill_warning(sample, self.runs):
             return self._faulty(_FAULT_IN_THE_RUN)
-        summary = sample.summary()
         try:
             requirements = question.on_metrics_in(model)
             row = [0, summary.term(question.objective).value * question.direction]
