@@ -1,4 +1,13 @@
-"""How many machines, and how much waiting room, does this line need?"""
+"""How many machines, and how much waiting room, does this line need?
+
+The public names are listed below, and `api.py` has the functions. A file becomes a `Model` in
+`loading/`. A study in `studies/` asks `runs/` for replications of it. An engine (`engine/` or
+`compiled/`) says what happened, `measure/` counts it, and `estimates/` gives the intervals. Then
+`output/` shows the result.
+
+Each folder's `__init__.py` says where to start reading, and docs/background/architecture.md has the
+whole picture.
+"""
 
 from simmodels.startup import collector_paused
 

@@ -107,6 +107,12 @@ def test_a_public_function_has_an_example_that_runs(name, tmp_path, monkeypatch)
     assert f"autofunction:: {name}\n" in text_of("docs/reference/python.md")
 
 
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", text_of("docs/background/architecture.md"))
+    paths = [path for folder in ("simmodels", "tests") for path in (ROOT / folder).rglob("*")]
+    assert [n for n in named if not any(p.match(n) for p in [*paths, ROOT / "tests"])] == []
+
+
 def test_the_changelog_opens_with_this_version():
     assert re.search(r"^## (.*)", text_of("CHANGELOG.md"), re.M)[1] == simmodels.__version__
 

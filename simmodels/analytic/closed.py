@@ -36,7 +36,9 @@ def solve_closed(
         raise NoAnswer("the closed loop takes no time, so nothing limits how fast jobs go round")
     queues = [LoopPhase(demands[k], int(phases[k].channels)) for k in queued]
     rate, found = occupancies(queues, np.delete(demands, queued).sum(), population)
-    states = [SteadyState(phase, rate * own) for phase, own in zip(phases, visits, strict=True)]
+    states = [
+        SteadyState(phase, rate * per_job) for phase, per_job in zip(phases, visits, strict=True)
+    ]
     for k, (present, met) in zip(queued, found, strict=True):
         states[k] = _queue_state(phases[k], rate * visits[k], present, met)
     return f"closed product-form network with a population of {population:,}", states

@@ -87,7 +87,7 @@ def _uncovered_in_arrivals(model: Model, also: Collection[str]) -> Iterator[str]
         yield "arrival rates that change through a period"
     if any(source.batch and source.batch.expected != 1 for source in sources):
         yield "arrivals in batches"
-    if len({own.priority for own in model.job_types}) > 1:
+    if len({job_type.priority for job_type in model.job_types}) > 1:
         yield "types with different priorities"
     if len(sources) > 1 and any(source.population for source in sources):
         yield "a closed loop ('population:') beside other types of job"
@@ -98,9 +98,14 @@ def _uncovered_in_phase(phase: Phase, also: Collection[str]) -> Iterator[str]:
         if key not in (*_UNDERSTOOD, *_REFUSED_BY_THEIR_TEXT, *also):
             yield _in_words(phase, key)
     treatments = phase.treatments.values()
-    if len(phase.routines) > 1 or any(own.visit.split or own.visit.becomes for own in treatments):
+    if len(phase.routines) > 1 or any(
+        treatment.visit.split or treatment.visit.becomes for treatment in treatments
+    ):
         yield _in_words(phase, "by_type.work")
-    if any(own.next and own.next.to_all and own.where[0] == "types" for own in treatments):
+    if any(
+        treatment.next and treatment.next.to_all and treatment.where[0] == "types"
+        for treatment in treatments
+    ):
         yield _in_words(phase, "next.all")
     for route in phase.routes():
         if route.depends_on_state and not route.rules and len(route.targets) > 1:

@@ -26,7 +26,7 @@ def solve_fork(net: Network) -> Exact:
     check_coverage(model, also=("next.all", "join"))
     fork, left, right, join = _roles(net)
     shares = type_shares(net)
-    phases = [plain_phase(model, k, own) for k, own in enumerate(shares.T.tolist())]
+    phases = [plain_phase(model, k, by_type) for k, by_type in enumerate(shares.T.tolist())]
     stream = stream_of(model)
     reason = (
         stream.why_not_poisson

@@ -57,7 +57,7 @@ def _repairs_at_once(model: Model, cause: Breakdowns, label: str) -> float:
         raise not_covered(f"repairs that need 0 of {name}", label)
     if model.resources[name].can_stop:
         raise not_covered("a crew with shifts or breakdowns of its own", label)
-    if any(name in own.needs for each in model.resources.values() for own in each.breakdowns):
+    if any(name in cause.needs for each in model.resources.values() for cause in each.breakdowns):
         raise not_covered("a crew that also repairs a resource", label)
     return model.resources[name].units // needed
 

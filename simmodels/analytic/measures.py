@@ -42,7 +42,10 @@ def measure(method: str, net: Network, states: Sequence[SteadyState], shares: Fl
     """Works out every metric. `shares[t, k]` is the share of type t among the jobs of phase k."""
     exact = Exact(method, flows={"duration": 1.0})
     waits = [_wait_metrics(state) for state in states]
-    by_type = [follow_type(net, index, states, own) for index, own in enumerate(shares.tolist())]
+    by_type = [
+        follow_type(net, index, states, type_shares)
+        for index, type_shares in enumerate(shares.tolist())
+    ]
     for k, (state, wait) in enumerate(zip(states, waits, strict=True)):
         exact.add(state.phase.name, *_job_values(state, wait, k, by_type))
         exact.add(state.phase.name, *_channel_values(state))
@@ -243,9 +246,11 @@ def _parts(
         if weight > 0:
             by_phase[stage.phase][stage] = weight
     found = []
-    for state, phase, own in zip(states, net.model.phases, by_phase, strict=True):
-        share = sum(own.values())
-        laws = [(phase.service_of(net.ways.treatment(s)), w / share) for s, w in own.items()]
+    for state, phase, phase_visits in zip(states, net.model.phases, by_phase, strict=True):
+        share = sum(phase_visits.values())
+        laws = [
+            (phase.service_of(net.ways.treatment(s)), w / share) for s, w in phase_visits.items()
+        ]
         known = [(law, part) for law, part in laws if law]
         found.append(state.of_type(share, mix(known) if known else None))
     return found

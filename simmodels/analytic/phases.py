@@ -67,8 +67,13 @@ def plain_phase(model: Model, index: int, type_shares: Sequence[float]) -> Plain
         for stage, count in by_stage.items()
         if share and count and stage.phase == index
     ]
-    services = [(phase.service_of(own) or own.work[0].time, share) for own, share in stages]
-    patiences = [(own.visit.patience, share) for own, share in stages if own.visit.patience]
+    services = [
+        (phase.service_of(treatment) or treatment.work[0].time, share)
+        for treatment, share in stages
+    ]
+    patiences = [
+        (treatment.visit.patience, share) for treatment, share in stages if treatment.visit.patience
+    ]
     if phase.is_delay or not places:
         patiences = []  # nobody waits
     if 0 < len(patiences) < len(stages):

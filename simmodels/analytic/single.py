@@ -147,7 +147,7 @@ def offered_rates(net: Network) -> Floats:
     if not sources[0].is_open:
         mix = sources[0].mix
         return np.outer(mix.shares if mix else [1.0], np.ones(net.exit))
-    reached = [[k in own for k in range(net.exit)] for own in net.reached]
+    reached = [[k in reached for k in range(net.exit)] for reached in net.reached]
     return np.where(reached, net.visits, 0) * [[source.mean_rate] for source in sources]
 
 

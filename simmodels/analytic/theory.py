@@ -42,7 +42,7 @@ def _solve_plain(net: Network) -> Exact:
     if order is None and any(source.saturated for source in model.arrivals):
         raise NoAnswer("no exact method covers saturated arrivals with routing or other types")
     shares = type_shares(net)
-    phases = [plain_phase(model, k, own) for k, own in enumerate(shares.T.tolist())]
+    phases = [plain_phase(model, k, by_type) for k, by_type in enumerate(shares.T.tolist())]
     if population := model.arrivals[0].population:
         method, states = solve_closed(net, phases, population)
     elif order is None:

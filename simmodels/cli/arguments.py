@@ -183,10 +183,10 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, about: str) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        own.register("type", None, _text)  # for every option that names no type
-        own.register("action", None, _Store)
-        return own
+        command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        command.register("type", None, _text)  # for every option that names no type
+        command.register("action", None, _Store)
+        return command
 
     run = command("run", "simulate a model (the word run may be left out)")
     _work_options(run)

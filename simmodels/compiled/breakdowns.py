@@ -80,6 +80,8 @@ class Machines:
 
 
 class _FailingPhase:
+    """The uptimes and repairs that have been drawn for the channels of one phase."""
+
     def __init__(self, plan: Plan, k: int, replications: range, is_shared: bool) -> None:
         self.plan = plan
         self.k = k

@@ -56,6 +56,8 @@ def run(plan: Plan, replications: range, block_size: int | None = None) -> Itera
 
 
 class _Line:
+    """Some replications under way, with all that the kernel needs to go on from its last block."""
+
     def __init__(self, plan: Plan, replications: range, is_shared: bool) -> None:
         """Only a line that is run as one block can share its draws with other designs."""
         model = plan.model
@@ -63,8 +65,8 @@ class _Line:
         self.plan = plan
         self.replications = np.array(replications)
         self.times = ArrivalTimes(plan, model.arrivals[0], replications)
-        own = () if is_shared else model.phases
-        self.draws = [service_draws(plan, phase, replications) for phase in own]
+        drawn_here = () if is_shared else model.phases
+        self.draws = [service_draws(plan, phase, replications) for phase in drawn_here]
         fails = any(failing_channels(model))
         self.machines = Machines(plan, replications, is_shared) if fails else None
         self.since = -1

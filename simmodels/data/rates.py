@@ -153,13 +153,13 @@ def _empty_days(
     observed = np.zeros(steps.number)
     closed = 0.0
     for kind in range(kinds):
-        own = counts[seen % kinds == kind]
+        of_kind = counts[seen % kinds == kind]
         total = (seen[-1] - kind) // kinds - (seen[0] - 1 - kind) // kinds
-        quiet = float(total - len(own))
+        quiet = float(total - len(of_kind))
         if quiet:
-            quiet = _empty_by_chance(own, int(total), float(counts.mean()))
+            quiet = _empty_by_chance(of_kind, int(total), float(counts.mean()))
         quiet = max(quiet, sum(each % kinds == kind for each in watched))
-        closed += total - len(own) - quiet
+        closed += total - len(of_kind) - quiet
         observed += quiet * steps.covered(dawn + kind * day, dawn + (kind + 1) * day)
     what = "days" if day == DAY else "periods"
     empty = seen[-1] - seen[0] + 1 - len(seen)

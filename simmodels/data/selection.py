@@ -35,8 +35,11 @@ def read_conditions(given: Any) -> Conditions:
     """Reads a dict, or texts such as station=A. A column given twice may have either value."""
     if isinstance(given, Mapping):  # a date or a flag is matched as it is written
         return tuple(
-            (str(column), tuple(map(str, own if isinstance(own, list | tuple | set) else [own])))
-            for column, own in given.items()
+            (
+                str(column),
+                tuple(map(str, values if isinstance(values, list | tuple | set) else [values])),
+            )
+            for column, values in given.items()
         )
     values: dict[str, tuple[str, ...]] = {}
     for condition in given if isinstance(given, list | tuple) else [given]:

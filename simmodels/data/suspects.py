@@ -56,12 +56,12 @@ def find_stand_ins(stamps: Floats, has_date: bool) -> Flags:
     is_shown = distances > max(3 * HOUR, 10 * long_step)
     # A job that both starts and ends at 0:00:00 needs less proof.
     is_shown |= is_zero & (np.count_nonzero(distances[:, :2] > _APART, axis=1, keepdims=True) == 2)
-    for own, other in permutations(range(stamps.shape[1]), 2):
+    for this, other in permutations(range(stamps.shape[1]), 2):
         # So does one that would make a wait or a service twice as long as any other.
-        lengths = abs(short_way_round(stamps[:, own] - stamps[:, other], has_date))
-        longest = lengths[is_real[:, own] & is_real[:, other]].max(initial=-np.inf)
+        lengths = abs(short_way_round(stamps[:, this] - stamps[:, other], has_date))
+        longest = lengths[is_real[:, this] & is_real[:, other]].max(initial=-np.inf)
         is_long = lengths > max(2 * longest, _APART) if longest >= 0 else False
-        is_shown[:, own] |= is_zero[:, own] & is_real[:, other] & is_long
+        is_shown[:, this] |= is_zero[:, this] & is_real[:, other] & is_long
     return is_zero & is_shown.any(axis=0)  # a column that writes "never" so, always does
 
 

@@ -50,7 +50,9 @@ def columns_of(heights: dict[int, int], ways: list[Arrow]) -> list[list[int]]:
     ranks = defaultdict(list)
     for node in sorted(heights, key=lambda node: (round(places[node][0]), -places[node][1])):
         ranks[round(places[node][0])].append(node)
-    parts = (np.array_split(own, math.ceil(len(own) / _MOST_IN_A_COLUMN)) for own in ranks.values())
+    parts = (
+        np.array_split(rank, math.ceil(len(rank) / _MOST_IN_A_COLUMN)) for rank in ranks.values()
+    )
     return [column.tolist() for part in parts for column in part]
 
 

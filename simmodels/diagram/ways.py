@@ -32,8 +32,8 @@ def labelled_ways(model: Model) -> dict[Way, str]:
                 reasons[way].add(reason)
                 takers[way].add(stage.type)
     labels = {}
-    for way, own in reasons.items():
-        words = [] if "" in own else ["/".join(sorted(own)[:_MOST_LABELS])]
+    for way, of_way in reasons.items():
+        words = [] if "" in of_way else ["/".join(sorted(of_way)[:_MOST_LABELS])]
         is_for_some = takers[way] != leavers[way[0]] and way[0] not in changing
         if is_for_some and len(takers[way]) <= _MOST_LABELS:
             names = (model.job_types[index].name or "others" for index in sorted(takers[way]))

@@ -61,7 +61,7 @@ class Assembly:
         self,
         plant: Plant,
         evaluator: Evaluator,
-        doors: Destinations,
+        destinations: Destinations,
         phase: RunningPhase,
         check_loop: Callable[[RunningPhase], None],
     ) -> None:
@@ -69,7 +69,7 @@ class Assembly:
         self.model = plant.model
         self.network = plant.network
         self.evaluator = evaluator
-        self.doors = doors
+        self.destinations = destinations
         self.phase = phase
         self.settings = phase.settings
         self.queue = phase.queue
@@ -210,8 +210,8 @@ class Assembly:
             action(channel)
         return channel
 
-    def _router(self, route_from: Callable[[Stage], Route], comer: Origin) -> Router:
-        return Router(self.phase.index, route_from, comer, self.doors, self.evaluator)
+    def _router(self, route_from: Callable[[Stage], Route], origin: Origin) -> Router:
+        return Router(self.phase.index, route_from, origin, self.destinations, self.evaluator)
 
     def _outlet(self, channel: int) -> Outlet:
         network = self.network

@@ -33,7 +33,7 @@ class Boundary:
         self.pieces: dict[Job, None] = {}
         self.open_sources = 0  # of the types that a run with no duration waits for
         self.awaited = sorted(network(plan.model).awaited)
-        self.counted = [own.counted for own in plan.model.job_types]
+        self.counted = [job_type.counted for job_type in plan.model.job_types]
         self.census: Census | None = None  # only if something asks for it
         self.scales = Scales(env, plan.model, recorder) if plan.model.has_weights else None
         self.still_to_serve = plan.model.run.jobs

@@ -19,7 +19,7 @@ from simmodels.model.line.arrivals import Arrivals
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.services import ByRules, without_speed
-from simmodels.model.line.treatments import Treatment
+from simmodels.model.line.treatments import TIMES_OF_A_VISIT, Treatment
 from simmodels.model.routing.network import network
 from simmodels.model.routing.stages import OUTSIDE
 from simmodels.workload.arrival_times import ArrivalTimes
@@ -54,8 +54,10 @@ class DrawLayout:
         model = plan.model
         self.plan = plan
         self.phases = model.phases
-        levels = sorted({own.priority for own in model.job_types})
-        self.priorities = [levels.index(own.priority) << RANK_BITS for own in model.job_types]
+        levels = sorted({job_type.priority for job_type in model.job_types})
+        self.priorities = [
+            levels.index(job_type.priority) << RANK_BITS for job_type in model.job_types
+        ]
         self.slots = [Slot("service", k) for k in range(len(self.phases))]
         for k, phase in enumerate(self.phases):
             self.slots += _other_slots(k, phase)
@@ -134,8 +136,8 @@ class DrawLayout:
         treatment = treatment or phase.first_treatment(job_type)
         if slot.purpose == "rule":
             return _law_of_rule(self.law_of_time(slot.part[0], job_type, treatment), slot.part[1])
-        if slot.purpose == "patience":
-            return treatment.visit.patience
+        if slot.purpose in TIMES_OF_A_VISIT:
+            return getattr(treatment.visit, slot.purpose)
         if slot.purpose == "cleanup" and phase.cleanup:
             return phase.cleanup.time
         if slot.purpose == "setup" and phase.setup:
@@ -300,18 +302,19 @@ _SAMPLERS: dict[str, Sampler] = {
 
 
 def _other_slots(k: int, phase: Phase) -> Iterator[Slot]:
-    for channel, own in enumerate(phase.by_channel):
-        if own.service:
+    for channel, for_channel in enumerate(phase.by_channel):
+        if for_channel.service:
             yield Slot("service", k, channel)
     if any(route.is_random for route in phase.routes()):
         yield Slot("route", k)
     if phase.becomes_by_chance:
         yield Slot("becomes", k)
-    if phase.has_patience:
-        yield Slot("patience", k)
+    for key in TIMES_OF_A_VISIT:
+        if any(getattr(treatment.visit, key) for treatment in phase.treatments.values()):
+            yield Slot(key, k)
     if DISCIPLINES[phase.discipline].uses_chance:
         yield Slot("order", k)
-    steps = max(len(own.work) for own in phase.routines.values())
+    steps = max(len(treatment.work) for treatment in phase.routines.values())
     yield from (Slot("step", k, index) for index in range(1, steps))
     if phase.cleanup:
         yield Slot("cleanup", k)

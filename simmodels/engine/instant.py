@@ -57,8 +57,10 @@ def patience_turn(place_from_end: int, after_grants: bool) -> int:
 
 
 class _Nowhere:
+    """Takes the place of the environment while an alarm is made."""
+
     def schedule(self, event: simpy.Event, priority: int, delay: int) -> None:
-        """Takes the place of the environment while an alarm is made, as it is not set yet."""
+        """Does nothing, since a new alarm is not set yet."""
 
 
 _NOWHERE: Any = _Nowhere()

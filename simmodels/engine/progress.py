@@ -74,7 +74,9 @@ def explain(standstill: Standstill, gatekeepers: Sequence[Gatekeeper], long_ago:
         places = [phase.name for phase in standstill.phases if standstill.stranded(phase)]
         who = f"Jobs are stranded at {listing(places[:5])}" if places else "Jobs are held up"
         return f"{who}: they wait for {needs}, which will never come"
-    closed = (own.gate for own in gatekeepers if not own.is_open and own.swung <= long_ago)
+    closed = (
+        keeper.gate for keeper in gatekeepers if not keeper.is_open and keeper.swung <= long_ago
+    )
     conditions = " or ".join(quote(gate.opens.text) for gate in closed)
     return (
         f"Jobs may be stranded: what opens when {conditions} stays closed" if conditions else None

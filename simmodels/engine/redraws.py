@@ -8,7 +8,7 @@ from simmodels.arrays import Integers
 from simmodels.engine.draws import DrawLayout, Slot
 from simmodels.engine.job import Job
 from simmodels.model.formulas.leaves import JOB_VISIT
-from simmodels.model.line.treatments import Treatment
+from simmodels.model.line.treatments import TIMES_OF_A_VISIT, Treatment
 from simmodels.model.routing.stages import OUTSIDE
 from simmodels.workload.streams import Stream
 
@@ -72,10 +72,11 @@ class Redraw:
         return tile
 
     def _is_operations_own(self, slot: Slot, name: str | None, treatment: Treatment) -> bool:
-        if not treatment.repeat or slot.purpose not in ("service", "step", "patience", "rule"):
+        is_time = slot.purpose in ("service", "step", "rule", *TIMES_OF_A_VISIT)
+        if not (treatment.repeat and is_time):
             return False
-        own = self.layout.law_of_time(slot, name, treatment)
-        return own is not self.layout.law_of_time(slot, name, None)
+        time_law = self.layout.law_of_time(slot, name, treatment)
+        return time_law is not self.layout.law_of_time(slot, name, None)
 
 
 def _lineage(job: Job) -> tuple[str, ...]:
@@ -100,10 +101,13 @@ class CopyDraws:
         self.counts_visits = may_pass_again or JOB_VISIT in model.readings
         # Where splits differ in size, the pieces of two jobs could get the same place in a stream.
         sizes = (
-            {own.visit.split and own.visit.split.into for own in p.treatments.values()}
+            {
+                treatment.visit.split and treatment.visit.split.into
+                for treatment in p.treatments.values()
+            }
             for p in model.phases
         )
-        self.unequal_splits = {k for k, own in enumerate(sizes) if len(own) > 1}
+        self.unequal_splits = {k for k, of_phase in enumerate(sizes) if len(of_phase) > 1}
 
     def __call__(
         self, phase: int, whole: Job, piece: Job, branch: int, place: int, pieces: int

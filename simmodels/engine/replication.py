@@ -41,16 +41,16 @@ class Replication:
         self.phases = [new_phase(plant, k, entries) for k in range(len(model.phases))]
         state = LineState(plant.layout, self.boundary, self.phases, plant.pools)
         evaluator = Evaluator(state, number % SERIES_LENGTH + 1)
-        doors = Destinations(self.phases, self.boundary, plant.families)
+        destinations = Destinations(self.phases, self.boundary, plant.families)
         self.sources: list[Source] = []
         graph = WaitGraph(model, self.phases, self.sources, plant.stocks.values())
         self.standstill = Standstill(graph, plant.allocator, evaluator.replication)
         for phase in self.phases:
-            Assembly(plant, evaluator, doors, phase, self.standstill.check_loop).assemble()
+            Assembly(plant, evaluator, destinations, phase, self.standstill.check_loop).assemble()
         entrances: dict[str | None, Entrance] = {}
         for index, arrivals in enumerate(model.arrivals):
             if arrivals.leads_its_stream:
-                entrance = Entrance(arrivals, doors, evaluator, plant.copier)
+                entrance = Entrance(arrivals, destinations, evaluator, plant.copier)
                 entrances |= dict.fromkeys(arrivals.types, entrance)
                 self._add_source(JobStream(plant.layout, number, index), entrance)
         if not all(self.boundary.counted):
@@ -59,7 +59,9 @@ class Replication:
         for keeper in self.gatekeepers:
             keeper.start()
         logs = self.recorder.pools
-        self.measures = [Measure(own, evaluator, logs[n]) for n, own in model.measures.items()]
+        self.measures = [
+            Measure(formula, evaluator, logs[n]) for n, formula in model.measures.items()
+        ]
         if model.processes:
             Line(plant, self.phases, evaluator, entrances).start()
         may_come_to_rest = plan.end is None and self.standstill.can_strand
@@ -79,7 +81,7 @@ class Replication:
         for name, resource in self.plant.resources.items():
             if (gate := self.plan.model.resources[name].gate) and isinstance(resource, Roster):
                 members[gate].append(resource)
-        return [Gatekeeper(gate, own, evaluator) for gate, own in members.items()]
+        return [Gatekeeper(gate, gated, evaluator) for gate, gated in members.items()]
 
     def _step_until_at_rest(self) -> None:
         """A run with no duration ends when the jobs that are left in it can never move."""

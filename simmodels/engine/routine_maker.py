@@ -53,7 +53,7 @@ class RoutineMaker:
         for before in self.model.job_types if settings.setup else ():
             routine.setups[before.index] = len(routine.steps)
             self._add(routine, self.layout.setup_slot(self.k, before.name), ("setup",))
-        if any(own.visit.becomes for own in settings.treatments.values()):
+        if any(treatment.visit.becomes for treatment in settings.treatments.values()):
             routine.become = Becoming(self.k, self.evaluator, self.plant.boundary)
         watches_finishes = any(c.clock == "jobs" or c.job == "finish" for c in settings.causes)
         has_more = settings.cleanup or settings.batch or watches_finishes or routine.become
@@ -81,8 +81,11 @@ class RoutineMaker:
         if not any(step.amounts()):
             return None
         takes, needs, gives = (self._wants(where, verb) for verb in VERBS)
-        own = self.settings.priority if step.priority is None else step.priority
-        priorities = [each.priority if own is None else own for each in self.model.job_types]
+        step_priority = self.settings.priority if step.priority is None else step.priority
+        priorities = [
+            each.priority if step_priority is None else step_priority
+            for each in self.model.job_types
+        ]
         stocks: dict[Pool, Any] = {stock.room: stock for stock in self.plant.stocks.values()}
         return Supply(self.plant.allocator, takes, needs, gives, priorities, stocks)
 

@@ -63,20 +63,24 @@ class Destinations:
         log = None if wanted is None else self.phases[wanted].queue.log
         return NeverBlocks(partial(self.boundary.lose, full_phase=log))
 
-    def to_stage(self, origin: Stage, stage: Stage, comer: Origin) -> Destination:
+    def to_stage(self, before: Stage, stage: Stage, origin: Origin) -> Destination:
         """The way into a phase, for a job that comes from this stage."""
         target = self.phases[stage.phase]
         queue = target.queue
-        door: Destination = queue
-        if comer is Origin.CIRCULATING:
-            door = NeverBlocks(partial(_enter_or_wait, queue))
-        elif comer is Origin.FINISHED and stage.phase == origin.phase:
-            door = NeverBlocks(queue.reenter)
-        elif comer is Origin.PASSING or target.settings.when_full == "lose":
-            door = NeverBlocks(partial(self._enter_or_be_lost, queue))
+        destination: Destination = queue
+        if origin is Origin.CIRCULATING:
+            destination = NeverBlocks(partial(_enter_or_wait, queue))
+        elif origin is Origin.FINISHED and stage.phase == before.phase:
+            destination = NeverBlocks(queue.reenter)
+        elif origin is Origin.PASSING or target.settings.when_full == "lose":
+            destination = NeverBlocks(partial(self._enter_or_be_lost, queue))
         if target.settings.join:
-            door = Join(door, queue.log, self.families)
-        return door if stage.position == origin.position else _NextOperation(stage.position, door)
+            destination = Join(destination, queue.log, self.families)
+        return (
+            destination
+            if stage.position == before.position
+            else _NextOperation(stage.position, destination)
+        )
 
     def _enter_or_be_lost(self, queue: Queue, job: Job) -> bool:
         return queue.offer(job) or self.boundary.lose(job, queue.log)
@@ -89,14 +93,14 @@ class Router:
         self,
         k: int,
         route_from: Callable[[Stage], Route],
-        comer: Origin,
-        doors: Destinations,
+        origin: Origin,
+        destinations: Destinations,
         evaluator: Evaluator,
     ) -> None:
         self.k = k
         self.route_from = cache(route_from)
-        self.comer = comer
-        self.doors = doors
+        self.origin = origin
+        self.destinations = destinations
         self.evaluator = evaluator
         self.model = evaluator.model
         self.ways = network(self.model).ways
@@ -139,7 +143,7 @@ class Router:
             return by_rules(route.rules, outcomes, self.evaluator, self.k)
         destination = cache(partial(self._destination, stage, whole))
         if function := route.function:
-            ask = partial(self._ask, function, route.targets, _Present(self.doors.phases))
+            ask = partial(self._ask, function, route.targets, _Present(self.destinations.phases))
             return lambda job: destination(ask(job))
         if route.shortest:
             phases = self.model.phases_by_name
@@ -153,13 +157,13 @@ class Router:
     def _destination(self, stage: Stage, route: Route, name: str) -> Destination:
         target = self.ways.follow(stage, name)
         if isinstance(target, Stage):
-            return self.doors.to_stage(stage, target, self.comer)
-        return self.doors.to_end(target, self.ways.wanted(stage, route))
+            return self.destinations.to_stage(stage, target, self.origin)
+        return self.destinations.to_end(target, self.ways.wanted(stage, route))
 
     def _others_present(self, name: str) -> int:
         k = self.ways.numbers[name]
-        is_on_its_channel = k == self.k and self.comer is Origin.FINISHED
-        return self.doors.phases[k].present - is_on_its_channel
+        is_on_its_channel = k == self.k and self.origin is Origin.FINISHED
+        return self.destinations.phases[k].present - is_on_its_channel
 
     def _ask(
         self, function: Callable[[Finished], str], names: Sequence[str], present: _Present, job: Job
@@ -180,14 +184,14 @@ class _NextOperation:
     """A destination that also moves a job on in its type's route."""
 
     position: int
-    door: Any  # it has `put` too, if it can refuse a job
+    destination: Any  # it has `put` too, if it can refuse a job
 
     def offer(self, job: Job) -> bool:
         job.position = self.position
-        return self.door.offer(job)
+        return self.destination.offer(job)
 
     def put(self, job: Job) -> Any:
-        return self.door.put(job)
+        return self.destination.put(job)
 
 
 def _enter_or_wait(queue: Queue, job: Job) -> bool:

@@ -28,15 +28,15 @@ class Entrance:
     """The way into the line for the jobs of one stream."""
 
     def __init__(
-        self, stream: Arrivals, doors: Destinations, evaluator: Evaluator, copier: Copier
+        self, stream: Arrivals, destinations: Destinations, evaluator: Evaluator, copier: Copier
     ) -> None:
         model = evaluator.model
         self.env = evaluator.env
-        self.boundary = doors.boundary
+        self.boundary = destinations.boundary
         self.copier = copier
         self.review_gates = evaluator.state.watch.review
-        comer = Origin.PASSING if stream.is_open else Origin.CIRCULATING
-        self.router = Router(OUTSIDE, network(model).ways.route, comer, doors, evaluator)
+        origin = Origin.PASSING if stream.is_open else Origin.CIRCULATING
+        self.router = Router(OUTSIDE, network(model).ways.route, origin, destinations, evaluator)
         self.choose = self.router.chooser([model.type_indexes[name] for name in stream.types])
         self.may_copy = bool(stream.at and stream.at.to_all)
         slot_of = evaluator.state.layout.attribute_slot

@@ -80,14 +80,14 @@ class Standstill:
         if job is None:
             return False
         sources = (source for source in self.graph.sources if source.is_awaited)
-        return job.type_index in self.awaited or any(own.will_replace(job) for own in sources)
+        return job.type_index in self.awaited or any(source.will_replace(job) for source in sources)
 
     def _awaited_at(self, phase: RunningPhase) -> list[Node]:
         """The nodes of which one must move for an awaited job to move at a phase."""
         queue = phase.queue
         at_the_door = (put.item for put in queue.put_queue if put.item.visit_log is None)
-        own = (source for source in self.graph.sources if phase.index in source.starts)
-        is_fed = any(s.is_awaited and s.arrivals.saturated and not s.is_closed for s in own)
+        feeding = (source for source in self.graph.sources if phase.index in source.starts)
+        is_fed = any(s.is_awaited and s.arrivals.saturated and not s.is_closed for s in feeding)
         if self.awaits_all or is_fed:
             return [*self.graph.work_at(phase), *([Room(phase)] if queue.items else [])]
         nodes: list[Node] = [

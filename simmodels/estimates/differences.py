@@ -154,10 +154,12 @@ def _difference(one: Floats, base: Floats, risk: float) -> Floats:
     squares = ours.standard_errors**2 + theirs.standard_errors**2
     product = ours.standard_errors * theirs.standard_errors
     correlation = np.where(product > 0, (squares - gap.standard_errors**2) / 2 / product, 0)
-    own = np.maximum(one[:, [DOWN, UP]].T, ours.margins(risk))
+    our_reach = np.maximum(one[:, [DOWN, UP]].T, ours.margins(risk))
     other = np.maximum(base[:, [UP, DOWN]].T, theirs.margins(risk))
-    joined = np.sqrt(np.maximum(own * own + other * other - 2 * correlation * own * other, 0))
-    joined[np.isinf(own + other)] = np.inf
+    joined = np.sqrt(
+        np.maximum(our_reach * our_reach + other * other - 2 * correlation * our_reach * other, 0)
+    )
+    joined[np.isinf(our_reach + other)] = np.inf
     has_reach = one[:, [DOWN, UP]].any(axis=1) | base[:, [DOWN, UP]].any(axis=1)
     down, up = np.maximum([down, up], np.where(has_reach, joined, 0))
     table = np.column_stack([gap.values, gap.values - down, gap.values + up])

@@ -77,9 +77,9 @@ def _read(model: Model, text: str) -> Classes:
 
 def _find_subject(model: Model, typed: str) -> str:
     types = ["", *(f"{name}." for name in model.types)]
-    known = [own + name for own in types for name in ("time_in_system", "in_system")]
+    known = [prefix + name for prefix in types for name in ("time_in_system", "in_system")]
     for phase in model.phases:
-        known += [f"{phase.name}.{own}{name}" for own in types for name in ("wait", "queue")]
+        known += [f"{phase.name}.{prefix}{name}" for prefix in types for name in ("wait", "queue")]
     for name in known:
         if fields.name_key(name) == fields.name_key(typed):
             return name

@@ -73,8 +73,8 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
     exact = cache(partial(_with_exact, metrics))
     summaries = {}
     for index in range(periods.count):
-        own = _tallies_of(index, periods, tallies, metrics.values())
-        if not own["duration"].any():
+        of_period = _tallies_of(index, periods, tallies, metrics.values())
+        if not of_period["duration"].any():
             continue
         begin = (periods.first + index) * every
         end = begin + every
@@ -82,16 +82,18 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
             begin = max(begin, run.warmup_time)
             end = min(end, run.warmup_time + run.duration) if run.duration else end
         ruled_out = _cannot_happen(model, begin, end, periods.is_folded)
-        summaries[float(begin), float(end)] = Summary(model, own, metrics=exact(ruled_out))
+        summaries[float(begin), float(end)] = Summary(model, of_period, metrics=exact(ruled_out))
     work_out_together(summaries.values())
-    return [Period(*ends, dict(own.intervals(metrics))) for ends, own in summaries.items()]
+    return [Period(*ends, dict(summary.intervals(metrics))) for ends, summary in summaries.items()]
 
 
 def _metrics_by_day(model: Model, details: tuple[str, ...]) -> Catalog:
     """The metrics that periods show, with each count divided by its days."""
     known = catalog(model)
     names = [*_OF_THE_LINE, *(f"{p.name}.{name}" for p in model.phases for name in _OF_A_PHASE)]
-    names += (f"{name}.{own}" for name in model.resources for own in ("busy_share", "down_share"))
+    names += (
+        f"{name}.{share}" for name in model.resources for share in ("busy_share", "down_share")
+    )
     names += (f"{name}.level_mean" for name in model.stocks)
     names += model.measures
     metrics = {
@@ -148,9 +150,11 @@ def _pooled(one: Floats, other: Floats, rows: dict[str, int], metrics: Iterable[
     both = one + other
     for metric in metrics:
         if metric.sd_of and metric.per:
-            own = [rows[name] for name in (metric.per, f"{metric.sd_of}_total", metric.tally)]
-            mean = both[own[1]] / np.maximum(both[own[0]], 1)
-            both[own[2]] = squares_about(mean, *one[own]) + squares_about(mean, *other[own])
+            sources = [rows[name] for name in (metric.per, f"{metric.sd_of}_total", metric.tally)]
+            mean = both[sources[1]] / np.maximum(both[sources[0]], 1)
+            both[sources[2]] = squares_about(mean, *one[sources]) + squares_about(
+                mean, *other[sources]
+            )
     return both
 
 

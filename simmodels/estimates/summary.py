@@ -264,7 +264,7 @@ def _find(summaries: Sequence[Summary]) -> list[Findings]:
 @lru_cache(maxsize=256)
 def _counted(metrics: Catalog, details: tuple[str, ...]) -> tuple[str, ...]:
     wanted = set(details)
-    names = [name for name, own in metrics.items() if not own.is_detail or name in wanted]
+    names = [name for name, metric in metrics.items() if not metric.is_detail or name in wanted]
     return (*names, *(name for name in details if name not in metrics))
 
 

@@ -52,7 +52,7 @@ def find_tallied(designs: Sequence[Design]) -> list[Findings]:
     """
     known = [_recipes(d.metrics, tuple(d.tallies.names), d.tallies.details) for d in designs]
     sizes = [len(rows) for rows, _ in known]
-    recipes = np.concatenate([own for _, own in known], axis=1)
+    recipes = np.concatenate([recipe for _, recipe in known], axis=1)
     parts = [design.tallies.values for design in designs]
     tallies = np.concatenate(parts) if len(parts) > 1 else parts[0]  # one may be very large
     firsts = np.cumsum([0, *(len(design.tallies.values) for design in designs[:-1])])
@@ -71,7 +71,7 @@ def find_tallied(designs: Sequence[Design]) -> list[Findings]:
         recipe = _Recipe(*sources, *flags)
         table[rows] = _find(recipe, tallies, is_random[rows], spells[rows], risk)
     tables = zip(known, parted(table, sizes), strict=True)
-    return [Findings(rows, own) for (rows, _), own in tables]
+    return [Findings(rows, part) for (rows, _), part in tables]
 
 
 def _spells(model: Model, rows: dict[str, int]) -> Floats:
@@ -89,13 +89,13 @@ def _lengths_of_spells(model: Model) -> tuple[float, dict[str, float]]:
     """The allowance for any spell, and the length of a stop of each phase or resource."""
     causes = {phase.name: phase.causes for phase in model.phases}
     causes |= {name: resource.breakdowns for name, resource in model.resources.items()}
-    uptimes = {id(cause.uptime) for own in causes.values() for cause in own}
+    uptimes = {id(cause.uptime) for of_owner in causes.values() for cause in of_owner}
     means = (law.expected for law in model.distributions() if id(law) not in uptimes)
     usual = _SPELL * max([float(model.period or 0), *means])
     of_repairs = {
-        name: max(cause.repair.expected + (usual if cause.needs else 0) for cause in own)
-        for name, own in causes.items()
-        if own
+        name: max(cause.repair.expected + (usual if cause.needs else 0) for cause in of_owner)
+        for name, of_owner in causes.items()
+        if of_owner
     }
     return usual, of_repairs
 
@@ -152,12 +152,12 @@ def _find(recipe: _Recipe, tallies: Floats, is_random: Flags, spell: Floats, ris
     unseen = np.zeros(len(mean))  # what spells that were never seen could add
     rare = np.flatnonzero(is_rare & ~np.isnan(low))
     if len(rare):
-        own = _Recipe(*(column[rare] for column in recipe))
-        given = own, tallies, mean[rare], seen[rare], spell[rare]
+        of_rare = _Recipe(*(column[rare] for column in recipe))
+        given = of_rare, tallies, mean[rare], seen[rare], spell[rare]
         least, most, share = _poisson_limits(*given, risk)
         low[rare] = np.minimum(low[rare], least)
         high[rare] = np.maximum(high[rare], most)
-        unseen[rare] = spell[rare] * np.where(own.is_sd, np.sqrt(share), share)
+        unseen[rare] = spell[rare] * np.where(of_rare.is_sd, np.sqrt(share), share)
     low = np.where(recipe.can_be_negative, low, np.maximum(low, 0))
     high = np.where(recipe.is_share, np.minimum(high, 1), high)
     high[is_open] = np.nan

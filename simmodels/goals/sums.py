@@ -33,6 +33,7 @@ def terms_in(node: Any) -> list[Term]:
 
 
 def names_a_metric(node: Any) -> bool:
+    """Whether a formula needs a simulation, and not only settings."""
     return any(term.metric for term in terms_in(node))
 
 

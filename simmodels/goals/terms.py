@@ -158,7 +158,7 @@ def _term(model: Model, name: str) -> Term:
         pattern = f"*.{name}"
         matches = []
         with suppress(ModelError):
-            matches = [find_term(model, own) for own in _names_for(model, pattern)]
+            matches = [find_term(model, name) for name in _names_for(model, pattern)]
         if matches:
             raise ModelError(f"to add up every {quote(name)}, write sum({pattern})") from None
         raise

@@ -106,8 +106,8 @@ class _Original:
             by_phase[k] = (*by_phase.get(k, ()), (key, count))
         phases = list(self.model.phases)
         typed = list(self.typed)
-        for k, own in by_phase.items():
-            phases[k], typed[k] = self._phase(k, own)
+        for k, changes in by_phase.items():
+            phases[k], typed[k] = self._phase(k, changes)
         tree = self.document.tree | {self.key: typed}
         return self.model.resized(tuple(phases), replace(self.document, tree=tree, design=design))
 

@@ -98,7 +98,7 @@ def _has_a_wrong_name(model: Model, settings: Settings) -> bool:
 def _locations(model: Model, path: str, earlier: dict[Location, str]) -> list[Location]:
     document = model.document
     if has_wildcard(document, path):
-        return [locate(document, own) for own in paths_of(document, path, model)]
+        return [locate(document, each_path) for each_path in paths_of(document, path, model)]
     location = locate(document, path)
     if location[0] in _SHARED_KEYS:
         raise ModelError("is the same for all scenarios; set it at the top of the model")
@@ -114,6 +114,6 @@ def _placed(document: Document, name: str, paths: dict[Location, str], problem: 
         found = locate(document, problem.setting or "")
         if found in paths:
             return problem_at(document, (*where, paths[found]), problem.message)
-        around = (path for own, path in paths.items() if found[: len(own)] == own)
+        around = (path for location, path in paths.items() if found[: len(location)] == location)
         where += tuple(around)[:1]
     return problem_at(document, where, str(replace(problem, file=None, line=None)))

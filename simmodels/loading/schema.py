@@ -226,7 +226,7 @@ def just_keys(values: dict[str, JsonSchema]) -> JsonSchema:
     return {
         "type": "object",
         "minProperties": len(values),
-        "patternProperties": {spelled([key])["pattern"]: own for key, own in values.items()},
+        "patternProperties": {spelled([key])["pattern"]: value for key, value in values.items()},
         "additionalProperties": False,
     }
 
@@ -270,16 +270,16 @@ def with_parameters(schema: Any) -> Any:
         elif word in ("items", "additionalProperties"):
             changed[word] = _or_parameter(part)
         elif word in ("properties", "patternProperties"):
-            changed[word] = {key: _or_parameter(own) for key, own in part.items()}
+            changed[word] = {key: _or_parameter(value) for key, value in part.items()}
         elif word == "$defs":
-            changed[word] = {name: with_parameters(own) for name, own in part.items()}
+            changed[word] = {name: with_parameters(value) for name, value in part.items()}
     return changed
 
 
 def _or_parameter(schema: Any) -> Any:
     if isinstance(schema, bool) or "/properties/" in schema.get("$ref", ""):
         return schema  # the second is another spelling of a key, which allows one already
-    own = with_parameters(schema)
-    about = {"description": own.pop("description")} if "description" in own else {}
-    choices = own["anyOf"] if list(own) == ["anyOf"] else [own]
+    widened = with_parameters(schema)
+    about = {"description": widened.pop("description")} if "description" in widened else {}
+    choices = widened["anyOf"] if list(widened) == ["anyOf"] else [widened]
     return any_of(*choices, _PARAMETER) | about

@@ -55,12 +55,12 @@ class Meter:
         }
         types = self.model.job_types
         self.types = {"": -1} | {
-            f"{own.name}.": own.index for own in types if own.name and by_type
+            f"{job_type.name}.": job_type.index for job_type in types if job_type.name and by_type
         }  # "" is all
-        self.is_counted = [own.counted for own in types]
+        self.is_counted = [job_type.counted for job_type in types]
         self.targets = None
-        if any(own.time_target is not None for own in types):
-            targets = (own.time_target for own in types)
+        if any(job_type.time_target is not None for job_type in types):
+            targets = (job_type.time_target for job_type in types)
             self.targets = np.array([NEVER if t is None else plan.clock.ticks(t) for t in targets])
         known = catalog(self.model)
         self.details = [known[name] for name in details]
@@ -70,8 +70,8 @@ class Meter:
         for phase, number, _ in (name.split(".") for name in details if name not in known):
             numbers[phase].add(int(number))
         self.channels = {
-            name: ChannelCounter(self.model.phases_by_name[name], sorted(own), len(replications))
-            for name, own in numbers.items()
+            name: ChannelCounter(self.model.phases_by_name[name], sorted(asked), len(replications))
+            for name, asked in numbers.items()
         }
 
     def fold(self, block: Block) -> None:
@@ -184,11 +184,19 @@ class Meter:
 
 @once_for_all_sizes
 def _usual_tallies(model: Model) -> frozenset[str]:
-    return frozenset(_tallies_behind(own for own in catalog(model).values() if not own.is_detail))
+    return frozenset(
+        _tallies_behind(metric for metric in catalog(model).values() if not metric.is_detail)
+    )
 
 
 def _tallies_behind(metrics: Iterable[Metric]) -> set[str]:
-    return {name for own in metrics if own.is_tallied for name in (own.tally, own.per) if name}
+    return {
+        name
+        for metric in metrics
+        if metric.is_tallied
+        for name in (metric.tally, metric.per)
+        if name
+    }
 
 
 @lru_cache(maxsize=64)

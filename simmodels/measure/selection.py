@@ -27,7 +27,7 @@ class Selection(NamedTuple):
         rows = {name: row for row, name in enumerate(sorted(kept))}
         counted = frozenset(_with_sources(kept) | times)
         owners = frozenset(name.partition(".")[0] for name in counted)
-        return cls(tuple(own.name for own in metrics), rows, counted, owners)
+        return cls(tuple(metric.name for metric in metrics), rows, counted, owners)
 
 
 def _tallies_of(metric: Metric) -> Iterator[str]:

@@ -56,8 +56,12 @@ class Tallies:
                 continue
             periods.append(part.periods)
             values.append((part.names, part.values))
-            histograms = {name: own + part.histograms[name] for name, own in histograms.items()}
-            frequencies = {name: own + part.frequencies[name] for name, own in frequencies.items()}
+            histograms = {
+                name: histogram + part.histograms[name] for name, histogram in histograms.items()
+            }
+            frequencies = {
+                name: table + part.frequencies[name] for name, table in frequencies.items()
+            }
             trace = trace + part.trace if trace and part.trace else trace
         if first.deadlock or len(values) == 1:
             return first
@@ -104,11 +108,11 @@ def _emptied(first: int, replications: int, tick: float) -> Tallies:
 def _side_by_side(parts: list[tuple[dict[str, int], Floats]]) -> tuple[dict[str, int], Floats]:
     """Joins tables by the names of their rows. What never happened in a part is 0 there."""
     names = parts[0][0]
-    if all(own == names for own, _ in parts):
+    if all(rows == names for rows, _ in parts):
         return names, np.hstack([values for _, values in parts])
-    names = {name: row for row, name in enumerate(sorted({n for own, _ in parts for n in own}))}
+    names = {name: row for row, name in enumerate(sorted({n for rows, _ in parts for n in rows}))}
     widened = []
-    for own, values in parts:
+    for rows, values in parts:
         widened.append(np.zeros((len(names), values.shape[1])))
-        widened[-1][[names[name] for name in own]] = values[list(own.values())]
+        widened[-1][[names[name] for name in rows]] = values[list(rows.values())]
     return names, np.hstack(widened)

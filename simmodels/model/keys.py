@@ -83,7 +83,7 @@ class Key:
         declared = next((part for part in parts if isinstance(part, _Declared)), _Declared())
         role = next((part for part in parts if isinstance(part, Role)), None)
         classes = (part for part in parts if isinstance(part, type) and not get_args(part))
-        section = next((own for own in classes if issubclass(own, BaseModel)), None)
+        section = next((cls for cls in classes if issubclass(cls, BaseModel)), None)
         depth = sum(get_origin(part) in (dict, tuple) for part in parts)
         return cls(name, about.default, declared.says, declared.is_scaled, role, section, depth)
 

@@ -45,7 +45,11 @@ _Result = TypeVar("_Result")
 
 
 class Model(Section):
-    """A queueing line. Times are exact fractions of `time_unit`."""
+    """A queueing line that has been checked, and cannot change. `load` makes one.
+
+    Its attributes have the names of the file's keys, such as `phases` and `run`. Times are exact
+    fractions of `time_unit`. To change a setting, call `load(model, settings)`.
+    """
 
     name: Text = declare("Line", "a title for the results")
     time_unit: Unit | None = declare(None, "of bare numbers, and of JSON and CSV")
@@ -98,15 +102,15 @@ class Model(Section):
 
     @model_validator(mode="after")
     def _tell_phases_of_routes(self) -> Self:
-        if any(own.route for own in self.type_settings.values()):
+        if any(settings.route for settings in self.type_settings.values()):
             self.__dict__["phases"] = tuple(map(self._with_operations, range(len(self.phases))))
         return self
 
     def _with_operations(self, k: int) -> Phase:
         operations = {
             (name, number): operation
-            for name, own in self.type_settings.items()
-            for number, operation in enumerate(own.route, 1)
+            for name, settings in self.type_settings.items()
+            for number, operation in enumerate(settings.route, 1)
             if operation.at == self.phases[k].name
         }
         phase = self.phases[k].with_operations(operations)
@@ -177,15 +181,15 @@ class Model(Section):
         priorities = {name: stream.priority for stream in self.streams for name in stream.types}
         found = []
         for index, name in enumerate(dict.fromkeys((*priorities, *self.scope.types))):
-            own = self.type_settings.get(name or "", USUAL_TYPE)
-            priority = priorities.get(name, 0) if own.priority is None else own.priority
-            target = self.time_target if own.time_target is None else own.time_target
-            found.append(JobType(index, name, priority, own.route, own.counted, target))
+            of_type = self.type_settings.get(name or "", USUAL_TYPE)
+            priority = priorities.get(name, 0) if of_type.priority is None else of_type.priority
+            target = self.time_target if of_type.time_target is None else of_type.time_target
+            found.append(JobType(index, name, priority, of_type.route, of_type.counted, target))
         return tuple(found)
 
     @cached_property
     def type_indexes(self) -> dict[str | None, int]:
-        return {own.name: own.index for own in self.job_types}
+        return {job_type.name: job_type.index for job_type in self.job_types}
 
     def job_type(self, name: str | None) -> JobType:
         """The type with this name."""
@@ -194,9 +198,9 @@ class Model(Section):
     @cached_property
     def has_stages(self) -> bool:
         """Whether any type has a route, or any job can become another type."""
-        treatments = (own for phase in self.phases for own in phase.treatments.values())
-        has_routes = any(own.route for own in self.type_settings.values())
-        return has_routes or any(own.visit.becomes for own in treatments)
+        treatments = (treatment for phase in self.phases for treatment in phase.treatments.values())
+        has_routes = any(settings.route for settings in self.type_settings.values())
+        return has_routes or any(treatment.visit.becomes for treatment in treatments)
 
     @cached_property
     def has_gates(self) -> bool:
@@ -219,7 +223,11 @@ class Model(Section):
     @cached_property
     def has_weights(self) -> bool:
         """Whether a job may stand for more or less than one arrival, as a box or a piece does."""
-        splits = (own.visit.split for phase in self.phases for own in phase.treatments.values())
+        splits = (
+            treatment.visit.split
+            for phase in self.phases
+            for treatment in phase.treatments.values()
+        )
         combines = any(phase.batch and phase.batch.combine for phase in self.phases)
         return combines or any(split and split.separate for split in splits)
 
@@ -263,8 +271,8 @@ class Model(Section):
 
     def first_phase(self, source: Arrivals) -> str:
         """The phase where a type's jobs enter; if there is a choice, the first that is named."""
-        own = self.type_settings.get(source.type or "", USUAL_TYPE)
-        named = [operation.at for operation in own.route] or (
+        of_type = self.type_settings.get(source.type or "", USUAL_TYPE)
+        named = [operation.at for operation in of_type.route] or (
             source.at.targets if source.at else ()
         )
         return next((n for n in named if n in self.phases_by_name), self.phases[0].name)
@@ -276,7 +284,7 @@ class Model(Section):
     @property
     def types(self) -> list[str]:
         """The names of the types of job; empty if the model names none."""
-        return [own.name for own in self.job_types if own.name]
+        return [job_type.name for job_type in self.job_types if job_type.name]
 
     @property
     def is_endless(self) -> bool:
@@ -315,8 +323,10 @@ class Model(Section):
         found += ["resources.stops"] if any(r.can_stop for r in self.resources.values()) else []
         found += ["stocks"] if self.stocks else []
         found += ["formulas"] if self.formulas else []
-        found += ["types.route"] if any(own.route for own in self.job_types) else []
-        found += ["types.counted"] if not all(own.counted for own in self.job_types) else []
+        found += ["types.route"] if any(job_type.route for job_type in self.job_types) else []
+        found += (
+            ["types.counted"] if not all(job_type.counted for job_type in self.job_types) else []
+        )
         found += ["arrivals.choice"] if any(map(self.has_choice, self.streams)) else []
         return used + found + (["processes"] if self.processes else [])
 

@@ -84,6 +84,8 @@ def _keys_of_times() -> set[str]:
 
 @dataclass
 class _Writer:
+    """Writes out the parameters in a document, and collects the mistakes that it meets."""
+
     scope: Scope
     values: dict[str, Any] = field(default_factory=dict)
     mistakes: list[tuple[Location, str]] = field(default_factory=list)

@@ -230,9 +230,9 @@ def means_key(typed: str, key: str) -> bool:
 
 
 def _explain_unknown_key(key: str, keys: list[str]) -> str:
-    ours = [own for own in keys if key in _OTHER_WORDS.get(own, "").split()]
+    ours = [our_key for our_key in keys if key in _OTHER_WORDS.get(our_key, "").split()]
     if ours:
-        advice = "write " + " or ".join(f"'{own}'" for own in ours)
+        advice = "write " + " or ".join(f"'{our_key}'" for our_key in ours)
         if "queue" in ours:
             advice += " (the queue is the waiting places, channels not counted)"
     elif re.search(r"[^\d]:", key):

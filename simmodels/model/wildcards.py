@@ -61,10 +61,15 @@ def spread_out(document: Document, given: Mapping[str, Any], model: Model | None
             entries[path] = path, value
             continue
         try:
-            places = {own: locate(document, own) for own in paths_of(document, path, model)}
+            places = {
+                each_path: locate(document, each_path)
+                for each_path in paths_of(document, path, model)
+            }
         except ModelError as error:
             raise ModelError(Problem(str(error), setting=path)) from None
-        entries |= {place: (own, value) for own, place in places.items() if place not in named}
+        entries |= {
+            place: (each_path, value) for each_path, place in places.items() if place not in named
+        }
     return dict(entries.values())
 
 

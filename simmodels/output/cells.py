@@ -233,6 +233,6 @@ def column_of_means(
     cells = []
     for figure in figures:
         is_uncertain = figure[1] != figure[2]
-        own = min(known_places(figure, factor), places) if is_uncertain else places
-        cells.append(Number(figure[0], own, sign, places - own))
+        supported = min(known_places(figure, factor), places) if is_uncertain else places
+        cells.append(Number(figure[0], supported, sign, places - supported))
     return cells

@@ -77,7 +77,7 @@ class VisitLog:
         columns += [_blank(plan.clock.times(ticks), ticks == NEVER) for ticks in times]
         columns.append(_OUTCOMES[outcome])
         if plan.model.types:
-            types = [as_text(own.name or "") for own in plan.model.job_types]
+            types = [as_text(job_type.name or "") for job_type in plan.model.job_types]
             columns.append(np.array(types, dtype=object)[job_type])
         self.writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
 

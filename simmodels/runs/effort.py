@@ -115,7 +115,7 @@ def _expected_work_of_visits(model: Model) -> float:
 def _work_of_a_visit(phase: Phase) -> float:
     """Its steps and their claims, as if every job had a setup and all routines were as common."""
     chores = [chore for chore in (phase.setup, phase.cleanup) if chore]
-    steps = [step for own in phase.routines.values() for step in (*own.work, *chores)]
+    steps = [step for treatment in phase.routines.values() for step in (*treatment.work, *chores)]
     claims = sum(len(list(step.amounts())) for step in steps)
     return (len(steps) + _WORK_OF_A_CLAIM * claims) / len(phase.routines)
 

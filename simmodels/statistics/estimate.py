@@ -134,7 +134,7 @@ class Estimate:
             return Interval(self.value)
         return Interval(self.value, self.value - down, self.value + up)
 
-    def _with(self, other: "Estimate", value: float, own: float, theirs: float) -> "Estimate":
+    def _with(self, other: "Estimate", value: float, by_self: float, theirs: float) -> "Estimate":
         """The estimate of a function of both, given its value and its two derivatives."""
         mine = self.errors
         others = other.errors
@@ -142,7 +142,7 @@ class Estimate:
         if len(mine) != len(others) and groups > 1:
             mine = _by_group(mine, groups)
             others = _by_group(others, groups)
-        errors = own * mine + theirs * others
+        errors = by_self * mine + theirs * others
         return Estimate(value, errors, min(self.freedom, other.freedom))
 
     def __add__(self, other: "Estimate | float") -> "Estimate":

@@ -86,7 +86,8 @@ class RunResult(ByMetric[Interval]):
     simulating the same replications again, so it is what the first run would have given.
 
     Attributes:
-        warnings: What could make the figures misleading.
+        model: The design, with any automatic warm-up filled in.
+        warnings: What could make the figures misleading. Each has a `kind` and a `message`.
         costs: The cost of each priced item in a replication.
         settings: In a study, what makes this design.
         status: In a study, why it is ruled out, or how it stands to the requirements.

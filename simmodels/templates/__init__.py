@@ -1,4 +1,8 @@
-"""The HTML, CSS and JavaScript of the report and the replay, and how they are filled in."""
+"""The HTML, CSS and JavaScript of the report and the replay, and how they are filled in.
+
+Start with `report.html`, which lays out a `Page`. Every value is escaped, so a user's text stays
+text. `replay.js` has no build step, and the page's policy allows it by its hash.
+"""
 
 from importlib.resources import files
 from typing import Any

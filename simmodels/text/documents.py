@@ -244,8 +244,8 @@ class _TreeBuilder:
             previous = value
             last_key = key
             unclosed = _cut_short(value) if in_braces else 0
-        own = set(map(keyword, entries))
-        return {k: v for k, v in inherited.items() if keyword(k) not in own} | entries
+        given = set(map(keyword, entries))
+        return {k: v for k, v in inherited.items() if keyword(k) not in given} | entries
 
 
 def from_python(data: Any) -> Any:

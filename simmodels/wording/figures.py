@@ -206,8 +206,8 @@ def describe_design(settings: Mapping[str, Any]) -> str:
     ]
     if len(parts) > _MOST_SETTINGS_IN_FULL:  # as in 4 waiting places at a, 2 at b and 3 at c
         places = [_PLACES.fullmatch(part) for part in parts]
-        for k, (before, own) in enumerate(pairwise(places), start=1):
-            parts[k] = own[1] + own[2] if before and own else parts[k]
+        for k, (before, place) in enumerate(pairwise(places), start=1):
+            parts[k] = place[1] + place[2] if before and place else parts[k]
     return listing(parts)
 
 

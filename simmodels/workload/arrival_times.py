@@ -120,6 +120,8 @@ class _Pace:
 
 
 class _Batches:
+    """Repeats each moment of arrival once for each job of its batch."""
+
     def __init__(self, moments: Callable[[int], Integers], sizes: Draws, mean_size: float) -> None:
         self.moments = moments
         self.sizes = sizes

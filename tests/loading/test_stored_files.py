@@ -16,10 +16,11 @@ def test_a_stored_model_runs(path):
     assert simmodels.simulate(simmodels.load(path, {"run.replications": 2}))["served"].mean > 0
 
 
-def test_a_plant_of_version_0_3_gives_the_figures_that_were_stored_with_it(capsys):
+@pytest.mark.parametrize("name", ["job_shop_0_3", "lathe_0_4"])
+def test_a_plant_of_an_earlier_version_gives_the_figures_that_were_stored_with_it(name, capsys):
     """It has no chance in it, and none of the features whose figures have been mended since."""
-    stored = json.loads((STORED / "job_shop_0_3.json").read_text(encoding="utf-8"))
-    assert main([str(STORED / "job_shop_0_3.yaml"), "--format", "json"]) == 0
+    stored = json.loads((STORED / f"{name}.json").read_text(encoding="utf-8"))
+    assert main([str(STORED / f"{name}.yaml"), "--format", "json"]) == 0
     now = json.loads(capsys.readouterr().out)
     assert key_paths(stored) <= key_paths(now)
     assert now["metrics"] == stored["metrics"]

@@ -146,10 +146,10 @@ class HistoryTaker:
         """The visits to one phase whose work ended in one slice of the block."""
         table = block.phases[self.phases[k]].visits
         visits = table.columns
-        own = slice(table.offsets[index], table.offsets[index + 1])
-        finished = visits.finished[own]
+        in_slice = slice(table.offsets[index], table.offsets[index + 1])
+        finished = visits.finished[in_slice]
         has_ended = (finished > block.since[index]) & (finished <= block.watermark[index])
-        rows = own.start + np.flatnonzero(has_ended & (visits.started[own] <= finished))
+        rows = in_slice.start + np.flatnonzero(has_ended & (visits.started[in_slice] <= finished))
         stamps = (visits.entered, visits.started, visits.finished)
         arrived, started, ended = (plan.clock.times(ticks[rows]) for ticks in stamps)
         if not self.has_arrivals[k]:

@@ -117,9 +117,9 @@ def _unshared(model: Model, names: list[str], indexes: list[int]) -> list[Cautio
     }
     effect = "Visits there are not compared, but their time counts between the other visits."
     return [
-        Caution("phases", f"Only the {owner} has visits to {_some(own)}. {effect}")
-        for owner, own in only_in.items()
-        if own
+        Caution("phases", f"Only the {owner} has visits to {_some(names)}. {effect}")
+        for owner, names in only_in.items()
+        if names
     ]
 
 

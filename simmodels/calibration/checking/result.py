@@ -63,7 +63,13 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CheckResult:
-    """A log beside a model. `agrees` allows for the number of figures compared."""
+    """What `check` returns: a log's figures beside a model's.
+
+    Attributes:
+        sentence: The verdict in words, with where to look first if they disagree.
+        p_value: The share of replications that are as extreme as the log; None with no chance.
+        warnings: What was left out of the comparison, and why.
+    """
 
     model: Model
     log_name: str
@@ -126,13 +132,16 @@ class CheckResult:
 
 def where_to_look(comparisons: Sequence[Comparison]) -> str:
     """A sentence on the likeliest cause of a disagreement, or nothing."""
-    outside = sorted((own for own in comparisons if own.outside), key=lambda own: -own.distance)
-    clear = [own for own in outside if own.distance >= _CLEAR] or outside
+    outside = sorted(
+        (comparison for comparison in comparisons if comparison.outside),
+        key=lambda comparison: -comparison.distance,
+    )
+    clear = [comparison for comparison in outside if comparison.distance >= _CLEAR] or outside
     for pattern, advice in _ADVICE.items():
-        for own in clear:
-            phase = own.metric.rpartition(".")[0]
-            if own.metric == pattern.format(phase):
-                is_shorter = pattern.endswith("wait_mean") and own.observed < own.mean
+        for comparison in clear:
+            phase = comparison.metric.rpartition(".")[0]
+            if comparison.metric == pattern.format(phase):
+                is_shorter = pattern.endswith("wait_mean") and comparison.observed < comparison.mean
                 return (_SHORTER_WAITS if is_shorter else advice).format(phase)
     return ""
 

@@ -36,8 +36,8 @@ def arrival_lines(log: EventLog, entries: "pd.DataFrame") -> list[str]:
         lines += comment("To look for a daily pattern, give the unit of the times (--unit).", 2)
     if not _types_come_differently(log, entries):
         return lines + _stream(log, entries, windows, 2)
-    for _, own in entries.groupby("type", observed=True):
-        lines += as_item(_stream(log, own, windows, 4))
+    for _, of_type in entries.groupby("type", observed=True):
+        lines += as_item(_stream(log, of_type, windows, 4))
     return lines
 
 

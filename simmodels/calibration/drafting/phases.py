@@ -43,15 +43,15 @@ def phase_lines(log: EventLog, visits: "pd.DataFrame", names: Names) -> list[str
     blocking = set(visits.to[visits.left > visits.end].unique())
     lines = ["phases:"]
     for name in places.sort_values(kind="stable").index:
-        own = by_phase.get_group(name)
+        at_phase = by_phase.get_group(name)
         spelled = f"{quote(names.changed[name])} in the log" if name in names.changed else ""
         keys = setting("name", name, 4, spelled)
-        channels, remark = channels_of(log, own)
+        channels, remark = channels_of(log, at_phase)
         keys += setting("channels", channels, 4, remark)
         if channels != "unlimited":
-            keys += _queue(own, name in blocking)
-        keys += _patience(own)
-        keys += work_lines(own, is_alone=len(places) == 1)
+            keys += _queue(at_phase, name in blocking)
+        keys += _patience(at_phase)
+        keys += work_lines(at_phase, is_alone=len(places) == 1)
         lines += as_item(keys)
     return lines
 
@@ -158,15 +158,15 @@ def work_lines(visits: "pd.DataFrame", is_alone: bool) -> list[str]:
         lines = setting("service", 0, 4, "no visit here was finished; put in the real time")
     elif times_differ(done.time, done.type):
         lines = _pooled_service(done, 4)
-        for kind, own in done.groupby("type", observed=True):
-            by_type[str(kind)] = _service(own, 8)
+        for kind, of_type in done.groupby("type", observed=True):
+            by_type[str(kind)] = _service(of_type, 8)
     else:
         lines = _service(done, 4)
     way = shares(moves.to) if len(moves) else "exit"
     if len(moves) and choices_differ(moves.to, moves.type):
         lines += setting("next", way, 4)
-        for kind, own in moves.groupby("type", observed=True):
-            by_type.setdefault(str(kind), []).extend(_next(own, 8))
+        for kind, of_type in moves.groupby("type", observed=True):
+            by_type.setdefault(str(kind), []).extend(_next(of_type, 8))
     elif not is_alone or way != "exit":
         lines += _next(moves, 4) if len(moves) else setting("next", way, 4)
     if by_type:
@@ -185,17 +185,17 @@ def _service(done: "pd.DataFrame", indent: int) -> list[str]:
     rounds = _rounds(done)
     if not times_differ(done.time, rounds):
         return _pooled_service(done, indent)
-    laws = [law_of(own.to_numpy(), "visit") for _, own in done.time.groupby(rounds)]
+    laws = [law_of(of_round.to_numpy(), "visit") for _, of_round in done.time.groupby(rounds)]
     return _rules("service", list(laws), indent)
 
 
 def _next(moves: "pd.DataFrame", indent: int) -> list[str]:
     rounds = _rounds(moves)
-    ways = [own for _, own in moves.to.groupby(rounds)]
+    ways = [of_round for _, of_round in moves.to.groupby(rounds)]
     # The last rule holds for all later visits, so it must let jobs get away.
     if not choices_differ(moves.to, rounds) or moves.comes_back[rounds == rounds.max()].all():
         return setting("next", shares(moves.to), indent)
-    return _rules("next", [(shares(own), "") for own in ways], indent)
+    return _rules("next", [(shares(way), "") for way in ways], indent)
 
 
 def _rounds(visits: "pd.DataFrame") -> "pd.Series[float]":

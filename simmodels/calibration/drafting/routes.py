@@ -41,11 +41,11 @@ def with_moves(log: EventLog) -> tuple["pd.DataFrame", list[str]]:
     sentences = []
     if not log.is_own and visits.phase.nunique() > 1:
         sentences = _allow_for_the_ends(visits)
-    for _, own in visits.groupby("type", observed=True):
+    for _, of_type in visits.groupby("type", observed=True):
         # Jobs need a way out, even from a phase that none was seen to get out of.
-        free = _reached(ENDS, _pairs(own[own.is_move], "to", "phase"))
-        is_stuck = is_last[own.index] & ~own.phase.isin(free)
-        visits.loc[own.index[is_stuck], "is_move"] = True
+        free = _reached(ENDS, _pairs(of_type[of_type.is_move], "to", "phase"))
+        is_stuck = is_last[of_type.index] & ~of_type.phase.isin(free)
+        visits.loc[of_type.index[is_stuck], "is_move"] = True
     return visits, sentences
 
 
@@ -68,10 +68,10 @@ def _allow_for_the_ends(visits: "pd.DataFrame") -> list[str]:
 
 def _can_spare(visits: "pd.DataFrame", is_early: "pd.Series[bool]") -> bool:
     """Whether each type still reaches all its phases without these entries."""
-    for _, own in visits.assign(is_early=is_early).groupby("type", observed=True):
-        entries = own.phase[own.is_entry & ~own.is_early].unique()
-        if not _reached(entries, _pairs(own[own.is_move], "phase", "to")) >= set(
-            own.phase.unique()
+    for _, of_type in visits.assign(is_early=is_early).groupby("type", observed=True):
+        entries = of_type.phase[of_type.is_entry & ~of_type.is_early].unique()
+        if not _reached(entries, _pairs(of_type[of_type.is_move], "phase", "to")) >= set(
+            of_type.phase.unique()
         ):
             return False
     return True

@@ -76,7 +76,7 @@ def times_differ(times: "pd.Series[float]", types: "pd.Series[Any]") -> bool:
     from scipy import stats
 
     by_type = times.groupby(types, observed=True)
-    groups = [_without_noise(np.asarray(own, dtype=np.float64)) for _, own in by_type]
+    groups = [_without_noise(np.asarray(times, dtype=np.float64)) for _, times in by_type]
     if len(groups) < 2:
         return False
     spreads = [abs(group - np.median(group)) for group in groups]

@@ -54,7 +54,13 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
-    """What `fit` found. `best` is the distribution to use, as a model file has it."""
+    """What `fit` returns.
+
+    Attributes:
+        best: The distribution to use, as a dict that can stand for a `service` in a model.
+        candidates: All that were tried, the best first.
+        warnings: What makes the fit doubtful, and which rows were left out.
+    """
 
     name: str
     time_unit: str | None

@@ -61,8 +61,8 @@ def _fit_table(path: Path, frame: Any, options: dict[str, Any], time_unit: str |
     for label, observed in groups.items():
         title = f"{name}, {by} = {label}" if by else name
         if not isinstance(section, RateFile):
-            own = {"where": keys.get("where", {}) | {by: label}} if by else {}
-            results[label] = _fit_law(title, observed, unit, keys | own if files else None)
+            of_group = {"where": keys.get("where", {}) | {by: label}} if by else {}
+            results[label] = _fit_law(title, observed, unit, keys | of_group if files else None)
             continue
         try:
             rates = section.estimate(_with_unit(observed, time_unit, unit), unit)
@@ -100,7 +100,9 @@ def _as_in_a_model(path: Path, options: dict[str, Any]) -> dict[str, Any]:
         raise ModelError(f"'{min(given)}' is for a changing rate; name its column with 'rate'")
     if where := options.get("where"):
         conditions = read_conditions(where)
-        options["where"] = {c: list(own) if len(own) != 1 else own[0] for c, own in conditions}
+        options["where"] = {
+            c: list(values) if len(values) != 1 else values[0] for c, values in conditions
+        }
     return from_python({"file": path.as_posix(), **options})
 
 

@@ -117,8 +117,8 @@ def _on_days(
     firsts = rows.dropna().drop_duplicates("job")
     timeline = gaps.one_after_another(
         [
-            gaps.in_order(own.clock.to_numpy(), own.line.to_numpy(), True, False, notes)
-            for _, own in firsts.groupby("sheet")
+            gaps.in_order(of_sheet.clock.to_numpy(), of_sheet.line.to_numpy(), True, False, notes)
+            for _, of_sheet in firsts.groupby("sheet")
         ]
     )
     times, lines = gaps.day_after_day(timeline, True, notes)

@@ -239,7 +239,7 @@ def without_closed_days(log: EventLog) -> tuple[EventLog, int]:
     # Each day with a stamp may be followed by some with none.
     empty = np.diff(stamped) - 1
     starts, ends = (days[visits.end.notna(), TIMES.index(name)] for name in ("start", "end"))
-    begun, ended = (np.sort(own).searchsorted(stamped[:-1], "right") for own in (starts, ends))
+    begun, ended = (np.sort(times).searchsorted(stamped[:-1], "right") for times in (starts, ends))
     closed_before = np.append(0, np.where(begun == ended, empty, 0).cumsum())
     entries = np.unique(np.fmin.reduce(days, axis=1)[visits.job != visits.job.shift()])
     with_no_entry = np.ptp(entries) + 1 - len(entries)

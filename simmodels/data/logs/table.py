@@ -40,7 +40,7 @@ class LogColumns(NamedTuple):
         keys = read_keys(self.labels, self.days)
         rows = selected_rows(keys, where, self.lines, notes)
         columns = {
-            role: own.iloc[rows].reset_index(drop=True) for role, own in self.columns.items()
+            role: column.iloc[rows].reset_index(drop=True) for role, column in self.columns.items()
         }
         days = {}
         for name, texts in self.days.items():  # a date may stand only on the first of its rows
@@ -136,8 +136,10 @@ def table_of_frame(frame: "pd.DataFrame", options: LogOptions) -> LogColumns:
     headings = options.columns(names)
 
     def column(name: str) -> "pd.Series[Any]":
-        found = [i for i, own in enumerate(names) if own == name]
-        found = found or [i for i, own in enumerate(names) if own.casefold() == name.casefold()]
+        found = [i for i, heading in enumerate(names) if heading == name]
+        found = found or [
+            i for i, heading in enumerate(names) if heading.casefold() == name.casefold()
+        ]
         if len(found) > 1:
             raise ValueError(f"several columns are called {quote(name)}")
         if not found:

@@ -110,7 +110,7 @@ def _phase(frames: Frames, k: int) -> Box:
         return box
     for index, state in enumerate(STATES):
         if state is STARVED and not phase.is_delay:
-            count = frames.count(*((k, own) for own in RECORDED), out_of=int(phase.channels))
+            count = frames.count(*((k, state) for state in RECORDED), out_of=int(phase.channels))
         elif (spans := frames.stretch.records.get((k, state))) and (spans.end > spans.begin).any():
             count = frames.count((k, state))
         else:

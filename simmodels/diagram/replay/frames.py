@@ -20,7 +20,9 @@ class Frames:
 
     def __init__(self, stretch: Stretch) -> None:
         self.stretch = stretch
-        ticks = np.concatenate([t for own in stretch.records.values() for t in own.stretch()])
+        ticks = np.concatenate(
+            [t for records in stretch.records.values() for t in records.stretch()]
+        )
         self.ticks = np.unique(np.append(ticks.clip(stretch.start, stretch.end), stretch.start))
         self.counts: list[dict[str, list[int]]] = []
 

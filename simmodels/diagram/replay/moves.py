@@ -55,7 +55,7 @@ def _moments(frames: Frames) -> dict[tuple[int, int], _Moment]:
         visits = stretch.records[k, "visits"]
         outcomes = visits.job * 0 + DONE if visits.outcome is None else visits.outcome
         columns = visits.job, frames.at(visits.entered), frames.at(visits.left), outcomes
-        for job, came, went, outcome in zip(*(own.tolist() for own in columns), strict=True):
+        for job, came, went, outcome in zip(*(column.tolist() for column in columns), strict=True):
             if came == went:
                 moments[job, came].passed.append(k)
             else:
@@ -65,4 +65,4 @@ def _moments(frames: Frames) -> dict[tuple[int, int], _Moment]:
     if losses := stretch.records.get(LOSSES):
         for job, frame in zip(losses.job.tolist(), frames.at(losses.time).tolist(), strict=True):
             moments[job, frame].has_dropped_out = True
-    return {key: own for key, own in moments.items() if 0 < key[1] < len(frames.ticks)}
+    return {key: moment for key, moment in moments.items() if 0 < key[1] < len(frames.ticks)}

@@ -116,7 +116,7 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
     times = plan.clock.times(np.append(frames.ticks, frames.stretch.end)).tolist()
     working = frames.count(*((k, BUSY) for k in range(len(plan.model.phases))))
     has_clock = unit and (times[-1] - times[0]) * SECONDS[unit] >= SECONDS["min"]
-    types = [own.name or "" for own in plan.model.job_types]
+    types = [job_type.name or "" for job_type in plan.model.job_types]
     return {
         "times": times[:-1],
         "end": times[-1],
@@ -161,8 +161,10 @@ def _states_seen(boxes: list[Box], data: dict[str, Any]) -> list[int]:
 def _speeds(frames: Frames) -> list[tuple[float, str, bool]]:
     """The times that can pass in a second. At the usual speed, a task takes about two seconds."""
     stretch = frames.stretch
-    work = [own for (_, kind), own in stretch.records.items() if kind is BUSY]
-    lengths = np.concatenate([[0], *(np.minimum(own.end, stretch.end) - own.begin for own in work)])
+    work = [records for (_, kind), records in stretch.records.items() if kind is BUSY]
+    lengths = np.concatenate(
+        [[0], *(np.minimum(spans.end, stretch.end) - spans.begin for spans in work)]
+    )
     typical = np.median(lengths[lengths > 0]) if lengths.any() else 0
     usual = stretch.plan.clock.time(float(typical) / 2 or (stretch.end - stretch.start) / 60)
     time_unit = stretch.plan.model.time_unit

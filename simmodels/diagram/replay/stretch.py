@@ -76,20 +76,24 @@ def _cut(plan: Plan, last: Block, parts: dict[Key, list[Any]], wanted: int) -> S
     for key, table in _tables(plan.model, last):
         begin, end = table.columns.stretch()
         parts[key].append(table.where((begin <= reached) & (end > reached)).columns)
-    tables = {key: _joined(own) for key, own in parts.items()}
-    changes = np.concatenate([times for own in tables.values() for times in own.columns.stretch()])
+    tables = {key: _joined(pieces) for key, pieces in parts.items()}
+    changes = np.concatenate(
+        [times for table in tables.values() for times in table.columns.stretch()]
+    )
     changes = np.sort(changes[(changes > plan.warmup) & (changes <= reached)])
     end = reached
     if len(changes) > wanted:
         instants = np.unique(changes)
         count = max(int(instants.searchsorted(changes[wanted])), _FEWEST_INSTANTS)
         end = int(instants[count - 1]) if count < len(instants) else reached
-    touching = {k: own.where(own.columns.stretch()[0] <= end).columns for k, own in tables.items()}
+    touching = {
+        k: table.where(table.columns.stretch()[0] <= end).columns for k, table in tables.items()
+    }
     return Stretch(plan, end, last.is_last and end == reached, touching)
 
 
 def _tables(model: Model, block: Block) -> Iterator[tuple[Key, RecordTable[Any]]]:
-    yield JOBS, block.jobs.of_types([own.counted for own in model.job_types])
+    yield JOBS, block.jobs.of_types([job_type.counted for job_type in model.job_types])
     for k, records in enumerate(block.phases):
         yield (k, "visits"), records.visits
         yield (k, "queue"), records.queue
@@ -101,5 +105,7 @@ def _tables(model: Model, block: Block) -> Iterator[tuple[Key, RecordTable[Any]]
 
 def _joined(parts: list[Any]) -> RecordTable[Any]:
     columns = zip(*parts, strict=True)
-    records = type(parts[0])(*(None if own[0] is None else np.concatenate(own) for own in columns))
+    records = type(parts[0])(
+        *(None if pieces[0] is None else np.concatenate(pieces) for pieces in columns)
+    )
     return RecordTable(records, np.array([0, len(records[0])]))

@@ -131,7 +131,7 @@ class LineState:
     def _in_system(self) -> Read:
         """As in the line's metrics, only the counted types."""
         line = self.census().line
-        counted = [own.index for own in self.model.job_types if own.counted]
+        counted = [job_type.index for job_type in self.model.job_types if job_type.counted]
         if len(counted) == len(line.by_type):
             return lambda job: line.total
         return lambda job: sum(map(line.by_type.__getitem__, counted))

@@ -112,6 +112,8 @@ class Turns(Pool):
 
 
 class _Turn(NamedTuple):
+    """A copy's use of units that its job holds."""
+
     turns: Turns
     units: int
     claim: Claim

@@ -25,8 +25,8 @@ class Wants:
         """The amounts for one job, at this moment."""
         if not self.varying:
             return self.fixed
-        own = ((pool, amount(job)) for pool, amount in self.varying.items())
-        return self.fixed + tuple(amount for amount in own if amount[1])
+        amounts = ((pool, amount(job)) for pool, amount in self.varying.items())
+        return self.fixed + tuple(amount for amount in amounts if amount[1])
 
 
 @dataclass(eq=False)

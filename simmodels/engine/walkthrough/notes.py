@@ -67,10 +67,10 @@ class StepNotes:
         """Each gate's name, and whether it is open."""
         for phase in self.replication.phases:
             settings = phase.settings
-            own = {k for k, channel in enumerate(settings.by_channel) if channel.gate}
+            gated = {k for k, channel in enumerate(settings.by_channel) if channel.gate}
             for k, channel in enumerate(phase.channels if settings.has_gates else ()):
                 if settings.gate_for(k):
-                    name = f"{phase.name} #{k + 1}" if k in own else phase.name
+                    name = f"{phase.name} #{k + 1}" if k in gated else phase.name
                     yield name, not any(map(is_gate, channel.stops))
         for name, resource in self.replication.plant.resources.items():
             if isinstance(resource, Roster):

@@ -43,9 +43,9 @@ def _where_it_splits(model: Model, k: int) -> Location:
         index = next(i for i, stream in enumerate(model.streams) if stream.at and stream.at.to_all)
         return ("arrivals", index, "at")
     phase = model.phases[k]
-    for own in phase.treatments.values():
-        if own.visit.split or (own.next and own.next.to_all):
-            return in_model(k, (*own.where, "split" if own.visit.split else "next"))
+    for treatment in phase.treatments.values():
+        if treatment.visit.split or (treatment.next and treatment.next.to_all):
+            return in_model(k, (*treatment.where, "split" if treatment.visit.split else "next"))
     return ("phases", k, "next")
 
 
@@ -81,7 +81,7 @@ def _check_number_of_pieces(model: Model) -> Mistakes:
     splitting = [
         k
         for k, phase in enumerate(model.phases)
-        if any(own.visit.split for own in phase.treatments.values())
+        if any(treatment.visit.split for treatment in phase.treatments.values())
     ]
     if not splitting or not has_too_many_pieces(model):
         return

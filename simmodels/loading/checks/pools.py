@@ -149,8 +149,8 @@ def _causes(model: Model) -> Iterator[tuple[Location, Breakdowns]]:
     }
     for k, phase in enumerate(model.phases):
         owners["phases", k] = phase.breakdowns
-        for channel, own in enumerate(phase.by_channel):
-            owners["phases", k, "by_channel", channel] = own.breakdowns
+        for channel, for_channel in enumerate(phase.by_channel):
+            owners["phases", k, "by_channel", channel] = for_channel.breakdowns
     for owner, causes in owners.items():
         for index, cause in enumerate(causes):
             location = (*owner, "breakdowns")

@@ -60,7 +60,7 @@ def check_types(model: Model) -> Mistakes:
         return
     for index, stream in enumerate(model.streams):
         yield from _check_stream(model, stream, ("arrivals", index))
-    if not any(own.counted for own in model.job_types):
+    if not any(job_type.counted for job_type in model.job_types):
         yield ("types",), "no type is counted, so the line would have no metrics; count one"
     if model.demand != 1 and not any(s.is_open and model.demand_of(s) != 1 for s in model.streams):
         yield ("demand",), "has no effect on a saturated or closed line; remove it"
@@ -75,26 +75,28 @@ def _check_stream(model: Model, stream: Arrivals, where: Location) -> Mistakes:
     if len(model.streams) > 1 and not stream.type:
         yield where, "with several kinds of arrivals, give each a 'type:'"
     types = [model.job_type(name) for name in stream.types]
-    if model.demand != 1 and len({own.counted for own in types}) > 1:
+    if model.demand != 1 and len({job_type.counted for job_type in types}) > 1:
         message = (
             "mixes types that demand speeds up with some that are not counted; list them apart"
         )
         yield (*where, "type"), message
-    is_overruled = all(own.priority != stream.priority for own in types)
+    is_overruled = all(job_type.priority != stream.priority for job_type in types)
     if "priority" in stream.model_fields_set and is_overruled:
         yield (*where, "priority"), "differs from the priority under 'types:'; keep one of them"
     if stream.saturated:
-        yield from _check_saturated(model, [own.index for own in types], where)
+        yield from _check_saturated(model, [job_type.index for job_type in types], where)
 
 
-def _check_saturated(model: Model, own: list[int], where: Location) -> Mistakes:
+def _check_saturated(model: Model, type_indexes: list[int], where: Location) -> Mistakes:
     net = network(model)
-    starts = set().union(*(net.starts[index] for index in own))
-    at = model.arrivals[own[0]].at
+    starts = set().union(*(net.starts[index] for index in type_indexes))
+    at = model.arrivals[type_indexes[0]].at
     if len(starts) > 1 or net.exit in starts or (at and (at.rules or at.to_all)):
         message = "brings jobs as one phase's channels ask for them; let all of them enter there"
         yield (*where, "saturated"), message
-    elif any(starts & others for index, others in enumerate(net.starts) if index not in own):
+    elif any(
+        starts & others for index, others in enumerate(net.starts) if index not in type_indexes
+    ):
         message = "would leave no room for other arrivals at its phase; give it a rate instead"
         yield (*where, "saturated"), message
 
@@ -127,8 +129,10 @@ def _check_overruled_next(model: Model, k: int) -> Mistakes:
     if not given or given.function or not net.stages[k]:
         return
     has_ends = given.named & {LOST, SCRAP} - model.phases_by_name.keys()
-    moves = (own for chain in net.chains for at, own in chain.moves.items() if at.phase == k)
-    is_used = any(move.route is given for own in moves for move in own)
+    moves = (
+        of_stage for chain in net.chains for at, of_stage in chain.moves.items() if at.phase == k
+    )
+    is_used = any(move.route is given for of_stage in moves for move in of_stage)
     is_routed = all(net.ways.routes[stage.type] for stage in net.stages[k])
     if (has_ends or given.rules) and is_routed and not is_used:
         message = "is never used, as the types' routes take its place; write 'continue' in it"

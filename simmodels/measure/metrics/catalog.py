@@ -92,7 +92,7 @@ def channel_numbers(model: Model, name: str) -> Sequence[int]:
     phase = model.phases_by_name[name]
     numbers = range(0) if phase.is_delay else range(1, int(phase.channels) + 1)
     steps = (step.name or "" for step in phase.job_steps.values())
-    taken = {own for own in (*model.types, *steps) if own.isdecimal()}
+    taken = {name for name in (*model.types, *steps) if name.isdecimal()}
     return [number for number in numbers if str(number) not in taken] if taken else numbers
 
 
@@ -104,7 +104,7 @@ def listed_metrics(model: Model) -> list[str]:
         if phase.channels <= MOST_CHANNELS_LISTED:
             for number in channel_numbers(model, phase.name):
                 names += (
-                    f"{phase.name}.{number}.{own}" for own in metrics.of_a_channel[phase.name]
+                    f"{phase.name}.{number}.{ending}" for ending in metrics.of_a_channel[phase.name]
                 )
     return names
 
@@ -145,14 +145,14 @@ def _advice(model: Model, typed: str) -> str:
     owner, _, ending = name_key(typed).rpartition(".")
     names = listed_metrics(model)
     parts = [name.rpartition(".") for name in names]
-    own = {last: first for first, _, last in parts if name_key(first) == owner}
-    if not owner or not own:
+    of_owner = {last: first for first, _, last in parts if name_key(first) == owner}
+    if not owner or not of_owner:
         return suggest(typed, names)
-    spelled = next(iter(own.values()))
+    spelled = next(iter(of_owner.values()))
     meant = "busy_share" if ending.startswith("utili") else ending
-    if close := get_close_matches(meant[:100], own, n=1, cutoff=0.7):
+    if close := get_close_matches(meant[:100], of_owner, n=1, cutoff=0.7):
         return f"did you mean '{spelled}.{close[0]}'?"
-    return f"{spelled} has {listing(list(own))}"
+    return f"{spelled} has {listing(list(of_owner))}"
 
 
 def unit_of(model: Model, name: str) -> str:
@@ -197,14 +197,16 @@ def _catalog(
     metrics = [*of_line.metrics(line), mean("duration", Kind.TIME)]
     metrics += (*COSTS, INVESTMENT) if has_costs else ()
     metrics += starmap(of_measures.metric, measures)
-    for own in types:
-        metrics += _within(own.name, of_line.metrics(own))
+    for job_type in types:
+        metrics += _within(job_type.name, of_line.metrics(job_type))
     for phase in phases:
         metrics += _within(phase.name, of_visits.metrics(phase))
         metrics += _within(phase.name, of_channels.metrics(phase))
-        for own in types:
-            visits = phase if own.name in phase.visitors else replace(phase, possible=frozenset())
-            metrics += _within(f"{phase.name}.{own.name}", of_visits.metrics(visits))
+        for job_type in types:
+            visits = (
+                phase if job_type.name in phase.visitors else replace(phase, possible=frozenset())
+            )
+            metrics += _within(f"{phase.name}.{job_type.name}", of_visits.metrics(visits))
     for resource in resources:
         metrics += _within(resource.name, of_pools.resource_metrics(resource))
     for name in stocks:
@@ -216,7 +218,9 @@ def _catalog(
 
 @lru_cache(maxsize=64)
 def _of_a_channel(phase: Outline) -> dict[str, Metric]:
-    return {own.name: replace(own, is_detail=True) for own in of_channels.metrics_of_one(phase)}
+    return {
+        metric.name: replace(metric, is_detail=True) for metric in of_channels.metrics_of_one(phase)
+    }
 
 
 def _within(owner: str, metrics: Iterable[Metric]) -> Iterator[Metric]:

@@ -83,7 +83,7 @@ def mean(name: str, kind: Kind, event: str | None = None) -> Metric:
 
 
 def statistics(time: str, jobs: str, event: str | None) -> Iterator[Metric]:
-    """The mean, sd, maximum, total and percentiles of a time that `Sheet.add_times` tallies."""
+    """The mean, sd, maximum, total and percentiles of a time: see `TallySheet.add_times`."""
     yield Metric(f"{time}_mean", Kind.TIME, f"{time}_total", jobs, event=event)
     yield Metric(f"{time}_sd", Kind.TIME, f"{time}_squares", jobs, event=event, is_detail=True)
     yield mean(f"{time}_max", Kind.TIME, event)

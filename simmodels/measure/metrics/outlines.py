@@ -115,7 +115,9 @@ def outlines_of_line(model: Model, phases: Sequence[Outline]) -> tuple[Outline, 
     optional = frozenset().union(*(phase.optional for phase in phases))
     optional |= {"scrapped"} if network(model).sends_to(SCRAP) else set()
     counted = [job_type for job_type in model.job_types if job_type.counted]
-    owners = {"": counted} | {own.name: [own] for own in model.job_types if own.name}
+    owners = {"": counted} | {
+        job_type.name: [job_type] for job_type in model.job_types if job_type.name
+    }
     return tuple(
         Outline(
             name,

@@ -1,4 +1,9 @@
-"""Distributions of times, and the reader that picks one from what was typed."""
+"""Distributions of times, and the reader that picks one from what was typed.
+
+Start with `base.py`. A `Distribution` gives its moments and a sampler, and both engines and theory
+use only those. A new one is a subclass in `parametric.py` or `tabular.py` that is listed in `KINDS`
+here.
+"""
 
 import re
 from typing import Annotated, Any, Union

@@ -169,9 +169,9 @@ def amount_per_visit(model: Model, stage: Stage, verb: str, name: str) -> float:
     """The mean amount of a resource or stock that a job takes or gives here, setups aside."""
     phase = model.phases[stage.phase]
     steps = network(model).ways.treatment(stage).work
-    own = sum(mean_amount(getattr(step, verb).get(name, 0)) for step in steps)
+    per_visit = sum(mean_amount(getattr(step, verb).get(name, 0)) for step in steps)
     after = mean_amount(getattr(phase.cleanup, verb).get(name, 0)) if phase.cleanup else 0
-    return own + after / _batch_size(phase)
+    return per_visit + after / _batch_size(phase)
 
 
 def holding_phases(model: Model, k: int, name: str) -> set[int]:

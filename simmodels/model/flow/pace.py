@@ -21,8 +21,8 @@ class Flow:
         self.types = {index: share for index, share in shares if share}
         each = [(passages(model)[index], share) for index, share in self.types.items()]
         phases = range(len(model.phases))
-        self.visits = [sum(own.visits[k] * share for own, share in each) for k in phases]
-        self.served = sum(own.served * share for own, share in each)  # for each job that comes
+        self.visits = [sum(flow.visits[k] * share for flow, share in each) for k in phases]
+        self.served = sum(flow.served * share for flow, share in each)  # for each job that comes
         demands = means.demands(model)
         self.passage = sum(sum(demands[index]) * share for index, share in self.types.items())
         self.by_phase = [self._phase_capacity(k) for k in phases]
@@ -168,7 +168,7 @@ def _limit_by_stocks(model: Model, found: list[Flow]) -> None:
                     flow.by_stock[verb, name] = (ready / amount, supply / amount)
     for flow in found:
         if flow.steady_rate == math.inf:
-            flow.by_stock = {gate: (own[0], loop_rate) for gate, own in flow.by_stock.items()}
+            flow.by_stock = {gate: (limits[0], loop_rate) for gate, limits in flow.by_stock.items()}
 
 
 def longest_silence(model: Model) -> float:

@@ -39,9 +39,11 @@ def expected_size(model: Model) -> Size:
         passing = min(count, flow.inflow * length + 1e-9) if flow.source.population else count
         if any(network(model).last_trap(index) is not None for index in flow.types):
             passing = min(passing, count * length / (flow.passage or math.inf) + 1e-9)
-        visits = [sofar + passing * own for sofar, own in zip(visits, flow.visits, strict=True)]
+        visits = [sofar + passing * more for sofar, more in zip(visits, flow.visits, strict=True)]
     kinds = [len(stream.mix.names) if stream.mix else 1 for stream in model.streams]
-    by_type = tuple(count for count, own in zip(jobs, kinds, strict=True) for _ in range(own))
+    by_type = tuple(
+        count for count, repeats in zip(jobs, kinds, strict=True) for _ in range(repeats)
+    )
     return Size(jobs, by_type, sum(visits), _stoppages(model, length, visits), length)
 
 

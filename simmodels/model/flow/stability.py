@@ -114,7 +114,7 @@ def rivals(model: Model, k: int) -> set[int]:
     Each queue then empties again and again, while all of them together grow.
     """
     net = network(model)
-    if k not in net.revisited or len({own.priority for own in model.job_types}) == 1:
+    if k not in net.revisited or len({job_type.priority for job_type in model.job_types}) == 1:
         return {k}
     return net.loop_of(k)
 
@@ -130,7 +130,9 @@ def holds_jobs_on_channels(model: Model, k: int) -> bool:
         return False
     stocks = (model.stocks.get(name) for name in phase.pools("gives"))
     fills_up = any(stock and stock.capacity < UNLIMITED for stock in stocks)
-    later_steps = (step for own in network(model).treatments(k) for step in own.work[1:])
+    later_steps = (
+        step for treatment in network(model).treatments(k) for step in treatment.work[1:]
+    )
     if fills_up or any(step.takes or step.needs for step in later_steps):
         return True
     watches = any(not r.needs_a_job for formula in steering(model) for r in formula.readings)
@@ -210,7 +212,7 @@ def _follows_a_sequence(phase: Phase) -> bool:
 
 def _has_known_capacity(phase: Phase) -> bool:
     """Whether means give the capacity. Unequal channels may get just the times that suit them."""
-    by_job = any(own.has_own_service for own in phase.treatments.values())
+    by_job = any(treatment.has_own_service for treatment in phase.treatments.values())
     is_selective = phase.preempt or by_job or _follows_a_sequence(phase)
     return not (phase.has_unequal_channels and is_selective)
 
@@ -233,7 +235,9 @@ def _can_pile_up(model: Model, k: int) -> bool:
     if k in guarded_phases(model):
         return False
     if phase.is_delay and (net.can_block(k) or holds_jobs_on_channels(model, k)):
-        return not model.is_saturated(k) or any(own.work[0].takes for own in net.treatments(k))
+        return not model.is_saturated(k) or any(
+            treatment.work[0].takes for treatment in net.treatments(k)
+        )
     stays = any(
         not net.ways.treatment(stage).visit.patience
         for source, stages in zip(model.arrivals, net.stage_visits, strict=True)
@@ -254,7 +258,8 @@ def _holds_units_at(model: Model, k: int, name: str) -> bool:
 
     def onward_without(each: int) -> set[int]:
         all_take = all(
-            any(least(step.takes.get(name, 0)) for step in own.work) for own in net.treatments(each)
+            any(least(step.takes.get(name, 0)) for step in treatment.work)
+            for treatment in net.treatments(each)
         )
         return set() if all_take and not model.phases[each].when_impatient else net.targets[each]
 
@@ -326,7 +331,7 @@ def routes_by_state(model: Model) -> bool:
 
 def _chooses_by_state(model: Model, chain: Chain, stage: Stage) -> bool:
     channels = () if stage.phase == OUTSIDE else model.phases[stage.phase].by_channel
-    by_channel = any(own.next for own in channels)
+    by_channel = any(channel.next for channel in channels)
     return by_channel or any(move.route.depends_on_state for move in chain.moves[stage])
 
 
@@ -411,7 +416,9 @@ def _limits(condition: Operation, holds: bool, phase: Phase) -> bool:
         return _limits(operands[0], not holds, phase)
     if operator in ("and", "or"):
         each_is_known = (operator == "and") == holds
-        return (any if each_is_known else all)(_limits(own, holds, phase) for own in operands)
+        return (any if each_is_known else all)(
+            _limits(operand, holds, phase) for operand in operands
+        )
     if operator not in ("<", "<=", ">", ">=") or len(operands) != 2:
         return False
     smaller, larger = operands if operator.startswith("<") == holds else operands[::-1]

@@ -135,13 +135,13 @@ def _advice(text: str, scope: Scope) -> str:
         return "put a sign between two values"
     names = list(_all_names(scope))
     owner = key.partition(".")[0]
-    own = [name for name in names if name_key(name).startswith(f"{owner}.")]
+    of_owner = [name for name in names if name_key(name).startswith(f"{owner}.")]
     if f"job.{key}" in map(name_key, names):
         return f"did you mean 'job.{text}'?"
-    if not own:
+    if not of_owner:
         return suggest(text, names)
-    rests = {name.partition(".")[2]: name for name in own}
+    rests = {name.partition(".")[2]: name for name in of_owner}
     near = suggest(text.partition(".")[2], rests)
     if near.startswith("did you mean"):
-        return near.replace("'", f"'{own[0].partition('.')[0]}.", 1)
-    return "use one of " + ", ".join(own[:12])
+        return near.replace("'", f"'{of_owner[0].partition('.')[0]}.", 1)
+    return "use one of " + ", ".join(of_owner[:12])

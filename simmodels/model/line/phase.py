@@ -55,7 +55,7 @@ class Phase(Gated, Work, ForType):
     discipline: Annotated[str, read_by(choice(*DISCIPLINES))] = declare(
         "fifo",
         "the order in which jobs of one priority are served",
-        says={name: own.words for name, own in DISCIPLINES.items()},
+        says={name: discipline.words for name, discipline in DISCIPLINES.items()},
     )
     preempt: Annotated[str, read_by(choice("resume", "restart"))] | None = declare(
         None,
@@ -134,7 +134,7 @@ class Phase(Gated, Work, ForType):
     @property
     def has_unequal_channels(self) -> bool:
         """Whether any channel has a service time of its own."""
-        return any(own.service for own in self.by_channel)
+        return any(channel.service for channel in self.by_channel)
 
     @property
     def distinct_channels(self) -> range:
@@ -143,7 +143,7 @@ class Phase(Gated, Work, ForType):
 
     @property
     def has_patience(self) -> bool:
-        return any(own.visit.patience for own in self.treatments.values())
+        return any(treatment.visit.patience for treatment in self.treatments.values())
 
     @cached_property
     def features(self) -> list[str]:
@@ -170,8 +170,8 @@ class Phase(Gated, Work, ForType):
         visit = VisitKeys.model_construct(**{k: getattr(self, k) for k in VisitKeys.model_fields})
         usual = Treatment((), work, bool(self.steps), (), visit)
         found: dict[tuple[str | None, int], Treatment] = {(None, 0): usual}
-        for name, own in self.by_type.items():
-            found[name, 0] = usual.overridden(own, ("by_type", name))
+        for name, for_type in self.by_type.items():
+            found[name, 0] = usual.overridden(for_type, ("by_type", name))
         repeats: Counter[str] = Counter()
         for (name, number), operation in self._operations.items():
             where = ("types", name, "route", number - 1)
@@ -193,7 +193,11 @@ class Phase(Gated, Work, ForType):
     @cached_property
     def routines(self) -> dict[Location, Treatment]:
         """One treatment for each list of steps and amounts, by its `steps_at`."""
-        return {own.steps_at: own for own in self.treatments.values() if own.where == own.steps_at}
+        return {
+            treatment.steps_at: treatment
+            for treatment in self.treatments.values()
+            if treatment.where == treatment.steps_at
+        }
 
     @property
     def work(self) -> tuple[Step, ...]:
@@ -203,7 +207,10 @@ class Phase(Gated, Work, ForType):
     @cached_property
     def job_steps(self) -> dict[Location, Step]:
         """The steps of every type and operation, by where each stands. Records number them so."""
-        pairs = (zip(own.step_locations(), own.work, strict=True) for own in self.routines.values())
+        pairs = (
+            zip(treatment.step_locations(), treatment.work, strict=True)
+            for treatment in self.routines.values()
+        )
         return dict(chain.from_iterable(pairs))
 
     @cached_property
@@ -231,7 +238,7 @@ class Phase(Gated, Work, ForType):
     @cached_property
     def has_queue(self) -> bool:
         """With unlimited channels, jobs queue only for units or for a batch to form."""
-        firsts = (own.work[0] for own in self.routines.values())
+        firsts = (treatment.work[0] for treatment in self.routines.values())
         return not self.is_delay or bool(self.batch) or any(s.takes or s.needs for s in firsts)
 
     @property
@@ -243,14 +250,15 @@ class Phase(Gated, Work, ForType):
     @property
     def makes_copies(self) -> bool:
         """Whether a finished job may go on as several pieces."""
-        splits = any(own.visit.split for own in self.treatments.values())
+        splits = any(treatment.visit.split for treatment in self.treatments.values())
         return splits or any(route.to_all for route in self.routes())
 
     @property
     def becomes_by_chance(self) -> bool:
         """Whether the type that a job becomes here may take a random number."""
         return any(
-            own.visit.becomes and own.visit.becomes.is_random for own in self.treatments.values()
+            treatment.visit.becomes and treatment.visit.becomes.is_random
+            for treatment in self.treatments.values()
         )
 
     def gate_for(self, channel: int) -> Gate | None:
@@ -269,11 +277,11 @@ class Phase(Gated, Work, ForType):
     @property
     def has_skills(self) -> bool:
         """Whether any channel is kept for some types."""
-        return any(own.types for own in self.by_channel)
+        return any(channel.types for channel in self.by_channel)
 
     def channels_for(self, job_type: str | None) -> list[int]:
         """Those of the `distinct_channels` that take this type."""
-        kept_for = [own.types for own in self.by_channel] or [()]
+        kept_for = [channel.types for channel in self.by_channel] or [()]
         return [channel for channel, types in enumerate(kept_for) if not types or job_type in types]
 
     def breakdowns_for(self, channel: int) -> tuple[Breakdowns, ...]:
@@ -288,7 +296,7 @@ class Phase(Gated, Work, ForType):
     @cached_property
     def causes(self) -> tuple[Breakdowns, ...]:
         """Every cause of stops that is given here, those by channel included."""
-        return sum((own.breakdowns for own in self.by_channel), self.breakdowns)
+        return sum((channel.breakdowns for channel in self.by_channel), self.breakdowns)
 
     def unused_priority_warning(self) -> str | None:
         """A warning for the user if its `priority` has no request to apply to."""
@@ -313,10 +321,12 @@ class Phase(Gated, Work, ForType):
     def _step_times(self) -> dict[Treatment | int, list[Distribution]]:
         """The laws of the steps' times at this speed: by treatment, and by unequal channel."""
         typed: dict[Treatment | int, list[Any]] = {
-            own: [step.time if own.has_steps else step.service for step in own.work]
-            for own in self.treatments.values()
+            treatment: [
+                step.time if treatment.has_steps else step.service for step in treatment.work
+            ]
+            for treatment in self.treatments.values()
         }
-        typed.update(enumerate([own.service] for own in self.by_channel))
+        typed.update(enumerate([channel.service] for channel in self.by_channel))
         faster = {id(law): law and at_speed(law, self.speed) for v in typed.values() for law in v}
         return {whose: [faster[id(law)] for law in laws if law] for whose, laws in typed.items()}
 
@@ -389,7 +399,8 @@ def _further_uses(phase: Phase) -> Iterator[str]:
     if phase.has_skills:
         yield "by_channel.types"
     if any(
-        own.model_fields_set - {"service", "next", "patience"} for own in phase.by_type.values()
+        for_type.model_fields_set - {"service", "next", "patience"}
+        for for_type in phase.by_type.values()
     ):
         yield "by_type.work"
 
@@ -409,7 +420,8 @@ def refuse_clashes(phase: Phase) -> None:
     if phase.preempt and phase.discipline == "same_type":
         raise Mistake("would undo what 'discipline: same_type' is for; keep one of them", "preempt")
     separates = any(
-        own.visit.split and own.visit.split.separate for own in phase.treatments.values()
+        treatment.visit.split and treatment.visit.split.separate
+        for treatment in phase.treatments.values()
     )
     if separates and any(route.to_all for route in phase.routes()):
         raise Mistake("makes copies, but 'separate' makes jobs; do one at each phase", "next")
@@ -429,12 +441,14 @@ def _check_unlimited(phase: Phase) -> None:
 
 def _check_overrides(phase: Phase) -> None:
     for key in ("service", "next"):
-        by_type = any(getattr(own, key) for own in phase.by_type.values())
-        if by_type and any(getattr(own, key) for own in phase.by_channel):
+        by_type = any(getattr(for_type, key) for for_type in phase.by_type.values())
+        if by_type and any(getattr(channel, key) for channel in phase.by_channel):
             raise Mistake(f"{key} is given both by type and by channel; keep one", "by_channel")
     if not phase.has_unequal_channels:
         return
-    if any(own.has_steps or own.has_own_service for own in phase.treatments.values()):
+    if any(
+        treatment.has_steps or treatment.has_own_service for treatment in phase.treatments.values()
+    ):
         message = "gives a service, but so do steps or a type's route; use rules in one 'service:'"
         raise Mistake(message, "by_channel")
     sorts_by_service = DISCIPLINES[phase.discipline].uses_service
@@ -503,9 +517,13 @@ def _check_batch(phase: Phase, batch: Batch) -> None:
 def _check_jobs_of_a_batch(phase: Phase, batch: Batch) -> None:
     """Each job takes and gives for itself, so those that share a batch must do so alike."""
     kinds = defaultdict(list)
-    for (name, number), own in phase.treatments.items():
-        is_shadowed = not number and phase.first_treatment(name) is not own
-        work = own.steps_at if own.has_steps else (own.work[0].takes, own.work[0].gives)
+    for (name, number), treatment in phase.treatments.items():
+        is_shadowed = not number and phase.first_treatment(name) is not treatment
+        work = (
+            treatment.steps_at
+            if treatment.has_steps
+            else (treatment.work[0].takes, treatment.work[0].gives)
+        )
         if not is_shadowed:
             kinds[name if batch.same_type else None].append(work)
     if any(work != alike[0] for alike in kinds.values() for work in alike):

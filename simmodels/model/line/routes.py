@@ -44,7 +44,7 @@ class Route:
     @property
     def is_random(self) -> bool:
         """Whether the choice may use a random number."""
-        return any(len(own.shares) > 1 or own.function is not None for own in self.choices)
+        return any(len(choice.shares) > 1 or choice.function is not None for choice in self.choices)
 
     @property
     def depends_on_state(self) -> bool:
@@ -54,7 +54,7 @@ class Route:
     @property
     def named(self) -> set[str]:
         """Its targets, with those that another share would reach."""
-        return {name for own in self.choices for name in (*own.targets, *own.unused)}
+        return {name for choice in self.choices for name in (*choice.targets, *choice.unused)}
 
     def leads_straight_to_one_of(self, phases: Collection[str]) -> bool:
         """Whether it names a single phase and no end, and leaves the job whole."""

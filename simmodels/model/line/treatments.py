@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from simmodels import limits
 from simmodels.model.distributions import AnyDistribution
 from simmodels.model.fields import Flag, Name, Priority, Time, list_reader, read_by
-from simmodels.model.keys import declare
+from simmodels.model.keys import Role, declare
 from simmodels.model.line.breakdowns import Causes
 from simmodels.model.line.gates import Gated
 from simmodels.model.line.groups import AnySplit
@@ -24,7 +24,8 @@ _NEXT = declare(None, "where jobs go; default the following phase", says="next: 
 class VisitKeys(Section):
     """The keys of a phase that bear on a whole visit, and that a type or an operation can override.
 
-    A key that is added here needs no more: the engine finds its value in `Treatment.visit`.
+    The engine finds the value of each in `Treatment.visit`. If it is a distribution, each visit
+    also gets a draw from it, at `job.draws[layout.slot(KEY, phase)]`.
     """
 
     patience: AnyDistribution | None = declare(
@@ -36,6 +37,11 @@ class VisitKeys(Section):
     split: AnySplit | None = declare(
         None, "a finished job goes on as so many copies", says="a job goes on as {}"
     )
+
+
+TIMES_OF_A_VISIT = tuple(
+    key.name for key in VisitKeys.known_keys().values() if key.role is Role.RANDOM_TIME
+)
 
 
 def _read_types(raw: Any, scope: Scope) -> tuple[str, ...]:
@@ -143,23 +149,23 @@ class Treatment:
             return [self.steps_at]
         return [(*self.steps_at, "steps", index) for index in range(len(self.work))]
 
-    def overridden(self, own: ForType, where: Location, repeat: int = 0) -> "Treatment":
+    def overridden(self, for_type: ForType, where: Location, repeat: int = 0) -> "Treatment":
         """The treatment with the keys of a type or an operation in place of these."""
-        given = {key: getattr(own, key) for key in own.model_fields_set}
+        given = {key: getattr(for_type, key) for key in for_type.model_fields_set}
         of_visit = {key: given[key] for key in VisitKeys.model_fields if key in given}
         changes: dict[str, Any] = {"visit": self.visit.changed(**of_visit)}
         changes["next"] = given.get("next", self.next)
         one_step = {key: given[key] for key in Task.model_fields if key in given}
-        if one_step and (own.steps or self.has_steps):
+        if one_step and (for_type.steps or self.has_steps):
             message = "does not say of which step; write the whole list under 'steps:'"
             raise Mistake(message, *where, next(iter(one_step)))
         if "steps" in given:
-            changes |= {"work": own.steps, "has_steps": True, "steps_at": where}
+            changes |= {"work": for_type.steps, "has_steps": True, "steps_at": where}
         elif one_step:
             keys = {key: getattr(self.work[0], key) for key in (*Task.model_fields, "priority")}
             changes["work"] = (Step.model_construct(**keys | one_step),)
             changes["steps_at"] = where if one_step.keys() - {"service"} else self.steps_at
-        changes["has_own_service"] = self.has_own_service or bool(own.service)
+        changes["has_own_service"] = self.has_own_service or bool(for_type.service)
         return replace(self, where=where, repeat=repeat, **changes)
 
 

@@ -123,7 +123,7 @@ class Network:
         for shares, reached in zip(self.shares, self.reached, strict=True):
             for k in reached - {self.exit}:
                 targets[k].update(shares[k])
-        return [own - {self.exit} for own in targets]
+        return [of_phase - {self.exit} for of_phase in targets]
 
     @cached_property
     def fed(self) -> set[int]:
@@ -136,7 +136,9 @@ class Network:
         if self.is_straight:
             return set()
         return {
-            k for k, own in enumerate(self.targets) if k in reach(own, self.targets.__getitem__)
+            k
+            for k, following in enumerate(self.targets)
+            if k in reach(following, self.targets.__getitem__)
         }
 
     def loop_of(self, k: int) -> set[int]:
@@ -149,7 +151,7 @@ class Network:
     def awaited(self) -> set[int]:
         """The types that a run with no duration waits for: those that are or may become counted."""
         types = self.model.job_types
-        counted = {own.index for own in types if own.counted}
+        counted = {job_type.index for job_type in types if job_type.counted}
         if len(counted) == len(types) or not self.model.has_stages:
             return counted
         origins = defaultdict(set)

@@ -39,7 +39,7 @@ class Ways:
         self.model = model
         self.types = model.job_types
         self.numbers = {phase.name: k for k, phase in enumerate(model.phases)}
-        self.routes = [[self.numbers[op.at] for op in own.route] for own in self.types]
+        self.routes = [[self.numbers[op.at] for op in job_type.route] for job_type in self.types]
 
     def is_on_route(self, stage: Stage) -> bool:
         """Whether the job is at an operation of its type's route, and not on a detour."""
@@ -60,8 +60,8 @@ class Ways:
         if stage.phase == OUTSIDE:
             given = self.model.arrivals[stage.type].at
             applies = given and not given.named.isdisjoint({ONWARD, *ENDS} - self.numbers.keys())
-        elif own := self.treatment(stage).next:
-            return own
+        elif of_treatment := self.treatment(stage).next:
+            return of_treatment
         else:
             given = self.model.phases[stage.phase].next_from(channel)
             is_detour = stage.position > 0 and not self.is_on_route(stage)

@@ -33,7 +33,7 @@ def passages(model: Model) -> list[Passage]:
     whole = [_whole(model, index) for index in range(len(model.arrivals))]
     if not regroups(model):
         return whole
-    return [_in_pieces(model, index) or own for index, own in enumerate(whole)]
+    return [_in_pieces(model, index) or passage for index, passage in enumerate(whole)]
 
 
 def _whole(model: Model, index: int) -> Passage:

@@ -64,12 +64,12 @@ def comparison(result: StudyResult, width: float) -> Figure | None:
 
 def _placed(result: StudyResult, design: RunResult, metric: str) -> Interval:
     """A design's figure, moved to where it stands against the best if they had other runs."""
-    own = design.metrics.get(metric, Interval(None))
+    interval = design.metrics.get(metric, Interval(None))
     paired = result.paired_objective.get(design) if isinstance(result, SearchResult) else None
-    if paired is None or own.mean is None:
-        return own
-    shift = paired - own.mean
-    return Interval.of(*(math.nan if part is None else part + shift for part in own))
+    if paired is None or interval.mean is None:
+        return interval
+    shift = paired - interval.mean
+    return Interval.of(*(math.nan if part is None else part + shift for part in interval))
 
 
 def allocation(result: StudyResult, width: float) -> Figure | None:
@@ -78,18 +78,18 @@ def allocation(result: StudyResult, width: float) -> Figure | None:
     found = {p: v for p, v in settings.items() if isinstance(v, int | float) and math.isfinite(v)}
     if not found:
         return None
-    own = np.array([_typed_number(result.model, path) for path in found])
+    as_it_is = np.array([_typed_number(result.model, path) for path in found])
     notes = [
         number(new) if math.isnan(old) or old == new else f"{number(old)} → {number(new)}"
-        for old, new in zip(own, found.values(), strict=True)
+        for old, new in zip(as_it_is, found.values(), strict=True)
     ]
     rows = Rows(width, list(found), notes)
     order = np.arange(len(found))
     values = list(found.values())
     entries: dict[str, object] = {"found": rows.bars(order, 0, values, color="#7fb0dc")}
-    if not np.isnan(own).all():
-        (entries["in the model now"],) = rows.axes.plot(own, order, "D", ms=4, color=INK)
-    low, high = np.nanquantile([0, *values, *own], (0, 1))
+    if not np.isnan(as_it_is).all():
+        (entries["in the model now"],) = rows.axes.plot(as_it_is, order, "D", ms=4, color=INK)
+    low, high = np.nanquantile([0, *values, *as_it_is], (0, 1))
     rows.axes.set_xlim(low, 1.04 * high or 1)
     rows.axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     legend(rows.figure, entries)
@@ -168,9 +168,9 @@ def _heat_map(
     values: dict[str, list[str]],
     title: str,
 ) -> None:
-    columns, rows = (_places(intervals, path, own) for path, own in values.items())
+    columns, rows = (_places(intervals, path, tried) for path, tried in values.items())
     cells = dict(zip(intervals, zip(columns, rows, strict=True), strict=True))
-    grid = np.full([len(own) for own in values.values()][::-1], math.nan)
+    grid = np.full([len(tried) for tried in values.values()][::-1], math.nan)
     for design, (x, y) in cells.items():
         if not design.is_ruled_out and intervals[design].mean is not None:
             grid[y, x] = intervals[design].mean

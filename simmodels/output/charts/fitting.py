@@ -87,15 +87,17 @@ def rates(result: RateFit | GroupedFit, width: float) -> Figure | None:
         return None
     largest = sorted(every, key=lambda name: -every[name].count)[: len(SERIES)]
     fits = {name: fit.rates for name, fit in every.items() if name in largest}
-    unit = unit_for_rate(result.time_unit, max(own.per_time().max() for own in fits.values()))
+    unit = unit_for_rate(result.time_unit, max(fit.per_time().max() for fit in fits.values()))
     figure, axes = canvas(width, 2.8)
     period = float(fits[largest[0]].period)
     end = period * _period_axis(axes, result.time_unit, period)
     entries: dict[str, object] = {}
-    for index, (name, own) in enumerate(fits.items()):
-        x = np.repeat(np.linspace(0, end, len(own.counts) + 1), 2)[1:-1]
-        scale = np.repeat(unit.factor / np.where(own.observed > 0, own.observed, np.nan), 2)
-        counts = np.repeat(own.counts, 2)
+    for index, (name, of_group) in enumerate(fits.items()):
+        x = np.repeat(np.linspace(0, end, len(of_group.counts) + 1), 2)[1:-1]
+        scale = np.repeat(
+            unit.factor / np.where(of_group.observed > 0, of_group.observed, np.nan), 2
+        )
+        counts = np.repeat(of_group.counts, 2)
         words = name if isinstance(result, GroupedFit) else "observed"
         (entries[words],) = axes.plot(x, counts * scale, lw=1.6, **line_look(index))
         if isinstance(result, RateFit):

@@ -38,7 +38,11 @@ def _bars(
     result: CompareResult, width: float, intervals: list[Interval | None], title: str, unit: str
 ) -> Figure | None:
     changes = slice(1, _MOST_BARS + 1)
-    known = {row: own for row, own in enumerate(intervals[changes]) if own and own.mean is not None}
+    known = {
+        row: interval
+        for row, interval in enumerate(intervals[changes])
+        if interval and interval.mean is not None
+    }
     if not known:
         return None
     notes = []

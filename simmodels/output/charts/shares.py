@@ -74,16 +74,18 @@ def _divided(
     """Fills the rows from `shares`, which has a column for each state."""
     entries = {}
     begins = np.zeros(len(shares))
-    for (state, name), own in zip(words.items(), np.transpose(shares), strict=True):
-        if len(seen := np.flatnonzero(own > 1e-9)):
-            entries[name] = rows.bars(seen, begins[seen], (begins + own)[seen], **look_of(state))
-        for row in np.flatnonzero(own >= _LEAST_LABELLED).tolist():
-            middle = begins[row] + own[row] / 2
-            label = rows.axes.text(middle, row, f"{own[row]:.0%}", ha="center", va="center")
+    for (state, name), of_state in zip(words.items(), np.transpose(shares), strict=True):
+        if len(seen := np.flatnonzero(of_state > 1e-9)):
+            entries[name] = rows.bars(
+                seen, begins[seen], (begins + of_state)[seen], **look_of(state)
+            )
+        for row in np.flatnonzero(of_state >= _LEAST_LABELLED).tolist():
+            middle = begins[row] + of_state[row] / 2
+            label = rows.axes.text(middle, row, f"{of_state[row]:.0%}", ha="center", va="center")
             label.set(color=state.ink, size=SMALL, in_layout=False)
             if look_of(state)["hatch"]:
                 label.set_bbox({"facecolor": state.colour, "linewidth": 0, "pad": 0.5})
-        begins = begins + own
+        begins = begins + of_state
     rows.axes.set(xlim=(0, 1), xticks=np.linspace(0, 1, 5), xlabel=title)
     rows.axes.xaxis.set_major_formatter(percents())
     legend(rows.figure, entries)

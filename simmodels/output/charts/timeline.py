@@ -78,8 +78,8 @@ def timeline(
     bars = [(place[s.row], (s.begin - zero) * factor, (s.end - zero) * factor) for s in stretches]
     entries = {}
     for state in STATES:
-        if own := [bar for bar, s in zip(bars, stretches, strict=True) if s.state is state]:
-            y, begins, ends = zip(*own, strict=True)
+        if in_state := [bar for bar, s in zip(bars, stretches, strict=True) if s.state is state]:
+            y, begins, ends = zip(*in_state, strict=True)
             entries[state.words] = rows.bars(y, begins, ends, linewidth=0.5, **look_of(state))
     if not history.is_long and len(channels) <= _MOST_ROWS_WITH_NUMBERS:
         letters = (width - _MARGINS) / LETTER - max(map(len, names))
@@ -189,13 +189,13 @@ def _once_filled(plan: Plan, block: Block) -> tuple[int, int]:
             spans = records.states[BUSY].columns
             begins.append(spans.begin)
             busiest = np.bincount(spans.channel, minlength=1).argmax()
-            own = np.sort(spans.begin[spans.channel == busiest])
-            if len(own) > _JOBS_TO_SPARE:
-                latest = max(latest, int(own[-_JOBS_TO_SPARE]))
+            its_begins = np.sort(spans.begin[spans.channel == busiest])
+            if len(its_begins) > _JOBS_TO_SPARE:
+                latest = max(latest, int(its_begins[-_JOBS_TO_SPARE]))
     warmup = int(plan.clock.unrounded_ticks(float(plan.model.run.warmup_time)))
     filled = max([warmup, *_exits(block)[:1]]) or end
     start = min(filled, latest)
-    later = (int(own[own >= start].min(initial=end)) for own in begins)
+    later = (int(times[times >= start].min(initial=end)) for times in begins)
     return min(later, default=start), end  # at the start of some work, so not in a night
 
 
@@ -216,7 +216,7 @@ def excerpt(history: History, rows: list[ChannelRow], most_jobs: int) -> list[Sp
     for stretch in stretches:
         if stretch.state is BUSY:
             starts[stretch.row].append(stretch.begin)
-    crowded = (sorted(own)[most_jobs] for own in starts.values() if len(own) > most_jobs)
+    crowded = (sorted(times)[most_jobs] for times in starts.values() if len(times) > most_jobs)
     end = min(crowded, default=np.inf)
     return [s._replace(end=min(s.end, end)) for s in stretches if s.begin < end]
 

@@ -43,16 +43,18 @@ def line_assumptions(model: Model) -> Iterator[Table]:
     header = ("phase", "channels", "waiting places", "time for a job, and rules")
     note = _USUAL_FLOW if len(phases) > 1 else ""
     yield Table("Assumed phases", header, phases, note, len(header))
-    types = [(name, _lines(phrases.phrases(own))) for name, own in model.type_settings.items()]
+    types = [
+        (name, _lines(phrases.phrases(settings))) for name, settings in model.type_settings.items()
+    ]
     yield Table("Assumed types of job", (), [row for row in types if row[1]])
     resources = [
-        (name, _count(own.units), _lines(phrases.phrases(own)) or "always there")
-        for name, own in model.resources.items()
+        (name, _count(resource.units), _lines(phrases.phrases(resource)) or "always there")
+        for name, resource in model.resources.items()
     ]
     yield Table("Assumed resources", ("resource", "units", "rules"), resources, keys=3)
     stocks = [
-        (name, _count(own.start), _count(own.capacity), _lines(phrases.phrases(own)))
-        for name, own in model.stocks.items()
+        (name, _count(stock.start), _count(stock.capacity), _lines(phrases.phrases(stock)))
+        for name, stock in model.stocks.items()
     ]
     yield Table("Assumed stocks", ("stock", "at the start", "capacity", ""), stocks, keys=4)
     yield Table("Assumed prices", (), list(_prices(model)))
@@ -100,8 +102,12 @@ def _priced(model: Model, name: str) -> str:
 def _others(model: Model, phrases: Describer) -> Iterator[Row]:
     if model.time_target is not None:
         yield "target", phrases.phrase(Model.known_keys()["time_target"], model.time_target)
-    yield from ((f"parameter {name}", write_value(own)) for name, own in model.parameters.items())
-    yield from ((f"measure {name}", formula_text(own)) for name, own in model.measures.items())
+    yield from (
+        (f"parameter {name}", write_value(value)) for name, value in model.parameters.items()
+    )
+    yield from (
+        (f"measure {name}", formula_text(formula)) for name, formula in model.measures.items()
+    )
     if names := repeating.process_names(model):
         yield "processes in Python", ", ".join(names)
 

@@ -87,7 +87,7 @@ def describe_fates(result: RunResult) -> str:
         sentences.append(f"The line costs {size}." if cost > 0 else f"The line earns {size} net.")
     if jobs_pile_up(result.warnings):
         sentences.append("The line does not keep up, so these figures hold only for this run.")
-    if left_out := [own.name or "" for own in model.job_types if not own.counted]:
+    if left_out := [job_type.name or "" for job_type in model.job_types if not job_type.counted]:
         sentences.append(f"These figures leave out {listing(left_out)}.")
     return " ".join(sentences)
 

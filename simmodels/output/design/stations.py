@@ -34,10 +34,12 @@ def phase_stations(result: RunResult) -> list[Station]:
         if phase.is_delay:
             row = Station(phase.name, "unlimited", [], _notes_if_unlimited(result, k))
         else:
-            own = {s: result.mean(f"{phase.name}.{s.name}_share") for s in states.STATES}
-            shares = [(s, share) for s, share in own.items() if share and s.is_channel_time]
+            by_state = {s: result.mean(f"{phase.name}.{s.name}_share") for s in states.STATES}
+            shares = [(s, share) for s, share in by_state.items() if share and s.is_channel_time]
             notes = [
-                _note(result, k, s, share) for s, share in own.items() if share >= _NOTABLE_SHARE
+                _note(result, k, s, share)
+                for s, share in by_state.items()
+                if share >= _NOTABLE_SHARE
             ]
             size = plural(int(phase.channels), "channel") if phase.channels > 1 else ""
             row = Station(phase.name, size, shares, list(filter(None, notes)))
@@ -52,9 +54,9 @@ def pool_stations(result: RunResult) -> list[Station]:
     for name, wait in zip(model.resources, _waits(result, list(model.resources)), strict=True):
         busy = result.mean(f"{name}.busy_share")
         down = result.mean(f"{name}.down_share")
-        own = {states.BUSY: busy, states.STARVED: max(1 - busy - down, 0), states.DOWN: down}
+        by_state = {states.BUSY: busy, states.STARVED: max(1 - busy - down, 0), states.DOWN: down}
         notes = [f"down {down:.0%}"] if down >= _NOTABLE_SHARE else []
-        shares = [(state, share) for state, share in own.items() if share]
+        shares = [(state, share) for state, share in by_state.items() if share]
         rows.append(Station(name, plural(model.resources[name].units, "unit"), shares, notes, wait))
     for name in model.stocks:
         level = number(result.mean(f"{name}.level_mean"), 3)
@@ -97,7 +99,7 @@ def _starving(result: RunResult, k: int, share: float) -> str:
     phase = model.phases[k]
     if not model.is_saturated(k) or phase.batch or phase.has_skills or model.processes:
         return ""
-    taken = [name for own in phase.routines.values() for name in own.work[0].takes]
+    taken = [name for treatment in phase.routines.values() for name in treatment.work[0].takes]
     lacking = _whom("for lack of", [name for name in _awaited(result, phase) if name in taken])
     is_endless = all(source.saturated for source in model.arrivals) and model.is_endless
     return f"starved {share:.0%}{lacking}" if lacking and is_endless else ""

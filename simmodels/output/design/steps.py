@@ -61,7 +61,7 @@ def _totals(model: Model, steps: Sequence[HandStep]) -> list[str]:
         "and St_u adds up the served jobs' time in the line. At a phase, N0 jobs started with no "
         "wait and Nq_max is the longest queue. St_w adds a wait as it ends, and St_в a service."
     )
-    if left_out := [own.name or "" for own in model.job_types if not own.counted]:
+    if left_out := [job_type.name or "" for job_type in model.job_types if not job_type.counted]:
         legend += f" The whole line's totals leave out {listing(left_out)}."
     if model.run.warmup_time:
         legend += " They start when the warm-up ends."

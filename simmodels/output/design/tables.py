@@ -249,7 +249,7 @@ def unvisited(result: RunResult) -> tuple[str, ...]:
     model = result.model
     pairs = (f"{phase.name}.{name}." for phase in model.phases for name in model.types)
     seen = ("entered", "lost", "left", "busy_time", "queue_time", "blocked_time")
-    return tuple(pair for pair in pairs if not any(result.mean(pair + own) for own in seen))
+    return tuple(pair for pair in pairs if not any(result.mean(pair + ending) for ending in seen))
 
 
 def _is_worth_showing(result: RunResult, metric: str, prefixes: Iterable[str]) -> bool:
@@ -316,9 +316,9 @@ def period_table(result: RunResult, metrics: Sequence[str] = ()) -> Table:
     known = list(periods[0].metrics) if periods else []
     seen = [name for name in known if any(period.metrics[name].mean for period in periods)]
     counts = [n for n in ("arrived", "served", "lost", "abandoned", "scrapped") if n in seen]
-    own = [name for name in ("on_time_share", *model.measures) if name in known][:4]
+    extras = [name for name in ("on_time_share", *model.measures) if name in known][:4]
     waits = [name for name in seen if name.endswith((".wait_mean", ".busy_share"))][:6]
-    names = [name for name in metrics if name in known] or [*counts, *own, *waits]
+    names = [name for name in metrics if name in known] or [*counts, *extras, *waits]
 
     # Not the hours when it is closed.
     periods = [p for p in periods if any(interval.mean for interval in p.metrics.values())]

@@ -1,4 +1,7 @@
-"""The page of each kind of result. A new kind of study gets a subclass of `Page` here."""
+"""The page of each kind of result. A new kind of study gets a subclass of `Page` here.
+
+Start with `run.py`. `page_of` below picks the page for a result, so no renderer need ask its kind.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -74,11 +74,16 @@ class CheckPage(ModelPage[CheckResult]):
         time = self.result.model.time_unit or "time unit"
         units = {"time": time, "rate": f"jobs/{time}", "count": "jobs"}
         rows: list[Row] = []
-        for own in self.result.comparisons:
-            places = known_places((own.mean, own.low, own.high)) + (own.low != own.high)
-            figures = (Number(x, places) for x in (own.observed, own.mean, own.low, own.high))
-            verdict = (own.outside, Number(own.distance, 1))
-            rows.append([own.metric, *figures, *verdict, units[kind_of(own.metric)]])
+        for comparison in self.result.comparisons:
+            places = known_places((comparison.mean, comparison.low, comparison.high)) + (
+                comparison.low != comparison.high
+            )
+            figures = (
+                Number(x, places)
+                for x in (comparison.observed, comparison.mean, comparison.low, comparison.high)
+            )
+            verdict = (comparison.outside, Number(comparison.distance, 1))
+            rows.append([comparison.metric, *figures, *verdict, units[kind_of(comparison.metric)]])
         note = "Each figure of the log (observed), beside the model's mean and range."
         return [Table("results", [*Comparison._fields, "unit"], rows, note)]
 

@@ -130,12 +130,16 @@ class ComparePage(StudyPage[CompareResult]):
             columns.append(
                 series(model, result.metric, values, result.metric.removesuffix("_mean"))
             )
-        columns.append(["gain (%)", *(_change(own.gain, Unit("%", 100)) for own in outcomes)])
+        columns.append(
+            ["gain (%)", *(_change(outcome.gain, Unit("%", 100)) for outcome in outcomes)]
+        )
         if model.costs:
             unit = shown_unit(model, main_cost(model))
             savings = (_change(outcome.saving, unit) for outcome in outcomes)
             columns.append([with_unit("saving", unit.name), *savings])
-            bought = (rounded(own.investment) if own.investment else "" for own in outcomes)
+            bought = (
+                rounded(outcome.investment) if outcome.investment else "" for outcome in outcomes
+            )
             columns.append(["investment", *bought])
             columns.append(["payback", *(payback_text(model, outcome) for outcome in outcomes)])
         filled = [column for column in columns if any(column[1:])]

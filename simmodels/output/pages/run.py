@@ -101,11 +101,17 @@ class RunPage(ModelPage[RunResult]):
         document = about_the_run(result) | design_as_data(result, self.metrics)
         if result.by_period:
             document["periods"] = [
-                {"begin": own.begin, "end": own.end, "metrics": partial(intervals, own.metrics)}
-                for own in result.by_period
+                {
+                    "begin": period.begin,
+                    "end": period.end,
+                    "metrics": partial(intervals, period.metrics),
+                }
+                for period in result.by_period
             ]
         if result.frequencies:
-            document["histograms"] = {own.classes.subject: own.rows for own in result.frequencies}
+            document["histograms"] = {
+                table.classes.subject: table.rows for table in result.frequencies
+            }
         return document | ({"events": step_records(result.model, self.steps)} if self.steps else {})
 
     def rows(self) -> Records:
@@ -139,7 +145,9 @@ class TheoryPage(ModelPage[TheoryResult]):
 
     @property
     def answer(self) -> str:
-        told = "; ".join(f"{own.words} {own.value}" for own in key_figures(self._as_a_run()))
+        told = "; ".join(
+            f"{key_figure.words} {key_figure.value}" for key_figure in key_figures(self._as_a_run())
+        )
         return f"In the long run: {told}." if told else f"{self.result.method}."
 
     @property

@@ -123,7 +123,7 @@ class StudyPage(ModelPage[Study]):
             for name, low, high in headings:
                 if name in found:
                     row[name], row[low], row[high] = found[name]
-            rows.append(row | {"warnings": " ".join(own.kind for own in design.warnings)})
+            rows.append(row | {"warnings": " ".join(caution.kind for caution in design.warnings)})
         return rows
 
     def sheets(self) -> Iterator[Table]:
@@ -158,7 +158,9 @@ class StudyPage(ModelPage[Study]):
         if self.metrics:
             return self.metrics
         known = catalog(self.result.model)
-        measured = dict.fromkeys(name for own in self.result.designs_with() for name in own.metrics)
+        measured = dict.fromkeys(
+            name for design in self.result.designs_with() for name in design.metrics
+        )
         names = [name for name in (*known, *measured) if not known.is_detail(name)]
         return list(dict.fromkeys(names + self.result.headline()))
 
@@ -188,12 +190,14 @@ class StudyPage(ModelPage[Study]):
         rows = (
             [
                 *cells,
-                *(Measured.of(model, name, own.metrics.get(name), unit) for name, unit in units),
+                *(Measured.of(model, name, design.metrics.get(name), unit) for name, unit in units),
             ]
-            for own, *cells in zip(designs, *first.values(), strict=True)
+            for design, *cells in zip(designs, *first.values(), strict=True)
         )
         header: Row = [*first, *(Heading.of(model, name, unit) for name, unit in units)]
-        best = next((row for row, own in enumerate(designs) if own is self.result.winner), None)
+        best = next(
+            (row for row, design in enumerate(designs) if design is self.result.winner), None
+        )
         return Table("Designs", header, rows, keys=len(labels), best=best)
 
     def differences(self, names: Sequence[str], base: str) -> Table:
@@ -205,10 +209,10 @@ class StudyPage(ModelPage[Study]):
         rows = (
             [
                 *cells,
-                *(Measured.of(model, n, own.difference.get(n), unit, "+") for n, unit in units),
+                *(Measured.of(model, n, design.difference.get(n), unit, "+") for n, unit in units),
             ]
-            for own, *cells in zip(designs, *labels.values(), strict=True)
-            if own.difference
+            for design, *cells in zip(designs, *labels.values(), strict=True)
+            if design.difference
         )
         header: Row = [*labels, *(Heading.of(model, name, unit) for name, unit in units)]
         has_same_jobs = len({design.model.run.seed for design in designs}) == 1
@@ -220,7 +224,9 @@ class StudyPage(ModelPage[Study]):
         """The unit of each metric, for its figures and their differences alike."""
         sample = designs[:: len(designs) // _DESIGNS_SAMPLED + 1]
         model = self.result.model
-        return {n: fitting_unit(model, n, (own.metrics.get(n) for own in sample)) for n in names}
+        return {
+            n: fitting_unit(model, n, (design.metrics.get(n) for design in sample)) for n in names
+        }
 
     def _leading(self, room: Room, is_ranked: bool) -> Table:
         """As many designs and metrics as there is room for."""
@@ -296,7 +302,7 @@ class SearchPage(StudyPage[SearchResult]):
                 effort += f" The {which} are listed."
             count = max(2, len(result.requirements) + 1)
             if self._is_local:  # its designs take up more of the width
-                count = 1 + sum(bool(own.metrics) for own in result.requirements)
+                count = 1 + sum(bool(requirement.metrics) for requirement in result.requirements)
             figures = self.figures(listed, self.metrics or result.headline()[:count])
             parts = [effort, figures, _TWO_SETS_OF_JOBS if "jobs" in figures.header else ""]
         costs = [cost_table(result.winner)] if result.winner else []

@@ -69,8 +69,8 @@ class Sheets:
         """A row for each design and setting, where `comparison` has no columns for them."""
         (key, *keys), *paths = self._key_columns()
         rows = [
-            (own, path, formats.cell(value))
-            for own, design in zip(keys, self.designs, strict=True)
+            (label, path, formats.cell(value))
+            for label, design in zip(keys, self.designs, strict=True)
             if not paths
             for path, value in formats.plain_settings(design.settings).items()
         ]
@@ -80,7 +80,9 @@ class Sheets:
         """A row for each design and metric, but for the metrics that are 0 throughout."""
         key, *keys = self._key_columns()[0]
         names = [name for name in self.metrics if name not in self._always_zero]
-        rows = self._long_rows([[own] for own in keys], [d.metrics for d in self.designs], names)
+        rows = self._long_rows(
+            [[label] for label in keys], [d.metrics for d in self.designs], names
+        )
         note = "Every metric of every design, with the limits of its confidence interval."
         return Table("results", [key, "metric", *Interval._fields], rows, note, 2)
 
@@ -111,9 +113,9 @@ class Sheets:
 
     def _key_columns(self) -> list[Row]:
         """Each design's name, or else its number and, if there is room for them, its settings."""
-        labels = [formats.plain_settings(own) for own in self.result.labels]
+        labels = [formats.plain_settings(label) for label in self.result.labels]
         columns: list[Row] = [
-            [heading, *(formats.cell(own[heading]) for own in labels)]
+            [heading, *(formats.cell(label[heading]) for label in labels)]
             for heading in (labels[0] if labels else ())
         ]
         if self._has_names:
@@ -135,8 +137,8 @@ class Sheets:
         self, keys: Sequence[Row], figures: Sequence[Mapping[str, Interval]], names: Sequence[str]
     ) -> Iterator[Row]:
         metrics = [metric_label(model, name) for name, model in self._models_with(names).items()]
-        for key, own in zip(keys, figures, strict=True):
-            found = numbers_by_name(own)
+        for key, of_design in zip(keys, figures, strict=True):
+            found = numbers_by_name(of_design)
             for metric in metrics:
                 figure = found.get(metric.name)
                 if figure and figure[0] is not None:

@@ -1,4 +1,7 @@
-"""Renders a page as an xlsx workbook: the answer on the first sheet, and then tidy tables."""
+"""Renders a page as an xlsx workbook: the answer on the first sheet, and then tidy tables.
+
+`first_sheet.py` picks what the first sheet shows, and the `Pen` of `sheets.py` writes the cells.
+"""
 
 import io
 import traceback

@@ -83,9 +83,12 @@ def _cut_to_fit(table: Table) -> Table:
 def _key_figures(result: RunResult, found: list[KeyFigure], asked: list[str]) -> Table:
     """Those of the report, then the model's measures, and the metrics asked for if they are few."""
     model = result.model
-    figures = [(own.words, own.interval, own.unit, own.aside) for own in found]
+    figures = [
+        (key_figure.words, key_figure.interval, key_figure.unit, key_figure.aside)
+        for key_figure in found
+    ]
     for name in dict.fromkeys([*model.measures, *(asked if len(asked) <= _MOST_METRICS else ())]):
-        if name in result.metrics and name not in (own.metric for own in found):
+        if name in result.metrics and name not in (key_figure.metric for key_figure in found):
             unit = fitting_unit(model, name, [result.metrics[name]])
             words = with_unit(name, unit.name) if unit.name.startswith("/") else name
             figures.append((words, result.metrics[name].scaled(unit.factor), unit.name, ""))

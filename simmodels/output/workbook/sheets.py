@@ -56,9 +56,9 @@ class Pen:
         """The format with this look and this pattern for numbers."""
         key = (look, pattern, indent)
         if key not in self._formats:
-            own: dict[str, Any] = {"num_format": pattern or "General"}
-            own |= {"align": "left", "indent": 1} if indent else {}
-            self._formats[key] = self.book.add_format(_LOOKS[look] | own)
+            options: dict[str, Any] = {"num_format": pattern or "General"}
+            options |= {"align": "left", "indent": 1} if indent else {}
+            self._formats[key] = self.book.add_format(_LOOKS[look] | options)
         return self._formats[key]
 
     def write(
@@ -120,7 +120,8 @@ def _has_numbers(cells: Iterable[Cell]) -> bool:
 def _indents(has_numbers: list[bool]) -> list[bool]:
     """For each column, whether it is text that would touch the numbers on its left."""
     return [
-        before and not own for before, own in zip([False, *has_numbers], has_numbers, strict=False)
+        before and not is_number
+        for before, is_number in zip([False, *has_numbers], has_numbers, strict=False)
     ]
 
 
@@ -186,13 +187,13 @@ def write_first_sheet(pen: Pen, title: str, about: str, answer: str, parts: list
         write_text(part.note, "note")
         numbers = [_has_numbers(column) for column in zip_longest(part.header, *rows)]
         if part.header:
-            looks = ["heading of numbers" if own else "heading" for own in numbers]
+            looks = ["heading of numbers" if is_number else "heading" for is_number in numbers]
             _write_across(pen, sheet, next(lines), part.header, looks, _indents(numbers))
-        looks = ["ruled numbers" if own else "ruled" for own in numbers]
+        looks = ["ruled numbers" if is_number else "ruled" for is_number in numbers]
         marked = [f"{look} best" for look in looks]
         for index, row in enumerate(rows):
-            own = marked if index == part.best else looks
-            _write_across(pen, sheet, next(lines), row, own, _indents(numbers))
+            of_row = marked if index == part.best else looks
+            _write_across(pen, sheet, next(lines), row, of_row, _indents(numbers))
 
 
 def _write_across(

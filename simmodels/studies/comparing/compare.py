@@ -52,8 +52,13 @@ def compare(
     metric = _metric(base)
     designs = {name: _set_against(each, base) for name, each in zip(names, changed, strict=True)}
     summaries = {name: each.estimates() for name, each in designs.items() if each.difference}
-    gains = ranked({name: gain(own, base.estimates(), metric) for name, own in summaries.items()})
-    limits = {name: gain_interval(own, base.estimates(), metric) for name, own in summaries.items()}
+    gains = ranked(
+        {name: gain(summary, base.estimates(), metric) for name, summary in summaries.items()}
+    )
+    limits = {
+        name: gain_interval(summary, base.estimates(), metric)
+        for name, summary in summaries.items()
+    }
     order = names if has_scenarios else list(dict.fromkeys((*gains, *names)))
     named = {AS_IT_IS: base} | {name: designs[name] for name in order}
     result = CompareResult(
@@ -174,7 +179,7 @@ def _bottleneck(
     if base.tallies and _is_too_coarse(base, metric):
         found = base.bottleneck  # it makes runs of its own
         return found if found and found.names else None
-    owners = {own.name: owner for owner, own in faster.items() if own.name in gains}
+    owners = {change.name: owner for owner, change in faster.items() if change.name in gains}
     leaders = _leaders(base.model, {name: gains[name] for name in owners}, limits)
     if not leaders:
         return None

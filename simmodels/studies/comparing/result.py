@@ -33,6 +33,7 @@ class CompareResult(StudyResult):
     """The line as it is, then each change. `result["NAME"]` is the `RunResult` of one.
 
     Attributes:
+        metric: What the gains are in: "throughput" or "time_in_system_mean".
         outcomes: For each design, its gain and, with prices, its saving and payback time.
         bottleneck: Sought only if the model has no scenarios.
     """
@@ -90,10 +91,12 @@ class CompareResult(StudyResult):
         table = frame(self.gain_rows()).set_index("name")
         table = table.astype(dict.fromkeys(table.columns.drop("status"), float))
         if self.model.costs:
-            has_payback = table.index.isin([own.name for own in self.outcomes if own.payback])
-            for own, opposite in {"": "", "_low": "_high", "_high": "_low"}.items():
+            has_payback = table.index.isin(
+                [outcome.name for outcome in self.outcomes if outcome.payback]
+            )
+            for ending, opposite in {"": "", "_low": "_high", "_high": "_low"}.items():
                 saves_nothing = table[f"saving{opposite}"] <= 0
-                table.loc[saves_nothing & has_payback, f"payback{own}"] = math.inf
+                table.loc[saves_nothing & has_payback, f"payback{ending}"] = math.inf
         # The files need the longer name, since they also have the metric `investment`.
         return table.rename(columns={"extra_investment": "investment"})
 

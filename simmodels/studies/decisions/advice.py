@@ -79,16 +79,16 @@ def _dropped_jobs(question: Question, winner: RunResult) -> list[str]:
     sentences = []
     for owner in dict.fromkeys(owners):
         assert tallies
-        own = f"{owner}." if owner else ""
-        dropped = (tallies[own + "lost"] + tallies[own + "abandoned"]).sum()
-        if own + "started" in tallies.names:
-            wanted = dropped + tallies[own + "started"].sum()
+        prefix = f"{owner}." if owner else ""
+        dropped = (tallies[prefix + "lost"] + tallies[prefix + "abandoned"]).sum()
+        if prefix + "started" in tallies.names:
+            wanted = dropped + tallies[prefix + "started"].sum()
             if not winner.model.run.warmup_time:  # those left waiting have no like at the start
-                dropped += tallies[own + "offered"].sum() - wanted
-                wanted = tallies[own + "offered"].sum()
+                dropped += tallies[prefix + "offered"].sum() - wanted
+                wanted = tallies[prefix + "offered"].sum()
             fate = f"of the jobs that came to {owner} never started there"
         else:
-            wanted = dropped + tallies[own + "served"].sum()
+            wanted = dropped + tallies[prefix + "served"].sum()
             fate = f"of {owner or 'all'} jobs were lost or gave up"
         if dropped:
             sentences.append(f"{number(100 * dropped / wanted, 3)}% {fate}.")

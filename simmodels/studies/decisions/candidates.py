@@ -107,6 +107,7 @@ def may_hold(
 
 
 def allows(requirement: Requirement, settings: Settings, design: Model) -> bool:
+    """Whether a design meets a requirement on settings. One on metrics allows every design."""
     try:
         if not requirement.metrics:
             return requirement.holds_for_settings(design)

@@ -15,9 +15,7 @@ from simmodels.studies.diagnosis.stranded import standstill_warning
 
 LOOKS = tuple(5 * 2**look for look in range(12))  # the replications after each look
 FEWEST_TO_WIN = 20  # fewer may show no variance by luck
-TOO_CLOSE: Status = (
-    "meets?"  # the status of a design that is too near a bound to be shown to meet it
-)
+TOO_CLOSE: Status = "meets?"  # too near a bound to be shown to meet it
 
 
 class Risks(NamedTuple):

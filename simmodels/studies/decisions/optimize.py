@@ -180,7 +180,7 @@ def _finalists(search: Search, finals: Finals) -> list[Contender]:
 
 
 def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]:
-    """The leader or the nearest miss, the runs-up, and fresh runs of both."""
+    """The leader or the nearest miss, the runner-up, and fresh runs of both."""
     while True:
         search.run()
         ranked = search.ranking()

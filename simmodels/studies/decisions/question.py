@@ -177,10 +177,10 @@ def _vary_options(model: Model, vary: Vary, grid: Grid) -> list[tuple[str, str]]
     for typed in vary:
         is_wild = has_wildcard(model.document, typed)
         paths = paths_of(model.document, typed, model) if is_wild else [typed]
-        own = {path: written.pop(path) for path in paths if path in written}
-        if len(own) == len(paths) and len(set(own.values())) == 1:
-            own = {typed: own[paths[0]]}
-        options += [("vary", f"{path}={values}") for path, values in own.items()]
+        matched = {path: written.pop(path) for path in paths if path in written}
+        if len(matched) == len(paths) and len(set(matched.values())) == 1:
+            matched = {typed: matched[paths[0]]}
+        options += [("vary", f"{path}={values}") for path, values in matched.items()]
     return options
 
 
@@ -285,5 +285,5 @@ def with_most_channels(model: Model, vary: Mapping[str, Iterable[Any] | str]) ->
     with suppress(ModelError):  # the study itself reports any mistake
         grid = read_grid(model, varied) if varied else {}
         counts = {p: [n for n in values if isinstance(n, int)] for p, values in grid.items()}
-        return load(model, {path: max(own) for path, own in counts.items() if own})
+        return load(model, {path: max(numbers) for path, numbers in counts.items() if numbers})
     return model

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult:
-    """The results of several designs of one model.
+    """What `sweep`, `optimize` and `compare` have in common: several designs, and an answer.
 
     Attributes:
         designs: A `RunResult` for each, with its `settings` and `status`.
@@ -102,10 +102,12 @@ class StudyResult:
 
     @cached_property
     def replications(self) -> "pd.DataFrame":
-        """A row for each design and replication."""
+        """A row for each design and replication. Percentiles are pooled, so it has none."""
         import pandas as pd
 
-        frames = [design.with_metrics().replication_frame(own) for own, design in self._labelled()]
+        frames = [
+            design.with_metrics().replication_frame(labels) for labels, design in self._labelled()
+        ]
         return pd.concat(frames, ignore_index=True) if frames else frame({"replication": []})
 
     @cached_property

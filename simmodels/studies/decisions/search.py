@@ -198,14 +198,14 @@ class Search:
     def gap_bounds(self, contender: Contender, leader: Contender) -> tuple[float, float]:
         """The least and the most by which a design could be worse than the leader."""
         look = min(len(contender.looks), len(leader.looks)) - 1
-        own = contender.looks[look]
+        its = contender.looks[look]
         best = leader.looks[look]
-        gap = own.score - best.score
+        gap = its.score - best.score
         risk = self.risks.comparison
         margin = max(contender.margin(gap, risk), leader.margin(gap, risk))
         if math.isnan(gap.value):
             return -math.inf, math.inf
-        unseen = Reach.total([own.unseen, best.unseen.scaled(-1)])
+        unseen = Reach.total([its.unseen, best.unseen.scaled(-1)])
         return gap.value - margin - unseen.down, gap.value + margin + unseen.up
 
     def _allowed(self, leader: Contender) -> float:

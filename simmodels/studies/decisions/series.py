@@ -39,9 +39,9 @@ def run_designs(question: Question, recording: Recording, runs: Runs) -> Iterato
     ]
     judge = _Judge(question.watched, question.objective, question.on_metrics)
     studied = _joined(runs.in_stretches(judge.study, requests))
-    for settings, model, own in zip(question.designs, question.models, studied, strict=True):
+    for settings, model, design in zip(question.designs, question.models, studied, strict=True):
         # A worker sends back a copy of the model.
-        yield Studied(replace(own.result, model=model, settings=settings), own.findings)
+        yield Studied(replace(design.result, model=model, settings=settings), design.findings)
 
 
 def recount_designs(designs: list[RunResult], wanted: MetricSet, runs: Runs) -> list[RunResult]:

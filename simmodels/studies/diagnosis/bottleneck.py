@@ -35,12 +35,19 @@ _NOTABLE_GAIN = 0.01
 
 @dataclass(frozen=True)
 class Bottleneck:
-    """What 5% more speed gains, and where."""
+    """What 5% more speed gains, and where.
 
-    names: tuple[str, ...]  # the best first; several if they cannot be told apart
-    metric: str  # throughput, or time_in_system_mean
-    gain: Interval  # of the first, as a share of the metric
-    untried: int  # the least busy candidates, for which the effort did not suffice
+    Attributes:
+        names: The best phase or resource first, and any that cannot be told from it.
+        metric: What the gain is in: "throughput" or "time_in_system_mean".
+        gain: That of the first, as a share of the metric.
+        untried: How many of the least busy candidates the effort did not suffice for.
+    """
+
+    names: tuple[str, ...]
+    metric: str
+    gain: Interval
+    untried: int
 
 
 def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bottleneck | None:
@@ -92,12 +99,19 @@ def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bott
 
 @dataclass(frozen=True)
 class Shortage:
-    """What more units of a resource gain."""
+    """What more units of a resource gain.
+
+    Attributes:
+        name: The resource.
+        added: The units that were added: as many as a job takes at once.
+        metric: What the gain is in: "throughput" or "time_in_system_mean".
+        gain: As a share of the metric.
+    """
 
     name: str
-    added: int  # as many as a job takes at once
-    metric: str  # throughput, or time_in_system_mean
-    gain: Interval  # as a share of the metric
+    added: int
+    metric: str
+    gain: Interval
 
 
 def find_shortage(model: Model, tallies: Tallies, is_overloaded: bool) -> Shortage | None:

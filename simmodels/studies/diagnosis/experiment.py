@@ -45,7 +45,9 @@ class Experiment:
         """Takes the variants to try, by name. The work of them all chooses the engine."""
         engine = self._runs.engine_for(self.model, work)
         self._base = Sample(self.model, engine, MEANS_ONLY, tallies=self._known)
-        self._samples = {name: Sample(own, engine, MEANS_ONLY) for name, own in variants.items()}
+        self._samples = {
+            name: Sample(variant, engine, MEANS_ONLY) for name, variant in variants.items()
+        }
 
     def gains(self, names: Iterable[str], count: int) -> dict[str, Estimate]:
         """What these variants gain in so many replications, the largest gain first."""
@@ -57,8 +59,10 @@ class Experiment:
             return {}
         samples = {name: self._samples[name] for name in names}
         self._runs.grow(dict.fromkeys(samples.values(), count))
-        finished = {name: own for name, own in samples.items() if not own.deadlock}
-        return ranked({n: gain(own.summary(), base, self.metric) for n, own in finished.items()})
+        finished = {name: sample for name, sample in samples.items() if not sample.deadlock}
+        return ranked(
+            {n: gain(sample.summary(), base, self.metric) for n, sample in finished.items()}
+        )
 
     def interval(self, share: Estimate) -> Interval:
         """A gain with its confidence interval."""

@@ -26,14 +26,16 @@ def find_candidates(model: Model, tallies: Tallies) -> dict[str, Speeds]:
     repairing = crews(model)
     shared = {}
     for name in model.resources:
-        own = {path: speed for path, speed, step in steps if name in step.needs}
-        if (own or name in repairing) and tallies[f"{name}.queue_time"].any():
-            shared[name] = own
+        needing = {path: speed for path, speed, step in steps if name in step.needs}
+        if (needing or name in repairing) and tallies[f"{name}.queue_time"].any():
+            shared[name] = needing
     busyness = {name: _busyness(model, name, tallies) for name in [*model.phases_by_name, *shared]}
     work = {}
     for phase in model.phases:
         # With a busier resource's steps, a phase would gain all that the resource gains.
-        busier = [own for name, own in shared.items() if busyness[name] > busyness[phase.name]]
+        busier = [
+            speeds for name, speeds in shared.items() if busyness[name] > busyness[phase.name]
+        ]
         whole = speeds_of(phase)
         rest = {path: speed for path, speed in whole.items() if all(path not in b for b in busier)}
         work[phase.name] = rest or whole

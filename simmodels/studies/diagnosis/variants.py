@@ -101,24 +101,24 @@ def without_breakdowns(model: Model, causes: Collection[Breakdowns]) -> Model:
     """The model without these causes of stops, which are its own objects."""
     unwanted = set(map(id, causes))
 
-    def without(typed: Any, own: tuple[Breakdowns, ...]) -> Any:
-        if not own:
+    def without(typed: Any, causes: tuple[Breakdowns, ...]) -> Any:
+        if not causes:
             return typed
         keys = with_keywords(typed)
         listed = keys.pop("breakdowns")
-        pairs = zip(own, listed if isinstance(listed, list) else [listed], strict=True)
+        pairs = zip(causes, listed if isinstance(listed, list) else [listed], strict=True)
         kept = [each for cause, each in pairs if id(cause) not in unwanted]
         return keys | ({"breakdowns": kept} if kept else {})
 
     phases = []
     for phase, typed in zip(model.phases, entry(_typed(model), "phases"), strict=True):
         keys = with_keywords(without(typed, phase.breakdowns))
-        if any(own.breakdowns for own in phase.by_channel):
+        if any(channel.breakdowns for channel in phase.by_channel):
             # Each channel lists its causes, or one left with none would take on the phase's.
             shared = {"breakdowns": keys.pop("breakdowns")} if "breakdowns" in keys else {}
             keys["by_channel"] = [
-                without(each, own.breakdowns) if own.breakdowns else (each or {}) | shared
-                for own, each in zip(phase.by_channel, keys["by_channel"], strict=True)
+                without(each, channel.breakdowns) if channel.breakdowns else (each or {}) | shared
+                for channel, each in zip(phase.by_channel, keys["by_channel"], strict=True)
             ]
         phases.append(keys)
     if not model.resources:
