@@ -234,7 +234,8 @@ def optimize(
     """
     model = load(with_processes(model, processes))
     question = Question.read(model, vary, require, minimize, maximize, search, metrics)
-    question.options += [("search", search)] if search != "auto" else []
+    if search != "auto":
+        question.options.append(("search", search))
     with _runs(**work) as runs:
         return run_search(question, str(tolerance), max_jobs, runs)
 

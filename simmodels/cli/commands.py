@@ -76,7 +76,7 @@ def run(arguments: Namespace, outlets: Outlets) -> int:
 
 def sweep(arguments: Namespace, outlets: Outlets) -> int:
     """Simulates every design of a grid."""
-    return _status(_compare(api.sweep, arguments, outlets))
+    return _status(_study_designs(api.sweep, arguments, outlets))
 
 
 def compare(arguments: Namespace, outlets: Outlets) -> int:
@@ -101,12 +101,12 @@ def _status(result: StudyResult) -> int:
 
 def optimize(arguments: Namespace, outlets: Outlets) -> int:
     """Searches for the best design. The status is 1 if there is none."""
-    result = _compare(api.optimize, arguments, outlets, "tolerance", "max_jobs", "search")
+    result = _study_designs(api.optimize, arguments, outlets, "tolerance", "max_jobs", "search")
     return 0 if result.winner else 1
 
 
-def _compare(
-    study: Callable[..., StudyResult], arguments: Namespace, outlets: Outlets, *own_options: str
+def _study_designs(
+    study: Callable[..., StudyResult], arguments: Namespace, outlets: Outlets, *more_options: str
 ) -> StudyResult:
     """Carries out a sweep or a search, and delivers its result."""
     model, metrics = _model_and_metrics(arguments)
@@ -114,7 +114,7 @@ def _compare(
     if len(vary) < len(arguments.vary):
         raise ModelError("a setting is in --vary twice; give all its values at once")
     _check_targets(arguments, model.files())
-    options = _options(arguments, "require", "minimize", "maximize", *_WORK, *own_options)
+    options = _options(arguments, "require", "minimize", "maximize", *_WORK, *more_options)
     wanted = _to_count(arguments, model, metrics)
     with ProgressBar() as progress:
         result = study(model, vary, metrics=wanted, progress=progress, **options)

@@ -1,4 +1,9 @@
-"""Puts one phase together. It gets only the parts that it uses."""
+"""Puts one phase together. It gets only the parts that it uses.
+
+A new feature is a part that is attached here, to a hook such as `Queue.on_entry` or
+`Channel.on_hold`. To count something that it does, call `queue.log.mark`, as for "setups" below.
+That becomes a tally of the phase, which `measure/metrics/` can name as a metric.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial

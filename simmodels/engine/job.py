@@ -83,7 +83,7 @@ class Job:
         self.type = self.came_as = name
         self.type_index = index
         self.priority = priority  # 0 is the most urgent; it is already shifted for `rank`
-        self.draws = draws  # laid out by `draws.Layout`
+        self.draws = draws  # laid out by `DrawLayout`
         self.number = self.arrived = self.rank = 0  # until it arrives in the line
         self.queued = NEVER  # when it joined the queue, while it is in one
         self.started = 0  # not NEVER, which would make its first visit go on with an earlier wait

@@ -63,6 +63,7 @@ class Queue(simpy.Store):
         # SimPy binds these once for its own classes, but at every call for a subclass.
         self.put: Callable[[Job], StorePut] = super().put  # type: ignore[assignment]
         self.get: Callable[[], StoreGet] = super().get
+        # Called in order. A `Reception` comes first, so the others see the visit's draws.
         self.on_entry: list[Callable[[Job], object]] = []
 
     def call_when_starved(self, action: Callable[[], None]) -> None:

@@ -80,7 +80,9 @@ class Summary:
         table = self.tallied.table[sources, :width]
         for name in others:
             estimate, interval = self._other(name)
-            table[rows[name]] = as_row(estimate, interval, self.reach(name), width - ERRORS)[:width]
+            table[rows[name]] = as_row(estimate, interval, self.unseen_in(name), width - ERRORS)[
+                :width
+            ]
         return rows, table
 
     def intervals(self, names: Iterable[str]) -> Figures:
@@ -104,18 +106,19 @@ class Summary:
         return Estimate.exact(term.setting_in(self.model))
 
     def unseen(self, term: Term) -> Reach:
-        """The `reach` of a metric; a setting has none."""
-        return self.reach(term.name) if term.metric else Reach()
+        """As `unseen_in`, for a metric or a setting. A setting is exact."""
+        return self.unseen_in(term.name) if term.metric else Reach()
 
-    def reach(self, name: str) -> Reach:
+    def unseen_in(self, name: str) -> Reach:
         """How far a metric could be off because of events that were seen rarely or never.
 
+        This comes on top of its sampling error, which `Estimate.reach` gives.
         It is infinite above a percentile whose upper limit is open, so no decision rests on one.
         """
         metric = self.catalog[name]
         if metric.is_a_total_cost:
             per = {"cost_rate": "duration", "cost_per_job": "served"}.get(name)
-            total = Reach.total(self.item_reaches.values())
+            total = Reach.total(self.unseen_in_items.values())
             return total.scaled(1 / (self.estimate(per).value or math.inf)) if per else total
         if name in self.tallied.rows and not metric.percentile:
             reach = self.tallied.reach(name)
@@ -131,8 +134,8 @@ class Summary:
         return Reach(0, max((high - mean) - (mean - low) - _RESOLUTION * mean, 0))
 
     @cached_property
-    def item_reaches(self) -> dict[str, Reach]:
-        """The `reach` of each priced item's cost."""
+    def unseen_in_items(self) -> dict[str, Reach]:
+        """As `unseen_in`, for each priced item's cost."""
         duration = self.estimate("duration").value
         reaches = {}
         for item in self.items:
@@ -150,7 +153,7 @@ class Summary:
         for item in self.items:
             name = item.term.name
             interval = (self.item_costs[name] / whole).interval(self.model.run.confidence)
-            reach = self.item_reaches[name].scaled(1 / (whole.value or math.inf))
+            reach = self.unseen_in_items[name].scaled(1 / (whole.value or math.inf))
             intervals[name] = interval.widened(reach).within(*costs.range_of([item]))
         return intervals
 
@@ -178,7 +181,7 @@ class Summary:
         confidence = self.model.run.confidence
         if metric.is_a_total_cost:
             estimate = self._totals[metric.name]
-            interval = estimate.interval(confidence).widened(self.reach(metric.name))
+            interval = estimate.interval(confidence).widened(self.unseen_in(metric.name))
             return estimate, interval.within(*costs.range_of(self.items))
         if metric.kind is Kind.COST:
             estimate = Estimate.exact(costs.investment(self.model))

@@ -1,6 +1,6 @@
 """Loads a model, with any settings changed, or removed by `null`, by their paths."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,7 @@ from simmodels.loading.building import ModelSource, build_model, never_ends, ope
 from simmodels.loading.names import scope_of
 from simmodels.model import fields
 from simmodels.model.distributions import spell_out
+from simmodels.model.keys import Role
 from simmodels.model.line.schedules import time_in_path
 from simmodels.model.model import Model
 from simmodels.model.parameters import parameter_value, written_out
@@ -23,7 +24,7 @@ from simmodels.model.paths import (
     main_key,
     typed_at,
 )
-from simmodels.model.sections import Section
+from simmodels.model.sections import all_sections, keys_with
 from simmodels.model.wildcards import has_wildcard, spread_out
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
 
@@ -34,7 +35,6 @@ _ALTERNATIVES = (
     ("sd", "cv"),
     ("duration", "jobs"),
 )
-_DISTRIBUTION_KEYS = ("service", "interval", "patience", "uptime", "repair")
 
 _WORDS = ("null", "none")
 _KEYS_OF_FREE_TEXT = ("name", "type", "file", "column", "sheet")
@@ -46,7 +46,8 @@ def load(
     """Reads and checks a model, with any settings changed.
 
     Args:
-        source: The path of a YAML file, a dict of the same shape, or a `Model`.
+        source: The path of a YAML file, a dict of the same shape, or a `Model`, which is returned
+            as it is if there are no settings.
         settings: New values by their paths, as for `--set`. None removes a key.
         must_end: False lets the run have no end, which is enough for `theory` and `check`.
 
@@ -197,7 +198,7 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
     if node and not isinstance(node, dict):
         raise ValueError(f"{quote(node)} has no part {quote(step)}; set the value as a whole")
     child = entry(node, str(step))
-    if rest and step in _DISTRIBUTION_KEYS and isinstance(child, str):
+    if rest and step in keys_with(Role.WORK, Role.RANDOM_TIME) and isinstance(child, str):
         child = spell_out(child)
     replaced = {key for group in _ALTERNATIVES if step in group for key in group} - {step}
     kept = {key: old for key, old in (node or {}).items() if keyword(key) not in replaced}
@@ -242,7 +243,7 @@ def what_to_remove(location: Location, path: str) -> Location:
 
 def check_removal(tree: Any, location: Location) -> None:
     """A key that is left out already is no mistake, but a misspelt one would change nothing."""
-    keys = set(_keys_of(Section))
+    keys = {key for section in all_sections() for key in section.known_keys()}
     for end, step in enumerate(location):
         section = typed_at(tree, location[:end])
         is_there = typed_at(tree, location[: end + 1]) is not None
@@ -251,12 +252,6 @@ def check_removal(tree: Any, location: Location) -> None:
         shown = step + 1 if isinstance(step, int) else step
         advice = f"; {suggest(str(step), section)}" if isinstance(section, dict) else ""
         raise ValueError(f"there is no {quote(shown)} to remove{advice}")
-
-
-def _keys_of(kind: type[Section]) -> Iterator[str]:
-    yield from kind.known_keys()
-    for special in kind.__subclasses__():
-        yield from _keys_of(special)
 
 
 def without(node: Any, locations: Sequence[Location]) -> Any:

@@ -61,14 +61,14 @@ class WeightedJobs(NamedTuple):
 
 
 class Visits(NamedTuple):
-    """Stays at one phase."""
+    """Stays at one phase. `Job.record_visit` writes these columns, in this order."""
 
     job: Integers
     channel: Integers
     entered: Integers
-    started: Integers
-    finished: Integers
-    left: Integers
+    started: Integers  # its first step
+    finished: Integers  # its last step
+    left: Integers  # later if it is then blocked; blocking between steps is only in the `Spans`
     waiting_since: Integers  # before it entered, if it was moved from another queue
     service: Integers = _ABSENT  # the work done; on a plain line, from start to finish
     first_channel: Integers = _ABSENT  # where the work began; `channel` is the latest

@@ -53,12 +53,12 @@ class TallySheet:
             self._windows[key] = Window(self.stretches, table.offsets)
         return self._windows[key]
 
-    def wants(self, name: str) -> bool:
-        """Whether a tally that takes extra work was asked for."""
+    def has_detail(self, name: str) -> bool:
+        """Whether a tally that takes extra work was asked for. By default none is."""
         return self.owner + name in self.details
 
     def needs(self, name: str) -> bool:
-        """Whether one of the usual tallies is to be counted."""
+        """Whether one of the usual tallies is to be counted. Without a `Selection`, all are."""
         return self.only is None or self.owner + name in self.only
 
     def add(self, name: str, values: Any) -> None:
@@ -120,7 +120,7 @@ class TallySheet:
         longest = int(largest.max())
         self.add(f"{name}_total", window.total(times, longest))
         np.maximum.at(self.maxima[f"{self.owner}{name}_max"], self.rows, largest)
-        if self.wants(f"{name}_squares"):
+        if self.has_detail(f"{name}_squares"):
             self.add(f"{name}_squares", window.total_of_squares(times, longest))
         if counter := self.frequencies.get(self.owner + name):
             counter.add_times(times[chosen])

@@ -9,8 +9,11 @@ A key is a field of a `Section`:
 Its type reads and checks what was typed, and carries its `Role`. From that follow the clock's tick,
 whether the model is random, the data files that it uses, and the schema. `says` puts it into words
 in reports. The class that it stands in decides whether a type of job can override it: see
-`line/treatments.py`. The compiled engine and theory leave alone a model with a key that they do not
-know, so only the SimPy engine must learn what a new key does.
+`line/treatments.py`.
+
+What a key does is a part of the SimPy engine: see `engine/assembly.py`. The compiled engine, theory
+and the proofs of overload leave alone a model with a key that they do not know. To keep the
+proofs for a key that cannot change a phase's capacity, list it in `flow/stability.py`.
 """
 
 from collections.abc import Iterator, Mapping

@@ -29,6 +29,7 @@ from simmodels.model.sections import Cache, Mistake, Scope, Section, Settings, k
 from simmodels.text.documents import Document, Location, keyword
 
 LIFE = "life"  # the one key of `costs:` that is not a price
+# The cached values that a resized copy takes over. None may depend on channels or places.
 _SAME_IN_ALL_SIZES = (
     "arrivals",
     "job_types",
@@ -316,19 +317,20 @@ class Model(Section):
     @cached_property
     def features(self) -> list[str]:
         """The settings that change the order of events from that of the plain line."""
-        found = [f"{phase.name}.{key}" for phase in self.phases for key in phase.features]
         keys = ("type", "at", "population")
-        used = [f"arrivals.{key}" for key in keys if any(getattr(s, key) for s in self.arrivals)]
-        used += ["arrivals.mix"] if any(stream.is_mixed for stream in self.streams) else []
-        found += ["resources.stops"] if any(r.can_stop for r in self.resources.values()) else []
-        found += ["stocks"] if self.stocks else []
-        found += ["formulas"] if self.formulas else []
-        found += ["types.route"] if any(job_type.route for job_type in self.job_types) else []
-        found += (
-            ["types.counted"] if not all(job_type.counted for job_type in self.job_types) else []
-        )
-        found += ["arrivals.choice"] if any(map(self.has_choice, self.streams)) else []
-        return used + found + (["processes"] if self.processes else [])
+        is_used = {
+            **{f"arrivals.{key}": any(getattr(s, key) for s in self.arrivals) for key in keys},
+            "arrivals.mix": any(stream.is_mixed for stream in self.streams),
+            **{f"{phase.name}.{key}": True for phase in self.phases for key in phase.features},
+            "resources.stops": any(resource.can_stop for resource in self.resources.values()),
+            "stocks": self.stocks,
+            "formulas": self.formulas,
+            "types.route": any(job_type.route for job_type in self.job_types),
+            "types.counted": not all(job_type.counted for job_type in self.job_types),
+            "arrivals.choice": any(map(self.has_choice, self.streams)),
+            "processes": self.processes,
+        }
+        return [feature for feature, used in is_used.items() if used]
 
     @cached_property
     def simpy_features(self) -> list[str]:

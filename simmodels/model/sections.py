@@ -215,6 +215,13 @@ def all_sections(kind: type[Section] = Section) -> Iterator[type[Section]]:
         yield from all_sections(subclass)
 
 
+@cache
+def keys_with(*roles: Role) -> frozenset[str]:
+    """The names of the keys that have one of these roles, in any section."""
+    keys = (pair for section in all_sections() for pair in section.known_keys().items())
+    return frozenset(name for name, key in keys if key.role in roles)
+
+
 def _leaves(value: Any, depth: int) -> Iterator[Any]:
     """The values within so many levels of lists or mappings."""
     if not depth:
@@ -263,8 +270,7 @@ def mistakes_in(error: ValidationError) -> list[tuple[Location, str]]:
         elif detail["type"] in ("tuple_type", "too_short"):
             message = "write this as a list of one or more items, in [...] or each after '- '"
         elif detail["type"] == "dict_type":
-            is_amounts = location[-1:] in (("takes",), ("needs",), ("gives",))
-            example = ", such as {operator: 1}" if is_amounts else ""
+            example = ", such as {operator: 1}" if location[-1] in keys_with(Role.AMOUNT) else ""
             message = f"write this as 'key: value' lines{example}"
         else:
             message = detail["msg"].lower()

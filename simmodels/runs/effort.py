@@ -1,4 +1,4 @@
-"""Limits on the work that a study takes on by itself, and its replication numbers.
+"""Limits on the work that a study takes on by itself.
 
 Work is counted and never timed, so that a result does not depend on the machine. A search counts
 visits. An experiment beside the run counts `work`, which weighs steps, claims and stops.
@@ -13,14 +13,6 @@ from simmodels.model.flow.thresholds import steering
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model, once_per_model
 from simmodels.model.routing.network import network
-from simmodels.workload.plan import SERIES_LENGTH
-
-# Each kind of extra run has its own jobs, so that it tells nothing about the luck of the others.
-FRESH = SERIES_LENGTH
-PILOT = 2 * SERIES_LENGTH
-PROBE = 3 * SERIES_LENGTH
-CLIMB = 4 * SERIES_LENGTH
-CHECK = 5 * SERIES_LENGTH
 
 _USUAL_GROWTH_FOR_PRECISION = 20
 _MOST_VISITS = 2e9  # about a minute of one core

@@ -33,7 +33,7 @@ def simulate(
     engine = runs.engine_for(model, effort.visits_of_a_run(model))
     sample = Sample(model, engine, counting.for_a_run(model, engine, asked))
     summary, unreached = runs.grow_to_precision(sample, model.run.replications, observers)
-    result = measure(summary, engine, runs)
+    result = result_of(summary, engine, runs)
     frequencies = [frequency_table(classes, summary.tallies) for classes in asked.histograms]
     result = replace(result, metrics=dict(result.metrics), frequencies=frequencies)
     every = asked.every
@@ -84,7 +84,7 @@ def data_warnings(model: Model) -> list[Caution]:
     return [Caution("data", note) for note in notes]
 
 
-def measure(
+def result_of(
     summary: Summary,
     engine: str,
     runs: Runs,

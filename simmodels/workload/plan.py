@@ -12,7 +12,14 @@ from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.text.quantities import write_time
 
 LAST_TICK = LONGEST - 1
-SERIES_LENGTH = 10**9  # a series of replications is numbered from a multiple of this
+# The number of a replication decides its jobs. Each kind of extra run takes its numbers from a
+# series of its own, so that it tells nothing about the luck of the others.
+SERIES_LENGTH = 10**9
+FRESH_SERIES = SERIES_LENGTH  # the finalists of a search
+PILOT_SERIES = 2 * SERIES_LENGTH  # the choice of a warm-up
+PROBE_SERIES = 3 * SERIES_LENGTH  # the test for overload
+CLIMB_SERIES = 4 * SERIES_LENGTH  # the walk of a local search
+CHECK_SERIES = 5 * SERIES_LENGTH  # a model beside a log
 _SURELY_PAST = 1.05  # times the limit on jobs inside
 _EARLY_SIGN = 0.02  # of that limit
 _STALLED = 30  # times the longest that a working line could go without finishing a job

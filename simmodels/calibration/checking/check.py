@@ -16,12 +16,12 @@ from simmodels.calibration.checking.staging import Staging, stage
 from simmodels.cautions import Caution
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
-from simmodels.runs import effort
 from simmodels.runs.replicate import MEANS_ONLY, Request
 from simmodels.runs.runs import Runs
 from simmodels.statistics.extremes import central_range, distances, share_as_extreme
 from simmodels.studies.simulate import data_warnings
 from simmodels.wording.figures import plural
+from simmodels.workload.plan import CHECK_SERIES
 
 _RANGE = 0.95
 _TOLERANCE_WITHOUT_CHANCE = 0.01
@@ -73,7 +73,7 @@ def _run(staging: Staging, log: Observed, runs: Runs) -> list[Floats]:
     count = staging.replications
     engine = runs.engine_for(model, count * expected_size(model).visits)
     # A series of its own, or a log that this model wrote would meet itself among them.
-    numbers = range(effort.CHECK, effort.CHECK + count)
+    numbers = range(CHECK_SERIES, CHECK_SERIES + count)
     histories = HistoryTaker(log.phases, log.has_arrivals, receive)
     runs.run(Request(model, numbers, engine, MEANS_ONLY), [histories]).check()
     return rows

@@ -85,7 +85,7 @@ def count(
             times += np.maximum(jobs.age, 0)
         sheet.add_times("time_in_system", table, times, served)
     sheet.add_stays("in_system", table)
-    if sheet.wants("wait_total"):
+    if sheet.has_detail("wait_total"):
         sheet.add("wait_total", window.total(jobs.waited * served))
 
 

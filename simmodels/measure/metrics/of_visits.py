@@ -62,11 +62,9 @@ def count(sheet: TallySheet, phase: Phase, records: PhaseRecords) -> None:
     table = records.visits
     visits = table.columns
     sheet.count_within("entered", table, visits.entered)
-    if any(map(sheet.needs, ("gone", "left", "stay_total"))):
-        _count_departures(sheet, table)
+    _count_departures(sheet, table)
     sheet.add_stays("present", table)
-    if sheet.needs("wait_total") or sheet.needs("started"):
-        _count_waits(sheet, table)
+    _count_waits(sheet, table)
     if phase.wait_target is not None:
         _count_on_time(sheet, table, sheet.clock.ticks(phase.wait_target))
     sheet.count_within("finished", table, visits.finished)
@@ -87,27 +85,27 @@ def count(sheet: TallySheet, phase: Phase, records: PhaseRecords) -> None:
 def _count_departures(sheet: TallySheet, table: RecordTable[Visits]) -> None:
     visits = table.columns
     window = sheet.window(table)
-    gone = window.holds(visits.left)
-    sheet.count("gone", table, gone)
+    sheet.count_within("gone", table, visits.left)
     if visits.outcome is None:
-        sheet.count("left", table, gone)
+        sheet.count_within("left", table, visits.left)
     else:
-        sheet.count("left", table, gone & (visits.outcome == DONE))
-        for outcome in np.unique(visits.outcome[visits.outcome != DONE]).tolist():
-            sheet.count(OUTCOMES[outcome], table, gone & (visits.outcome == outcome))
-    if sheet.wants("stay_total"):
-        left = gone if visits.outcome is None else gone & np.isin(visits.outcome, (DONE, JOINED))
+        for outcome in np.union1d(visits.outcome, DONE).tolist():
+            name = "left" if outcome == DONE else OUTCOMES[outcome]
+            sheet.count(name, table, window.holds(visits.left) & (visits.outcome == outcome))
+    if sheet.has_detail("stay_total"):
+        left = window.holds(visits.left)
+        if visits.outcome is not None:
+            left = left & np.isin(visits.outcome, (DONE, JOINED))
         sheet.add("stay_total", window.total(zero_unless(left, visits.left - visits.entered)))
 
 
 def _count_waits(sheet: TallySheet, table: RecordTable[Visits]) -> None:
     visits = table.columns
-    started = sheet.window(table).holds(visits.started)
-    waits = visits.started - visits.waiting_since
-    sheet.count("started", table, started)
-    sheet.add_times("wait", table, waits, started)
-    if sheet.needs("waited"):
-        sheet.count("waited", table, waits > 0)
+    sheet.count_within("started", table, visits.started)
+    if sheet.needs("wait_total") or sheet.needs("waited"):
+        waits = visits.started - visits.waiting_since
+        sheet.add_times("wait", table, waits, sheet.window(table).holds(visits.started))
+        sheet.count("waited", table, waits > 0)  # those of other jobs are 0 by now
 
 
 def _count_on_time(sheet: TallySheet, table: RecordTable[Visits], target: int) -> None:

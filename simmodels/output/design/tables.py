@@ -117,7 +117,7 @@ _EDGE_DIGITS = 9
 
 
 def run_tables(result: RunResult) -> list[Table]:
-    """The usual tables of one design. One that has a name gets a sheet in a workbook too."""
+    """The usual tables of one design, for the terminal and the report."""
     model = result.model
     line_rows = (*_LINE_ROWS, *_whole_wait(model), *(() if model.run.duration else ("duration",)))
     tables = [_by_metric(result, "Whole line", line_rows, {"value": ""}), _measure_table(result)]
@@ -126,7 +126,10 @@ def run_tables(result: RunResult) -> list[Table]:
 
 
 def part_tables(result: RunResult, more_of_types: Sequence[str] = ()) -> Iterator[Table]:
-    """The tables of a design's types, resources and stocks, with a row for each."""
+    """The tables with a row for each type, resource or other part of the line.
+
+    The terminal and the report show them all. One that has a name gets a sheet in a workbook too.
+    """
     model = result.model
     types = type_table(result, (*_TYPE_COLUMNS, *_whole_wait(model), *more_of_types), model.types)
     yield types._replace(name="types", note="The output and lead time of each type.")
@@ -152,7 +155,7 @@ def part_sheets(result: RunResult) -> Iterator[Table]:
         names, *columns = zip(table.header, *table.rows, strict=True)
         seen = [c for c in columns if any(x.interval.mean for x in c if isinstance(x, Measured))]
         if table.name and seen:
-            kind = table.name.removesuffix("s")
+            kind = str(names[0]).lower().removesuffix("s")  # "Phases" heads a column of phases
             kept = map(as_numbers, seen[: MOST_COLUMNS - 1])
             yield from_columns(table.name, [(kind, *names[1:]), *kept], table.note)
 

@@ -54,4 +54,4 @@ def _running_cost(summary: Summary, cost: str) -> Findings:
     running = (item for item in summary.items if not item.purchase_price)
     total: Estimate = sum((summary.item_costs[item.term.name] for item in running), duration * 0)
     estimate = total if cost == "cost" else total / duration
-    return Findings.of_one(cost, estimate, summary.reach(cost), len(summary.tallies))
+    return Findings.of_one(cost, estimate, summary.unseen_in(cost), len(summary.tallies))

@@ -83,7 +83,9 @@ def _dropped_jobs(question: Question, winner: RunResult) -> list[str]:
         dropped = (tallies[prefix + "lost"] + tallies[prefix + "abandoned"]).sum()
         if prefix + "started" in tallies.names:
             wanted = dropped + tallies[prefix + "started"].sum()
-            if not winner.model.run.warmup_time:  # those left waiting have no like at the start
+            # Jobs that still wait at the end never started either. After a warm-up they are left
+            # out, since about as many from before the window did start in it.
+            if not winner.model.run.warmup_time:
                 dropped += tallies[prefix + "offered"].sum() - wanted
                 wanted = tallies[prefix + "offered"].sum()
             fate = f"of the jobs that came to {owner} never started there"

@@ -61,20 +61,22 @@ def with_unbuilt(
 
 
 def allowed_designs(
-    model: Model, sample: Model, grid: Grid, requirements: Sequence[Requirement], most: int | None
+    model: Model, example: Model, grid: Grid, requirements: Sequence[Requirement], most: int | None
 ) -> tuple[list[tuple[Settings, Model]], list[Unbuilt]]:
     """Each design with its model, and those that cannot be built; or else TooManyDesigns.
 
-    `sample` is the design that the requirements were read in.
+    `example` is the design that the requirements were read in.
     """
-    paths = {locate(sample.document, path): path for path in grid}
+    paths = {locate(example.document, path): path for path in grid}
     on_varied = [r for r in requirements if all(term.location in paths for term in r.named)]
     # Any setting that is not varied itself may follow a parameter.
     may_follow = any(where[0] == "parameters" for where in paths)
-    candidates = combinations(sample, grid, on_varied if may_follow else requirements, most)
+    candidates = combinations(example, grid, on_varied if may_follow else requirements, most)
     for requirement in on_varied:
         if requirement.formula:
-            candidates = [each for each in candidates if may_hold(requirement, sample, each, paths)]
+            candidates = [
+                each for each in candidates if may_hold(requirement, example, each, paths)
+            ]
     in_order = sorted(requirements, key=lambda requirement: bool(requirement.metrics))
     allowed: list[tuple[Settings, Model]] = []
     built = []
@@ -96,12 +98,12 @@ def allowed_designs(
 
 
 def may_hold(
-    requirement: Requirement, sample: Model, settings: Settings, paths: dict[Location, str]
+    requirement: Requirement, example: Model, settings: Settings, paths: dict[Location, str]
 ) -> bool:
     """Judges a design before it is built, since one that is ruled out need not be valid."""
     with suppress(ValueError, ZeroDivisionError):  # the built model will tell
         return requirement.holds_for(
-            lambda term: term.read_value(sample, settings[paths[term.location]])
+            lambda term: term.read_value(example, settings[paths[term.location]])
         )
     return True
 

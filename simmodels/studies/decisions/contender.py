@@ -91,7 +91,8 @@ class Contender(Sample):
     def rule_out_if_stuck(self, sample: Sample, runs: Runs) -> bool:
         """Rules it out, and returns True, if these runs of it deadlock or strand its jobs."""
         caution = standstill_warning(sample, runs)
-        if caution and caution.rules_out:
+        if caution:
+            assert caution.rules_out
             self.shortfall = math.inf
             self.rule_out(caution.rules_out, caution)
         return bool(caution)

@@ -1,7 +1,8 @@
 """`optimize`: the best design, with figures from replications that had no part in choosing it.
 
-`Search` picks a leader. `_decide` runs it and its rival again on fresh jobs, since the runs that
-chose it would flatter it. `_answer` gathers the results, and `advice.recommend` words the sentence.
+`Search` picks a leader. The leader and its runner-up are then run again on fresh jobs, since the
+runs that chose them would flatter the leader. The fresh figures are the ones reported, but they
+never change the ranking.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -17,7 +18,7 @@ from simmodels.estimates.summary import Summary, summarise
 from simmodels.goals.requirements import MARGIN
 from simmodels.goals.terms import read_allowance
 from simmodels.measure.tallies import Tallies
-from simmodels.runs import counting, effort
+from simmodels.runs import counting
 from simmodels.runs.runs import Runs, Sample
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions import advice
@@ -27,12 +28,13 @@ from simmodels.studies.decisions.contender import TOO_CLOSE, Contender
 from simmodels.studies.decisions.local.neighbourhood import LocalSearch
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.results import StudyResult
-from simmodels.studies.decisions.search import Search
+from simmodels.studies.decisions.search import EFFORT_FOR_A_RIVAL, Search
 from simmodels.studies.results import RunResult
-from simmodels.studies.simulate import measure
+from simmodels.studies.simulate import result_of
 from simmodels.wording.figures import plural
+from simmodels.workload.plan import FRESH_SERIES
 
-Finals = dict[Contender, RunResult]  # from fresh runs
+Results = dict[Contender, RunResult]
 _MOST_FINALISTS = 5
 
 
@@ -84,7 +86,8 @@ def optimize(question: Question, tolerance: str, max_jobs: int | None, runs: Run
     else:
         search = Search(question, allowance, max_jobs, runs)
     try:
-        result = _answer(question, search, tolerance, cautions)
+        finals = _search_and_rerun(search)
+        result = _gather(question, search, finals, tolerance)
     except KeyboardInterrupt:
         if best := search.best_so_far():
             raise SearchStopped(advice.best_so_far(best), best) from None
@@ -92,74 +95,141 @@ def optimize(question: Question, tolerance: str, max_jobs: int | None, runs: Run
     options = [*question.options, ("tolerance", tolerance)]
     if max_jobs:
         options.append(("max-jobs", str(max_jobs)))
-    return replace(result, options=options)
+    return replace(result, options=options, warnings=cautions + result.warnings)
 
 
-def _answer(
-    question: Question, search: Search, tolerance: str, cautions: list[Caution]
-) -> SearchResult:
-    objective = question.objective
-    assert objective
-    first, rival, finals = _decide(search)
-    is_local = isinstance(search, LocalSearch)
-    listed = _finalists(search, finals) if is_local else search.contenders
-    ties = [each for each in search.ties() if not is_local or each in listed]
+def _search_and_rerun(search: Search) -> Results:
+    """Runs the search, and returns the fresh results of its finalists.
+
+    The first finalist is the leader or, with none, the nearest miss. A second is the runner-up.
+    """
+    while True:
+        search.run()
+        ranked = search.ranking()
+        first = next((c for c in ranked if _is_presentable(search, c)), None)
+        if first is None:
+            return {}
+        if finals := _rerun(search, first, _runner_up(search, ranked)):
+            return finals
+
+
+def _is_presentable(search: Search, contender: Contender) -> bool:
+    """The leader or, with none, a design that could be the nearest miss."""
+    is_leader = contender is search.leader
+    return is_leader or (contender.is_near_miss and search.passes_overload_test(contender))
+
+
+def _runner_up(search: Search, ranked: list[Contender]) -> Contender | None:
+    """The design to set the leader against. A local search, or the least of a setting, has none."""
+    objective = search.question.objective
+    if search.question.space or not (search.leader and objective and objective.metric):
+        return None
+    rivals = (each for each in ranked[1:] if each.seems_feasible)
+    return next((c for c in rivals if search.passes_overload_test(c, EFFORT_FOR_A_RIVAL)), None)
+
+
+def _rerun(search: Search, first: Contender, rival: Contender | None) -> Results | None:
+    """Runs the finalists on the same fresh jobs. Returns None if that rules one of them out."""
+    question = search.question
+    runs = search.runs
+    recording = counting.in_full(question.model, question.needed)
+    best = Sample(first.model, first.engine, recording, first=FRESH_SERIES)
+    unreached: list[Caution] = []
+    with suppress(Deadlock):  # the sample tells of it
+        count = max(question.model.run.replications, first.count)
+        _, unreached = runs.grow_to_precision(best, count)
+    if first.rule_out_if_stuck(best, runs):
+        return None
+    samples = {first: best}
+    if rival:
+        samples[rival] = Sample(rival.model, rival.engine, recording, first=FRESH_SERIES)
+        runs.grow({samples[rival]: best.count})
+        if rival.rule_out_if_stuck(samples[rival], runs):
+            return None
+    finals = {}
+    for each, sample in samples.items():
+        requirements = question.on_metrics_in(each.model)
+        finals[each] = result_of(
+            sample.summary(), each.engine, runs, question.objective, requirements
+        )
+    finals[first] = replace(finals[first], warnings=finals[first].warnings + unreached)
+    return finals
+
+
+def _gather(question: Question, search: Search, finals: Results, tolerance: str) -> SearchResult:
+    """Puts together the result of a finished search: its designs, its sentence and its promise."""
+    listed = search.contenders
+    ties = search.ties()
+    beside: dict[Contender, Tallies] = {}
+    if isinstance(search, LocalSearch):
+        listed = _finalists(search, finals)
+        ties = [each for each in ties if each in listed]
+        beside = _beside(search, listed, finals)
     results = {}
-    fresh = _beside(search, finals[first], listed, finals) if is_local and first else {}
-    summaries = summarise((each.model, fresh.get(each, each.tallies)) for each in listed)
+    summaries = summarise((each.model, beside.get(each, each.tallies)) for each in listed)
     for each, summary in zip(listed, summaries, strict=True):
-        result = finals[each] if each in finals else _result_of(each, summary)
+        result = finals[each] if each in finals else _as_searched(each, summary)
         results[each] = replace(result, settings=each.settings, status=_status(search, each, ties))
-    winner = results[search.leader] if search.leader else None
-    nearest = results[first] if first and not winner else None
-    if first and winner:
-        lead = None
-        if rival:
-            both = pair(finals[rival].estimates(), winner.estimates(), [objective.name])
-            lead = both.difference().get(objective.name)
-        sentence = advice.recommend(question, winner, results[rival] if rival else None, lead)
-        if not first.is_feasible:
-            sentence += f" {advice.NOT_SHOWN}"
-        cautions += winner.warnings + edge_warning(question, winner)
-    else:
-        sentence = advice.explain_miss(question, nearest)
     designs = with_unbuilt(list(results.values()), question.unbuilt, question.model)
     unbuilt = [design for design in designs if design.status == UNBUILDABLE]
-    # A local search lists only its finalists, but tells of the neighbours that it could not build.
-    refused = [each.result(question.model, "") for each in search.question.unbuilt]
-    cautions += gather_warnings([results[c] for c in listed if c.cautions] + refused)
-    if question.designs and not search.is_decided:
-        cautions.append(_undecided(search))
-    is_promised = search.is_decided and search.leader and not search.leader.may_be_overloaded
-    tied = f" {plural(len(ties), 'other design')} cannot be told from it." if ties else ""
-    promise = _promise(search, tolerance) + ("" if is_local else tied) if is_promised else ""
-    if is_local:
-        caveat = advice.LOCAL if promise else advice.LOCAL_UNDECIDED
-        sentence += f" {caveat if winner else advice.LOCAL_MISS}"
+    finalists = [results[each] for each in finals]
+    winner = results[search.leader] if search.leader else None
+    promise = _promise(search, tolerance, len(ties))
     return SearchResult(
         question.model,
         designs,
-        cautions,
+        _warnings(question, search, results),
         question.requirements,
-        objective,
+        question.objective,
         winner,
-        sentence,
+        _sentence(question, search, finalists, promise),
         direction=question.direction,
         ties=[contender.settings for contender in ties],
-        nearest_miss=nearest,
+        nearest_miss=finalists[0] if finalists and not winner else None,
         jobs_simulated=search.runs.jobs,
         promise=promise,
         ranking=[results[each] for each in search.ranking() if each in results] + unbuilt,
-        search="local" if is_local else "exhaustive",
+        search="local" if question.space else "exhaustive",
         designs_tried=search.designs_tried if isinstance(search, LocalSearch) else len(designs),
-        measured_afresh=[results[each] for each in listed if each in finals or each in fresh],
-        paired_objective=_paired_objective(search, results, finals) if not is_local else {},
+        measured_afresh=[results[each] for each in listed if each in finals or each in beside],
+        paired_objective={} if question.space else _paired_objective(search, results, finals),
     )
 
 
-def _paired_objective(
-    search: Search, results: dict[Contender, RunResult], finals: Finals
-) -> dict[RunResult, float]:
+def _sentence(question: Question, search: Search, finalists: list[RunResult], promise: str) -> str:
+    """The answer in words, from the fresh results of the finalists."""
+    if not search.leader:
+        sentence = advice.explain_miss(question, finalists[0] if finalists else None)
+        return f"{sentence} {advice.LOCAL_MISS}" if question.space else sentence
+    assert question.objective
+    objective = question.objective.name
+    winner = finalists[0]
+    rival = lead = None
+    if len(finalists) > 1:
+        rival = finalists[1]
+        lead = pair(rival.estimates(), winner.estimates(), [objective]).difference().get(objective)
+    sentence = advice.recommend(question, winner, rival, lead)
+    if not search.leader.is_feasible:
+        sentence += f" {advice.NOT_SHOWN}"
+    if question.space:
+        sentence += f" {advice.LOCAL if promise else advice.LOCAL_UNDECIDED}"
+    return sentence
+
+
+def _warnings(question: Question, search: Search, results: Results) -> list[Caution]:
+    cautions = []
+    if search.leader:
+        winner = results[search.leader]
+        cautions += winner.warnings + edge_warning(question, winner)
+    # A local search lists only its finalists, but tells of the neighbours that it could not build.
+    refused = [each.result(question.model, "") for each in search.question.unbuilt]
+    cautions += gather_warnings([results[each] for each in results if each.cautions] + refused)
+    if question.designs and not search.is_decided:
+        cautions.append(_undecided(search))
+    return cautions
+
+
+def _paired_objective(search: Search, results: Results, finals: Results) -> dict[RunResult, float]:
     """Means over different runs can be out of order, so a chart goes by these."""
     leader = search.leader
     objective = search.question.objective
@@ -173,28 +243,10 @@ def _paired_objective(
     }
 
 
-def _finalists(search: Search, finals: Finals) -> list[Contender]:
+def _finalists(search: Search, finals: Results) -> list[Contender]:
     """The few designs that the result of a local search lists, the best first."""
     ranking = [each for each in search.ranking() if each.looks or each.ruled_out]
     return [each for k, each in enumerate(ranking) if k < _MOST_FINALISTS or each in finals]
-
-
-def _decide(search: Search) -> tuple[Contender | None, Contender | None, Finals]:
-    """The leader or the nearest miss, the runner-up, and fresh runs of both."""
-    while True:
-        search.run()
-        ranked = search.ranking()
-        rival = None
-        first = next((c for c in ranked if _is_presentable(search, c)), None)
-        objective = search.question.objective
-        if search.leader and objective and objective.metric and not search.question.space:
-            rival = next(
-                (c for c in ranked[1:] if c.seems_feasible and search.is_stable(c, 1)), None
-            )
-        finalists = [contender for contender in (first, rival) if contender]
-        finals = _final_runs(search, finalists)
-        if len(finals) == len(finalists):  # otherwise its fresh runs ruled one out
-            return first, rival, finals
 
 
 def _status(search: Search, contender: Contender, ties: Collection[Contender]) -> Status:
@@ -207,50 +259,21 @@ def _status(search: Search, contender: Contender, ties: Collection[Contender]) -
     return contender.ruled_out or ("worse" if contender.seems_feasible else "misses?")
 
 
-def _is_presentable(search: Search, contender: Contender) -> bool:
-    """The leader or, with none, a design that could be the nearest miss."""
-    return contender is search.leader or (contender.is_near_miss and search.is_stable(contender))
-
-
-def _final_runs(search: Search, finalists: list[Contender]) -> Finals:
-    """Runs the finalists afresh, since figures from the search would flatter its choice."""
-    question = search.question
-    finals: Finals = {}
-    count = max([question.model.run.replications] + [each.count for each in finalists[:1]])
-    recording = counting.in_full(question.model, question.needed)
-    for contender in finalists:
-        sample = Sample(contender.model, contender.engine, recording, effort.FRESH)
-        unreached: list[Caution] = []
-        if finals:  # paired with the winner, however many replications its precision took
-            search.runs.grow({sample: count})
-        else:
-            with suppress(Deadlock):  # the sample tells of it
-                _, unreached = search.runs.grow_to_precision(sample, count)
-        if contender.rule_out_if_stuck(sample, search.runs):
-            break
-        count = sample.count
-        requirements = question.on_metrics_in(contender.model)
-        result = measure(
-            sample.summary(), sample.engine, search.runs, question.objective, requirements
-        )
-        finals[contender] = replace(result, warnings=result.warnings + unreached)
-    return finals
-
-
-def _beside(
-    search: Search, first: RunResult, finalists: list[Contender], finals: Finals
-) -> dict[Contender, Tallies]:
-    """Runs the other finalists on the jobs of the first, so that their figures can be compared."""
+def _beside(search: Search, listed: list[Contender], finals: Results) -> dict[Contender, Tallies]:
+    """Runs the other listed designs on the same fresh jobs, so that they can be compared."""
+    if not finals:
+        return {}
+    (first,) = finals.values()
     samples = {
-        each: Sample(each.model, each.engine, search.recording, effort.FRESH)
-        for each in finalists
+        each: Sample(each.model, each.engine, search.recording, first=FRESH_SERIES)
+        for each in listed
         if each not in finals and (each.seems_feasible or each.is_near_miss)
     }
     search.runs.grow(dict.fromkeys(samples.values(), first.replication_count))
     return {each: sample.tallies for each, sample in samples.items() if sample.tallies}
 
 
-def _result_of(contender: Contender, summary: Summary | None) -> RunResult:
+def _as_searched(contender: Contender, summary: Summary | None) -> RunResult:
     """A design with the few figures that the search has of it."""
     names = contender.recording.metrics.named
     metrics = summary.intervals(names) if summary else dict.fromkeys(names, Interval(None))
@@ -274,13 +297,18 @@ def _undecided(search: Search) -> Caution:
     )
 
 
-def _promise(search: Search, tolerance: str) -> str:
+def _promise(search: Search, tolerance: str, ties: int) -> str:
+    """How sure the answer is, in words; nothing if the search could not make it sure."""
+    if not (search.is_decided and search.leader) or search.leader.may_be_overloaded:
+        return ""
     question = search.question
+    is_tied = ties and not question.space
+    tied = f" {plural(ties, 'other design')} cannot be told from it." if is_tied else ""
     confidence = f"With {question.model.run.confidence * 100:g}% confidence, the answer"
     designs = plural(len(question.designs), "design")
     within = f"{search.tolerance.term.name} is within {tolerance} of the best of {designs}"
     if not (question.on_metrics or question.space):
-        return f"{confidence}'s {within}."
+        return f"{confidence}'s {within}.{tied}"
     met = "; ".join(requirement.text for requirement in question.on_metrics)
     promise = f"{confidence} meets {met}, and its {within} among those that do."
     if question.space:
@@ -295,4 +323,4 @@ def _promise(search: Search, tolerance: str) -> str:
             f" That leaves aside {plural(close, 'design')} too near a bound to tell (meets?), "
             f"with less than {MARGIN:.1%} to spare."
         )
-    return promise
+    return promise + tied

@@ -68,11 +68,11 @@ class Question:
                 f"there is no search {quote(search)}; {suggest(str(search), SEARCHES)}"
             )
         grid = read_grid(model, vary)
-        sample = _sample(model, grid)
-        requirements = read_requirements(sample, require)
-        name = minimize or maximize or (costs.main_cost(sample) if model.costs else None)
+        example = _example(model, grid)
+        requirements = read_requirements(example, require)
+        name = minimize or maximize or (costs.main_cost(example) if model.costs else None)
         try:
-            objective = find_objective(sample, name) if name else None
+            objective = find_objective(example, name) if name else None
         except ValueError as error:
             raise ModelError(Problem(str(error), setting="the objective")) from None
         is_wild = search == "auto" and any(has_wildcard(model.document, path) for path in vary)
@@ -80,11 +80,11 @@ class Question:
         space = None
         starts = []
         try:
-            allowed, unbuilt = allowed_designs(model, sample, grid, requirements, most)
+            allowed, unbuilt = allowed_designs(model, example, grid, requirements, most)
         except TooManyDesigns as error:
             if search == "exhaustive":
                 raise ModelError(f"{error}; vary less, or let optimize search locally") from None
-            space = Space(model, sample, grid, requirements)
+            space = Space(model, example, grid, requirements)
             starts = starting_points(space)
             allowed = _examples(space, starts)
             unbuilt = []
@@ -243,7 +243,7 @@ def _why_costs_cannot_rank(models: list[Model]) -> str:
     return ""
 
 
-def _sample(model: Model, grid: Grid) -> Model:
+def _example(model: Model, grid: Grid) -> Model:
     """One design in which to look up names, since the file may leave a varied setting out.
 
     A design that cannot be built is no mistake yet, since a requirement may rule it out.
@@ -264,7 +264,8 @@ def headline(
     names += [name for requirement in requirements for name in requirement.metrics]
     known = catalog(model)
     names += ["served", "loss_share", "time_in_system_mean"]
-    names += ["on_time_share"] if "on_time_share" in known else []
+    if "on_time_share" in known:
+        names.append("on_time_share")
     names += [*list(model.measures)[:3], f"{phases[0]}.wait_mean"]
     if len(phases) > 1 and not model.phases[0].is_delay:
         names.append(f"{phases[0]}.blocked_share")

@@ -1,9 +1,9 @@
 """Sequential elimination: each round doubles the replications of the designs still in doubt.
 
 A design is compared with the leader on the replications that both have had, so they meet the same
-jobs. One that is shown to be worse only rests: if the leader changes, it is compared again. The
-search ends when the leader is shown to meet the requirements, and no other design that might meet
-them could be better by more than the tolerance.
+jobs. One that is shown to be worse gets no more replications, but is compared again if the leader
+changes. The search ends when the leader is shown to meet the requirements, and no other design that
+might meet them could be better by more than the tolerance. Start reading at `Search._eliminate`.
 """
 
 import math
@@ -24,9 +24,11 @@ from simmodels.studies.diagnosis.overload import certain_overload, find_overload
 _USUAL_REPLICATIONS = 40
 _MOST_DESIGNS_ALL_TRIED = 40  # in a small search, the whole curve is worth having
 _FIRST_WAVE = 10
-_MOST_UNSEEN = 160  # replications, where a bound or a relative tolerance of 0 leaves no room
+_MOST_REPLICATIONS_IN_VAIN = 160  # where a bound or a tolerance of 0 leaves nothing to be shown
+_EVEN_ODDS = 0.5  # the risk at which an estimate has no margin
 _MOST_FALLBACKS = 10
 _OVERLOAD_EFFORT = 10  # times that of a single run, since the answer rests on it
+EFFORT_FOR_A_RIVAL = 1  # as that, for a design that is only shown beside the leader
 
 
 class Search:
@@ -105,10 +107,13 @@ class Search:
         self.is_decided = False
 
     def _eliminate(self) -> None:
+        """Gives the designs in doubt more replications, round by round, until none is in doubt."""
         self.is_decided = False
         while True:
             self._choose_leader()
-            in_doubt = self._next_wave(0.5) or self._in_doubt()
+            # First come the untried designs that could beat the leader's mean. Those that could
+            # beat only its upper limit come last, when that limit is at its narrowest.
+            in_doubt = self._next_wave(_EVEN_ODDS) or self._in_doubt()
             in_doubt = in_doubt or self._next_wave(self.risks.comparison)
             if not in_doubt:
                 self.is_decided = True
@@ -125,7 +130,10 @@ class Search:
         return [c for c in self.contenders if c.looks and not c.ruled_out]
 
     def _next_wave(self, risk: float) -> list[Contender]:
-        """The cheapest untried designs, leaving out any whose equipment alone would lose."""
+        """The cheapest untried designs, leaving out any whose equipment alone would lose.
+
+        A small search gives its designs no `floor`, so its first wave is all of them.
+        """
         ceiling = self._ceiling(risk)
         untried = [c for c in self.contenders if not c.looks and not c.ruled_out]
         hopeful = sorted((c for c in untried if c.floor <= ceiling), key=lambda c: c.floor)
@@ -154,7 +162,7 @@ class Search:
         if any(len(contender.looks) == len(LOOKS) for contender in contenders):
             return False
         leader = self.leader
-        if leader and leader.count >= _MOST_UNSEEN:
+        if leader and leader.count >= _MOST_REPLICATIONS_IN_VAIN:
             has_no_tolerance = leader.is_feasible and not self._allowed(leader)
             if leader.is_unprovable or has_no_tolerance:
                 return False
@@ -169,14 +177,14 @@ class Search:
         hopefuls = [contender for contender in self.contenders if contender.seems_feasible]
         self.leader = None
         for contender in sorted(hopefuls, key=lambda c: (self.gap(c, former), -c.count)):
-            if self.is_stable(contender):
+            if self.passes_overload_test(contender):
                 self.leader = contender
                 return
 
-    def is_stable(self, contender: Contender, scale: float = _OVERLOAD_EFFORT) -> bool:
-        """Whether a design is free of overload. The test is slow, so it is made on demand.
+    def passes_overload_test(self, contender: Contender, scale: float = _OVERLOAD_EFFORT) -> bool:
+        """Tests a design for overload, unless it has had that test, and rules it out if it fails.
 
-        A design that is only shown beside the leader gets the usual effort: a `scale` of 1.
+        The test may simulate for long, so it is made only for a design that could be shown.
         """
         model = contender.model
         is_due = contender.overload_effort < scale and not contender.cautions
@@ -217,8 +225,8 @@ class Search:
         if leader is None:
             return self._standing()
         allowed = self._allowed(leader)
-        threats = []
-        close = []
+        threats = []  # they could be better than the leader by more than the tolerance
+        close = []  # they could not, but it is still open whether they tie with it
         for contender in self._standing():
             if contender is not leader:
                 least, most = self.gap_bounds(contender, leader)
@@ -227,11 +235,12 @@ class Search:
                 elif self._is_close(contender, least, most, allowed):
                     close.append(contender)
         looks = len(leader.looks)
-        goes_on = not (leader.is_feasible and leader.has_had_enough)
-        goes_on |= any(len(threat.looks) >= looks for threat in threats)
-        wanted = looks + 1 if goes_on else looks
+        # The others catch up with the leader. It gets more only if that cannot settle the doubt.
+        leader_needs_more = not (leader.is_feasible and leader.has_had_enough)
+        leader_needs_more |= any(len(threat.looks) >= looks for threat in threats)
+        wanted = looks + 1 if leader_needs_more else looks
         behind = [c for c in threats + close if len(c.looks) < wanted]
-        return [leader, *behind] if goes_on else behind
+        return [leader, *behind] if leader_needs_more else behind
 
     def _is_close(self, contender: Contender, least: float, most: float, allowed: float) -> bool:
         """Whether a design that is no threat needs more replications before it is called a tie."""
@@ -239,15 +248,17 @@ class Search:
         return least <= 0 and (most > allowed or is_unproven or not contender.has_had_enough)
 
     def ties(self) -> list[Contender]:
-        """The designs that seem feasible and are not shown to be worse than the leader."""
+        """The designs that seem feasible and are not shown to be worse than the leader.
+
+        They are tested for overload first, which may rule some out.
+        """
         leader = self.leader
         if leader is None:
             return []
         rivals = [c for c in self.contenders if c is not leader and c.seems_feasible]
         close = (c for c in rivals if self.gap_bounds(c, leader)[0] <= 0)
-        stable = (
-            c for c in sorted(close, key=lambda c: self.gap(c, leader)) if self.is_stable(c, 1)
-        )
+        nearest_first = sorted(close, key=lambda c: self.gap(c, leader))
+        stable = (c for c in nearest_first if self.passes_overload_test(c, EFFORT_FOR_A_RIVAL))
         return sorted(islice(stable, self.most_ties), key=rivals.index)
 
     def ranking(self) -> list[Contender]:

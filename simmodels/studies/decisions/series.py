@@ -20,7 +20,7 @@ from simmodels.runs.runs import Runs, Sample
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.diagnosis.overload import ruled_out_by
 from simmodels.studies.results import RunResult
-from simmodels.studies.simulate import measure
+from simmodels.studies.simulate import result_of
 
 
 class Studied(NamedTuple):
@@ -105,7 +105,7 @@ class _Judge(_Measurer):
     def _result(self, runs: Runs, summary: Summary, engine: str) -> RunResult:
         model = summary.model
         requirements = [requirement.in_design(model) for requirement in self.requirements]
-        result = measure(summary, engine, runs, self.objective, requirements)
+        result = result_of(summary, engine, runs, self.objective, requirements)
         reasons = (ruled_out_by(caution, model) for caution in result.warnings)
         status = next(filter(None, reasons), None) or _standing(summary, requirements)
         return replace(result, status=status)

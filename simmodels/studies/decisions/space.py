@@ -40,22 +40,22 @@ def changed(point: Point, *changes: Change) -> Point:
 
 
 class Space:
-    """A grid too large to list. `sample` is the design that the requirements were read in."""
+    """A grid too large to list. `example` is the design that the requirements were read in."""
 
     def __init__(
-        self, model: Model, sample: Model, grid: Grid, requirements: Sequence[Requirement]
+        self, model: Model, example: Model, grid: Grid, requirements: Sequence[Requirement]
     ) -> None:
         self.model = model
-        self.sample = sample
+        self.example = example
         self.grid = {path: _in_order(values) for path, values in grid.items()}
         self.sizes = [len(values) for values in grid.values()]
         self.is_ordered = [None not in map(size_of, values) for values in grid.values()]
         self.requirements = sorted(requirements, key=lambda requirement: bool(requirement.metrics))
-        self._paths = {locate(sample.document, path): path for path in grid}
+        self._paths = {locate(example.document, path): path for path in grid}
         self._on_varied = [
             r for r in requirements if all(term.location in self._paths for term in r.named)
         ]
-        tables = ((r, contributions(sample, self.grid, r)) for r in requirements if r.terms)
+        tables = ((r, contributions(example, self.grid, r)) for r in requirements if r.terms)
         self.sums = [(requirement, table) for requirement, table in tables if table]
         self._designer = Designer(model)
         self.build = lru_cache(_MODELS_KEPT)(self._build)
@@ -102,7 +102,7 @@ class Space:
             return False
         settings = self.settings(point)
         formulas = (requirement for requirement in self._on_varied if requirement.formula)
-        if not all(may_hold(each, self.sample, settings, self._paths) for each in formulas):
+        if not all(may_hold(each, self.example, settings, self._paths) for each in formulas):
             return False
         model = self.build(point)
         return isinstance(model, ModelError) or all(

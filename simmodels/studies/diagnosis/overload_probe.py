@@ -42,6 +42,7 @@ from simmodels.studies.diagnosis.stranded import stops_for_good, stranded_warnin
 from simmodels.studies.diagnosis.variants import without_breakdowns, without_measures
 from simmodels.text.units import unit_for_rate
 from simmodels.wording.figures import number
+from simmodels.workload.plan import PROBE_SERIES
 
 # At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
 _REPLICATIONS = 8
@@ -113,7 +114,7 @@ def _experiment(
 ) -> Caution | None:
     """Runs the line for longer and longer, until all has settled or something keeps growing."""
     doubtful, stocks = doubts
-    replications = range(effort.PROBE, effort.PROBE + (_REPLICATIONS if model.is_random else 1))
+    replications = range(PROBE_SERIES, PROBE_SERIES + (_REPLICATIONS if model.is_random else 1))
     cost_of_time = _cost_of_time(model, tallies)
     affordable = budget.work / cost_of_time  # the sum of the half lengths
     has_skills = any(phase.has_skills for phase in model.phases)  # the advice then names types

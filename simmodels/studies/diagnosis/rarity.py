@@ -40,7 +40,9 @@ def _at_stake(
             yield objective.name
     elif model.costs:
         negligible = _NEGLIGIBLE * abs(summary.estimate("cost").value)
-        yield from (name for name, reach in summary.item_reaches.items() if max(reach) > negligible)
+        yield from (
+            name for name, reach in summary.unseen_in_items.items() if max(reach) > negligible
+        )
     for requirement in requirements:
         over, unseen = summary.excess(requirement)
         if abs(over.value) < unseen.toward_zero(over.value):

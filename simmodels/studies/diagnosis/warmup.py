@@ -31,6 +31,7 @@ from simmodels.studies.diagnosis.overload_probe import keeps_growing
 from simmodels.studies.diagnosis.stranded import stops_for_good
 from simmodels.studies.diagnosis.variants import endless
 from simmodels.text.quantities import write_time
+from simmodels.workload.plan import PILOT_SERIES
 
 _MOST_PILOTS = 20
 _FEWEST_PILOTS = 4
@@ -85,7 +86,7 @@ def _pilot_warmup(model: Model, runs: Runs) -> tuple[float, bool]:
         count = int(np.clip(budget / 2 / work, _FEWEST_PILOTS, _MOST_PILOTS))
         budget -= count * work
         pilot = load(model, {"run.duration": round_length(model, length), "run.warmup": 0})
-        replications = range(effort.PILOT, effort.PILOT + count)
+        replications = range(PILOT_SERIES, PILOT_SERIES + count)
         recording = replace(MEANS_ONLY, trace="held")
         tallies = runs.experiment(pilot, replications, count * work, recording)
         # The run itself will report each of these.

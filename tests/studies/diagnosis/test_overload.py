@@ -8,6 +8,7 @@ import simmodels
 from simmodels.runs import effort, scheduler
 from simmodels.runs.replicate import replicate
 from simmodels.studies.diagnosis import overload
+from simmodels.workload.plan import PROBE_SERIES
 
 CHANNELS = {"a.channels": range(1, 5)}
 
@@ -130,7 +131,7 @@ def test_the_experiment_keeps_to_its_effort_and_says_when_it_cannot_tell(monkeyp
     spent = []
 
     def counted(request, observers):
-        if request.replications.start >= effort.PROBE:
+        if request.replications.start >= PROBE_SERIES:
             spent.append(effort.work(request.model, len(request.replications)))
         return replicate(request, observers)
 
@@ -217,7 +218,7 @@ def test_a_dear_experiment_stops_early_only_if_the_queue_keeps_emptying(
     made = []
 
     def counted(request, observers):
-        made.extend(number for number in request.replications if number >= effort.PROBE)
+        made.extend(number for number in request.replications if number >= PROBE_SERIES)
         return replicate(request, observers)
 
     monkeypatch.setattr(scheduler, "replicate", counted)

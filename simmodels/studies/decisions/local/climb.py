@@ -66,7 +66,7 @@ class Climb:
 
     def _best_starts(self) -> list[Point]:
         ranked = self._ranked(self.starts)
-        stable = filter(self.trials.is_stable, ranked)
+        stable = filter(self.trials.passes_overload_test, ranked)
         chosen = [point for _, point in zip(range(_STARTS_FOLLOWED), stable, strict=False)]
         chosen = chosen or ranked[:_STARTS_FOLLOWED]
         self.best = chosen[0]
@@ -97,7 +97,7 @@ class Climb:
             return point, False
         rows = trials.figures(tries) + luck
         for index in better_than(row, rows):
-            if trials.is_stable(tries[index]) or not trials.is_stable(point):
+            if trials.passes_overload_test(tries[index]) or not trials.passes_overload_test(point):
                 return tries[index], self._is_worth_a_step(row, rows[index])
         return point, False
 

@@ -111,10 +111,13 @@ class LocalSearch(Search):
     def _choose_leader(self) -> None:
         """The centre stays, unless another seems so much better that the test should move there."""
         centre = self.centre
-        if centre.seems_feasible and self.is_stable(centre):
+        if centre.seems_feasible and self.passes_overload_test(centre):
             enough = -_WORTH_A_MOVE * self._allowed(centre)
             rivals = (each for each in self.contenders if each.seems_feasible)
-            if not any(self.gap(each, centre) < enough and self.is_stable(each) for each in rivals):
+            if not any(
+                self.gap(each, centre) < enough and self.passes_overload_test(each)
+                for each in rivals
+            ):
                 self.leader = centre
                 return
         super()._choose_leader()

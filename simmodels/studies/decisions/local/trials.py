@@ -22,6 +22,7 @@ from simmodels.studies.decisions.space import Point, Space
 from simmodels.studies.diagnosis.overload import find_overload, ruled_out_by
 from simmodels.studies.diagnosis.stranded import standstill_warning
 from simmodels.studies.diagnosis.variants import endless
+from simmodels.workload.plan import CLIMB_SERIES
 
 # A design's figures are a row: its fault, its score, and how far it is past each requirement.
 FAULT = 0  # above 0 if the design is ruled out, and the higher the further it is from working
@@ -42,11 +43,11 @@ class Trials:
         self.space = space
         self.runs = runs
         self.work = effort.visits(question.models[0], _USUAL_REPLICATIONS * len(space.sizes))
-        self.sample = range(effort.CLIMB, effort.CLIMB)
+        self.sample = range(CLIMB_SERIES, CLIMB_SERIES)
         self.tried: set[Point] = set()
         self.jobs = 0
         self.visits = 0.0
-        self._unused = effort.CLIMB
+        self._unused = CLIMB_SERIES
         self._rows: dict[Point, Floats] = {}
         self._tallies: dict[Point, Tallies] = {}
         self._stability: dict[Point, bool] = {}
@@ -98,7 +99,7 @@ class Trials:
             luck[EXCESS] = 0 if surer[FAULT] else (surer - row)[EXCESS]
         return luck
 
-    def is_stable(self, point: Point) -> bool:
+    def passes_overload_test(self, point: Point) -> bool:
         """Whether a design that was just run is free of overload. The test can be slow."""
         model = self.space.build(point)
         if isinstance(model, ModelError) or self._rows[point][FAULT]:
