@@ -25,17 +25,27 @@ from simmodels.engine.users.line import Line
 from simmodels.errors import ModelError, NotWritten, quote
 from simmodels.estimates.frequencies import Histograms, read_histograms
 from simmodels.estimates.periods import read_every
+from simmodels.goals.requirements import read_requirements
 from simmodels.loading.building import ModelSource, with_processes
+from simmodels.loading.scenarios import scenario_models
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.choosing import MetricSet
+from simmodels.model.model import Model
 from simmodels.output.design.steps import step_records
-from simmodels.output.files import DATA_SUFFIXES, REPORT_SUFFIXES, check_target, save_page
+from simmodels.output.files import (
+    DATA_SUFFIXES,
+    PICTURE_SUFFIXES,
+    REPORT_SUFFIXES,
+    check_target,
+    save_page,
+)
 from simmodels.output.pages import AnyResult, page_of
 from simmodels.output.visit_log import open_visit_log
 from simmodels.runs.cluster import on_cluster
 from simmodels.runs.replicate import Recording
 from simmodels.runs.runs import Runs
 from simmodels.runs.scheduler import Progress
+from simmodels.studies import uncertain as guesses
 from simmodels.studies.comparing.compare import compare as run_comparison
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.decisions.optimize import SearchResult
@@ -47,6 +57,7 @@ from simmodels.studies.frames import frame
 from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import simulate as run_design
 from simmodels.studies.theory import TheoryResult, solve_exactly
+from simmodels.studies.uncertain import Uncertain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,6 +109,7 @@ def simulate(
     log: FilePath | None = None,
     every: str | float | None = None,
     histograms: Histograms = (),
+    uncertain: Uncertain | None = None,
     metrics: Names = (),
     processes: Processes = (),
     **work: Unpack[Work],
@@ -110,6 +122,8 @@ def simulate(
         every: A length of time such as "1 h". It fills the result's `periods`.
         histograms: Texts such as "main.wait=0..60:5", or a dict such as {"main.wait": "0..60:5"}.
             They fill the result's `histograms`.
+        uncertain: How far some settings may be off, as in `{"*.service": 0.15}`. Each is tried at
+            both ends, which fills the result's `uncertain`.
 
     Raises:
         ModelError: The model has mistakes. The message lists them all.
@@ -131,17 +145,21 @@ def simulate(
         metrics=MetricSet.read(model, metrics),
         histograms=read_histograms(model, histograms),
     )
+    ends = guesses.read_ends(model, uncertain)
     with _runs(**work) as runs:
-        if not log:
-            return run_design(model, asked, runs)
-        result = None
-        try:
-            with open_visit_log(_path(log, "log", "visits.csv"), model) as visits:
-                result = run_design(model, asked, runs, [visits])
-        except NotWritten as failure:
-            failure.result = result
-            raise
-        return result
+        result = _logged(model, asked, runs, log) if log else run_design(model, asked, runs)
+        return guesses.of_a_run(result, ends, runs) if ends else result
+
+
+def _logged(model: Model, asked: Recording, runs: Runs, log: FilePath) -> RunResult:
+    result = None
+    try:
+        with open_visit_log(_path(log, "log", "visits.csv"), model) as visits:
+            result = run_design(model, asked, runs, [visits])
+    except NotWritten as failure:
+        failure.result = result
+        raise
+    return result
 
 
 def events(model: ModelSource, count: int = 100, *, processes: Processes = ()) -> "pd.DataFrame":
@@ -209,6 +227,7 @@ def optimize(
     tolerance: str | float = "1%",
     max_jobs: int | None = None,
     search: str = "auto",
+    uncertain: Uncertain | None = None,
     metrics: Names = (),
     processes: Processes = (),
     **work: Unpack[Work],
@@ -221,6 +240,7 @@ def optimize(
         tolerance: How near the best will do: a share such as "1%", or an amount.
         max_jobs: The most jobs to simulate. If that ends the search, it makes no promise.
         search: "exhaustive", "local", or "auto" for a local one where the designs are too many.
+        uncertain: As for `simulate`. The sentence then says whether the best design stays so.
 
     Returns:
         A result whose `best` is None if no design meets the requirements.
@@ -230,20 +250,25 @@ def optimize(
         >>> found.best
         {'auxiliary.channels': 3}
         >>> found.sentence
-        '3 auxiliary channels: ... per hour, ... less than with 4.'
+        'Go from 2 to 3 auxiliary channels: it saves ... per hour...'
     """
     model = load(with_processes(model, processes))
     question = Question.read(model, vary, require, minimize, maximize, search, metrics)
     if search != "auto":
         question.options.append(("search", search))
+    ends = guesses.read_ends(model, uncertain)
     with _runs(**work) as runs:
-        return run_search(question, str(tolerance), max_jobs, runs)
+        result = run_search(question, str(tolerance), max_jobs, runs)
+        if ends:
+            return guesses.of_a_search(result, question, ends, str(tolerance), max_jobs, runs)
+        return result
 
 
 def compare(
     model: ModelSource,
     *,
     require: Iterable[str] | str = (),
+    uncertain: Uncertain | None = None,
     metrics: Names = (),
     processes: Processes = (),
     **work: Unpack[Work],
@@ -254,6 +279,7 @@ def compare(
 
     Args:
         require: What a design should meet, such as "loss_share <= 5%". It sets each `status`.
+        uncertain: As for `simulate`. The sentence then says whether the advice stands.
 
     Example:
         >>> plans = {"scenarios": {"third unit": {"auxiliary.channels": 3}}}
@@ -264,9 +290,12 @@ def compare(
         True
     """
     model = load(with_processes(model, processes))
-    asked = MetricSet.read(model, metrics)
+    asked = MetricSet.read(model, metrics, scenario_models(model))
+    requirements = read_requirements(model, require)
+    ends = guesses.read_ends(model, uncertain)
     with _runs(**work) as runs:
-        return run_comparison(model, require, asked, runs)
+        result = run_comparison(model, requirements, asked, runs)
+        return guesses.of_a_comparison(result, ends, asked, runs) if ends else result
 
 
 def check(
@@ -361,7 +390,8 @@ def save(result: AnyResult, path: FilePath) -> None:
 
     Args:
         result: What any of the other functions returned.
-        path: Its ending chooses the form: a report (.html), a workbook (.xlsx), .csv or .json.
+        path: Its ending chooses the form: a report (.html), a workbook (.xlsx), .csv, .json, or
+            the main chart (.png or .svg).
 
     Example:
         >>> save(theory("configs/mm1.yaml"), "exact.csv")
@@ -370,7 +400,7 @@ def save(result: AnyResult, path: FilePath) -> None:
         raise TypeError("save takes the result first, then the path")
     page = page_of(result)
     target = _path(path, "save", "results.json")
-    check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES, page.files())
+    check_target(target, DATA_SUFFIXES + REPORT_SUFFIXES + PICTURE_SUFFIXES, page.files())
     save_page(page, target)
 
 
@@ -385,5 +415,6 @@ def charts(result: AnyResult) -> dict[str, "Figure"]:
 
     page = page_of(result)
     listed = [*page.charts(), *(page.design.charts() if page.design else ())]
+    listed += [page.guesses.chart] if page.guesses else []
     with chart_style():
         return {chart.name: figure for chart in listed if (figure := chart.draw(FULL))}

@@ -64,7 +64,7 @@ class Deadlock(NoAnswer):
 
 
 class SearchStopped(KeyboardInterrupt):
-    """Ctrl-C ended a search. `best` holds the settings of the best design so far."""
+    """Ctrl-C ended a search or a comparison. `best` has the settings of the best so far."""
 
     def __init__(self, message: str, best: dict[str, Any]) -> None:
         super().__init__(message, best)

@@ -137,3 +137,12 @@ def test_changing_queues_is_as_good_as_one_shared_queue():
 def test_customers_go_home_when_the_bread_runs_out():
     result = result_of("go_home.py", "bakery.yaml")
     assert [result[end].mean for end in ("served", "abandoned", "lost")] == [5, 3, 4]
+
+
+def test_belts_with_no_ends_share_a_merge_by_their_lengths(tmp_path):
+    blocks = blocks_of("docs/guides/batches.md")
+    path = tmp_path / "merge.yaml"
+    path.write_text(next(code for _, name, code in blocks if name == path.name), encoding="utf-8")
+    direct = {"long_belt.next": "packer", "short_belt.next": "packer"}
+    result = simmodels.simulate(simmodels.load(path, direct))
+    assert result["red.served"].mean / result["blue.served"].mean == pytest.approx(3, rel=0.1)

@@ -50,6 +50,7 @@ _ADVICE = {  # for options that a command does not have
     **{f"--{key}": f"write --set run.{key}=VALUE" for key in _RUN_SETTINGS},
     **dict.fromkeys(_DESIGN_OPTIONS, "use the command sweep or optimize"),
     **dict.fromkeys(("--log", "--events", "--every", "--histogram"), "use the command run"),
+    "--uncertain": "use the command run, compare or optimize",
 }
 
 
@@ -116,7 +117,12 @@ def _output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", type=str.lower, choices=("table", "json", "csv"), default="table"
     )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write .csv, .json or .xlsx")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="write .csv, .json, .xlsx, or the main chart as .png or .svg",
+    )
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a page with charts")
 
 
@@ -151,6 +157,17 @@ def _requirement_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="TEXT",
         help='such as "main.wait_p95 <= 10 min" (repeatable)',
+    )
+
+
+def _uncertain_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--uncertain",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="PATH=+-SHARE",
+        help='try a guess at both ends, such as "*.service=+-15%%" (repeatable)',
     )
 
 
@@ -190,6 +207,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 
     run = command("run", "simulate a model (the word run may be left out)")
     _work_options(run)
+    _uncertain_option(run)
     run.add_argument("--log", type=Path, metavar="FILE.csv", help="write a row for every visit")
     run.add_argument(
         "--every", metavar="TIME", help="the main metrics period by period, such as 1h"
@@ -207,6 +225,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 
     optimize = command("optimize", "find the best design")
     _design_options(optimize)
+    _uncertain_option(optimize)
     optimize.add_argument(
         "--tolerance",
         default="1%",
@@ -221,7 +240,9 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     )
 
     about = "set scenarios against the line as it is, or rank what one more of each thing buys"
-    _requirement_options(command("compare", about))
+    compare = command("compare", about)
+    _requirement_options(compare)
+    _uncertain_option(compare)
 
     _model_options(command("theory", "give exact steady-state values, or say why there are none"))
 

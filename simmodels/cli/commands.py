@@ -10,11 +10,15 @@ from simmodels import api, limits
 from simmodels.cli.arguments import FIT_OPTIONS, LOG_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
-from simmodels.errors import Deadlock, ModelError, NotWritten, quote, suggest
+from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten, quote, suggest
+from simmodels.loading.scenarios import scenario_models
 from simmodels.loading.schema import model_schema
 from simmodels.loading.settings import load
-from simmodels.measure.metrics.catalog import find_metric
-from simmodels.measure.metrics.choosing import ALL, matching, textbook_metrics, usual_metrics
+from simmodels.measure.metrics.choosing import (
+    ALL,
+    named_by,
+    usual_metrics,
+)
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
 from simmodels.output import formats
@@ -22,6 +26,7 @@ from simmodels.output.design import tables
 from simmodels.output.design.steps import step_table
 from simmodels.output.files import (
     DATA_SUFFIXES,
+    PICTURE_SUFFIXES,
     REPORT_SUFFIXES,
     check_target,
     real_path,
@@ -38,6 +43,7 @@ from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.results import RunResult
 
 _WORK = ("engine", "workers", "cluster")
+_OF_A_SEARCH = ("tolerance", "max_jobs", "search", "uncertain")
 
 
 def run(arguments: Namespace, outlets: Outlets) -> int:
@@ -48,7 +54,7 @@ def run(arguments: Namespace, outlets: Outlets) -> int:
     if arguments.log and arguments.out and real_path(arguments.log) == real_path(arguments.out):
         raise ModelError("--log and --out name the same file; give each its own")
     _check_targets(arguments, model.files())
-    options = _options(arguments, "log", "every", *_WORK)
+    options = _options(arguments, "log", "every", "uncertain", *_WORK)
     options |= {"histograms": arguments.histogram, "metrics": _to_count(arguments, model, metrics)}
     try:
         with ProgressBar() as progress:
@@ -83,7 +89,7 @@ def compare(arguments: Namespace, outlets: Outlets) -> int:
     """Sets changes against the line as it is."""
     model, metrics = _model_and_metrics(arguments)
     _check_targets(arguments, model.files())
-    options = _options(arguments, "require", *_WORK)
+    options = _options(arguments, "require", "uncertain", *_WORK)
     wanted = _to_count(arguments, model, metrics)
     with ProgressBar() as progress:
         result = api.compare(model, metrics=wanted, progress=progress, **options)
@@ -101,7 +107,7 @@ def _status(result: StudyResult) -> int:
 
 def optimize(arguments: Namespace, outlets: Outlets) -> int:
     """Searches for the best design. The status is 1 if there is none."""
-    result = _study_designs(api.optimize, arguments, outlets, "tolerance", "max_jobs", "search")
+    result = _study_designs(api.optimize, arguments, outlets, *_OF_A_SEARCH)
     return 0 if result.winner else 1
 
 
@@ -110,9 +116,7 @@ def _study_designs(
 ) -> StudyResult:
     """Carries out a sweep or a search, and delivers its result."""
     model, metrics = _model_and_metrics(arguments)
-    vary = dict(arguments.vary)
-    if len(vary) < len(arguments.vary):
-        raise ModelError("a setting is in --vary twice; give all its values at once")
+    vary = _by_path(arguments, "vary")
     _check_targets(arguments, model.files())
     options = _options(arguments, "require", "minimize", "maximize", *_WORK, *more_options)
     wanted = _to_count(arguments, model, metrics)
@@ -126,7 +130,10 @@ def theory(arguments: Namespace, outlets: Outlets) -> int:
     """Gives a model's exact steady-state values."""
     model, metrics = _model_and_metrics(arguments)
     _check_targets(arguments, model.files())
-    _deliver(arguments, outlets, page_of(api.theory(model), metrics))
+    result = api.theory(model)
+    if metrics and result.metrics.keys().isdisjoint(metrics):
+        raise NoAnswer(result.why_not(metrics[0]))
+    _deliver(arguments, outlets, page_of(result, metrics))
     return 0
 
 
@@ -152,7 +159,8 @@ def check(arguments: Namespace, outlets: Outlets) -> int:
 def _check_targets(arguments: Namespace, inputs: list[Path]) -> None:
     """Refuses an --out or a --report that cannot be written, before any work is wasted."""
     if arguments.out:
-        check_target(arguments.out, DATA_SUFFIXES, inputs)
+        pictures = () if arguments.command == "theory" else PICTURE_SUFFIXES
+        check_target(arguments.out, DATA_SUFFIXES + pictures, inputs)
     if arguments.report:
         check_target(arguments.report, REPORT_SUFFIXES, inputs)
 
@@ -221,17 +229,24 @@ def schema(arguments: Namespace, outlets: Outlets) -> int:
 
 
 def _options(arguments: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names}
+    options = {name: getattr(arguments, name) for name in names}
+    return options | (
+        {"uncertain": _by_path(arguments, "uncertain")} if "uncertain" in names else {}
+    )
+
+
+def _by_path(arguments: Namespace, option: str) -> dict[str, str]:
+    pairs = getattr(arguments, option)
+    if len(dict(pairs)) < len(pairs):
+        raise ModelError(f"a setting is in --{option} twice; give all its values at once")
+    return dict(pairs)
 
 
 def _model_and_metrics(arguments: Namespace) -> tuple[Model, list[str]]:
     model = load(arguments.model, dict(arguments.set), must_end=arguments.command != "theory")
     widest = with_most_channels(model, dict(arguments.vary)) if "vary" in arguments else model
-    chosen: list[str] = []
-    for typed in _typed_metrics(arguments):
-        matches = matching(widest, typed) or textbook_metrics(model, typed)
-        chosen += matches or [find_metric(widest, typed).name]
-    return model, list(dict.fromkeys(chosen))
+    variants = scenario_models(model) if arguments.command == "compare" else ()
+    return model, named_by(_typed_metrics(arguments), widest, variants)
 
 
 def _typed_metrics(arguments: Namespace) -> list[str]:
@@ -247,7 +262,7 @@ def _to_count(arguments: Namespace, model: Model, metrics: list[str]) -> list[st
             return [ALL]
         shows_more = is_a_run and (arguments.report or "xlsx" in forms)
         return metrics + usual_metrics(model) if shows_more else metrics
-    if forms == {"table"}:
+    if forms <= {"table", "png", "svg"}:
         return []
     return [ALL] if is_a_run or "json" in forms else usual_metrics(model)
 

@@ -62,7 +62,7 @@ def _run(words: Sequence[str], outlets: Outlets) -> int:
     except KeyboardInterrupt as stop:
         outlets.tell(f"Interrupted; {outlets.files_written()}.")
         if isinstance(stop, SearchStopped):
-            outlets.tell(paragraph(str(stop)))
+            outlets.tell("\n".join(map(paragraph, str(stop).splitlines())))
         return _INTERRUPTED
 
 

@@ -1,7 +1,10 @@
 """The ways between the boxes of the diagram, and the words on them."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
+
+from rich.cells import cell_len
 
 from simmodels.model.line.references import EXIT
 from simmodels.model.model import Model
@@ -12,6 +15,12 @@ from simmodels.wording.figures import percent, short
 Way = tuple[int, int | str]  # from a node to a node, or to the end "lost" or "scrap"
 _MOST_LABELS = 2
 _MOST_WAYS_NAMED = 3
+_LETTERS = 19  # across a box
+
+
+def lines_of(text: str) -> list[str]:
+    """A text as the lines of a box. It is not cut short, since names may differ only at the end."""
+    return textwrap.wrap(text, _LETTERS * len(text) // max(cell_len(text), 1))
 
 
 def labelled_ways(model: Model) -> dict[Way, str]:

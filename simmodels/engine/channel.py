@@ -17,7 +17,7 @@ from simmodels.engine.routine import Routine, Step
 from simmodels.engine.state_log import StateLog
 from simmodels.engine.stops.breakdowns import Wear
 from simmodels.engine.stops.cause import Cause, is_time_off
-from simmodels.engine.units.claims import Claim
+from simmodels.engine.units.claims import Claim, Pool
 from simmodels.engine.units.supply import StepClaim
 from simmodels.measure.states import BLOCKED, BUSY, OFF, RESOURCE_WAIT, SETUP
 from simmodels.model.clock import NEVER
@@ -146,10 +146,16 @@ class Channel:
         if task.claim is None:  # before unlimited channels, the job has got them in the queue
             self._log_why_idle()
             companions = self.companions if task is self.job else ()
-            task.claim = StepClaim(step.supply, task, companions).begin()
+            claim = task.claim = StepClaim(step.supply, task, companions)
+            claim.on_wait = self._note_wait
+            claim.begin()
         task.claim.on_recall = self._recall
         self.request = task.claim
         return task.claim
+
+    def _note_wait(self, pool: Pool) -> None:
+        if self.log.state is RESOURCE_WAIT:
+            self.log.turn_to(pool.number, self.env.ticks)
 
     def _start_work(self, task: Job, step: Step) -> Alarm:
         """Starts or resumes a step, and returns the alarm for its end."""
@@ -288,6 +294,8 @@ class Channel:
             cause = self.last_stop
             self.log.begin(cause.state, self.job, now, cause.part)
         elif self.has_work_left:
-            self.log.begin(RESOURCE_WAIT, self.task, now)
+            claim = self.task and self.task.claim
+            part = claim.awaited.number if claim and claim.amounts else 0
+            self.log.begin(RESOURCE_WAIT, self.task, now, part)
         else:
             self.log.end(now)

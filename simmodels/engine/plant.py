@@ -55,6 +55,8 @@ class Plant:
         for name, resource in self.resources.items():
             if isinstance(resource, Roster):
                 self._add_stops(name, resource)
+        for place, pool in enumerate(self.pools.values(), 1):
+            pool.number = place
 
     @property
     def pools(self) -> dict[str, Pool]:

@@ -43,6 +43,12 @@ class StateLog:
         if self.on_change:
             self.tell_of_change()
 
+    def turn_to(self, part: int, now: int) -> None:
+        """Goes on in the same state, with another part of it."""
+        self._write_span(now)
+        self.since = now
+        self.part = part
+
     def tell_of_change(self) -> None:
         """Calls those who follow the channel's state."""
         for action in self.on_change:
@@ -50,9 +56,11 @@ class StateLog:
 
     def record_unfinished(self) -> None:
         """Writes down the span under way, and lets it go on."""
-        on_change = self.on_change
-        state = self.state
-        self.on_change = []  # nothing has changed
-        self.end(NEVER)
-        self.state = state
-        self.on_change = on_change
+        self._write_span(NEVER)
+
+    def _write_span(self, end: int) -> None:
+        """As `end` does, which is called too often to call this."""
+        if self.state and end > self.since:
+            job = self.job
+            span = pack_span(self.channel, job.number, self.since, end, self.part, job.type_index)
+            self.spans[self.state].extend(span)

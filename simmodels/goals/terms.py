@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from simmodels.errors import ModelError, quote
 from simmodels.measure.metrics.catalog import catalog, find_metric
+from simmodels.measure.metrics.choosing import metric_or_symbol
 from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
@@ -108,7 +109,7 @@ def find_term(model: Model, typed: str) -> Term:
         if setting_value(model, location) is not None:
             return Term(typed, location=location)
     try:
-        metric = find_metric(model, typed)
+        metric = catalog(model)[metric_or_symbol(model, typed)]
     except ModelError as error:
         if entry(model.parameters, typed) is None:
             raise

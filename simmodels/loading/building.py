@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from simmodels.loading.checks.routes import Mistakes
 from simmodels.loading.checks.sections import check_model
 from simmodels.loading.names import check_names, scope_of, streams_in
 from simmodels.loading.replayed_columns import with_replays
+from simmodels.loading.time_unit import with_its_own_unit
 from simmodels.model import fields
 from simmodels.model.line.arrivals import typed_names
 from simmodels.model.model import Model
@@ -66,6 +68,15 @@ def build_model(
 
     `unchanged` holds sections that are already read, to stand in for their text.
     """
+    try:
+        return _build(document, unchanged, must_end=must_end)
+    except ModelError as refusal:
+        return with_its_own_unit(document, refusal, partial(_build, must_end=must_end))
+
+
+def _build(
+    document: Document, unchanged: Mapping[str, Any] | None = None, *, must_end: bool
+) -> Model:
     plain, mistakes = written_out(document)
     if mistakes:
         raise _refusal(document, mistakes)

@@ -1,5 +1,6 @@
 """Reads `scenarios:`, in which each name stands for some changed settings."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -51,6 +52,12 @@ def read_scenarios(model: Model) -> list[Scenario | Unbuildable]:
     if problems:
         raise ModelError(*problems)
     return scenarios
+
+
+def scenario_models(model: Model) -> Iterator[Model]:
+    """The models of the scenarios, which are built only if they are asked for."""
+    with suppress(ModelError):  # `compare` itself reports any mistake
+        yield from (each.model for each in read_scenarios(model) if isinstance(each, Scenario))
 
 
 def _read(model: Model, name: str, settings: Any) -> Scenario | Unbuildable:

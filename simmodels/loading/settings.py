@@ -93,7 +93,7 @@ def load_design(
             is_removed = means_removal(document, location, value)
             if is_removed and not is_share(location):
                 location = what_to_remove(location, path)
-                tree = _in_long_form(_without_parameters_on_the_way(tree, location), location)
+                tree = in_long_form(_without_parameters_on_the_way(tree, location), location)
                 check_removal(tree, location)
                 removals.append(location)
                 continue
@@ -101,7 +101,7 @@ def load_design(
             if main_key(location[:-1]) == location[-1] and not is_short(typed, str(location[-1])):
                 location = location[:-1]  # the value is the whole section
             tree = _without_parameters_on_the_way(tree, location)
-            tree = _put(_in_long_form(tree, location), location, typed, _spellings(path))
+            tree = _put(in_long_form(tree, location), location, typed, _spellings(path))
             changes.append(location)
         except ValueError as error:
             problems.append(Problem(str(error), setting=str(path)))
@@ -146,7 +146,7 @@ def _without_parameters_on_the_way(tree: Any, location: Location) -> Any:
     return tree
 
 
-def _in_long_form(tree: Any, location: Location) -> Any:
+def in_long_form(tree: Any, location: Location) -> Any:
     """Writes out the short form that a location points into, such as `batch: 10`."""
     for section in (location[:end] for end in range(len(location))):
         key = main_key(section)

@@ -86,7 +86,7 @@ class Spans(NamedTuple):
     job: Integers  # 0 if there is none
     begin: Integers
     end: Integers
-    part: Integers = _ABSENT  # of the state: while busy, the index of the step
+    part: Integers = _ABSENT  # while busy, the step's index; while waiting, `Pool.number`
     type: Integers = _ABSENT
 
     def stretch(self) -> tuple[Integers, Integers]:

@@ -24,6 +24,7 @@ class TallySheet:
     def __init__(self, plan: Plan, replications: range, percentiles: bool) -> None:
         self.only: Only = None
         self.clock = plan.clock
+        self.pools = plan.model.pools
         self.replications = replications
         self.percentiles = percentiles  # whether to count percentiles and longest queues
         self.sums: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=object))

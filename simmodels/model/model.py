@@ -283,6 +283,11 @@ class Model(Section):
         return {phase.name: phase for phase in self.phases}
 
     @property
+    def pools(self) -> list[str]:
+        """The names of the resources, and then of the stocks."""
+        return [*self.resources, *self.stocks]
+
+    @property
     def types(self) -> list[str]:
         """The names of the types of job; empty if the model names none."""
         return [job_type.name for job_type in self.job_types if job_type.name]
@@ -291,6 +296,12 @@ class Model(Section):
     def is_endless(self) -> bool:
         """Whether any of the arrivals go on for ever."""
         return any(source.is_endless for source in self.arrivals)
+
+    @property
+    def has_listed_arrivals(self) -> bool:
+        """Whether all the jobs that count come from lists of times, such as an order book."""
+        counted = (each for each in self.arrivals if self._is_counted(each.type))
+        return all(source.times for source in counted)
 
     @property
     def is_fixed_lot(self) -> bool:

@@ -222,9 +222,9 @@ def _types_of(tree: Any, stream: Location) -> list[str]:
 
 
 def _about_a_shared_stream(stream: Location, steps: list[str]) -> str:
-    place = [str(step + 1) if isinstance(step, int) else step for step in stream]
+    whole = path_of((*stream, *steps[1:]))
     return (
-        f"{steps[0]} shares its arrivals with other types; write {'.'.join(place + steps[1:])} "
+        f"{steps[0]} shares its arrivals with other types; write {whole} "
         f"for all of them, or arrivals.type.{steps[0]} for its share"
     )
 
@@ -306,8 +306,19 @@ def problem_at(document: Document, location: Location, message: str) -> Problem:
     return Problem(message, file, line, path.lstrip("."))
 
 
+def path_of(location: Location) -> str:
+    """A path that points to a location."""
+    return ".".join(str(step + 1) if isinstance(step, int) else step for step in location)
+
+
 def main_key(location: Location) -> str | None:
     """The key whose value may stand for the whole section at this location, if there is one."""
+    section = section_at(location)
+    return section.short_form if section else None
+
+
+def section_at(location: Location) -> type[Section] | None:
+    """The class of the section at this location, if it is one with fixed keys."""
     section: type[Section] = Model
     to_skip = 0  # the names and indexes within a mapping or a list
     for step in location:
@@ -318,7 +329,7 @@ def main_key(location: Location) -> str | None:
         if not (key and key.section and issubclass(key.section, Section)):
             return None
         section, to_skip = key.section, key.depth
-    return None if to_skip else section.short_form
+    return None if to_skip else section
 
 
 def is_short(typed: Any, key: str) -> bool:

@@ -1,6 +1,5 @@
 """The base of every section of a model file, and the words for mistakes in one."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, wraps
@@ -15,7 +14,7 @@ from simmodels.data.source import Source
 from simmodels.data.tables import read_content
 from simmodels.errors import quote, suggest
 from simmodels.model.keys import Key, Role
-from simmodels.text.documents import Location, keyword
+from simmodels.text.documents import Location, keyword, missing_space
 
 _OTHER_WORDS = {
     "channels": "servers server machines workers channel units count capacity",
@@ -174,7 +173,8 @@ class Section(BaseModel):
         keys = cls.known_keys()
         usable = [key for key in keys if key not in cls.refused_keys]
         if not isinstance(raw, dict):
-            raise ValueError(f"write this as 'key: value' lines, with the keys {', '.join(usable)}")
+            advice = f"write this as 'key: value' lines, with the keys {', '.join(usable)}"
+            raise ValueError(missing_space(str(raw)) or advice)
         entries = _Entries()
         entries.section = cls
         for typed, value in raw.items():
@@ -242,10 +242,8 @@ def _explain_unknown_key(key: str, keys: list[str]) -> str:
         advice = "write " + " or ".join(f"'{our_key}'" for our_key in ours)
         if "queue" in ours:
             advice += " (the queue is the waiting places, channels not counted)"
-    elif re.search(r"[^\d]:", key):
-        advice = "put a space after the colon"
     else:
-        advice = suggest(key, keys)
+        advice = missing_space(key) or suggest(key, keys)
     return f"unknown key {quote(key)}; {advice}"
 
 

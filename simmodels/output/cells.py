@@ -26,6 +26,7 @@ from typing import NamedTuple
 from simmodels.wording.figures import places_for_digits, places_for_reach
 
 MOST_COLUMNS = 30
+MOST_METRICS_DRAWN = 6
 _DIGITS = 4  # of a number that has no interval
 _MOST_PLACES = 7
 
@@ -119,6 +120,7 @@ class Table(NamedTuple):
     note: str = ""  # a sentence for the reader
     keys: int = 1  # the first columns, which say what a row is
     best: int | None = None  # the index of a row to mark
+    folded: str = ""  # if it is a detail, the words under which a report folds it away
 
 
 class Code(NamedTuple):

@@ -18,6 +18,7 @@ _LONGEST_STEM = 50  # leaves room for a suffix within any file system's limit on
 
 DATA_SUFFIXES = (".csv", ".json", ".xlsx")
 REPORT_SUFFIXES = (".html", ".htm")
+PICTURE_SUFFIXES = (".png", ".svg")
 
 
 def check_target(path: Path, suffixes: tuple[str, ...], inputs: Iterable[Path]) -> None:
@@ -106,7 +107,7 @@ def save_page(page: Page[Any], path: Path) -> None:
     content = None
     try:
         with whole_file(path) as draft:
-            content = _render(page, path.suffix.lower())
+            content = _render(page, path)
             draft.write_bytes(content)
     except NotWritten as failure:
         if failure.kept:
@@ -116,12 +117,19 @@ def save_page(page: Page[Any], path: Path) -> None:
             spare = Path(tempfile.gettempdir(), spare_name(path))
             with whole_file(spare) as draft:
                 draft.chmod(0o600)  # other users can list that folder
-                draft.write_bytes(content or _render(page, path.suffix.lower()))
+                draft.write_bytes(content or _render(page, path))
             kept = spare
         raise NotWritten(path, failure.reason, kept) from None
 
 
-def _render(page: Page[Any], suffix: str) -> bytes:
+def _render(page: Page[Any], path: Path) -> bytes:
+    suffix = path.suffix.lower()
+    if suffix in PICTURE_SUFFIXES:
+        from simmodels.output.picture import render_picture
+
+        if picture := render_picture(page, suffix[1:]):
+            return picture
+        raise NotWritten(path, "this result has no chart")
     if suffix == ".xlsx":
         from simmodels.output.workbook import render_workbook
 

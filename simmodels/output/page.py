@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from simmodels.cautions import Caution
 from simmodels.output.cells import Chart, Code, Table
 from simmodels.output.design.view import DesignView
+from simmodels.output.guesses import GuessView
 from simmodels.output.repeating import Source
 from simmodels.studies.frames import Records
 
@@ -108,6 +109,16 @@ class Page(ABC, Generic[Result]):
     def design(self) -> DesignView | None:
         """The one design that is shown in full."""
         return None
+
+    @property
+    def guesses(self) -> GuessView | None:
+        """What follows if the guesses are wrong."""
+        return None
+
+    def main_charts(self) -> list[Chart]:
+        """The charts that could stand for the whole page. The first that shows anything does."""
+        first = [self.guesses.chart] if self.guesses else []
+        return [*first, *self.charts(), *(self.design.main_charts() if self.design else ())]
 
     @property
     def paste(self) -> Code | None:

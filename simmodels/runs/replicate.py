@@ -93,7 +93,8 @@ def _meter(plan: Plan, request: Request) -> Meter:
     details = list(filter(catalog(model).is_detail, names))
     selection = None
     # Beside the SimPy engine, counting is cheap.
-    if wanted.breadth == Breadth.NAMED and request.engine == "compiled":
+    is_worth_selecting = wanted.breadth == Breadth.NAMED and request.engine == "compiled"
+    if is_worth_selecting and not model.has_listed_arrivals:  # their test reads all the loads
         selection = _selection(model, tuple(names))
     return Meter(
         plan,

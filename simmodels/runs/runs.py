@@ -16,6 +16,7 @@ from simmodels.measure.metrics.choosing import Breadth, MetricSet
 from simmodels.measure.records import Block
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
+from simmodels.runs import effort
 from simmodels.runs.precision import FEWEST_FOR_PRECISION, replications_needed
 from simmodels.runs.replicate import MEANS_ONLY, Observer, Recording, Request, blocks_of
 from simmodels.runs.scheduler import Progress, Scheduler, seconds_for
@@ -87,6 +88,13 @@ class Runs:
             )
         return _quickest_engine(model, visits) if self.engine == "auto" else self.engine
 
+    def beside(self, model: Model) -> "Runs":
+        """Runs for an experiment on a model, with these workers and progress and any engine."""
+        runs = Runs(workers=1)
+        if not model.processes:  # those may not travel to a worker
+            runs.scheduler = self.scheduler
+        return runs
+
     def run(self, request: Request, observers: Sequence[Observer] = ()) -> Tallies:
         """The tallies of one request, which tell of any deadlock."""
         (tallies,) = self._run([request], observers)
@@ -131,8 +139,7 @@ class Runs:
         It takes the quickest engine whichever was asked for, since limits of effort count on that.
         """
         engine = _quickest_engine(model, math.inf if self._has_compiled else work)
-        runs = Runs(workers=1) if model.processes else self  # those may not travel to a worker
-        return runs.run(Request(model, replications, engine, recording))
+        return self.beside(model).run(Request(model, replications, engine, recording))
 
     def recount(
         self, model: Model, engine: str, counted: Tallies, wanted: MetricSet, missing: list[str]
@@ -164,6 +171,11 @@ class Runs:
     def expect(self, request: Request) -> None:
         """Tells the progress of work that will be asked for bit by bit."""
         self.scheduler.expect(seconds_for(request))
+
+    def expect_runs(self, model: Model, count: int) -> None:
+        """Likewise, of so many whole runs of about this model."""
+        engine = self.engine_for(model, count * effort.visits_of_a_run(model))
+        self.expect(Request(model, range(count * model.run.replications), engine))
 
     def first_records(self, plan: Plan, visits: float) -> Iterator[Block]:
         """The first replication, block by block, for a reader that needs about so many visits."""

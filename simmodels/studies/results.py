@@ -4,13 +4,14 @@ from collections.abc import Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
 
 from simmodels.cautions import Caution, RuledOut, Status, jobs_pile_up
 from simmodels.errors import ModelError
 from simmodels.estimates.differences import MissingMetric
 from simmodels.estimates.findings import numbers_by_name
 from simmodels.estimates.frequencies import FrequencyTable
+from simmodels.estimates.loads import Load, find_loads
 from simmodels.estimates.periods import Period
 from simmodels.estimates.summary import Summary
 from simmodels.measure.metrics.catalog import catalog, listed_metrics, unit_of
@@ -27,9 +28,9 @@ from simmodels.runs.runs import Runs
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import (
     Bottleneck,
+    Limits,
     Shortage,
-    find_bottleneck,
-    find_shortage,
+    find_limits,
 )
 from simmodels.studies.frames import Records, frame, metric_frame, notebook_view, replay_view
 
@@ -78,6 +79,40 @@ class ByMetric(Generic[Value]):
         return " ".join(caution.message for caution in self.warnings) or "It was not simulated."
 
 
+class Guess(NamedTuple):
+    """What follows if one uncertain setting is at one end of its range.
+
+    Attributes:
+        change: How far it is off: -0.15 for 15% lower.
+        metric: What the effect is told in: the objective, the cost, output or lead time.
+        before: The line, or the one that a study recommends, with the guesses as written.
+        line: The same line with this change. Its `difference` has the effect.
+        metrics: The figures of the best design with this change; in a run, those of the line.
+        best: The settings of that design.
+        instead: What a study then recommends instead, in words; empty if its advice stands.
+    """
+
+    path: str
+    change: float
+    metric: str
+    before: "RunResult"
+    line: "RunResult"
+    metrics: Mapping[str, Interval]
+    best: dict[str, Any] | None = None
+    instead: str = ""
+
+    @property
+    def words(self) -> str:
+        """The change, as `all work times 15% higher`."""
+        subject = self.path
+        owner, _, key = self.path.rpartition(".")
+        if key == "service":
+            subject = "all work times" if owner == "*" else f"the work times of {owner}"
+        elif self.path.startswith("costs."):
+            subject = f"the price of {self.path.removeprefix('costs.')}"
+        return f"{subject} {abs(100 * self.change):g}% {'higher' if self.change > 0 else 'lower'}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RunResult(ByMetric[Interval]):
     """One design's results. `result["main.wait_mean"]` is an `Interval`.
@@ -92,6 +127,7 @@ class RunResult(ByMetric[Interval]):
         settings: In a study, what makes this design.
         status: In a study, why it is ruled out, or how it stands to the requirements.
         difference: In a study, its figures less those of the design that it is set against.
+        uncertain: A `Guess` for each end of each setting that was given as uncertain.
     """
 
     model: Model
@@ -107,6 +143,7 @@ class RunResult(ByMetric[Interval]):
     every: Fraction | None = None
     by_period: Sequence[Period] = ()  # filled if `every` is given
     frequencies: Sequence[FrequencyTable] = ()
+    uncertain: Sequence[Guess] = ()
 
     def with_metrics(self, wanted: MetricSet = USUAL_METRICS) -> "RunResult":
         """Returns a copy that also has these metrics. It simulates again for any not counted."""
@@ -169,17 +206,30 @@ class RunResult(ByMetric[Interval]):
         return Summary(self.model, self.tallies)
 
     @cached_property
-    def bottleneck(self) -> Bottleneck | None:
-        """The phase or resource that gains most from more speed. It is found by further runs."""
+    def loads(self) -> list[Load]:
+        """The work asked of each phase, resource and stock against what it has, highest first."""
         tallies = self.with_metrics().tallies
-        is_overloaded = jobs_pile_up(self.warnings)
-        return find_bottleneck(self.model, tallies, is_overloaded) if tallies else None
+        return find_loads(self.model, tallies) if tallies else []
+
+    @property
+    def bottleneck(self) -> Bottleneck | None:
+        """What holds the line back the most, if any relief is shown to gain. It takes more runs."""
+        return self._limits.bottleneck
+
+    @property
+    def shortage(self) -> Shortage | None:
+        """What jobs hold, such as a berth, and would gain from more of. It takes the same runs."""
+        return self._limits.shortage
 
     @cached_property
-    def shortage(self) -> Shortage | None:
-        """The taken resource that gains most from more units. It is found by further runs."""
+    def _limits(self) -> Limits:
+        return self.limits(Runs(workers=1))
+
+    def limits(self, runs: Runs) -> Limits:
+        """Makes the experiment behind `bottleneck` and `shortage`."""
         tallies = self.with_metrics().tallies
-        return find_shortage(self.model, tallies, jobs_pile_up(self.warnings)) if tallies else None
+        is_overloaded = jobs_pile_up(self.warnings)
+        return find_limits(self.model, tallies, is_overloaded, runs) if tallies else Limits()
 
     def rows(self) -> Records:
         """A record for each metric that was counted, with its interval and unit."""

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from simmodels.errors import listing
 from simmodels.goals import costs
-from simmodels.measure.metrics.catalog import catalog, unit_of
+from simmodels.measure.metrics.catalog import COSTS, catalog, unit_of
 from simmodels.model.model import Model
 from simmodels.studies.frames import Records, frame, notebook_view
 from simmodels.studies.results import ByMetric
@@ -31,6 +32,15 @@ class TheoryResult(ByMetric[float]):
     model: Model
     method: str
     metrics: dict[str, float]
+
+    def why_not(self, metric: str) -> str:
+        """Says why a metric has no exact value here."""
+        text = f"Theory ({self.method}) gives no {metric}"
+        priced = (item.term for item in costs.cost_items(self.model))
+        measures = [term.name for term in priced if term.name in self.model.measures]
+        if catalog(self.model)[metric] in COSTS and measures:
+            text += f", since it has no value for {listing(measures)}, which has a price"
+        return f"{text}. Simulate the model instead."
 
     def rows(self) -> Records:
         """A record for each metric, with its value and unit."""

@@ -11,6 +11,7 @@ let shownFrame = -1;
 let isPlaying = false;
 let lastTick = 0;
 let request = 0;
+let followed = 0; // the number of a job
 
 /** The index of the last item that is not above the value, or -1. The items are in order. */
 function lastUpTo(items, value) {
@@ -45,21 +46,50 @@ function drawQueue(box, waiting) {
     slot.dataset.type = type ?? "";
     if (job) slot.dataset.job = job;
     else delete slot.dataset.job;
+    slot.classList.toggle("followed", job === followed);
   });
 }
 
-function drawChannels(box, spans) {
+/** `visits` are those under way at the phase. */
+function drawChannels(box, spans, visits, frame) {
+  const hasBatches = data.batches.includes(Number(box.dataset.node));
+  const isFilling = hasBatches && visits.some(([, , , , started]) => started > frame);
   box.querySelectorAll(".channels span").forEach((tile, place) => {
     const span = spans.find(([, , , , channel]) => channel === place + 1);
-    const [, , job, type, , stateIndex = data.starved, jobs] = span ?? [];
+    const [, , job, type, , stateIndex = data.starved, part] = span ?? [];
     const state = data.states[stateIndex];
-    const ending = job > 999 ? String(job).slice(-3) : job; // the title has the whole number
-    const load = jobs > 1 ? `×${jobs}` : ending || "";
-    const holds = jobs > 1 ? `, ${jobs} jobs` : job ? `, ${describeJob(job, type)}` : "";
-    tile.textContent = `${state.symbol} ${load}`;
-    tile.title = `Channel ${place + 1}: ${state.words}${holds}`;
+    const batch = visits.filter(([, , , on, started]) => on === place + 1 && started <= frame);
+    const others = hasBatches ? batch.map(([, , number]) => number) : [];
+    const jobs = [...new Set([job, ...others])].filter(Boolean).sort((a, b) => a - b);
+    const pool = state.name === "resource_wait" ? data.pools[part] : "";
+    const fills = isFilling && stateIndex === data.starved;
+    const words = fills
+      ? "waiting for a batch to fill"
+      : pool
+        ? `waiting for ${pool}`
+        : state.words;
+    const endings = jobs.map((number) => String(number).slice(-3)); // the title has them whole
+    const size = jobs.length > 1 && `×${jobs.length}`;
+    const holds = size ? `jobs ${jobs.join(", ")}` : job && describeJob(job, type);
+    const shown = [state.symbol, size, pool, ...endings, fills && "filling"];
+    tile.textContent = shown.filter(Boolean).join(" ");
+    tile.title = [`Channel ${place + 1}: ${words}`, holds].filter(Boolean).join(", ");
     tile.dataset.state = state.name;
+    tile.dataset.words = words;
+    if (job) tile.dataset.job = job;
+    else delete tile.dataset.job;
+    tile.classList.toggle("followed", jobs.includes(followed));
   });
+}
+
+/** Where the followed job is in a box, in words; nothing if it is not there. */
+function whereabouts(box, visits, frame) {
+  const visit = visits.find(([, , job]) => job === followed);
+  box.classList.toggle("followed", Boolean(visit));
+  if (!visit) return "";
+  const onChannel = box.querySelector(".channels .followed")?.dataset.words;
+  const state = onChannel ?? (visit[4] > frame ? "in the queue" : "under way");
+  return `at ${box.getAttribute("aria-label")}, ${state}`;
 }
 
 function drawFrame(frame) {
@@ -69,10 +99,15 @@ function drawFrame(frame) {
   for (const gauge of root.querySelectorAll("[data-level]")) {
     gauge.value = countAt(gauge.dataset.level, frame);
   }
+  const places = [];
   for (const box of root.querySelectorAll(".box")) {
+    const visits = underWay(data.visits[box.dataset.node] ?? [], frame);
     drawQueue(box, underWay(data.queues[box.dataset.node] ?? [], frame));
-    drawChannels(box, underWay(data.channels[box.dataset.node] ?? [], frame));
+    drawChannels(box, underWay(data.channels[box.dataset.node] ?? [], frame), visits, frame);
+    places.push(whereabouts(box, visits, frame));
   }
+  const where = places.filter(Boolean).join("; and ") || "at no phase now";
+  part("status").textContent = followed ? `Job ${followed} is ${where}.` : "";
 }
 
 /** A move takes no time in the model. Its dot runs along the arrow just after it. */
@@ -138,6 +173,50 @@ function stepTo(frame) {
   show(data.times[Math.max(frame, 0)] ?? data.end);
 }
 
+/** Marks a job from now on. If it is not in the line, the replay goes to when it comes. */
+function follow(job) {
+  followed = job || 0;
+  part("job").value = followed || "";
+  const visits = Object.values(data.visits)
+    .flat()
+    .filter(([, , number]) => number === followed);
+  if (visits.length && !underWay(visits, shownFrame).length) {
+    stepTo(Math.min(...visits.map(([from]) => from)));
+  }
+  drawFrame(shownFrame);
+  if (followed && !visits.length) {
+    part("status").textContent = `Job ${followed} is not in this stretch of the run.`;
+  }
+}
+
+/** Reads a time as the clock shows it. Without its day, it is of the day that is shown. */
+function readTime(text) {
+  const clock = text.match(/^\s*(?:d(?:ay)?\s*(\d+)[\s,]+)?(\d+):(\d\d)(?::(\d\d))?\s*$/i);
+  if (!data.secondsPerUnit) return Number.parseFloat(text.replace(/time|,(?=\d{3})/g, ""));
+  if (!clock) return Number.NaN;
+  const [, day, hours, minutes, seconds = 0] = clock;
+  const days = day ? day - 1 : Math.floor((now * data.secondsPerUnit) / 86400);
+  return (days * 86400 + hours * 3600 + minutes * 60 + Number(seconds)) / data.secondsPerUnit;
+}
+
+function goTo(text) {
+  const time = readTime(text);
+  if (Number.isNaN(time)) {
+    part("status").textContent = `Write the time as the clock does: ${clockText()}.`;
+    return;
+  }
+  setPlaying(false);
+  show(time);
+  drawFrame(shownFrame);
+  if (now !== time) part("status").textContent = "That is outside this stretch of the run.";
+}
+
+part("goto").addEventListener("change", (event) => goTo(event.target.value));
+part("job").addEventListener("change", (event) => follow(Number.parseInt(event.target.value, 10)));
+root.addEventListener("click", (event) => {
+  if (event.target.dataset.job) follow(Number(event.target.dataset.job));
+});
+window.addEventListener("pageshow", () => show(now)); // a browser may restore the slider
 part("play").addEventListener("click", () => setPlaying(!isPlaying));
 part("next").addEventListener("click", () => stepTo(shownFrame + 1));
 part("back").addEventListener("click", () =>

@@ -83,12 +83,23 @@ def parse_document(content: bytes | str, file: Path | None = None) -> Document:
         tree = builder.build(yaml.parse(content, Loader=_LOADER))
     except yaml.MarkedYAMLError as error:
         message, line = _explain_syntax(error)
-        if "\xa0".encode() in (content if isinstance(content, bytes) else content.encode()):
+        text = content.decode(errors="replace") if isinstance(content, bytes) else content
+        # YAML takes `name:main` for text, and stumbles only on the line after it.
+        for number, typed in list(enumerate(text.splitlines(), 1))[max((line or 0) - 2, 0) : line]:
+            if advice := missing_space(typed.lstrip("- ")):
+                raise builder.error(advice, number) from None
+        if "\xa0" in text:
             message += "; retype the no-break spaces, which come with text copied from a page"
         raise builder.error(message, line) from None
     except (yaml.YAMLError, UnicodeError):
         raise builder.error("is not UTF-8 text; save it as plain text in UTF-8", None) from None
     return Document(tree, file, builder.lines, tuple(builder.problems))
+
+
+def missing_space(text: str) -> str | None:
+    """The advice for a key and a value that are typed as one word, such as `name:main`."""
+    joined = re.match(r"([A-Za-z_][\w.]*):[^\s:/\\]", text)
+    return f"add a space after the colon that follows '{joined[1]}'" if joined else None
 
 
 def _explain_syntax(error: yaml.MarkedYAMLError) -> tuple[str, int | None]:

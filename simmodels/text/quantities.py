@@ -123,6 +123,12 @@ def convert(amount: Fraction, unit: str, time_unit: str | None, text: str) -> Fr
     return amount * SECONDS[unit] / SECONDS[time_unit]
 
 
+def unit_wanted_in(message: str) -> str | None:
+    """The unit that an error of `convert` asks for; None if the message is another."""
+    asked = re.search(r"there is no time_unit; add 'time_unit: (\w+)'", message)
+    return asked[1] if asked else None
+
+
 def read_time(text: str, time_unit: str | None) -> Fraction:
     """Reads a length of time such as 5, 90 s, 1 h 30 min or 0:01:30, in `time_unit`."""
     time = tidy(text)
@@ -188,7 +194,7 @@ def write_time(value: Fraction | float, time_unit: str | None) -> str:
     if time_unit is None:
         return f"{float(value):,.10g}"
     written = [
-        f"{float(value * SECONDS[time_unit] / SECONDS[unit]):,.6g} {unit}"
+        f"{float(f'{float(value * SECONDS[time_unit] / SECONDS[unit]):.6g}'):,.15g} {unit}"
         for unit in (time_unit, "h")
     ]
     return min(written, key=len) if value * SECONDS[time_unit] > 3600 else written[0]

@@ -37,14 +37,6 @@ _LARGEST_SUM_BY_HAND = 10_000  # a student checks such a total in the unit that 
 _MOST_SETTINGS_IN_FULL = 5
 _PLACES = re.compile(r"(\S+) waiting places?( at .*)")
 _VERB_FORMS = {"takes": "taking", "needs": "needing", "gives": "giving"}
-_OWN_OPENINGS = (
-    "a share of ",
-    "a population of ",
-    "a capacity of ",
-    "batches of ",
-    "a split into ",
-    "a demand of ",
-)
 
 
 def places_for_digits(value: float, digits: int) -> int:
@@ -193,11 +185,6 @@ def type_label(model: Model, name: str) -> str:
     return name if model.job_type(name).counted else f"{name} (not counted)"
 
 
-def as_sentence(text: str) -> str:
-    """Text that may begin with a design, with a capital unless a user's name or a path is first."""
-    return text[0].upper() + text[1:] if text.startswith(_OWN_OPENINGS) else text
-
-
 def describe_design(settings: Mapping[str, Any]) -> str:
     """Settings in words, as `3 auxiliary channels and 2 waiting places at main`."""
     parts = [
@@ -258,6 +245,9 @@ def _shortest_path(path: str) -> str:
 
 
 def short(name: object, width: int = 20) -> str:
-    """A name cut to this many columns, with an ellipsis if it was longer."""
+    """A name cut to this many columns. It keeps its end, where similar names often differ."""
     text = str(name)
-    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip() + "…"
+    if cell_len(text) <= width:
+        return text
+    end = set_cell_size(text[::-1], width // 3).rstrip()[::-1]
+    return f"{set_cell_size(text, width - 1 - cell_len(end)).rstrip()}…{end}"

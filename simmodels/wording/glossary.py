@@ -58,6 +58,15 @@ _WORDS = {
 }
 
 
+def in_a_sentence(model: Model, name: str) -> str:
+    """A metric as a noun, such as `mean wait at saw`; any other name as it is."""
+    owner, _, words = plain_words(model, name).rpartition(": ")
+    if not words or (owner and not words.startswith(("mean", "longest", "total", "share"))):
+        return name
+    words = f"number of {words}" if words.startswith("jobs ") else words
+    return f"{words} {'at' if owner in model.phases_by_name else 'of'} {owner}" if owner else words
+
+
 def plain_words(model: Model, metric: str) -> str:
     """A metric in words, as `saw: mean wait`; nothing if its name says as much."""
     if metric in model.measures:

@@ -18,7 +18,6 @@ from python_calamine import CalamineWorkbook
 
 import simmodels
 from simmodels.cli.main import main
-from simmodels.measure.states import SETUP, STATES, USUAL
 from simmodels.output.visit_log import VisitLog
 
 HAND = CONFIGS / "hand_calculation.yaml"
@@ -295,13 +294,13 @@ def test_the_steps_that_lead_to_a_deadlock_are_listed(command, tmp_path):
     assert last.split()[:2] == ["2", "deadlock"]
 
 
-@pytest.mark.parametrize("state", [state for state in STATES if state not in (*USUAL, SETUP)])
-def test_the_table_of_a_long_line_shows_each_state_that_occurred(state):
+@pytest.mark.parametrize(("state", "heading"), [("down", "down"), ("resource_wait", "waits")])
+def test_the_table_of_a_long_line_shows_each_state_that_occurred(state, heading):
     def stop_one(running):
-        running.phases["g"].channels[0].stop(state.name)
+        running.phases["g"].channels[0].stop(state)
         yield running.env.timeout(1)
 
     model = line({"interval": 2}, phase(1, "unlimited"), *[phase(1)] * 6, duration=20)
     text = printed(simmodels.simulate(model, processes=[stop_one]), [])
-    listed = {each for each in STATES if f"{each.name}_share" in text}
-    assert listed == {*USUAL, state}
+    (header,) = (row.split() for row in text.splitlines() if " starved " in row)
+    assert {"blocked", "setup", "down", "waits"}.intersection(header) == {heading}

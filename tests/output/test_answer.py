@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import pytest
 from plants import at, delay, plant
-from printed import printed, texts_of
+from printed import about_the_bottleneck, printed, texts_of
 
 import simmodels
 from simmodels.cautions import Caution
 from simmodels.output import pages, report
 from simmodels.output.cells import Table
-from simmodels.output.design.outcome import describe_bottleneck, describe_outcome
+from simmodels.output.design.outcome import describe_outcome
 from simmodels.output.design.stations import phase_stations, pool_stations
-from simmodels.output.design.tables import run_tables
-from simmodels.output.design.view import DesignView
+from simmodels.output.design.tables import run_tables, type_table
 from simmodels.output.pages.study import SweepPage
 from simmodels.output.report import fit_to_paper
+from simmodels.runs.runs import Runs
 from simmodels.studies.diagnosis.experiment import Experiment
 
 ENDLESS = {"saturated": True}
@@ -52,18 +52,18 @@ def test_the_terminal_closes_with_the_answer_and_makes_no_experiment(paced):
     result = replace(paced)
     assert " ".join(printed(result, ()).split()).endswith(
         "The line turns out 2 jobs per hour (48 per 24-hour day), with a mean lead time of 60 min "
-        "and 2 jobs in progress. The busiest is b, at work 100% of its time."
+        "and 2 jobs in progress. The highest load is on b: its work needs 100% of its time."
     )
-    assert "bottleneck" not in vars(result)
+    assert "_limits" not in vars(result)
 
 
 def test_the_gain_at_the_bottleneck_is_told_in_jobs(paced):
-    assert "% (about 0.1 jobs per hour, or 2.4 per day)" in describe_bottleneck(paced)
+    assert "% (about 2.4 jobs per day)" in about_the_bottleneck(paced)
 
 
 def test_a_report_opens_with_the_answer_then_the_stations_then_the_run(paced, page_of):
     page = page_of(paced)
-    parts = ["2 jobs per hour", "bottleneck is b", "working 40%, blocked 60%", "60% by b", "seed"]
+    parts = ["bottleneck is b", "2 jobs per hour", "working 40%, blocked 60%", "60% by b", "seed"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
 
@@ -71,7 +71,7 @@ def test_a_report_opens_with_the_answer_then_the_stations_then_the_run(paced, pa
 def test_a_recommendation_comes_before_its_design(page_of):
     model = PACED | {"run": {"duration": "10 h", "warmup": "2 h"}}
     page = page_of(simmodels.sweep(model, {"b.channels": [1, 2]}, maximize="throughput"))
-    parts = ["highest output", "throughput 4 per hour, 2 more", "by b", "The designs compared"]
+    parts = ["highest output", "Go from 1 to 2 b channels", "by b", "The designs compared"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
 
@@ -135,7 +135,8 @@ def test_losses_are_placed_and_each_type_has_its_figures():
         plant(arrivals, {"service": 2, "queue": 0}, delay(0), run={"duration": 10})
     )
     assert "50% of arrivals are lost at a." in describe_outcome(result)
-    assert texts_of(DesignView(result).types) == [
+    metrics = ["throughput", "time_in_system_mean", "in_system_mean", "loss_share"]
+    assert texts_of(type_table(result, metrics, ["x", "y"])) == [
         ["x", "0.1", "2", "0.2", "0"],
         ["y", "0.1", "2", "0.2", "66.667"],
     ]
@@ -194,7 +195,7 @@ def test_a_long_line_keeps_its_down_share(page_of):
     phases = [{"name": f"p{k}", "service": 1} for k in range(20)]
     phases[-1]["breakdowns"] = {"uptime": 0.5, "repair": 10}
     result = simmodels.simulate(plant(at(0), run={"duration": 40}) | {"phases": phases})
-    assert "down_share" in printed(result, ())
+    assert "down" in printed(result, ()).split()
     assert "down_<wbr>share" in page_of(replace(result, tallies=None))
 
 
@@ -207,8 +208,8 @@ def test_an_experiment_that_reuses_the_run_gets_the_same_figure():
     faster = {"faster": simmodels.load(model, {"a.speed": "105%"})}
     gains = []
     for tallies in (result.tallies, replace(result.tallies, first_replication=99)):
-        experiment = Experiment(model, tallies, is_overloaded=False, work=1e9)
+        experiment = Experiment(model, tallies, is_overloaded=False, work=1e9, runs=Runs())
         experiment.enter(faster, 0)
-        gains.append(experiment.gains(faster, 3)["faster"].value)
+        gains.append(experiment.gains(faster, 3)["faster"].lead_time.value)
     reused, run_again = gains
     assert reused == run_again > 0

@@ -187,7 +187,7 @@ def test_axes_and_the_diagram_use_the_units_of_a_plant():
     assert axes.get_xlabel() == "wait (h)"
     assert axes.lines[0].get_xdata().max() == pytest.approx(3, rel=0.02)  # one whole service
     assert axes.yaxis.get_major_formatter()(0.025) == "2.5%"
-    assert {"12/d arrived", "33.3% are lost", "8/d served"} <= set(texts(diagram(result, (), FULL)))
+    assert {"12/d arrived", "4/d lost", "8/d served"} <= set(texts(diagram(result, (), FULL)))
 
 
 def test_the_diagram_has_a_box_for_each_phase_and_an_arrow_for_each_way():
@@ -204,7 +204,7 @@ def test_two_settings_give_a_heat_map_of_the_means():
     model = plant(at(0), {"service": 1}, {"service": 1})
     vary = {"a.service": [1, 2, 3], "b.service": [10, 20]}
     result = simmodels.sweep(model, vary, minimize="time_in_system_mean")
-    cells = designs.comparison(result, FULL).axes[0].images[0].get_array()
+    cells = simmodels.charts(result)["designs"].axes[0].images[0].get_array()
     assert cells.tolist() == [[11, 12, 13], [21, 22, 23]]
 
 
@@ -262,5 +262,4 @@ def test_a_search_is_drawn_in_the_order_of_its_verdicts():
     found = simmodels.optimize(model, {"a.queue": range(2, 8)}, maximize="served")
     means = [design["served"].mean for design in found.designs]
     drawn = list(simmodels.charts(found)["designs"].axes[0].lines[0].get_ydata())
-    assert means != sorted(means)
-    assert drawn == sorted(drawn)
+    assert drawn == means == sorted(means)

@@ -135,8 +135,10 @@ def test_gauges_and_batches_show_what_a_hand_calculation_has(visit, tmp_path):
     assert shown("bolts") == "bolts 3 of 10 in stock"  # each took its two as it got a channel
     assert page.get_by_role("progressbar", name="bolts").evaluate("own => own.position") == 0.3
     assert shown("oven").startswith("oven 1 waiting")
+    assert shown("oven").endswith("filling")
+    assert page.get_by_title("waiting for crane, job 3").inner_text() == "? crane 3"
     go_to(page, 14)
-    assert shown("oven").endswith("► ×3")
+    assert shown("oven").endswith("► ×3 1 2 3")
 
 
 def test_the_controls_work_by_keyboard(visit, folder):
@@ -228,3 +230,43 @@ def test_a_notebook_does_not_clip_the_replay_in_a_narrow_cell(visit, tmp_path, n
         page.frames[1].wait_for_function(f"Math.abs(innerWidth - {room['width']}) < 1")
         needed = page.frames[1].evaluate("document.body.offsetHeight + 16")
         assert room["height"] - 170 < needed <= room["height"], width
+
+
+def test_a_job_can_be_followed_and_a_time_typed(visit, tmp_path):
+    simmodels.save(simmodels.simulate(CLOCKWORK | {"time_unit": "min"}), tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+
+    def enter(label, text):
+        page.get_by_label(label).fill(text)
+        page.get_by_label(label).press("Enter")
+        return page.locator("#replay-status").inner_text()
+
+    assert enter("Follow job", "3") == "Job 3 is at lift, in the queue."  # it skips to its arrival
+    assert enter("Go to", "0:06") == "Job 3 is at lift, waiting for crane."
+    assert enter("Go to", "day 1, 0:14:30") == "Job 3 is at oven, working."
+    assert page.get_by_label("Time", exact=True).input_value() == "14.5"
+    assert enter("Go to", "soon").startswith("Write the time as the clock does")
+    assert enter("Follow job", "9") == "Job 9 is not in this stretch of the run."
+
+
+def test_after_back_the_slider_and_the_clock_agree(visit, folder):
+    page = visit(folder / "line.html")
+    go_to(page, 200)
+    page.goto("about:blank")
+    page.go_back()
+    minutes = int(float(page.get_by_label("Time", exact=True).input_value()))
+    assert f"{minutes // 60:02}:{minutes % 60:02}:" in page.locator("#replay-clock").inner_text()
+
+
+def test_the_replay_fits_the_narrowest_phone(visit, folder):
+    page = visit(folder / "line.html", 320)
+    edges = "boxes => boxes.map(box => box.getBoundingClientRect().right)"
+    room = page.locator("#replay").bounding_box()
+    assert max(page.locator("#replay .box").evaluate_all(edges)) <= room["x"] + room["width"]
+
+
+def test_the_answer_and_the_stations_fit_the_first_screen(visit, tmp_path):
+    model = simmodels.load(CONFIGS / "works.yaml", {"run.replications": 2, "run.duration": "2 d"})
+    simmodels.save(simmodels.simulate(model), tmp_path / "page.html")
+    glance = visit(tmp_path / "page.html").locator(".glance").bounding_box()
+    assert glance["y"] + glance["height"] <= 800

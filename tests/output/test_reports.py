@@ -45,7 +45,7 @@ def hostile():
 def test_a_report_opens_with_the_answer_and_needs_nothing_else(search, tmp_path):
     page = page_of(search, tmp_path)
     assert page.replace("\N{NO-BREAK SPACE}", " ").index(
-        html.escape(search.sentence, quote=False)
+        html.escape(search.sentence.partition(". ")[0], quote=False)
     ) < page.index("<svg")
     charts = "designs diagram waits queue_lengths queues_over_time timeline"
     assert re.findall(r'<figure id="(\w+)"', page) == charts.split()
@@ -137,7 +137,7 @@ def test_a_few_designs_fit_a_phone_and_an_interval_stays_on_one_line(search, tmp
 
 def test_with_no_feasible_design_none_is_called_the_best(tmp_path):
     found = simmodels.optimize(CLOCKWORK, {"saw.channels": [1, 2]}, require="served >= 100")
-    assert "2 designs, the nearest first." in page_of(found, tmp_path)
+    assert "They are listed nearest first" in page_of(found, tmp_path)
 
 
 def test_a_report_says_when_it_leaves_queues_out(search, tmp_path):

@@ -66,10 +66,10 @@ def test_the_answer_agrees_with_its_numbers_and_says_what_it_leaves_out():
     assert rough_percent(Interval(0.0075089, 0.0075089, 0.0075089)) == "0.75%"
 
 
-def test_an_answer_begins_with_a_capital():
+def test_an_answer_begins_with_what_to_change():
     model = plant(at(0, 0), {"service": 1, "batch": 1})
     found = simmodels.sweep(model, {"a.batch": [1, 2]}, minimize="duration")
-    assert found.sentence.startswith("Batches of 2 for a")
+    assert found.sentence.startswith("Go from a.batch = 1 to 2: ")
 
 
 def test_a_job_that_is_overdue_at_the_end_counts_only_in_the_last_period():

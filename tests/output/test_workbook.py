@@ -222,9 +222,9 @@ def test_rows_past_the_limit_of_a_sheet_go_on_in_another(book_of, monkeypatch):
 def test_a_search_says_what_it_asked_also_when_no_design_will_do(book_of):
     found = simmodels.optimize(CLOCKWORK, {"saw.channels": [1, 2]}, require="served >= 100")
     book = book_of(found)
-    assert found.sentence in book.text()
+    assert all(sentence in book.text() for sentence in found.sentence.split(". "))
     assert book.told("required") == ["served >= 100"]
-    assert "the nearest first." in book.text()
+    assert "nearest first" in book.text()
 
 
 def test_a_comparison_gives_gains_and_what_each_scenario_sets(book_of):

@@ -6,7 +6,7 @@ from plants import plant
 import simmodels
 from simmodels.runs import effort
 from simmodels.runs.runs import Runs
-from simmodels.studies.diagnosis.bottleneck import find_bottleneck
+from simmodels.studies.diagnosis.bottleneck import find_limits
 from simmodels.studies.diagnosis.warmup import settle_warmup
 
 EACH_MINUTE = {"interval": 1}
@@ -43,15 +43,15 @@ def test_a_run_with_a_long_warm_up_is_not_repeated_thirty_times(monkeypatch):
     short = simmodels.simulate(shop(*phases, duration=20))
     long = shop(*phases, warmup=50_000, replications=5)
     monkeypatch.setattr(Runs, "grow", lambda *_: pytest.fail("it was run"))
-    assert find_bottleneck(long, short.tallies, is_overloaded=False).names == ()
+    assert find_limits(long, short.tallies, False, Runs()).bottleneck.names == ()
 
 
 class CountingRuns(Runs):
     spent = 0.0
 
-    def run(self, request, observers=()):
-        self.spent += effort.work(request.model, len(request.replications))
-        return super().run(request, observers)
+    def experiment(self, model, replications, *others):
+        self.spent += effort.work(model, len(replications))
+        return super().experiment(model, replications, *others)
 
 
 def test_pilots_keep_to_their_limit_where_stops_far_outnumber_jobs(monkeypatch):

@@ -119,7 +119,7 @@ def test_a_routing_function_with_a_memory_is_run_only_once():
         return "b" if len(seen) <= 4 else "exit"
 
     model = line(
-        {"interval": 1, "count": 6}, phase(1, next=first_four), phase(2, 2), replications=1
+        {"interval": 1, "count": 6}, phase(1, next=first_four), phase(2, 2, 9), replications=1
     )
     (design,) = simmodels.sweep(model, {"b.queue": [9]}, workers=1).designs
     assert design["b.started"].mean == design["b.1.started"].mean + design["b.2.started"].mean == 4
@@ -127,7 +127,7 @@ def test_a_routing_function_with_a_memory_is_run_only_once():
 
 
 def test_a_design_that_a_search_dropped_can_give_any_metric():
-    grid = {"b.channels": [1, 2, 3]}
+    grid = {"b.channels": range(1, 8)}
     found = simmodels.optimize(OPEN, grid, minimize="lost", tolerance=1, engine="compiled")
     dropped = found.designs[0]
     alone = simmodels.load(dropped.model, {"run.replications": dropped.replication_count})

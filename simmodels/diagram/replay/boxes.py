@@ -12,6 +12,7 @@ import numpy as np
 
 from simmodels.diagram.replay.frames import MOST_JOBS_DRAWN, Frames
 from simmodels.diagram.replay.stretch import JOBS
+from simmodels.diagram.ways import lines_of
 from simmodels.measure.records import ABANDONED, DONE, JOINED, SCRAPPED
 from simmodels.measure.states import RECORDED, STARVED, STATES
 from simmodels.model.model import Model
@@ -20,7 +21,7 @@ from simmodels.model.routing.stages import OUTSIDE
 MOST_CHANNELS_DRAWN = 12  # more are shown as counts
 _ENDS = {DONE: "lost", ABANDONED: "gave up", SCRAPPED: "scrapped", JOINED: "joined"}
 # In pixels, as in replay.css.
-_FRAME = 32
+_FRAME = 16
 _QUEUE = 32
 _ROW_OF_CHANNELS = 24
 _LINE = 16
@@ -54,9 +55,13 @@ class Box:
         return int(min(self.places, MOST_JOBS_DRAWN))
 
     @property
+    def name_lines(self) -> list[str]:
+        return lines_of(self.name)
+
+    @property
     def height(self) -> int:
         rows = math.ceil(self.channels / _CHANNELS_IN_A_ROW)
-        lines = len(self.figures) + len(self.ways)
+        lines = len(self.name_lines) + len(self.figures) + len(self.ways)
         return (
             _FRAME + _QUEUE * (self.waiting is not None) + _ROW_OF_CHANNELS * rows + _LINE * lines
         )

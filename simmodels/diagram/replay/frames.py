@@ -69,30 +69,25 @@ class Frames:
         return drawn
 
     def channels(self, k: int) -> list[list[int]]:
-        """[from, until, job, type, channel, state, jobs] of each span at a phase."""
+        """[from, until, job, type, channel, state, part] of each span at a phase."""
         found = []
         for state in RECORDED:
             if spans := self.stretch.records.get((k, state)):
                 states = np.full(len(spans.job), STATES.index(state))
-                rows = np.vstack([self._rows(spans), spans.channel, states, self._sizes(k, spans)])
+                parts = np.zeros_like(states) if spans.part is None else spans.part
+                rows = np.vstack([self._rows(spans), spans.channel, states, parts])
                 found += rows[:, rows[0] < rows[1]].T.tolist()
         return sorted(found)
+
+    def visits(self, k: int) -> list[list[int]]:
+        """[from, until, job, channel, started] of each visit to a phase that takes any time."""
+        visits = self.stretch.records[k, "visits"]
+        times = (self.at(ticks) for ticks in (visits.entered, visits.left, visits.started))
+        entered, left, started = times
+        channels = np.where(started < len(self.ticks), visits.channel, 0)
+        rows = np.array([entered, left, visits.job, channels, started])
+        return sorted(rows[:, entered < left].T.tolist())
 
     def _rows(self, spans: Any) -> Integers:
         types = np.zeros_like(spans.job) if spans.type is None else spans.type
         return np.array([self.at(spans.begin), self.at(spans.end), spans.job, types])
-
-    def _sizes(self, k: int, spans: Any) -> Integers:
-        """How many jobs the channel has as each span begins."""
-        sizes = (spans.job > 0).astype(np.int64)
-        if not self.stretch.plan.model.phases[k].batch:
-            return sizes
-        visits = self.stretch.records[k, "visits"]
-        for channel in np.unique(spans.channel).tolist():
-            is_own = spans.channel == channel
-            times = np.maximum(spans.begin[is_own], self.stretch.start)
-            was_here = (visits.channel == channel) & (visits.started <= visits.left)
-            came = np.sort(visits.started[was_here]).searchsorted(times, "right")
-            gone = np.sort(visits.left[was_here]).searchsorted(times, "right")
-            sizes[is_own] = np.maximum(came - gone, sizes[is_own])
-        return sizes

@@ -32,7 +32,7 @@ _ACROSS = {"wide": 5, "middle": 3, "narrow": 2}  # boxes side by side; replay.cs
 _NARROWER_THAN = {"middle": 896, "narrow": 566}  # the widths at which it does, with the margins
 _SPEEDS = (1 / 16, 1 / 4, 1, 4, 16, 64)
 # Beyond that of the diagram, in pixels. The words and the controls wrap in a narrower frame.
-_HEIGHT_IN_A_NOTEBOOK = {"wide": 170, "middle": 230, "narrow": 300}
+_HEIGHT_IN_A_NOTEBOOK = {"wide": 220, "middle": 300, "narrow": 410}
 _GAUGES_ACROSS = {"wide": 4, "middle": 3, "narrow": 2}
 _HEIGHT_OF_GAUGES = 72  # of a row
 
@@ -127,6 +127,9 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "opening": _opening(frames, working),
         "queues": {b.node: frames.queue(b.node) for b in boxes if b.waiting is not None},
         "channels": {box.node: frames.channels(box.node) for box in boxes if box.channels},
+        "visits": {box.node: frames.visits(box.node) for box in boxes if box.is_phase},
+        "batches": [k for k, phase in enumerate(plan.model.phases) if phase.batch],
+        "pools": ["", *plan.model.pools],  # by the `part` of a wait for one
         "states": [{"name": s.name, "words": s.words, "symbol": s.symbol} for s in STATES],
         "starved": STATES.index(STARVED),
         "types": types,

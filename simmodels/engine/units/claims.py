@@ -23,6 +23,8 @@ _POSITION = attrgetter("position")
 class Pool:
     """Something that can be claimed: a resource, the contents of a stock, or its empty room."""
 
+    number = 0  # its place in `Model.pools`, from 1; a wait for it is recorded with this
+
     def __init__(self, name: str, free: float, order: str) -> None:
         self.name = name
         self.free = free
@@ -56,6 +58,7 @@ class Claim(simpy.Event):
     amount: int  # that such a process asked for
     only_if: Callable[[], object] | None = None  # while this is false, the claim is passed over
     on_recall: Callable[[], None] | None = None  # called if a unit stops in the middle of the work
+    on_wait: Callable[[Pool], None] | None = None  # called with `awaited` as it joins a line
 
     def __init__(self, allocator: "Allocator", priority: int, job: int = 0) -> None:
         super().__init__(allocator.env)
@@ -70,9 +73,19 @@ class Claim(simpy.Event):
         if amounts:
             self.amounts = amounts
             self.allocator.add(self)
+            if self.on_wait:
+                self.on_wait(self.awaited)
         else:
             self.receive([])
         return self
+
+    @property
+    def awaited(self) -> Pool:
+        """The first pool that has too few units for it. With none, it waits its turn for all."""
+        for pool, units in self.amounts:
+            if pool.free < units:
+                return pool
+        return self.amounts[0][0]
 
     def receive(self, holds: list[Any]) -> None:
         """The allocator calls this with what it has granted."""

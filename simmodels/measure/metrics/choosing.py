@@ -1,10 +1,9 @@
 """The metrics that names, patterns such as `*.wait_p95`, and the textbook's symbols stand for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
-from itertools import chain
 
 from simmodels.errors import ModelError, listing, quote
 from simmodels.measure.metrics.catalog import catalog, channel_numbers, find_metric, listed_metrics
@@ -61,12 +60,13 @@ class MetricSet:
     breadth: Breadth = Breadth.NAMED
 
     @classmethod
-    def read(cls, model: Model, typed: Iterable[str] | str) -> "MetricSet":
-        """The metrics that names and patterns stand for, or a ModelError if one means nothing."""
+    def read(
+        cls, model: Model, typed: Iterable[str] | str, variants: Iterable[Model] = ()
+    ) -> "MetricSet":
+        """The metrics that names, patterns and symbols stand for, as `named_by` finds them."""
         words = [typed] if isinstance(typed, str) else list(map(str, typed))
         others = [word for word in words if word.casefold() != ALL]
-        found = (matching(model, word) or [find_metric(model, word).name] for word in others)
-        named = cls().plus(chain.from_iterable(found))
+        named = cls().plus(named_by(others, model, variants))
         if len(others) < len(words):
             return named.widened(Breadth.ALL)
         has_the_usual = set(named.named).issuperset(usual_metrics(model))
@@ -110,6 +110,19 @@ def has_metric(model: Model, name: str) -> bool:
         return False
     phase, number, _ = name.split(".")
     return int(number) in channel_numbers(model, phase)
+
+
+def named_by(words: Sequence[str], model: Model, variants: Iterable[Model] = ()) -> list[str]:
+    """The metrics that the words stand for in a model or in its variants, such as its scenarios.
+
+    Raises ModelError if one of them means nothing.
+    """
+    models = [model, *variants] if words else []
+    names: list[str] = []
+    for word in words:
+        found = [name for each in models for name in matching(each, word)]
+        names += found or textbook_metrics(model, word) or [find_metric(model, word).name]
+    return list(dict.fromkeys(names))
 
 
 def matching(model: Model, typed: str) -> list[str]:

@@ -10,7 +10,7 @@ from simmodels.arrays import Integers
 from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
 from simmodels.measure.records import WITHOUT_CREW, PhaseRecords, RecordTable
 from simmodels.measure.sheet import TallySheet, Totals
-from simmodels.measure.states import BUSY, DOWN, HINDRANCES, RECORDED, STATES
+from simmodels.measure.states import BUSY, DOWN, HINDRANCES, RECORDED, RESOURCE_WAIT, STATES
 from simmodels.model.line.phase import Phase
 
 _COUNTED = ("started", *(f"{state.name}_time" for state in RECORDED))
@@ -59,6 +59,8 @@ def count(sheet: TallySheet, phase: Phase, records: PhaseRecords) -> None:
             sheet.add_stays(state.name, spans, at_end=False)
     steps = enumerate(phase.job_steps.values())
     parts = [(f"{step.name}.busy", BUSY, part) for part, step in steps if step.name]
+    asked = phase.pools("takes", "needs") if sheet.pools else ()
+    parts += ((f"{pool}.wait", RESOURCE_WAIT, sheet.pools.index(pool) + 1) for pool in asked)
     for name, state, part in (*parts, ("repair_wait", DOWN, WITHOUT_CREW)):
         whole = records.states.get(state)
         if whole and whole.columns.part is not None and sheet.needs(f"{name}_time"):

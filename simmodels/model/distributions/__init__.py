@@ -6,6 +6,9 @@ here.
 """
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Annotated, Any, Union
 
 from simmodels.errors import quote, suggest
@@ -13,6 +16,7 @@ from simmodels.model import fields
 from simmodels.model.data_file import observed_times
 from simmodels.model.distributions import parametric, tabular
 from simmodels.model.distributions.base import Distribution
+from simmodels.model.distributions.derived import at_speed
 from simmodels.model.distributions.scipy_law import ScipyLaw, freeze_law, is_frozen_law
 from simmodels.model.keys import Role
 from simmodels.model.sections import Mistake, Scope
@@ -81,8 +85,26 @@ def names_a_distribution(section: dict[str, Any]) -> bool:
     return not {"dist", "rate"}.isdisjoint(map(keyword, section))
 
 
+@dataclass(frozen=True)
+class Factor:
+    """`{dist: Factor(2), of: TIME}` is twice that time. No file can hold it: see `scaling.py`."""
+
+    value: Fraction
+
+
+def read_scaled(
+    raw: Any, scope: Scope, read: Callable[[Any, Scope], Distribution]
+) -> Distribution | None:
+    """Reads a time that has a `Factor`; None if it has none."""
+    if isinstance(raw, dict) and isinstance(factor := raw.get("dist"), Factor):
+        return at_speed(read(raw["of"], scope), 1 / factor.value)
+    return None
+
+
 def read_distribution(raw: Any, scope: Scope) -> Distribution:
     """Reads a distribution from a short form, a section with `dist:`, or a scipy.stats law."""
+    if law := read_scaled(raw, scope, read_distribution):
+        return law
     if isinstance(raw, str):
         if re.match(r"[^\W\d]", fields.text(raw)):
             raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")

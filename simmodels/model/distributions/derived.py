@@ -35,7 +35,11 @@ class AtSpeed(Distribution):
 
 def at_speed(law: Distribution, speed: Fraction) -> Distribution:
     """The law with its times divided by the speed."""
-    return law if speed == 1 else AtSpeed.model_construct(law=law, speed=speed)
+    if speed == 1:
+        return law
+    if isinstance(law, AtSpeed):
+        return AtSpeed.model_construct(law=law.law, speed=law.speed * speed)
+    return AtSpeed.model_construct(law=law, speed=speed)
 
 
 def as_typed(law: Distribution) -> Distribution:

@@ -145,24 +145,24 @@ def units_at_work(resource: Resource) -> float:
     return units / (1 + sum(1 / cause.availability - 1 for cause in resource.breakdowns))
 
 
-def unit_time(model: Model, name: str, index: int) -> float:
-    """The time that a job of this type uses a resource for, over all units, if it never waits."""
+def unit_times(model: Model, name: str, index: int) -> list[float]:
+    """By phase, the unit time of a resource that a job of this type uses if it never waits."""
     passage = passages(model)[index]
     visits = passage.visits
-    total = 0.0
+    times = [0.0] * len(model.phases)
     for stage, count in passage.stages.items():
         k = stage.phase
         phase = model.phases[k]
         for step, time in _timed_steps(model, stage, index) if phase.asks_for_units else ():
-            total += count * time * mean_amount(step.needs.get(name, 0)) / _batch_size(phase)
+            times[k] += count * time * mean_amount(step.needs.get(name, 0)) / _batch_size(phase)
         if count and (taken := amount_per_visit(model, stage, "takes", name)):
             # A job holds the units once, however many of its copies are at work.
             held = sum(
                 min(visits[each], visits[k]) * services(model)[index][each]
                 for each in holding_phases(model, k, name)
             )
-            total += taken * held * (count / visits[k])
-    return total
+            times[k] += taken * held * (count / visits[k])
+    return times
 
 
 def amount_per_visit(model: Model, stage: Stage, verb: str, name: str) -> float:

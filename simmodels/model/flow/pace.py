@@ -57,7 +57,7 @@ class Flow:
 
     def _resource_capacity(self, name: str) -> float:
         model = self.model
-        work = sum(share * means.unit_time(model, name, i) for i, share in self.types.items())
+        work = sum(share * sum(means.unit_times(model, name, i)) for i, share in self.types.items())
         return _per(means.units_at_work(model.resources[name]), work)
 
     def _saturated_inflow(self) -> float:

@@ -4,7 +4,8 @@ Each proof lists the features that it understands, so a new feature makes it fal
 """
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from simmodels.model.distributions.derived import as_typed
 from simmodels.model.distributions.tabular import Sequence
@@ -35,17 +36,15 @@ Rates = dict[Stage, float]
 _LARGEST_LIMIT = 10**6  # a larger one stands for no limit, as `unlimited` does
 
 
-class Overload(NamedTuple):
-    """A phase or resource that gets more work than it can do, or a stock fed too slowly."""
+def proven_overloads(model: Model) -> dict[str, float]:
+    """Each phase, resource or stock that means show to be overloaded, with its least load.
 
-    name: str
-    load: float  # a lower bound
+    They are in the order in which jobs meet them.
+    """
+    return dict(_over_capacity(model) if _is_understood(model) else _short_stocks(model))
 
 
-def proven_overload(model: Model) -> Overload | None:
-    """The first overloaded phase, resource or stock, if means show that there is one."""
-    if not _is_understood(model):
-        return _short_stock(model)
+def _over_capacity(model: Model) -> Iterator[tuple[str, float]]:
     rates = sure_rates(model)
     for k in reversed(network(model).downstream_first):
         phase = model.phases[k]
@@ -53,29 +52,26 @@ def proven_overload(model: Model) -> Overload | None:
             load = _work(model, rates[k]) / _most_working(phase)
             varies = _work_varies(model, k, rates[k]) or _fails_by_chance(phase)
             if _is_too_high(load, varies):
-                return Overload(phase.name, load)
+                yield phase.name, load
     for name, resource in model.resources.items():
-        units = resource.units
         users = [k for k, phase in enumerate(model.phases) if name in phase.needs]
-        load = sum(
+        work = sum(
             _least_work(model, k, rates[k]) * most(model.phases[k].needs[name]) for k in users
         )
         varies = any(_work_varies(model, k, rates[k]) for k in users)
-        if _is_too_high(load / units, varies):
-            return Overload(name, load / units)
-    return None
+        if _is_too_high(work / resource.units, varies):
+            yield name, work / resource.units
 
 
-def _short_stock(model: Model) -> Overload | None:
-    """The first stock from which jobs are sure to ask more than can be given."""
+def _short_stocks(model: Model) -> Iterator[tuple[str, float]]:
+    """The stocks from which jobs are sure to ask more than can be given."""
     net = network(model)
     scraps = any(cause.job == "scrap" for phase in model.phases for cause in phase.causes)
     if not model.stocks or model.processes or scraps or regroups(model) or steering(model):
-        return None
-    if any(phase.when_impatient for phase in model.phases):
-        return None
-    if net.revisited and routes_by_state(model):
-        return None
+        return
+    retries = any(phase.when_impatient for phase in model.phases)
+    if retries or (net.revisited and routes_by_state(model)):
+        return
     for name in model.stocks:
         givers = {k: phase for k, phase in enumerate(model.phases) if name in phase.pools("gives")}
         if any(name in c.gives for p in givers.values() for c in (p.setup, p.cleanup) if c):
@@ -85,8 +81,7 @@ def _short_stock(model: Model) -> Overload | None:
         given = sum(_amount(model, most_rates(model)[k], "gives", name) for k in givers)
         asked = sum(_amount(model, rates, "takes", name) for rates in sure_rates(model))
         if given and _is_too_high(asked / given, varies=False):
-            return Overload(name, asked / given)
-    return None
+            yield name, asked / given
 
 
 def _amount(model: Model, rates: Rates, verb: str, name: str) -> float:

@@ -8,7 +8,12 @@ from typing import Annotated, Any
 from simmodels.data.series import Series
 from simmodels.errors import quote
 from simmodels.model.clock import Clock
-from simmodels.model.distributions import AnyDistribution, names_a_distribution, read_distribution
+from simmodels.model.distributions import (
+    AnyDistribution,
+    names_a_distribution,
+    read_distribution,
+    read_scaled,
+)
 from simmodels.model.distributions.base import Distribution, Sampler, constant_sampler
 from simmodels.model.distributions.derived import AtSpeed, at_speed
 from simmodels.model.distributions.parametric import Constant
@@ -75,11 +80,7 @@ class ByRules(Unsettled):
 
 def without_speed(law: Distribution) -> tuple[Distribution, Fraction]:
     """A law as it was typed, and the speed that divides its times."""
-    speed = Fraction(1)
-    while isinstance(law, AtSpeed):
-        speed *= law.speed
-        law = law.law
-    return law, speed
+    return (law.law, law.speed) if isinstance(law, AtSpeed) else (law, Fraction(1))
 
 
 def read_time_or_formula(raw: Any, scope: Scope) -> Distribution:
@@ -101,6 +102,8 @@ def read_time_or_formula(raw: Any, scope: Scope) -> Distribution:
 
 def read_service(raw: Any, scope: Scope) -> Distribution:
     """Reads a distribution, a formula, or rules that choose among those."""
+    if law := read_scaled(raw, scope, read_service):
+        return law
     if are_rules(raw):
         return ByRules.model_construct(rules=read_rules(raw, scope, read_time_or_formula))
     if isinstance(raw, dict) and are_names(raw, scope.types) and not names_a_distribution(raw):

@@ -4,7 +4,7 @@ The engine, the guesses and the proofs all follow it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -161,7 +161,7 @@ class Chain:
                 pending += (to for to in self.shares[stage] if isinstance(to, Stage))
         self.stages = list(self.moves)[1:]
         self.traps = self._traps()
-        self.visits = self._visits()
+        self.visits = self.visits_if([1.0] * len(ways.numbers))
 
     def _add(self, stage: Stage, moves: list[Move]) -> None:
         shares: dict[Target, float] = defaultdict(float)
@@ -185,12 +185,12 @@ class Chain:
             pending += freed
         return traps - {self.start}
 
-    def _visits(self) -> dict[Stage, float]:
-        """A job's mean number of visits to each stage."""
+    def visits_if(self, passing: Sequence[float]) -> dict[Stage, float]:
+        """A job's mean visits to each stage, if each phase lets this share of its jobs through."""
         numbers = {stage: number for number, stage in enumerate(self.moves)}
         stay = np.eye(len(numbers))
         for stage, shares in self.shares.items():
-            kept = 1 - LEAK if self.traps and stage != self.start else 1
+            kept = 1 if stage == self.start else passing[stage.phase] - LEAK * bool(self.traps)
             for target, share in shares.items():
                 if isinstance(target, Stage):
                     stay[numbers[target], numbers[stage]] -= share * kept

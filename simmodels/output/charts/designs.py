@@ -16,7 +16,7 @@ from simmodels.loading.designs import write_value
 from simmodels.model.model import Model
 from simmodels.model.paths import locate, typed_at
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import LETTER, SMALL, canvas, legend, numbers
+from simmodels.output.charts.style import LETTER, SMALL, NotebookFigure, legend, numbers
 from simmodels.palette import ACCENT, FAINT, INK, MUTED, SERIES
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.optimize import SearchResult
@@ -31,11 +31,10 @@ _MOST_CELLS_LABELLED = 150
 _MARGINS = 1.5  # inches beside the plot
 
 
-def comparison(result: StudyResult, width: float) -> Figure | None:
-    """Draws the first headline metric against the one or two settings that vary most."""
+def comparison(result: StudyResult, metrics: list[str], width: float) -> Figure | None:
+    """Draws a panel for each metric, against the one or two settings that vary most."""
     if not result.designs:
         return None
-    metric = result.headline()[0]
     values = {}
     for path in result.paths:
         values[path] = list(dict.fromkeys(write_value(d.settings[path]) for d in result.designs))
@@ -44,16 +43,26 @@ def comparison(result: StudyResult, width: float) -> Figure | None:
     # With more than two settings, the others stay as in the best design.
     fixed = {path: best[path] for path in result.paths if path not in paths}
     designs = [d for d in result.designs if all(d.settings[p] == v for p, v in fixed.items())]
-    unit = fitting_unit(result.model, metric, (design.metrics.get(metric) for design in designs))
-    intervals = {d: _placed(result, d, metric).scaled(unit.factor) for d in designs}
-    title = with_unit(short(plain_words(result.model, metric) or metric, 24), unit.name)
-    if len(paths) == 2 and len(values[paths[1]]) > 1:
-        figure, axes = canvas(width, min(1.6 + 0.42 * len(values[paths[1]]), 5.5))
-        _heat_map(figure, axes, result, intervals, {path: values[path] for path in paths}, title)
-    else:
-        figure, axes = canvas(width, 3.2)
-        _curve(figure, axes, result, intervals, paths[0], values[paths[0]])
-        axes.set_ylabel(title)
+    is_a_map = len(paths) == 2 and len(values[paths[1]]) > 1
+    height = 3.2 if len(metrics) == 1 else 2.3
+    if is_a_map:
+        height = min(1.6 + 0.42 * len(values[paths[1]]), 5.5)
+    figure = NotebookFigure((width, height * len(metrics)), layout="constrained")
+    panels = figure.subplots(len(metrics), sharex=True, squeeze=False)[:, 0]
+    entries: dict[str, Any] = {}
+    for axes, metric in zip(panels, metrics, strict=True):
+        model = next((d.model for d in designs if metric in d.metrics), result.model)
+        unit = fitting_unit(model, metric, (design.metrics.get(metric) for design in designs))
+        intervals = {d: _placed(result, d, metric).scaled(unit.factor) for d in designs}
+        title = with_unit(short(plain_words(model, metric) or metric, 30), unit.name)
+        if is_a_map:
+            entries |= _heat_map(
+                figure, axes, result, intervals, {p: values[p] for p in paths}, title
+            )
+        else:
+            entries |= _curve(figure, axes, result, intervals, paths[0], values[paths[0]])
+            axes.set_ylabel(textwrap.fill(title, 26))
+    legend(figure, entries)
     letters = min(max(map(len, values[paths[0]])), _WIDEST_VALUE)
     _name_ticks(axes.set_xticks, values[paths[0]], min(_room(figure, letters + 2), _MOST_TICKS))
     others = ", ".join(f"{path} = {write_value(value)}" for path, value in fixed.items())
@@ -65,7 +74,9 @@ def comparison(result: StudyResult, width: float) -> Figure | None:
 def _placed(result: StudyResult, design: RunResult, metric: str) -> Interval:
     """A design's figure, moved to where it stands against the best if they had other runs."""
     interval = design.metrics.get(metric, Interval(None))
-    paired = result.paired_objective.get(design) if isinstance(result, SearchResult) else None
+    paired = None
+    if isinstance(result, SearchResult) and result.objective and result.objective.name == metric:
+        paired = result.paired_objective.get(design)
     if paired is None or interval.mean is None:
         return interval
     shift = paired - interval.mean
@@ -128,7 +139,8 @@ def _curve(
     intervals: dict[RunResult, Interval],
     path: str,
     values: list[str],
-) -> None:
+) -> dict[str, Any]:
+    """Draws a line through the designs, and gives the entries for a legend."""
     x = np.array(_places(intervals, path, values))
     mean, low, high = np.array(list(intervals.values()), dtype=float).T
     out = np.array([design.is_ruled_out for design in intervals])
@@ -157,7 +169,7 @@ def _curve(
     axes.yaxis.set_major_formatter(numbers())
     axes.margins(x=0.06, y=0.15)
     axes.grid(True, axis="y")
-    legend(figure, entries)
+    return entries
 
 
 def _heat_map(
@@ -167,7 +179,8 @@ def _heat_map(
     intervals: dict[RunResult, Interval],
     values: dict[str, list[str]],
     title: str,
-) -> None:
+) -> dict[str, Any]:
+    """Draws a cell for each design, and gives the entries for a legend."""
     columns, rows = (_places(intervals, path, tried) for path, tried in values.items())
     cells = dict(zip(intervals, zip(columns, rows, strict=True), strict=True))
     grid = np.full([len(tried) for tried in values.values()][::-1], math.nan)
@@ -202,4 +215,4 @@ def _heat_map(
     second = list(values)[1]
     _name_ticks(axes.set_yticks, values[second], _MOST_TICKS)
     axes.set_ylabel(short(second, 30))
-    legend(figure, entries)
+    return entries

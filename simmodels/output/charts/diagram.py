@@ -7,20 +7,20 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from matplotlib.path import Path
 
 from simmodels.diagram import layout
-from simmodels.diagram.ways import labelled_ways, ways_on
+from simmodels.diagram.ways import labelled_ways, lines_of, ways_on
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.line.phase import Phase
 from simmodels.model.routing.stages import OUTSIDE
 from simmodels.output.charts.style import MOST_ROWS, SMALL, NotebookFigure
 from simmodels.palette import ACCENT, INK, MUTED
 from simmodels.studies.results import RunResult
-from simmodels.wording.figures import fitting_unit, number, plural, short
+from simmodels.wording.figures import fitting_unit, number, plural
 
 _MOST_ARROWS = 150
 _PIXELS_PER_INCH = 96
 _LINE = 16  # from one line of text to the next, in pixels
 _PADDING = 7
-_LETTERS = 21  # across a box
+_OTHER_FATES = {"lost": "lost", "abandoned": "gave up", "scrapped": "scrapped", "joined": "joined"}
 
 
 def diagram(result: RunResult, bottlenecks: Collection[str], width: float) -> Figure | None:
@@ -30,10 +30,11 @@ def diagram(result: RunResult, bottlenecks: Collection[str], width: float) -> Fi
         return None
     labels = labelled_ways(model)
     marks = {k: _mark(phase, bottlenecks) for k, phase in enumerate(model.phases)}
-    boxes = {k: [*_phase(result, k), *filter(None, [marks[k]])] for k in marks}
+    names = {k: lines_of(phase.name) for k, phase in enumerate(model.phases)}
+    boxes = {k: [*names[k], *_phase(result, k), *filter(None, [marks[k]])] for k in marks}
     boxes = {OUTSIDE: _entrance(result), **boxes, len(model.phases): _exit(result)}
     for node, ways in ways_on(model, labels).items():
-        boxes[node] += (f"→ {way}" for way in ways)
+        boxes[node] += (line for way in ways for line in lines_of(f"→ {way}"))
     heights = {node: _LINE * len(lines) + 2 * _PADDING for node, lines in boxes.items()}
     arrows = sorted((start, end) for start, end in labels if isinstance(end, int))[:_MOST_ARROWS]
     across = int(width * _PIXELS_PER_INCH / layout.BOX_WIDTH)
@@ -50,8 +51,8 @@ def diagram(result: RunResult, bottlenecks: Collection[str], width: float) -> Fi
         axes.add_patch(Rectangle((x, y), layout.BOX_WIDTH, heights[node], ec=edge, fc=face))
         for row, line in enumerate(boxes[node]):
             place = x + _PADDING, y + _PADDING + _LINE * (row + 0.5)
-            text = axes.text(*place, short(line, _LETTERS), va="center", size=SMALL, color=MUTED)
-            if not row:
+            text = axes.text(*place, line, va="center", size=SMALL, color=MUTED)
+            if row < len(names.get(node, [line])):
                 text.set(weight="bold", color=INK)
             elif line == marks.get(node):
                 text.set(color=ACCENT)
@@ -69,25 +70,25 @@ def _mark(phase: Phase, bottlenecks: Collection[str]) -> str:
 
 
 def _phase(result: RunResult, k: int) -> list[str]:
-    """Its name, its equipment, and how busy it is."""
+    """Its equipment, and how busy it is."""
     phase = result.model.phases[k]
     places = result.model.places(k)
     room = "unlimited queue" if places == UNLIMITED else plural(int(places), "waiting place")
     if not phase.is_delay:
         working = result.mean(f"{phase.name}.busy_share")
-        return [phase.name, plural(int(phase.channels), "channel"), room, f"{working:.0%} working"]
+        return [plural(int(phase.channels), "channel"), room, f"{working:.0%} working"]
     at_work = f"{number(result.mean(f'{phase.name}.busy_mean'), 2)} at work"
     equipment = ["unlimited channels", room] if phase.has_queue else ["a pure delay"]
-    return [phase.name, *equipment, at_work]
+    return [*equipment, at_work]
 
 
 def _entrance(result: RunResult) -> list[str]:
-    lost = result.mean("loss_share")
-    return ["In", _flow(result, "arrived"), *([f"{lost:.1%} are lost"] if lost else [])]
+    return ["In", _flow(result, "arrived")]
 
 
 def _exit(result: RunResult) -> list[str]:
-    others = (_flow(result, fate) for fate in ("scrapped", "joined") if result.mean(fate))
+    """Every way of leaving, so that they add up to the arrivals."""
+    others = (_flow(result, fate) for fate in _OTHER_FATES if result.mean(fate))
     return ["Out", _flow(result, "served"), *others]
 
 
@@ -95,6 +96,7 @@ def _flow(result: RunResult, fate: str) -> str:
     """A rate, as `12/d arrived`. A fixed set of jobs, or a run with no unit, keeps its counts."""
     model = result.model
     jobs = result.mean(fate)
+    fate = _OTHER_FATES.get(fate, fate)
     duration = result.mean("duration")
     if not (model.time_unit and duration and model.run.duration):
         return f"{number(jobs, 3)} {fate}"

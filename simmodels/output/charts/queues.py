@@ -1,6 +1,7 @@
 """How long the queues are, and how long jobs wait in them."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from simmodels.arrays import Floats, Integers
 from simmodels.model.model import Model
+from simmodels.output.cells import MOST_METRICS_DRAWN
 from simmodels.output.charts.style import (
     NotebookFigure,
     canvas,
@@ -23,11 +25,14 @@ from simmodels.palette import ACCENT, INK, MUTED, SERIES
 from simmodels.studies.results import RunResult
 from simmodels.text.units import Unit, unit_for_time
 from simmodels.wording.figures import fitting_unit, number, short, with_unit
+from simmodels.wording.glossary import plain_words
 
 _MOST_LENGTHS = 30
 
 MOST_QUEUES = 4  # in one chart
 _SMOOTH_POINTS = 120
+_POINTS_IN_A_PERIOD = 6
+_PARTS_OF_A_PERIOD = 24
 _TAIL_LEFT_OUT = 0.01  # of the jobs that wait
 
 _COUNTS = ("arrived", "served", "lost", "abandoned")
@@ -109,6 +114,8 @@ def queues_over_time(result: RunResult, width: float) -> Figure | None:
     }
     entries |= shade_warmup(axes, result.model, factor)
     axes.set(ylabel="jobs in the queue", ylim=(0, None))
+    if _hides_the_timetable(result.model, times):
+        axes.set_xlabel(f"{axes.get_xlabel()}; the timetable's cycle is averaged out")
     axes.yaxis.set_major_formatter(numbers())
     axes.grid(True, axis="y")
     legend(figure, entries)
@@ -151,8 +158,26 @@ def mean_queues_over_time(result: RunResult) -> tuple[Floats, Floats] | None:
     times, counts = result.tallies.trace.common()
     if len(times) < 2:
         return None
+    lengths = counts.mean(axis=0)
+    if _hides_the_timetable(result.model, times):
+        lengths = _without_cycle(times, lengths, float(result.model.period or 0))
     is_noisy = result.mean("arrived") > _SMOOTH_POINTS  # too many jobs to follow each one
-    return smoothed(times, counts.mean(axis=0)) if is_noisy else (times, counts.mean(axis=0))
+    return smoothed(times, lengths) if is_noisy else (times, lengths)
+
+
+def _hides_the_timetable(model: Model, times: Floats) -> bool:
+    """Whether a curve has too few points in each period of the timetable to follow it."""
+    return bool(model.period and _POINTS_IN_A_PERIOD * times[-1] > _SMOOTH_POINTS * model.period)
+
+
+def _without_cycle(times: Floats, values: Floats, period: float) -> Floats:
+    """The values less what is usual at each time of the period, or they would beat against it."""
+    parts = (times % period / period * _PARTS_OF_A_PERIOD).astype(int)
+    level = values - values.mean(axis=1, keepdims=True)
+    usual = np.zeros_like(values)
+    for part in np.unique(parts):
+        usual[:, parts == part] = level[:, parts == part].mean(axis=1, keepdims=True)
+    return values - usual
 
 
 def smoothed(times: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -181,8 +206,8 @@ def stock_levels(result: RunResult) -> tuple[Floats, dict[str, Integers]] | None
     return (times, levels) if len(times) > 1 else None
 
 
-def periods(result: RunResult, width: float) -> Figure | None:
-    """Draws the counts above the waits, each with its interval as a band."""
+def periods(result: RunResult, asked: Sequence[str], width: float) -> Figure | None:
+    """Draws the metrics asked for or else the counts above the waits, with intervals as bands."""
     if not result.by_period:
         return None
     model = result.model
@@ -191,6 +216,13 @@ def periods(result: RunResult, width: float) -> Figure | None:
     if waits := {name: f"{model.phases[k].name}.wait_mean" for k, name, _ in queued(result)}:
         means = [p.metrics[wait] for p in result.by_period for wait in waits.values()]
         panels.append(("mean wait", fitting_unit(model, "wait_mean", means), waits))
+    if (
+        0
+        < len(named := [n for n in asked if n in result.by_period[0].metrics])
+        <= MOST_METRICS_DRAWN
+    ):
+        units = {n: fitting_unit(model, n, [p.metrics[n] for p in result.by_period]) for n in named}
+        panels = [("value", unit, {plain_words(model, n) or n: n}) for n, unit in units.items()]
     figure = NotebookFigure((width, 0.4 + 1.9 * len(panels)), layout="constrained")
     edges = np.array([period.begin for period in result.by_period] + [result.by_period[-1].end])
     column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]

@@ -1,18 +1,18 @@
 """Puts one design's result and its bottleneck into the plant's words."""
 
+import math
+
 from simmodels.cautions import jobs_pile_up
 from simmodels.errors import listing
+from simmodels.estimates.loads import CLEARLY_OVER
 from simmodels.goals.costs import main_cost
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
-from simmodels.studies.decisions.advice import gain_amount
-from simmodels.studies.diagnosis.reliefs import FASTER
+from simmodels.studies.effects import some
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.wording.figures import counted, figure, fitting_unit, number, unit_words
 
-_MOST_NAMED = 3
-_EFFECTS = {"throughput": "raises output", "time_in_system_mean": "cuts the lead time"}
 _PER_TIME = " per unit of time"
 _OFTEN = 0.05
 _ROUNDING = 1e-9
@@ -20,7 +20,7 @@ _ROUNDING = 1e-9
 
 def describe_outcome(result: RunResult) -> str:
     """One design's result in a few sentences, with no further run."""
-    return f"{describe_output(result)} {describe_fates(result)}"
+    return f"{describe_output(result)} {describe_fates(result)}".strip()
 
 
 def describe_output(result: RunResult) -> str:
@@ -128,28 +128,23 @@ def _where(result: RunResult, fate: str) -> str:
     if len(counts) == 1 or abs(sum(counts.values()) - total) > _ROUNDING * total:
         return ""
     places = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
-    return f" at {_some(places)}"
+    return f" at {some(places)}"
 
 
-def _some(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        kept = _MOST_NAMED - 1
-        names = [*names[:kept], f"{len(names) - kept} others"]
-    return listing(names)
-
-
-def describe_busiest(result: RunResult) -> str:
-    """Says which phase or resource works most. That need not be the bottleneck."""
+def describe_highest_load(result: RunResult) -> str:
+    """Says what is asked for the most of what it has. That need not be the bottleneck."""
     model = result.model
-    names = [*(phase.name for phase in model.phases if not phase.is_delay), *model.resources]
-    shares = {name: result.mean(f"{name}.busy_share") for name in names}
-    if not any(shares.values()):
+    # A stock that is just used up, as cards are, is no sign.
+    loads = (
+        each for each in result.loads if each.name not in model.stocks or each.load > CLEARLY_OVER
+    )
+    highest = next(loads, None)
+    if not (highest and 0 < highest.load < math.inf):
         return ""
-    busiest = max(shares, key=shares.__getitem__)
-    share = f"{shares[busiest]:.0%} of its time"
-    if may_have_bottleneck(model):
-        return f"The busiest is {busiest}, at work {share}."
-    return f"Its one phase is at work {share}."
+    share = f"{highest.load:.0%}"
+    if highest.name in model.stocks:
+        return f"Jobs want {share} of the supply of {highest.name}."
+    return f"The highest load is on {highest.name}: its work needs {share} of its time."
 
 
 def rough_percent(share: Interval) -> str:
@@ -162,36 +157,4 @@ def rough_percent(share: Interval) -> str:
 
 def may_have_bottleneck(model: Model) -> bool:
     """Whether the line has more than one thing that could hold it up."""
-    return len(model.phases) > 1 or bool(model.resources)
-
-
-def describe_bottleneck(result: RunResult) -> str:
-    """Says where the bottleneck is, which resource is short, and what relieving each buys."""
-    text = _describe_speed(result)
-    if short := result.shortage:
-        units = "one more unit" if short.added == 1 else f"{short.added:,} more units"
-        effect = _effect(result, short.metric, short.gain)
-        text += f" Jobs wait to take {short.name}: adding {units} {effect}."
-    return text
-
-
-def _describe_speed(result: RunResult) -> str:
-    found = result.bottleneck
-    faster = f"{float(FASTER):.0%} faster"
-    if found is None:
-        text = f"No one phase was shown to gain anything when made {faster}."
-        return f"{text} {describe_busiest(result)}".strip()
-    if not found.names:
-        return "The run is too long to repeat for each phase, so the bottleneck was not sought."
-    first, *others = found.names
-    effect = _effect(result, found.metric, found.gain)
-    text = f"The bottleneck is {first}: making its work {faster} {effect}."
-    if others:
-        text += f" It cannot be told apart from {_some(others)}."
-    if found.untried:
-        text += f" The {found.untried:,} least busy phases were not tried."
-    return text
-
-
-def _effect(result: RunResult, metric: str, gain: Interval) -> str:
-    return f"{_EFFECTS[metric]} by {rough_percent(gain)} ({gain_amount(result, metric, gain)})"
+    return len(model.phases) > 1 or bool(model.pools)

@@ -1,7 +1,9 @@
 """Where the time of each station and resource goes, and whom it waits for."""
 
+import math
 from typing import NamedTuple
 
+from simmodels.errors import listing
 from simmodels.measure import states
 from simmodels.measure.states import State
 from simmodels.model.fields import UNLIMITED
@@ -23,6 +25,7 @@ class Station(NamedTuple):
     shares: list[tuple[State, float]]  # of its time on shift; none if it has no such time
     notes: list[str]
     wait: str = ""  # the mean wait for it
+    load: str = ""
 
 
 def phase_stations(result: RunResult) -> list[Station]:
@@ -43,8 +46,15 @@ def phase_stations(result: RunResult) -> list[Station]:
             ]
             size = plural(int(phase.channels), "channel") if phase.channels > 1 else ""
             row = Station(phase.name, size, shares, list(filter(None, notes)))
+        if phase.batch and (filled := result.mean(f"{phase.name}.batch_mean")):
+            row.notes.append(f"batches hold {number(filled, 2)} of {phase.batch.size:,}")
         rows.append(row._replace(notes=row.notes + _losses(result, phase), wait=waits[k]))
-    return rows
+    return _with_loads(result, rows)
+
+
+def _with_loads(result: RunResult, rows: list[Station]) -> list[Station]:
+    loads = {each.name: f"{each.load:.0%}" for each in result.loads if math.isfinite(each.load)}
+    return [row._replace(load=loads.get(row.name, "")) for row in rows]
 
 
 def pool_stations(result: RunResult) -> list[Station]:
@@ -55,7 +65,7 @@ def pool_stations(result: RunResult) -> list[Station]:
         busy = result.mean(f"{name}.busy_share")
         down = result.mean(f"{name}.down_share")
         by_state = {states.BUSY: busy, states.STARVED: max(1 - busy - down, 0), states.DOWN: down}
-        notes = [f"down {down:.0%}"] if down >= _NOTABLE_SHARE else []
+        notes = [f"in use {busy:.0%}", *([f"down {down:.0%}"] if down >= _NOTABLE_SHARE else [])]
         shares = [(state, share) for state, share in by_state.items() if share]
         rows.append(Station(name, plural(model.resources[name].units, "unit"), shares, notes, wait))
     for name in model.stocks:
@@ -64,7 +74,7 @@ def pool_stations(result: RunResult) -> list[Station]:
         if (empty := result.mean(f"{name}.empty_share")) >= _NOTABLE_SHARE:
             notes.append(f"empty {empty:.0%} of the time")
         rows.append(Station(name, "stock", [], notes))
-    return rows
+    return _with_loads(result, rows)
 
 
 def _waits(result: RunResult, owners: list[str]) -> list[str]:
@@ -83,7 +93,7 @@ def _note(result: RunResult, k: int, state: State, share: float) -> str:
     if state is states.BLOCKED:
         return f"blocked {share:.0%}{_whom('by', _blockers(result, k))}"
     if state is states.RESOURCE_WAIT:
-        return f"waits {share:.0%}{_whom('for', _awaited(result, phase)) or ' for a resource'}"
+        return f"waits {_waits_by_pool(result, phase) or f'{share:.0%} for a resource'}"
     if state is states.DOWN:
         return f"down {share:.0%}{_wait_for_crew(result, phase)}"
     if state is states.OFF:
@@ -91,6 +101,18 @@ def _note(result: RunResult, k: int, state: State, share: float) -> str:
     if state is states.STARVED:
         return _starving(result, k, share)
     return "" if state is states.BUSY else f"{state.name} {share:.0%}"
+
+
+def _waits_by_pool(result: RunResult, phase: Phase) -> str:
+    """The shares of a phase's time that it waits for each thing, as `9% for seals and 3% for…`."""
+    assert result.tallies
+    on_shift = result.mean(f"{phase.name}.channel_time")
+    shares = {
+        name: result.tallies[f"{phase.name}.{name}.wait_time"].mean() / on_shift
+        for name in phase.pools("takes", "needs")
+    }
+    longest = sorted(shares, key=lambda name: -shares[name])[:_MOST_NAMED]
+    return listing([f"{shares[n]:.0%} for {n}" for n in longest if shares[n] >= _NOTABLE_SHARE])
 
 
 def _starving(result: RunResult, k: int, share: float) -> str:

@@ -1,18 +1,20 @@
 """The tables of one design: the line, its phases, types, resources, stocks and costs."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from simmodels.estimates.frequencies import FrequencyTable
 from simmodels.measure.metrics.catalog import MOST_CHANNELS_LISTED, catalog, channel_numbers
 from simmodels.measure.metrics.choosing import ALL_METRICS, SYMBOLS
-from simmodels.measure.states import STATES, USUAL
+from simmodels.measure.states import RESOURCE_WAIT, STATES, USUAL
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.references import LOST
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
 from simmodels.output.cells import (
     MOST_COLUMNS,
+    Cell,
     Heading,
     Measured,
     Row,
@@ -22,13 +24,15 @@ from simmodels.output.cells import (
     rounded,
     series,
 )
+from simmodels.statistics.estimate import Interval
 from simmodels.studies.results import RunResult
 from simmodels.studies.theory import TheoryResult
 from simmodels.text.quantities import SECONDS, write_time
-from simmodels.text.units import clock_time
+from simmodels.text.units import Unit, clock_time, unit_for_time
 from simmodels.wording.figures import (
     UNDEFINED,
     figure,
+    fitting_unit,
     formula_text,
     label,
     number,
@@ -112,6 +116,20 @@ _RESOURCE_COLUMNS = (
 _STOCK_COLUMNS = ("level_mean", "level_max", "level_end", "empty_share", "given", "taken")
 _MOST_PHASES_IN_FULL = 6
 _MOST_TYPE_ROWS = 24
+_FEW_TYPES = 6
+_HALF_A_PERCENT = 0.005
+_MOST_STATES_BESIDE_WAITS = 5  # in 80 columns
+_HEADLINE_ROWS = (
+    "served",
+    "throughput",
+    "loss_share",
+    "abandon_share",
+    "yield_share",
+    "time_in_system_mean",
+    "in_system_mean",
+    "on_time_share",
+)
+_HEADLINE_OF_A_TYPE = ("served", "time_in_system_mean", "on_time_share")
 
 _EDGE_DIGITS = 9
 
@@ -121,8 +139,91 @@ def run_tables(result: RunResult) -> list[Table]:
     model = result.model
     line_rows = (*_LINE_ROWS, *_whole_wait(model), *(() if model.run.duration else ("duration",)))
     tables = [_by_metric(result, "Whole line", line_rows, {"value": ""}), _measure_table(result)]
-    tables += _phase_tables(result)
+    tables[0] = tables[0]._replace(folded="The whole line")
+    tables += (each._replace(folded=each.folded or "By phase") for each in _phase_tables(result))
     return [table for table in (*tables, *part_tables(result), cost_table(result)) if table.rows]
+
+
+def overview_tables(result: RunResult) -> list[Table]:
+    """What fits one screen. A plain line has the textbook's figures, and a plant its stations."""
+    model = result.model
+    if not model.features and len(model.phases) <= _MOST_PHASES_IN_FULL:
+        return [*run_tables(result), load_table(result)]
+    rows = (*_HEADLINE_ROWS, *(() if model.run.duration else ("duration",)))
+    line = series_by_row(result, [name for name in rows if result.mean(name)])
+    types = [name for name in model.types if model.job_type(name).counted]
+    by_type = type_table(result, _HEADLINE_OF_A_TYPE, types if 1 < len(types) <= _FEW_TYPES else [])
+    stations = load_table(result, with_states=True)
+    return [line, _measure_table(result), by_type, stations, cost_table(result)]
+
+
+def series_by_row(result: RunResult, metrics: Sequence[str]) -> Table:
+    """A row for each of these metrics of the whole line."""
+    rows = [series(result.model, name, [result.metrics[name]]) for name in metrics]
+    return Table("", ["Whole line", "value"], rows)
+
+
+def load_table(result: RunResult, with_states: bool = False) -> Table:
+    """A row for each load, the highest first. It may go on with where each phase's time goes."""
+    model = result.model
+    loads = {each.name: each for each in result.loads}
+    longest = max(
+        (each.available for each in result.loads if each.name not in model.stocks), default=0
+    )
+    unit = unit_for_time(model.time_unit, longest)
+    if model.time_unit and SECONDS[unit.name] > SECONDS["h"]:
+        unit = Unit.of_time(model.time_unit, "h")  # as in machine hours
+    delays = [phase.name for phase in model.phases if phase.is_delay and with_states]
+
+    def amounts(field: str) -> Iterator[Cell]:
+        for name, each in loads.items():
+            yield rounded(getattr(each, field) * (1 if name in model.stocks else unit.factor), 3)
+
+    columns: list[list[Cell]] = [
+        [
+            "Loads",
+            *(f"{name} (units)" if name in model.stocks else name for name in loads),
+            *delays,
+        ],
+        [with_unit("needs", unit.name), *amounts("needed")],
+        [with_unit("has", unit.name), *amounts("available")],
+        ["load (%)", *(_whole_percent(each.load) for each in loads.values())],
+    ]
+    for column in columns[1:]:
+        column += [""] * len(delays)
+    if with_states:
+        columns += _state_columns(result, [*loads, *delays])
+    note = "The work that the arrivals ask for in a run, against the time that there is for it."
+    return from_columns("loads", columns, note)
+
+
+def _state_columns(result: RunResult, owners: list[str]) -> list[list[Cell]]:
+    """The share of each state that occurs, and the mean wait if that leaves room."""
+    columns: list[list[Cell]] = []
+    for state in (state for state in STATES if state.is_channel_time):
+        shares = [result.metrics.get(f"{name}.{state.name}_share") for name in owners]
+        if any(share and (share.mean or 0) >= _HALF_A_PERCENT for share in shares):
+            heading = "waits" if state is RESOURCE_WAIT else state.name
+            cells = (
+                _whole_percent(share.mean) if share and share.mean is not None else ""
+                for share in shares
+            )
+            columns.append([f"{heading} (%)", *cells])
+    waits = [result.metrics.get(f"{name}.wait_mean") for name in owners]
+    if len(columns) <= _MOST_STATES_BESIDE_WAITS:
+        unit = fitting_unit(result.model, "time_in_system_mean", waits)
+        cells = (
+            rounded(wait.mean * unit.factor, 2) if wait and wait.mean is not None else ""
+            for wait in waits
+        )
+        columns.append([with_unit("queued", unit.name), *cells])
+    return columns
+
+
+def _whole_percent(share: float) -> Cell:
+    if share == math.inf:
+        return "none to do it"
+    return Measured(f"{100 * share:.0f}", Interval(*[100 * share] * 3), is_percent=True)
 
 
 def part_tables(result: RunResult, more_of_types: Sequence[str] = ()) -> Iterator[Table]:
@@ -136,7 +237,7 @@ def part_tables(result: RunResult, more_of_types: Sequence[str] = ()) -> Iterato
     pairs = [f"{phase.name}.{name}" for phase in model.phases for name in model.types]
     met = [pair for pair in pairs if result.mean(f"{pair}.started")]
     if 1 < len(met) <= _MOST_TYPE_ROWS:
-        yield by_owner(result, "Waits by type", _WAIT_COLUMNS, met)
+        yield by_owner(result, "Waits by type", _WAIT_COLUMNS, met)._replace(folded="Waits by type")
     resources = by_owner(result, "Resources", _RESOURCE_COLUMNS, list(model.resources))
     note = "How busy each resource is, and how long it is waited for."
     yield resources._replace(name="resources", note=note)
@@ -151,7 +252,7 @@ def part_sheets(result: RunResult) -> Iterator[Table]:
     phases = by_owner(result, "Phases", metrics, list(result.model.phases_by_name))
     note = "Where each phase's time goes, and how long jobs wait for it."
     others = part_tables(result, more_of_types=("time_in_system_p95", "arrived"))
-    for table in (phases._replace(name="phases", note=note), *others):
+    for table in (load_table(result), phases._replace(name="phases", note=note), *others):
         names, *columns = zip(table.header, *table.rows, strict=True)
         seen = [c for c in columns if any(x.interval.mean for x in c if isinstance(x, Measured))]
         if table.name and seen:
@@ -174,7 +275,8 @@ def type_table(result: RunResult, metrics: Sequence[str], types: Sequence[str]) 
     """A row for each of these types, with a mark if the whole line's figures leave it out."""
     table = by_owner(result, "Types", metrics, types)
     rows = zip(types, table.rows, strict=True)
-    return table._replace(rows=[(type_label(result.model, name), *row[1:]) for name, row in rows])
+    labelled = [(type_label(result.model, name), *row[1:]) for name, row in rows]
+    return table._replace(rows=labelled, folded="By type of job")
 
 
 def _whole_wait(model: Model) -> tuple[str, ...]:
@@ -232,7 +334,8 @@ def _channel_tables(result: RunResult) -> list[Table]:
         return []
     prefixes = [f"{channel}." for channel in channels]
     shares = [s for s in _STATE_SHARES if any(result.metrics[p + s].mean for p in prefixes)]
-    return [by_owner(result, "Channels", ["started", *shares], channels)]
+    table = by_owner(result, "Channels", ["started", *shares], channels)
+    return [table._replace(folded="By channel")]
 
 
 def _has_unlike_channels(phase: Phase) -> bool:

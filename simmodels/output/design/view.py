@@ -1,10 +1,11 @@
 """All that a page shows of one design: its answer, key figures, stations, tables and charts."""
 
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from simmodels.errors import NoAnswer
+from simmodels.errors import NoAnswer, listing
 from simmodels.goals.costs import main_cost
 from simmodels.measure.states import STATES, State
 from simmodels.output.cells import Chart, Table
@@ -12,14 +13,17 @@ from simmodels.output.design import outcome
 from simmodels.output.design.stations import Station, phase_stations, pool_stations
 from simmodels.output.design.tables import (
     frequency_tables,
+    load_table,
     period_table,
     run_tables,
     theory_table,
-    type_table,
 )
 from simmodels.statistics.estimate import Interval
+from simmodels.studies.diagnosis.bottleneck import Limits
+from simmodels.studies.effects import describe_limits
 from simmodels.studies.results import RunResult
 from simmodels.studies.theory import solve_exactly
+from simmodels.studies.uncertain import describe_spread
 from simmodels.wording.figures import figure, fitting_unit, number, unit_words
 
 _ROUGHEST = 1.3  # an upper limit, over its figure
@@ -47,11 +51,13 @@ class DesignView:
 
     Attributes:
         told: The bottleneck's names, if the page tells of it elsewhere or must not seek it.
+        asked: The metrics that the user named.
     """
 
     result: RunResult
     heading: str = "The line"
     told: tuple[str, ...] | None = None
+    asked: Sequence[str] = ()
 
     @property
     def _seeks_bottleneck(self) -> bool:
@@ -65,9 +71,22 @@ class DesignView:
 
     @property
     def sentences(self) -> list[str]:
-        """What it turns out, what becomes of the other jobs, and what holds it back."""
-        told = [outcome.describe_output(self.result), outcome.describe_fates(self.result)]
-        return told + ([outcome.describe_bottleneck(self.result)] if self._seeks_bottleneck else [])
+        """What holds it back, what it turns out, and what becomes of the other jobs."""
+        result = self.result
+        told = [self.limits, outcome.describe_outcome(result), describe_spread(result.uncertain)]
+        return list(filter(None, told))
+
+    @property
+    def limits(self) -> str:
+        """What the bottleneck is, unless the page tells of it elsewhere."""
+        if not self._seeks_bottleneck:
+            return ""
+        return describe_limits(self.result, Limits(self.result.bottleneck, self.result.shortage))
+
+    @property
+    def remarks(self) -> str:
+        """What its key figures do not tell."""
+        return f"{outcome.describe_fates(self.result)} {self.limits}"
 
     @property
     def key_figures(self) -> list[KeyFigure]:
@@ -87,18 +106,12 @@ class DesignView:
         seen = {state for row in self.phases + self.pools for state, _ in row.shares}
         return [state for state in STATES if state in seen]
 
-    @property
-    def types(self) -> Table:
-        """The main figures of each type of job, if there are several."""
-        result = self.result
-        types = result.model.types if len(result.model.types) > 1 else []
-        seen = [m for m in _IF_ABOVE_ZERO if any(result.mean(f"{name}.{m}") for name in types)]
-        metrics = ["throughput", "time_in_system_mean", "in_system_mean", *seen, *_IF_DEFINED]
-        return type_table(result, metrics, types)
-
     def tables(self) -> list[Table]:
         """All its figures that are worth reading."""
-        return [*run_tables(self.result), period_table(self.result), *frequency_tables(self.result)]
+        result = self.result
+        asked = [period_table(result, self.asked), *frequency_tables(result)]
+        tables = [load_table(result), *asked, *run_tables(result)]
+        return sorted(tables, key=lambda table: bool(table.folded))
 
     def beside_theory(self) -> Table | None:
         """Its main figures beside their exact values, if theory has any."""
@@ -113,18 +126,32 @@ class DesignView:
         note = "These hold in the long run; a short run from an empty start may differ from them."
         return table._replace(note=f"{exact.method}. {note}")
 
+    def main_charts(self) -> list[Chart]:
+        """The charts that could stand for the design, the likeliest first."""
+        charts = {chart.name: chart for chart in replace(self, told=()).charts()}
+        split = charts["time_split"]._replace(title="Where the time goes.")
+        return [charts["periods"], split, charts["queues_over_time"], charts["diagram"]]
+
     def charts(self) -> list[Chart]:
         """Its charts, in the order of a report."""
         from simmodels.output.charts import diagram, places, queues, shares, timeline
 
         result = self.result
+        model = result.model
+        jobs = "Every type of job is counted" if len(model.types) > 1 else "Every job is counted"
+        closed = ", closed hours included" if model.period or model.has_gates else ""
+        left_out = [each.name or "" for each in model.job_types if not each.counted]
+        counts = f" The counts leave out {listing(left_out)}." if left_out else ""
         most = queues.MOST_QUEUES
         has_more = len(queues.phases_with_queues(result, most + 1)) > most
         which = f" Only the {most} longest queues are drawn." if has_more else ""
-        history = timeline.history(result.model)
+        history = cache(partial(timeline.history, model))
         return [
             Chart(
-                "diagram", partial(diagram.diagram, result, self.bottlenecks), "The flow of jobs."
+                "diagram",
+                partial(diagram.diagram, result, self.bottlenecks),
+                "The flow of jobs.",
+                f"Rates are of all the time after the warm-up{closed}.{counts}",
             ),
             Chart("time_split", lambda _: shares.time_split(result)),
             Chart(
@@ -138,38 +165,45 @@ class DesignView:
                 "places",
                 lambda _: places.places(result),
                 "Waiting places, and how many are used.",
-                "The longest queue is averaged over the replications.",
+                f"{jobs}{closed}. The longest queue is averaged over the replications.",
             ),
             Chart(
                 "waits",
                 lambda _: queues.waits(result),
                 "How long jobs wait.",
-                f"Read a time below, and the share that waits longer on the left.{which}",
+                "Read a time below, and the share that waits longer on the left. Every job that "
+                f"got its turn is counted, with all its wait{closed}.{which}",
             ),
             Chart(
                 "queue_lengths",
                 lambda _: queues.queue_lengths(result),
                 "How long the queues are,",
-                f"sampled over the measured period.{which}",
+                f"sampled after the warm-up. {jobs}{closed}.{which}",
             ),
             Chart(
                 "stocks",
                 partial(queues.stocks, result),
                 "The level of each stock,",
-                "sampled through the run. The time empty is of all runs, after the warm-up.",
+                "sampled through the run. The time empty is of all runs, after the warm-up"
+                f"{closed}.",
             ),
             Chart(
                 "queues_over_time",
                 partial(queues.queues_over_time, result),
                 "Queues over time,",
-                f"averaged over up to 20 replications.{which}",
+                f"averaged over up to 20 replications. {jobs}{closed}.{which}",
             ),
             Chart(
-                "periods", partial(queues.periods, result), "Period by period,", "with intervals."
+                "periods",
+                partial(queues.periods, result, self.asked),
+                "Period by period,",
+                f"with intervals.{counts}",
             ),
             Chart(
                 "timeline",
-                partial(timeline.timeline, result, history, bottlenecks=self.bottlenecks),
+                lambda width: timeline.timeline(
+                    result, history(), width, bottlenecks=self.bottlenecks
+                ),
                 "Job by job,",
                 "in the first replication. A row is a channel, and white is starved.",
             ),

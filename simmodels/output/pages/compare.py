@@ -1,6 +1,6 @@
 """The page of `compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,11 +23,13 @@ from simmodels.output.pages import study_records
 from simmodels.output.pages.study import StudyPage
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.result import CompareResult
-from simmodels.studies.comparing.sentences import GAINS, payback_text, rough
+from simmodels.studies.comparing.sentences import GAINS, payback_text
+from simmodels.studies.effects import CANNOT_COPE, rough
 from simmodels.studies.frames import Records
 from simmodels.studies.results import RunResult
 from simmodels.text.units import Unit
 from simmodels.wording.figures import shown_unit, with_unit
+from simmodels.wording.glossary import plain_words
 
 
 class ComparePage(StudyPage[CompareResult]):
@@ -35,6 +37,13 @@ class ComparePage(StudyPage[CompareResult]):
 
     heading = "The changes compared"
     command = "compare"
+
+    @property
+    def answer(self) -> str:
+        """Which change to make comes first here, and last in a terminal."""
+        *points, bottom_line = self.result.sentence.splitlines()
+        about_guesses = [points.pop()] if self.result.uncertain else []
+        return "\n".join([bottom_line, *about_guesses, *points])
 
     @cached_property
     def design(self) -> DesignView | None:
@@ -47,7 +56,12 @@ class ComparePage(StudyPage[CompareResult]):
     def brief(self) -> list[str | Table | Code]:
         tables = [*self._figures_and_differences(), self._gains()]
         parts = (part for table in tables if table.note for part in (table.note, table))
-        return [*parts, f"{self.result.sentence}\n"]
+        return [*parts, *self._about_guesses(), f"{self.result.sentence}\n"]
+
+    def _recommended_change(self) -> Mapping[str, Interval]:
+        outcome = self.result.recommended
+        is_told = outcome and self.result.designs[0].status not in CANNOT_COPE
+        return (self.result[outcome.name].difference or {}) if outcome and is_told else {}
 
     def tables(self, room: Room) -> list[Table]:
         result = self.result
@@ -74,6 +88,15 @@ class ComparePage(StudyPage[CompareResult]):
                 partial(gains.savings, self.result),
                 "What each change saves,",
                 "before any purchase. A change with no price in the model counts as free.",
+            ),
+            *(
+                Chart(
+                    f"change_{number}",
+                    partial(gains.changes_in, self.result, metric),
+                    f"What each change does to {plain_words(self.result.model, metric) or metric},",
+                    "against the line as it is.",
+                )
+                for number, metric in enumerate(self._plotted(), 1)
             ),
         ]
 

@@ -1,5 +1,6 @@
 """The pages of one design: that of `run`, and that of `theory`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
@@ -14,18 +15,23 @@ from simmodels.model.model import Model
 from simmodels.output.cells import Code, Table
 from simmodels.output.design import records
 from simmodels.output.design.assumptions import line_assumptions, run_assumptions
-from simmodels.output.design.outcome import describe_busiest, describe_outcome, may_have_bottleneck
+from simmodels.output.design.outcome import (
+    describe_highest_load,
+    describe_outcome,
+    may_have_bottleneck,
+)
 from simmodels.output.design.steps import step_records
 from simmodels.output.design.tables import (
     chosen_table,
     frequency_tables,
+    overview_tables,
     part_sheets,
     period_table,
-    run_tables,
     theory_table,
 )
 from simmodels.output.design.view import DesignView, key_figures
 from simmodels.output.formats import intervals
+from simmodels.output.guesses import GuessView
 from simmodels.output.page import Page, Room, warnings_as_data
 from simmodels.output.repeating import Source
 from simmodels.statistics.estimate import Interval
@@ -33,6 +39,7 @@ from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.frames import Records
 from simmodels.studies.results import RunResult
 from simmodels.studies.theory import TheoryResult
+from simmodels.studies.uncertain import describe_spread
 from simmodels.text.quantities import write_time
 from simmodels.text.units import unit_for_time
 from simmodels.wording.figures import plural, time_in_unit
@@ -65,6 +72,7 @@ class ModelPage(Page[OfAModel]):
 class RunPage(ModelPage[RunResult]):
     """The page of `simulate`. `steps` are the rows of `--events`."""
 
+    heading = "The figures asked for"
     steps: Sequence[HandStep] = ()
 
     @property
@@ -73,24 +81,37 @@ class RunPage(ModelPage[RunResult]):
 
     @cached_property
     def design(self) -> DesignView:
-        return DesignView(self.result.with_metrics())
+        return DesignView(self.result.with_metrics(), asked=self.metrics)
+
+    @property
+    def guesses(self) -> GuessView | None:
+        return GuessView(self.result.uncertain) if self.result.uncertain else None
 
     @property
     def source(self) -> Source:
         options = [("every", str(self.result.every))] if self.result.every else []
         options += (("histogram", table.classes.typed) for table in self.result.frequencies)
+        options += self.guesses.options if self.guesses else ()
         return Source(self.result.model, "run", options)
 
     def brief(self) -> list[str | Table | Code]:
         result = self.result.with_metrics(self.wanted(USUAL_METRICS))
         asked = [period_table(result, self.metrics), *frequency_tables(result)]
+        if self.guesses:
+            asked.append(self.guesses.table)
         if self.metrics:
             return [chosen_table(result, self.metrics), *asked]
         hint = "For every metric, add --metrics all."
+        if any(result.mean(f"{phase.name}.resource_wait_share") for phase in result.model.phases):
+            hint = f"A phase waits when it has a job but lacks a resource or a stock. {hint}"
         if may_have_bottleneck(result.model):
             hint += " The bottleneck is named in a --report."
-        answer = f"{describe_outcome(result)} {describe_busiest(result)}"
-        return [*run_tables(result), *asked, hint, answer]
+        answer = f"{describe_outcome(result)} {describe_highest_load(result)}"
+        return [*overview_tables(result), *asked, hint, answer, describe_spread(result.uncertain)]
+
+    def tables(self, room: Room) -> list[Table]:
+        result = self.result.with_metrics(self.wanted(USUAL_METRICS))
+        return [chosen_table(result, self.metrics)] if 0 < len(self.metrics) <= room.rows else []
 
     def assumptions(self) -> list[Table]:
         run = run_assumptions(self.result.model, self.result.replication_count)
@@ -108,6 +129,12 @@ class RunPage(ModelPage[RunResult]):
                 }
                 for period in result.by_period
             ]
+        document["loads"] = [
+            each._asdict() | {"load": each.load if math.isfinite(each.load) else None}
+            for each in result.loads
+        ]
+        if self.guesses:
+            document["uncertain"] = self.guesses.as_data(self.metrics)
         if result.frequencies:
             document["histograms"] = {
                 table.classes.subject: table.rows for table in result.frequencies

@@ -1,7 +1,9 @@
 """The pages of several designs: those of `sweep` and `optimize`."""
 
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
 
@@ -9,19 +11,22 @@ from simmodels.estimates.findings import numbers_by_name
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.metrics.choosing import ALL_METRICS, USUAL_METRICS
-from simmodels.output.cells import Chart, Code, Heading, Measured, Row, Table
+from simmodels.output.cells import MOST_METRICS_DRAWN, Chart, Code, Heading, Measured, Row, Table
 from simmodels.output.design import records
 from simmodels.output.design.assumptions import line_assumptions, run_assumptions
 from simmodels.output.design.tables import cost_table, part_sheets
 from simmodels.output.design.view import DesignView
 from simmodels.output.formats import intervals, plain_settings
+from simmodels.output.guesses import GuessView
 from simmodels.output.page import Room
 from simmodels.output.pages import study_records
 from simmodels.output.pages.run import ModelPage, about_the_run, describe_run, design_as_data
 from simmodels.output.repeating import Source
+from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.optimize import SearchResult
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.decisions.sweep import SweepResult
+from simmodels.studies.decisions.today import changes_from
 from simmodels.studies.frames import Records
 from simmodels.studies.results import RunResult
 from simmodels.text.units import Unit
@@ -33,11 +38,6 @@ Study = TypeVar("Study", bound=StudyResult)
 _DESIGNS_SAMPLED = 100  # for the choice of a unit, since thousands would slow the table down
 _MOST_DESIGNS_RANKED = 12  # in a terminal
 _MOST_SETTINGS_IN_COLUMNS = 4  # of a local search
-_TWO_SETS_OF_JOBS = (
-    "Compare figures only between rows with the same jobs and runs. The rows marked fresh were run "
-    "again on new jobs, so that the search does not flatter them. Each status comes from the "
-    "search."
-)
 _OPTIONS = {
     "vary": "tried",
     "require": "required",
@@ -60,7 +60,8 @@ class StudyPage(ModelPage[Study]):
 
     @property
     def answer(self) -> str:
-        return self.result.sentence or f"{plural(len(self.result.designs), 'design')} compared."
+        answer = self.result.sentence or f"{plural(len(self.result.designs), 'design')} compared."
+        return re.sub(r"(?<=\.) (?=[A-Z])", "\n", answer, count=1)  # what to do stands alone
 
     @property
     def aim(self) -> str:
@@ -70,7 +71,7 @@ class StudyPage(ModelPage[Study]):
             return ""
         words = plain_words(self.result.model, objective.name)
         aim = f"{'lowest' if self.result.direction > 0 else 'highest'} {words or objective.name}"
-        text = f"Recommended for the {aim}" + (f" ({objective.name})." if words else ".")
+        text = f"Recommended for the {aim}."
         is_earned = objective.metric.is_a_total_cost and winner.mean(objective.name) < 0
         return text + (" A negative cost is earnings." if is_earned else "")
 
@@ -83,12 +84,36 @@ class StudyPage(ModelPage[Study]):
 
     @property
     def source(self) -> Source:
-        return Source(self.result.model, self.command, self.result.options)
+        options = [*self.result.options, *(self.guesses.options if self.guesses else ())]
+        return Source(self.result.model, self.command, options)
+
+    @property
+    def guesses(self) -> GuessView | None:
+        if not (guesses := self.result.uncertain):
+            return None
+        return GuessView(guesses, True, self._recommended_change().get(guesses[0].metric))
+
+    def _recommended_change(self) -> Mapping[str, Interval]:
+        """The recommended design's figures less today's; nothing if it is today's line."""
+        winner = self.result.winner
+        today = self.result.as_it_is
+        is_a_change = winner and changes_from(self.result.model, winner)
+        return (today.difference or {}) if today and is_a_change and not today.is_ruled_out else {}
+
+    def _about_guesses(self) -> list[str | Table]:
+        return [self.guesses.table.note, self.guesses.table] if self.guesses else []
+
+    def _plotted(self) -> list[str]:
+        """The metrics that were asked for, if they are few enough to draw."""
+        return self.metrics if len(self.metrics) <= MOST_METRICS_DRAWN else []
 
     def charts(self) -> list[Chart]:
         from simmodels.output.charts import designs
 
-        draw = partial(designs.comparison, self.result)
+        objective = self.result.objective
+        metrics = [objective.name] if objective and objective.metric else []
+        metrics = list(dict.fromkeys(metrics + self._plotted())) or self.result.headline()[:1]
+        draw = partial(designs.comparison, self.result, metrics)
         caption = "Designs with the same seed met the same jobs."
         return [Chart("designs", draw, "What each choice leads to.", caption)]
 
@@ -103,11 +128,18 @@ class StudyPage(ModelPage[Study]):
     def document(self) -> dict[str, Any]:
         result = self.result
         best = result.best and plain_settings(result.best)
-        answer = {
+        answer: dict[str, Any] = {
             "designs": partial(self._designs_as_data),
             "best": best,
             "answer": result.sentence,
         }
+        if today := result.as_it_is:
+            figures = {"metrics": today.metrics, "difference": today.difference}
+            answer["as_it_is"] = {
+                key: each and intervals(each, self.metrics) for key, each in figures.items()
+            }
+        if self.guesses:
+            answer["uncertain"] = self.guesses.as_data(self.metrics)
         return about_the_run(result) | answer
 
     def rows(self) -> Records:
@@ -177,7 +209,7 @@ class StudyPage(ModelPage[Study]):
         columns: Columns = {}
         if any(design.status for design in designs):
             columns["status"] = [design.status or "" for design in designs]
-        if self.result.common_replications is None:
+        if len({design.replication_count for design in designs if design.tallies}) > 1:
             columns["runs"] = [f"{design.replication_count:,}" for design in designs]
         return columns
 
@@ -232,7 +264,7 @@ class StudyPage(ModelPage[Study]):
         """As many designs and metrics as there is room for."""
         result = self.result
         is_ranked = is_ranked and bool(result.ranking)
-        listed = (result.ranking if is_ranked else result.designs)[: room.rows]
+        listed = self._comparable(result.ranking if is_ranked else result.designs)[: room.rows]
         taken = len(self._labels(listed)) + len(self._standing(listed))
         table = self.figures(
             listed, (self.metrics or result.headline())[: max(room.columns - taken, 2)]
@@ -243,12 +275,11 @@ class StudyPage(ModelPage[Study]):
         if is_ranked:
             note += ", the best first" if result.winner else ", the nearest first"
         note += "."
-        if len({design.replication_count for design in listed if design.metrics}) > 1:
-            note += (
-                " Designs are judged on the runs that they share, so a mean over fewer runs can "
-                "look better than its status."
-            )
         return table._replace(note=note)
+
+    def _comparable(self, designs: list[RunResult]) -> list[RunResult]:
+        """Those of these designs that may stand side by side, since they met the same jobs."""
+        return designs
 
 
 class SweepPage(StudyPage[SweepResult]):
@@ -294,28 +325,39 @@ class SearchPage(StudyPage[SearchResult]):
     def brief(self) -> list[str | Table | Code]:
         result = self.result
         parts: list[str | Table | Code] = []
-        if listed := result.ranking[:_MOST_DESIGNS_RANKED]:
+        if listed := self._comparable(result.ranking)[:_MOST_DESIGNS_RANKED]:
             effort = f"{plural(result.designs_tried, 'design')}, "
-            effort += f"{result.jobs_simulated:,} jobs simulated."
-            if len(listed) < result.designs_tried:
-                which = "finalists" if self._is_local else f"first {len(listed)}"
-                effort += f" The {which} are listed."
+            effort += f"{result.jobs_simulated:,} jobs simulated. {self._about_the_others(listed)}"
             count = max(2, len(result.requirements) + 1)
             if self._is_local:  # its designs take up more of the width
                 count = 1 + sum(bool(requirement.metrics) for requirement in result.requirements)
             figures = self.figures(listed, self.metrics or result.headline()[:count])
-            parts = [effort, figures, _TWO_SETS_OF_JOBS if "jobs" in figures.header else ""]
+            parts = [effort, figures]
         costs = [cost_table(result.winner)] if result.winner else []
-        return [*parts, *costs, result.promise, result.sentence]
+        return [*parts, *costs, *self._about_guesses(), result.promise, result.sentence]
 
     def tables(self, room: Room) -> list[Table]:
         if not self.result.designs:
             return []
         table = self._leading(room, is_ranked=True)
-        notes = [table.note, *([_TWO_SETS_OF_JOBS] if "jobs" in table.header else [])]
-        if self._is_local:
-            notes.insert(0, f"The finalists of {self.result.designs_tried:,} designs tried:")
-        return [table._replace(note=" ".join(notes))]
+        listed = self._comparable(self.result.ranking)[: room.rows]
+        tried = f"{plural(self.result.designs_tried, 'design')} tried."
+        return [table._replace(note=f"{tried} {self._about_the_others(listed)}")]
+
+    def _comparable(self, designs: list[RunResult]) -> list[RunResult]:
+        """The finalists, and any of the leading designs that have no figures to mislead."""
+        finalists = self.result.measured_afresh
+        has_other_jobs = (d.tallies and d.model.is_random and d not in finalists for d in designs)
+        return [design for design, other in zip(designs, has_other_jobs, strict=True) if not other]
+
+    def _about_the_others(self, listed: list[RunResult]) -> str:
+        text = "The leading ones are listed, on the same jobs."
+        others = Counter(design.status for design in self.result.designs if design not in listed)
+        if len(listed) == self.result.designs_tried:
+            first = "best" if self.result.winner else "nearest"
+            return f"They are listed {first} first, on the same jobs."
+        counts = [f"{count:,} {status}" for status, count in others.most_common()]
+        return f"{text} The others: {', '.join(counts)}." if counts and not self._is_local else text
 
     def charts(self) -> list[Chart]:
         from simmodels.output.charts import designs
@@ -323,11 +365,9 @@ class SearchPage(StudyPage[SearchResult]):
         if self._is_local:
             draw = partial(designs.allocation, self.result)
             return [Chart("allocation", draw, "The design found.", "Each row is a varied setting.")]
-        caption = (
-            "Each design is placed by its difference from the best on the same jobs, so its figure "
-            "can differ from the table's."
-        )
-        return [chart._replace(caption=caption) for chart in super().charts()]
+        caption = "A design that fell out early is placed by its difference from the best."
+        is_placed = bool(self.result.paired_objective)
+        return [each._replace(caption=caption) if is_placed else each for each in super().charts()]
 
     def document(self) -> dict[str, Any]:
         result = self.result
@@ -373,11 +413,11 @@ class SearchPage(StudyPage[SearchResult]):
         """It also says which jobs each design met, if they did not all meet the same."""
         columns = super()._standing(designs)
         jobs = [
-            ("fresh" if design in self.result.measured_afresh else "search")
+            ("final runs" if design in self.result.measured_afresh else "earlier runs")
             if design.tallies and design.model.is_random
             else ""
             for design in designs
         ]
-        if {"fresh", "search"} <= set(jobs):
+        if {"final runs", "earlier runs"} <= set(jobs):
             return {"status": columns["status"], "jobs": jobs} | columns
         return columns

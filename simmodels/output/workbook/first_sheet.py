@@ -28,7 +28,8 @@ def first_sheet(page: Page[Any]) -> tuple[str, list[Table]]:
     if design and design.result.model.processes:
         design = replace(design, told=design.told or ())  # further runs would spoil their notes
     answer = page.answer
-    parts = list(map(_cut_to_fit, page.tables(_ROOM)))
+    tables = [*page.tables(_ROOM), *([page.guesses.table] if page.guesses else [])]
+    parts = list(map(_cut_to_fit, tables))
     if page.paste:
         lines = [(line,) for line in page.paste.text.splitlines()]
         parts.append(Table("For the model file", (), lines, page.paste.note))

@@ -1,5 +1,6 @@
 """Puts cells on a sheet, so that numbers are numbers and text is never a formula."""
 
+import io
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,7 @@ from itertools import chain, count, islice, zip_longest
 from typing import Any
 
 from rich.cells import cell_len
+from xlsxwriter.image import Image
 
 from simmodels.output.cells import Cell, Label, Number, Row, Table
 
@@ -43,6 +45,8 @@ _LINE_HEIGHT = 15  # in points, at the usual size of letters
 _TALLEST_ROW = 409
 _LETTER_SIZES = {"title": 1.8, "answer": 1.25, "part": 1.3, "heading": 1.05}
 _A4 = 9
+_POINTS_PER_INCH = 72
+PICTURE_WIDTH = 8.0  # in inches, which the first sheet's columns have room for
 
 
 class Pen:
@@ -161,8 +165,10 @@ def _set_up_paper(sheet: Any, width: int, is_upright: bool) -> None:
     sheet.set_footer("&L&F: &A&RPage &P of &N")
 
 
-def write_first_sheet(pen: Pen, title: str, about: str, answer: str, parts: list[Table]) -> None:
-    """Writes the first sheet, on which the parts stand one under another."""
+def write_first_sheet(
+    pen: Pen, title: str, about: str, answer: str, parts: list[Table], picture: bytes | None
+) -> None:
+    """Writes the first sheet, on which the parts stand one under another. `picture` is a PNG."""
     sheet = pen.book.add_worksheet("answer")
     for column, width in enumerate(_PAGE_WIDTHS):
         sheet.set_column(column, column, width)
@@ -178,6 +184,12 @@ def write_first_sheet(pen: Pen, title: str, about: str, answer: str, parts: list
     write_text(about, "note")
     for paragraph in answer.splitlines():
         write_text(paragraph, "answer")
+    if picture:
+        image = Image(io.BytesIO(picture))
+        height = image.height / image.y_dpi * _POINTS_PER_INCH
+        scale = min(_TALLEST_ROW / height, 1)
+        sheet.set_row(line := next(lines), height * scale)
+        sheet.insert_image(line, 0, image, {"x_scale": scale, "y_scale": scale})
     for part in parts:
         rows = list(part.rows)
         if not rows:

@@ -12,13 +12,7 @@ from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.paths import entry, problem_at
 from simmodels.studies.decisions.candidates import Unbuilt
-from simmodels.studies.diagnosis.reliefs import (
-    FASTER,
-    faster_model,
-    faster_settings,
-    find_candidates,
-    speeds_of,
-)
+from simmodels.studies.diagnosis.reliefs import faster_work, more_supply, more_units
 
 _KEYS_THAT_CHOOSE_THE_JOBS = ("seed", "duration", "warmup", "jobs")
 _WORDS_FOR_A_PRICE = ("investment", "price", "cost")
@@ -64,23 +58,17 @@ def _other_jobs(model: Model, scenario: Scenario) -> Iterator[Problem]:
             yield problem_at(model.document, ("scenarios", scenario.name), message)
 
 
-def faster_work(model: Model, tallies: Tallies) -> dict[str, Scenario]:
-    """For each phase or resource that may be the bottleneck, the line with its work faster."""
-    scenarios = {}
-    for owner, speeds in find_candidates(model, tallies).items():
-        if owner in model.resources:
-            work = f"work of {owner}"
-        elif speeds == speeds_of(model.phases_by_name[owner]):
-            work = owner
-        else:
-            work = f"own steps of {owner}"
-        name = f"{work} {float(FASTER):.0%} faster"
-        changed = faster_model(model, owner, speeds)
-        scenarios[owner] = Scenario(name, faster_settings(speeds), changed)
-    return scenarios
+def single_changes(model: Model, tallies: Tallies | None) -> list[Scenario]:
+    """The line with each thing faster, or with one more of it. A run tells what is waited for."""
+    reliefs = []
+    if tallies:
+        cards = (each for each in more_units(model, tallies) if each.name in model.stocks)
+        reliefs = [*faster_work(model, tallies), *cards, *more_supply(model, tallies)]
+    scenarios = [Scenario(each.words, each.settings, each.applied_to(model)) for each in reliefs]
+    return scenarios + _one_more_of_each(model)
 
 
-def one_more_of_each(model: Model) -> list[Scenario]:
+def _one_more_of_each(model: Model) -> list[Scenario]:
     """The line with one more channel, place or unit, wherever it could be used."""
     scenarios = []
     for name, path, count in _counts(model):

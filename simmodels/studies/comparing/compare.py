@@ -1,55 +1,97 @@
 """Runs the line as it is and each change to it on the same jobs, and says what each gains."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from simmodels.cautions import OVERLOADED, Caution, jobs_pile_up
-from simmodels.errors import ModelError, Problem, quote
+from simmodels.errors import ModelError, Problem, SearchStopped, quote
 from simmodels.estimates.differences import clear_sign, gain, gain_interval, pair
 from simmodels.goals import costs
-from simmodels.goals.requirements import Requirement, read_requirements
+from simmodels.goals.requirements import Requirement
 from simmodels.loading.scenarios import AS_IT_IS, Scenario
 from simmodels.measure.metrics.choosing import MetricSet, has_metric
 from simmodels.model.model import Model
 from simmodels.runs import counting
 from simmodels.runs.runs import Runs
 from simmodels.statistics.estimate import Estimate, Interval
-from simmodels.studies.comparing.changes import admit_scenarios, faster_work, one_more_of_each
+from simmodels.studies.comparing.changes import admit_scenarios, single_changes
 from simmodels.studies.comparing.payback import has_one_off_prices, weigh
 from simmodels.studies.comparing.result import CompareResult, Outcome
-from simmodels.studies.comparing.sentences import CANNOT_COPE, conclude
+from simmodels.studies.comparing.sentences import conclude
+from simmodels.studies.decisions.candidates import Unbuilt
 from simmodels.studies.decisions.cautions import gather_warnings
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.series import run_designs
-from simmodels.studies.diagnosis.bottleneck import Bottleneck
-from simmodels.studies.diagnosis.experiment import gain_metric, margin, ranked, ties
+from simmodels.studies.diagnosis.bottleneck import Limits
+from simmodels.studies.diagnosis.experiment import gain_metric, is_clear, ranked, ties
+from simmodels.studies.effects import CANNOT_COPE
 from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import unused_setting_warnings
 
-_FEWEST_JOBS = 500
+_RUNS_OF_AN_EXPERIMENT = 2  # about, for the progress
 
 
 def compare(
-    model: Model, require: Iterable[str] | str, asked: MetricSet, runs: Runs
+    model: Model,
+    requirements: list[Requirement],
+    asked: MetricSet,
+    runs: Runs,
+    guess: Callable[[Model], Model] | None = None,
 ) -> CompareResult:
-    """Compares the model's scenarios or, if it has none, one change at a time."""
+    """Compares the model's scenarios or, if it has none, one change at a time.
+
+    A `guess` is a further change to every design, with which no bottleneck is sought.
+    After Ctrl-C it raises SearchStopped, with what the changes that were finished gain.
+    """
     scenarios, unbuilt = admit_scenarios(model)
     has_scenarios = bool(scenarios or unbuilt)
-    requirements = read_requirements(model, require)
+    if guess:
+        model = guess(model)
+        scenarios = [each._replace(model=guess(each.model)) for each in scenarios]
     question = _question([Scenario(AS_IT_IS, {}, model), *scenarios], requirements, asked)
     cautions = question.settle_warmup(runs)
-    base, *changed = _run(question, runs)
+    # Single changes are known only after the first run. About three for each part will follow.
+    changes = len(scenarios) if has_scenarios else 3 * (len(model.phases) + len(model.pools))
+    runs.expect_runs(question.model, 1 + changes)
+    done: list[RunResult] = []
+    limits = Limits()
+    try:
+        _run(question, runs, done)
+        if not has_scenarios:
+            scenarios = single_changes(done[0].model, done[0].tallies)
+            runs.expect_runs(question.model, len(scenarios) + _RUNS_OF_AN_EXPERIMENT)
+            if scenarios:
+                _run(_question(scenarios, requirements, asked), runs, done)
+            limits = limits if guess else done[0].limits(runs.beside(model))
+    except KeyboardInterrupt:
+        if len(done) < 2:
+            raise
+        names = [scenario.name for scenario in scenarios[: len(done) - 1]]
+        so_far = _compared(question, done, names, {}, None)
+        raise SearchStopped(
+            f"Of the changes so far:\n{so_far.sentence}", so_far.best or {}
+        ) from None
     names = [scenario.name for scenario in scenarios]
-    faster: dict[str, Scenario] = {}
-    if not has_scenarios:  # the first run tells which resources are waited for
-        faster = faster_work(base.model, base.tallies) if base.tallies else {}
-        singles = [*faster.values(), *one_more_of_each(base.model)]
-        names = [single.name for single in singles]
-        changed = _run(_question(singles, requirements, asked), runs) if singles else []
+    result = _compared(question, done, names, unbuilt, None if has_scenarios else limits)
+    return replace(result, warnings=cautions + result.warnings)
+
+
+def _compared(
+    question: Question,
+    results: list[RunResult],
+    names: list[str],
+    unbuilt: dict[str, Unbuilt],
+    found: Limits | None,
+) -> CompareResult:
+    """Sets each result against the first. What was `found` comes with single changes only."""
+    base, *changed = results
+    has_scenarios = found is None
+    requirements = question.requirements
     for name, refused in unbuilt.items():
         names.insert(refused.position, name)
         changed.insert(refused.position, refused.result(base.model, base.engine))
-    metric = _metric(base)
+    bottleneck = found.bottleneck if found and found.bottleneck and found.bottleneck.names else None
+    metric = bottleneck.metric if bottleneck else _metric(base)
     designs = {name: _set_against(each, base) for name, each in zip(names, changed, strict=True)}
     summaries = {name: each.estimates() for name, each in designs.items() if each.difference}
     gains = ranked(
@@ -64,26 +106,27 @@ def compare(
     result = CompareResult(
         question.model,
         list(named.values()),
-        cautions + _warnings(named),
+        _warnings(named),
         requirements,
         options=[("require", requirement.text) for requirement in requirements],
         outcomes=[_outcome(name, each, base, limits.get(name)) for name, each in named.items()],
         metric=metric,
         has_scenarios=has_scenarios,
-        bottleneck=None if has_scenarios else _bottleneck(base, faster, gains, limits, metric),
+        bottleneck=bottleneck,
     )
     if has_scenarios:
         result = replace(result, winner=_cheapest(result.designs))
-        return replace(result, sentence=conclude(result, []))
+        return replace(result, sentence=conclude(result, [], None))
     usable = {name: share for name, share in gains.items() if _may_lead(designs[name])}
     leaders = _leaders(base.model, usable, limits)
     winner = designs[leaders[0]] if leaders else None
-    return replace(result, winner=winner, sentence=conclude(result, leaders))
+    return replace(result, winner=winner, sentence=conclude(result, leaders, found))
 
 
-def _run(question: Question, runs: Runs) -> list[RunResult]:
+def _run(question: Question, runs: Runs, done: list[RunResult]) -> None:
+    """Adds each result as soon as it is there, so that Ctrl-C loses none."""
     recording = counting.in_full(question.model, question.needed)
-    return [result for result, _ in run_designs(question, recording, runs)]
+    done += (result for result, _ in run_designs(question, recording, runs))
 
 
 def _question(
@@ -163,34 +206,9 @@ def _may_lead(design: RunResult) -> bool:
 def _leaders(model: Model, gains: dict[str, Estimate], limits: dict[str, Interval]) -> list[str]:
     """The largest clear gain, if there is one, and then those that cannot be told from it."""
     gains = ranked(gains)
-    clear = (name for name, share in gains.items() if share.value > margin(model, share))
+    clear = (name for name, share in gains.items() if is_clear(model, share))
     best = next((name for name in clear if clear_sign(limits[name]) > 0), None)
     return list(ties(model, gains[best], {best: gains[best]} | gains)) if best else []
-
-
-def _bottleneck(
-    base: RunResult,
-    faster: dict[str, Scenario],
-    gains: dict[str, Estimate],
-    limits: dict[str, Interval],
-    metric: str,
-) -> Bottleneck | None:
-    """The leader among the faster variants, whose full runs are surer than a side experiment."""
-    if base.tallies and _is_too_coarse(base, metric):
-        found = base.bottleneck  # it makes runs of its own
-        return found if found and found.names else None
-    owners = {change.name: owner for owner, change in faster.items() if change.name in gains}
-    leaders = _leaders(base.model, {name: gains[name] for name in owners}, limits)
-    if not leaders:
-        return None
-    return Bottleneck(tuple(owners[name] for name in leaders), metric, limits[leaders[0]], 0)
-
-
-def _is_too_coarse(base: RunResult, metric: str) -> bool:
-    """Whether luck, or one job more or less, could pass for what a little more speed gains."""
-    if base.model.is_random:
-        return base.replication_count == 1
-    return metric == "throughput" and base.mean("served") < _FEWEST_JOBS
 
 
 def _cheapest(designs: Sequence[RunResult]) -> RunResult | None:

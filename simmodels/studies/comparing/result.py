@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simmodels.errors import quote, suggest
-from simmodels.goals.costs import main_cost
+from simmodels.goals.costs import has_life, main_cost
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
@@ -26,6 +26,14 @@ class Outcome(NamedTuple):
     investment: float | None = None
     saving: Interval | None = None
     payback: Interval | None = None
+
+
+def _is_above_zero(figure: Interval | None) -> bool:
+    """Whether it is shown to be. A figure with no limits comes from a line with no chance."""
+    if figure is None:
+        return False
+    least = figure.mean if figure.low == figure.high else figure.low
+    return (least or 0) > 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +55,40 @@ class CompareResult(StudyResult):
     def names(self) -> list[str]:
         """The name of each design."""
         return [outcome.name for outcome in self.outcomes]
+
+    @cached_property
+    def recommended(self) -> Outcome | None:
+        """The change to make, or None if none is shown to be worth it.
+
+        With prices it must save money, unless the line as it is cannot stay. What costs nothing
+        to buy comes first, by its saving, and then the quickest payback; but if purchases have a
+        life, the lowest cost wins. Without prices it is the largest clear gain.
+        """
+        pairs = zip(self.outcomes[1:], self.designs[1:], strict=True)
+        usable = {outcome: design for outcome, design in pairs if not design.is_ruled_out}
+        must_change = self.designs[0].is_ruled_out
+        if not self.model.costs:
+            gaining = (each for each in usable if must_change or _is_above_zero(each.gain))
+            return max(gaining, key=lambda each: (each.gain or Interval(0)).mean or 0, default=None)
+        cost = main_cost(self.model)
+        if has_life(self.model) or must_change:
+            rises = {each: (usable[each].difference or {}).get(cost) for each in usable}
+            cheaper = (
+                e
+                for e, rise in rises.items()
+                if must_change or _is_above_zero(rise and rise.scaled(-1))
+            )
+            return min(
+                cheaper, key=lambda e: (usable[e].mean(cost), e.investment or 0), default=None
+            )
+
+        def merit(outcome: Outcome) -> tuple[float, float]:
+            saved = (outcome.saving and outcome.saving.mean) or math.inf
+            return max(outcome.investment or 0, 0) / saved, -saved
+
+        return min(
+            (each for each in usable if _is_above_zero(each.saving)), key=merit, default=None
+        )
 
     def __getitem__(self, name: str) -> RunResult:
         if name not in self.names:

@@ -1,29 +1,30 @@
 """Puts a comparison with the line as it is into words."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from simmodels.errors import listing, quote
+from simmodels.errors import quote
 from simmodels.estimates.differences import clear_sign, pair
 from simmodels.goals.costs import has_life, main_cost
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.comparing.payback import has_one_off_prices
 from simmodels.studies.comparing.result import CompareResult, Outcome
-from simmodels.studies.decisions.advice import amount, gain_amount
-from simmodels.studies.diagnosis.reliefs import FASTER
+from simmodels.studies.diagnosis.bottleneck import Limits
+from simmodels.studies.effects import (
+    CANNOT_COPE,
+    certain,
+    describe_change,
+    describe_limits,
+    gain_amount,
+    money,
+    rough,
+    some,
+)
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import handy_unit
-from simmodels.wording.figures import figure, number
+from simmodels.wording.figures import number
 
-CANNOT_COPE = {
-    "overloaded": "is overloaded",
-    "overloaded?": "is at or near overload",
-    "deadlock": "deadlocks",
-    "stranded": "strands jobs",
-    "unbuildable": "cannot be built",
-}
 NEVER = "never"
 UNCLEAR = "unclear"
 SUBJECTS = {"throughput": "throughput", "time_in_system_mean": "the time in the line"}
@@ -34,7 +35,7 @@ _STANDINGS = {
     "misses": "It misses the requirements.",
 }
 _MOST_SCENARIOS_TOLD = 8
-_MOST_NAMED = 3
+
 _NOTABLE_SHARE = 0.001  # of the jobs
 _ROUNDING = 1e-9
 _DROPPED = {"loss_share": "are lost", "abandon_share": "give up"}
@@ -42,13 +43,17 @@ _DROPPED = {"loss_share": "are lost", "abandon_share": "give up"}
 GAINS = {"throughput": "more throughput", "time_in_system_mean": "less time in the line"}
 
 
-def conclude(result: CompareResult, leaders: list[str]) -> str:
-    """The answer, with a line for each point. `leaders` are the single changes that gain most."""
+def conclude(result: CompareResult, leaders: list[str], limits: Limits | None) -> str:
+    """The answer, with a line for each point. The last says which change to make.
+
+    `leaders` are the single changes that gain most, and `limits` what their experiment found.
+    """
     lines = list(_about_the_base(result))
     base = result.designs[0]
     if base.model.is_random and base.replication_count == 1:
         lines.append("One replication cannot tell a gain from luck; raise run.replications.")
-    elif result.has_scenarios:
+        return "\n".join(lines)
+    if limits is None:
         scenarios = list(zip(result.outcomes, result.designs, strict=True))[1:]
         lines += (_about_a_change(result, *each) for each in scenarios[:_MOST_SCENARIOS_TOLD])
         if len(scenarios) > _MOST_SCENARIOS_TOLD:
@@ -56,13 +61,38 @@ def conclude(result: CompareResult, leaders: list[str]) -> str:
         lines += _about_the_cheapest(result)
     else:
         lines += _about_single_changes(result, leaders)
+        if base.metrics:
+            lines.append(describe_limits(base, limits))
     is_bought = any((outcome.investment or 0) > 0 for outcome in result.outcomes)
     if is_bought and any(has_one_off_prices(design.model) for design in result.designs):
         lines.append(
             "There is no payback time, since a price on an average or an extreme is charged only "
             "once in a run. Price a total such as wait_total instead."
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, _bottom_line(result)])
+
+
+def _bottom_line(result: CompareResult) -> str:
+    base = result.designs[0]
+    outcome = result.recommended
+    if outcome is None:
+        if base.is_ruled_out:
+            return "None of these changes is enough."
+        return "Keep the line as it is: none of these changes is shown to be worth making."
+    design = result[outcome.name]
+    choice = f"Choose {quote(outcome.name)}" if result.has_scenarios else f"Go for {outcome.name}"
+    facts = []
+    if base.is_ruled_out:
+        facts.append("meets the requirements" if result.requirements else "lets the line cope")
+    if outcome.saving and clear_sign(outcome.saving) > 0:
+        facts.append(f"saves {money(base, outcome.saving)}")
+        if time := payback_text(result.model, outcome):
+            facts.append(f"pays back in {time}")
+    change = describe_change(design, base, design.difference or {}, with_money=False)
+    if not facts or not change.startswith("it makes no"):
+        facts.append(change.removeprefix("it ").removesuffix(".").replace(". But it", ", but it"))
+    unpriced = "" if result.model.costs else " (no prices were given)"
+    return f"{choice}{unpriced}: it {', '.join(facts)}."
 
 
 def _about_the_base(result: CompareResult) -> Iterator[str]:
@@ -90,7 +120,7 @@ def _about_the_cheapest(result: CompareResult) -> Iterator[str]:
     if close := [names[rival] for rival in rivals if not _is_dearer(rival, winner)]:
         text = (
             f"No design{among} is clearly the cheapest: the cost of {names[winner]}{spread} cannot "
-            f"be told from that of {_some(close)}."
+            f"be told from that of {some(close)}."
         )
     else:
         text = f"The lowest mean cost{among}{spread} is that of {names[winner]}."
@@ -109,64 +139,42 @@ def _fewer_jobs(result: CompareResult, design: RunResult, subject: str = "it") -
     if not design.difference:
         return []
     base = result.designs[0]
-    served = _certain(design, "served").scaled(1 / (base.mean("served") or 1))
+    served = certain(design, design.difference, "served").scaled(1 / (base.mean("served") or 1))
     facts = []
     # A scenario's own sentence begins with its loss of throughput, if that is the gain's metric.
     is_told = subject == "it" and result.metric == "throughput"
-    is_told = is_told and clear_sign(_certain(design, "throughput")) < 0
+    is_told = is_told and clear_sign(certain(design, design.difference, "throughput")) < 0
     if clear_sign(served) < 0 and (served.mean or 0) < -_NOTABLE_SHARE and not is_told:
         facts.append(f"{subject} serves {rough(served.scaled(-100))}% fewer jobs")
     for metric, fate in _DROPPED.items():
-        rise = _certain(design, metric)
+        rise = certain(design, design.difference, metric)
         if clear_sign(rise) > 0 and (rise.mean or 0) > _NOTABLE_SHARE:
             now, before = (number(100 * each.mean(metric), 3) for each in (design, base))
             facts.append(f"{now}% of arrivals {fate}, against {before}% as it is")
     return [f"Note that {'; '.join(facts)}."] if facts else []
 
 
-def _certain(design: RunResult, metric: str) -> Interval:
-    """A difference from the line as it is. With no chance, its limits are its value."""
-    gap = (design.difference or {}).get(metric, Interval(None))
-    return gap if gap.low is not None or design.model.is_random else Interval(*[gap.mean] * 3)
-
-
 def _about_single_changes(result: CompareResult, leaders: list[str]) -> Iterator[str]:
     if not result.designs[0].metrics:
         cures = [name for name in result.names if result[name].metrics]
-        yield f"No deadlock was seen with {_some(cures)}." if cures else "No one change cures that."
+        yield f"No deadlock was seen with {some(cures)}." if cures else "No one change cures that."
         return
     if leaders:
         first, *others = leaders
         outcome = result.outcomes[result.names.index(first)]
+        if outcome == result.recommended and not others:
+            return  # the bottom line tells of it
         opening = "The largest clear gain"
         if result.requirements:
             opening = "Of the changes that seem to meet the requirements, the largest clear gain"
         effect = _effect(result, outcome.gain)
         remarks = [*_money(result, outcome), *_fewer_jobs(result, result[first])]
         text = " ".join([f"{opening} is from {first}: it {effect}.", *remarks])
-        yield text + (f" Its gain cannot be told from that of {_some(others)}." if others else "")
+        yield text + (f" Its gain cannot be told from that of {some(others)}." if others else "")
     elif result.requirements and all(design.is_ruled_out for design in result.designs[1:]):
         yield "No one change meets the requirements."
     else:
         yield f"No one change was shown to improve {SUBJECTS[result.metric]}."
-    if found := result.bottleneck:
-        first, *others = found.names
-        effect = _effect(result, found.gain)
-        text = f"The bottleneck is {first}: {float(FASTER):.0%} more speed {effect}."
-        yield text + (f" It cannot be told apart from {_some(others)}." if others else "")
-    elif result.model.is_random:
-        yield (
-            "No bottleneck could be told from these runs: what more speed gains is within their "
-            "error. Raise run.replications or run.duration."
-        )
-    elif leaders:
-        yield f"No one phase gained from {float(FASTER):.0%} more speed, so no bottleneck is named."
-
-
-def _some(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED + 1:
-        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} others"]
-    return listing(names)
 
 
 def _about_a_change(result: CompareResult, outcome: Outcome, design: RunResult) -> str:
@@ -193,25 +201,12 @@ def _effect(result: CompareResult, gain: Interval | None) -> str:
     return f"{text} ({gain_amount(result.designs[0], metric, gain)})"
 
 
-def rough(interval: Interval, sign: str = "") -> str:
-    """An interval as text. One with no error needs no more than a few digits."""
-    mean, low, high = interval
-    if mean is not None and low == high:
-        return (sign if mean > 0 else "") + number(mean, 3)
-    return figure(interval, sign)
-
-
 def _money(result: CompareResult, outcome: Outcome) -> list[str]:
     saving = outcome.saving
     if saving is None or saving.mean is None:
         return []
-    cost = main_cost(result.model)
     sign = clear_sign(saving)
-    size = amount(replace(result.designs[0], metrics={cost: saving.scaled(sign)}), cost)
-    if cost == "cost":
-        size += " on the lot"
-    elif not result.model.time_unit:
-        size += " per unit of time"
+    size = money(result.designs[0], saving.scaled(sign))
     if sign:
         text = f"It saves {size}" if sign > 0 else f"It costs {size} more to run"
     else:

@@ -5,57 +5,57 @@ from collections.abc import Iterable
 from simmodels.errors import listing
 from simmodels.goals.costs import cost_items
 from simmodels.goals.requirements import Requirement
-from simmodels.loading.designs import Settings, write_value
+from simmodels.loading.designs import Settings
 from simmodels.measure.metrics.catalog import COSTS
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.question import Question
+from simmodels.studies.decisions.today import changes_from, describe_move
+from simmodels.studies.effects import CANNOT_COPE, amount, describe_change
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import last_unit
-from simmodels.text.units import Unit
 from simmodels.wording.figures import (
     describe_design,
     figure,
     fitting_unit,
     number,
-    shown,
     shown_unit,
-    unit_words,
 )
+from simmodels.wording.glossary import in_a_sentence
 
 NOT_SHOWN = "It seems to meet the requirements, but that is not shown."
-LOCAL = "The search was local, and so is its promise: a quite different design could be better."
-LOCAL_UNDECIDED = "The search was local: a quite different design could be better."
-LOCAL_MISS = "The search was local, so a design that it did not try may do."
+LOCAL = "There were too many designs to try them all, so a quite different one could be better."
+LOCAL_MISS = "There were too many designs to try them all, so one that was not tried may do."
 _FATES = ("served", "throughput", "lost", "loss_share", "abandoned", "abandon_share")
 _WAITS = ("wait_", "no_wait", "on_time_share", "queue_", "time_in_system_")
 
 
-def amount(result: RunResult, metric: str, unit: Unit | None = None) -> str:
-    """A metric of a result in words, as `12 ± 1 per hour`, in this unit or in one that fits."""
-    value = result.metrics[metric]
-    unit = unit or fitting_unit(result.model, metric, [value])
-    return shown(result.model, metric, value, unit=unit) + unit_words(unit)
-
-
-def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
-    """A gain, which is a share of this result's throughput or time, as `about 3 min`."""
-    unit = fitting_unit(result.model, metric, [result.metrics[metric]])
-    size = abs((gain.mean or 0) * result.mean(metric))
-    text = number(size * unit.factor, 2)
-    if metric != "throughput":
-        return f"about {text}{unit_words(unit) or ' units of time'}"
-    text += f" job{'' if text == '1' else 's'}{unit_words(unit) or ' per unit of time'}"
-    small = fitting_unit(result.model, metric, [Interval(size)])
-    if small.name == "/d" != unit.name:  # a fraction of a job per hour is hard to picture
-        text += f", or {number(size * small.factor, 2)} per day"
-    return f"about {text}"
-
-
 def recommend(
-    question: Question, winner: RunResult, rival: RunResult | None, lead: Interval | None
+    question: Question,
+    winner: RunResult,
+    today: RunResult | None,
+    rival: RunResult | None,
+    lead: Interval | None,
 ) -> str:
-    """The answer in words. `lead` is the rival's objective less the winner's, paired."""
-    return " ".join([_verdict(question, winner, rival, lead), *_dropped_jobs(question, winner)])
+    """The answer in words: what to change, what that does, and how it stands to the next best.
+
+    `lead` is the rival's objective less the winner's, on the same jobs.
+    """
+    sentences = [_against_today(question, winner, today), _verdict(question, winner, rival, lead)]
+    return " ".join([*sentences, *_dropped_jobs(question, winner)])
+
+
+def _against_today(question: Question, winner: RunResult, today: RunResult | None) -> str:
+    move = describe_move(question.model, winner)
+    if not (today and changes_from(question.model, winner)):
+        return f"{move}."
+    text = f"{move}."
+    if today.difference:
+        text = f"{move}: {describe_change(winner, today, today.difference)}"
+    if today.status in CANNOT_COPE:
+        return f"{text} As it is, the line {CANNOT_COPE[today.status]}."
+    return (
+        f"{text} As it is, the line misses the requirements." if today.status == "misses" else text
+    )
 
 
 def best_so_far(settings: Settings) -> str:
@@ -102,21 +102,20 @@ def _verdict(
 ) -> str:
     objective = question.objective
     assert objective
-    design = describe_design(winner.settings)
     if not objective.metric:
         most = "lowest" if question.direction > 0 else "highest"
         total = f", {number(objective.setting_in(winner.model))}," if objective.parts else ""
         found = " found" if question.space else ""
-        answer = f"{design}: the {most} {objective.name}{found}{total} that meets the requirements"
+        answer = f"That is the {most} {objective.name}{found}{total} that meets the requirements"
         met = _amounts(winner, question.watched)
         return f"{answer}; {met}." if met else f"{answer}."
-    named = "" if objective.name == "cost_rate" and winner.model.time_unit else f"{objective.name} "
+    subject = f"Its {in_a_sentence(winner.model, objective.name)}"
     unit = fitting_unit(winner.model, objective.name, [winner.metrics[objective.name]])
-    answer = f"{design}: {named}{amount(winner, objective.name, unit)}"
+    answer = f"{subject} is {amount(winner, objective.name, unit)}"
     if rival is None or lead is None or lead.mean is None:
         return f"{answer}."
     changed = {p: v for p, v in rival.settings.items() if v != winner.settings[p]}
-    other = write_value(*changed.values()) if len(rival.settings) == 1 else describe_design(changed)
+    other = f"the next best, {describe_design(changed)}"
     lead = lead.scaled(unit.factor)
     mean, low, high = lead
     has_error = winner.model.is_random and winner.replication_count > 1
@@ -128,7 +127,8 @@ def _verdict(
 
 
 def _amounts(result: RunResult, metrics: Iterable[str]) -> str:
-    return listing([f"{name} is {amount(result, name)}" for name in dict.fromkeys(metrics)])
+    names = {name: in_a_sentence(result.model, name) for name in metrics}
+    return listing([f"its {words} is {amount(result, name)}" for name, words in names.items()])
 
 
 def _against(result: RunResult, requirement: Requirement) -> str:

@@ -1,6 +1,7 @@
 """The warnings of a comparison: those of its designs, and that a range may be too narrow."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -11,29 +12,42 @@ from simmodels.loading.settings import load
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import keyword
-from simmodels.wording.figures import describe_design
+from simmodels.wording.figures import describe_design, plural
 
 _MOST_DESIGNS_NAMED = 3
+_MOST_GROUPS_TOLD = 3
+_NUMBER = re.compile(r"\b\d[\d.,]*")
 
 
 def gather_warnings(
     designs: Sequence[RunResult],
     describe: Callable[[RunResult], str] = lambda design: describe_design(design.settings),
 ) -> list[Caution]:
-    """One warning of each kind, naming the designs that it is about."""
-    by_kind: dict[str, list[tuple[RunResult, Caution]]] = {}
+    """One warning of each kind, naming the designs that it is about.
+
+    Designs share a sentence only if their warnings are the same but for the numbers.
+    """
+    by_kind: dict[str, dict[str, list[tuple[RunResult, Caution]]]] = {}
     for design in designs:
         for caution in design.warnings:
-            by_kind.setdefault(caution.kind, []).append((design, caution))
+            alike = by_kind.setdefault(caution.kind, {})
+            alike.setdefault(_NUMBER.sub("", caution.message), []).append((design, caution))
     gathered = []
-    for kind, ((design, caution), *others) in by_kind.items():
-        message = f"With {describe(design)}: {caution.message}"
-        if 0 < len(others) < _MOST_DESIGNS_NAMED:
-            named = "; ".join(describe(other) for other, _ in others)
-            message += f" Likewise with {named}."
-        elif others:
-            message += f" Likewise with {len(others):,} other designs."
-        gathered.append(Caution(kind, message))
+    for kind, alike in by_kind.items():
+        groups = list(alike.values())
+        sentences = []
+        for (design, caution), *others in groups[:_MOST_GROUPS_TOLD]:
+            sentences.append(f"With {describe(design)}: {caution.message}")
+            named = f"{len(others):,} other designs"
+            if len(others) < _MOST_DESIGNS_NAMED:
+                named = "; ".join(describe(other) for other, _ in others)
+            if others:
+                sentences.append(f"Likewise with {named}.")
+        if untold := sum(map(len, groups[_MOST_GROUPS_TOLD:])):
+            sentences.append(
+                f"This is also so, in other ways, with {plural(untold, 'more design')}."
+            )
+        gathered.append(Caution(kind, " ".join(sentences)))
     return gathered
 
 

@@ -29,13 +29,17 @@ from simmodels.studies.decisions.local.neighbourhood import LocalSearch
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.decisions.search import EFFORT_FOR_A_RIVAL, Search
+from simmodels.studies.decisions.today import as_it_is
 from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import result_of
 from simmodels.wording.figures import plural
+from simmodels.wording.glossary import in_a_sentence
 from simmodels.workload.plan import FRESH_SERIES
 
 Results = dict[Contender, RunResult]
-_MOST_FINALISTS = 5
+_MOST_FINALISTS = 6
+_EARLY = 2  # times fewer replications than the winner has
+_MOST_FINALISTS_OF_A_CLIMB = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +60,7 @@ class SearchResult(StudyResult):
     promise: str = ""
     search: str = "exhaustive"
     designs_tried: int = 0
-    measured_afresh: Sequence[RunResult] = ()  # the others have the search's figures
+    measured_afresh: Sequence[RunResult] = ()  # on the same jobs; the others keep the search's
     # The objective of those others: the winner's, plus their difference from it on the same jobs.
     paired_objective: Mapping[RunResult, float] = field(default_factory=dict)
 
@@ -158,13 +162,10 @@ def _rerun(search: Search, first: Contender, rival: Contender | None) -> Results
 
 def _gather(question: Question, search: Search, finals: Results, tolerance: str) -> SearchResult:
     """Puts together the result of a finished search: its designs, its sentence and its promise."""
-    listed = search.contenders
-    ties = search.ties()
-    beside: dict[Contender, Tallies] = {}
-    if isinstance(search, LocalSearch):
-        listed = _finalists(search, finals)
-        ties = [each for each in ties if each in listed]
-        beside = _beside(search, listed, finals)
+    finalists = _finalists(search, finals)
+    listed = finalists if question.space else search.contenders
+    ties = [each for each in search.ties() if not question.space or each in listed]
+    beside = _beside(search, finalists, finals)
     results = {}
     summaries = summarise((each.model, beside.get(each, each.tallies)) for each in listed)
     for each, summary in zip(listed, summaries, strict=True):
@@ -172,9 +173,12 @@ def _gather(question: Question, search: Search, finals: Results, tolerance: str)
         results[each] = replace(result, settings=each.settings, status=_status(search, each, ties))
     designs = with_unbuilt(list(results.values()), question.unbuilt, question.model)
     unbuilt = [design for design in designs if design.status == UNBUILDABLE]
-    finalists = [results[each] for each in finals]
+    leading = [results[each] for each in finals]
+    best = leading[0] if search.leader else None
+    today = as_it_is(question, best, leading, search.runs) if question.designs else None
     winner = results[search.leader] if search.leader else None
     promise = _promise(search, tolerance, len(ties))
+    afresh = [each for each in listed if each in finals or each in beside]
     return SearchResult(
         question.model,
         designs,
@@ -182,21 +186,24 @@ def _gather(question: Question, search: Search, finals: Results, tolerance: str)
         question.requirements,
         question.objective,
         winner,
-        _sentence(question, search, finalists, promise),
+        _sentence(question, search, leading, today),
         direction=question.direction,
         ties=[contender.settings for contender in ties],
-        nearest_miss=finalists[0] if finalists and not winner else None,
+        as_it_is=today,
+        nearest_miss=leading[0] if leading and not winner else None,
         jobs_simulated=search.runs.jobs,
         promise=promise,
         ranking=[results[each] for each in search.ranking() if each in results] + unbuilt,
         search="local" if question.space else "exhaustive",
         designs_tried=search.designs_tried if isinstance(search, LocalSearch) else len(designs),
-        measured_afresh=[results[each] for each in listed if each in finals or each in beside],
-        paired_objective={} if question.space else _paired_objective(search, results, finals),
+        measured_afresh=[results[each] for each in afresh],
+        paired_objective={} if question.space else _paired_objective(search, results, afresh),
     )
 
 
-def _sentence(question: Question, search: Search, finalists: list[RunResult], promise: str) -> str:
+def _sentence(
+    question: Question, search: Search, finalists: list[RunResult], today: RunResult | None
+) -> str:
     """The answer in words, from the fresh results of the finalists."""
     if not search.leader:
         sentence = advice.explain_miss(question, finalists[0] if finalists else None)
@@ -208,11 +215,13 @@ def _sentence(question: Question, search: Search, finalists: list[RunResult], pr
     if len(finalists) > 1:
         rival = finalists[1]
         lead = pair(rival.estimates(), winner.estimates(), [objective]).difference().get(objective)
-    sentence = advice.recommend(question, winner, rival, lead)
+        if rival.status == "tie":  # the search had the stricter test, and there is one verdict
+            lead = Interval(0.0)
+    sentence = advice.recommend(question, winner, today, rival, lead)
     if not search.leader.is_feasible:
         sentence += f" {advice.NOT_SHOWN}"
     if question.space:
-        sentence += f" {advice.LOCAL if promise else advice.LOCAL_UNDECIDED}"
+        sentence += f" {advice.LOCAL}"
     return sentence
 
 
@@ -229,7 +238,9 @@ def _warnings(question: Question, search: Search, results: Results) -> list[Caut
     return cautions
 
 
-def _paired_objective(search: Search, results: Results, finals: Results) -> dict[RunResult, float]:
+def _paired_objective(
+    search: Search, results: Results, afresh: list[Contender]
+) -> dict[RunResult, float]:
     """Means over different runs can be out of order, so a chart goes by these."""
     leader = search.leader
     objective = search.question.objective
@@ -239,14 +250,15 @@ def _paired_objective(search: Search, results: Results, finals: Results) -> dict
     return {
         result: best + search.question.direction * search.gap(each, leader)
         for each, result in results.items()
-        if each.looks and each not in finals
+        if each.looks and each not in afresh
     }
 
 
 def _finalists(search: Search, finals: Results) -> list[Contender]:
-    """The few designs that the result of a local search lists, the best first."""
+    """The few designs that are shown side by side, the best first."""
+    most = _MOST_FINALISTS_OF_A_CLIMB if search.question.space else _MOST_FINALISTS
     ranking = [each for each in search.ranking() if each.looks or each.ruled_out]
-    return [each for k, each in enumerate(ranking) if k < _MOST_FINALISTS or each in finals]
+    return [each for k, each in enumerate(ranking) if k < most or each in finals]
 
 
 def _status(search: Search, contender: Contender, ties: Collection[Contender]) -> Status:
@@ -260,16 +272,21 @@ def _status(search: Search, contender: Contender, ties: Collection[Contender]) -
 
 
 def _beside(search: Search, listed: list[Contender], finals: Results) -> dict[Contender, Tallies]:
-    """Runs the other listed designs on the same fresh jobs, so that they can be compared."""
+    """Runs the other listed designs on the same fresh jobs, so that they can be compared.
+
+    After a long search, those that fell out early are not worth so many runs.
+    """
     if not finals:
         return {}
-    (first,) = finals.values()
+    count = next(iter(finals.values())).replication_count
+    if count > _EARLY * search.question.model.run.replications and not search.question.space:
+        listed = [each for each in listed if count <= _EARLY * each.count]
     samples = {
         each: Sample(each.model, each.engine, search.recording, first=FRESH_SERIES)
         for each in listed
         if each not in finals and (each.seems_feasible or each.is_near_miss)
     }
-    search.runs.grow(dict.fromkeys(samples.values(), first.replication_count))
+    search.runs.grow(dict.fromkeys(samples.values(), count))
     return {each: sample.tallies for each, sample in samples.items() if sample.tallies}
 
 
@@ -306,7 +323,8 @@ def _promise(search: Search, tolerance: str, ties: int) -> str:
     tied = f" {plural(ties, 'other design')} cannot be told from it." if is_tied else ""
     confidence = f"With {question.model.run.confidence * 100:g}% confidence, the answer"
     designs = plural(len(question.designs), "design")
-    within = f"{search.tolerance.term.name} is within {tolerance} of the best of {designs}"
+    name = search.tolerance.term.name
+    within = f"{in_a_sentence(question.model, name)} is within {tolerance} of the best of {designs}"
     if not (question.on_metrics or question.space):
         return f"{confidence}'s {within}.{tied}"
     met = "; ".join(requirement.text for requirement in question.on_metrics)

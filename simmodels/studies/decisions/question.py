@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -147,6 +147,12 @@ class Question:
             per = model.run.duration if objective.name == "cost_rate" else 1
             return costs.least_cost(model) / float(per or 1)
         return -math.inf
+
+    def with_change(self, change: Callable[[Model], Model]) -> "Question":
+        """The same question, with a further change made to the model and to each design."""
+        space = self.space and self.space.with_change(change)
+        models = list(map(change, self.models))
+        return replace(self, model=change(self.model), models=models, space=space)
 
     def settle_warmup(self, runs: Runs) -> list[Caution]:
         """Gives the designs one automatic warm-up, and returns the warnings so far."""

@@ -14,8 +14,7 @@ from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.question import headline, with_most_channels
 from simmodels.studies.frames import frame, metric_frame, notebook_view, replay_view
-from simmodels.studies.results import RunResult
-from simmodels.wording.figures import as_sentence
+from simmodels.studies.results import Guess, RunResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +29,9 @@ class StudyResult:
         warnings: One of each kind, naming the designs that it is about.
         winner: The best design that meets the requirements, if there is one.
         sentence: The answer in words.
+        as_it_is: From `sweep` and `optimize`, the model as it is written, on the jobs of the best
+            design. Its `difference` is the best design's figures less its own.
+        uncertain: From `optimize` and `compare`, a `Guess` for each end of each uncertain setting.
     """
 
     model: Model
@@ -42,9 +44,8 @@ class StudyResult:
     direction: int = 1  # of the objective: 1 if less is better
     options: Sequence[tuple[str, str]] = ()  # the question, as on the command line
     ranking: list[RunResult] = field(default_factory=list)  # the best first
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "sentence", as_sentence(self.sentence))
+    uncertain: Sequence[Guess] = ()
+    as_it_is: RunResult | None = None
 
     def designs_with(self, wanted: MetricSet = USUAL_METRICS) -> list[RunResult]:
         """Copies of the designs that also have these metrics, as `RunResult.with_metrics` gives.

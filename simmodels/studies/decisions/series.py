@@ -13,8 +13,9 @@ from simmodels.estimates.findings import Figures, Findings
 from simmodels.estimates.summary import Summary, work_out_together
 from simmodels.goals.requirements import Requirement
 from simmodels.goals.terms import Term
-from simmodels.measure.metrics.choosing import MetricSet
-from simmodels.runs import effort
+from simmodels.measure.metrics.choosing import USUAL_METRICS, MetricSet, has_metric
+from simmodels.model.model import Model
+from simmodels.runs import counting, effort
 from simmodels.runs.replicate import Recording, Request
 from simmodels.runs.runs import Runs, Sample
 from simmodels.studies.decisions.question import Question
@@ -42,6 +43,25 @@ def run_designs(question: Question, recording: Recording, runs: Runs) -> Iterato
     for settings, model, design in zip(question.designs, question.models, studied, strict=True):
         # A worker sends back a copy of the model.
         yield Studied(replace(design.result, model=model, settings=settings), design.findings)
+
+
+def run_beside(
+    model: Model,
+    other: RunResult | None,
+    runs: Runs,
+    wanted: MetricSet = USUAL_METRICS,
+    requirements: Sequence[Requirement] = (),
+) -> RunResult:
+    """One more design, on the jobs of another if that has any, with its warnings and status."""
+    replications = range(model.run.replications)
+    engine = runs.engine_for(model, effort.visits_of_a_run(model))
+    if other and other.tallies:
+        replications = other.tallies.replications
+        engine = "simpy" if model.simpy_features else other.engine
+    request = Request(model, replications, engine, counting.in_full(model, wanted))
+    usable = [each for each in requirements if all(has_metric(model, m) for m in each.metrics)]
+    (studied,) = _Judge([], None, usable).study(runs, [request])
+    return studied.result
 
 
 def recount_designs(designs: list[RunResult], wanted: MetricSet, runs: Runs) -> list[RunResult]:
@@ -113,7 +133,7 @@ class _Judge(_Measurer):
 
 def _run(request: Request, runs: Runs) -> tuple[Summary | None, list[Caution]]:
     """A design's summary, unless it deadlocks, and the warnings of its run."""
-    sample = Sample(request.model, request.engine, request.recording)
+    sample = Sample(request.model, request.engine, request.recording, request.replications.start)
     try:
         return runs.grow_to_precision(sample, len(request.replications))
     except Deadlock as deadlock:

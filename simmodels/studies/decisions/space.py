@@ -1,7 +1,8 @@
 """The designs of a large grid as points, the moves between them, and where a climb may begin."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import lru_cache, partial
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
@@ -65,15 +66,21 @@ class Space:
         self._designer = Designer(load(self.model, {"run.warmup": warmup}))
         self.build.cache_clear()
 
+    def with_change(self, change: Callable[[Model], Model]) -> "Space":
+        """A copy that makes this further change to each design."""
+        space = copy(self)
+        space.build = lru_cache(_MODELS_KEPT)(partial(self._build, change=change))
+        return space
+
     def settings(self, point: Point) -> Settings:
         """The design at a point."""
         axes = zip(self.grid.items(), point, strict=True)
         return {path: values[place] for (path, values), place in axes}
 
-    def _build(self, point: Point) -> Model | ModelError:
+    def _build(self, point: Point, change: Callable[[Model], Model] = load) -> Model | ModelError:
         settings = self.settings(point)
         try:
-            return self._designer.build(settings, describe_design(settings))
+            return change(self._designer.build(settings, describe_design(settings)))
         except ModelError as error:
             return error
 

@@ -14,6 +14,7 @@ from simmodels.studies.decisions.cautions import edge_warning, gather_warnings
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.decisions.series import Studied, pair_of, recount_designs, run_designs
+from simmodels.studies.decisions.today import as_it_is
 from simmodels.studies.results import RunResult
 
 
@@ -63,11 +64,14 @@ def sweep(question: Question, runs: Runs) -> SweepResult:
         recorded=recording.metrics,
         workers=runs.scheduler.worker_count,
     )
-    return _judge(question, swept, scored)
+    swept = _judge(question, swept, scored, runs)
+    if swept.winner is None:
+        return replace(swept, as_it_is=as_it_is(question, None, designs, runs))
+    return swept
 
 
 def _judge(
-    question: Question, result: SweepResult, scored: dict[RunResult, Findings]
+    question: Question, result: SweepResult, scored: dict[RunResult, Findings], runs: Runs
 ) -> SweepResult:
     """Names the design with the best mean. Only `optimize` makes a promise about it."""
     objective = question.objective
@@ -92,8 +96,10 @@ def _judge(
         rival = ranking[1]
         both = pair_of(Studied(rival, scored[rival]), Studied(winner, scored[winner]))
         lead = both and both.difference().get(objective.name)
-    sentence = advice.recommend(question, winner.with_metrics(), rival, lead)
+    today = as_it_is(question, winner.with_metrics(), result.designs, runs)
+    sentence = advice.recommend(question, winner.with_metrics(), today, rival, lead)
     if winner.status == "meets?":
         sentence += f" {advice.NOT_SHOWN}"
     warnings = result.warnings + edge_warning(question, winner)
-    return replace(result, winner=winner, sentence=sentence, warnings=warnings, ranking=ranking)
+    result = replace(result, winner=winner, sentence=sentence, as_it_is=today)
+    return replace(result, warnings=warnings, ranking=ranking)

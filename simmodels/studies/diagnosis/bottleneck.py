@@ -1,108 +1,67 @@
-"""What holds a line back: its bottleneck, and a resource of which it has too few.
+"""What holds a line back: one experiment that relieves whatever its jobs wait for.
 
-The bottleneck is the phase or resource whose work, made a little faster, gains the most. Every
-candidate is tried on the same jobs. Those that are plainly behind drop out, and the rest get twice
-the replications, until one is left or the effort is spent.
-
-A resource that jobs take and keep, such as a pallet, waits through the work of the phases, so that
-experiment names those. Yet one more pallet is often the easier cure, so it is tried apart.
+Every relief is tried on the same jobs, and both its output and its lead time are measured. Those
+that are plainly behind drop out, and the rest get twice the replications, until one is left or the
+effort is spent. Reliefs differ in size, so they are ranked by their gain for each percent added.
 """
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from simmodels.errors import ModelError
-from simmodels.loading.settings import load
 from simmodels.measure.tallies import Tallies
-from simmodels.model.line.amounts import usual_most
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network
 from simmodels.runs import effort
-from simmodels.statistics.estimate import Interval
-from simmodels.studies.diagnosis.experiment import Experiment, fewest_replications, margin, ties
-from simmodels.studies.diagnosis.reliefs import faster_model, find_candidates
+from simmodels.runs.runs import Runs
+from simmodels.statistics.estimate import Estimate, Interval
+from simmodels.studies.diagnosis.experiment import (
+    Experiment,
+    Gains,
+    fewest_replications,
+    is_clear,
+    margin,
+    ranked,
+    ties,
+)
+from simmodels.studies.diagnosis.reliefs import Relief, worth_trying
 
-_AS_GOOD = 0.02  # of the best gain
 _EFFORT = 1.5  # times that of a side experiment
-_FEWEST_CANDIDATES = 5
+_EFFORT_FOR_TIES = 1.8  # times the run, in the SimPy engine; the rest is for a wrong leader
+_FEWEST_RELIEFS = 5
 _FIRST_ROUND = 1 / 8  # of the effort, if that buys more than the fewest replications
-
-_SHORTAGE_EFFORT = 0.5  # times that of a side experiment
-_MOST_TRIED = 3
-_MOST_REPLICATIONS = 20
-_NOTABLE_GAIN = 0.01
+_NOTABLE = 0.01  # a gain
+_NEGLIGIBLE = 0.001  # a gain
+_AS_GOOD = 0.02  # of the best gain
+_NOTABLY_MORE = 0.1  # of the best gain
+_RISK_OF_A_MISS = 0.1
 
 
 @dataclass(frozen=True)
 class Bottleneck:
-    """What 5% more speed gains, and where.
+    """What holds the line back the most, and what relieving it gains.
 
     Attributes:
-        names: The best phase or resource first, and any that cannot be told from it.
+        names: The phase, resource or stock, and then any that cannot be told from it.
         metric: What the gain is in: "throughput" or "time_in_system_mean".
         gain: That of the first, as a share of the metric.
-        untried: How many of the least busy candidates the effort did not suffice for.
+        untried: How many reliefs the effort did not suffice for.
+        relief: What was done to the first, in words.
     """
 
     names: tuple[str, ...]
     metric: str
     gain: Interval
     untried: int
-
-
-def find_bottleneck(model: Model, tallies: Tallies, is_overloaded: bool) -> Bottleneck | None:
-    """Finds the bottleneck by experiment, or returns None if nothing gains measurably.
-
-    The result has no names if the run is too long to repeat.
-    """
-    candidates = find_candidates(model, tallies)
-    underestimated = effort.underestimate(model, tallies)
-    budget = _EFFORT * effort.side_work(model, underestimated)
-    limit = _EFFORT * effort.most_side_work(model, underestimated)
-    fewest = fewest_replications(model)
-    work = budget / 2 / fewest / (len(candidates) + 1)
-    experiment = Experiment(model, tallies, is_overloaded, work)
-    model = experiment.model
-    metric = experiment.metric
-    each = effort.work_of_a_trial(model)
-    smallest = fewest * each * (min(len(candidates), _FEWEST_CANDIDATES) + 1)
-    if smallest > limit:
-        return Bottleneck((), metric, Interval(None), len(candidates))
-    budget = max(budget, smallest)
-    affordable = round(budget / fewest / each) - 1
-    tried = list(candidates)[:affordable]
-    variants = {name: faster_model(model, name, candidates[name]) for name in tried}
-    experiment.enter(variants, budget if model.is_random else each * len(candidates))
-    count = max(fewest, min(int(budget * _FIRST_ROUND / each / (len(tried) + 1)), 40))
-    count = count if model.is_random else 1
-    budget -= count * each * (len(tried) + 1)
-    leaders = tried
-    while gains := experiment.gains(leaders, count):
-        best = next(iter(gains.values()))
-        lags = ties(model, best, gains)
-        leaders = list(lags)
-        is_real = best.value > margin(model, best)
-        is_tie = all(margin(model, lag) <= _AS_GOOD * best.value for lag in lags.values())
-        more = min(count, int(budget / each / (len(leaders) + 1)))
-        # A last, short round is not worth its time if it would leave the same candidates.
-        narrowing = math.sqrt(count / (count + max(more, 0)))
-        would_stay = (lag.value <= narrowing * margin(model, lag) for lag in lags.values())
-        is_futile = more < count and len(leaders) > 1 and all(would_stay)
-        if (is_real and (is_tie or is_futile)) or more <= count // 4 or not model.is_random:
-            untried = len(candidates) - len(tried)
-            found = Bottleneck(tuple(leaders), metric, experiment.interval(best), untried)
-            return found if is_real else None
-        budget -= more * each * (len(leaders) + 1)
-        count += more
-    return None
+    relief: str = ""
 
 
 @dataclass(frozen=True)
 class Shortage:
-    """What more units of a resource gain.
+    """What more units gain, of something that jobs hold, such as a berth or a card.
 
     Attributes:
-        name: The resource.
+        name: The resource, or the stock that goes round.
         added: The units that were added: as many as a job takes at once.
         metric: What the gain is in: "throughput" or "time_in_system_mean".
         gain: As a share of the metric.
@@ -114,40 +73,139 @@ class Shortage:
     gain: Interval
 
 
-def find_shortage(model: Model, tallies: Tallies, is_overloaded: bool) -> Shortage | None:
-    """Finds the shortage by experiment; None if no gain shows, or the run is too long to repeat."""
-    lots = _awaited_lots(model, tallies)
-    if not lots:
-        return None
+class Limits(NamedTuple):
+    """What the experiment found. Each is None if no gain was shown."""
+
+    bottleneck: Bottleneck | None = None  # it has no names if the run is too long to repeat
+    shortage: Shortage | None = None
+
+
+def find_limits(model: Model, tallies: Tallies, is_overloaded: bool, runs: Runs) -> Limits:
+    """Tries the reliefs that a run with these tallies makes worth trying."""
+    reliefs = worth_trying(model, tallies)
+    if not reliefs:
+        return Limits()
     underestimated = effort.underestimate(model, tallies)
-    budget = _SHORTAGE_EFFORT * effort.side_work(model, underestimated) / (len(lots) + 1)
-    limit = effort.most_side_work(model, underestimated) / (len(lots) + 1)
+    budget = _EFFORT * effort.side_work(model, underestimated)
     fewest = fewest_replications(model)
-    experiment = Experiment(model, tallies, is_overloaded, budget / fewest)
-    model = experiment.model
-    each = effort.work_of_a_trial(model)
-    if fewest * each > limit:
-        return None
-    count = max(fewest, min(int(budget / each), _MOST_REPLICATIONS)) if model.is_random else 1
-    larger = {}
-    for name, lot in lots.items():
-        with suppress(ModelError):  # it has the most units that a model may have
-            units = model.resources[name].units + lot
-            larger[name] = load(model, {f"resources.{name}.units": units})
-    experiment.enter(larger, budget)
-    for name, gain in experiment.gains(larger, count).items():
-        if gain.value > max(margin(model, gain), _NOTABLE_GAIN):
-            return Shortage(name, lots[name], experiment.metric, experiment.interval(gain))
-    return None
+    work = budget / 2 / fewest / (len(reliefs) + 1)
+    experiment = Experiment(model, tallies, is_overloaded, work, runs)
+    each = effort.work_of_a_trial(experiment.model)
+    smallest = fewest * each * (min(len(reliefs), _FEWEST_RELIEFS) + 1)
+    if smallest > _EFFORT * effort.most_side_work(model, underestimated):
+        return Limits(Bottleneck((), "throughput", Interval(None), len(reliefs)))
+    most_runs = max(budget, smallest) / each
+    runs_for_ties = most_runs
+    if model.simpy_features:
+        runs_for_ties = min(_EFFORT_FOR_TIES * effort.work(model, len(tallies)) / each, most_runs)
+    tried = reliefs[: round(most_runs / fewest) - 1]
+    variants = {relief: relief.applied_to(experiment.model) for relief in tried}
+    experiment.enter(variants, budget if model.is_random else each * len(tried))
+    count = max(fewest, min(int(runs_for_ties * _FIRST_ROUND / (len(tried) + 1)), 40))
+    race = _Race(experiment, is_overloaded or _paces_itself(model))
+    race.run(tried, count if model.is_random else 1, runs_for_ties, most_runs)
+    return Limits(race.bottleneck(len(reliefs) - len(tried)), race.shortage())
 
 
-def _awaited_lots(model: Model, tallies: Tallies) -> dict[str, int]:
-    """The taken resources that were waited for the longest, with the most that a step takes."""
-    steps = [step for phase in model.phases for step in phase.all_steps.values()]
-    lots = {
-        name: max((usual_most(step.takes.get(name, 0)) for step in steps), default=0)
-        for name in model.resources
-    }
-    waits = {name: tallies[f"{name}.queue_time"].sum() for name, lot in lots.items() if lot}
-    longest = sorted(waits, key=waits.__getitem__, reverse=True)[:_MOST_TRIED]
-    return {name: lots[name] for name in longest if waits[name]}
+def _paces_itself(model: Model) -> bool:
+    """Whether all its jobs come as fast as it takes them, so that output is all that counts."""
+    return not any(model.arrivals[index].is_open for index in network(model).awaited_arrivals)
+
+
+class _Race:
+    """The latest gains of each relief, and which of them lead."""
+
+    def __init__(self, experiment: Experiment, is_about_output: bool) -> None:
+        self.experiment = experiment
+        self.model = experiment.model
+        self.is_about_output = is_about_output
+        self.metric = "throughput"
+        self.gains: dict[Relief, Gains] = {}
+        self.leaders: list[Relief] = []  # the best that is shown to gain, and those that tie
+
+    def run(
+        self, reliefs: list[Relief], count: int, runs_for_ties: float, most_runs: float
+    ) -> None:
+        """Doubles the replications of those in doubt. The limits are in single replications."""
+        spent = count * len(reliefs)
+        while gains := self.experiment.gains(reliefs, count):
+            self.gains |= gains
+            lags, may_raise_output = self._judge(gains)
+            reliefs = list(dict.fromkeys([*lags, *may_raise_output]))
+            is_shown = self.leaders[:1] == list(lags)[:1] != [] and not may_raise_output
+            is_safe = is_shown and self._is_nearly_the_best(lags)
+            left = (runs_for_ties if is_safe else most_runs) - spent
+            more = min(count, int(left / (len(reliefs) + 1)))
+            if not self.model.is_random or more <= count // 4:
+                return
+            if is_safe and not self._could_be_parted(lags, count, more):
+                return
+            spent += more * (len(reliefs) + 1)
+            count += more
+
+    def _judge(self, gains: dict[Relief, Gains]) -> tuple[dict[Relief, Estimate], list[Relief]]:
+        """Chooses the metric and the leaders.
+
+        Returns how far each relief that may be the best lags behind it, and those that might yet
+        be shown to raise output.
+        """
+        model = self.model
+        outputs = {relief: each.output for relief, each in gains.items()}
+        by_output = self.is_about_output or any(
+            share.value > _NOTABLE and is_clear(model, share) for share in outputs.values()
+        )
+        self.metric = "throughput" if by_output else "time_in_system_mean"
+        scores = ranked({relief: self._score(relief) for relief in gains})
+        shown = [relief for relief in scores if self._is_shown(relief, _NEGLIGIBLE)]
+        best = (shown or list(scores))[:1]
+        lags = ties(model, scores[best[0]], scores) if best else {}
+        # A rival needs less proof than the leader, since to leave it out would claim more.
+        rivals = (each for each in lags if (self._interval(each).low or 0) > _NEGLIGIBLE)
+        self.leaders = list(dict.fromkeys([*best, *rivals])) if shown else []
+        if not shown:  # what cannot gain enough to be named needs no more runs
+            highest = {r: self.gains[r].of(self.metric) for r in lags}
+            lags = {
+                r: lags[r] for r, g in highest.items() if g.value + margin(model, g) > _NEGLIGIBLE
+            }
+        hopeful = [
+            r for r, share in outputs.items() if share.value + margin(model, share) > _NOTABLE
+        ]
+        return lags, [] if by_output else [r for r in hopeful if outputs[r].value > _NOTABLE / 2]
+
+    def _score(self, relief: Relief) -> Estimate:
+        return self.gains[relief].of(self.metric) * (1 / relief.size)
+
+    def _is_shown(self, relief: Relief, least: float) -> bool:
+        share = self.gains[relief].of(self.metric)
+        return share.value > least and is_clear(self.model, share)
+
+    def _is_nearly_the_best(self, lags: dict[Relief, Estimate]) -> bool:
+        """Whether it is unlikely that any other relief gains notably more than the leader."""
+        allowance = _NOTABLY_MORE * self._score(self.leaders[0]).value
+        return all(lag.value + allowance >= lag.margin(_RISK_OF_A_MISS) for lag in lags.values())
+
+    def _could_be_parted(self, lags: dict[Relief, Estimate], count: int, more: int) -> bool:
+        """Whether a further round could tell the best from the others, by enough to matter."""
+        best = self._score(self.leaders[0]).value
+        if all(margin(self.model, lag) <= _AS_GOOD * best for lag in lags.values()):
+            return False
+        narrowing = math.sqrt(count / (count + more))
+        would_go = (lag.value > narrowing * margin(self.model, lag) for lag in lags.values())
+        return more == count or any(would_go)
+
+    def _interval(self, relief: Relief) -> Interval:
+        return self.experiment.interval(self.gains[relief].of(self.metric))
+
+    def bottleneck(self, untried: int) -> Bottleneck | None:
+        """The leaders, if any relief was shown to gain."""
+        if not self.leaders:
+            return None
+        first = self.leaders[0]
+        names = tuple(dict.fromkeys(relief.name for relief in self.leaders))
+        return Bottleneck(names, self.metric, self._interval(first), untried, first.change)
+
+    def shortage(self) -> Shortage | None:
+        """Of the things held, the one whose added units gain the most, if that is notable."""
+        shown = (each for each in self.gains if each.units and self._is_shown(each, _NOTABLE))
+        best = max(shown, key=lambda relief: self.gains[relief].of(self.metric).value, default=None)
+        return Shortage(best.name, best.units, self.metric, self._interval(best)) if best else None

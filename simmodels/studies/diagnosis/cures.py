@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from simmodels.errors import listing
+from simmodels.estimates.loads import CLEARLY_OVER, find_loads
 from simmodels.measure.tallies import Tallies
 from simmodels.model.flow.means import holding_phases
 from simmodels.model.flow.stability import blocking_group
@@ -16,6 +17,22 @@ _FULLY_USED = 0.9
 _NOTABLE = 0.05  # of a channel's time
 _FEW_LOTS = 2  # a stock with no more than this is as good as empty
 _MOST_CURES = 3
+
+
+def overloads_in(model: Model, tallies: Tallies | None) -> dict[str, float]:
+    """The loads over 100% in a run, by name; none if the run did not count them."""
+    loads = find_loads(model, tallies) if tallies and tallies.only is None else []
+    return {each.name: each.load for each in loads if each.load > CLEARLY_OVER}
+
+
+def describe_overloads(model: Model, loads: dict[str, float], qualifier: str = "") -> str:
+    """Names every place with its load, the highest first."""
+    first, *others = sorted(loads, key=lambda name: -loads[name])
+    share = f"{qualifier}{loads[first]:.0%}"
+    text = f"{first} is given {share} of the work that it can do"
+    if first in model.stocks:
+        text = f"Jobs ask for {share} of what is given to the stock {first}"
+    return listing([text, *(f"{name} {loads[name]:.0%}" for name in others)])
 
 
 def cures(model: Model, k: int, tallies: Tallies) -> list[str]:

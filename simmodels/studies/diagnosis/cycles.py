@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from simmodels.measure.tallies import Tallies
 from simmodels.model.distributions.derived import as_typed
 from simmodels.model.distributions.tabular import Sequence
@@ -16,6 +18,7 @@ from simmodels.model.flow.thresholds import clock_changes
 from simmodels.model.line.amounts import most
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
+from simmodels.statistics.limits import student
 from simmodels.text.quantities import SECONDS, write_time
 from simmodels.text.units import handy_unit
 
@@ -25,6 +28,9 @@ _MOST_CYCLES = 25
 _NEARLY_OVER = 0.95  # of the run
 
 _LUCK = 3  # standard deviations
+_FALSE_ALARMS = 0.005
+_FEWEST_FOR_A_SPREAD = 3  # replications
+_NOTABLE_LEVEL = 0.1  # of a stock's level
 _NOTABLE = 0.02  # of all that passes through the stock
 
 
@@ -160,14 +166,11 @@ class Drift(NamedTuple):
     end: float  # about when it is empty or full, from the start of the run
 
 
-def drifts(model: Model, tallies: Tallies) -> Iterator[Drift]:
+def drifts(model: Model, tallies: Tallies, risk: float = _FALSE_ALARMS) -> Iterator[Drift]:
     """The stocks that drift in these replications. One that grows with no limit holds up no job."""
     for name, stock in model.stocks.items():
         given, taken = (float(tallies[f"{name}.{t}_sum"].sum()) for t in ("gifts", "takings"))
-        steps = (step for phase in model.phases for step in phase.all_steps.values())
-        lot = max((most(a) for s in steps for _, pool, a in s.amounts() if pool == name), default=1)
-        # If single lots came and went at random, the variance would be at most lot × the sum.
-        luck = max(_LUCK * math.sqrt(lot * (given + taken)), _NOTABLE * max(given, taken))
+        luck = _luck_of_a_stock(model, tallies, name, risk)
         if not (given and taken) or abs(given - taken) <= luck:
             continue
         closing = float(tallies[f"{name}.level_end"].mean())
@@ -182,6 +185,37 @@ def drifts(model: Model, tallies: Tallies) -> Iterator[Drift]:
         # The distance to the limit falls in a straight line, so the area under it gives its slope.
         time = 2 * area * first / (first**2 - last**2)
         yield Drift(name, opening, closing, float(model.run.warmup_time) + time)
+
+
+def largest_lot(model: Model, stock: str) -> float:
+    """The most units that a step takes from a stock or gives to it."""
+    steps = (step for phase in model.phases for step in phase.all_steps.values())
+    return max((most(a) for s in steps for _, pool, a in s.amounts() if pool == stock), default=1)
+
+
+def _luck_of_a_stock(model: Model, tallies: Tallies, name: str, risk: float) -> float:
+    """How far a settled stock's level may move in the window, summed over the replications."""
+    given, taken = (tallies[f"{name}.{kind}_sum"] for kind in ("gifts", "takings"))
+    count = len(tallies)
+    lot = largest_lot(model, name)
+    if model.is_random and count < _FEWEST_FOR_A_SPREAD:
+        # If single lots came and went at random, the variance would be at most lot × the sum.
+        moved = float((given + taken).sum())
+        return max(_LUCK * math.sqrt(lot * moved), _NOTABLE * moved / 2)
+    spread = student(count - 1, risk) * (given - taken).std(ddof=1) if model.is_random else 0.0
+    swing = 1 if ends_as_it_begins(model, tallies) else lot
+    level = float(tallies[f"{name}.level_end"].sum())
+    return max(spread * math.sqrt(count) + swing * count, _NOTABLE_LEVEL * level)
+
+
+def ends_as_it_begins(model: Model, tallies: Tallies) -> bool:
+    """Whether the window spans a whole number of the timetable and of every clockwork arrival."""
+    gaps = (source.gaps for source in model.arrivals if source.gaps and source.is_endless)
+    lengths = [gap.expected for gap in gaps if not gap.is_random]
+    turns = float(tallies["duration"].mean()) / np.array(
+        [*lengths, float(model.period or math.inf)]
+    )
+    return bool(np.allclose(turns, turns.round()))
 
 
 def drifting_time(model: Model, tallies: Tallies) -> float:

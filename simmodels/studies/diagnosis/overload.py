@@ -1,8 +1,12 @@
-"""Tells whether jobs pile up without bound: by proof where there is one, and else by experiment."""
+"""Tells whether jobs pile up without bound: by proof, by what the run shows, or by experiment."""
 
 import math
+from itertools import filterfalse
+
+import numpy as np
 
 from simmodels.cautions import OVERLOADED, Caution, RuledOut
+from simmodels.estimates.loads import CLEARLY_OVER, find_loads
 from simmodels.goals.costs import cost_items
 from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
@@ -10,11 +14,12 @@ from simmodels.model.flow import means, stability
 from simmodels.model.flow.size import expected_size
 from simmodels.model.flow.thresholds import grows_with_level
 from simmodels.model.model import Model
+from simmodels.model.routing.network import network, reach
 from simmodels.runs import effort
 from simmodels.runs.runs import Runs
-from simmodels.studies.diagnosis.cycles import slowest_cycle
+from simmodels.studies.diagnosis.cures import describe_overloads, overloads_in
+from simmodels.studies.diagnosis.cycles import drifts, last_start, slowest_cycle
 from simmodels.studies.diagnosis.overload_probe import (
-    Budget,
     Doubts,
     filling_time,
     probe_for_overload,
@@ -23,6 +28,9 @@ from simmodels.studies.diagnosis.stranded import stranded_warning
 from simmodels.studies.diagnosis.variants import endless
 
 _BACKLOG = 3  # jobs
+_WELL_UNDER = 0.9  # a load
+_FEWEST_STRETCHES = 8  # at a load just over 100%, a queue empties in about half of them
+_MOST_STRETCHES_MISSED = 0.1
 
 
 def ruled_out_by(caution: Caution, model: Model) -> RuledOut | None:
@@ -35,32 +43,28 @@ def flow_warnings(model: Model, tallies: Tallies, runs: Runs) -> list[Caution]:
     """The warnings of stranded jobs and of overload. A line that has stopped gets no experiment."""
     stranded = stranded_warning(model, tallies, runs)
     has_stopped = stranded and stranded.jobs_pile_up
-    trend = certain_overload(model) if has_stopped else find_overload(model, tallies, runs)
+    trend = certain_overload(model, tallies) if has_stopped else find_overload(model, tallies, runs)
     if stranded and trend and trend.kind == "stranded":
         return [trend if trend.jobs_pile_up else stranded]
     return [caution for caution in (stranded, trend) if caution]
 
 
-def certain_overload(model: Model) -> Caution | None:
-    """The warning for an overload that the means alone prove."""
-    if _is_bounded(model):
+def certain_overload(model: Model, tallies: Tallies | None = None) -> Caution | None:
+    """The warning for an overload that the means prove. A run's tallies may add other places."""
+    unending = None if _is_bounded(model) else endless(model)
+    proven = unending and stability.proven_overloads(unending)
+    if not proven:
         return None
-    unending = endless(model)
-    overload = unending and stability.proven_overload(unending)
-    if not overload:
-        return None
-    if overload.name in model.stocks:
-        return Caution.of_overload(
-            f"Jobs ask for at least {overload.load:.0%} of what is given to the stock "
-            f"{overload.name}, so once it is empty they pile up without bound, and waits depend on "
-            f"the length of the run. Feed the stock {overload.name} faster, or let in fewer jobs.",
-        )
-    phase = model.phases_by_name.get(overload.name)
-    is_exact = stability.keeps_every_job(model) and not (phase and phase.shifts)
-    given = f"{overload.load:.0%}" if is_exact else f"at least {overload.load:.0%}"
+    is_exact = stability.keeps_every_job(model) and not model.period
+    return _past_capacity(model, overloads_in(model, tallies) | proven, is_exact)
+
+
+def _past_capacity(model: Model, loads: dict[str, float], is_exact: bool) -> Caution:
+    highest = max(loads, key=loads.__getitem__)
+    cure = f"Feed the stock {highest} faster" if highest in model.stocks else "Add capacity"
     return Caution.of_overload(
-        f"{overload.name} is given {given} of the work that it can do, so jobs pile up without "
-        "bound, and waits depend on the length of the run. Add capacity, or let in fewer jobs.",
+        f"{describe_overloads(model, loads, '' if is_exact else 'at least ')}, so jobs pile up "
+        f"without bound, and waits depend on the length of the run. {cure}, or let in fewer jobs."
     )
 
 
@@ -70,7 +74,7 @@ def find_overload(model: Model, tallies: Tallies, runs: Runs, scale: float = 1) 
     The warning is `undecided` if the experiment cannot tell. `scale` multiplies the effort of the
     experiment, which is made again for a model only with more effort.
     """
-    if certain := certain_overload(model):
+    if certain := certain_overload(model, tallies):
         return certain
     unending = None if _is_bounded(model) else endless(model)
     if unending is None or not expected_size(unending).visits:
@@ -78,14 +82,64 @@ def find_overload(model: Model, tallies: Tallies, runs: Runs, scale: float = 1) 
     doubtful = [
         k for k in stability.doubtful_phases(unending) if not _has_time_to_spare(model, k, tallies)
     ]
+    if doubtful and model.has_listed_arrivals:
+        # A list of orders ends, so no longer run can tell more than its own.
+        loads = overloads_in(model, tallies)
+        return _past_capacity(model, loads, is_exact=True) if loads else None
+    doubtful = _not_seen_to_clear(model, doubtful, tallies)
     stocks = _priced_stocks_without_limit(model)
     _, scale_used, found = runs.overload_tests.get(id(model), (model, 0, None))
     if (doubtful or stocks) and scale_used < scale:
-        usual = effort.side_work(model)
-        budget = Budget(scale * usual, usual)
+        budget = scale * effort.side_work(model)
         found = probe_for_overload(unending, Doubts(doubtful, stocks), tallies, budget, runs)
         runs.overload_tests[id(model)] = model, scale, found  # held, so no other gets its id
     return found
+
+
+def _not_seen_to_clear(model: Model, phases: list[int], tallies: Tallies) -> list[int]:
+    """These phases, but for those with loads well under 100% whose queues keep emptying."""
+    duration = float(tallies["duration"].mean())
+    if not (phases and tallies.trace and tallies.only is None and len(tallies.trace.counts)):
+        return phases
+    if 2 * (slowest_cycle(model, tallies) + last_start(model)) > duration:
+        return phases  # the run has not met all that the line does
+    loads = {each.name: each.load for each in find_loads(model, tallies)}
+    # A stock holds up no job until it is empty or full.
+    moves = {each.stock: each.closing - each.opening for each in drifts(model, tallies)}
+    emptying = {n for n in model.stocks if moves.get(n, 0) < 0 or loads.get(n, 0) > CLEARLY_OVER}
+    limited = (name for name, stock in model.stocks.items() if stock.capacity < UNLIMITED)
+    filling = {n for n in limited if moves.get(n, 0) > 0 or loads.get(n, 0) < 1 / CLEARLY_OVER}
+    queues = tallies.trace.common()[1]
+    late = queues[:, :, queues.shape[2] // 2 :]
+    stretches = np.array_split(late, math.ceil(_FEWEST_STRETCHES / len(late)), axis=2)
+
+    def clears(k: int) -> bool:
+        group = _holding_up(model, k)
+        if any(stability.holds_jobs_on_channels(model, each) for each in group):
+            return False
+        phases = [model.phases[each] for each in group]
+        asked = {name for phase in phases for name in (phase.name, *phase.pools("takes", "needs"))}
+        given = {name for phase in phases for name in phase.pools("gives")}
+        if any(loads.get(name, 0) > _WELL_UNDER for name in asked - model.stocks.keys()):
+            return False
+        if asked & emptying or given & filling:
+            return False
+        watched = sorted(stability.rivals(model, k))
+        empties = [(part[:, watched].sum(axis=1) == 0).any(axis=1) for part in stretches]
+        return bool(np.mean(empties) >= 1 - _MOST_STRETCHES_MISSED)
+
+    return [k for k in phases if not clears(k)]
+
+
+def _holding_up(model: Model, k: int) -> set[int]:
+    """Phase k and those that can block it. One that all its jobs come through only starves it."""
+    net = network(model)
+    starts = set().union(*net.starts) - {net.exit}
+
+    def comes_first(other: int) -> bool:
+        return k not in reach(starts - {other}, lambda each: net.targets[each] - {other})
+
+    return {k} | set(filterfalse(comes_first, stability.blocking_group(model, k)))
 
 
 def _priced_stocks_without_limit(model: Model) -> list[str]:

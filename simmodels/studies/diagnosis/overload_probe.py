@@ -5,9 +5,7 @@ keeps coming back to where it was early on. In an overloaded one it never does.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +25,7 @@ from simmodels.model.routing.network import network
 from simmodels.runs import effort
 from simmodels.runs.replicate import MEANS_ONLY
 from simmodels.runs.runs import Runs
-from simmodels.studies.diagnosis.cures import cures
+from simmodels.studies.diagnosis.cures import cures, describe_overloads, overloads_in
 from simmodels.studies.diagnosis.cycles import (
     Failure,
     drifting_time,
@@ -46,9 +44,6 @@ from simmodels.workload.plan import PROBE_SERIES
 
 # At a load of exactly 1, about half of all runs come back. So all or none of 8 is seldom luck.
 _REPLICATIONS = 8
-_FIRST_LOOK = 2  # replications; if so many come back, no overload can be found
-_PARTS = 16
-_MOST_PARTS = 12
 _FEWEST_JOBS = 250  # in each half of the first run
 _FEWEST_CYCLES = 4
 _GROWTH = 4  # from one length to the next
@@ -61,25 +56,18 @@ class Doubts(NamedTuple):
     stocks: list[str]
 
 
-class Budget(NamedTuple):
-    """How much work the experiment may do."""
-
-    work: float
-    usual_work: float  # that of a single run, which a search may exceed
-
-
 def probe_for_overload(
-    model: Model, doubts: Doubts, tallies: Tallies, budget: Budget, runs: Runs
+    model: Model, doubts: Doubts, tallies: Tallies, budget: float, runs: Runs
 ) -> Caution | None:
     """Tests what is in doubt within a budget of work; returns None if all of it is stable.
 
     Failures too rare for the experiment to meet are replaced by their worst and best cases.
     """
-    affordable = budget.work / _cost_of_time(model, tallies)
+    affordable = budget / _cost_of_time(model, tallies)
     rare = [f for f in failures(model, tallies) if 2 * _FEWEST_CYCLES * f.cycle.length > affordable]
     if not rare:
         return _experiment(model, doubts, tallies, budget, runs)
-    budget = Budget(budget.work / 2, budget.usual_work / 2)
+    budget /= 2
     sound = without_breakdowns(model, [failure.cause for failure in rare])
     # At worst, the whole line stands still during each repair.
     up = max(math.prod(_availability(failure) ** failure.units for failure in rare), 0.01)
@@ -110,13 +98,13 @@ def _cost_of_time(model: Model, tallies: Tallies) -> float:
 
 
 def _experiment(
-    model: Model, doubts: Doubts, tallies: Tallies, budget: Budget, runs: Runs
+    model: Model, doubts: Doubts, tallies: Tallies, budget: float, runs: Runs
 ) -> Caution | None:
     """Runs the line for longer and longer, until all has settled or something keeps growing."""
     doubtful, stocks = doubts
     replications = range(PROBE_SERIES, PROBE_SERIES + (_REPLICATIONS if model.is_random else 1))
     cost_of_time = _cost_of_time(model, tallies)
-    affordable = budget.work / cost_of_time  # the sum of the half lengths
+    affordable = budget / cost_of_time  # the sum of the half lengths
     has_skills = any(phase.has_skills for phase in model.phases)  # the advice then names types
     recording = replace(MEANS_ONLY, trace="held", by_type=has_skills)
     lengths_tried = 0
@@ -129,17 +117,9 @@ def _experiment(
         is_last = min(affordable, longest) < 2 * half
         try:
             longer = load(without_measures(model), {"run.duration": length, "run.warmup": length})
-            run = partial(runs.experiment, longer, work=half * cost_of_time, recording=recording)
-            # The short cut is for a first length that the usual effort could not also double.
-            is_long = is_last or 3 * half * cost_of_time > budget.usual_work
-            if is_long and not (lengths_tried or stocks):
-                probe = _run_unless_clear(longer, run, replications, doubtful)
-            else:
-                probe = run(replications)
+            probe = runs.experiment(longer, replications, half * cost_of_time, recording)
         except ModelError:  # the longer run is past a limit
             break
-        if probe is None:
-            return None
         if probe.deadlock:
             return Caution.of_deadlock(f"A longer run deadlocks. {probe.deadlock}")
         if expected_size(longer).length < 2 * longest and (
@@ -153,7 +133,7 @@ def _experiment(
         crowd = thresholds.largest_count(model)
         for k in doubtful:
             if _grows(held[:, k], exceptions, crowd):
-                return _overloaded(model, k, probe)
+                return _overloaded(longer, k, probe)
         for rivals in (sorted(stability.rivals(model, k)) for k in doubtful):
             each_clears = all(_comes_back(held[:, k]).all() for k in rivals)
             if each_clears and _grows(held[:, rivals].sum(axis=1), exceptions, crowd):
@@ -163,7 +143,7 @@ def _experiment(
             fullest = max(
                 doubtful, key=lambda k: probe[f"{model.phases[k].name}.present_end"].sum()
             )
-            return _overloaded(model, fullest, probe)
+            return _overloaded(longer, fullest, probe)
         levels = dict(zip(model.stocks, held.swapaxes(0, 1)[len(model.phases) :], strict=False))
         for name in stocks:
             if _grows(levels[name], exceptions, _high_level(model, name)):
@@ -188,39 +168,6 @@ def _stranded(model: Model, doubtful: list[int], probe: Tallies, runs: Runs) -> 
     if not (caution and (caution.jobs_pile_up or stops_for_good(model, probe, runs))):
         return None
     return replace(caution, message=f"A longer run comes to a halt. {caution.message}")
-
-
-def _run_unless_clear(
-    model: Model, run: Callable[[range], Tallies], replications: range, doubtful: list[int]
-) -> Tallies | None:
-    """Gives up, with None, if in the first replications these queues are empty again and again.
-
-    A phase that is seldom used needs long runs, and has the least need of many.
-    """
-    if not model.simpy_features or not model.is_random or _may_deadlock(model):
-        return run(replications)
-    first = run(replications[:_FIRST_LOOK])
-    if first.trace:
-        held = first.trace.common()[1]
-        groups = [stability.blocking_group(model, k) | stability.rivals(model, k) for k in doubtful]
-        if _hides_jobs(model, doubtful):
-            groups = [{-1}]  # all the jobs inside
-        if all(_keeps_emptying(held[:, sorted(group)].sum(axis=1)) for group in groups):
-            return None
-    return Tallies.join([first, run(replications[_FIRST_LOOK:])])
-
-
-def _keeps_emptying(held: Integers) -> bool:
-    """Whether every replication gets down to no job in most parts of its second half."""
-    parts = np.array_split(held[:, held.shape[1] // 2 :], _PARTS, axis=1)
-    emptied = sum((part == 0).any(axis=1) for part in parts)
-    return bool(np.all(emptied >= _MOST_PARTS))
-
-
-def _may_deadlock(model: Model) -> bool:
-    net = network(model)
-    holds_on = any(phase.batch or phase.join or phase.pools("takes") for phase in model.phases)
-    return holds_on or bool(model.processes) or any(map(net.can_block, net.revisited))
 
 
 def keeps_growing(model: Model, trace: Trace) -> bool:
@@ -311,7 +258,7 @@ def _cannot_tell(model: Model, doubts: Doubts) -> Caution:
     return Caution(
         "undecided",
         f"A test of bounded length could not tell whether jobs pile up without bound at {names}. "
-        "If they do, waits depend on the length of the run. A longer run buys a longer test.",
+        "If they do, waits depend on the length of the run. Lengthen the run to settle it.",
     )
 
 
@@ -341,7 +288,15 @@ def _overloaded(model: Model, k: int, probe: Tallies) -> Caution:
     finding = f": about {comes} come per {unit} and it can take about {goes}{cause}"
     if phase.is_delay and k in network(model).revisited and not (causes or phase.asks_for_units):
         finding = ", to which they keep coming back"
+    places = ""
+    if loads := overloads_in(model, probe):
+        places = f"{describe_overloads(model, loads)}. "
+    elif all(source.is_open for source in network(model).visitors(k)):
+        places = (
+            "No phase, resource or stock is clearly over 100% by itself, but they cannot keep up. "
+        )
     return Caution.of_overload(
-        f"Jobs pile up without bound at {name}{finding}. Waits depend on the length of the run. "
+        f"{places}Jobs pile up without bound at {name}{finding}. "
+        "Waits depend on the length of the run. "
         f"{advice[0].upper()}{advice[1:]}, or let in fewer jobs.",
     )

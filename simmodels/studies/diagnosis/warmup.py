@@ -22,7 +22,9 @@ from simmodels.studies.diagnosis.cycles import (
     cycles,
     drifting_time,
     drifts,
+    ends_as_it_begins,
     failures,
+    largest_lot,
     last_start,
     round_length,
 )
@@ -43,6 +45,7 @@ _QUICK_TEST = 0.25  # of the effort with which the run itself will be tested for
 _BATCHES = 40
 _FALSE_ALARMS = 0.001
 _CYCLES_THAT_AVERAGE_OUT = 10
+
 _PAST_THE_DRIFT = 1.5  # times the mean, since some replications take longer
 _WEARS_OUT = 0.8  # with a lower cv, a new channel is much safer than an old one
 
@@ -182,22 +185,29 @@ def _still_filling(model: Model, tallies: Tallies) -> Caution | None:
     """Warns if a phase holds fewer jobs when measuring begins than it does later on."""
     count = len(tallies)
     duration = tallies["duration"].sum()
-    if model.period and (not model.run.duration or model.run.duration % model.period):
-        return None  # measuring begins and ends at different times of the day
+    gaps = (source.gaps for source in model.arrivals if source.gaps)
+    keeps_time = model.period or not all(gap.is_random for gap in gaps)
+    is_in_step = ends_as_it_begins(model, tallies)
+    if model.has_listed_arrivals or (model.period and not is_in_step):
+        return None  # more jobs may simply come later in the list, or in the day
     if model.is_random and count < 3:
         return None
     # Jobs gather for a batch and move on together, at much the same times in every replication.
     swing: float = max((phase.batch.size for phase in model.phases if phase.batch), default=0)
     swing += largest_count(model) if _gathers_behind_a_gate(model) else 0
+    swing += 0 if is_in_step else max([1, *(largest_lot(model, name) for name in model.stocks)])
     for phase in model.phases:
         name = phase.name
         at_end = tallies[f"{name}.present_end"]
         at_start = at_end - tallies[f"{name}.entered"] + tallies[f"{name}.gone"]
-        usual = at_end.mean() if model.period else tallies[f"{name}.present_time"].sum() / duration
+        # In a line that keeps time, the mean differs from both ends, and that is no sign.
+        usual = at_end.mean()
+        if not keeps_time:
+            usual = tallies[f"{name}.present_time"].sum() / duration
         shortfall = usual - at_start.mean()
         if model.is_random:
             variance = at_start.var(ddof=1) + at_end.var(ddof=1)
-            error = math.sqrt(variance / count / (1 if model.period else 2))
+            error = math.sqrt(variance / count / (1 if keeps_time else 2))
             luck = student(2 * count - 2, _FALSE_ALARMS / len(model.phases)) * error
         else:
             luck = 1 if at_start.mean() < at_end.mean() else math.inf

@@ -42,7 +42,7 @@ def test_a_design_with_no_figures_says_why():
         design["throughput"]
 
 
-def test_a_search_says_which_rows_share_jobs(tmp_path, capsys):
+def test_the_rows_of_a_search_rest_on_the_same_jobs(tmp_path, capsys):
     path = tmp_path / "model.yaml"
     path.write_text(json.dumps(DESK), encoding="utf-8")
     # A saturated desk never has a queue, so these designs are all alike.
@@ -50,10 +50,8 @@ def test_a_search_says_which_rows_share_jobs(tmp_path, capsys):
     assert main(["optimize", str(path), *options, "--maximize", "throughput"]) == 0
     text = capsys.readouterr().out
     rows = [line.split() for line in text.splitlines() if re.match(r"\d  ", line)]
-    for jobs in ("fresh", "search"):
-        first, second = (row[2:] for row in rows if row[2] == jobs)
-        assert first == second
-    assert "Compare figures only between rows with the same jobs" in text
+    assert len(rows) == 4
+    assert len({tuple(row[2:]) for row in rows}) == 1
 
 
 def test_nothing_is_saved_against_an_overloaded_line():
@@ -67,7 +65,7 @@ def test_a_scenario_that_turns_jobs_away_says_so():
     """Jobs come in pairs, and with no queue the second of each is lost."""
     model = OVEN | {"arrivals": {"interval": 60, "batch": 2}, "costs": {"oven.queue_mean": "9/h"}}
     model["phases"] = [{"name": "oven", "service": 15}]
-    cap, quick, _ = compared(
+    cap, quick, *_ = compared(
         model, cap={"oven.queue": 0}, quick={"oven.service": 10}
     ).sentence.splitlines()
     assert "it serves 50% fewer jobs; 50% of arrivals are lost, against 0%" in cap
@@ -114,10 +112,10 @@ def test_an_unbuildable_scenario_does_not_stop_the_others():
             compared(CREW, lean={"resources.fitter": 1}, wrong=mistake)
 
 
-def test_a_bottleneck_that_cannot_be_told_is_not_denied():
-    """With so little work, 5% more speed hardly ever saves a job."""
+def test_a_purchase_that_is_not_shown_to_save_is_not_recommended():
     result = simmodels.compare(simmodels.load(DESK, {"run.duration": 5}), workers=1)
-    assert "No bottleneck could be told" in result.sentence
+    assert all(each.saving.low <= 0 for each in result.outcomes[1:])
+    assert result.sentence.splitlines()[-1].startswith("Keep the line as it is")
 
 
 def test_near_misses_get_advice():

@@ -116,7 +116,7 @@ def test_a_bound_follows_the_parameter_that_is_varied(study):
     """The mean wait is limit - 1, which is at most limit / 2 + 1/2 up to a limit of 3."""
     result = study(gate(), LIMITS, maximize="served", require="a.wait_mean <= $limit / 2 + 30 s")
     assert result.best == {"parameters.limit": 3}
-    assert result.sentence.startswith("parameters.limit = 3: served 3, 1 more than with 2.")
+    assert "is 3, 1 more than with the next best, parameters.limit = 2." in result.sentence
 
 
 def test_a_parameter_has_a_price_and_a_measure_may_be_negative():

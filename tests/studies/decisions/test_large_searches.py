@@ -106,7 +106,7 @@ def test_a_local_search_finds_the_fewest_channels_for_a_throughput():
     model = saturated(times, run={"duration": 12, "warmup": 18, "replications": 1})
     result = simmodels.optimize(model, {"*.channels": "1..5"}, **asked)
     assert list(result.best.values()) == times
-    assert "local" in result.sentence
+    assert "too many designs to try them all" in result.sentence
     assert "no neighbour" in result.promise
     document = json.loads(as_json(result))
     assert document["search"] == "local"

@@ -32,7 +32,8 @@ def test_three_auxiliary_channels_are_cheapest(seed):
     assert (result.best, result.ties, result.warnings) == ({"auxiliary.channels": 3}, [], [])
     cost = result.winner["cost_rate"]
     assert cost.mean == pytest.approx(100.939 / 60, abs=2 * cost.half_width)
-    assert "per hour" in result.sentence and "less than with 4" in result.sentence
+    assert result.sentence.startswith("Go from 2 to 3 auxiliary channels: it saves")
+    assert "less than with the next best, 4" in result.sentence
     assert "95%" in result.promise
 
 

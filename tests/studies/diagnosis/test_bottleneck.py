@@ -5,9 +5,9 @@ import re
 import pytest
 from decisions import covers, poisson
 from lines import exponential, line, means, phase, sequence
+from printed import about_the_bottleneck
 
 import simmodels
-from simmodels.output.design.outcome import describe_bottleneck
 
 
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])
@@ -90,5 +90,5 @@ WITH_UNITS = {
 @pytest.mark.parametrize("name", WITH_UNITS)
 def test_the_time_unit_does_not_change_the_finding(name):
     results = [simmodels.simulate(WITH_UNITS[name] | {"time_unit": u}) for u in ("s", "d")]
-    (sentence,) = {re.sub(r"\(about .*?\)", "", describe_bottleneck(each)) for each in results}
+    (sentence,) = {re.sub(r"\(about .*?\)", "", about_the_bottleneck(each)) for each in results}
     assert sentence.startswith("The bottleneck is")

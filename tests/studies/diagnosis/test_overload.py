@@ -211,8 +211,8 @@ def test_an_overload_that_only_the_experiment_finds_ends_the_pilots_of_the_warm_
     assert result.model.run.warmup_time < 1000  # the first pilot has 500 jobs
 
 
-@pytest.mark.parametrize(("service", "found", "runs"), [(0.2, [], 2), (1.5, ["overload"], 8)])
-def test_a_dear_experiment_stops_early_only_if_the_queue_keeps_emptying(
+@pytest.mark.parametrize(("service", "found", "runs"), [(0.2, [], 0), (1.5, ["overload"], 8)])
+def test_a_low_load_with_a_queue_that_keeps_emptying_needs_no_experiment(
     monkeypatch, service, found, runs
 ):
     made = []

@@ -5,6 +5,7 @@ from plants import delay, plant
 
 import simmodels
 from simmodels.model.flow.stability import doubtful_phases
+from simmodels.runs import effort
 from simmodels.studies.diagnosis import overload
 
 
@@ -61,7 +62,7 @@ def efforts(monkeypatch):
     made = []
 
     def probe(model, doubtful, tallies, budget, runs):
-        made.append(round(budget.work / budget.usual_work))
+        made.append(round(budget / effort.side_work(model)))
 
     monkeypatch.setattr(overload, "probe_for_overload", probe)
     return made

@@ -37,18 +37,18 @@ def shop(rate, second):
 def test_means_prove_the_overload_of_a_job_shop():
     # Every job brings a 1, and a quarter of them another 2.
     second = {"at": "a", "service": 2}
-    assert stability.proven_overload(shop(0.8, second)) == ("a", pytest.approx(1.2))
-    assert stability.proven_overload(shop(0.6, second)) is None
+    assert stability.proven_overloads(shop(0.8, second)) == {"a": pytest.approx(1.2)}
+    assert not stability.proven_overloads(shop(0.6, second))
 
 
 @pytest.mark.parametrize("keys", [{"service": "2 + job.work"}, {"service": 2, "patience": 1}])
 def test_the_proof_counts_no_work_that_is_unsure(keys):
-    assert stability.proven_overload(shop(0.8, {"at": "a", **keys})) is None
+    assert not stability.proven_overloads(shop(0.8, {"at": "a", **keys}))
 
 
 def test_a_share_that_is_lost_on_arrival_brings_no_work():
     model = line({"rate": 3, "at": {"a": 0.5, "lost": 0.5}}, {"service": 1})
-    assert stability.proven_overload(model) == ("a", pytest.approx(1.5))
+    assert stability.proven_overloads(model) == {"a": pytest.approx(1.5)}
 
 
 def test_a_type_that_takes_no_card_is_not_limited_by_the_cards():

@@ -11,7 +11,7 @@ from simmodels.errors import ModelError
 from simmodels.estimates.summary import Summary, summarise
 from simmodels.measure.metrics.choosing import MetricSet
 from simmodels.measure.tallies import Tallies
-from simmodels.model.flow.stability import proven_overload
+from simmodels.model.flow.stability import proven_overloads
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
 from simmodels.runs import effort
@@ -149,9 +149,10 @@ class Trials:
 def _overload(model: Model) -> float:
     """0 without a proven overload. It is higher the earlier and the heavier the first one is."""
     unending = None if model.run.allow_overload else endless(model)
-    overload = unending and proven_overload(unending)
-    if not overload:
+    overloads = unending and proven_overloads(unending)
+    if not overloads:
         return 0
+    name, load = next(iter(overloads.items()))
     phases = [model.phases[k].name for k in network(model).downstream_first]
     last_first = [*reversed(model.stocks), *reversed(model.resources), *phases]
-    return last_first.index(overload.name) + 2 - 1 / max(overload.load, 1)
+    return last_first.index(name) + 2 - 1 / max(load, 1)
