@@ -148,7 +148,7 @@ def simulate(
     ends = guesses.read_ends(model, uncertain)
     with _runs(**work) as runs:
         result = _logged(model, asked, runs, log) if log else run_design(model, asked, runs)
-        return guesses.of_a_run(result, ends, runs) if ends else result
+        return guesses.of_a_run(result, ends, asked.metrics, runs) if ends else result
 
 
 def _logged(model: Model, asked: Recording, runs: Runs, log: FilePath) -> RunResult:

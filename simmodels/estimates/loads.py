@@ -75,9 +75,11 @@ class _Traffic:
         # A job that a route loses by mere chance asks for no work.
         turns_away = [net.loses_when_full(k) or bool(steering(model)) for k in phases]
         offered = self._by_phase("entered") + self._by_phase("lost") * turns_away
-        passed = self._by_phase("gone") - self._by_phase("abandoned")
+        # A job that gives up and goes elsewhere is not held back.
+        is_an_end = [not phase.when_impatient for phase in model.phases]
+        passed = self._by_phase("gone") - self._by_phase("abandoned") * is_an_end
         passing = np.minimum(_ratio(passed, offered), 1)
-        whole = self._work_if(np.ones(len(passing)))
+        self.whole_work = whole = self._work_if(np.ones(len(passing)))
         asked = offered * _ratio(whole, self._work_if(passing))
         # Where no job gets through to tell, the routes alone must.
         unseen = np.array([sum(n * net.visits[i][k] for i, n in self.jobs.items()) for k in phases])
@@ -104,7 +106,7 @@ class _Traffic:
             is_held_back = self.model.arrivals[index].is_open and passing.min() < 1
             visits = chain.visits_if(passing.tolist()) if is_held_back else chain.visits
             for stage, count in visits.items():
-                time = means.services(self.model)[index][stage.phase]
+                time = means.mean_service(self.model, stage)
                 work[stage.phase] += jobs * count * (time + _A_LITTLE)
         return work
 
@@ -129,10 +131,24 @@ class _Traffic:
             times = [means.mean_service(self.model, stage) for stage in stages] or [0.0]
             work = self.asked[k] * float(np.mean(times))
         else:
-            work = (work + repairs - fixed) * self.asked[k] / self.done[k]
+            work = (work + repairs - fixed) * self._times_as_much(k)
         if phase.batch and (batches := self._mean(f"{name}.batches")):
             work *= self._mean(f"{name}.batches_sum") / batches / phase.batch.size
         return Load(name, float(work + fixed), self._mean(f"{name}.channel_time"))
+
+    def _times_as_much(self, k: int) -> float:
+        """The work asked of a phase over the work that it did.
+
+        The jobs that were held back may be the long or the short ones. So where the model's own
+        means can be trusted, they count, and not the number of visits.
+        """
+        model = self.model
+        by_visits = float(self.asked[k] / self.done[k])
+        busy = self._mean(f"{model.phases[k].name}.busy_time")
+        if by_visits < CLEARLY_OVER or not (busy and _has_known_work(model)):
+            return by_visits
+        expected = sum(jobs for index, jobs in self.jobs.items() if model.job_types[index].counted)
+        return float(self.whole_work[k] * self._mean("arrived") / (expected or math.inf) / busy)
 
     def of_resource(self, name: str) -> Load:
         """A unit that a job keeps counts only while that job is worked on."""
@@ -154,11 +170,14 @@ class _Traffic:
         return Load(name, float(needed), self._mean(f"{name}.unit_time"))
 
     def of_stock(self, name: str) -> Load:
-        """A stock that nothing is given to is supplied with what it held at first."""
+        """A stock that nothing keeps feeding is also supplied with what it held at first."""
         taken = self._mean(f"{name}.takings_sum")
         given = self._mean(f"{name}.gifts_sum")
         wanted = taken * self._scale(self._amounts("takes", name))
         supplied = given * self._scale(self._amounts("gives", name))
+        pairs = zip(self.model.streams, flows(self.model), strict=True)
+        if not any(stream.is_endless and flow.amount("gives", name) for stream, flow in pairs):
+            supplied += self._mean(f"{name}.level_end") + taken - given
         return Load(name, wanted, supplied or self._mean(f"{name}.level_end") + taken)
 
     def _amounts(self, verb: str, name: str) -> Floats:
@@ -169,6 +188,17 @@ class _Traffic:
                 each = means.amount_per_visit(self.model, stage, verb, name)
                 amounts[stage.phase] += jobs * count * each
         return amounts
+
+
+def _has_known_work(model: Model) -> bool:
+    """Whether the routes and the mean times alone tell the work that each arrival brings."""
+    visits = (each.visit for phase in model.phases for each in phase.treatments.values())
+    has_groups = any(p.batch or p.join for p in model.phases) or any(v.split for v in visits)
+    is_steered = steering(model) or any(phase.when_impatient for phase in model.phases)
+    is_open = all(source.is_open for source in model.arrivals)
+    moves = (m for chain in network(model).chains for each in chain.moves.values() for m in each)
+    is_chosen = any(move.route.depends_on_state for move in moves)
+    return is_open and not (has_groups or is_steered or is_chosen or model.processes)
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:

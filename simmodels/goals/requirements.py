@@ -1,5 +1,6 @@
 """Requirements such as `main.wait_p95 <= 10 min` and `a.queue + b.queue = 6`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -132,7 +133,18 @@ def _read_text(model: Model, text: str) -> list[Requirement]:
         raise ValueError(_FORM)
     check_kinds(tree, text)
     parts = list(_joined_by_and(tree))
-    return [_read_one(look_up(model, part), write(part) if parts[1:] else text) for part in parts]
+    found = [_read_one(look_up(model, part), write(part) if parts[1:] else text) for part in parts]
+    if model.document.has_implied_unit and any(map(_has_a_bare_time, found)):
+        raise ValueError("the model has no time_unit, so give the bound its unit, as in 5 min")
+    return found
+
+
+def _has_a_bare_time(requirement: Requirement) -> bool:
+    kinds = {term.metric.kind for term in requirement.named if term.metric}
+    has_unit = any(last_unit(word) for word in re.split(r"[\s<>=()*]+", requirement.text))
+    return (
+        bool(kinds & {Kind.TIME, Kind.RATE, Kind.COST_RATE} and requirement.bound) and not has_unit
+    )
 
 
 def _joined_by_and(condition: Any) -> Iterator[Operation]:

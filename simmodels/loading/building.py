@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from simmodels.loading.checks.routes import Mistakes
 from simmodels.loading.checks.sections import check_model
 from simmodels.loading.names import check_names, scope_of, streams_in
 from simmodels.loading.replayed_columns import with_replays
-from simmodels.loading.time_unit import with_its_own_unit
+from simmodels.loading.time_unit import ASK_FOR_A_UNIT, in_minutes
 from simmodels.model import fields
 from simmodels.model.line.arrivals import typed_names
 from simmodels.model.model import Model
@@ -25,6 +26,7 @@ from simmodels.model.paths import as_typed, entry, problem_at, typed_at, with_ke
 from simmodels.model.sections import Mistake, means_key, mistakes_in
 from simmodels.model.setting_values import settings_of
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document
+from simmodels.text.quantities import NO_TIME_UNIT
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
 _MOST_PROBLEMS = 100
@@ -68,10 +70,19 @@ def build_model(
 
     `unchanged` holds sections that are already read, to stand in for their text.
     """
+    build = partial(_build, must_end=must_end)
+    if document.has_implied_unit and document.design:  # the values of a design need units too
+        if model := in_minutes(document, build):
+            return model
+        raise _refusal(document, [(document.overridden[-1], ASK_FOR_A_UNIT)])
     try:
-        return _build(document, unchanged, must_end=must_end)
+        return build(document, unchanged)
     except ModelError as refusal:
-        return with_its_own_unit(document, refusal, partial(_build, must_end=must_end))
+        if any(NO_TIME_UNIT in problem.message for problem in refusal.problems):
+            with suppress(ModelError):
+                if model := in_minutes(document, build):
+                    return model
+        raise
 
 
 def _build(

@@ -1,47 +1,32 @@
-"""Finds the unit for a model that names none, but gives one with every time."""
+"""Reads a model that names no `time_unit`, but gives a unit with every time."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from simmodels.errors import ModelError, Problem
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.text.documents import Document
-from simmodels.text.quantities import SECONDS, unit_wanted_in
+from simmodels.text.quantities import SECONDS
+
+ASK_FOR_A_UNIT = (
+    "a time has no unit, though others have one; give it its unit, or add 'time_unit: min' "
+    "(or h, or s) at the top of the model"
+)
 
 
-def with_its_own_unit(
-    document: Document, refusal: ModelError, build: Callable[[Document], Model]
-) -> Model:
-    """The model in the unit that it uses the most, if it was refused for having no `time_unit`.
+def in_minutes(document: Document, build: Callable[[Document], Model]) -> Model | None:
+    """The model in minutes; None if some time in it is a bare number, which could mean any unit.
 
-    It is read in two units. If its times then differ, one of them is a bare number, which could
-    mean either.
+    It is read in seconds too. Only a bare number can make the two differ.
     """
-    wanted = {problem: unit_wanted_in(problem.message) for problem in refusal.problems}
-    units = Counter(filter(None, wanted.values()))
-    if not units:
-        raise refusal
-    unit = min(units, key=lambda name: (-units[name], SECONDS[name]))
-    in_units = (
-        replace(document, tree={"time_unit": name, **document.tree})
-        for name in (unit, "s" if unit == "min" else "min")
+    model, other = (
+        build(replace(document, tree=document.tree | {"time_unit": unit}, has_implied_unit=True))
+        for unit in ("min", "s")
     )
-    try:
-        model, other = map(build, in_units)
-    except ModelError:
-        raise refusal from None
     times, other_times = _in_seconds(model), _in_seconds(other)
-    if len(times) == len(other_times) and all(map(math.isclose, times, other_times)):
-        return model
-    first = next(problem for problem in wanted if wanted[problem])
-    message = (
-        "has a unit, but other times have none; give them theirs, or add "
-        f"'time_unit: {unit}' at the top of the model"
-    )
-    raise ModelError(Problem(message, first.file, first.line, first.setting))
+    is_same = len(times) == len(other_times) and all(map(math.isclose, times, other_times))
+    return model if is_same else None
 
 
 def _in_seconds(model: Model) -> list[float]:

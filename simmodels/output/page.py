@@ -1,7 +1,7 @@
 """A `Page` holds what there is to say about a result. Renderers only lay it out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -63,6 +63,11 @@ class Page(ABC, Generic[Result]):
         """The answer, with a line for each point. If empty, the design's own sentences are it."""
         return ""
 
+    @property
+    def reasons(self) -> list[str]:
+        """Further points of the answer, which need not be on the first screen."""
+        return []
+
     @abstractmethod
     def brief(self) -> list[str | Table | Code]:
         """What a terminal prints under the title: paragraphs and tables, with the answer last."""
@@ -115,10 +120,11 @@ class Page(ABC, Generic[Result]):
         """What follows if the guesses are wrong."""
         return None
 
-    def main_charts(self) -> list[Chart]:
+    def main_charts(self) -> Iterator[Chart]:
         """The charts that could stand for the whole page. The first that shows anything does."""
-        first = [self.guesses.chart] if self.guesses else []
-        return [*first, *self.charts(), *(self.design.main_charts() if self.design else ())]
+        yield from [self.guesses.chart] if self.guesses else ()
+        yield from self.charts()
+        yield from self.design.main_charts() if self.design else ()
 
     @property
     def paste(self) -> Code | None:

@@ -1,4 +1,4 @@
-"""Renders a page's main chart as a picture."""
+"""Renders a page's main chart as a picture, with its caption under it."""
 
 import io
 import textwrap
@@ -7,7 +7,8 @@ from typing import Any
 from simmodels.output.charts.style import FULL, LETTER, chart_style
 from simmodels.output.page import Page
 
-DOTS_PER_INCH = 150
+_DOTS_PER_INCH = 150
+_LINE = 0.2  # of text, in inches
 
 
 def render_picture(page: Page[Any], kind: str, width: float = FULL) -> bytes | None:
@@ -17,15 +18,10 @@ def render_picture(page: Page[Any], kind: str, width: float = FULL) -> bytes | N
             if figure := chart.draw(width):
                 letters = int(figure.get_figwidth() / LETTER / 1.1)
                 lines = textwrap.wrap(f"{page.title}. {chart.title} {chart.caption}", letters)
-                figure.text(0, 1.02, "\n".join(lines), va="bottom")
+                figure.set_figheight(figure.get_figheight() + _LINE * len(lines))
+                figure.supxlabel("\n".join(lines), x=0.01, ha="left", size="medium")
                 content = io.BytesIO()
                 same_every_time = {"Date" if kind == "svg" else "Software": None}
-                figure.savefig(
-                    content,
-                    format=kind,
-                    dpi=DOTS_PER_INCH,
-                    bbox_inches="tight",
-                    metadata=same_every_time,
-                )
+                figure.savefig(content, format=kind, dpi=_DOTS_PER_INCH, metadata=same_every_time)
                 return content.getvalue()
     return None

@@ -1,5 +1,6 @@
 """What a change does to a line, in the words of someone who runs it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -49,8 +50,8 @@ def money(result: RunResult, value: Interval) -> str:
 
 def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
     """A gain, which is a share of this result's throughput or time, as `about 3 min`."""
-    unit = fitting_unit(result.model, metric, [result.metrics[metric]])
     size = abs((gain.mean or 0) * result.mean(metric))
+    unit = fitting_unit(result.model, metric, [Interval(size)])
     if metric == "throughput":
         return f"about {_jobs_in_a_time(result, size)}"
     return f"about {number(size * unit.factor, 2)}{unit_words(unit) or ' units of time'}"
@@ -67,7 +68,7 @@ def _jobs_in_a_time(result: RunResult, rate: float, more: str = "") -> str:
 def rough(interval: Interval, sign: str = "") -> str:
     """An interval as text. One with no error needs no more than a few digits."""
     mean, low, high = interval
-    if mean is not None and low == high:
+    if mean is not None and (low == high or math.isclose(low or 0, high or 0, rel_tol=1e-6)):
         return (sign if mean > 0 else "") + number(mean, 3)
     return figure(interval, sign)
 
@@ -154,7 +155,9 @@ def describe_limits(result: RunResult, limits: Limits) -> str:
         effect = _gain_in_words(result, found.metric, found.gain)
         text = f"The bottleneck is {kind}{first}: {found.relief} {effect}."
         if others:
-            text += f" It cannot be told apart from {some(others)}."
+            rivals = some(others).replace(" and ", " or ")
+            text = f"The bottleneck is {kind}{first} or {rivals}, which cannot be told apart. "
+            text += f"At {first}, {found.relief} {effect}."
         if found.untried:
             text += f" The {found.untried:,} least likely were not tried."
     if short and not (found and found.names[:1] == (short.name,)):

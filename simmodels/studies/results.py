@@ -90,6 +90,7 @@ class Guess(NamedTuple):
         metrics: The figures of the best design with this change; in a run, those of the line.
         best: The settings of that design.
         instead: What a study then recommends instead, in words; empty if its advice stands.
+        recommended: In `compare`, the name of the design that it then recommends.
     """
 
     path: str
@@ -100,6 +101,7 @@ class Guess(NamedTuple):
     metrics: Mapping[str, Interval]
     best: dict[str, Any] | None = None
     instead: str = ""
+    recommended: str | None = None
 
     @property
     def words(self) -> str:

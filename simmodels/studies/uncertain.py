@@ -16,7 +16,7 @@ from simmodels.errors import ModelError, Problem, quote
 from simmodels.estimates.differences import clear_sign, pair
 from simmodels.goals.costs import main_cost
 from simmodels.loading.scaling import scaled
-from simmodels.measure.metrics.choosing import USUAL_METRICS, MetricSet
+from simmodels.measure.metrics.choosing import Breadth, MetricSet
 from simmodels.model.model import Model
 from simmodels.model.wildcards import has_wildcard, paths_of
 from simmodels.runs.runs import Runs
@@ -97,13 +97,13 @@ def _check(end: End, model: Model) -> None:
         )
 
 
-def of_a_run(result: RunResult, ends: Sequence[End], runs: Runs) -> RunResult:
+def of_a_run(result: RunResult, ends: Sequence[End], asked: MetricSet, runs: Runs) -> RunResult:
     """The result, with what each guess does to the line."""
     line = result.with_metrics()
-    guesses = [
-        end.guess(line, run_beside(end.applied_to(line.model), line, runs), _main_metric(line))
-        for end in ends
-    ]
+    guesses = []
+    for end in ends:
+        after = run_beside(end.applied_to(line.model), line, runs, asked.widened(Breadth.USUAL))
+        guesses.append(end.guess(line, after, _main_metric(line)))
     return replace(result, uncertain=guesses)
 
 
@@ -120,7 +120,7 @@ def of_a_search(
     if not (chosen and chosen.tallies):
         return result
     metric = next(iter(question.watched), _main_metric(chosen))
-    wanted = USUAL_METRICS.plus(question.watched)
+    wanted = question.needed.widened(Breadth.USUAL)
     guesses = []
     for end in ends:
         runs.jobs = 0  # each search has its own limit
@@ -183,8 +183,8 @@ def of_a_comparison(
         before, after = (
             (chosen, found[name]) if name in found.names else (result.designs[0], found.designs[0])
         )
-        metrics = (found.winner or found.designs[0]).metrics
-        guess = end.guess(before, after, metric)
+        metrics = (found.winner or found[_choice(found)]).metrics
+        guess = end.guess(before, after, metric)._replace(recommended=_choice(found))
         guesses.append(guess._replace(metrics=metrics, best=found.best, instead=instead))
     *points, bottom_line = result.sentence.splitlines()
     sentence = "\n".join([*points, describe_standing(guesses), bottom_line])
@@ -215,7 +215,11 @@ def describe_standing(guesses: Sequence[Guess]) -> str:
         return f"The recommendation stands with {_ranges(guesses)}."
     if more := len(upsets[_MOST_GUESSES_TOLD:]):
         upsets[_MOST_GUESSES_TOLD:] = [f"The table has {more} more."]
-    return " ".join(["The recommendation depends on the guesses.", *upsets])
+    count = sum(not guess.instead for guess in guesses)
+    opening = (
+        f"The recommendation stands with only {count} of the {len(guesses)} wrong guesses tried."
+    )
+    return " ".join([opening, *upsets])
 
 
 def _ranges(guesses: Sequence[Guess]) -> str:

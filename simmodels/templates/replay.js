@@ -71,7 +71,7 @@ function drawChannels(box, spans, visits, frame) {
     const endings = jobs.map((number) => String(number).slice(-3)); // the title has them whole
     const size = jobs.length > 1 && `×${jobs.length}`;
     const holds = size ? `jobs ${jobs.join(", ")}` : job && describeJob(job, type);
-    const shown = [state.symbol, size, pool, ...endings, fills && "filling"];
+    const shown = [state.symbol, size, ...endings, pool && `for ${pool}`, fills && "filling"];
     tile.textContent = shown.filter(Boolean).join(" ");
     tile.title = [`Channel ${place + 1}: ${words}`, holds].filter(Boolean).join(", ");
     tile.dataset.state = state.name;
@@ -106,7 +106,8 @@ function drawFrame(frame) {
     drawChannels(box, underWay(data.channels[box.dataset.node] ?? [], frame), visits, frame);
     places.push(whereabouts(box, visits, frame));
   }
-  const where = places.filter(Boolean).join("; and ") || "at no phase now";
+  const where =
+    places.filter(Boolean).join("; and ") || "not at any phase: it has left, or is yet to come";
   part("status").textContent = followed ? `Job ${followed} is ${where}.` : "";
 }
 
@@ -208,7 +209,8 @@ function goTo(text) {
   setPlaying(false);
   show(time);
   drawFrame(shownFrame);
-  if (now !== time) part("status").textContent = "That is outside this stretch of the run.";
+  const edge = time < now ? "begins" : "ends";
+  if (now !== time) part("status").textContent = `The replay ${edge} at ${clockText()}.`;
 }
 
 part("goto").addEventListener("change", (event) => goTo(event.target.value));

@@ -46,6 +46,7 @@ class Document:
     overridden: tuple[Location, ...] = ()  # values that were set from outside the file
     design: str = ""  # those values in words, if this is one design among several
     processes: tuple[Callable[..., Any], ...] = ()  # what the user adds to the file in Python
+    has_implied_unit: bool = False  # its `time_unit` was not typed, so no time may be bare
     data: Any = None  # the `DataFiles` of the model that was read from it
 
     def line_of(self, location: Location) -> int | None:

@@ -34,6 +34,7 @@ _SPELLINGS = {
 }
 UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _UNLIMITED = {"unlimited", "inf", ".inf", "+inf", "+.inf", "infinite", "infinity", "∞"}
+NO_TIME_UNIT = "has a unit, but there is no time_unit"
 CURRENCY_SIGNS = "$€£₽¥"
 _LONGEST_TEXT = 200
 _LARGEST = Fraction(10**30)
@@ -117,16 +118,10 @@ def convert(amount: Fraction, unit: str, time_unit: str | None, text: str) -> Fr
     """An amount of `unit` in the model's `time_unit`. An error quotes `text`, as it was typed."""
     if time_unit is None:
         raise ValueError(
-            f"{quote(text)} has a unit, but there is no time_unit; "
+            f"{quote(text)} {NO_TIME_UNIT}; "
             f"add 'time_unit: {unit}' at the top of the model, or write plain numbers"
         )
     return amount * SECONDS[unit] / SECONDS[time_unit]
-
-
-def unit_wanted_in(message: str) -> str | None:
-    """The unit that an error of `convert` asks for; None if the message is another."""
-    asked = re.search(r"there is no time_unit; add 'time_unit: (\w+)'", message)
-    return asked[1] if asked else None
 
 
 def read_time(text: str, time_unit: str | None) -> Fraction:

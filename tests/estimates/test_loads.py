@@ -85,3 +85,31 @@ def test_a_plant_of_a_dozen_phases_prints_one_screen():
     model = plant({"interval": 20}, run={"duration": 100}, resources={"hand": 1})
     text = printed(simmodels.simulate(model | {"phases": phases, "costs": {"lost": 1}}))
     assert len(text.splitlines()) <= 50
+
+
+@pytest.mark.parametrize("discipline", ["fifo", "shortest"])
+def test_it_does_not_matter_which_jobs_an_overloaded_phase_serves(discipline):
+    arrivals = [{"type": "x", "interval": 10}, {"type": "y", "interval": 10, "priority": -1}]
+    arrivals[1]["priority"] *= discipline == "fifo"
+    machine = {"service": 2, "by_type": {"y": {"service": 12}}, "discipline": discipline}
+    assert loads_of(plant(arrivals, machine, run=STEADY)) == pytest.approx({"a": 1.4}, rel=0.01)
+
+
+def test_a_route_that_comes_back_to_a_full_phase_asks_for_both_visits():
+    types = {"g": {"route": ["a", "b", {"at": "a", "service": 1}]}}
+    phases = {"service": 15, "queue": 1}, {"service": 2}
+    model = plant({"type": "g", "interval": 10}, *phases, run={"duration": 40}, types=types)
+    assert loads_of(model)["a"] == pytest.approx(1.6)
+
+
+def test_jobs_that_give_up_for_another_phase_count_there_once():
+    first = {"service": 4, "patience": 3, "when_impatient": "b", "next": "exit"}
+    model = plant({"interval": 2}, first, {"service": 1}, run=STEADY)
+    assert loads_of(model) == pytest.approx({"a": 2, "b": 0.25}, rel=0.01)
+
+
+def test_a_stock_that_is_fed_only_once_also_has_what_it_began_with():
+    arrivals = [{"type": "job", "interval": 1, "first": 0}, at(5, type="van") | {"at": "b"}]
+    phases = {"service": 0.5, "takes": {"p": 1}, "next": "exit"}, delay(0, gives={"p": 10})
+    model = plant(arrivals, *phases, run={"duration": 100}, stocks={"p": {"start": 190}})
+    assert loads_of(model)["p"] == pytest.approx(0.5, rel=0.02)

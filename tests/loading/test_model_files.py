@@ -125,9 +125,9 @@ def test_a_run_without_an_end_is_told_along_with_other_mistakes(write):
     assert [problem.line for problem in problems(write(text))] == [6, 11]
 
 
-def test_bare_times_beside_units_need_a_time_unit(write):
+def test_each_unit_beside_bare_times_is_pointed_out(write):
     found = problems(write(GOOD.replace("time_unit: min", "name: x")))
-    assert [p.line for p in found if "time_unit" in p.message] == [3]
+    assert [p.line for p in found if "time_unit" in p.message] == [3, 12]
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "[1, 2]", "words", "\0", GOOD + "---\na: 1"])

@@ -71,3 +71,19 @@ def test_theory_says_why_it_has_no_cost(tmp_path, capsys):
 
 def test_a_long_time_is_written_without_an_exponent():
     assert write_time(2_520_000, "h") == "2,520,000 h"
+
+
+@pytest.mark.parametrize(
+    ("vary", "require"), [({"a.service": [4, 5]}, ()), ({"a.channels": [1]}, "a.wait_mean <= 2")]
+)
+def test_a_question_about_such_a_model_needs_units_too(vary, require):
+    with pytest.raises(simmodels.ModelError, match="its unit"):
+        simmodels.sweep(WITH_UNITS, vary, require=require)
+
+
+def test_such_a_model_can_be_studied():
+    shifts = {"period": "1 h", "from": {"0:00": "all", "0:55": 0}}
+    model = simmodels.load(WITH_UNITS, {"a.shifts": shifts, "run.warmup": "auto"})
+    asked = {"require": "time_in_system_mean <= 5 min", "maximize": "a.service"}
+    found = simmodels.sweep(model, {"a.service": ["240 s", "6 min"]}, **asked)
+    assert found.best == {"a.service": "240 s"}

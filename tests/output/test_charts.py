@@ -195,7 +195,7 @@ def test_the_diagram_has_a_box_for_each_phase_and_an_arrow_for_each_way():
     words = texts(figure)
     assert {"In", "release", "lathe", "paint", "fit", "box", "Out"} <= set(words)
     assert {"→ lathe (a copy)", "→ paint (a copy)"} <= set(words)
-    assert words.count("needs the bottleneck") == 1  # the lathe, whose repairs need the fitter
+    assert words.count("short of fitter") == 1  # the lathe, whose repairs need the fitter
     arrows = [each for each in figure.axes[0].patches if isinstance(each, FancyArrowPatch)]
     assert len(arrows) == 7  # in, two to the branches, two to the join, to the box, and out
 

@@ -136,7 +136,7 @@ def test_gauges_and_batches_show_what_a_hand_calculation_has(visit, tmp_path):
     assert page.get_by_role("progressbar", name="bolts").evaluate("own => own.position") == 0.3
     assert shown("oven").startswith("oven 1 waiting")
     assert shown("oven").endswith("filling")
-    assert page.get_by_title("waiting for crane, job 3").inner_text() == "? crane 3"
+    assert page.get_by_title("waiting for crane, job 3").inner_text() == "? 3 for crane"
     go_to(page, 14)
     assert shown("oven").endswith("► ×3 1 2 3")
 

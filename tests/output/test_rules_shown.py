@@ -61,7 +61,7 @@ def test_the_answer_agrees_with_its_numbers_and_says_what_it_leaves_out():
     assert describe_outcome(simmodels.simulate(SHOP)) == (
         "The line turns out 1 job in 8 units of time, with a mean lead time of 5, and 1.62 jobs in "
         "progress. Jobs are scrapped at b, so the yield is 50%. The share on time is 50%. "
-        "These figures leave out storm."
+        "These figures leave out the jobs of type storm."
     )
     assert rough_percent(Interval(0.0075089, 0.0075089, 0.0075089)) == "0.75%"
 

@@ -1,5 +1,6 @@
 """`--uncertain`, on lines with no chance, whose figures follow by hand."""
 
+import csv
 import json
 
 import pytest
@@ -93,7 +94,7 @@ def test_a_recommendation_that_falls():
     assert (higher["change"], higher["best"], higher["stands"]) == (0.15, {"a.channels": 3}, False)
     assert higher["metrics"]["cost_rate"]["mean"] == pytest.approx(18 / 60)
     notes = {text.get_text() for text in simmodels.charts(found)["guesses"].axes[0].texts}
-    assert {"the recommended change", "-24/h", "+20/h"} <= notes
+    assert {"the recommended change", "-24/h", "+20/h, advice changes"} <= notes
 
 
 def test_a_local_search_meets_the_guess_in_every_design():
@@ -132,3 +133,11 @@ def test_a_mistake_is_told_before_any_run(typed, advice, tmp_path, capsys):
     path.write_text(json.dumps(OVENS), encoding="utf-8")
     assert main([str(path), "--uncertain", typed]) == 2
     assert advice in capsys.readouterr().err
+
+
+def test_a_csv_has_a_row_for_each_end_and_metric(tmp_path, capsys):
+    path = tmp_path / "model.yaml"
+    path.write_text(json.dumps(OVENS), encoding="utf-8")
+    main([str(path), "--uncertain", "demand=+-50%", "--metrics", "arrived", "--format", "csv"])
+    rows = csv.DictReader(capsys.readouterr().out.splitlines())
+    assert [(row["change"], float(row["mean"])) for row in rows] == [("-0.5", 30), ("0.5", 90)]

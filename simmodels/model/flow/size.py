@@ -108,5 +108,6 @@ def clock_for(model: Model) -> Clock | None:
 def whole_periods(model: Model, length: float) -> str:
     """Rounds a length of time for use as a setting: up to whole periods, if the model repeats."""
     if model.period:
-        return str(math.ceil(length / model.period) * model.period)
+        whole = math.ceil(length / model.period) * model.period
+        return f"{float(whole):.15g} min" if model.document.has_implied_unit else str(whole)
     return f"{length:.2g}"

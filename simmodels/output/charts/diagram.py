@@ -14,7 +14,7 @@ from simmodels.model.routing.stages import OUTSIDE
 from simmodels.output.charts.style import MOST_ROWS, SMALL, NotebookFigure
 from simmodels.palette import ACCENT, INK, MUTED
 from simmodels.studies.results import RunResult
-from simmodels.wording.figures import fitting_unit, number, plural
+from simmodels.wording.figures import fitting_unit, number, plural, short
 
 _MOST_ARROWS = 150
 _PIXELS_PER_INCH = 96
@@ -64,9 +64,10 @@ def diagram(result: RunResult, bottlenecks: Collection[str], width: float) -> Fi
 
 def _mark(phase: Phase, bottlenecks: Collection[str]) -> str:
     used = [*phase.pools("takes", "needs"), *(n for cause in phase.causes for n in cause.needs)]
+    doubt = "?" if len(bottlenecks) > 1 else ""
     if phase.name in bottlenecks:
-        return "bottleneck"
-    return "needs the bottleneck" if any(name in bottlenecks for name in used) else ""
+        return f"bottleneck{doubt}"
+    return next((f"short of {short(n, 9)}{doubt}" for n in used if n in bottlenecks), "")
 
 
 def _phase(result: RunResult, k: int) -> list[str]:

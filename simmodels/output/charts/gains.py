@@ -62,6 +62,9 @@ def guesses(tried: Sequence[Guess], gain: Interval | None, width: float) -> Figu
         None if fault and metric != "throughput" else (guess.line.difference or {}).get(metric)
         for guess, fault in zip(tried, faults, strict=True)
     ]
+    faults = [
+        "advice changes" if g.instead else each for g, each in zip(tried, faults, strict=True)
+    ]
     if gain:
         names, faults, gaps = ["the recommended change", *names], ["", *faults], [gain, *gaps]
     scaled, title, unit = _in_a_unit(tried[0].before, metric, gaps)

@@ -23,6 +23,14 @@ def describe_outcome(result: RunResult) -> str:
     return f"{describe_output(result)} {describe_fates(result)}".strip()
 
 
+def describe_overload(result: RunResult) -> str:
+    """Says where to add capacity if jobs pile up, and some loads are over 100%."""
+    places = [each.name for each in result.loads if each.load > CLEARLY_OVER]
+    if not (places and jobs_pile_up(result.warnings)):
+        return ""
+    return f"The line cannot keep up: it needs more capacity at {some(places)}, or fewer jobs."
+
+
 def describe_output(result: RunResult) -> str:
     """Says what the line turns out, how long a job takes, and how many are inside."""
     inside = f"{_jobs(result, 'in_system_mean')} in progress"
@@ -73,8 +81,8 @@ def _jobs(result: RunResult, metric: str) -> str:
 def describe_fates(result: RunResult) -> str:
     """Says which jobs do not get through and where, what it costs, and what the figures lack."""
     model = result.model
-    has_demand = any(source.is_open for source in model.arrivals)
-    sentences = _losses(result) or (["No job was lost."] if has_demand else [])
+    could_lose = any(s.is_open for s in model.arrivals) and not jobs_pile_up(result.warnings)
+    sentences = _losses(result) or (["No job was lost."] if could_lose else [])
     sentences += _empty_stocks(result)
     if joined := result.mean("joined"):
         sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
@@ -88,7 +96,7 @@ def describe_fates(result: RunResult) -> str:
     if jobs_pile_up(result.warnings):
         sentences.append("The line does not keep up, so these figures hold only for this run.")
     if left_out := [job_type.name or "" for job_type in model.job_types if not job_type.counted]:
-        sentences.append(f"These figures leave out {listing(left_out)}.")
+        sentences.append(f"These figures leave out the jobs of type {listing(left_out)}.")
     return " ".join(sentences)
 
 

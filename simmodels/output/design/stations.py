@@ -66,6 +66,9 @@ def pool_stations(result: RunResult) -> list[Station]:
         down = result.mean(f"{name}.down_share")
         by_state = {states.BUSY: busy, states.STARVED: max(1 - busy - down, 0), states.DOWN: down}
         notes = [f"in use {busy:.0%}", *([f"down {down:.0%}"] if down >= _NOTABLE_SHARE else [])]
+        all_time = model.resources[name].units * result.mean("duration")
+        if all_time and (off := 1 - result.mean(f"{name}.unit_time") / all_time) >= _NOTABLE_SHARE:
+            notes.append(f"off {off:.0%} of the clock")
         shares = [(state, share) for state, share in by_state.items() if share]
         rows.append(Station(name, plural(model.resources[name].units, "unit"), shares, notes, wait))
     for name in model.stocks:

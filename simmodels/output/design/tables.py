@@ -140,7 +140,8 @@ def run_tables(result: RunResult) -> list[Table]:
     line_rows = (*_LINE_ROWS, *_whole_wait(model), *(() if model.run.duration else ("duration",)))
     tables = [_by_metric(result, "Whole line", line_rows, {"value": ""}), _measure_table(result)]
     tables[0] = tables[0]._replace(folded="The whole line")
-    tables += (each._replace(folded=each.folded or "By phase") for each in _phase_tables(result))
+    first, *others = _phase_tables(result)
+    tables += [first._replace(folded="By phase"), *others]
     return [table for table in (*tables, *part_tables(result), cost_table(result)) if table.rows]
 
 
@@ -193,7 +194,8 @@ def load_table(result: RunResult, with_states: bool = False) -> Table:
         column += [""] * len(delays)
     if with_states:
         columns += _state_columns(result, [*loads, *delays])
-    note = "The work that the arrivals ask for in a run, against the time that there is for it."
+    note = "The work that the arrivals asked for in a run, against the time that there was for it."
+    note += " A stock is counted in units, and not in time." if model.stocks else ""
     return from_columns("loads", columns, note)
 
 
@@ -313,10 +315,11 @@ def _phase_tables(result: RunResult) -> list[Table]:
         tables = [by_owner(result, "Phases", useful(_LONG_LINE_COLUMNS), list(prefixes))]
         if features := useful([*_FEATURE_ROWS, *fates]):
             owners = [p for p in prefixes if any(f"{p}.{m}" in result.metrics for m in features)]
-            tables.append(by_owner(result, "Phases", features, owners))
+            table = by_owner(result, "Phases", features, owners)
+            tables.append(table._replace(folded="Counts by phase"))
     named = (f"{p.name}.{s.name}" for p in phases for s in p.job_steps.values() if s.name)
     if steps := list(dict.fromkeys(named)):
-        tables.append(by_owner(result, "Steps", ["busy_time"], steps))
+        tables.append(by_owner(result, "Steps", ["busy_time"], steps)._replace(folded="By step"))
     return tables + _channel_tables(result)
 
 

@@ -52,12 +52,14 @@ class DesignView:
     Attributes:
         told: The bottleneck's names, if the page tells of it elsewhere or must not seek it.
         asked: The metrics that the user named.
+        is_changed: Whether it differs from the model as it is written.
     """
 
     result: RunResult
     heading: str = "The line"
     told: tuple[str, ...] | None = None
     asked: Sequence[str] = ()
+    is_changed: bool = False
 
     @property
     def _seeks_bottleneck(self) -> bool:
@@ -73,7 +75,8 @@ class DesignView:
     def sentences(self) -> list[str]:
         """What holds it back, what it turns out, and what becomes of the other jobs."""
         result = self.result
-        told = [self.limits, outcome.describe_outcome(result), describe_spread(result.uncertain)]
+        told = [outcome.describe_overload(result), self.limits, outcome.describe_outcome(result)]
+        told.append(describe_spread(result.uncertain))
         return list(filter(None, told))
 
     @property
@@ -86,7 +89,10 @@ class DesignView:
     @property
     def remarks(self) -> str:
         """What its key figures do not tell."""
-        return f"{outcome.describe_fates(self.result)} {self.limits}"
+        limits = self.limits
+        if limits and self.is_changed:
+            limits = f"Once that change is made, {limits[0].lower()}{limits[1:]}"
+        return f"{outcome.describe_fates(self.result)} {limits}"
 
     @property
     def key_figures(self) -> list[KeyFigure]:

@@ -1,6 +1,7 @@
 """The page of `compare`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -41,17 +42,30 @@ class ComparePage(StudyPage[CompareResult]):
     @property
     def answer(self) -> str:
         """Which change to make comes first here, and last in a terminal."""
-        *points, bottom_line = self.result.sentence.splitlines()
-        about_guesses = [points.pop()] if self.result.uncertain else []
-        return "\n".join([bottom_line, *about_guesses, *points])
+        result = self.result
+        *points, bottom_line = result.sentence.splitlines()
+        about_guesses = [points.pop()] if result.uncertain else []
+        # None of the scenarios may relieve the bottleneck, so it belongs in the answer.
+        if result.has_scenarios:
+            points = [self._unchanged.limits] if self._unchanged else []
+        return "\n".join(filter(None, [bottom_line, *about_guesses, *points]))
+
+    @property
+    def reasons(self) -> list[str]:
+        told = self.answer.splitlines()
+        return [line for line in self.result.sentence.splitlines() if line not in told]
 
     @cached_property
-    def design(self) -> DesignView | None:
+    def _unchanged(self) -> DesignView | None:
         result = self.result
         # Trying one change at a time has found the bottleneck, and the answer names it.
         found = result.bottleneck.names if result.bottleneck else ()
-        told = None if result.has_scenarios else found
+        told = None if result.has_scenarios and not result.model.processes else found
         return DesignView(result.featured, "The line as it is", told) if result.featured else None
+
+    @cached_property
+    def design(self) -> DesignView | None:
+        return self._unchanged and replace(self._unchanged, told=self._unchanged.bottlenecks)
 
     def brief(self) -> list[str | Table | Code]:
         tables = [*self._figures_and_differences(), self._gains()]
@@ -101,18 +115,20 @@ class ComparePage(StudyPage[CompareResult]):
         ]
 
     def document(self) -> dict[str, Any]:
+        name = (self.result.recommended or self.result.outcomes[0]).name
+        document = super().document() | {"recommended": name}
         if self.result.has_scenarios:
-            return super().document()
+            return document
         found = self.result.bottleneck
         bottleneck = {
             "names": list(found.names) if found else [],
             "metric": self.result.metric,
             "gain": (found.gain if found else Interval(None))._asdict(),
         }
-        return super().document() | {"bottleneck": bottleneck}
+        return document | {"bottleneck": bottleneck}
 
-    def rows(self) -> Records:
-        pairs = zip(self.result.gain_rows(), super().rows(), strict=True)
+    def _design_rows(self) -> Records:
+        pairs = zip(self.result.gain_rows(), super()._design_rows(), strict=True)
         return [gains | figures for gains, figures in pairs]
 
     def _designs_as_data(self) -> Records:

@@ -85,7 +85,7 @@ class RunPage(ModelPage[RunResult]):
 
     @property
     def guesses(self) -> GuessView | None:
-        return GuessView(self.result.uncertain) if self.result.uncertain else None
+        return GuessView(self.result.uncertain, self.metrics) if self.result.uncertain else None
 
     @property
     def source(self) -> Source:
@@ -134,7 +134,7 @@ class RunPage(ModelPage[RunResult]):
             for each in result.loads
         ]
         if self.guesses:
-            document["uncertain"] = self.guesses.as_data(self.metrics)
+            document["uncertain"] = self.guesses.as_data()
         if result.frequencies:
             document["histograms"] = {
                 table.classes.subject: table.rows for table in result.frequencies
@@ -142,7 +142,9 @@ class RunPage(ModelPage[RunResult]):
         return document | ({"events": step_records(result.model, self.steps)} if self.steps else {})
 
     def rows(self) -> Records:
-        """The steps or the histograms if they were asked for, and else the figures."""
+        """The guesses, the steps or the histograms if they were asked for, and else the figures."""
+        if self.guesses:
+            return self.guesses.rows()
         if asked := step_records(self.result.model, self.steps) or self.result.histogram_rows():
             return asked
         rows = self.result.with_metrics(self.wanted(ALL_METRICS)).rows()

@@ -71,15 +71,19 @@ class StudyPage(ModelPage[Study]):
             return ""
         words = plain_words(self.result.model, objective.name)
         aim = f"{'lowest' if self.result.direction > 0 else 'highest'} {words or objective.name}"
-        text = f"Recommended for the {aim}."
+        priced = ", with all the model's prices counted" if objective.metric.is_a_total_cost else ""
+        text = f"Recommended for the {aim}{priced}."
         is_earned = objective.metric.is_a_total_cost and winner.mean(objective.name) < 0
         return text + (" A negative cost is earnings." if is_earned else "")
 
     @cached_property
     def design(self) -> DesignView | None:
         featured = self.result.featured
-        return (
-            DesignView(featured, f"The line with {self._name_of(featured)}") if featured else None
+        if featured is None:
+            return None
+        is_changed = bool(changes_from(self.result.model, featured))
+        return DesignView(
+            featured, f"The line with {self._name_of(featured)}", is_changed=is_changed
         )
 
     @property
@@ -91,7 +95,9 @@ class StudyPage(ModelPage[Study]):
     def guesses(self) -> GuessView | None:
         if not (guesses := self.result.uncertain):
             return None
-        return GuessView(guesses, True, self._recommended_change().get(guesses[0].metric))
+        return GuessView(
+            guesses, self.metrics, True, self._recommended_change().get(guesses[0].metric)
+        )
 
     def _recommended_change(self) -> Mapping[str, Interval]:
         """The recommended design's figures less today's; nothing if it is today's line."""
@@ -139,11 +145,14 @@ class StudyPage(ModelPage[Study]):
                 key: each and intervals(each, self.metrics) for key, each in figures.items()
             }
         if self.guesses:
-            answer["uncertain"] = self.guesses.as_data(self.metrics)
+            answer["uncertain"] = self.guesses.as_data()
         return about_the_run(result) | answer
 
     def rows(self) -> Records:
-        """A row for each design."""
+        """A row for each design, unless there are guesses."""
+        return self.guesses.rows() if self.guesses else self._design_rows()
+
+    def _design_rows(self) -> Records:
         rows = []
         headings = [(name, f"{name}_low", f"{name}_high") for name in self._metrics_in_columns()]
         designs = self.result.designs_with(self.wanted(USUAL_METRICS))
@@ -215,18 +224,18 @@ class StudyPage(ModelPage[Study]):
 
     def figures(self, designs: Sequence[RunResult], names: Sequence[str]) -> Table:
         """A row for each of these designs, and a column for each named metric."""
-        model = self.result.model
+        models = study_records.models_with(self.result, names)
         labels = self._labels(designs)
         first = labels | self._standing(designs)
         units = self._units(designs, names).items()
         rows = (
             [
                 *cells,
-                *(Measured.of(model, name, design.metrics.get(name), unit) for name, unit in units),
+                *(Measured.of(models[n], n, design.metrics.get(n), unit) for n, unit in units),
             ]
             for design, *cells in zip(designs, *first.values(), strict=True)
         )
-        header: Row = [*first, *(Heading.of(model, name, unit) for name, unit in units)]
+        header: Row = [*first, *(Heading.of(models[name], name, unit) for name, unit in units)]
         best = next(
             (row for row, design in enumerate(designs) if design is self.result.winner), None
         )
@@ -234,19 +243,22 @@ class StudyPage(ModelPage[Study]):
 
     def differences(self, names: Sequence[str], base: str) -> Table:
         """A row for each design that has paired differences. `base` says from what."""
-        model = self.result.model
+        models = study_records.models_with(self.result, names)
         designs = self.result.designs
         labels = self._labels(designs)
         units = self._units(designs, names).items()
         rows = (
             [
                 *cells,
-                *(Measured.of(model, n, design.difference.get(n), unit, "+") for n, unit in units),
+                *(
+                    Measured.of(models[n], n, design.difference.get(n), unit, "+")
+                    for n, unit in units
+                ),
             ]
             for design, *cells in zip(designs, *labels.values(), strict=True)
             if design.difference
         )
-        header: Row = [*labels, *(Heading.of(model, name, unit) for name, unit in units)]
+        header: Row = [*labels, *(Heading.of(models[name], name, unit) for name, unit in units)]
         has_same_jobs = len({design.model.run.seed for design in designs}) == 1
         note = f"The change from {base}{', on the same jobs' if has_same_jobs else ''}:"
         has_rows = any(design.difference for design in designs)
@@ -255,9 +267,9 @@ class StudyPage(ModelPage[Study]):
     def _units(self, designs: Sequence[RunResult], names: Sequence[str]) -> dict[str, Unit]:
         """The unit of each metric, for its figures and their differences alike."""
         sample = designs[:: len(designs) // _DESIGNS_SAMPLED + 1]
-        model = self.result.model
         return {
-            n: fitting_unit(model, n, (design.metrics.get(n) for design in sample)) for n in names
+            name: fitting_unit(model, name, (design.metrics.get(name) for design in sample))
+            for name, model in study_records.models_with(self.result, names).items()
         }
 
     def _leading(self, room: Room, is_ranked: bool) -> Table:

@@ -57,8 +57,8 @@ class Sheets:
         basis.append(["warnings", *(" ".join(w.kind for w in d.warnings) for d in designs)])
         room = MOST_COLUMNS - len(keys) - len(standing) - len(basis)
         means = []
-        for name in (self.asked or result.headline())[:room]:
-            heading, *cells = series(result.model, name, [d.metrics.get(name) for d in designs])
+        for name, model in models_with(result, (self.asked or result.headline())[:room]).items():
+            heading, *cells = series(model, name, [d.metrics.get(name) for d in designs])
             means.append([str(heading), *as_numbers(cells)])
         note = "A row for each design, with its main figures."
         table = from_columns("comparison", [*keys, *standing, *means, *basis], note, len(keys))
@@ -102,7 +102,7 @@ class Sheets:
         zero = "0 wherever it was measured, so it has no rows in results"
         rows = [
             (name, unit_of(model, name), zero if name in self._always_zero else None)
-            for name, model in self._models_with(self.metrics).items()
+            for name, model in models_with(self.result, self.metrics).items()
         ]
         note = "The unit of each metric, and which metrics are always 0."
         return Table("units", ["metric", "unit", "note"], rows, note)
@@ -136,7 +136,9 @@ class Sheets:
     def _long_rows(
         self, keys: Sequence[Row], figures: Sequence[Mapping[str, Interval]], names: Sequence[str]
     ) -> Iterator[Row]:
-        metrics = [metric_label(model, name) for name, model in self._models_with(names).items()]
+        metrics = [
+            metric_label(model, name) for name, model in models_with(self.result, names).items()
+        ]
         for key, of_design in zip(keys, figures, strict=True):
             found = numbers_by_name(of_design)
             for metric in metrics:
@@ -144,15 +146,16 @@ class Sheets:
                 if figure and figure[0] is not None:
                     yield *key, metric, *with_limits(figure, metric.unit == "%")
 
-    def _models_with(self, metrics: Sequence[str]) -> dict[str, Model]:
-        """For each metric, a model that has it. A setting may bring metrics that the line lacks."""
-        found = {}
-        for name in metrics:
-            for model in chain([self.result.model], (design.model for design in self.designs)):
-                if name in catalog(model) or catalog(model).is_detail(name):
-                    found[name] = model
-                    break
-        return found
+
+def models_with(result: StudyResult, metrics: Sequence[str]) -> dict[str, Model]:
+    """For each metric, a model that has it. A setting may bring metrics that the line lacks."""
+    found = {}
+    for name in metrics:
+        for model in chain([result.model], (design.model for design in result.designs)):
+            if name in catalog(model) or catalog(model).is_detail(name):
+                found[name] = model
+                break
+    return found
 
 
 def gains(result: CompareResult) -> Table:

@@ -27,7 +27,7 @@ def first_sheet(page: Page[Any]) -> tuple[str, list[Table]]:
     design = page.design
     if design and design.result.model.processes:
         design = replace(design, told=design.told or ())  # further runs would spoil their notes
-    answer = page.answer
+    answer = "\n".join([page.answer, *page.reasons])
     tables = [*page.tables(_ROOM), *([page.guesses.table] if page.guesses else [])]
     parts = list(map(_cut_to_fit, tables))
     if page.paste:

@@ -84,11 +84,12 @@ def _bottom_line(result: CompareResult) -> str:
     facts = []
     if base.is_ruled_out:
         facts.append("meets the requirements" if result.requirements else "lets the line cope")
-    if outcome.saving and clear_sign(outcome.saving) > 0:
+    if saves := bool(outcome.saving and clear_sign(outcome.saving) > 0):
+        assert outcome.saving
         facts.append(f"saves {money(base, outcome.saving)}")
         if time := payback_text(result.model, outcome):
             facts.append(f"pays back in {time}")
-    change = describe_change(design, base, design.difference or {}, with_money=False)
+    change = describe_change(design, base, design.difference or {}, with_money=not saves)
     if not facts or not change.startswith("it makes no"):
         facts.append(change.removeprefix("it ").removesuffix(".").replace(". But it", ", but it"))
     unpriced = "" if result.model.costs else " (no prices were given)"
@@ -210,7 +211,7 @@ def _money(result: CompareResult, outcome: Outcome) -> list[str]:
     if sign:
         text = f"It saves {size}" if sign > 0 else f"It costs {size} more to run"
     else:
-        text = "It saves nothing" if saving == (0, 0, 0) else "Its saving cannot be told from 0"
+        text = "It saves nothing" if saving == (0, 0, 0) else "It is not shown to save anything"
     bought = f"the investment of {number(abs(outcome.investment or 0))}"
     time = payback_text(result.model, outcome)
     if time == NEVER:

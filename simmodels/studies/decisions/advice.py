@@ -25,6 +25,7 @@ from simmodels.wording.glossary import in_a_sentence
 NOT_SHOWN = "It seems to meet the requirements, but that is not shown."
 LOCAL = "There were too many designs to try them all, so a quite different one could be better."
 LOCAL_MISS = "There were too many designs to try them all, so one that was not tried may do."
+_FAULTS = CANNOT_COPE | {"misses": "misses the requirements"}
 _FATES = ("served", "throughput", "lost", "loss_share", "abandoned", "abandon_share")
 _WAITS = ("wait_", "no_wait", "on_time_share", "queue_", "time_in_system_")
 
@@ -41,21 +42,17 @@ def recommend(
     `lead` is the rival's objective less the winner's, on the same jobs.
     """
     sentences = [_against_today(question, winner, today), _verdict(question, winner, rival, lead)]
-    return " ".join([*sentences, *_dropped_jobs(question, winner)])
+    sentences += _dropped_jobs(question, winner)
+    if today and (fault := _FAULTS.get(today.status or "")):
+        sentences.append(f"As it is, the line {fault}.")
+    return " ".join(sentences)
 
 
 def _against_today(question: Question, winner: RunResult, today: RunResult | None) -> str:
     move = describe_move(question.model, winner)
-    if not (today and changes_from(question.model, winner)):
-        return f"{move}."
-    text = f"{move}."
-    if today.difference:
-        text = f"{move}: {describe_change(winner, today, today.difference)}"
-    if today.status in CANNOT_COPE:
-        return f"{text} As it is, the line {CANNOT_COPE[today.status]}."
-    return (
-        f"{text} As it is, the line misses the requirements." if today.status == "misses" else text
-    )
+    if today and today.difference and changes_from(question.model, winner):
+        return f"{move}: {describe_change(winner, today, today.difference)}"
+    return f"{move}."
 
 
 def best_so_far(settings: Settings) -> str:

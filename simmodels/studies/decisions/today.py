@@ -16,7 +16,7 @@ from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.series import run_beside
 from simmodels.studies.results import RunResult
 from simmodels.text.formulas import is_literal
-from simmodels.wording.figures import describe_design
+from simmodels.wording.figures import describe_design, percent
 
 _MOST_CHANGES_TOLD = 5
 
@@ -99,6 +99,8 @@ def describe_move(model: Model, design: RunResult) -> str:
     for path, before in changes.items():
         value = write_value(design.settings[path])
         words = describe_design({path: design.settings[path]})
+        if value.endswith("%") and before.replace(".", "").isdecimal():
+            before = percent(float(before))
         is_a_count = words.startswith(f"{value} ")
         moves.append(
             f"from {before} to {words}" if is_a_count else f"from {path} = {before} to {value}"

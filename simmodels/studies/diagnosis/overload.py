@@ -117,6 +117,8 @@ def _not_seen_to_clear(model: Model, phases: list[int], tallies: Tallies) -> lis
         group = _holding_up(model, k)
         if any(stability.holds_jobs_on_channels(model, each) for each in group):
             return False
+        if any(model.phases[each].is_delay and network(model).can_block(each) for each in group):
+            return False  # its jobs would pile up blocked, and not in a queue
         phases = [model.phases[each] for each in group]
         asked = {name for phase in phases for name in (phase.name, *phase.pools("takes", "needs"))}
         given = {name for phase in phases for name in phase.pools("gives")}

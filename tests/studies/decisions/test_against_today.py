@@ -1,6 +1,7 @@
 """A recommendation says what it gains over the line as it is. The cases are worked by hand."""
 
 import json
+import re
 
 import pytest
 from lines import exponential
@@ -8,6 +9,9 @@ from plants import plant
 from printed import as_json
 
 import simmodels
+from simmodels.output.files import save_page
+from simmodels.output.pages import page_of
+from simmodels.output.terminal import render_text
 from simmodels.runs.runs import Runs
 
 # One oven loses every second job, which costs 30 an hour. A second costs 6, and loses none.
@@ -88,7 +92,18 @@ def test_ctrl_c_keeps_the_changes_that_were_finished(monkeypatch):
         simmodels.compare(OVEN | {"scenarios": PLANS}, workers=1)
 
 
-def test_a_metric_that_only_a_scenario_has_can_be_asked_for():
+def test_a_metric_that_only_a_scenario_has_can_be_asked_for(tmp_path):
     helped = {"resources.helper": 1, "a.needs": {"helper": 1}}
     result = simmodels.compare(OVEN | {"scenarios": {"help": helped}}, metrics="helper.busy_share")
     assert result["help"].metrics["helper.busy_share"].mean == 0.75
+    page = page_of(result, ["helper.busy_share"])
+    assert re.search(r"as it is +-\nhelp +75\n", render_text(page))
+    for name in ("plans.xlsx", "plans.html"):
+        save_page(page, tmp_path / name)
+
+
+def test_a_change_that_is_needed_says_what_it_costs():
+    model = simmodels.load(OVEN | {"scenarios": PLANS}, {"costs.lost": 1})
+    bottom_line = simmodels.compare(model, require="lost <= 1").sentence.splitlines()[-1]
+    assert bottom_line.startswith("Choose 'second': it meets the requirements")
+    assert "costs a further 3 per hour" in bottom_line

@@ -113,7 +113,7 @@ def test_a_saving_within_its_error_is_called_unclear():
     model = LOSS_SYSTEM | {"costs": costs, "scenarios": {"two": {"desk.channels": 2}}}
     result = simmodels.compare(model)
     assert outcomes(result)["two"].payback.high is None
-    assert "cannot be told from 0, so the investment of 300 may never pay back" in result.sentence
+    assert "not shown to save anything, so the investment of 300 may never pay" in result.sentence
     alone = simmodels.compare(simmodels.load(model, {"run.replications": 1}))
     assert alone.sentence.startswith("One replication cannot tell")
 
