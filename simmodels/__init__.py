@@ -22,6 +22,7 @@ with collector_paused():
         optimize,
         save,
         simulate,
+        staff,
         sweep,
         theory,
     )
@@ -37,6 +38,7 @@ with collector_paused():
     from simmodels.studies.decisions.optimize import SearchResult
     from simmodels.studies.decisions.sweep import SweepResult
     from simmodels.studies.results import RunResult
+    from simmodels.studies.staffing.result import StaffResult
     from simmodels.studies.theory import TheoryResult
     from simmodels.version import __version__
 
@@ -54,6 +56,7 @@ __all__ = [
     "NotWritten",
     "RunResult",
     "SearchResult",
+    "StaffResult",
     "SweepResult",
     "TheoryResult",
     "__version__",
@@ -67,6 +70,7 @@ __all__ = [
     "optimize",
     "save",
     "simulate",
+    "staff",
     "sweep",
     "theory",
 ]

@@ -56,6 +56,9 @@ from simmodels.studies.decisions.sweep import sweep as run_sweep
 from simmodels.studies.frames import frame
 from simmodels.studies.results import RunResult
 from simmodels.studies.simulate import simulate as run_design
+from simmodels.studies.staffing.question import StaffQuestion
+from simmodels.studies.staffing.result import StaffResult
+from simmodels.studies.staffing.staff import run_staffing
 from simmodels.studies.theory import TheoryResult, solve_exactly
 from simmodels.studies.uncertain import Uncertain
 
@@ -296,6 +299,42 @@ def compare(
     with _runs(**work) as runs:
         result = run_comparison(model, requirements, asked, runs)
         return guesses.of_a_comparison(result, ends, asked, runs) if ends else result
+
+
+def staff(
+    model: ModelSource,
+    name: str,
+    *,
+    require: Iterable[str] | str,
+    every: str | float = "1 h",
+    shifts: Iterable[str] | str = (),
+    processes: Processes = (),
+    **work: Unpack[Work],
+) -> StaffResult:
+    """Finds the fewest hours of a phase or a resource that meet the requirements in every period.
+
+    Args:
+        name: That of the phase or the resource.
+        require: What each period must meet, such as "agents.on_time_share >= 80%".
+        every: The length of a period.
+        shifts: The shifts that people can work, such as ["8:00-16:00", "12:00-20:00"].
+
+    Raises:
+        NoAnswer: No plan can meet the requirements. The message says which period, and why.
+
+    Example:
+        Two jobs come at 8:00 and one at 10:00, and none may wait.
+
+        >>> line = {"time_unit": "h", "arrivals": {"times": [8, 8, 10]}}
+        >>> line["phases"] = [{"name": "desk", "service": 1}]
+        >>> found = staff(line, "desk", require="desk.wait_mean <= 0")
+        >>> [(each["label"], each["channels"]) for each in found.plan if each["channels"]]
+        [('8:00', 2), ('10:00', 1)]
+    """
+    model = load(with_processes(model, processes))
+    question = StaffQuestion.read(model, name, require, every, shifts)
+    with _runs(**work) as runs:
+        return run_staffing(question, runs)
 
 
 def check(

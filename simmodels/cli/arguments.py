@@ -50,6 +50,7 @@ _ADVICE = {  # for options that a command does not have
     **{f"--{key}": f"write --set run.{key}=VALUE" for key in _RUN_SETTINGS},
     **dict.fromkeys(_DESIGN_OPTIONS, "use the command sweep or optimize"),
     **dict.fromkeys(("--log", "--events", "--every", "--histogram"), "use the command run"),
+    **dict.fromkeys(("--for", "--shifts"), "use the command staff"),
     "--uncertain": "use the command run, compare or optimize",
 }
 
@@ -136,6 +137,10 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
 
 def _work_options(parser: argparse.ArgumentParser) -> None:
     _model_options(parser)
+    _engine_options(parser)
+
+
+def _engine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--engine",
         type=str.lower,
@@ -158,6 +163,30 @@ def _requirement_options(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help='such as "main.wait_p95 <= 10 min" (repeatable)',
     )
+
+
+def _staff_options(parser: argparse.ArgumentParser) -> None:
+    _model_and_settings(parser)
+    parser.add_argument("--for", required=True, metavar="NAME", help="a phase or a resource")
+    parser.add_argument(
+        "--require",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help='what each period must meet, such as "agents.on_time_share >= 80%%" (repeatable)',
+    )
+    parser.add_argument(
+        "--every", default="1 h", metavar="TIME", help="the length of a period; default 1h"
+    )
+    parser.add_argument(
+        "--shifts",
+        action="append",
+        default=[],
+        metavar="SPANS",
+        help="the shifts that people can work, such as 8:00-16:00,12:00-20:00",
+    )
+    _output_options(parser)
+    _engine_options(parser)
 
 
 def _uncertain_option(parser: argparse.ArgumentParser) -> None:
@@ -244,6 +273,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     _requirement_options(compare)
     _uncertain_option(compare)
 
+    _staff_options(command("staff", "find how many people each hour of a day or a week needs"))
     _model_options(command("theory", "give exact steady-state values, or say why there are none"))
 
     fit = command("fit", "fit distributions to observed times")

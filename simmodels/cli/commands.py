@@ -126,6 +126,17 @@ def _study_designs(
     return result
 
 
+def staff(arguments: Namespace, outlets: Outlets) -> int:
+    """Finds the staff for each period. The status is 1 if the plan is not shown to do."""
+    model = load(arguments.model, dict(arguments.set))
+    _check_targets(arguments, model.files())
+    options = _options(arguments, "require", "every", "shifts", *_WORK)
+    with ProgressBar() as progress:
+        result = api.staff(model, getattr(arguments, "for"), progress=progress, **options)
+    _deliver(arguments, outlets, page_of(result))
+    return 0 if result.is_shown else 1
+
+
 def theory(arguments: Namespace, outlets: Outlets) -> int:
     """Gives a model's exact steady-state values."""
     model, metrics = _model_and_metrics(arguments)
@@ -269,5 +280,5 @@ def _to_count(arguments: Namespace, model: Model, metrics: list[str]) -> list[st
 
 COMMANDS: dict[str, Callable[[Namespace, Outlets], int]] = {
     command.__name__: command
-    for command in (run, sweep, optimize, compare, theory, fit, check, new, schema)
+    for command in (run, sweep, optimize, compare, staff, theory, fit, check, new, schema)
 }

@@ -89,7 +89,9 @@ def pick_columns(
 def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, list[str]]:
     """Where the data start, and the headings if there are any."""
     rows = [cells for _, cells in head]
-    named = [i for i, row in enumerate(rows) if names and all(_matches(n, row) for n in names)]
+    named = [
+        i for i, row in enumerate(rows) if names and all(matching_columns(n, row) for n in names)
+    ]
     widths = [max(i for i, cell in enumerate(row, 1) if cell) for row in rows]
     data = [i for i, row in enumerate(rows) if has_value(*row)]
     usual = mode([widths[i] for i in reversed(data)] or [1])
@@ -109,7 +111,7 @@ def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, 
     return texts[-1] + 1, header
 
 
-def _matches(name: str, header: list[str]) -> list[int]:
+def matching_columns(name: str, header: list[str]) -> list[int]:
     def plain(heading: str) -> str:
         return re.sub(r"[\s_-]+", " ", tidy(heading[:150])).strip("# ")
 
@@ -128,7 +130,7 @@ def _find_column(name: str | None, tops: list[list[str]]) -> int:
         if len(used) > 1:
             raise ValueError(f"there are several columns; say which with 'column': {choice}")
         return min(used, default=0)
-    if len(matches := _matches(name, header)) > 1:
+    if len(matches := matching_columns(name, header)) > 1:
         raise ValueError(f"several columns are called {quote(name)}; give the number of one")
     if not matches and name not in map(str, range(1, len(tops) + 1)):
         raise NoColumn(f"there is no column {quote(name)}; {choice}")

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date
 from fractions import Fraction
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ from simmodels.data.stamps import (
     SECOND,
     Stamps,
     columns_of_days,
+    date_of,
     read_days,
     read_stamps,
 )
@@ -45,6 +48,11 @@ class Observations(NamedTuple):
     first: int | None  # in a log of stamps, the one that the times count from
     watched: Floats | None = None  # in a selection from a log, the stamps of other rows too
     shifts: Integers | None = None  # in a log of stamps whose zone changes, as in `Stamps`
+
+    @property
+    def date(self) -> date | None:
+        """The day of a log's first stamp, if its stamps have dates."""
+        return date_of(self.by_the_clock().first or 0)
 
     def by_the_clock(self) -> "Observations":
         """A log with each time as its own clock shows it. They may then be out of order."""
@@ -81,7 +89,7 @@ class _Table(NamedTuple):
 
 def read_observations(source: Source, time_unit: str | None, frame: Any = None) -> Observations:
     """Reads a frame, or else the source's content, or else its file."""
-    with _naming_the_file(source):
+    with naming_the_file(source.file):
         if frame is not None:
             notes = Notes(source.file)
             return _selected(_read_table(source, time_unit, frame, notes), source, notes)
@@ -96,7 +104,7 @@ def read_groups(
     """The times for each value of the column `by`, and the notes that belong to no group."""
     notes = Notes(source.file)
     groups = {}
-    with _naming_the_file(source):
+    with naming_the_file(source.file):
         table = _read_table(source, time_unit, frame, notes)
         rows = selection.selected_rows(table.keys, source.where, table.lines, notes)
         names, codes = table.keys[source.by or ""]
@@ -112,13 +120,14 @@ def read_groups(
 
 
 @contextmanager
-def _naming_the_file(source: Source) -> Iterator[None]:
+def naming_the_file(file: Path) -> Iterator[None]:
+    """Begins the message of any mistake in the data with the name of their file."""
     try:
         yield
     except ModelError:
         raise
     except ValueError as error:
-        raise ModelError(f"{source.file}: {error}") from None
+        raise ModelError(f"{file}: {error}") from None
 
 
 @lru_cache(maxsize=16)  # a script may load one model again and again
@@ -265,8 +274,8 @@ def _refuse_counts(numbers: Floats, source: Source, columns: Columns) -> None:
     if suspects.may_be_counts(numbers, columns.is_by_period, source.for_rates):
         raise ValueError(
             f"the numbers under {quote(columns.heading)} may count the arrivals in each period, "
-            "but a log has the time of one arrival in each row. Write counts as rates, as in "
-            "'rate: {period: 24 h, from: {8:00: 40/h, 9:00: 90/h}}'; for times, give their 'unit'"
+            "but a log has the time of one arrival in each row. For counts, write "
+            "'rate: {file: FILE, count: COLUMN}'; for times, give their 'unit'"
         )
 
 

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import cache, lru_cache, partial
 from math import nan
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from simmodels.data.cells import MIDNIGHT, MONTH, WEEKDAY, Cells, could_be_bare_
 SECOND = 10**6
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+_MOST_NUMBERED_DAYS = 3_650
 GIVE_FORMAT = "give 'format' (--stamp-format)"
 
 _PARTS = re.compile(  # day, clock, fraction, am or pm, zone; 9:00-9:30 is a range, with no zone
@@ -320,3 +321,9 @@ def _read_day(order: str, text: str) -> float:
     words += ["1900"] * (len(words) == 2)
     order = "%d %m" if "." in bare else order
     return _parse(words, [f"{order} %Y", f"{order} %y", *_DAYS])
+
+
+def date_of(stamp: int) -> date | None:
+    """The day of a stamp, unless it has no date. A log may number its days from 1 instead."""
+    days = stamp // DAY
+    return date(1970, 1, 1) + timedelta(days) if days > _MOST_NUMBERED_DAYS else None

@@ -27,14 +27,16 @@ from simmodels.engine.queues.lineup import Fifo, Lineup, TypedLineup
 from simmodels.engine.queues.patience import Patience
 from simmodels.engine.queues.preemption import PreemptiveQueue
 from simmodels.engine.reception import Reception
+from simmodels.engine.recorder import Level
 from simmodels.engine.redraws import Redraw
 from simmodels.engine.routine import Routine
 from simmodels.engine.routine_maker import RoutineMaker
 from simmodels.engine.routing import Destinations, Origin, Router
-from simmodels.engine.shifts import ChannelShifts, work_shifts
+from simmodels.engine.shifts import ChannelShifts, Timetable
 from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.routes import Route
+from simmodels.model.line.schedules import Shifts
 from simmodels.model.routing.stages import Stage
 
 
@@ -176,10 +178,7 @@ class Assembly:
         phase = self.phase
         queue = self.queue
         if settings.shifts:  # it starts first, so that no channel begins on duty by mistake
-            env = self.plant.env
-            size = int(settings.channels)
-            members = ChannelShifts(settings.shifts, phase.channels, size)
-            env.start(work_shifts(env, settings.shifts, size, members.change_shift))
+            self._add_shifts(settings.shifts)
         for index in range(int(settings.channels)):
             kind = index % len(outlets)
             channel = self._open_channel(phase.routines[kind], outlets[kind], repeat(index + 1))
@@ -194,6 +193,15 @@ class Assembly:
             queue.watch(phase.channels, restarts=settings.preempt == "restart")
         elif isinstance(queue, SkillQueue):
             queue.watch(phase.channels, list(map(self._skills, range(len(phase.channels)))))
+
+    def _add_shifts(self, shifts: Shifts) -> None:
+        plant = self.plant
+        phase = self.phase
+        size = int(self.settings.channels)
+        overtime = Level(plant.env, plant.recorder.pools[phase.name]["overtime"])
+        members = ChannelShifts(shifts.job_rule, phase.channels, size, overtime)
+        plant.overtimes.append(overtime)
+        plant.timetables[phase.name] = Timetable(plant.env, shifts, size, members)
 
     def _skills(self, channel: int) -> list[int] | None:
         names = self.settings.by_channel[channel].types if self.settings.by_channel else ()

@@ -10,9 +10,9 @@ from simmodels.engine.boundary import Boundary
 from simmodels.engine.draws import DrawLayout, channel_draws
 from simmodels.engine.groups.copies import Copier, Families
 from simmodels.engine.instant import Environment
-from simmodels.engine.recorder import Recorder
+from simmodels.engine.recorder import Level, Recorder
 from simmodels.engine.redraws import CopyDraws
-from simmodels.engine.shifts import work_shifts
+from simmodels.engine.shifts import Timetable
 from simmodels.engine.stops.breakdowns import Breakdown, Workshop
 from simmodels.engine.stops.roster import Roster
 from simmodels.engine.units.claims import Allocator, Pool
@@ -41,6 +41,8 @@ class Plant:
         self.copier = Copier(self.families, CopyDraws(self.layout, number))
         self.allocator = Allocator(env)
         self.workshops = count(1)
+        self.timetables: dict[str, Timetable] = {}  # by the name of their phase or resource
+        self.overtimes: list[Level] = []  # of the phases
         taken = {name for phase in model.phases for name in phase.pools("takes")}
         on_shifts = {name for name, resource in model.resources.items() if resource.shifts}
         self.has_held_units_on_shifts = bool(taken & on_shifts)
@@ -66,8 +68,7 @@ class Plant:
     def _add_stops(self, name: str, roster: Roster) -> None:
         settings = self.model.resources[name]
         if settings.shifts:
-            env = self.env
-            env.start(work_shifts(env, settings.shifts, settings.units, roster.change_shift))
+            self.timetables[name] = Timetable(self.env, settings.shifts, settings.units, roster)
         for unit in roster.first_units(settings.units if settings.breakdowns else 0):
             self.add_breakdowns(unit, name, unit.number, settings.breakdowns)
 
@@ -97,4 +98,6 @@ class Plant:
             resource.record_unfinished()
         for stock in self.stocks.values():
             stock.record_unfinished()
+        for overtime in self.overtimes:
+            overtime.record(NEVER)
         self.allocator.record_waiting(NEVER)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from simmodels.engine.instant import Environment
 from simmodels.measure.records import (
     Block,
     Holds,
@@ -37,9 +38,29 @@ pack_loss = _packer(Losses)
 pack_hold = _packer(Holds)
 _pack_mark = _packer(Marks)
 
-PoolLog = dict[
-    str, bytearray
-]  # the packed `Holds` of one resource, stock or measure, by their kind
+PoolLog = dict[str, bytearray]  # the packed `Holds` of one owner, by their kind
+
+
+class Level:
+    """A number of units or channels that changes through time, written down as `Holds`."""
+
+    def __init__(self, env: Environment, log: bytearray) -> None:
+        self.env = env
+        self.log = log
+        self.units = 0
+        self.since = 0
+
+    def set(self, units: int) -> None:
+        """Has this value from now."""
+        if units != self.units:
+            self.record(self.env.ticks)
+            self.units = units
+            self.since = self.env.ticks
+
+    def record(self, end: int) -> None:
+        """Writes down that the present value lasts until `end`."""
+        if self.units and end > self.since:
+            self.log += pack_hold(0, self.units, self.since, end)
 
 
 class PhaseLog:
@@ -69,10 +90,7 @@ class Recorder:
         self.weighted = bytearray()
         self.losses = bytearray()  # those that count at no phase
         self.phases = [PhaseLog(partial(self.mark, phase.name)) for phase in model.phases]
-        self.pools: dict[str, PoolLog] = {
-            name: defaultdict(bytearray)
-            for name in (*model.resources, *model.stocks, *model.measures)
-        }
+        self.pools: dict[str, PoolLog] = defaultdict(lambda: defaultdict(bytearray))
         self.marks: dict[tuple[str, str], bytearray] = defaultdict(bytearray)
 
     def mark(self, owner: str, kind: str, now: int, size: int = 0) -> None:

@@ -7,6 +7,7 @@ from itertools import count
 from simmodels.engine.assembly import Assembly, new_phase
 from simmodels.engine.boundary import Boundary, RunEnded
 from simmodels.engine.channel import Channel
+from simmodels.engine.closing import ClosingTime
 from simmodels.engine.draws import JobStream
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.formulas.gates import Gatekeeper
@@ -47,6 +48,8 @@ class Replication:
         self.standstill = Standstill(graph, plant.allocator, evaluator.replication)
         for phase in self.phases:
             Assembly(plant, evaluator, destinations, phase, self.standstill.check_loop).assemble()
+        if model.clears:
+            ClosingTime(plant, self.phases)
         entrances: dict[str | None, Entrance] = {}
         for index, arrivals in enumerate(model.arrivals):
             if arrivals.leads_its_stream:

@@ -334,4 +334,4 @@ def _rules_by_calendar(phase: RunningPhase, channel: Channel) -> list[str]:
     settings = phase.settings
     causes = settings.breakdowns_for(channel.log.channel - 1)
     rules = [cause.job for cause in causes if cause.clock == "calendar"]
-    return [*rules, settings.shifts.at_end] if settings.shifts else rules
+    return [*rules, settings.shifts.job_rule] if settings.shifts else rules

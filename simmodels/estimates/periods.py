@@ -12,7 +12,7 @@ from simmodels.errors import ModelError, Problem
 from simmodels.estimates.summary import Summary, work_out_together
 from simmodels.measure.metrics.catalog import Catalog, catalog
 from simmodels.measure.metrics.metric import Kind, Metric
-from simmodels.measure.periods import Periods
+from simmodels.measure.periods import BY_ARRIVAL, Periods
 from simmodels.measure.tallies import Tallies
 from simmodels.model import fields
 from simmodels.model.line.phase import Phase
@@ -44,13 +44,13 @@ _OF_A_PHASE = (
 )
 _OF_JOBS = ("arrived", "served", "lost", "abandoned", "scrapped")  # events that need a job
 _OF_VISITS = ("queue_time", "busy_time", "blocked_time")
-_DAYS = "days"  # a tally: on how many days a replication measured a period
+DAYS = "days"  # a tally: on how many days a replication measured a period
 _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Period:
-    """A stretch of the clock, or of the repeating day, with its metrics."""
+    """A stretch of the clock, or of the repeating day or week, with its metrics."""
 
     begin: float
     end: float
@@ -67,9 +67,20 @@ def read_every(model: Model, text: object) -> Fraction:
 
 def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
     """The periods that were measured. Folded over a repeating day, their counts are per day."""
+    summaries = summarise_periods(model, tallies, every)
+    return [
+        Period(float(begin), float(end), dict(summary.intervals(summary.catalog)))
+        for (begin, end), summary in summaries.items()
+    ]
+
+
+def summarise_periods(
+    model: Model, tallies: Tallies, every: Fraction, names: Iterable[str] | None = None
+) -> dict[tuple[Fraction, Fraction], Summary]:
+    """By its two ends, the estimates of each period: of these metrics, or else the main ones."""
     periods = Periods(Plan(model), every)
     run = model.run
-    metrics = _metrics_by_day(model, tallies.details)
+    metrics = _by_period(model, names or [*_main_metrics(model), *tallies.details])
     exact = cache(partial(_with_exact, metrics))
     summaries = {}
     for index in range(periods.count):
@@ -82,26 +93,40 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
             begin = max(begin, run.warmup_time)
             end = min(end, run.warmup_time + run.duration) if run.duration else end
         ruled_out = _cannot_happen(model, begin, end, periods.is_folded)
-        summaries[float(begin), float(end)] = Summary(model, of_period, metrics=exact(ruled_out))
+        summaries[begin, end] = Summary(model, of_period, metrics=exact(ruled_out))
     work_out_together(summaries.values())
-    return [Period(*ends, dict(summary.intervals(metrics))) for ends, summary in summaries.items()]
+    return summaries
 
 
-def _metrics_by_day(model: Model, details: tuple[str, ...]) -> Catalog:
-    """The metrics that periods show, with each count divided by its days."""
-    known = catalog(model)
+def _main_metrics(model: Model) -> list[str]:
     names = [*_OF_THE_LINE, *(f"{p.name}.{name}" for p in model.phases for name in _OF_A_PHASE)]
     names += (
         f"{name}.{share}" for name in model.resources for share in ("busy_share", "down_share")
     )
     names += (f"{name}.level_mean" for name in model.stocks)
     names += model.measures
-    metrics = {
-        name: replace(known[name], per=_DAYS) if known[name].kind is Kind.COUNT else known[name]
-        for name in (*names, *details)
-        if name in known or name in details
-    }
+    return list(filter(catalog(model).__contains__, names))
+
+
+def _by_period(model: Model, names: Iterable[str]) -> Catalog:
+    """These metrics for a period. A count is of one day, and a job's fate goes by its arrival."""
+    known = catalog(model)
+    metrics = {}
+    for metric in (known[name] for name in names):
+        if metric.kind is Kind.COUNT:
+            metric = replace(metric, per=DAYS)
+        elif is_of_jobs(metric):
+            tallies = {key: getattr(metric, key) for key in ("tally", "per", "event", "trials")}
+            metric = replace(
+                metric, **{k: name and BY_ARRIVAL + name for k, name in tallies.items()}
+            )
+        metrics[metric.name] = metric
     return Catalog(metrics)
+
+
+def is_of_jobs(metric: Metric) -> bool:
+    """Whether it is an average over jobs, as a mean wait or the share on time is."""
+    return bool(metric.per and not metric.of_channel_time)
 
 
 def _cannot_happen(model: Model, begin: Fraction, end: Fraction, is_folded: bool) -> frozenset[str]:
@@ -131,7 +156,7 @@ def _cannot_happen(model: Model, begin: Fraction, end: Fraction, is_folded: bool
 def _stands_still(phase: Phase, begin: Fraction, end: Fraction) -> bool:
     """Whether no job can finish at a phase, or give up and go on from it, between these times."""
     shifts = phase.shifts
-    is_closed = shifts and shifts.at_end != "finish" and shifts.is_zero_between(begin, end)
+    is_closed = shifts and shifts.job_rule != "finish" and shifts.is_zero_between(begin, end)
     return bool(is_closed and not (phase.when_impatient or phase.causes))
 
 
@@ -173,5 +198,5 @@ def _tallies_of(
                 values = _pooled(values, part, tallies.names, metrics)
     # Rounding up keeps a count from being scaled beyond what happened.
     days = np.maximum(np.ceil(values[duration] / length - _ROUNDING), 1)
-    names = tallies.names | {_DAYS: len(values)}
+    names = tallies.names | {DAYS: len(values)}
     return replace(tallies, names=names, values=np.vstack([values, days]))

@@ -24,6 +24,7 @@ _OF_CHANNELS = {
     "failures": Kind.COUNT,
     "batches": Kind.COUNT,
     "repair_wait_time": Kind.TIME,
+    "overtime": Kind.TIME,
 }
 
 
@@ -202,3 +203,4 @@ def _optional_totals(model: Model) -> Iterator[tuple[str, Kind]]:
     for prefixes, totals in ((owners, _OF_JOBS), (phases, _OF_CHANNELS)):
         for prefix in prefixes:
             yield from ((prefix + name, kind) for name, kind in totals.items())
+    yield from ((f"{name}.overtime", Kind.TIME) for name in model.resources)

@@ -15,14 +15,15 @@ from simmodels import limits
 from simmodels.errors import Clash, ModelError, Problem
 from simmodels.loading.checks.routes import Mistakes
 from simmodels.loading.checks.sections import check_model
-from simmodels.loading.names import check_names, scope_of, streams_in
+from simmodels.loading.names import check_names, scope_of
 from simmodels.loading.replayed_columns import with_replays
 from simmodels.loading.time_unit import ASK_FOR_A_UNIT, in_minutes
+from simmodels.loading.timetables import with_plant_shifts
 from simmodels.model import fields
 from simmodels.model.line.arrivals import typed_names
 from simmodels.model.model import Model
 from simmodels.model.parameters import REFERENCE, written_out
-from simmodels.model.paths import as_typed, entry, problem_at, typed_at, with_keywords
+from simmodels.model.paths import as_typed, entry, problem_at, streams_in, typed_at, with_keywords
 from simmodels.model.sections import Mistake, means_key, mistakes_in
 from simmodels.model.setting_values import settings_of
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document
@@ -106,6 +107,7 @@ def _build(
     if unchanged:
         tree = with_keywords(tree) | dict(unchanged)
     scope = scope_of(plain)
+    tree = with_plant_shifts(tree, scope)
     try:
         tree = with_replays(tree, plain.tree, scope)
     except Mistake as mistake:

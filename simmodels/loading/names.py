@@ -2,19 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simmodels.errors import quote
 from simmodels.loading.checks.routes import Mistakes
+from simmodels.loading.timetables import calendar_of
 from simmodels.model import fields
-from simmodels.model.paths import entry, later_types_in, names_in, pools_in, time_unit_in
+from simmodels.model.paths import (
+    entry,
+    later_types_in,
+    names_in,
+    pools_in,
+    streams_in,
+    time_unit_in,
+)
 from simmodels.model.sections import DataFiles, Scope
 from simmodels.text.documents import Document, Location
 
 
 def scope_of(document: Document) -> Scope:
-    """The time unit, the data files and the names."""
+    """The time unit, the data files, the names and the calendar."""
     tree = document.tree
     named: dict[Any, list[str]] = {"phases": [], "types": [], "resources": [], "stocks": []}
     for section, _, name in _all_names(tree):
@@ -22,13 +31,14 @@ def scope_of(document: Document) -> Scope:
             named[section].append(fields.name(name))
     attributes = (name for stream in streams_in(tree) for name in _keys(stream, "attributes"))
     folder = document.file.parent if document.file else Path()
-    return Scope(
+    scope = Scope(
         time_unit_in(tree),
         document.data.copy() if document.data else DataFiles(folder),
         **{section: tuple(names) for section, names in named.items()},  # type: ignore[arg-type]
         attributes=tuple(dict.fromkeys(attributes)),
         parameters=tuple(_keys(tree, "parameters")),
     )
+    return replace(scope, calendar=calendar_of(tree, scope))
 
 
 def check_names(tree: Any) -> Mistakes:
@@ -38,12 +48,6 @@ def check_names(tree: Any) -> Mistakes:
         if fields.name_key(name) in seen:
             yield location, f"the name {quote(name)} is used twice; choose another"
         seen.add(fields.name_key(name))
-
-
-def streams_in(tree: Any) -> list[Any]:
-    """The entries of `arrivals:` as typed, be it one or a list."""
-    arrivals = entry(tree, "arrivals")
-    return arrivals if isinstance(arrivals, list) else [arrivals]
 
 
 def _keys(section: Any, key: str) -> list[str]:

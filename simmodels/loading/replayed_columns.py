@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import reduce
 from typing import Any
 
@@ -22,6 +23,7 @@ from simmodels.model.paths import entry
 from simmodels.model.sections import Mistake, Scope
 from simmodels.text.documents import Location, keyword
 
+_MOST_YEARS_AHEAD = 100  # the steps of a log would overflow
 _INCOMPLETE = "another column that is replayed has no time there"
 
 
@@ -50,10 +52,16 @@ def with_replays(tree: Any, whole_text: Any, scope: Scope) -> Any:
     replays = [_as_it_arrived(replay, whole_text) for replay in _find_replays(tree, scope)]
     if replays:
         _refuse_with_a_mix(replays, whole_text)
-    has_timetable = bool(replays) and _has_timetable(whole_text)
+    has_timetable = bool(replays) and (bool(scope.calendar) or _has_timetable(whole_text))
     if has_timetable:
         replays = [replace(replay, data=_by_the_clock(replay.data)) for replay in replays]
-    counted = [_from_time_zero(replay, replays, has_timetable) for replay in replays]
+    start = scope.calendar.start
+    counted = [
+        _from_start(replay, start)
+        if start and replay.data.date
+        else _from_time_zero(replay, replays, has_timetable)
+        for replay in replays
+    ]
     for replay in counted:
         times = replay.data._replace(times=_row_by_row(replay, _companions(replay, counted)))
         with suppress(ValueError):  # it is reported when the model is read
@@ -151,7 +159,24 @@ def _from_time_zero(log: _Replay, replays: list[_Replay], has_timetable: bool) -
             ends = begins + int(other.data.times.steps[-1])
             if other.sheet == log.sheet or first < ends + DAY:
                 zero = min(zero, begins - begins % DAY if has_timetable else begins)
-    times = replace(log.data.times, steps=log.data.times.steps + (first - zero))
+    return _later_by(log, first - zero)
+
+
+def _from_start(log: _Replay, start: date) -> _Replay:
+    """Counts a log with dates from 0:00 on the day on which the run begins."""
+    assert log.data.date and log.data.first is not None
+    if log.data.date < start:
+        message = (
+            f"begins on {log.data.date}, before run.start; make that {log.data.date} or earlier"
+        )
+        raise Mistake(message, *log.location)
+    if log.data.date.year - start.year > _MOST_YEARS_AHEAD:
+        raise Mistake(f"begins on {log.data.date}, long after run.start; correct it", *log.location)
+    return _later_by(log, (log.data.date - start).days * DAY + log.data.first % DAY)
+
+
+def _later_by(log: _Replay, steps: int) -> _Replay:
+    times = replace(log.data.times, steps=log.data.times.steps + steps)
     return replace(log, data=log.data._replace(times=times))
 
 

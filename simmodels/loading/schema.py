@@ -12,6 +12,7 @@ from simmodels.model.keys import Role
 from simmodels.model.model import Model
 from simmodels.model.sections import all_sections
 from simmodels.model.spellings import JsonSchema, any_case, has_key, one_of_words, spelled
+from simmodels.text.days import DAILY, WEEKDAYS
 
 # Only the loader can tell whether a formula is right. These ask for a sign that it is one.
 _SIGNS = (r"[*×()<>=+]", r"\S\.[^\s\d]", any_case("now"), any_case("in_system"))
@@ -54,6 +55,8 @@ _RATE_ALONE = {
     "additionalProperties": False,
 }
 
+_DAYS = rf"^\s*(?:{'|'.join(any_case(day[:2]) for day in (*WEEKDAYS, DAILY))}|[^ -~])"
+_HOURS_OF_A_DAY = {"type": ["string", "array", "object", "integer", "boolean"]}
 _LAWS_OF_WHOLE_NUMBERS = ("Constant", "Table", "Sequence", "Empirical")
 
 
@@ -71,6 +74,9 @@ def model_schema() -> JsonSchema:
         sections[name]["allOf"] = list(rules)
     for name, section in sections.items():
         _allow_any_spelling_of_keys(section, "#" if section is schema else f"#/$defs/{name}")
+    for name in ("WeekKeys", "WeeklyShifts"):
+        sections[name]["patternProperties"][_DAYS] = _HOURS_OF_A_DAY
+        sections[name]["minProperties"] = 1
     schema["$defs"] |= shared
     return {"$schema": GenerateJsonSchema.schema_dialect, **with_parameters(schema)}
 
@@ -113,7 +119,9 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
     shares = {"type": "number", "minimum": 0.5, "maximum": 0.999999}
     percents = AMOUNT | {"minimum": 50, "maximum": 99.9999}
     channels_on = {"anyOf": [jobs | {"minimum": 0}, one_of_words(["all"])]}
-    changing_rates = map(_reference_to, ("RateSchedule", "RateFile"))
+    changing_rates = map(_reference_to, ("RateSchedule", "RateFile", "WeekKeys"))
+    timetables = map(_reference_to, ("Shifts", "WeeklyShifts"))
+    shifts = any_of(*timetables, one_of_words(["always"]))
     job_type = any_of(_reference_to("TypeSettings"), {"type": "null"})
     stock = {"anyOf": [_reference_to("Stock"), {"type": "null"}]}
     return {
@@ -133,6 +141,7 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
         ("Model", "scenarios"): _section_of({"type": "object"}),
         ("Model", "stocks"): _section_of(stock),
         **{(section, "speed"): POSITIVE_AMOUNT for section in ("Phase", "Step", "Setup", "Chore")},
+        **{(section, "shifts"): shifts for section in ("Model", "Phase", "Resource")},
         ("Model", "demand"): AMOUNT,
         ("RateSchedule", "from"): _filled_with(AMOUNT),
         ("Shifts", "from"): _filled_with(channels_on),

@@ -1,31 +1,37 @@
 """Loads a model, with any settings changed, or removed by `null`, by their paths."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.loading.building import ModelSource, build_model, never_ends, open_document
 from simmodels.loading.names import scope_of
+from simmodels.loading.timetables import amended
 from simmodels.model import fields
 from simmodels.model.distributions import spell_out
 from simmodels.model.keys import Role
 from simmodels.model.line.schedules import time_in_path
+from simmodels.model.line.weeks import key_for
 from simmodels.model.model import Model
 from simmodels.model.parameters import parameter_value, written_out
 from simmodels.model.paths import (
     entry,
+    is_day,
     is_share,
     is_short,
     is_time_of_change,
     list_index,
     locate,
     main_key,
+    time_unit_in,
     typed_at,
 )
 from simmodels.model.sections import all_sections, keys_with
 from simmodels.model.wildcards import has_wildcard, spread_out
+from simmodels.text.days import days_named, read_clock
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
 
 # Setting one key of a group takes the place of the others.
@@ -101,7 +107,8 @@ def load_design(
             if main_key(location[:-1]) == location[-1] and not is_short(typed, str(location[-1])):
                 location = location[:-1]  # the value is the whole section
             tree = _without_parameters_on_the_way(tree, location)
-            tree = _put(in_long_form(tree, location), location, typed, _spellings(path))
+            tree = _with_inherited_days(in_long_form(tree, location), location, _spellings(path))
+            tree = _put(tree, location, typed, _spellings(path))
             changes.append(location)
         except ValueError as error:
             problems.append(Problem(str(error), setting=str(path)))
@@ -156,15 +163,45 @@ def in_long_form(tree: Any, location: Location) -> Any:
     return tree
 
 
+def _with_inherited_days(tree: Any, location: Location, spellings: dict[str, str]) -> Any:
+    """To change one day or one time, what it has from the plant or from a range is written out."""
+    day = location[:-1] if is_day(location[:-1]) else location
+    if not is_day(day):
+        return tree
+    timetable = _timetable_at(tree, day[:-1])
+    if not isinstance(timetable, dict):
+        return tree
+    tree = _put(tree, day[:-1], timetable, {})
+    days = days_named(str(day[-1]))
+    holding = key_for(days[0], [key for key in timetable if set(days) <= set(days_named(key))])
+    return _put(tree, day, timetable[holding], spellings) if holding else tree
+
+
+def _timetable_at(tree: Any, location: Location) -> Any:
+    """The timetable, as typed, that holds at a location."""
+    own = typed_at(tree, location)
+    return amended(entry(tree, "shifts"), own or {}) if location[-1] == "shifts" else own
+
+
 def _as_in_file(document: Document, location: Location) -> Location:
-    """Spells a time of change as the file does: `from.8h` and `from.8:00` find its `8 h`."""
-    if is_time_of_change(location):
-        changes = typed_at(document.tree, location[:-1])
-        unit = scope_of(document).time_unit
-        for typed in changes if isinstance(changes, dict) else ():
-            with suppress(ValueError):  # it is reported when the model is read
-                if time_in_path(typed, unit) == time_in_path(str(location[-1]), unit):
-                    return (*location[:-1], keyword(typed))
+    """Spells days and times as the file does: `from.8:00` finds `8 h`, and `Saturday` `Sat`."""
+    if is_day(location):
+        return _respelled(location, _timetable_at(document.tree, location[:-1]), days_named)
+    if not is_time_of_change(location):
+        return location
+    if location[-2] == "from":
+        read_time = partial(time_in_path, time_unit=time_unit_in(document.tree))
+        return _respelled(location, typed_at(document.tree, location[:-1]), read_time)
+    day = _as_in_file(document, location[:-1])
+    times = typed_at(_with_inherited_days(document.tree, day, {}), day)
+    return _respelled((*day, location[-1]), times, read_clock)
+
+
+def _respelled(location: Location, section: Any, read: Callable[[str], Any]) -> Location:
+    for typed in section if isinstance(section, dict) else ():
+        with suppress(ValueError):  # it is reported when the model is read
+            if read(typed) == read(str(location[-1])):
+                return (*location[:-1], keyword(typed))
     return location
 
 
@@ -213,7 +250,7 @@ def _unchanged(model: Model, changed: Document, changes: list[Location]) -> dict
         return {}  # a replayed column depends on the other columns, and on any shifts
     if model.parameters or model.type_settings or model.scope.settings.are_needed:
         return {}  # these reach into other sections
-    if sections & {"parameters", "types"} or scope_of(changed) != model.scope:
+    if sections & {"parameters", "types", "shifts"} or scope_of(changed) != model.scope:
         return {}  # every section is read with the unit of time and the names
     read = {"arrivals": model.streams, "run": model.run}
     kept: dict[str, Any] = {key: read[key] for key in read.keys() - sections}

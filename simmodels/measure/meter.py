@@ -19,6 +19,7 @@ from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.measure.tallies import Tallies
 from simmodels.model.clock import NEVER
 from simmodels.model.model import Model, once_for_all_sizes
+from simmodels.model.working_time import OpeningHours
 from simmodels.workload.plan import Plan
 
 _IN_TICKS = ("_time", "_total", "duration")
@@ -52,6 +53,11 @@ class Meter:
             k: phase
             for k, phase in enumerate(self.model.phases)
             if selection is None or phase.name in selection.owners
+        }
+        self.opening_hours = {
+            k: OpeningHours(shifts, plan.clock)
+            for k, phase in self.phases.items()
+            if not selection and (shifts := self.model.shifts_behind(phase))
         }
         types = self.model.job_types
         self.types = {"": -1} | {
@@ -95,6 +101,8 @@ class Meter:
             sheet.owner = f"{phase.name}."
             of_visits.count(sheet, phase, records)
             of_channels.count(sheet, phase, records)
+            if k in self.opening_hours:
+                of_channels.count_closed_waits(sheet, records.visits, self.opening_hours[k])
             if phase.name in self.channels:
                 self.channels[phase.name].count(sheet, records)
         if len(self.types) > 1:

@@ -15,9 +15,11 @@ from simmodels.errors import ModelError
 from simmodels.measure.meter import Meter
 from simmodels.measure.records import Block, RecordTable, Spans
 from simmodels.measure.tallies import Tallies
+from simmodels.model.clock import NEVER
 from simmodels.workload.plan import Plan
 
 _ROOM_FOR_LONGER_RUNS = 4
+BY_ARRIVAL = ".came."  # no name of a phase or a type begins with a dot
 _REPEATS_AT_ONCE = 50_000  # of the records of jobs
 
 
@@ -30,10 +32,10 @@ class Periods:
 
     def __init__(self, plan: Plan, every: Fraction) -> None:
         self.ticks = max(plan.clock.ticks(every), 1)
-        cycle = plan.model.period
-        self.is_folded = bool(cycle and cycle > every and cycle % every == 0)
+        cycle = plan.model.cycle_of(every)
+        self.is_folded = bool(cycle)
         self.first = 0 if self.is_folded else plan.warmup // self.ticks
-        if cycle and self.is_folded:
+        if cycle:
             self.count = int(cycle / every)
         else:
             end = plan.end or plan.clock.unrounded_ticks(plan.size.length)
@@ -70,18 +72,26 @@ class Periods:
 
 
 class PeriodMeter:
-    """A meter whose tallies have the rows of `Periods` for each replication in turn."""
+    """A meter whose tallies have the rows of `Periods` for each replication in turn.
+
+    It has each tally twice. The plain one counts what happens in a period. The one whose name
+    begins with BY_ARRIVAL counts what becomes of the jobs that came in it, whenever that is.
+    """
 
     def __init__(
         self, plan: Plan, replications: range, every: Fraction, details: Sequence[str] = ()
     ) -> None:
         self.plan = plan
         self.periods = Periods(plan, every)
+        self.last_of_run = self.periods.index(plan.end or NEVER)
         rows = (n * self.periods.rows for n in (replications.start, replications.stop))
-        self.meter = Meter(plan, range(*rows), percentiles=False, details=details)
+        new_meter = partial(Meter, plan, range(*rows), percentiles=False, details=details)
+        self.meter = new_meter()
+        self.by_arrival = new_meter()
 
     def fold(self, block: Block) -> None:
         """Adds a block's records to the periods in which they fall."""
+        self._fold_by_arrival(block)
         periods = self.periods
         opening = np.maximum(block.since, self.plan.opening)
         if not block.is_last and block.watermark[0] <= opening[0]:
@@ -112,6 +122,30 @@ class PeriodMeter:
             )
             self.meter.fold(finer.changed(partial(self._cut, start=start, stop=stop)))
 
+    def _fold_by_arrival(self, block: Block) -> None:
+        """Each slice keeps its whole stretch of time, but is split by when its records began."""
+        periods = self.periods
+        rows = periods.rows
+
+        def by_beginning(table: RecordTable[Any]) -> RecordTable[Any]:
+            source = np.repeat(np.arange(len(block.replications)), np.diff(table.offsets))
+            # A job that comes at 8:00 sharp meets those who are on from then.
+            index = np.minimum(table.columns.stretch()[0] // periods.ticks, self.last_of_run)
+            kept = np.flatnonzero(index >= periods.first)
+            slices = (source * rows + periods.row(index))[kept]
+            order = np.argsort(slices, kind="stable")
+            offsets = slices[order].searchsorted(np.arange(len(block.replications) * rows + 1))
+            return table.take(kept[order], offsets)
+
+        finer = replace(
+            block,
+            replications=(block.replications[:, None] * rows + np.arange(rows)).ravel(),
+            since=block.since.repeat(rows),
+            watermark=block.watermark.repeat(rows),
+            phases=[records._replace(states={}) for records in block.phases],
+        )
+        self.by_arrival.fold(finer.changed(by_beginning))
+
     def _slices_touched(self, table: RecordTable[Any]) -> tuple[Integers, Integers]:
         """The numbers of the first and the last finer slice that each record touches."""
         source: Any = 0  # the slice of each record; one number is far quicker than an array
@@ -140,4 +174,8 @@ class PeriodMeter:
 
     def tallies(self) -> Tallies:
         """The tallies of all the blocks so far."""
-        return self.meter.tallies()
+        plain = self.meter.tallies()
+        second = self.by_arrival.tallies()
+        more = {BY_ARRIVAL + name: len(plain.names) + row for name, row in second.names.items()}
+        values = np.vstack([plain.values, second.values])
+        return replace(plain, names=plain.names | more, values=values)

@@ -62,13 +62,9 @@ class DataFile(Section):
             raise Mistake("write a strptime pattern, such as '%H%M' or '%d/%m/%Y %H:%M'", "format")
         return self
 
-    def path_from(self, folder: Path) -> Path:
-        """Where the file is. A model that was written on Windows should find its data anywhere."""
-        return folder / self.file.replace("\\", "/")
-
     def read(self, scope: Scope, is_log: bool) -> Observations:
         """The times that it points to."""
-        source = self.source(self.path_from(scope.data.folder), is_log)
+        source = self.source(scope.data.path_of(self.file), is_log)
         return scope.data.read(source, scope.time_unit)
 
     def source(self, path: Path, is_log: bool) -> Source:
@@ -93,7 +89,7 @@ def read_section(raw: Any, scope: Scope, is_log: bool) -> Observations:
     is_zero = observed.times.steps == 0
     if is_log or data.gaps or is_zero.mean() <= MANY_ZEROS:
         return observed
-    notes = Notes(data.path_from(scope.data.folder))  # fit has a warning of its own for this
+    notes = Notes(scope.data.path_of(data.file))  # fit has a warning of its own for this
     notes.add("kept", observed.lines[is_zero], "a time of 0; empty the cell if it stands for none")
     times = replace(observed.times, notes=observed.times.notes + notes.sentences)
     return observed._replace(times=times)

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from pydantic import Field, PrivateAttr, model_validator
 
 from simmodels.data.series import Series
+from simmodels.model.calendar import Calendar
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.fields import UNLIMITED, Name, Text, Time, Unit
 from simmodels.model.formulas.formula import Formula, formulas_in
@@ -23,6 +24,7 @@ from simmodels.model.line.phase import Phase, refuse_clashes
 from simmodels.model.line.pools import AnyResource, AnyStock
 from simmodels.model.line.references import TypeName
 from simmodels.model.line.run import Run
+from simmodels.model.line.schedules import AnyShifts, Schedule, Shifts
 from simmodels.model.line.steps import Demand
 from simmodels.model.line.treatments import USUAL_TYPE, AnyType, JobType, in_model
 from simmodels.model.sections import Cache, Mistake, Scope, Section, Settings, kept_in
@@ -58,6 +60,7 @@ class Model(Section):
         about="how jobs come, such as {rate: 5}; or a list of types", alias="arrivals"
     )
     demand: Demand = declare(Fraction(1), "makes more jobs come, such as 120%")
+    shifts: AnyShifts | None = declare(None, "for each phase and resource that has none of its own")
     phases: tuple[Phase, ...] = declare(about="a list, each with a name and a service")
     run: Run = Field(default_factory=Run.model_construct, description="how long and how often")
 
@@ -127,6 +130,11 @@ class Model(Section):
         return self._scope
 
     @property
+    def calendar(self) -> Calendar:
+        """Which day of the week, and which date, each time of its run falls on."""
+        return self._scope.calendar
+
+    @property
     def processes(self) -> tuple[Callable[..., Any], ...]:
         """The user's own SimPy processes, which run beside the line."""
         return self._document.processes
@@ -158,7 +166,7 @@ class Model(Section):
         if not isinstance(other, Model):
             return False
         is_typed_alike = self.document.tree == other.document.tree
-        has_same_data = self.observed() == other.observed()
+        has_same_data = (self.observed(), self.timetables) == (other.observed(), other.timetables)
         return is_typed_alike and has_same_data and self.processes == other.processes
 
     def __hash__(self) -> int:
@@ -314,16 +322,37 @@ class Model(Section):
         """The entries of `costs:` as typed, without the life of purchases."""
         return {name: price for name, price in self.costs.items() if keyword(name) != LIFE}
 
+    @property
+    def timetables(self) -> list[Schedule]:
+        """All its changing rates and shifts."""
+        found: list[Schedule | None] = [source.schedule for source in self.arrivals]
+        found += (phase.shifts for phase in self.phases)
+        found += (resource.shifts for resource in self.resources.values())
+        return list(filter(None, found))
+
+    @cached_property
+    def clears(self) -> bool:
+        """Whether any channels or units stay after closing time, to clear the line."""
+        return any(isinstance(each, Shifts) and each.at_end == "clear" for each in self.timetables)
+
+    def shifts_behind(self, phase: Phase) -> Shifts | None:
+        """The shifts that say when a phase can work: its own, or else those of what it needs."""
+        needed = (self.resources[name] for name in phase.pools("needs") if name in self.resources)
+        return next(filter(None, (phase.shifts, *(each.shifts for each in needed))), None)
+
     @cached_property
     def period(self) -> Fraction | None:
         """The shortest time after which all shifts and changing rates repeat, if any exist."""
-        schedules = [s.schedule for s in self.arrivals] + [phase.shifts for phase in self.phases]
-        schedules += [resource.shifts for resource in self.resources.values()]
-        periods = [schedule.period for schedule in schedules if schedule]
+        periods = [timetable.period for timetable in self.timetables]
         if not periods:
             return None
         numerator = math.lcm(*(period.numerator for period in periods))
         return Fraction(numerator, math.gcd(*(period.denominator for period in periods)))
+
+    def cycle_of(self, every: Fraction) -> Fraction | None:
+        """Its period, if stretches of this length divide it, and so come round again."""
+        period = self.period
+        return period if period and period > every and period % every == 0 else None
 
     @cached_property
     def features(self) -> list[str]:
@@ -372,11 +401,9 @@ class Model(Section):
         yield from filter(None, given)
         for formula in self.formulas:
             yield from formula.constants if any(each.is_time for each in formula.readings) else ()
-        shifts = [phase.shifts for phase in self.phases]
-        shifts += (resource.shifts for resource in self.resources.values())
         for source in self.arrivals:
             yield from source.constants()
-        for timetable in filter(None, shifts):
+        for timetable in self.timetables:
             yield from timetable.constants()
         for law in self.distributions():
             yield from law.constants()
@@ -389,7 +416,9 @@ class Model(Section):
 
     def files(self) -> list[Path]:
         """The model's own file and the data files that it names."""
-        return list(filter(None, (self.document.file, *(times.file for times in self.observed()))))
+        files = [self.document.file, *(times.file for times in self.observed())]
+        files += (timetable.week.file for timetable in self.timetables if timetable.week)
+        return list(filter(None, files))
 
     @cached_property
     def is_random(self) -> bool:

@@ -15,6 +15,7 @@ from simmodels.model.line.steps import Setup
 from simmodels.model.line.treatments import TypeSettings
 from simmodels.model.model import Model
 from simmodels.model.sections import Section
+from simmodels.text.days import days_named
 from simmodels.text.documents import Document, Location, keyword
 from simmodels.text.quantities import read_unit
 
@@ -62,6 +63,12 @@ def as_typed(tree: Any, location: Location) -> Location:
     """A location in a model as one in its file, where one stream of arrivals needs no list."""
     is_single = location[:2] == ("arrivals", 0) and isinstance(entry(tree, "arrivals"), dict)
     return ("arrivals", *location[2:]) if is_single else location
+
+
+def streams_in(tree: Any) -> list[Any]:
+    """The entries of `arrivals:` as typed, be it one or a list."""
+    arrivals = entry(tree, "arrivals")
+    return arrivals if isinstance(arrivals, list) else [arrivals]
 
 
 def names_in(tree: Any) -> list[tuple[Location, str]]:
@@ -272,8 +279,13 @@ def _is_breakdowns(location: Location) -> bool:
 
 
 def is_time_of_change(location: Location) -> bool:
-    """Whether a location is one of the times under `from:` in a schedule."""
-    return location[-3:-1] in (("shifts", "from"), ("rate", "from"))
+    """Whether a location is one of the times of a timetable, under `from:` or a day."""
+    return location[-3:-1] in (("shifts", "from"), ("rate", "from")) or is_day(location[:-1])
+
+
+def is_day(location: Location) -> bool:
+    """Whether a location is a day, or a range of days, in a timetable."""
+    return location[-2:-1] in (("shifts",), ("rate",)) and bool(days_named(str(location[-1])))
 
 
 def is_share(location: Location) -> bool:

@@ -1,6 +1,7 @@
 """The base of every section of a model file, and the words for mistakes in one."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, wraps
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import Any, ClassVar, Self, TypeVar
 from frozendict import frozendict
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from simmodels.data.observations import Observations, read_observations
+from simmodels.data.grids import Grid, read_grid
+from simmodels.data.observations import Observations, naming_the_file, read_observations
 from simmodels.data.source import Source
-from simmodels.data.tables import read_content
+from simmodels.data.tables import read_content, read_rows
 from simmodels.errors import quote, suggest
+from simmodels.model.calendar import Calendar
 from simmodels.model.keys import Key, Role
 from simmodels.text.documents import Location, keyword, missing_space
 
@@ -32,6 +35,7 @@ _OTHER_WORDS = {
     "setup": "changeover setup_time",
     "batch": "batch_size lot lot_size",
     "run": "simulation experiment",
+    "shifts": "shift calendar schedule timetable hours",
     "time_unit": "unit units",
     "sd": "std stdev stddev sigma",
     "mean": "average avg mu value",
@@ -82,20 +86,40 @@ class DataFiles:
     folder: Path = Path()
     held: dict[tuple[Source, str | None], Observations] = field(default_factory=dict, compare=False)
 
+    grids: dict[tuple[str | None, ...], Grid | None] = field(default_factory=dict, compare=False)
     contents: Cache = field(default_factory=Cache, compare=False, repr=False)  # by path
 
     def copy(self) -> "DataFiles":
         """One that can read more without changing this one."""
-        return DataFiles(self.folder, dict(self.held), Cache(self.contents))
+        return DataFiles(self.folder, dict(self.held), dict(self.grids), Cache(self.contents))
+
+    def path_of(self, file: str) -> Path:
+        """Where a file is. A model that was written on Windows should find its data anywhere."""
+        return self.folder / file.replace("\\", "/")
 
     def read(self, source: Source, time_unit: str | None) -> Observations:
         """The times that a source points to."""
         if (source, time_unit) not in self.held:
-            if (path := str(source.file)) not in self.contents:
-                self.contents[path] = read_content(source.file)
-            whole = source._replace(content=self.contents[path])
+            whole = source._replace(content=self._content(source.file))
             self.held[source, time_unit] = read_observations(whole, time_unit)
         return self.held[source, time_unit]
+
+    def grid(
+        self, file: str, sheet: str | None, encoding: str | None, count: str | None, day: str | None
+    ) -> Grid | None:
+        """The week in a file, as `read_grid` gives it."""
+        key = file, sheet, encoding, count, day
+        if key not in self.grids:
+            path = self.path_of(file)
+            with naming_the_file(path):
+                rows = read_rows(path, self._content(path), sheet, encoding, columns=2)
+                self.grids[key] = read_grid(rows, count, day)
+        return self.grids[key]
+
+    def _content(self, path: Path) -> bytes:
+        if str(path) not in self.contents:
+            self.contents[str(path)] = read_content(path)
+        return self.contents[str(path)]
 
 
 @dataclass(frozen=True)
@@ -110,6 +134,7 @@ class Scope:
     stocks: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
+    calendar: Calendar = field(default_factory=Calendar)
     settings: Settings = field(default_factory=Settings, compare=False)
 
 
@@ -119,6 +144,18 @@ class Mistake(ValueError):
     def __init__(self, message: str, *location: str | int) -> None:
         super().__init__(message)
         self.location = location
+
+
+@contextmanager
+def located(*steps: str | int) -> Iterator[None]:
+    """Places a mistake so many steps further inside the value that is being read."""
+    try:
+        yield
+    except ValidationError as error:
+        location, message = mistakes_in(error)[0]
+        raise Mistake(message, *steps, *location) from None
+    except ValueError as error:
+        raise Mistake(str(error), *steps, *getattr(error, "location", ())) from None
 
 
 class _Entries(dict[str, Any]):

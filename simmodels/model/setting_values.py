@@ -13,12 +13,13 @@ from simmodels.model.formulas.formula import read_formula
 from simmodels.model.line.arrivals import Mix
 from simmodels.model.line.routes import Becomes, Route
 from simmodels.model.line.rules import Rule
-from simmodels.model.line.schedules import Schedule, time_in_path
+from simmodels.model.line.schedules import Schedule, in_model_time, time_in_path
 from simmodels.model.line.services import Unsettled
 from simmodels.model.model import Model
 from simmodels.model.parameters import is_a_spread
 from simmodels.model.paths import entry, is_time_of_change, list_index, locate
 from simmodels.model.sections import Scope, Section, Settings
+from simmodels.text.days import days_named, is_span, read_clock, read_span
 from simmodels.text.documents import Location
 from simmodels.text.quantities import is_unlimited
 
@@ -43,13 +44,22 @@ def setting_value(model: Model, location: Location) -> float | None:
     for step in location[:-2] if is_time_of_change(location) else location:
         value = _part(value, step)
     if isinstance(value, Schedule) and is_time_of_change(location):
-        value = dict(value.changes).get(time_in_path(str(location[-1]), model.time_unit))
+        value = _in_a_timetable(value, str(location[-2]), str(location[-1]), model.time_unit)
     if isinstance(value, str) and location[0] == "parameters":
         value = _parameter(value, Scope(model.time_unit))
     if isinstance(value, Distribution):
         return None if isinstance(value, Unsettled) else value.expected
     is_number = isinstance(value, int | float | Fraction) and not isinstance(value, bool)
     return float(value) if is_number else None
+
+
+def _in_a_timetable(timetable: Schedule, days: str, time: str, time_unit: str | None) -> Any:
+    if days == "from":
+        return dict(timetable.changes).get(time_in_path(time, time_unit))
+    if not timetable.week:
+        return None
+    begin = read_span(time).begin if is_span(time) else read_clock(time)
+    return timetable.value_on(days_named(days)[0], in_model_time(begin, time_unit))
 
 
 def _parameter(typed: str, scope: Scope) -> Any:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from simmodels.errors import listing
 from simmodels.estimates.differences import clear_sign
 from simmodels.goals import costs
+from simmodels.model.working_time import working_days
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Limits
 from simmodels.studies.results import RunResult
@@ -59,7 +60,10 @@ def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
 
 def _jobs_in_a_time(result: RunResult, rate: float, more: str = "") -> str:
     """So many jobs per hour, or per day where a fraction of a job would be hard to picture."""
-    unit = fitting_unit(result.model, "throughput", [Interval(rate)])
+    model = result.model
+    unit = fitting_unit(model, "throughput", [Interval(rate)])
+    if days := working_days(model):
+        unit = Unit("/working day", float(model.run.duration or 0) / days)
     text = number(rate * unit.factor, 2)
     per = unit_words(unit) or " per unit of time"
     return f"{text} {more}job{'' if text == '1' else 's'}{per}"

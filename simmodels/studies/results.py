@@ -33,6 +33,7 @@ from simmodels.studies.diagnosis.bottleneck import (
     find_limits,
 )
 from simmodels.studies.frames import Records, frame, metric_frame, notebook_view, replay_view
+from simmodels.wording.times import period_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -258,11 +259,26 @@ class RunResult(ByMetric[Interval]):
         first = {heading: [value] * len(numbers) for heading, value in labels.items()}
         return frame({**first, "replication": numbers, **columns})
 
+    def period_labels(self) -> list[str]:
+        """When each period begins, as `8:00` or `Thu 18:00`."""
+        if not self.every:
+            return []
+        begins = [period.begin for period in self.by_period]
+        return period_labels(self.model, self.every, self.model.cycle_of(self.every), begins)
+
+    def period_places(self) -> Records:
+        """Each period's `begin` and `end` and, if the model has weekdays or a date, its `label`."""
+        return [
+            {"begin": period.begin, "end": period.end}
+            | ({"label": label} if self.model.calendar else {})
+            for period, label in zip(self.by_period, self.period_labels(), strict=True)
+        ]
+
     def period_rows(self) -> Records:
         """A record for each period and metric."""
         return [
-            {"begin": period.begin, "end": period.end, "metric": name, **interval._asdict()}
-            for period in self.by_period
+            {**place, "metric": name, **interval._asdict()}
+            for period, place in zip(self.by_period, self.period_places(), strict=True)
             for name, interval in period.metrics.items()
         ]
 

@@ -135,7 +135,10 @@ function clockText() {
   }
   const seconds = Math.floor(now * data.secondsPerUnit + 1e-6);
   const ofDay = new Date((seconds % 86400) * 1000).toISOString().slice(11, 19);
-  return `day ${(Math.floor(seconds / 86400) + 1).toLocaleString("en")}, ${ofDay}`;
+  const day = Math.floor(seconds / 86400);
+  return data.days[day]
+    ? `${data.days[day]} ${ofDay}`
+    : `day ${(day + 1).toLocaleString("en")}, ${ofDay}`;
 }
 
 function show(time) {
@@ -190,13 +193,26 @@ function follow(job) {
   }
 }
 
+/** The number from 0 of a day such as "day 3" or "Thu". A name means the next such day, if any. */
+function readDay(text) {
+  const today = Math.floor((now * data.secondsPerUnit) / 86400);
+  const numbered = text.match(/^d(?:ay)?\s*(\d+)$/i);
+  if (!text) return today;
+  if (numbered) return numbered[1] - 1;
+  const wanted = text.toLowerCase().replace(/^([a-z]{3})[a-z]*/, "$1");
+  const named = Object.keys(data.days).filter((day) =>
+    `${data.days[day]} `.toLowerCase().includes(`${wanted} `),
+  );
+  return Number(named.find((day) => day >= today) ?? named[0]);
+}
+
 /** Reads a time as the clock shows it. Without its day, it is of the day that is shown. */
 function readTime(text) {
-  const clock = text.match(/^\s*(?:d(?:ay)?\s*(\d+)[\s,]+)?(\d+):(\d\d)(?::(\d\d))?\s*$/i);
+  const clock = text.trim().match(/^(?:(.*?)[\s,]+)?(\d+):(\d\d)(?::(\d\d))?$/);
   if (!data.secondsPerUnit) return Number.parseFloat(text.replace(/time|,(?=\d{3})/g, ""));
   if (!clock) return Number.NaN;
-  const [, day, hours, minutes, seconds = 0] = clock;
-  const days = day ? day - 1 : Math.floor((now * data.secondsPerUnit) / 86400);
+  const [, day = "", hours, minutes, seconds = 0] = clock;
+  const days = readDay(day);
   return (days * 86400 + hours * 3600 + minutes * 60 + Number(seconds)) / data.secondsPerUnit;
 }
 

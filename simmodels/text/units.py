@@ -49,9 +49,3 @@ def unit_for_rate(time_unit: str | None, typical: float) -> Unit:
     per_hour = abs(typical) * float(SECONDS["h"] / SECONDS[time_unit])
     name = "d" if 0 < per_hour < 1 else "h" if per_hour < _MOST_PER_HOUR else "s"
     return Unit(f"/{name}", float(SECONDS[name] / SECONDS[time_unit]))
-
-
-def clock_time(minutes: int) -> str:
-    """So many minutes after midnight, as `8:30`. The hours run on past 24."""
-    hours, rest = divmod(minutes, 60)
-    return f"{hours}:{rest:02}"

@@ -40,6 +40,8 @@ _WORDS = {
     "starved_time": "time starved",
     "idle_time": "time not working",
     "repair_wait_time": "time waiting for repair",
+    "overtime": "overtime",
+    "closed_wait_mean": "mean wait through closed hours",
     "batch_mean": "mean batch size",
     "join_wait_mean": "mean wait to join",
     "no_wait": "jobs that did not wait",

@@ -25,9 +25,11 @@ from simmodels.model.line.schedules import RateSchedule, Schedule, Shifts
 from simmodels.model.line.services import ByFormula, ByRules
 from simmodels.model.line.steps import Step
 from simmodels.model.line.treatments import Operation
+from simmodels.model.line.weeks import Week
 from simmodels.model.sections import Section
+from simmodels.text.days import DAILY, like_days, write_clock, write_days
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import clock_time, unit_for_rate, unit_for_time
+from simmodels.text.units import unit_for_rate, unit_for_time
 from simmodels.wording.figures import formula_text, number, percent, plural, time_in_unit
 
 _MOST_CHANGES = 24  # of a timetable
@@ -45,6 +47,7 @@ _AT_A_STOP = {
     "requeue": "; the job in hand goes back to the queue",
     "scrap": "; the job in hand is scrapped",
     "finish": "; the job in hand is finished first",
+    "clear": "; at closing time they stay for the jobs then in the line",
 }
 
 
@@ -161,6 +164,8 @@ class Describer:
 
     def _timetable(self, schedule: Schedule, write: Callable[[Any], str]) -> str:
         """Each value with the time from which it holds, and the period."""
+        if schedule.week:
+            return _week(schedule.week, write)
         changes = [
             f"{write(value)} from {self._time_of_day(time)}"
             for time, value in schedule.changes[:_MOST_CHANGES]
@@ -174,7 +179,7 @@ class Describer:
         minutes = time * SECONDS[self.time_unit] / 60 if self.time_unit else None
         if minutes is None or minutes % 1:
             return time_in_words(time, self.time_unit)
-        return clock_time(int(minutes))
+        return write_clock(int(minutes) * 60)
 
     def _batch(self, batch: Batch) -> str:
         text = f"{batch.fewest:,} to " if batch.fewest < batch.size else ""
@@ -182,6 +187,24 @@ class Describer:
         if batch.wait is not None:
             text += f", and waits up to {time_in_words(batch.wait, self.time_unit)} for a full one"
         return text + ("; a batch goes on as one job" if batch.combine else "")
+
+
+def _week(week: Week, write: Callable[[Any], str]) -> str:
+    """As `Mon-Fri 6:00-22:00; Sat 2 at 6:00-14:00; closed 10:00-10:30`."""
+    parts = []
+    for days in like_days(week.days):
+        spells = week.days[days[0]]
+        words = [
+            str(span) if value == math.inf else f"{write(value)} at {span}"
+            for span, value in spells[:_MOST_CHANGES]
+        ]
+        if more := len(spells) - len(words):
+            words.append(plural(more, "more change"))
+        if words:
+            parts.append(f"{DAILY if len(days) == 7 else write_days(days)} {', '.join(words)}")
+    if week.breaks:
+        parts.append(f"closed {listing(list(map(str, week.breaks)))}")
+    return "; ".join(parts) or "never"
 
 
 def _number_on(count: float) -> str:

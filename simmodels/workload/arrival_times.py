@@ -110,7 +110,23 @@ class _Pace:
         ]
         self.steady_begins = np.cumsum([0, *steady[:-1]])
 
+        # The arrivals that a holiday would have had are passed over.
+        self.skips_at = []
+        skipped = [0]
+        for ends in schedule.holidays:
+            begin, end = (self._steady_time(clock.ticks(time)) for time in ends)
+            self.skips_at.append(begin - skipped[-1])
+            skipped.append(skipped[-1] + end - begin)
+        self.skipped = np.array(skipped)
+
+    def _steady_time(self, real: int) -> int:
+        into_period = real % self.period
+        passed = np.clip(into_period - self.begins, 0, self.lengths) / self.slowness
+        return real - into_period + round(passed.sum())
+
     def real_times(self, steady: Integers) -> Integers:
+        if self.skips_at:
+            steady = steady + self.skipped[np.searchsorted(self.skips_at, steady, "right")]
         into_period = steady % self.period
         stretch = self.steady_begins.searchsorted(into_period, "right") - 1
         into_stretch = (into_period - self.steady_begins[stretch]) * self.slowness[stretch]

@@ -144,9 +144,9 @@ def test_the_time_of_day_is_that_of_each_stamps_own_clock(desk, pattern):
 @pytest.mark.parametrize(
     ("text", "key"),
     [
-        ("Hour,Mon\n8:00,3\n9:00,9\n10:00,14\n", "rate"),
+        ("Hour,Mon\n8:00,3\n9:00,9\n10:00,14\n", "times"),
         ("Hour,Mon\n8:00-9:00,3\n9:00-10:00,9\n10:00-11:00,14\n", "times"),
-        ("Hour,Mon\n8,10\n9,20\n10,35\n", "rate"),
+        ("Hour,Mon\n8,10\n9,20\n10,35\n", "times"),
         ("Date,Mon\n2024-03-04,12\n2024-03-11,40\n2024-03-18,33\n", "times"),
         ("Mon\n39\n91\n143\n130\n104\n", "rate"),
     ],

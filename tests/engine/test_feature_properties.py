@@ -14,6 +14,7 @@ import simmodels
 from simmodels.engine import run as engine
 from simmodels.engine.walkthrough.steps import steps
 from simmodels.measure.meter import Meter
+from simmodels.measure.periods import BY_ARRIVAL
 from simmodels.workload.plan import Plan
 
 # Shrinking a whole network takes minutes, and the failing model is small as it is.
@@ -159,4 +160,6 @@ def test_the_log_and_the_periods_agree_with_the_metrics(typed):
     for name in result.tallies.periods.names:
         if name.endswith(("_time", "_total", "arrived", "served", "lost", "entered", "abandoned")):
             total = result.tallies.periods[name].sum()
-            assert total == pytest.approx(result.tallies[name][0], nan_ok=True), name
+            by_arrival = name.removeprefix(BY_ARRIVAL)
+            if by_arrival == name or not name.endswith("_time"):  # states are not counted twice
+                assert total == pytest.approx(result.tallies[by_arrival][0], nan_ok=True), name

@@ -115,7 +115,9 @@ def test_a_search_can_rest_on_details_and_its_winner_gives_the_others():
 
 def test_periods_have_the_details_that_are_named():
     result = simmodels.simulate(THREE_JOBS, every=5, metrics=["a.wait_sd"])
-    assert [period.metrics["a.wait_sd"].mean for period in result.by_period] == [1.5, 0]
+    # All three come in the first period, and a wait counts where its job came.
+    sds = [period.metrics["a.wait_sd"].mean for period in result.by_period]
+    assert sds == [pytest.approx(statistics.pstdev([0, 3, 4])), None]
 
 
 def test_a_sweep_shows_a_channel_that_only_some_designs_have(tmp_path, capsys):

@@ -72,13 +72,13 @@ def test_an_answer_begins_with_what_to_change():
     assert found.sentence.startswith("Go from a.batch = 1 to 2: ")
 
 
-def test_a_job_that_is_overdue_at_the_end_counts_only_in_the_last_period():
+def test_a_job_that_is_overdue_at_the_end_counts_once_in_the_period_in_which_it_came():
     # Job 1 is at a from 0 for good. The others take 1 at b, from 2 and from 12.
     arrivals = [at(0, type="slow"), at(2, 12, type="quick", at="b")]
     model = plant(arrivals, delay(99), delay(1), run={"duration": 20}, time_target=1)
     model["measures"] = {"inside": "in_system"}
     periods = simmodels.simulate(model, every=10).by_period
-    assert [period.metrics["on_time_share"].mean for period in periods] == [1, 0.5]
+    assert [period.metrics["on_time_share"].mean for period in periods] == [0.5, 1]
     assert [period.metrics["inside"].mean for period in periods] == pytest.approx([1.1, 1.1])
 
 

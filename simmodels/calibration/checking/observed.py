@@ -1,6 +1,7 @@
 """An event log in the terms of the model that it is to be compared with."""
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from simmodels.cautions import Caution
 from simmodels.data.logs.reading import EventLog, without_closed_days
 from simmodels.errors import ModelError, listing, quote
 from simmodels.model.fields import name_key
+from simmodels.model.line.schedules import in_model_time
 from simmodels.model.model import Model
+from simmodels.text.days import DAY
 from simmodels.text.quantities import SECONDS
 from simmodels.wording.figures import plural
 
@@ -28,6 +31,7 @@ class Observed:
     name: str
     history: History  # its first stamp is time 0
     time_of_first: float  # on the log's own scale, which for a clock begins at midnight
+    first_day: date | None
     phases: list[int]  # the model's index of each phase in the history
     has_arrivals: list[bool]  # for each of those phases
     resolution: float  # the step to which stamps were rounded, or 0
@@ -68,7 +72,8 @@ def observe(model: Model, log: EventLog) -> Observed:
     return Observed(
         name=log.name,
         history=history.since(first),
-        time_of_first=first,
+        time_of_first=first + _first_midnight(model, log),
+        first_day=log.first_day,
         phases=shared,
         has_arrivals=with_arrivals.tolist(),
         resolution=_resolution(model, log, np.append(history.started, history.ended)),
@@ -76,6 +81,14 @@ def observe(model: Model, log: EventLog) -> Observed:
         warnings=warnings,
         files=[log.file] if log.file else [],
     )
+
+
+def _first_midnight(model: Model, log: EventLog) -> float:
+    """Where in the model's first week the log's first day begins, if both know their weekdays."""
+    if not (model.calendar and log.first_day):
+        return 0
+    days = (log.first_day.weekday() - model.calendar.weekday(0)) % 7
+    return float(in_model_time(days * DAY, model.time_unit))
 
 
 def _has_days_alike(model: Model) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from simmodels.cautions import Caution
 from simmodels.errors import NoAnswer
 from simmodels.loading.settings import load
 from simmodels.model.flow.size import expected_size
+from simmodels.model.line.schedules import in_model_time
 from simmodels.model.model import Model
 from simmodels.runs.runs import Runs
 from simmodels.studies.diagnosis.warmup import settle_warmup
+from simmodels.text.days import DAY
 from simmodels.text.quantities import write_time
 
 # With these counts, the 4% of the test is a whole number of ranks.
@@ -65,6 +68,9 @@ def stage(model: Model, log: Observed, runs: Runs) -> Staging:
         lead = _GAPS_TO_FIRST_VISIT * whole.length / len(np.unique(log.history.job))
         latest = max(begin, _first_arrival(model)) + min(lead, length)
     staged = _lasting(model, (latest + length) * _MARGIN)
+    if model.run.holidays and model.is_endless and log.first_day:  # so that they fall as they did
+        days = begin // float(in_model_time(DAY, model.time_unit))
+        staged = load(staged, {"run.start": str(log.first_day - timedelta(days))})
     each = expected_size(staged).visits
     count = next((n for n in _REPLICATIONS if n * each <= budget), _REPLICATIONS[-1])
     return Staging(staged, window, begin, latest, count if model.is_random else 1, warnings)

@@ -8,8 +8,8 @@ from simmodels.arrays import Floats
 from simmodels.calibration.drafting.times import FEW, choices_differ, law_of
 from simmodels.calibration.drafting.writing import as_item, comment, rounded, setting, shares
 from simmodels.data.logs.reading import SURELY_SOME, EventLog
+from simmodels.text.days import write_clock
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import clock_time
 from simmodels.wording.figures import plural
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def _by_time_of_day(pattern: Pattern, count: int, indent: int) -> list[str]:
     before = None
     for slot, rate in by_slot.items():
         if rate != before:
-            rates[clock_time(slot * 24 * 60 // SLOTS)] = f"{rounded(rate):g}/h" if rate else 0
+            rates[write_clock(slot * 86_400 // SLOTS)] = f"{rounded(rate):g}/h" if rate else 0
         before = rate
     period = "7 d" if pattern.weekdays else "24 h"
     return setting("rate", {"period": period, "from": rates}, indent, "; ".join(remarks))

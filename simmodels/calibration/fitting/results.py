@@ -11,8 +11,8 @@ from simmodels.cautions import Caution
 from simmodels.data.rates import Rates
 from simmodels.data.selection import plain_label
 from simmodels.studies.frames import frame, notebook_view
+from simmodels.text.days import write_clock
 from simmodels.text.quantities import SECONDS
-from simmodels.text.units import clock_time
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +86,7 @@ class RateFit(_Table):
         time = step * self.rates.every
         if not self.time_unit or self.rates.every * SECONDS[self.time_unit] % 60:
             return self._length(time)
-        return clock_time(int(time * SECONDS[self.time_unit] / 60))
+        return write_clock(int(time * SECONDS[self.time_unit]))
 
     def _length(self, time: Fraction) -> str:
         if not self.time_unit:

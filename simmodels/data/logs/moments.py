@@ -1,5 +1,6 @@
 """Puts the stamps of a log on one scale of time."""
 
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from simmodels.data.stamps import (
     SECOND,
     Stamps,
     columns_of_days,
+    date_of,
     plain_stamps,
     read_days,
     read_stamps,
@@ -35,6 +37,7 @@ class Moments(NamedTuple):
     has_clock: bool  # then the times are seconds since the midnight before the first
     has_days: bool  # which the log gives: by dates, or by a sheet for each
     is_unread: Flags  # the rows with a cell that is not empty, and is no time either
+    first_day: date | None  # the date that begins at that midnight, if the log has dates
 
 
 def read_moments(table: LogColumns, jobs: Integers, options: LogOptions, notes: Notes) -> Moments:
@@ -47,6 +50,7 @@ def read_moments(table: LogColumns, jobs: Integers, options: LogOptions, notes: 
     is_unread = np.logical_or.reduce(np.isnan(times) & is_filled.reshape(times.shape))
     has_days = bool(table.days) or len(np.unique(table.lines // SHEET)) > 1
     shifts = np.zeros(len(table.lines))
+    first_day = None
     if isinstance(values, Stamps) and not np.isnan(times).all():
         has_days |= values.has_date
         by_role = values.shifts.reshape(times.shape)
@@ -58,9 +62,10 @@ def read_moments(table: LogColumns, jobs: Integers, options: LogOptions, notes: 
             has_time = ~np.isnan(times).all(axis=0)
             times = _on_days(times, table, jobs, options, notes)
             is_unread |= has_time & np.isnan(times).all(axis=0)  # its day is faulty
+        first_day = date_of(int(np.nanmin(times)))
         times = (times - np.nanmin(times) // DAY * DAY) / SECOND
     by_name = dict(zip(roles, times, strict=True))
-    return Moments(by_name, shifts / SECOND, unit, has_clock, has_days, is_unread)
+    return Moments(by_name, shifts / SECOND, unit, has_clock, has_days, is_unread, first_day)
 
 
 def _read(

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,7 @@ class EventLog:
     roles: frozenset[str]  # the columns that the log has, such as arrived, phase and channel
     notes: tuple[str, ...]
     file: Path | None
+    first_day: date | None  # the date that begins at time 0, if the log has dates
 
     @property
     def is_own(self) -> bool:
@@ -93,8 +95,10 @@ def read_event_log(source: Any, **options: Any) -> EventLog:
         raise
     except ValueError as error:
         raise ModelError(f"{notes.file}: {error}") from None
-    name = notes.file.name
-    return EventLog(name, visits, moments.unit, moments.has_clock, roles, notes.sentences, file)
+    clock = moments.unit, moments.has_clock
+    return EventLog(
+        notes.file.name, visits, *clock, roles, notes.sentences, file, moments.first_day
+    )
 
 
 def _names(table: LogColumns) -> "pd.DataFrame":

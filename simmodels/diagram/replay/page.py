@@ -20,6 +20,7 @@ from simmodels.measure.states import BUSY, STARVED, STATES
 from simmodels.model.model import Model
 from simmodels.palette import SERIES
 from simmodels.templates import fill_in, text_of
+from simmodels.text.days import DAY
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit, handy_unit
 from simmodels.wording.figures import time_in_unit
@@ -27,6 +28,7 @@ from simmodels.wording.figures import time_in_unit
 MOST_PHASES = 60
 _MOST_GAUGES = 40
 _MOST_ARROWS = 90
+_MOST_DAYS_NAMED = 4_000
 _TANGLED = 1.6  # arrows to a box; more are drawn faintly
 _ACROSS = {"wide": 5, "middle": 3, "narrow": 2}  # boxes side by side; replay.css picks one
 _NARROWER_THAN = {"middle": 896, "narrow": 566}  # the widths at which it does, with the margins
@@ -122,6 +124,7 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "end": times[-1],
         "unit": unit or "",
         "secondsPerUnit": float(SECONDS[unit]) if unit and has_clock else None,
+        "days": _days(plan.model, times[0], times[-1]) if has_clock else {},
         "counts": frames.counts,
         "working": working,
         "opening": _opening(frames, working),
@@ -135,6 +138,16 @@ def _data(frames: Frames, boxes: list[Box]) -> dict[str, Any]:
         "types": types,
         "signs": _signs(types),
     }
+
+
+def _days(model: Model, begin: float, end: float) -> dict[int, str]:
+    """By its number from 0, the name of each day in the replay, if the model has a calendar."""
+    if not (model.calendar and model.time_unit):
+        return {}
+    first, last = (int(time * SECONDS[model.time_unit] // DAY) for time in (begin, end))
+    has_date = bool(model.calendar.start) or last >= 7
+    days = range(first, last + 1)[:_MOST_DAYS_NAMED]
+    return {day: model.calendar.label(day * DAY, False, has_date) for day in days}
 
 
 def _opening(frames: Frames, working: int) -> int:

@@ -100,7 +100,7 @@ def _tables(model: Model, block: Block) -> Iterator[tuple[Key, RecordTable[Any]]
         yield from (((k, state), spans) for state, spans in records.states.items())
     losses = [block.losses, *(records.losses for records in block.phases)]
     yield from ((LOSSES, table) for table in losses if table)
-    yield from (item for item in block.holds.items() if item[0][1] != "values")
+    yield from (item for item in block.holds.items() if item[0][1] not in ("values", "overtime"))
 
 
 def _joined(parts: list[Any]) -> RecordTable[Any]:

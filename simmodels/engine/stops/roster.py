@@ -7,7 +7,7 @@ from bisect import insort
 from collections import Counter
 from collections.abc import Callable
 
-from simmodels.engine.recorder import PoolLog, pack_hold
+from simmodels.engine.recorder import Level, PoolLog
 from simmodels.engine.stops.cause import Cause
 from simmodels.engine.units.claims import Allocator, Claim
 from simmodels.engine.units.resource import Hold, Resource
@@ -79,7 +79,11 @@ class Roster(Resource):
         self.spare: list[int] = []  # the numbers of those that are not engaged, in order
         self.engaged: dict[Unit, str] = {}  # with the state of each
         self.in_state: Counter[str] = Counter()
-        self.levels = dict.fromkeys(("absences", "repairs", "idle_holds"), (0, 0))  # and since when
+        self.staying = 0  # of those on shift, how many are there after closing time
+        self.levels = {
+            kind: Level(self.env, log[kind])
+            for kind in ("absences", "repairs", "idle_holds", "overtime")
+        }
 
     def first_units(self, count: int) -> list[Unit]:
         """The units with the numbers 1 to `count`."""
@@ -111,10 +115,11 @@ class Roster(Resource):
             for action in unit.on_rest:
                 action()
 
-    def change_shift(self, on: int) -> None:
-        """Has so many units on shift from now."""
+    def change_shift(self, on: int, staying: int) -> None:
+        """Has so many at work from now, of which `staying` are there after their shift."""
         leaving = [unit for unit in self.engaged if on < unit.number <= self.on_shift]
         self.on_shift = on
+        self.staying = staying
         self.recount(list(self.engaged))
         if self.pauses:
             for unit in sorted(leaving, key=lambda unit: unit.number):
@@ -139,9 +144,11 @@ class Roster(Resource):
             self._set_state(unit, self._state_of(unit, is_on=unit.number <= on))
         in_state = self.in_state
         self.free = on - in_state["held"] - in_state["down"]
-        self._set_level("absences", self.capacity - on - in_state["in overtime"])
-        self._set_level("repairs", in_state["down"])
-        self._set_level("idle_holds", in_state["held while off"])
+        finishing = in_state["in overtime"] + in_state["behind its gate"]
+        self.levels["absences"].set(self.capacity - on - finishing)
+        self.levels["repairs"].set(in_state["down"])
+        self.levels["idle_holds"].set(in_state["held while off"])
+        self.levels["overtime"].set(self.staying + in_state["in overtime"])
         if self.on_change:
             self.on_change()
 
@@ -151,8 +158,9 @@ class Roster(Resource):
             return ("down" if is_on else "down while off") if unit.stops else None
         if is_on:
             return "held"
-        is_idle = unit.is_off_shift and unit.hold.is_idle
-        return "held while off" if is_idle else "in overtime"
+        if not unit.is_off_shift:
+            return "behind its gate"
+        return "held while off" if unit.hold.is_idle else "in overtime"
 
     def _set_state(self, unit: Unit, state: str | None) -> None:
         before = self.engaged.pop(unit, None)
@@ -166,17 +174,7 @@ class Roster(Resource):
         elif before and not state:
             insort(self.spare, unit.number)
 
-    def _set_level(self, kind: str, units: int) -> None:
-        if units != self.levels[kind][0]:
-            self._record_level(kind, self.env.ticks)
-            self.levels[kind] = units, self.env.ticks
-
-    def _record_level(self, kind: str, end: int) -> None:
-        units, since = self.levels[kind]
-        if units and end > since:
-            self.log[kind] += pack_hold(0, units, since, end)
-
     def record_unfinished(self) -> None:
         super().record_unfinished()
-        for kind in self.levels:
-            self._record_level(kind, NEVER)
+        for level in self.levels.values():
+            level.record(NEVER)

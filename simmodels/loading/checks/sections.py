@@ -28,6 +28,7 @@ def check_model(model: Model, *, has_size: bool = True) -> Mistakes:
     mistakes = mistakes or [*check_pools(model), *check_groups(model)]
     mistakes = mistakes or list(check_holdings(model))
     yield from mistakes
+    yield from _check_calendar(model)
     if has_size and not mistakes:
         yield from _check_size(model)
     try:
@@ -45,6 +46,16 @@ def _check_entries(
             read(model, name, text)
         except ValueError as error:
             yield (*at, name), str(error)
+
+
+def _check_calendar(model: Model) -> Mistakes:
+    if model.run.start and not model.time_unit:
+        yield ("run", "start"), "needs a unit of time; add 'time_unit: min' at the top of the model"
+    if model.run.holidays and not model.calendar.has_weekdays:
+        advice = "write the shifts or rates by weekdays, as in {Mon-Fri: 6:00-22:00}"
+        yield ("run", "holidays"), f"close only weekly timetables, and there is none; {advice}"
+    elif model.run.holidays and not model.calendar.start:
+        yield ("run", "holidays"), "need the date on which the run begins; add 'start:' to the run"
 
 
 def _check_ending(model: Model) -> Mistakes:

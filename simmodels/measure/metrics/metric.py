@@ -92,6 +92,12 @@ def statistics(time: str, jobs: str, event: str | None) -> Iterator[Metric]:
         yield Metric(f"{time}_p{rank}", Kind.TIME, time, percentile=rank, event=event)
 
 
+def overtime(owner: Outline) -> Iterator[Metric]:
+    """The time worked after the shift, if a phase or a resource has shifts."""
+    if "overtime_time" in owner.optional:
+        yield Metric("overtime", Kind.TIME, "overtime_time", event=owner.event("overtime_time"))
+
+
 def fates(outline: Outline, offered: str, entered: str) -> Iterator[Metric]:
     """The jobs lost and abandoned, and their shares of these two tallies."""
     loss = outline.event("lost")

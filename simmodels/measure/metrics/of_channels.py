@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from simmodels.arrays import Integers
-from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
-from simmodels.measure.records import WITHOUT_CREW, PhaseRecords, RecordTable
+from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean, overtime
+from simmodels.measure.records import WITHOUT_CREW, PhaseRecords, RecordTable, Visits
 from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.measure.states import BUSY, DOWN, HINDRANCES, RECORDED, RESOURCE_WAIT, STATES
 from simmodels.model.line.phase import Phase
+from simmodels.model.working_time import OpeningHours
 
 _COUNTED = ("started", *(f"{state.name}_time" for state in RECORDED))
 
@@ -30,6 +31,10 @@ def metrics(phase: Outline) -> Iterator[Metric]:
     for time in ("starved_time", "channel_time", "idle_time"):
         yield Metric(time, Kind.TIME, time, event=phase.event(time), needs_channels=phase.is_delay)
     yield from shares_of_time(phase)
+    yield from overtime(phase)
+    if "closed_wait_total" in phase.optional:
+        event = phase.event("closed_wait_total")
+        yield Metric("closed_wait_mean", Kind.TIME, "closed_wait_total", "started", event=event)
     for name in filter(None, phase.steps):
         yield mean(f"{name}.busy_time", Kind.TIME)
     for count in ("setups", "failures", "batches"):
@@ -65,6 +70,17 @@ def count(sheet: TallySheet, phase: Phase, records: PhaseRecords) -> None:
         whole = records.states.get(state)
         if whole and whole.columns.part is not None and sheet.needs(f"{name}_time"):
             sheet.add_stays(name, whole.where(whole.columns.part == part), at_end=False)
+
+
+def count_closed_waits(sheet: TallySheet, table: RecordTable[Visits], hours: OpeningHours) -> None:
+    """Tallies the closed hours through which jobs waited. One served in overtime had none."""
+    visits = table.columns
+    window = sheet.window(table)
+    has_started = window.holds(visits.started)
+    started = np.where(has_started, visits.started, visits.waiting_since)
+    while_open = hours.open_time(started) - hours.open_time(visits.waiting_since)
+    while_closed = started - visits.waiting_since - while_open
+    sheet.add("closed_wait_total", window.total(while_closed * hours.is_open(started)))
 
 
 def derive(totals: Totals, phase: Phase) -> None:

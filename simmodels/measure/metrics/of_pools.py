@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 
-from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean
+from simmodels.measure.metrics.metric import Kind, Metric, Outline, mean, overtime
 from simmodels.measure.records import Holds, RecordTable
 from simmodels.measure.sheet import TallySheet, Totals
 
-_TIME_OF = {"absences": "off_time", "repairs": "down_time", "idle_holds": "held_off_time"}
+_TIME_OF = {
+    "absences": "off_time",
+    "repairs": "down_time",
+    "idle_holds": "held_off_time",
+    "overtime": "overtime_time",  # a phase with shifts has this too
+}
 
 
 def resource_metrics(resource: Outline) -> Iterator[Metric]:
@@ -18,6 +23,7 @@ def resource_metrics(resource: Outline) -> Iterator[Metric]:
     yield Metric("hold_mean", Kind.TIME, "hold_total", "returned")
     yield Metric("wait_mean", Kind.TIME, "wait_total", "granted")
     yield Metric("queue_mean", Kind.LEVEL, "queue_time", "duration")
+    yield from overtime(resource)
     if "failures" in resource.optional:
         down = resource.event("down_time")
         yield mean("failures", Kind.COUNT, resource.event("failures"))

@@ -32,6 +32,8 @@ def outline_of_phase(model: Model, k: int) -> Outline:
         "failures": phase.causes,
         "batches": phase.batch,
         "joins": phase.join,
+        "overtime_time": phase.shifts,
+        "closed_wait_total": model.shifts_behind(phase),
     }
     possible = _true_of(optional | _events_at(model, k))
     visitors = reachable(model).visitors[k]
@@ -57,6 +59,7 @@ def _events_at(model: Model, k: int) -> dict[str, object]:
     """Whether each tally can rise, if jobs come to the phase and it has channels."""
     phase = model.phases[k]
     reached = reachable(model)
+    shifts = model.shifts_behind(phase)
     comes_back = phase.preempt or phase.requeues or k in network(model).targets[k]
     queues = ((model.places(k) > 0 or comes_back) and phase.has_queue) or phase.batch
     waits = queues or phase.asks_for_units or phase.setup
@@ -65,10 +68,12 @@ def _events_at(model: Model, k: int) -> dict[str, object]:
         **dict.fromkeys(("entered", "started", "left", "no_wait", "busy_end"), True),
         **{f"{state.name}_time": state.can_occur(model, k) for state in STATES},
         "waited": waits,
+        "closed_wait_total": waits and shifts and (0 in shifts.counts(1) or shifts.holidays),
         "queue_time": queues,
         "lost": _losing_types(model, k),
         "abandoned": phase.has_patience and waits,
         "scrapped": _spoils_jobs(model, k) or scraps,
+        "overtime_time": phase.shifts and phase.shifts.allows_overtime(phase.channels),
         "repair_wait_time": any(cause.needs for cause in phase.causes),
     }
 
@@ -105,9 +110,14 @@ def _least(law: Distribution) -> float:
 def outline_of_resource(model: Model, name: str) -> Outline:
     """The outline of a resource."""
     resource = model.resources[name]
-    failures = frozenset(_OF_FAILURES if resource.breakdowns else ())
+    shifts = resource.shifts
     may_fail = resource.units and _may_fail(model, resource.breakdowns)
-    return Outline(name, False, False, failures, failures if may_fail else frozenset())
+    optional = {**dict.fromkeys(_OF_FAILURES, resource.breakdowns), "overtime_time": shifts}
+    possible = {
+        **dict.fromkeys(_OF_FAILURES, may_fail),
+        "overtime_time": shifts and shifts.allows_overtime(resource.units),
+    }
+    return Outline(name, False, False, _true_of(optional), _true_of(possible))
 
 
 def outlines_of_line(model: Model, phases: Sequence[Outline]) -> tuple[Outline, ...]:

@@ -80,6 +80,8 @@ def _on_shift(phase: Phase, channel: int, overtime: bool) -> float:
     is_on = [channel < count for count in shifts.counts(phase.channels)]
     time = sum(float(length) for _, length, _ in compress(shifts.stretches, is_on))
     ends = sum(is_on[i - 1] and not on for i, on in enumerate(is_on))
+    if overtime and shifts.at_end == "clear" and any(is_on):
+        return 1.0  # it stays for as long as there is work
     if ends and overtime and shifts.at_end == "finish":
         time += ends * _most_overtime(phase, channel)
     return min(time / float(shifts.period), 1.0)

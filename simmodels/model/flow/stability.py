@@ -215,7 +215,7 @@ def _has_known_capacity(phase: Phase) -> bool:
 def _most_working(phase: Phase) -> float:
     """An upper bound on the mean number of channels at work, in any order of the jobs."""
     # If the order can put the longest jobs into overtime, shifts may cost nothing.
-    has_overtime = phase.shifts and phase.shifts.at_end == "finish"
+    has_overtime = phase.shifts and phase.shifts.job_rule == "finish"
     if has_overtime and (DISCIPLINES[phase.discipline].uses_service or _follows_a_sequence(phase)):
         return phase.channels
     return means.working_channels(phase)

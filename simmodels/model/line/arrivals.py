@@ -38,15 +38,16 @@ from simmodels.model.formulas.leaves import OF_A_JOB
 from simmodels.model.keys import Role, declare
 from simmodels.model.line.amounts import possible_values
 from simmodels.model.line.routes import AnyEntry
-from simmodels.model.line.rules import located, read_shares
+from simmodels.model.line.rules import read_shares
 from simmodels.model.line.schedules import (
     ObservedRates,
     RateFile,
     RateSchedule,
-    read_observed_rates,
+    read_rates,
 )
 from simmodels.model.line.services import ByFormula, read_time_or_formula
-from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.model.line.weeks import WeekKeys
+from simmodels.model.sections import Mistake, Scope, Section, located
 from simmodels.text.documents import keyword
 
 
@@ -58,15 +59,11 @@ ArrivalLog = Annotated[Series, read_by(_read_log, list[Scalar] | DataFile)]
 
 
 def _read_rate(raw: Any, scope: Scope) -> Fraction | RateSchedule:
-    if isinstance(raw, dict) and not {"file", "column"}.isdisjoint(map(keyword, raw)):
-        return read_observed_rates(raw, scope)
-    if isinstance(raw, dict):
-        return RateSchedule.model_validate(raw, context=scope)
-    return rate(raw, scope)
+    return read_rates(raw, scope) if isinstance(raw, dict) else rate(raw, scope)
 
 
 ArrivalRate = Annotated[
-    Fraction | RateSchedule, read_by(_read_rate, Scalar | RateSchedule | RateFile)
+    Fraction | RateSchedule, read_by(_read_rate, Scalar | RateSchedule | RateFile | WeekKeys)
 ]
 
 
@@ -328,11 +325,9 @@ class Arrivals(Section):
         return (self.batch.expected if self.batch else 1) / gap if gap else math.inf
 
     def constants(self) -> Iterator[Fraction]:
-        """The exact times of its lists and timetables, which the clock's tick should divide."""
+        """The exact times of its lists and attributes, which the clock's tick should divide."""
         if self.times is not None:
             yield self.times.divisor
-        if self.schedule:
-            yield from self.schedule.constants()
         for law in self.attributes.values():
             yield from (Fraction(1), *law.constants())
 

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 from simmodels import limits
 from simmodels.model import fields
 from simmodels.model.formulas.formula import Formula, read_formula, watched
-from simmodels.model.line.rules import located
-from simmodels.model.sections import Scope
+from simmodels.model.sections import Scope, located
 
 
 def _read_measures(raw: Any, scope: Scope) -> dict[str, Formula]:

@@ -22,7 +22,7 @@ from simmodels.model.line.gates import Gate, Gated
 from simmodels.model.line.groups import AnyBatch, Batch
 from simmodels.model.line.references import LOST, SCRAP, TypeName
 from simmodels.model.line.routes import AnyOneWay, Route
-from simmodels.model.line.schedules import Shifts
+from simmodels.model.line.schedules import AnyShifts
 from simmodels.model.line.steps import VERBS, AnyCleanup, AnySetup, Step, Task, Work
 from simmodels.model.line.treatments import ForChannel, ForType, Operation, Treatment, VisitKeys
 from simmodels.model.sections import Mistake
@@ -78,7 +78,7 @@ class Phase(Gated, Work, ForType):
         says={"first": "a job takes the first free channel"},
     )
     breakdowns: Causes = declare((), "failures and maintenance", says="{}")
-    shifts: Shifts | None = declare(None, "how many are on, and when", says="on shift: {}")
+    shifts: AnyShifts | None = declare(None, "how many are on, and when", says="on shift: {}")
     setup: AnySetup | None = declare(
         None, "work before a job of another type", says="setup when the type changes: {}"
     )
@@ -113,7 +113,7 @@ class Phase(Gated, Work, ForType):
             message = (
                 f"asks for more than the {self.channels} channels; write 'all' for all of them"
             )
-            raise Mistake(message, "shifts", "from")
+            raise Mistake(message, "shifts")
         return self
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ from simmodels.model.fields import UNLIMITED, choice, read_by, whole
 from simmodels.model.keys import declare
 from simmodels.model.line.breakdowns import UnitCauses
 from simmodels.model.line.gates import Gated
-from simmodels.model.line.schedules import Shifts
+from simmodels.model.line.schedules import AnyShifts
 from simmodels.model.sections import Mistake, Scope, Section
 
 _Level = Annotated[int, read_by(whole(0, limits.LEVEL))]
@@ -36,7 +36,7 @@ class Resource(Gated, Pool):
     short_form = "units"
 
     units: _Units = declare(1, "how many there are", says="")
-    shifts: Shifts | None = declare(None, "how many are on, and when", says="on shift: {}")
+    shifts: AnyShifts | None = declare(None, "how many are on, and when", says="on shift: {}")
     breakdowns: UnitCauses = declare((), "failures and maintenance", says="{}")
 
     @model_validator(mode="after")
@@ -46,9 +46,9 @@ class Resource(Gated, Pool):
             self.__dict__["units"] = named
         if named > self.units > 0:
             message = f"asks for more than the {self.units} units; write 'all' for all of them"
-            raise Mistake(message, "shifts", "from")
+            raise Mistake(message, "shifts")
         if self.shifts and self.shifts.at_end == "requeue":
-            raise Mistake("is for channels; write finish or pause here", "shifts", "at_end")
+            raise Mistake("is for channels; write finish, clear or pause here", "shifts", "at_end")
         if self.breakdowns and self.units > limits.CHANNELS:
             message = f"is past the limit of {limits.CHANNELS:,} units that can fail"
             raise Mistake(message, "units")

@@ -8,8 +8,8 @@ from simmodels.model import fields
 from simmodels.model.formulas.formula import refuse_visit
 from simmodels.model.keys import Role
 from simmodels.model.line.references import ENDS, destination, resolve
-from simmodels.model.line.rules import Rule, are_rules, located, read_rules, read_shares
-from simmodels.model.sections import Scope
+from simmodels.model.line.rules import Rule, are_rules, read_rules, read_shares
+from simmodels.model.sections import Scope, located
 from simmodels.text.documents import keyword
 
 

@@ -1,19 +1,16 @@
 """Choices: by rules, of which the first whose condition holds applies, or by chance."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Generic, TypeVar
-
-from pydantic import ValidationError
 
 from simmodels import limits
 from simmodels.errors import quote, suggest
 from simmodels.model import fields
 from simmodels.model.distributions.tabular import check_shares
 from simmodels.model.formulas.formula import Formula, read_condition
-from simmodels.model.sections import Mistake, Scope, mistakes_in
+from simmodels.model.sections import Mistake, Scope, located
 from simmodels.text.documents import keyword
 
 Choice = TypeVar("Choice")
@@ -79,18 +76,6 @@ def _read_rule(
         if are_rules(entry):
             raise ValueError("rules do not nest; join the conditions with 'and'")
         return Rule(condition, read_choice(entry, scope))
-
-
-@contextmanager
-def located(*steps: str | int) -> Iterator[None]:
-    """Places a mistake so many steps further inside the value that is being read."""
-    try:
-        yield
-    except ValidationError as error:
-        location, message = mistakes_in(error)[0]
-        raise Mistake(message, *steps, *location) from None
-    except ValueError as error:
-        raise Mistake(str(error), *steps, *getattr(error, "location", ())) from None
 
 
 def read_shares(

@@ -1,5 +1,7 @@
 """The `run:` section, which says how long and how often to simulate."""
 
+import re
+from datetime import date, timedelta
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +12,8 @@ from simmodels.errors import quote
 from simmodels.model import fields
 from simmodels.model.fields import Count, Flag, PositiveTime, Text, read_by, whole
 from simmodels.model.keys import declare
-from simmodels.model.sections import Mistake, Scope, Section
+from simmodels.model.sections import Mistake, Scope, Section, located
+from simmodels.text.days import read_date
 
 
 def _read_confidence(raw: Any, scope: Scope) -> float:
@@ -26,11 +29,39 @@ def _read_warmup(raw: Any, scope: Scope) -> Fraction | str:
     return "auto" if fields.text(raw).casefold() == "auto" else fields.time(raw, scope)
 
 
+def read_day(raw: Any, scope: Scope | None = None) -> date:
+    """Reads one date."""
+    return read_date(fields.text(raw))
+
+
+def read_holidays(raw: Any, scope: Scope | None = None) -> tuple[date, ...]:
+    """Reads a list of dates, in which `FIRST..LAST` stands for all of those days."""
+    days: list[date] = []
+    for index, item in enumerate(raw if isinstance(raw, list) else [raw]):
+        with located(index):
+            ends = list(
+                map(read_date, re.split(r"\.\.| to | [-–] ", fields.text(item), maxsplit=1))
+            )
+            count = (ends[-1] - ends[0]).days + 1
+            if count < 1:
+                raise ValueError(f"{quote(item)} ends before it begins")
+            if len(days) + count > limits.HOLIDAYS:
+                raise ValueError(f"is past the limit of {limits.HOLIDAYS:,} holidays")
+            days += (ends[0] + timedelta(later) for later in range(count))
+    return tuple(days)
+
+
 class Run(Section):
     """How long and how often to simulate."""
 
     duration: PositiveTime | None = declare(None, "the measured period")
     jobs: Count | None = declare(None, "end when this many jobs have been served")
+    start: Annotated[date, read_by(read_day, str)] | None = declare(
+        None, "the date at whose 0:00 the run begins, such as 2027-01-04"
+    )
+    holidays: Annotated[tuple[date, ...], read_by(read_holidays, str | list[str])] = declare(
+        (), "the dates on which every weekly timetable is closed"
+    )
     warmup: Annotated[Fraction | Literal["auto"], read_by(_read_warmup)] = declare(
         Fraction(0), "the time before measuring begins, or auto"
     )

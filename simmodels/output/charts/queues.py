@@ -14,6 +14,7 @@ from simmodels.model.model import Model
 from simmodels.output.cells import MOST_METRICS_DRAWN
 from simmodels.output.charts.style import (
     NotebookFigure,
+    calendar_axis,
     canvas,
     clock_axis,
     legend,
@@ -26,6 +27,7 @@ from simmodels.studies.results import RunResult
 from simmodels.text.units import Unit, unit_for_time
 from simmodels.wording.figures import fitting_unit, number, short, with_unit
 from simmodels.wording.glossary import plain_words
+from simmodels.wording.times import periods_have_weekdays
 
 _MOST_LENGTHS = 30
 
@@ -107,7 +109,7 @@ def queues_over_time(result: RunResult, width: float) -> Figure | None:
         return None
     times, lengths = queues
     figure, axes = canvas(width, 2.4)
-    factor = clock_axis(axes, result.model.time_unit, 0, times[-1])
+    factor = calendar_axis(axes, result.model, 0, times[-1])
     entries: dict[str, object] = {
         name: axes.plot(times * factor, lengths[phase], lw=1.4, **look)[0]
         for phase, name, look in phases
@@ -226,7 +228,11 @@ def periods(result: RunResult, asked: Sequence[str], width: float) -> Figure | N
     figure = NotebookFigure((width, 0.4 + 1.9 * len(panels)), layout="constrained")
     edges = np.array([period.begin for period in result.by_period] + [result.by_period[-1].end])
     column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    x = np.repeat(edges, 2)[1:-1] * clock_axis(column[-1], model.time_unit, edges[0], edges[-1])
+    if result.every and periods_have_weekdays(model, model.cycle_of(result.every)):
+        factor = calendar_axis(column[-1], model, edges[0], edges[-1])
+    else:
+        factor = clock_axis(column[-1], model.time_unit, edges[0], edges[-1])
+    x = np.repeat(edges, 2)[1:-1] * factor
     for axes, (title, unit, series) in zip(column, panels, strict=True):
         entries = {}
         for index, (name, metric) in enumerate(series.items()):
@@ -252,7 +258,7 @@ def stocks(result: RunResult, width: float) -> Figure | None:
     names = [name for name in model.stocks if name in kept]
     figure = NotebookFigure((width, 0.6 + 1.45 * len(names)), layout="constrained")
     panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
-    factor = clock_axis(panels[-1], model.time_unit, 0, times[-1])
+    factor = calendar_axis(panels[-1], model, 0, times[-1])
     x = times * factor
     entries: dict[str, object] = {}
     for axes, name in zip(panels, names, strict=True):

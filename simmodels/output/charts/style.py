@@ -16,8 +16,10 @@ from rich.cells import cell_len
 
 from simmodels.measure import states
 from simmodels.measure.states import State
+from simmodels.model.model import Model
 from simmodels.output.charts.isolation import private_settings
 from simmodels.palette import INK, MUTED, SERIES
+from simmodels.text.days import DAY, WEEK
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit, handy_unit, unit_for_time
 from simmodels.wording.figures import number, with_unit
@@ -64,6 +66,7 @@ STYLE: dict[str, Any] = {
     "hatch.linewidth": 0.6,
 }
 
+_CALENDAR_STEPS = (1, 10, 60, 300, 900, 1800, *(3600 * h for h in (1, 2, 3, 6, 12, 24, 48)))
 _MOST_HOURS = 72  # a few days are easier to follow by the hour
 
 
@@ -155,6 +158,25 @@ def clock_axis(axes: Axes, time_unit: str | None, begin: float, end: float) -> f
     axes.xaxis.set_major_formatter(numbers())
     axes.set(xlim=(begin * unit.factor, end * unit.factor), xlabel=with_unit("time", unit.name))
     return unit.factor
+
+
+def calendar_axis(axes: Axes, model: Model, begin: float, end: float) -> float:
+    """As `clock_axis`, but with weekdays and times of day if the model has them."""
+    factor = clock_axis(axes, model.time_unit, begin, end)
+    calendar = model.calendar
+    if not (calendar and model.time_unit):
+        return factor
+    seconds = float(SECONDS[model.time_unit])
+    first, last = begin * seconds, end * seconds
+    shortest = (last - first) / (tick_count(axes) * 2 / 3)  # these labels are wide
+    step = next((s for s in _CALENDAR_STEPS if s >= shortest), math.ceil(shortest / WEEK) * WEEK)
+    ticks = range(math.ceil(first / step) * step, math.floor(last) + 1, step)
+    has_date = last > WEEK
+    labels = [calendar.label(tick, step < DAY, has_date) for tick in ticks]
+    axes.set_xticks([tick / seconds * factor for tick in ticks])
+    axes.set_xticklabels([label.replace(" ", "\n", 1) if has_date else label for label in labels])
+    axes.set_xlabel("")
+    return factor
 
 
 def tick_count(axes: Axes) -> int:

@@ -12,7 +12,7 @@ from simmodels.measure.records import Block, Visits
 from simmodels.measure.states import BUSY, STATES, State
 from simmodels.model.model import Model
 from simmodels.output.charts.rows import Rows
-from simmodels.output.charts.style import LETTER, SMALL, clock_axis, clock_unit, legend, look_of
+from simmodels.output.charts.style import LETTER, SMALL, calendar_axis, clock_unit, legend, look_of
 from simmodels.palette import ACCENT
 from simmodels.runs.runs import Runs
 from simmodels.studies.results import RunResult
@@ -72,8 +72,9 @@ def timeline(
     rows = Rows(width, names)
     start = min(s.begin for s in stretches)
     end = max(s.end for s in stretches)
-    zero = start if history.is_long or start > end - start else 0
-    factor = clock_axis(rows.axes, model.time_unit, start - zero, end - zero)
+    is_late = history.is_long or start > end - start
+    zero = start if is_late and not model.calendar else 0
+    factor = calendar_axis(rows.axes, model, start - zero, end - zero)
     place = {row: y for y, row in enumerate(channels)}
     bars = [(place[s.row], (s.begin - zero) * factor, (s.end - zero) * factor) for s in stretches]
     entries = {}
@@ -91,7 +92,7 @@ def timeline(
     if left_out := len({s.row for s in history.stretches}) - len(channels):
         remarks.append(f"{plural(left_out, 'channel')} left out")
     title = f"{rows.axes.get_xlabel()} {_since(zero, model.time_unit)}"
-    rows.axes.set_xlabel("\n".join([title, *remarks]))
+    rows.axes.set_xlabel("\n".join(remarks if model.calendar else [title, *remarks]))
     legend(rows.figure, entries)
     return rows.figure
 

@@ -7,14 +7,25 @@ from simmodels.errors import listing
 from simmodels.estimates.loads import CLEARLY_OVER
 from simmodels.goals.costs import main_cost
 from simmodels.model.model import Model
+from simmodels.model.working_time import working_days
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.effects import some
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
-from simmodels.wording.figures import counted, figure, fitting_unit, number, unit_words
+from simmodels.text.units import Unit, unit_for_time
+from simmodels.wording.figures import (
+    counted,
+    figure,
+    fitting_unit,
+    number,
+    time_in_unit,
+    unit_words,
+)
 
 _PER_TIME = " per unit of time"
 _OFTEN = 0.05
+_MUCH_OVERTIME = 0.03  # of the time on duty
+_MUCH_CLOSED_WAITING = 0.2  # of all waiting
 _ROUNDING = 1e-9
 
 
@@ -51,14 +62,15 @@ def describe_output(result: RunResult) -> str:
 
 
 def daily_output(result: RunResult, noun: str = "") -> str:
-    """The output of a day, if the run has a whole one and its output is told by the hour."""
+    """The output of a working day, or else of a whole day if the output is told by the hour."""
+    if days := working_days(result.model):
+        return f"{bare(result.metrics['served'].scaled(1 / days))}{noun} per working day"
     time_unit = result.model.time_unit
     output = result.metrics["throughput"]
     if not time_unit or fitting_unit(result.model, "throughput", [output]).name != "/h":
         return ""
     day = float(SECONDS["d"] / SECONDS[time_unit])
-    has_a_day = result.mean("duration") >= day * (1 - _ROUNDING)
-    return f"{bare(output.scaled(day))}{noun} per 24-hour day" if has_a_day else ""
+    return f"{bare(output.scaled(day))}{noun} per 24-hour day" if _whole_days(result) else ""
 
 
 def bare(interval: Interval) -> str:
@@ -83,7 +95,7 @@ def describe_fates(result: RunResult) -> str:
     model = result.model
     could_lose = any(s.is_open for s in model.arrivals) and not jobs_pile_up(result.warnings)
     sentences = _losses(result) or (["No job was lost."] if could_lose else [])
-    sentences += _empty_stocks(result)
+    sentences += _empty_stocks(result) + _overtime(result) + _closed_hours(result)
     if joined := result.mean("joined"):
         sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
     if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
@@ -121,6 +133,54 @@ def _empty_stocks(result: RunResult) -> list[str]:
     emptiest = max(taken, key=lambda name: result.mean(f"{name}.empty_share"), default=None)
     share = result.mean(f"{emptiest}.empty_share")
     return [f"The stock {emptiest} is empty {share:.0%} of the time."] if share >= _OFTEN else []
+
+
+def _overtime(result: RunResult) -> list[str]:
+    """Who works after their shift, where that is a real part of their time."""
+    model = result.model
+    paid = {phase.name: result.mean(f"{phase.name}.channel_time") for phase in model.phases}
+    paid |= {name: result.mean(f"{name}.unit_time") for name in model.resources}
+    times = {name: result.mean(f"{name}.overtime") for name in paid}
+    names = [name for name in paid if times[name] > _MUCH_OVERTIME * paid[name] > 0]
+    if not names:
+        return []
+    most, *others = sorted(names, key=lambda name: -times[name] / paid[name])
+    text = f"The figures count on overtime: {most} works "
+    share = f"{times[most] / paid[most]:.0%} of its time"
+    if model.time_unit and (days := working_days(model) or _whole_days(result)):
+        daily = times[most] / days
+        unit = Unit.of_time(model.time_unit, "h")
+        if daily * unit.factor < 1:
+            unit = Unit.of_time(model.time_unit, "min")
+        text += f"{time_in_unit(daily, unit, 2)} a day after its shift, in all ({share})"
+    else:
+        text += f"after its shift for {share}"
+    return [text + (f". There is overtime at {some(others)} too." if others else ".")]
+
+
+def _whole_days(result: RunResult) -> float:
+    """The length of the run in days, or 0 if it is less than one."""
+    unit = result.model.time_unit
+    days = result.mean("duration") * float(SECONDS[unit] / SECONDS["d"]) if unit else 0
+    return days if days >= 1 - _ROUNDING else 0
+
+
+def _closed_hours(result: RunResult) -> list[str]:
+    """Where jobs wait for the next opening, if that is a real part of all their waiting."""
+    names = [phase.name for phase in result.model.phases]
+    closed = {n: result.mean(f"{n}.closed_wait_mean") * result.mean(f"{n}.started") for n in names}
+    waiting = sum(result.mean(f"{name}.wait_total") for name in names)
+    if not sum(closed.values()) > _MUCH_CLOSED_WAITING * waiting:
+        return []
+    most = max(names, key=closed.__getitem__)
+    share = sum(closed.values()) / waiting
+    wait = result.mean(f"{most}.wait_mean")
+    unit = unit_for_time(result.model.time_unit, wait)
+    part = number(result.mean(f"{most}.closed_wait_mean") * unit.factor, 2)
+    return [
+        f"{share:.0%} of all waiting is through closed hours: at {most}, {part} of a mean wait "
+        f"of {time_in_unit(wait, unit, 2)}."
+    ]
 
 
 def _yield(result: RunResult) -> str:

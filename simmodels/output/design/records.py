@@ -58,14 +58,15 @@ def exact_results(result: TheoryResult, metrics: list[str]) -> Table:
 
 def periods(result: RunResult, metrics: list[str]) -> Table:
     """A row for each period of `--every` and each metric."""
+    labels = ["from"] if result.model.calendar else []
     rows = [
-        [_clock(period.begin), _clock(period.end), *row]
-        for period in result.by_period
+        [*(label for _ in labels), _clock(period.begin), _clock(period.end), *row]
+        for period, label in zip(result.by_period, result.period_labels(), strict=True)
         for row in _figure_rows(result.model, period.metrics, metrics)
     ]
     ends = [Label(end, result.model.time_unit or "") for end in ("begin", "end")]
-    header: Row = [*ends, "metric", *Interval._fields, "unit"]
-    return Table("periods", header, rows, "The main metrics, period by period.", 3)
+    header: Row = [*labels, *ends, "metric", *Interval._fields, "unit"]
+    return Table("periods", header, rows, "The main metrics, period by period.", 3 + len(labels))
 
 
 def _clock(time: float | None) -> Cell:

@@ -27,8 +27,8 @@ from simmodels.output.cells import (
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.results import RunResult
 from simmodels.studies.theory import TheoryResult
-from simmodels.text.quantities import SECONDS, write_time
-from simmodels.text.units import Unit, clock_time, unit_for_time
+from simmodels.text.quantities import SECONDS
+from simmodels.text.units import Unit, unit_for_time
 from simmodels.wording.figures import (
     UNDEFINED,
     figure,
@@ -425,28 +425,25 @@ def period_table(result: RunResult, metrics: Sequence[str] = ()) -> Table:
     known = list(periods[0].metrics) if periods else []
     seen = [name for name in known if any(period.metrics[name].mean for period in periods)]
     counts = [n for n in ("arrived", "served", "lost", "abandoned", "scrapped") if n in seen]
-    extras = [name for name in ("on_time_share", *model.measures) if name in known][:4]
+    on_time = [name for name in known if name.endswith("on_time_share")]
+    extras = [*on_time, *model.measures][:4]
     waits = [name for name in seen if name.endswith((".wait_mean", ".busy_share"))][:6]
     names = [name for name in metrics if name in known] or [*counts, *extras, *waits]
 
     # Not the hours when it is closed.
-    periods = [p for p in periods if any(interval.mean for interval in p.metrics.values())]
-    columns: list[Row] = [["from", *(_period_name(result, period.begin) for period in periods)]]
+    labelled = [
+        (label, period)
+        for label, period in zip(result.period_labels(), periods, strict=True)
+        if any(period.metrics[name].mean for name in (*counts, *names))
+    ]
+    columns: list[Row] = [["from", *(label for label, _ in labelled)]]
     for name in names:
-        values = [period.metrics[name] for period in periods]
+        values = [period.metrics[name] for _, period in labelled]
         heading, *cells = series(model, name, values)
         # Quiet hours are many, and their limits would only crowd the table.
         cells = ["0" if v.mean == 0 else cell for v, cell in zip(values, cells, strict=True)]
         columns.append([heading, *cells])
     return from_columns("", columns)
-
-
-def _period_name(result: RunResult, time: float) -> str:
-    unit = result.model.time_unit
-    every = result.every
-    if unit and every and every * SECONDS[unit] % 60 == 0 and every * SECONDS[unit] < SECONDS["d"]:
-        return clock_time(round(time * SECONDS[unit] / 60))
-    return write_time(time, unit)
 
 
 def frequency_tables(result: RunResult) -> list[Table]:

@@ -14,15 +14,17 @@ from simmodels.output.pages.check import CheckPage
 from simmodels.output.pages.compare import ComparePage
 from simmodels.output.pages.fit import FitPage
 from simmodels.output.pages.run import RunPage, TheoryPage
+from simmodels.output.pages.staff import StaffPage
 from simmodels.output.pages.study import SearchPage, SweepPage
 from simmodels.studies.comparing.result import CompareResult
 from simmodels.studies.decisions.optimize import SearchResult
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.decisions.sweep import SweepResult
 from simmodels.studies.results import RunResult
+from simmodels.studies.staffing.result import StaffResult
 from simmodels.studies.theory import TheoryResult
 
-AnyResult = RunResult | StudyResult | TheoryResult | AnyFit | CheckResult
+AnyResult = RunResult | StaffResult | StudyResult | TheoryResult | AnyFit | CheckResult
 
 _PAGES: dict[type, Callable[[Any, Sequence[str]], Page[Any]]] = {
     RunResult: RunPage,
@@ -30,6 +32,7 @@ _PAGES: dict[type, Callable[[Any, Sequence[str]], Page[Any]]] = {
     SweepResult: SweepPage,
     SearchResult: SearchPage,
     CompareResult: ComparePage,
+    StaffResult: StaffPage,
     CheckResult: CheckPage,
     FitResult: FitPage,
     RateFit: FitPage,

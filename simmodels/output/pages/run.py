@@ -38,13 +38,16 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.frames import Records
 from simmodels.studies.results import RunResult
+from simmodels.studies.staffing.result import StaffResult
 from simmodels.studies.theory import TheoryResult
 from simmodels.studies.uncertain import describe_spread
 from simmodels.text.quantities import write_time
 from simmodels.text.units import unit_for_time
 from simmodels.wording.figures import plural, time_in_unit
 
-OfAModel = TypeVar("OfAModel", bound=RunResult | StudyResult | TheoryResult | CheckResult)
+OfAModel = TypeVar(
+    "OfAModel", bound=RunResult | StaffResult | StudyResult | TheoryResult | CheckResult
+)
 
 
 class ModelPage(Page[OfAModel]):
@@ -122,12 +125,8 @@ class RunPage(ModelPage[RunResult]):
         document = about_the_run(result) | design_as_data(result, self.metrics)
         if result.by_period:
             document["periods"] = [
-                {
-                    "begin": period.begin,
-                    "end": period.end,
-                    "metrics": partial(intervals, period.metrics),
-                }
-                for period in result.by_period
+                place | {"metrics": partial(intervals, period.metrics)}
+                for period, place in zip(result.by_period, result.period_places(), strict=True)
             ]
         document["loads"] = [
             each._asdict() | {"load": each.load if math.isfinite(each.load) else None}
@@ -149,7 +148,8 @@ class RunPage(ModelPage[RunResult]):
             return asked
         rows = self.result.with_metrics(self.wanted(ALL_METRICS)).rows()
         if self.result.by_period:
-            rows = self.result.period_rows() + [{"begin": None, "end": None, **row} for row in rows]
+            no_period = dict.fromkeys(self.result.period_places()[0])
+            rows = self.result.period_rows() + [no_period | row for row in rows]
         return [row for row in rows if not self.metrics or row["metric"] in self.metrics]
 
     def sheets(self) -> Iterator[Table]:
