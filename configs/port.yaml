@@ -5,7 +5,7 @@ time_unit: h
 
 resources:
   berth: 3
-  tug: {units: 1, shifts: {period: 24 h, from: {6:00: all, 22:00: 0}}}
+  tug: {units: 1, shifts: {daily: 6:00-22:00}}
 
 arrivals:
   rate: 2/d

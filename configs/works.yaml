@@ -7,7 +7,7 @@ resources:
   crane: 2
 
 arrivals:
-  rate: {period: 24 h, from: {6:00: 3/h, 20:00: 0}}   # scrap is delivered by day
+  rate: {daily: {6:00: 3/h, 20:00: 0}}   # scrap is delivered by day
 
 phases:
   - name: charging
@@ -15,7 +15,7 @@ phases:
     queue: 6                  # the yard; a delivery that finds it full goes elsewhere
     service: 10 +- 3
     needs: {crane: 1}
-    shifts: {period: 24 h, from: {6:00: all, 22:00: 0}}
+    shifts: {daily: 6:00-22:00}
   - name: furnace
     channels: 4
     queue: 0
@@ -28,7 +28,7 @@ phases:
     queue: 0                  # a heat cannot be set down, so it blocks its furnace
     service: {dist: triangular, min: 18, mode: 24, max: 36}
     needs: {crane: 1}
-    shifts: {period: 24 h, from: {6:30: all, 23:30: 0}, at_end: finish}
+    shifts: {daily: 6:30-23:30, at_end: finish}
 
 run:
   duration: 10 d

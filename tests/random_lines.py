@@ -54,7 +54,7 @@ def _phase(dice, names, k, types):
             "shifts": {
                 "period": dice.choice([6, 10]),
                 "from": dict(zip((0, 2, 5), on, strict=True)),
-                "at_end": dice.choice(["finish", "pause"]),
+                "at_end": dice.choice(["finish", "pause", "clear"]),
             },
         }
     chosen = {key: value for key, value in choices.items() if dice.random() < 0.35}
@@ -110,7 +110,9 @@ def _additions(dice, typed):
     """Changes, each as the settings that make it. Some will not go with the rest."""
     names = [each["name"] for each in typed["phases"]]
     shifts = {"period": 7, "from": {0: "all", 4: dice.randint(0, 1)}}
-    yield {"resources.crew": {"shifts": shifts | {"at_end": dice.choice(["finish", "pause"])}}}
+    yield {
+        "resources.crew": {"shifts": shifts | {"at_end": dice.choice(["finish", "pause", "clear"])}}
+    }
     yield {"resources.crane": {"units": 2, "breakdowns": _cause(dice, for_unit=True)}}
     yield {"resources.card": {"units": 3, "order": "first_fit"}}
     yield {"resources.card": {"units": 3, "shifts": shifts}}

@@ -89,6 +89,24 @@ def test_the_search_for_buffers_runs_on_a_short_day(monkeypatch, capsys):
     assert (len(answer["best"]), sum(answer["best"].values())) == (7, 60)
 
 
+def test_the_searches_for_staff_run_with_less_effort(tmp_path, monkeypatch, capsys):
+    """The guide gives them as text, since each takes a minute in full."""
+    page = ROOT / "docs/guides/staffing.md"
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("simmodels.studies.staffing.trials._MOST_WORK", 1)
+    monkeypatch.setattr("simmodels.studies.staffing.trials._WORK_OF_A_FIRST_LOOK", 1)
+    (model,) = (code for _, name, code in blocks_of(page) if name == "support.yaml")
+    Path("support.yaml").write_text(model, encoding="utf-8")
+    commands = re.findall(r"^simmodels (staff .*)", text_of(page), re.M)
+    quoted = re.findall(r"Staff agents for (\d+) hours", text_of(page))
+    assert len(commands) == 2
+    for command, hours in zip(commands, quoted, strict=True):
+        status_of(f"{command} --workers 1 --format json")
+        # With so few runs, only a plan with more people can be shown to do.
+        assert 1 <= json.loads(capsys.readouterr().out)["hours"] / int(hours) < 1.5
+
+
 @pytest.mark.parametrize("page", sorted(ROOT.glob("docs/guides/*.md")), ids=name_of)
 def test_a_guide_runs_every_model_that_it_shows(page):
     blocks = blocks_of(page)
@@ -125,7 +143,16 @@ def test_ci_runs_the_test_command_of_the_readme():
 def test_the_reference_has_every_key_and_distribution():
     kinds = (simmodels.Model, Arrivals, Phase, Run, TypeSettings)
     keys = [key for kind in kinds for key in kind.known_keys()]
-    topics = ("model-file", "routes", "resources", "steps", "batches", "types", "formulas")
+    topics = (
+        "model-file",
+        "routes",
+        "resources",
+        "steps",
+        "batches",
+        "types",
+        "formulas",
+        "timetables",
+    )
     pages = [f"docs/reference/{topic}.md" for topic in topics]
     documented = set(re.findall(r"(?:`|dist: )(\w+)", "".join(map(text_of, pages))))
     assert set(keys) | set(DISCIPLINES) | set(KINDS) - {"constant"} <= documented

@@ -9,7 +9,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from difflib import get_close_matches
 from fractions import Fraction
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -77,17 +76,20 @@ def read_grid(rows: Iterator[Row], count: str | None, column: str | None) -> Gri
 def _from_grid(table: list[Row]) -> Iterator[_Entry]:
     """The weekdays head the columns and the times begin the rows, or the other way round."""
     for index, (_, header) in enumerate(table[:100]):
-        body = _without_totals(table[index + 1 :])
+        body = _rows_of_data(table[index + 1 :])
         for is_upright in (True, False):
             heads, begins = (_days, _is_time) if is_upright else (_is_time, _days)
             columns = [k for k, heading in enumerate(header[:1500]) if heads(heading[:100])]
             if not (columns and body):
                 continue
-            side = next((k for k in range(columns[0]) if begins(_cell(body[0], k))), None)
+            others = [k for k in range(len(header[:1500])) if k not in columns]
+            side = next((k for k in others if begins(_cell(body[0], k))), None)
             has_stamps = any(":" in _cell(body[0], k) for k in columns)
             if side is None or begins(header[side]) or has_stamps:
                 continue  # it may be a log of arrivals that names their days
-            _refuse_strays(header, columns)
+            for k in others:
+                if k != side:
+                    _refuse_a_stray(header[k], [_cell(row, k) for row in body])
             for row in body:
                 for k in columns if row[1] != header else ():
                     day, time = (header[k], _cell(row, side))[:: 1 if is_upright else -1]
@@ -95,15 +97,14 @@ def _from_grid(table: list[Row]) -> Iterator[_Entry]:
             return
 
 
-def _refuse_strays(header: list[str], columns: list[int]) -> None:
-    """A misspelt day would be closed without a word."""
-    for k, heading in enumerate(header):
-        is_stray = k > columns[0] or get_close_matches(heading.title(), WEEKDAYS, cutoff=0.65)
-        if is_stray and k not in columns and heading and not SUMMARY_LABEL.fullmatch(heading):
-            raise ValueError(
-                f"the heading {quote(heading)} is no weekday, time of day or total; "
-                "correct it, or remove its column"
-            )
+def _refuse_a_stray(heading: str, cells: list[str]) -> None:
+    """A column of numbers may be a misspelt day, which would be closed without a word."""
+    has_numbers = any(re.fullmatch(r"[\d., ]+", cell) for cell in cells)
+    if has_numbers and heading and not SUMMARY_LABEL.fullmatch(heading):
+        raise ValueError(
+            f"the heading {quote(heading)} is no weekday, time of day or total; "
+            "correct it, or remove its column"
+        )
 
 
 def _from_rows(table: list[Row], count: str) -> Iterator[_Entry]:
@@ -115,13 +116,13 @@ def _from_rows(table: list[Row], count: str) -> Iterator[_Entry]:
         raise ValueError(f"there is no column {quote(count)}; {suggest(count, widest)}")
     header = table[headers[0]][1]
     numbers = matching_columns(count, header)[0]
-    body = [row for row in _without_totals(table[headers[0] + 1 :]) if row[1] != header]
+    body = [row for row in _rows_of_data(table[headers[0] + 1 :]) if row[1] != header]
     if not body:
         return
     others = [k for k in range(len(header)) if k != numbers]
 
     def first_with(holds: Callable[[str], object]) -> int | None:
-        return next((k for k in others if holds(_cell(body[0], k))), None)
+        return next((k for k in others if any(holds(_cell(row, k)) for row in body)), None)
 
     days = first_with(lambda text: _days(_day_and_time(text)[0]) or _is_date(text))
     times = first_with(lambda text: ":" in text and _is_time(_day_and_time(text)[1]))
@@ -138,8 +139,14 @@ def _from_rows(table: list[Row], count: str) -> Iterator[_Entry]:
         yield _Entry(row[0], named, _day_and_time(_cell(row, times))[1], _cell(row, numbers))
 
 
-def _without_totals(rows: list[Row]) -> list[Row]:
-    return [row for row in rows if not SUMMARY_LABEL.fullmatch(next(filter(None, row[1])))]
+def _rows_of_data(rows: list[Row]) -> list[Row]:
+    """The rows but for sums, and for remarks or units, which have no digit and no day."""
+    return [
+        (line, cells)
+        for line, cells in rows
+        if not SUMMARY_LABEL.fullmatch(next(filter(None, cells)))
+        and any(re.search(r"\d", cell) or _days(cell[:100]) for cell in cells)
+    ]
 
 
 def _cell(row: Row, column: int) -> str:
@@ -186,7 +193,7 @@ def _numbers(entries: Sequence[_Entry]) -> list[Fraction]:
     """They are read together, since one `1,5` tells what the commas of the others are."""
     texts = ["0" if each.number.casefold() in _NOTHING else each.number for each in entries]
     cells = Cells(texts, [each.line for each in entries], 1)
-    is_plain = [not re.search(r"[:%/]|[^\W\de]", text) for text in texts]
+    is_plain = [not re.search(r"[:%/]|[^\W\deE]", text) for text in texts]
     plain = [text if ok else "" for text, ok in zip(texts, is_plain, strict=True)]
     values = read_lengths(cells._replace(texts=plain), "", None, None)[0].tolist()
     for text, value in zip(texts, values, strict=True):
@@ -197,6 +204,13 @@ def _numbers(entries: Sequence[_Entry]) -> list[Fraction]:
 
 def _intervals(day: int, pairs: list[tuple[_Entry, Fraction]]) -> list[tuple[Span, Fraction]]:
     """One day's intervals. Each lasts until the next, and the last is as long as the one before."""
+    filled = [index for index, (entry, _) in enumerate(pairs) if entry.number] or [0]
+    for entry, _ in pairs[filled[0] : filled[-1]]:
+        if not entry.number:
+            raise ValueError(
+                f"line {entry.line}: {WEEKDAYS[day]} {entry.time} is empty amid that day's "
+                "numbers; fill it in, or write 0"
+            )
     begins: list[int] = []
     lengths: list[int | None] = []
     for entry, _ in pairs:

@@ -39,6 +39,14 @@ class ClosingTime:
         self.plant = plant
         self.phases = phases
         self.phase_of_log = {id(phase.queue.log.visits): phase for phase in phases}
+        self.timetables_behind = {
+            phase: [
+                plant.timetables[name]
+                for name in (phase.name, *phase.settings.pools("needs"))
+                if name in plant.timetables
+            ]
+            for phase in phases
+        }
         self.next_stages = cache(self._next_stages)
         self.stays: dict[Stay, None] = {}
         self.is_watching = False
@@ -87,8 +95,8 @@ class ClosingTime:
 
     def _is_work_under_way(self) -> bool:
         for channel in (channel for phase in self.phases for channel in phase.channels):
-            is_being_repaired = channel.log.state is DOWN and channel.log.part != WITHOUT_CREW
-            if channel.is_working or is_being_repaired:
+            repairs = (each.state is DOWN and each.part != WITHOUT_CREW for each in channel.stops)
+            if channel.is_working or any(repairs):
                 return True
         resources = self.plant.resources.values()
         return any(isinstance(each, Roster) and each.in_state["down"] for each in resources)
@@ -112,22 +120,20 @@ class ClosingTime:
         if phase is None or not (job in boundary.inside or job in boundary.pieces):
             return False
         is_waiting = job.started == NEVER or job.queued != NEVER
-        if self._is_open(phase):
-            asks_again = stay.is_of_units and len(phase.settings.job_steps) > 1
-            if phase.index in stay.phases and (
-                is_waiting or (asks_again and job.finished == NEVER)
-            ):
-                return True
-        elif is_waiting or (job.finished == NEVER and _pauses(phase.settings.shifts)):
+        is_unfinished = job.finished == NEVER
+        needs_it_open = is_waiting or (is_unfinished and _pauses(phase.settings.shifts))
+        if needs_it_open and not self._is_open(phase):
             return False
+        # Work under way asks for its units again at each step, and after a repair.
+        asks_again = is_unfinished and (len(phase.settings.job_steps) > 1 or phase.settings.causes)
+        if phase.index in stay.phases and (is_waiting or (stay.is_of_units and asks_again)):
+            return True
         here = Stage(job.type_index, job.position, phase.index)
         ahead = reach(self._open_stages_after(here), self._open_stages_after)
         return any(stage.phase in stay.phases for stage in ahead)
 
     def _is_open(self, phase: RunningPhase) -> bool:
-        timetables = self.plant.timetables
-        owners = (phase.name, *phase.settings.pools("needs"))
-        return all(timetables[name].on for name in owners if name in timetables)
+        return all(timetable.on for timetable in self.timetables_behind[phase])
 
     def _open_stages_after(self, stage: Stage) -> list[Stage]:
         return [each for each in self.next_stages(stage) if self._is_open(self.phases[each.phase])]

@@ -33,8 +33,8 @@ GRANT = _DECIDE + 2 * limits.PHASES * _BAND  # of units; it comes round again af
 ARRIVAL = GRANT + (1 + limits.PHASES) * _BAND  # plus the job's priority, and its stream's index
 GATHER = ARRIVAL + _BAND  # a batch that is not full starts
 MEASURE = GATHER + 1
-GO_HOME = MEASURE + 1  # those that stayed after closing time, if their work is done
-END = GO_HOME + 1
+END = MEASURE + 1
+GO_HOME = END + 1  # after closing time. It waits for the instant to be over, so it must be last
 
 
 def repair_turn(place: int) -> float:

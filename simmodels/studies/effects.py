@@ -11,6 +11,7 @@ from simmodels.model.working_time import working_days
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Limits
 from simmodels.studies.results import RunResult
+from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit
 from simmodels.wording.figures import figure, fitting_unit, number, percent, shown, unit_words
 
@@ -62,8 +63,10 @@ def _jobs_in_a_time(result: RunResult, rate: float, more: str = "") -> str:
     """So many jobs per hour, or per day where a fraction of a job would be hard to picture."""
     model = result.model
     unit = fitting_unit(model, "throughput", [Interval(rate)])
-    if days := working_days(model):
-        unit = Unit("/working day", float(model.run.duration or 0) / days)
+    if model.time_unit and working_days(model):  # not per working day, which a change may add to
+        is_daily = (model.period or 0) * SECONDS[model.time_unit] <= SECONDS["d"]
+        per = "d" if is_daily else "week"
+        unit = Unit(f"/{per}", float(SECONDS[per] / SECONDS[model.time_unit]))
     text = number(rate * unit.factor, 2)
     per = unit_words(unit) or " per unit of time"
     return f"{text} {more}job{'' if text == '1' else 's'}{per}"

@@ -113,7 +113,7 @@ def on_shift(shifts, size, time):
 
 
 def check_paid_time(model, found, block, clock):
-    """Paid time is the shift, and after it only work. Shifts here change at whole times."""
+    """Paid time is the shift, and after it work or clearing. Shifts change at whole times."""
     end = clock.time(int(block.watermark[0]))
     work = {}
     for phase, records in zip(model.phases, block.phases, strict=True):
@@ -124,15 +124,19 @@ def check_paid_time(model, found, block, clock):
             for channel, _, begin, until, *_ in np.transpose(spans).tolist()
         ]
         if phase.shifts and not phase.has_gates:
-            paid = 0
+            shift = late_work = 0
             for time in range(int(end)):
                 on = on_shift(phase.shifts, phase.channels, time)
+                shift += on
                 late = (span[1:] for span in work[phase.name] if span[0] > on)
-                paid += on + sum(overlap(*span, time) for span in late)
-            assert found[f"{phase.name}.channel_time"] == pytest.approx(paid)
+                late_work += sum(overlap(*span, time) for span in late)
+            overtime = found[f"{phase.name}.overtime_time"]
+            assert found[f"{phase.name}.channel_time"] == pytest.approx(shift + overtime)
+            assert overtime >= late_work - 1e-9
+            assert overtime <= late_work + 1e-9 or phase.shifts.at_end == "clear"
     for name, resource in model.resources.items():
         repairs = any(name in cause.needs for phase in model.phases for cause in phase.causes)
-        if resource.shifts and not repairs:
+        if resource.shifts and not (repairs or model.clears):
             most = 0
             for time in range(int(end)):
                 on = on_shift(resource.shifts, resource.units, time)

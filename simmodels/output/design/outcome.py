@@ -53,6 +53,8 @@ def describe_output(result: RunResult) -> str:
             # With a timetable, the hours differ, and their mean has the closed ones in it.
             by_day = f"{daily_output(result, ' jobs')} ({output}, round the clock)"
             output = by_day if result.model.period else f"{output} ({daily})"
+            if working_days(result.model):
+                output = daily_output(result, " jobs")
     else:
         output = f"{_jobs(result, 'served')} in {_amount(result, 'duration')}"
         output += "" if result.model.time_unit else " units of time"

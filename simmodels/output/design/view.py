@@ -8,6 +8,7 @@ from typing import NamedTuple
 from simmodels.errors import NoAnswer, listing
 from simmodels.goals.costs import main_cost
 from simmodels.measure.states import STATES, State
+from simmodels.model.working_time import working_days
 from simmodels.output.cells import Chart, Table
 from simmodels.output.design import outcome
 from simmodels.output.design.stations import Station, phase_stations, pool_stations
@@ -238,6 +239,11 @@ def key_figures(result: RunResult) -> list[KeyFigure]:
         found.append(KeyFigure(words, text, name, aside, scaled, unit.name))
 
     add("throughput", "output", outcome.daily_output(result))
+    if found and (days := working_days(model)):  # the mean of an hour has the closed ones in it
+        daily = result.metrics["served"].scaled(1 / days)
+        aside = f"{found[0].value}{found[0].words.removeprefix('output')}, round the clock"
+        words = "output per working day"
+        found[0] = KeyFigure(words, figure(daily), "served", aside, daily, "/working day")
     add("time_in_system_mean", "mean lead time", _most_within(result))
     add("in_system_mean", "work in progress", "jobs, on average")
     for metric, words in _IF_ABOVE_ZERO.items():

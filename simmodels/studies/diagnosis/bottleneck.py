@@ -33,7 +33,7 @@ _FIRST_ROUND = 1 / 8  # of the effort, if that buys more than the fewest replica
 _NOTABLE = 0.01  # a gain
 _NEGLIGIBLE = 0.001  # a gain
 _AS_GOOD = 0.02  # of the best gain
-_NOTABLY_MORE = 0.1  # of the best gain
+_NOTABLY_MORE = 0.04  # of the best gain
 _RISK_OF_A_MISS = 0.1
 
 

@@ -1,6 +1,7 @@
 """Tells whether jobs pile up without bound: by proof, by what the run shows, or by experiment."""
 
 import math
+from collections.abc import Collection
 from itertools import filterfalse
 
 import numpy as np
@@ -30,6 +31,7 @@ from simmodels.studies.diagnosis.variants import endless
 _BACKLOG = 3  # jobs
 _WELL_UNDER = 0.9  # a load
 _FEWEST_STRETCHES = 8  # at a load just over 100%, a queue empties in about half of them
+_FILLINGS = 5  # times the room of a line; fewer jobs do not show whether it keeps up
 _MOST_STRETCHES_MISSED = 0.1
 
 
@@ -115,6 +117,8 @@ def _not_seen_to_clear(model: Model, phases: list[int], tallies: Tallies) -> lis
 
     def clears(k: int) -> bool:
         group = _holding_up(model, k)
+        if tallies[f"{model.phases[k].name}.entered"].mean() < _FILLINGS * _room(model, k, group):
+            return False  # its queue may be empty only because the line is still filling
         if any(stability.holds_jobs_on_channels(model, each) for each in group):
             return False
         if any(model.phases[each].is_delay and network(model).can_block(each) for each in group):
@@ -174,6 +178,12 @@ def _width(model: Model, k: int) -> float:
     return phase.channels * (phase.batch.size if phase.batch else 1)
 
 
+def _room(model: Model, k: int, group: Collection[int]) -> float:
+    """About how many jobs a group of phases takes in before the queue of phase k must grow."""
+    on_channels = sum(3 * _width(model, each) for each in group)
+    return on_channels + sum(model.places(each) for each in group if each != k)
+
+
 def _has_time_to_spare(model: Model, k: int, tallies: Tallies) -> bool:
     """Whether the run itself shows more starved time than an empty start and luck explain."""
     name = model.phases[k].name
@@ -187,9 +197,7 @@ def _has_time_to_spare(model: Model, k: int, tallies: Tallies) -> bool:
         return False
     if len(stability.rivals(model, k)) > 1:
         return False
-    group = stability.blocking_group(model, k)
-    room = sum(3 * _width(model, each) for each in group)
-    room += sum(model.places(each) for each in group if each != k)
+    room = _room(model, k, stability.blocking_group(model, k))
     luck = 1.5 * math.sqrt(means.longest_spell(model) / duration) + room / jobs
     luck += (filling_time(model, tallies) + 2 * slowest_cycle(model, tallies)) / duration
     starved = tallies[f"{name}.starved_time"].sum()

@@ -64,6 +64,11 @@ class Search:
         may_go = in_any_row(self.rota.covers[in_haste]) | trims_all
         self._trim(may_go, share)
 
+    def is_clear(self, share: float) -> bool:
+        """Whether a trial of this size leaves so little doubt that a longer one is needless."""
+        trial = self.trials.of(self.rota, share)
+        return not ((trial.excess + _MARGIN * trial.errors > 0) & self.judged).any()
+
     def _misses(self, rota: Rota, share: float) -> Flags:
         """The periods that do not meet a requirement with enough margin for it to be shown."""
         trial = self.trials.of(rota, share)

@@ -5,7 +5,6 @@ import numpy as np
 from simmodels.arrays import Flags, Integers, in_any_row
 from simmodels.errors import listing
 from simmodels.loading.designs import write_value
-from simmodels.measure.periods import BY_ARRIVAL
 from simmodels.studies.effects import some
 from simmodels.studies.staffing.question import StaffQuestion
 from simmodels.studies.staffing.rota import Rota
@@ -17,29 +16,31 @@ from simmodels.wording.figures import figure, fitting_unit, number, plural, unit
 from simmodels.wording.glossary import plain_words
 
 _CLEARLY = 3  # standard errors
+_LITTLE_WAITING = 0.02  # of the time of the work
 
 
 def describe_plan(rota: Rota, judged: Flags, today: Trial | None) -> str:
-    """Says how many hours to have, where the peak is, and how that stands to today's shifts."""
+    """Says how many hours to have, and on a second line how that stands to today's shifts."""
     question = rota.question
     peak = int(rota.counts.argmax())
     text = f"Staff {question.name} for {_hours(question, rota.hours)} {_each_cycle(question)}"
     if question.spans:
-        text += f", in {plural(int(rota.people.sum()), 'shift')}"
-    text += f". The peak is {rota.counts[peak]:,} at once, first at {question.labels[peak]}."
-    if today is None:
-        return text
-    before = question.hours_today
-    change = rota.hours - before
+        text += f" in {plural(int(rota.people.sum()), 'shift')}"
+    text += f", with a peak of {rota.counts[peak]:,} at {question.labels[peak]}."
+    return f"{text}\n{_against_today(rota, judged, today)}" if today else text
+
+
+def _against_today(rota: Rota, judged: Flags, today: Trial) -> str:
+    question = rota.question
+    change = rota.hours - question.hours_today
+    text = "Today's shifts have as many hours"
     if change:
-        more = "more" if change > 0 else "fewer"
-        text += f" That is {number(abs(change))} {more} than today's {_hours(question, before)}"
-    else:
-        text += " Today's shifts have as many hours"
-    misses = (today.excess > _CLEARLY * today.errors) & judged
-    if not misses.any():
-        return f"{text}."
-    return f"{text}, which fall short at {_some_periods(question, in_any_row(misses))}."
+        more = f"{_hours(question, abs(change))} {'more' if change > 0 else 'less'}"
+        text = f"That is {more} than today's {number(question.hours_today)}"
+    misses = in_any_row((today.excess > _CLEARLY * today.errors) & judged)
+    if misses.any():
+        text += f", which fall short at {_some_periods(question, misses)}"
+    return f"{text}."
 
 
 def describe_proof(proof: Proof, judged: Flags) -> str:
@@ -97,20 +98,19 @@ def _cause(question: StaffQuestion, counts: Integers, trial: Trial, period: int)
         return "Jobs come then, but none of the shifts covers it; add one to --shifts."
     summary = trial.periods[period]
     begin = period * question.every
-    waits = {p: trial.per_cycle(f"{BY_ARRIVAL}{p.name}.wait_total")[period] for p in model.phases}
+    waits = {p: trial.per_cycle(f"{p.name}.wait_total").sum() for p in model.phases}
     longest = max(waits, key=waits.__getitem__)
     staffed = summary.model.phases_by_name.get(name) or summary.model.resources[name]
     if staffed.shifts and not staffed.shifts.is_open_between(begin, begin + question.every):
         return f"The breaks of {name} close it for all at once; shorten them, or leave them out."
     if question.has_listed_channels and longest.name == name:
         return f"Those are all that by_channel lists at {name}; list more."
-    if not waits[longest]:
-        return (
-            "No job waits then, so more staff cannot mend it; change the work or the requirement."
-        )
+    work = sum(trial.per_cycle(f"{p.name}.service_total").sum() for p in model.phases)
+    if waits[longest] <= _LITTLE_WAITING * work:
+        return "Jobs hardly wait, so only quicker work or another requirement can mend it."
     lacking = [pool for pool in longest.pools("needs", "takes") if pool != name]
     cause = f" for {listing(lacking)}" if lacking and longest.name == name else ""
-    return f"Jobs then wait the longest at {longest.name}{cause}, which more staff does not mend."
+    return f"Jobs wait the longest at {longest.name}{cause}; add capacity there."
 
 
 def _figure(question: StaffQuestion, trial: Trial, row: int, period: int) -> str:

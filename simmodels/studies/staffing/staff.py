@@ -1,5 +1,7 @@
 """Finds the staff for each period: the steps of the study, in their order."""
 
+import math
+
 import numpy as np
 
 from simmodels.arrays import Flags, Floats, Integers, in_any_row
@@ -20,7 +22,9 @@ _SHORT = 1 / 8  # of a full trial
 _MIDDLE = 1 / 3
 _FULL_TRIALS = 9  # about so many make up a study
 _FEWEST_JOBS = 0.05  # in a period, on average. With fewer, nothing is asked of it
-_AMPLE_LOAD = 0.4  # with no period's load above this, more staff would change little
+_AMPLE = 2  # times the highest load; with these and the spare, more staff would change little
+_AMPLE_SPARE = 10
+_ROOM = 3  # standard deviations of the number at work
 _GROWTH = 3
 
 
@@ -43,7 +47,8 @@ def run_staffing(question: StaffQuestion, runs: Runs) -> StaffResult:
         if shifts:
             search.keep_to(shifts)
             search.settle(_MIDDLE, trims_all=True)
-        search.settle(1)
+        if not search.is_clear(_MIDDLE):
+            search.settle(1)
         proof = search.prove()
         today = trials.of_today(_MIDDLE) if question.can_compare else None
         staffed = load(question.model, proof.rota.settings)
@@ -62,10 +67,11 @@ def _ample_staff(trials: Trials, covered: Flags) -> tuple[Integers, Trial]:
         trial = trials.of(Rota.by_period(question, counts), 0)
         judged = _judged(question, trial)
         misses = (trial.excess > trial.errors) & judged
-        is_tight = not trial.periods or _at_work(question, trial).max() > _AMPLE_LOAD * size
-        # Where more staff bring more work, as at a saturated phase, it stays tight for ever.
-        is_enough = judged.any() and not misses.any() and not question.takes_all_comers
-        if not is_tight or is_enough or size == question.most:
+        peak = _at_work(question, trial).max() if trial.periods else size
+        # At a saturated phase more staff bring more work, so there is never any to spare.
+        has_room = size >= peak + _ROOM * math.sqrt(peak) or not question.takes_all_comers
+        is_enough = has_room and judged.any() and not misses.any()
+        if is_enough or size >= _AMPLE * peak + _AMPLE_SPARE or size == question.most:
             break
         size = min(size * _GROWTH, question.most)
     if misses.any() or not judged.any():

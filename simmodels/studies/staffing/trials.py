@@ -22,9 +22,12 @@ from simmodels.studies.staffing.question import StaffQuestion
 from simmodels.studies.staffing.rota import Rota
 
 _MOST_CYCLES = 8  # that one replication measures
-_WORK_OF_A_PERIOD = 60_000  # in a full trial. It tells a service level to about half a point
+_WORK_OF_A_FIRST_LOOK = 100_000
+# A full trial with both of these tells a service level to about half a percentage point.
+_WORK_OF_A_PERIOD = 60_000
+_ENOUGH_CYCLES = 500
 _MOST_WORK = 4_000_000  # of a full trial
-FEWEST_REPLICATIONS = 10
+_FEWEST_REPLICATIONS = 10
 _ENOUGH_REPLICATIONS = 64  # for a full trial. If these are too much work, they get fewer cycles
 
 
@@ -71,23 +74,28 @@ class Trials:
     def __init__(self, question: StaffQuestion, runs: Runs) -> None:
         self.question = question
         self.runs = runs
-        self.model = _repeating(question, _MOST_CYCLES)
+        self.work_of_a_cycle = effort.work(_repeating(question, 1), 1) / 2  # with its warm-up
+        self.model = self._model_for(_WORK_OF_A_FIRST_LOOK / _FEWEST_REPLICATIONS)
         self.recording = Recording(
             MetricSet(tuple(question.metrics)), percentiles=False, every=question.every
         )
         self.samples: dict[tuple[bytes, int], Sample | None] = {}
-        self.full = FEWEST_REPLICATIONS
+        self.full = _FEWEST_REPLICATIONS
 
     def plan_effort(self, periods: int, trials: float) -> None:
         """Sizes a full trial for so many periods with jobs. The progress expects so many."""
-        budget = min(_WORK_OF_A_PERIOD * periods, _MOST_WORK)
-        affordable = budget / effort.work(self.model, 1)
-        cycles = min(int(affordable * _MOST_CYCLES / _ENOUGH_REPLICATIONS), _MOST_CYCLES)
-        self.model = _repeating(self.question, max(cycles, 1))
+        wanted = max(_WORK_OF_A_PERIOD * periods, _ENOUGH_CYCLES * self.work_of_a_cycle)
+        budget = min(wanted, _MOST_WORK)
+        self.model = self._model_for(budget / _ENOUGH_REPLICATIONS)
         self.samples = {}
         count = math.ceil(budget / effort.work_of_a_trial(self.model))
-        self.full = max(count, 2 * FEWEST_REPLICATIONS)
+        self.full = max(count, 2 * _FEWEST_REPLICATIONS)
         self.runs.expect(Request(self.model, range(int(trials * self.full)), "simpy"))
+
+    def _model_for(self, work: float) -> Model:
+        """The model, with as many cycles as a replication with so much work can have."""
+        cycles = min(int(work / self.work_of_a_cycle), _MOST_CYCLES)
+        return _repeating(self.question, max(cycles, 1))
 
     def of(self, rota: Rota, share: float, first: int = 0) -> Trial:
         """Runs a share of a full trial, on the replications that are numbered from `first`."""
@@ -115,7 +123,7 @@ class Trials:
         trial = Trial({}, 1, np.full(shape, math.inf), np.zeros(shape))
         if sample is None:
             return trial
-        count = max(round(self.full * share), FEWEST_REPLICATIONS) if sample.model.is_random else 1
+        count = max(round(self.full * share), _FEWEST_REPLICATIONS) if sample.model.is_random else 1
         self.runs.grow({sample: count})
         if sample.deadlock or not (sample.tallies and sample.tallies.periods):
             return trial
