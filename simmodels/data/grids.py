@@ -55,6 +55,9 @@ def read_grid(rows: Iterator[Row], count: str | None, column: str | None) -> Gri
     filled = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
     table = list(islice((row for row in filled if any(row[1])), _MOST_ROWS + 1))
     entries = list(_from_rows(table, count) if count else _from_grid(table))
+    has_days = any(sum(map(bool, map(_days, cells[:20]))) > 1 for _, cells in table[:10])
+    if has_days and table[1:] and not (entries or count or column):
+        raise ValueError("has weekdays, but no column with the time of day; write that as 8:00")
     if not entries and not count:
         return None
     if not entries:
@@ -78,7 +81,7 @@ def _from_grid(table: list[Row]) -> Iterator[_Entry]:
     for index, (_, header) in enumerate(table[:100]):
         body = _rows_of_data(table[index + 1 :])
         for is_upright in (True, False):
-            heads, begins = (_days, _is_time) if is_upright else (_is_time, _days)
+            heads, begins = (_is_day, _is_time) if is_upright else (_is_time, _is_day)
             columns = [k for k, heading in enumerate(header[:1500]) if heads(heading[:100])]
             if not (columns and body):
                 continue
@@ -87,14 +90,25 @@ def _from_grid(table: list[Row]) -> Iterator[_Entry]:
             has_stamps = any(":" in _cell(body[0], k) for k in columns)
             if side is None or begins(header[side]) or has_stamps:
                 continue  # it may be a log of arrivals that names their days
+            ends = _column_of_ends(body[0], side, others) if is_upright else None
             for k in others:
-                if k != side:
+                if k not in (side, ends):
                     _refuse_a_stray(header[k], [_cell(row, k) for row in body])
             for row in body:
                 for k in columns if row[1] != header else ():
-                    day, time = (header[k], _cell(row, side))[:: 1 if is_upright else -1]
+                    day, time = (header[k], _interval(row, side, ends))[:: 1 if is_upright else -1]
                     yield _Entry(row[0], _read_day(day, row[0]), time, _cell(row, k))
             return
+
+
+def _column_of_ends(row: Row, begins: int, columns: list[int]) -> int | None:
+    """The column `To` beside `From`, if there is one."""
+    cell = _cell(row, begins + 1)
+    return begins + 1 if begins + 1 in columns and ":" in cell and _is_time(cell) else None
+
+
+def _interval(row: Row, begins: int, ends: int | None) -> str:
+    return _cell(row, begins) + (f"-{_cell(row, ends)}" if ends else "")
 
 
 def _refuse_a_stray(heading: str, cells: list[str]) -> None:
@@ -124,19 +138,21 @@ def _from_rows(table: list[Row], count: str) -> Iterator[_Entry]:
     def first_with(holds: Callable[[str], object]) -> int | None:
         return next((k for k in others if any(holds(_cell(row, k)) for row in body)), None)
 
-    days = first_with(lambda text: _days(_day_and_time(text)[0]) or _is_date(text))
+    days = first_with(lambda text: _is_day(_day_and_time(text)[0]))
     times = first_with(lambda text: ":" in text and _is_time(_day_and_time(text)[1]))
     if times is None:
         bare = [k for k in others if all(_is_time(_cell(row, k)) for row in body)]
         if len(bare) != 1:
             raise ValueError("no column clearly holds the time of day; write it as 8:00")
         (times,) = bare
+    ends = _column_of_ends(body[0], times, others)
     day = ""
     for row in body:
         if days is not None:  # a sheet may give each day only on the first of its rows
             day = _day_and_time(_cell(row, days))[0] or day
         named = _read_day(day, row[0]) if day else _EVERY_DAY
-        yield _Entry(row[0], named, _day_and_time(_cell(row, times))[1], _cell(row, numbers))
+        time = _day_and_time(_interval(row, times, ends))[1]
+        yield _Entry(row[0], named, time, _cell(row, numbers))
 
 
 def _rows_of_data(rows: list[Row]) -> list[Row]:
@@ -162,6 +178,10 @@ def _day_and_time(text: str) -> tuple[str, str]:
 def _days(heading: str) -> list[int]:
     """The weekdays of a heading, which may go on with a date: `Mon 4 Jan`."""
     return days_named(re.sub(r"[ ,]+[(\d].*", "", heading))
+
+
+def _is_day(text: str) -> bool:
+    return bool(_days(text)) or _is_date(text)
 
 
 def _is_date(text: str) -> bool:
@@ -221,7 +241,9 @@ def _intervals(day: int, pairs: list[tuple[_Entry, Fraction]]) -> list[tuple[Spa
         lengths.append(end and end - begin)
         if begins and begin < begins[0]:  # the rows go on past midnight
             begin += DAY
-        if begins and not begins[-1] < begin < begins[0] + DAY:
+        # Shifts that give their ends may overlap, and so come in any order.
+        may_overlap = end and (begin, lengths[-1]) not in zip(begins, lengths, strict=False)
+        if begins and not (may_overlap or begins[-1] < begin < begins[0] + DAY):
             raise ValueError(
                 f"line {entry.line}: {WEEKDAYS[day]} {entry.time} is given twice or out of order; "
                 "list one week, with the times of each day in order"
@@ -237,6 +259,8 @@ def _intervals(day: int, pairs: list[tuple[_Entry, Fraction]]) -> list[tuple[Spa
     if not (steps or lengths[0]):
         entry = pairs[0][0]
         raise ValueError(f"line {entry.line}: one time alone has no end; write it as 8:00-9:00")
+    if steps and [step - 60 for step in steps] == lengths[:-1]:  # as in 9:00-9:59
+        lengths = [length and length + 60 for length in lengths]
     steps.append(min(steps[-1] if steps else DAY, begins[0] + DAY - begins[-1]))
     return [
         (Span(begin, begin + (length or step)), number)

@@ -10,6 +10,7 @@ from simmodels.engine.instant import GO_HOME, RESTART, Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.plant import Plant
+from simmodels.engine.queues.batches import BatchQueue
 from simmodels.engine.shifts import Timetable
 from simmodels.engine.stops.roster import Roster
 from simmodels.measure.records import WITHOUT_CREW
@@ -98,6 +99,9 @@ class ClosingTime:
             repairs = (each.state is DOWN and each.part != WITHOUT_CREW for each in channel.stops)
             if channel.is_working or any(repairs):
                 return True
+        queues = (phase.queue for phase in self.phases)
+        if any(isinstance(queue, BatchQueue) and queue.alarm_time != NEVER for queue in queues):
+            return True
         resources = self.plant.resources.values()
         return any(isinstance(each, Roster) and each.in_state["down"] for each in resources)
 

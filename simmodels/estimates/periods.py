@@ -11,6 +11,7 @@ from simmodels.arrays import Floats
 from simmodels.errors import ModelError, Problem
 from simmodels.estimates.summary import Summary, work_out_together
 from simmodels.measure.metrics.catalog import Catalog, catalog
+from simmodels.measure.metrics.choosing import Breadth, MetricSet
 from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.measure.periods import BY_ARRIVAL, Periods
 from simmodels.measure.tallies import Tallies
@@ -65,9 +66,14 @@ def read_every(model: Model, text: object) -> Fraction:
         raise ModelError(Problem(str(error), setting="--every")) from None
 
 
-def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Period]:
-    """The periods that were measured. Folded over a repeating day, their counts are per day."""
-    summaries = summarise_periods(model, tallies, every)
+def measure_periods(
+    model: Model, tallies: Tallies, every: Fraction, asked: MetricSet
+) -> list[Period]:
+    """The periods that were measured. Folded over a repeating day, their totals are per day."""
+    named = asked.names(model) if asked.breadth == Breadth.NAMED else []
+    more = [name for name in named if has_periods(catalog(model)[name])]
+    names = [*_main_metrics(model), *tallies.details, *more]
+    summaries = summarise_periods(model, tallies, every, names)
     return [
         Period(float(begin), float(end), dict(summary.intervals(summary.catalog)))
         for (begin, end), summary in summaries.items()
@@ -75,12 +81,12 @@ def measure_periods(model: Model, tallies: Tallies, every: Fraction) -> list[Per
 
 
 def summarise_periods(
-    model: Model, tallies: Tallies, every: Fraction, names: Iterable[str] | None = None
+    model: Model, tallies: Tallies, every: Fraction, names: Iterable[str]
 ) -> dict[tuple[Fraction, Fraction], Summary]:
-    """By its two ends, the estimates of each period: of these metrics, or else the main ones."""
+    """By its two ends, each period's estimates of these metrics."""
     periods = Periods(Plan(model), every)
     run = model.run
-    metrics = _by_period(model, names or [*_main_metrics(model), *tallies.details])
+    metrics = _by_period(model, names)
     exact = cache(partial(_with_exact, metrics))
     summaries = {}
     for index in range(periods.count):
@@ -109,11 +115,11 @@ def _main_metrics(model: Model) -> list[str]:
 
 
 def _by_period(model: Model, names: Iterable[str]) -> Catalog:
-    """These metrics for a period. A count is of one day, and a job's fate goes by its arrival."""
+    """These metrics for a period. A total is of one day, and a job's fate goes by its arrival."""
     known = catalog(model)
     metrics = {}
     for metric in (known[name] for name in names):
-        if metric.kind is Kind.COUNT:
+        if not metric.per:
             metric = replace(metric, per=DAYS)
         elif is_of_jobs(metric):
             tallies = {key: getattr(metric, key) for key in ("tally", "per", "event", "trials")}
@@ -122,6 +128,12 @@ def _by_period(model: Model, names: Iterable[str]) -> Catalog:
             )
         metrics[metric.name] = metric
     return Catalog(metrics)
+
+
+def has_periods(metric: Metric) -> bool:
+    """Whether a period has a value of it: a mean, a share or a total does, and an extreme not."""
+    is_a_total = metric.kind in (Kind.COUNT, Kind.TIME) and not metric.name.endswith("_max")
+    return metric.is_tallied and bool(metric.per or is_a_total)
 
 
 def is_of_jobs(metric: Metric) -> bool:

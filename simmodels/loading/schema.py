@@ -55,7 +55,7 @@ _RATE_ALONE = {
     "additionalProperties": False,
 }
 
-_DAYS = rf"^\s*(?:{'|'.join(any_case(day[:2]) for day in (*WEEKDAYS, DAILY))}|[^ -~])"
+_DAYS = rf"^\s*(?:{'|'.join(any_case(day[:2].lower()) for day in (*WEEKDAYS, DAILY))}|[^ -~])"
 _HOURS_OF_A_DAY = {"type": ["string", "array", "object", "integer", "boolean"]}
 _LAWS_OF_WHOLE_NUMBERS = ("Constant", "Table", "Sequence", "Empirical")
 

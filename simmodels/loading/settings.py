@@ -31,7 +31,7 @@ from simmodels.model.paths import (
 )
 from simmodels.model.sections import all_sections, keys_with
 from simmodels.model.wildcards import has_wildcard, spread_out
-from simmodels.text.days import days_named, read_clock
+from simmodels.text.days import days_named, is_span, read_clock, read_span
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
 
 # Setting one key of a group takes the place of the others.
@@ -100,6 +100,7 @@ def load_design(
             if is_removed and not is_share(location):
                 location = what_to_remove(location, path)
                 tree = in_long_form(_without_parameters_on_the_way(tree, location), location)
+                tree = _with_inherited_days(tree, location, _spellings(path))
                 check_removal(tree, location)
                 removals.append(location)
                 continue
@@ -108,7 +109,9 @@ def load_design(
                 location = location[:-1]  # the value is the whole section
             tree = _without_parameters_on_the_way(tree, location)
             tree = _with_inherited_days(in_long_form(tree, location), location, _spellings(path))
+            is_a_new_time = is_day(location[:-1]) and typed_at(tree, location) is None
             tree = _put(tree, location, typed, _spellings(path))
+            tree = _with_an_earlier_opening(tree, location[:-1]) if is_a_new_time else tree
             changes.append(location)
         except ValueError as error:
             problems.append(Problem(str(error), setting=str(path)))
@@ -175,6 +178,17 @@ def _with_inherited_days(tree: Any, location: Location, spellings: dict[str, str
     days = days_named(str(day[-1]))
     holding = key_for(days[0], [key for key in timetable if set(days) <= set(days_named(key))])
     return _put(tree, day, timetable[holding], spellings) if holding else tree
+
+
+def _with_an_earlier_opening(tree: Any, day: Location) -> Any:
+    """Puts a day's new time first if it opens the day. Left last, it would be after midnight."""
+    times = typed_at(tree, day)
+    with suppress(ValueError):  # it is reported when the model is read
+        first, *later, new = (read_span(t).begin if is_span(t) else read_clock(t) for t in times)
+        is_of_the_night = any(new - time < first - new for time in later if time < first)
+        if new < first and not is_of_the_night:
+            return _put(tree, day, dict([list(times.items())[-1]]) | times, {})
+    return tree
 
 
 def _timetable_at(tree: Any, location: Location) -> Any:

@@ -38,7 +38,7 @@ def simulate(
     result = replace(result, metrics=dict(result.metrics), frequencies=frequencies)
     every = asked.every
     if every and summary.tallies.periods:
-        periods = measure_periods(model, summary.tallies.periods, every)
+        periods = measure_periods(model, summary.tallies.periods, every, asked.metrics)
         result = replace(result, by_period=periods, every=every)
     about_model = data_warnings(model) + unused_setting_warnings(model)
     return replace(result, warnings=about_model + result.warnings + cautions + unreached)

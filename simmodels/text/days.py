@@ -26,7 +26,7 @@ _DAY_NUMBERS = {
 }
 _RANGES = {DAILY: "mon-sun", "weekdays": "mon-fri", "weekend": "sat-sun", "weekends": "sat-sun"}
 _TO = re.compile(r"[ _]to[ _]| ?(?:[-–—_]|\.\.) ?")  # a path spells a hyphen as an underscore
-_CLOCK = re.compile(r"(\d\d?)(?:[:.h]([0-5]\d)(?::([0-5]\d)(?:\.0*)?)?)? ?(?:h|([ap])\.?m\.?)?")
+_CLOCK = re.compile(r"(\d\d?)(?:[:.h]([0-5]\d)(?::([0-5]\d(?:\.\d*)?))?)? ?(?:h|([ap])\.?m\.?)?")
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _DATES_WITH_SLASHES = ("%d/%m/%Y", "%m/%d/%Y")
 
@@ -67,7 +67,8 @@ def like_days(week: Sequence[object]) -> list[list[int]]:
 def read_clock(text: str) -> int:
     """Reads a time of day such as 8:30, 8.30, 8 or 5pm. The end of the day is 24:00."""
     if clock := _CLOCK.fullmatch(tidy(text)):
-        hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
+        # A sheet that adds up its times may be a millisecond off.
+        hour, minute, second = (round(float(part or 0)) for part in clock.groups()[:3])
         if clock[4] and hour <= 12:
             hour = hour % 12 + (12 if clock[4] == "p" else 0)
         time = 3600 * hour + 60 * minute + second

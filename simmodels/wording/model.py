@@ -190,12 +190,12 @@ class Describer:
 
 
 def _week(week: Week, write: Callable[[Any], str]) -> str:
-    """As `Mon-Fri 6:00-22:00; Sat 2 at 6:00-14:00; closed 10:00-10:30`."""
+    """As `Mon-Fri 6:00-22:00; Sat 2 during 6:00-14:00; closed 10:00-10:30`."""
     parts = []
     for days in like_days(week.days):
         spells = week.days[days[0]]
         words = [
-            str(span) if value == math.inf else f"{write(value)} at {span}"
+            str(span) if value == math.inf else f"{write(value)} during {span}"
             for span, value in spells[:_MOST_CHANGES]
         ]
         if more := len(spells) - len(words):

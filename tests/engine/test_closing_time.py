@@ -69,6 +69,11 @@ def test_nobody_stays_when_the_line_stands_still():
     assert_means(model, {"a.overtime": 0.5})
 
 
+def test_they_stay_for_a_batch_that_will_start_by_the_clock():
+    model = day([16.5], phase(1, shifts=CLEAR, batch={"size": 3, "wait": 2}))
+    assert starts(model, "a") == [18.5]
+
+
 def test_a_break_is_no_closing_time():
     model = day([11.5, 11.5], phase(1, shifts=CLEAR | {"breaks": ["12:00-13:00"]}))
     assert starts(model, "a") == [11.5, 13]

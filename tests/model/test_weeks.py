@@ -34,6 +34,7 @@ def shifts_of(model, settings=None, k=0):
         ({"Sun": "22:00-6:00"}, {0: ALL, 6: 0, 166: ALL}),
         ({"Sat-Mon": "0:00-24:00"}, {0: ALL, 24: 0, 120: ALL}),
         ({"Mon": {"8:00": 3, "12:00": 2, "17:00": 0}}, {0: 0, 8: 3, 12: 2, 17: 0}),
+        ({"Mon": {"22:00": 3, "2:00": 2, "6:00": 0}}, {0: 0, 22: 3, 26: 2, 30: 0}),
         ({"Mon": {"8:00-16:00": 2, "10:00-18:00": 1}}, {0: 0, 8: 2, 10: 3, 16: 1, 18: 0}),
         ({"daily": "6:00-14:00", "breaks": "10:00-10:30"}, {0: 0, 6: ALL, 10: 0, 10.5: ALL, 14: 0}),
         ({"Mon": "22:00-6:00", "breaks": ["2:00-3:00"]}, {0: 0, 22: ALL, 26: 0, 27: ALL, 30: 0}),
@@ -89,6 +90,10 @@ def test_paths_reach_into_days_that_are_inherited():
     assert shifts_of(model, {"a.shifts.tuesday.08:00": 3}) == usual | {32: 3}
     assert shifts_of(model, {"a.shifts.tuesday.08:00": 3}, 1) == usual
     assert shifts_of(model, {"a.shifts.Mon-Tue.10:00": 1}) == usual | {10: 1, 34: 1}
+    assert shifts_of(model, {"a.shifts.Mon.7:00": 1}) == usual | {7: 1}
+    assert shifts_of(model, {"a.shifts.Mon.12:00": None}) == {0: 0, 8: 2, 36: 0}
+    night = {"shifts.Mon": {"22:00": 3, "6:00": 0}, "shifts.Mon.2:00": 1, "shifts.Mon.21:00": 2}
+    assert shifts_of(model, night) == {0: 0, 21: 2, 22: 3, 26: 1, 30: 0, 32: 2, 36: 0}
     assert shifts_of(model, {"shifts.Mon": "closed"}) == {0: 0, 32: 2, 36: 0}
 
 
@@ -135,6 +140,9 @@ def test_a_log_with_dates_sets_the_start_and_counts_from_it(tmp_path):
         ({"shifts": "6:00-22:00"}, "name the days"),
         ({"shifts": {"Mom-Fri": "6:00-22:00"}}, "did you mean 'Mon-Fri'"),
         ({"shifts": {"Mon-Wed": "6:00-8:00", "Wed-Fri": "7:00-9:00"}}, "Wed is also in"),
+        ({"shifts": {"Mon": ["22:00-2:00", "2:30-6:00"]}}, "after 22:00-2:00 is ambiguous"),
+        ({"shifts": {"Mon": {"17:00": 0, "8:00": 1}}}, "put them in order"),
+        ({"shifts": {"at_end": "pause"}}, "has no hours"),
         ({"shifts": {"Mon": "9-5"}}, "ambiguous; use the 24-hour clock"),
         ({"shifts": {"Mon": "6:00-25:00"}}, "'25:00' is not a time of day"),
         ({"shifts": {"Mon": "6:00-8:00", "period": 24}}, "write the timetable in one way"),
@@ -166,6 +174,9 @@ def rates_in(path, **keys):
         ("Hour,Mon,Tue\n8:00,10,4\n8:30,15,0\n", {}),
         ("Calls in week 2\n\nTime;MONDAY;Tuesday;Total\n08:00;10,0;4;14\n08:30;15;;15\n", {}),
         ("Tue,Mon,Hour,Remarks\n,,(start),\n4,1.0E+01,8:00,busy\n-,15,8:30,\nTotal,25,,\n", {}),
+        ("From,To,Mon,Tue\n8:00,8:29,10,4\n8:30,8:59,15,0\n", {}),
+        ("Time,2027-01-04,2027-01-05\n8:00:00,10,4\n8:29:59.999,15,0\n", {}),
+        ("Day,From,To,N\nMon,8:00,8:30,10\nMon,8:30,9:00,15\nTue,8:00,8:30,4\n", {"count": "N"}),
         ("Day,8:00-8:30,8:30-9:00\nMon,10,15\nTue,4,0\n", {}),
         ("Day,Time,Calls\nMon,8:00,10\n,8:30,15\nTue,8:00,4\n,8:30,0\n", {"count": "calls"}),
         (
@@ -195,6 +206,7 @@ def test_a_forecast_in_a_workbook_with_cells_of_time(tmp_path):
     ("text", "keys", "message"),
     [
         ("Hour,Mon,Tuy\n8:00,10,4\n9:00,15,0\n", {}, "'Tuy' is no weekday"),
+        ("Hour,Mon,Tue\n0800,10,4\n0900,15,0\n", {}, "no column with the time of day"),
         ("Hour,Mon\n8:00,10\n9:00,\n10:00,4\n", {}, "line 3: Mon 9:00 is empty"),
         ("Hour,Mon\n8:00,10\n9:00,-3\n", {}, "line 3: '-3' is not a number"),
         ("Hour,Mon\n11:00,1\n12:00,2\n1:00,3\n", {}, "use the 24-hour clock"),
@@ -213,3 +225,10 @@ def test_a_grid_of_shifts_holds_channels(tmp_path):
     model = plant(phases=[{"service": 1, "shifts": {"file": str(tmp_path / "rota.csv")}}])
     assert shifts_of(model) == {0: 0, 8: 2, 10: 3, 12: 0, 32: 1, 36: 0}
     assert simmodels.load(model).phases[0].channels == 3
+
+
+def test_the_rows_of_a_rota_may_overlap(tmp_path):
+    text = "Shift,From,To,Mon\nEarly,6:00,14:00,2\nLate,14:00,22:00,1\nDay,8:00,16:00,3\n"
+    (tmp_path / "rota.csv").write_text(text)
+    model = plant(phases=[{"service": 1, "shifts": {"file": str(tmp_path / "rota.csv")}}])
+    assert shifts_of(model) == {0: 0, 6: 2, 8: 5, 14: 4, 16: 1, 22: 0}

@@ -42,6 +42,11 @@ def test_a_wait_counts_in_the_period_in_which_its_job_came():
     assert "Mon 22:00" not in printed
 
 
+def test_periods_have_any_total_that_is_named():
+    result = simmodels.simulate(desk([17.5], duration="2 week"), every="1 d", metrics="a.overtime")
+    assert [period.metrics["a.overtime"].mean for period in result.by_period[:2]] == [0.25, 0]
+
+
 def test_charts_and_the_replay_name_the_days(tmp_path):
     result = simmodels.simulate(desk([9, 9, 9], duration="3 d", start="2027-01-06"), every="6 h")
     for name in ("periods", "queues_over_time", "timeline"):

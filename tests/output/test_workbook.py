@@ -272,8 +272,8 @@ def test_own_processes_are_named_and_not_run_again(book_of):
 def test_the_works_is_told_in_words():
     tables = line_assumptions(simmodels.load(CONFIGS / "works.yaml"))
     told = {row[0]: row[-1] for table in tables for row in table.rows}
-    assert told["jobs"] == "at random: 3/h from 6:00, none from 20:00; the same every 24 h"
-    assert told["charging"].startswith("7 to 13 min (uniform)\nneeds 1 × crane\non shift: all from")
+    assert told["jobs"] == "at random: daily 3/h during 6:00-20:00"
+    assert told["charging"].startswith("7 to 13 min (uniform)\nneeds 1 × crane\non shift: daily 6:")
     assert "working time between stops: 30 h on average (exponential)" in told["furnace"]
 
 

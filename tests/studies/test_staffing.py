@@ -54,6 +54,22 @@ def test_shifts_cover_the_needs_with_the_fewest_hours():
     assert result.hours == 8 + 4 + 2 + 4
 
 
+@pytest.mark.parametrize("times", [[23, 25, 25, 47, 49], [25, 49], [22, 29, 46, 53]])
+def test_a_night_stays_with_its_day_when_the_next_is_a_holiday(times):
+    model = appointments(times, shifts={"Mon-Fri": "22:00-6:00"})
+    model["run"] |= {"start": "2027-01-04", "holidays": ["2027-01-06"]}
+    result = simmodels.staff(model, "a", require=NO_WAIT)
+    assert result.hours == len(times)
+    assert result.design["a.wait_max"].mean == 0
+
+
+def test_a_short_run_with_no_timetable_is_planned_as_it_is():
+    model = line({"interval": 5}, phase(14), duration="8 h") | {"time_unit": "min"}
+    result = simmodels.staff(model, "a", require=NO_WAIT, every="2 h")
+    assert [each["channels"] for each in result.plan] == [3, 3, 3, 3]
+    assert not result.warnings
+
+
 def erlang_b(servers, load):
     return stats.poisson.pmf(servers, load) / stats.poisson.cdf(servers, load)
 
@@ -107,7 +123,8 @@ def test_no_plan_says_which_period_and_why(model, options, message):
         ("b", {}, "b has unlimited channels"),
         ("a", {"require": []}, "say what must hold"),
         ("a", {"require": "a.wait_p80 <= 1"}, "wait_target .* on_time_share of 80%"),
-        ("a", {"require": "a.queue_max <= 1"}, "only a mean, a share or a count"),
+        ("a", {"require": "a.queue_max <= 1"}, "only a mean, a share or a total"),
+        ("a", {"shifts": 8}, "'8' is not a span"),
         ("a", {"every": "7 min"}, "must divide the 24 h"),
         ("a", {"shifts": "8:30-16:00"}, '--every "0.5 h"'),
     ],

@@ -255,6 +255,8 @@ def read_shifts(raw: Any, scope: Scope) -> Shifts | None:
             return None
         hours = raw if re.search(r"\d", raw) and len(raw) < 30 else "6:00-22:00"
         raise ValueError(f"name the days, as in {{Mon-Fri: {hours}}} or {{daily: {hours}}}")
+    if isinstance(raw, dict) and {"at_end", "breaks"}.issuperset(map(keyword, raw)):
+        raise ValueError("has no hours; name the days, as in {Mon-Fri: 6:00-22:00}")
     if not isinstance(raw, dict) or not _names_days(raw, scope):
         return Shifts.model_validate(raw, context=scope)
     others = without_days(raw, list(WeeklyShifts.known_keys()))
@@ -266,9 +268,7 @@ def read_shifts(raw: Any, scope: Scope) -> Shifts | None:
 def _names_days(raw: dict[str, Any], scope: Scope) -> bool:
     """Whether it is to be read by weekdays. A misspelt day is then met with the right advice."""
     is_of_a_period = any(keyword(key) in ("period", "from") or key[:1].isdigit() for key in raw)
-    return is_weekly(raw, scope) or (
-        bool(set(map(keyword, raw)) - {"at_end"}) and not is_of_a_period
-    )
+    return is_weekly(raw, scope) or bool(raw and not is_of_a_period)
 
 
 AnyShifts = Annotated[Shifts, read_by(read_shifts, Shifts | WeeklyShifts)]

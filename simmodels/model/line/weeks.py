@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -181,6 +182,7 @@ def read_week(raw: dict[str, Any], keys: WeekKeys, values: ValueReader, scope: S
         if key := key_for(day, named):
             with located(key):
                 days[day] = list(_read_day(raw[key], values, scope))
+                _refuse_a_doubtful_night(days[day])
             if isinstance(raw[key], dict) and not any(map(is_span, raw[key])):
                 runs_on.add(day)
     for day in runs_on:  # its last value holds until the next day's own times begin
@@ -234,6 +236,16 @@ def _read_day(raw: Any, values: ValueReader, scope: Scope) -> Iterator[Spell]:
         yield Spell(Span(0, DAY) if keyword(text) in _ALL_DAY else read_span(text), values.of_span)
 
 
+def _refuse_a_doubtful_night(spells: list[Spell]) -> None:
+    """After `22:00-2:00`, `2:00-6:00` could be the rest of that night, or the morning before it."""
+    for (night, _), (span, _) in combinations(spells, 2):
+        if night.end >= DAY and span.begin < night.begin:
+            raise ValueError(
+                f"{span} after {night} is ambiguous; if it is on the same day, put it first. For "
+                "one night, write its times, as in {22:00: 3, 2:00: 2, 6:00: 0}, or give 'breaks'"
+            )
+
+
 def _spells_with_values(raw: dict[str, Any], values: ValueReader, scope: Scope) -> list[Spell]:
     """Of `{8:00: 3, 17:00: 0}`, or of `{8:00-17:00: 3}`."""
     if len(set(map(is_span, raw))) != 1:
@@ -248,9 +260,13 @@ def _spells_with_values(raw: dict[str, Any], values: ValueReader, scope: Scope) 
                 raise ValueError("this time is given twice; remove one")
             else:
                 changes[read_clock(typed)] = values.of_text(value, scope)
+    first = next(iter(changes), 0)  # a time before the first that is typed is after midnight
+    changes = {time + DAY * (time < first): value for time, value in changes.items()}
     begins = sorted(changes)
-    ends = [*begins[1:], *(first + DAY for first in begins[:1])]
-    return spells + [Spell(Span(b, e), changes[b]) for b, e in zip(begins, ends, strict=True)]
+    if begins and begins[-1] > DAY and changes[begins[-1]] and not changes[first]:
+        raise ValueError("it is unclear on which day these times fall; put them in order")
+    ends = [*begins[1:], first + DAY]
+    return spells + [Spell(Span(b, e), changes[b]) for b, e in zip(begins, ends, strict=False)]
 
 
 def _listed(raw: Any) -> list[str]:

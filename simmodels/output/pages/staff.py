@@ -172,9 +172,10 @@ def _grid(result: StaffResult) -> Table | None:
 
 
 def _shifts(result: StaffResult) -> Table:
-    """A row for each shift that is worked, with its people on each day."""
+    """A row for each shift, with its people on each day."""
     people = {(f"{s['from']}-{s['to']}", s["day"]): s["people"] for s in result.shifts}
     days = list(dict.fromkeys(day for _, day in people))
+    days.sort(key=lambda day: WEEKDAYS.index(day) if day in WEEKDAYS else 0)
     spans = [str(span) for span in result.question.spans]
     rows = [[span, *(people.get((span, day), 0) for day in days)] for span in spans]
     return Table("People on each shift", ["shift", *days], rows)

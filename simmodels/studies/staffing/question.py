@@ -11,9 +11,8 @@ import numpy as np
 from simmodels import limits
 from simmodels.arrays import Flags, Floats
 from simmodels.errors import ModelError, Problem, quote, suggest
-from simmodels.estimates.periods import read_every
+from simmodels.estimates.periods import has_periods, read_every
 from simmodels.goals.requirements import Requirement, read_requirements
-from simmodels.measure.metrics.metric import Kind
 from simmodels.measure.periods import BY_ARRIVAL
 from simmodels.model.fields import find_name
 from simmodels.model.flow.size import expected_size
@@ -117,6 +116,21 @@ class StaffQuestion:
         fits = self.seconds(self.cycle) in (DAY, WEEK) and DAY % step == 0 and step % 1 == 0
         return self.model.calendar.has_weekdays and fits
 
+    @property
+    def repeats(self) -> bool:
+        """Whether the plan is for one cycle after another, and not for the model's one run."""
+        model = self.model
+        is_short = model.run.duration and expected_size(model).length <= self.cycle
+        is_one_cycle = model.period and model.run.duration == self.cycle
+        return bool(model.is_endless and (is_one_cycle or not is_short))
+
+    @property
+    def turn_of_the_day(self) -> int:
+        """How many periods after midnight belong to the day before, as its night shifts do."""
+        weeks = (each.week for each in self.model.timetables if each.week)
+        ends = [spell.span.end for week in weeks for day in week.days for spell in day]
+        return math.ceil((max([DAY, *ends]) - DAY) / self.seconds(self.every))
+
     @cached_property
     def labels(self) -> list[str]:
         """When each period begins, as `8:00` or `Thu 18:00`."""
@@ -197,7 +211,7 @@ def _read_requirements(model: Model, name: str, texts: Iterable[str] | str) -> l
         raise ModelError(f"say what must hold in every period, as in {example}")
     for requirement in requirements:
         metrics = [term.metric for term in requirement.named if term.metric]
-        of_runs = [each for each in metrics if not (each.per or each.kind is Kind.COUNT)]
+        of_runs = [each for each in metrics if not has_periods(each)]
         if of_runs and of_runs[0].percentile:
             key = "wait_target" if of_runs[0].tally.endswith("wait") else "time_target"
             message = (
@@ -205,7 +219,7 @@ def _read_requirements(model: Model, name: str, texts: Iterable[str] | str) -> l
                 f"and require an on_time_share of {of_runs[0].percentile}%"
             )
         elif of_runs or not metrics:
-            message = "only a mean, a share or a count can be required of each period"
+            message = "only a mean, a share or a total can be required of each period"
         else:
             continue
         raise ModelError(Problem(message, setting=f"the requirement {quote(requirement.text)}"))
@@ -215,8 +229,11 @@ def _read_requirements(model: Model, name: str, texts: Iterable[str] | str) -> l
 def _cycle(model: Model, every: Fraction) -> Fraction:
     """A day or a week, if the model's timetables fit one; else their own period, or the run."""
     lengths = [in_model_time(time, model.time_unit) for time in (DAY, WEEK) if model.time_unit]
+    length = expected_size(model).length
+    if model.is_endless and model.run.duration and not model.period:  # nothing tells what follows
+        lengths = [each for each in lengths if each <= length]
     fitting = (each for each in lengths if each > every and each % (model.period or each) == 0)
-    whole_run = max(math.ceil(expected_size(model).length / every), 2) * every
+    whole_run = max(math.ceil(length / every), 2) * every
     cycle = next(fitting, model.period or whole_run)
     after = write_time(cycle, model.time_unit)
     if cycle <= every or cycle % every:
@@ -231,8 +248,11 @@ def _cycle(model: Model, every: Fraction) -> Fraction:
 def _read_spans(
     model: Model, typed: Iterable[str] | str, every: Fraction, cycle: Fraction
 ) -> tuple[Span, ...]:
-    texts = typed if isinstance(typed, str) else ",".join(map(str, typed))
-    spans = sorted({read_span(text) for text in texts.split(",") if text.strip()})
+    listed = typed if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]
+    texts = [
+        part for item in listed for part in (item.split(",") if isinstance(item, str) else [item])
+    ]
+    spans = sorted({read_span(str(text)) for text in texts if str(text).strip()})
     for span in spans:
         day, *ends = (in_model_time(time, model.time_unit) for time in (DAY, *span))
         if cycle % day:

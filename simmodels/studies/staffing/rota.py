@@ -124,13 +124,19 @@ class Rota:
         return {write_days(alike): week[alike[0]] for alike in like_days(week) if week[alike[0]]}
 
     def _days_of_counts(self) -> list[dict[str, int]]:
-        """For each day, the times at which the number changes. A day ends with none on."""
+        """For each day, the times at which the number changes. A night is of the day before."""
         step = int(self.question.seconds(self.question.every))
+        turn = self.question.turn_of_the_day
         days = []
-        for counts in self.counts.reshape(-1, DAY // step):
+        for counts in np.roll(self.counts, -turn).reshape(-1, DAY // step):
             closed = np.append(counts, 0)
-            changes = np.flatnonzero(np.diff(closed, prepend=0)).tolist()
-            days.append({write_clock(period * step): int(closed[period]) for period in changes})
+            periods = np.flatnonzero(np.diff(closed, prepend=0)).tolist()
+            changes = {(turn + period) * step: int(closed[period]) for period in periods}
+            if changes and min(changes) >= DAY:  # a time before midnight tells that the rest follow
+                changes = {DAY - 60: 0} | changes
+            if changes:  # a day ends by itself when its first time comes round again
+                changes.pop(min(changes) + DAY, None)
+            days.append({write_clock(t if t <= DAY else t - DAY): n for t, n in changes.items()})
         return days
 
     def _days_of_shifts(self) -> list[dict[str, int]]:

@@ -6,6 +6,7 @@ at the door of the nearest change. Every rota that is kept has been simulated as
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -100,11 +101,12 @@ class Search:
                     people = self.rota.people.copy()
                     people[group] -= steps[group]
                     fewer = self.rota.with_people(people)
-                    blamed = self._nearest(group, self._misses(fewer, share))
+                    misses = self._misses(fewer, share)
+                    blamed = self._nearest(group, misses)
                     if not blamed:
                         self.rota = fewer
                         break
-                    steps[blamed] //= 2
+                    steps[self._without_followers(blamed, misses)] //= 2
                     group = [shift for shift in group if shift not in blamed]
 
     def _far_apart(self, shifts: list[int]) -> Iterator[list[int]]:
@@ -129,6 +131,13 @@ class Search:
         before = count - since_first
         nearest = np.minimum(after, before + 0.5).argmin(axis=1)
         return [shifts[index] for index in np.unique(nearest).tolist()]
+
+    def _without_followers(self, blamed: list[int], misses: Flags) -> list[int]:
+        """Those with a good period since the one before. The rest may only have met its queue."""
+        good = np.cumsum(in_any_row(self.judged) & ~misses)
+        good_before = good[[self.rota.shifts[shift].first for shift in blamed]]
+        since_last = np.diff(good_before, prepend=good_before[-1] - good[-1])
+        return list(compress(blamed, since_last)) or blamed[:1]
 
     def prove(self) -> Proof:
         """Tests the rota on jobs that the search has not seen, and adds people if that fails.

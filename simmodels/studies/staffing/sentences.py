@@ -84,18 +84,19 @@ def why_no_plan(question: StaffQuestion, counts: Integers, trial: Trial, misses:
     if not misses.any():
         return "No jobs come that the requirements are about, so there is nothing to staff for."
     period, row = np.argwhere(misses.T)[0].tolist()
-    return (
-        f"No plan can meet '{question.requirements[row].text}' at "
-        f"{_some_periods(question, misses[row])}. Even with {ample}, {question.labels[period]} "
-        f"has {_figure(question, trial, row, period)}. {_cause(question, counts, trial, period)}"
-    )
+    requirement = question.requirements[row]
+    text = f"No plan can meet '{requirement.text}' at {_some_periods(question, misses[row])}."
+    if not counts[period]:
+        return f"{text} Jobs come then, but none of the shifts covers it; add one to --shifts."
+    shown = f"{question.labels[period]} has {_figure(question, trial, row, period)}"
+    if f"{question.name}.busy_share" in requirement.metrics and ">" in requirement.sign:
+        return f"More staff cannot meet '{requirement.text}'; require only what more staff helps."
+    return f"{text} Even with {ample}, {shown}. {_cause(question, trial, period)}"
 
 
-def _cause(question: StaffQuestion, counts: Integers, trial: Trial, period: int) -> str:
+def _cause(question: StaffQuestion, trial: Trial, period: int) -> str:
     model = question.model
     name = question.name
-    if not counts[period]:
-        return "Jobs come then, but none of the shifts covers it; add one to --shifts."
     summary = trial.periods[period]
     begin = period * question.every
     waits = {p: trial.per_cycle(f"{p.name}.wait_total").sum() for p in model.phases}

@@ -12,7 +12,6 @@ from simmodels.estimates.periods import DAYS, summarise_periods
 from simmodels.estimates.summary import Summary
 from simmodels.loading.settings import load
 from simmodels.measure.metrics.choosing import MetricSet
-from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.runs import effort
 from simmodels.runs.replicate import Recording, Request
@@ -113,7 +112,7 @@ class Trials:
             model = load(self.model, settings)
         except Clash:  # such as too few units for a job that needs several
             return None
-        if certain_overload(model) and not model.run.allow_overload:
+        if self.question.repeats and certain_overload(model) and not model.run.allow_overload:
             return None  # a trial may be too short to show what that comes to
         return Sample(model, self.runs.engine_for(model, 0), self.recording, first)
 
@@ -143,8 +142,7 @@ def _repeating(question: StaffQuestion, cycles: int) -> Model:
     """The model for so many usual cycles, after a warm-up. A run that cannot repeat is kept."""
     model = question.model
     settings: dict[str, Any] = {"run.precision": None, "run.replications": 1}
-    is_short = model.run.duration and expected_size(model).length < question.cycle
-    if model.is_endless and not (is_short or model.has_listed_arrivals):
+    if question.repeats:
         warmup = max(math.ceil(model.run.warmup_time / question.cycle), 1) * question.cycle
         settings |= {
             "run.warmup": str(warmup),

@@ -211,6 +211,15 @@ def test_an_overload_that_only_the_experiment_finds_ends_the_pilots_of_the_warm_
     assert result.model.run.warmup_time < 1000  # the first pilot has 500 jobs
 
 
+def test_a_line_that_is_still_filling_is_not_taken_for_stable():
+    """Its first queue is often empty in so short a run, since the places after it take the jobs."""
+    phases = [phase(exponential(0.85), queue=places) for places in (0, 5, 0, 0, 0)]
+    capacity = simmodels.theory(line({"saturated": True}, *phases))["throughput"]
+    phases[0]["queue"] = "unlimited"
+    model = line({"rate": 1.05 * capacity}, *phases, duration=100, replications=20)
+    assert "overload" in kinds(simmodels.simulate(model))
+
+
 @pytest.mark.parametrize(("service", "found", "runs"), [(0.2, [], 0), (1.5, ["overload"], 8)])
 def test_a_low_load_with_a_queue_that_keeps_emptying_needs_no_experiment(
     monkeypatch, service, found, runs
@@ -223,6 +232,6 @@ def test_a_low_load_with_a_queue_that_keeps_emptying_needs_no_experiment(
 
     monkeypatch.setattr(scheduler, "replicate", counted)
     monkeypatch.setattr(effort, "side_work", lambda model: 5000)
-    model = poisson(phase(f"{service} + 0 * a.waiting"), duration=2, replications=2)
+    model = poisson(phase(f"{service} + 0 * a.waiting"), duration=20, replications=2)
     assert [kind for kind in kinds(simmodels.simulate(model)) if kind != "rare"] == found
     assert len(made) == runs

@@ -88,4 +88,5 @@ def test_a_local_search_tests_only_the_neighbours_that_it_lists(efforts):
     vary = {"resources.r": range(2, 9), "resources.q": range(2, 9), "a.service": [0.3, 0.4, 0.5]}
     result = simmodels.optimize(TIES, vary, minimize="lost", search="local")
     assert len(result.ties) == 4
-    assert efforts[efforts.index(10) :] in ([10, 1, 1, 1], [10, 1, 1, 1, 1])  # one may be known
+    # The winner, then the ties and the line as it is, of which one may be known.
+    assert efforts[efforts.index(10) :] in ([10, *[1] * 4], [10, *[1] * 5])
