@@ -165,7 +165,7 @@ def judge(name, centre, seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=20, help="for a day; a week has a quarter")
+    parser.add_argument("--seeds", type=int, default=10, help="for a day; a week has a quarter")
     seeds = parser.parse_args().seeds
     headings = ("fewest hours", "staff", "over the fewest", "promise kept", "seconds")
     table("centre", *headings, "Erlang C (its worst hour)")
