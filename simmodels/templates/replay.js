@@ -201,7 +201,7 @@ function readDay(text) {
   if (numbered) return numbered[1] - 1;
   const wanted = text.toLowerCase().replace(/^([a-z]{3})[a-z]*/, "$1");
   const named = Object.keys(data.days).filter((day) =>
-    `${data.days[day]} `.toLowerCase().includes(`${wanted} `),
+    ` ${data.days[day]} `.toLowerCase().includes(` ${wanted} `),
   );
   return Number(named.find((day) => day >= today) ?? named[0]);
 }
