@@ -79,18 +79,19 @@ def read_grid(rows: Iterator[Row], count: str | None, column: str | None) -> Gri
 def _from_grid(table: list[Row]) -> Iterator[_Entry]:
     """The weekdays head the columns and the times begin the rows, or the other way round."""
     for index, (_, header) in enumerate(table[:100]):
-        body = _rows_of_data(table[index + 1 :])
+        first = next(filter(_is_data, islice(table, index + 1, None)), None)
         for is_upright in (True, False):
             heads, begins = (_is_day, _is_time) if is_upright else (_is_time, _is_day)
             columns = [k for k, heading in enumerate(header[:1500]) if heads(heading[:100])]
-            if not (columns and body):
+            if not (columns and first):
                 continue
             others = [k for k in range(len(header[:1500])) if k not in columns]
-            side = next((k for k in others if begins(_cell(body[0], k))), None)
-            has_stamps = any(":" in _cell(body[0], k) for k in columns)
+            side = next((k for k in others if begins(_cell(first, k))), None)
+            has_stamps = any(":" in _cell(first, k) for k in columns)
             if side is None or begins(header[side]) or has_stamps:
                 continue  # it may be a log of arrivals that names their days
-            ends = _column_of_ends(body[0], side, others) if is_upright else None
+            body = list(filter(_is_data, table[index + 1 :]))
+            ends = _column_of_ends(first, side, others) if is_upright else None
             for k in others:
                 if k not in (side, ends):
                     _refuse_a_stray(header[k], [_cell(row, k) for row in body])
@@ -130,7 +131,7 @@ def _from_rows(table: list[Row], count: str) -> Iterator[_Entry]:
         raise ValueError(f"there is no column {quote(count)}; {suggest(count, widest)}")
     header = table[headers[0]][1]
     numbers = matching_columns(count, header)[0]
-    body = [row for row in _rows_of_data(table[headers[0] + 1 :]) if row[1] != header]
+    body = [row for row in table[headers[0] + 1 :] if _is_data(row) and row[1] != header]
     if not body:
         return
     others = [k for k in range(len(header)) if k != numbers]
@@ -155,14 +156,12 @@ def _from_rows(table: list[Row], count: str) -> Iterator[_Entry]:
         yield _Entry(row[0], named, time, _cell(row, numbers))
 
 
-def _rows_of_data(rows: list[Row]) -> list[Row]:
-    """The rows but for sums, and for remarks or units, which have no digit and no day."""
-    return [
-        (line, cells)
-        for line, cells in rows
-        if not SUMMARY_LABEL.fullmatch(next(filter(None, cells)))
-        and any(re.search(r"\d", cell) or _days(cell[:100]) for cell in cells)
-    ]
+def _is_data(row: Row) -> bool:
+    """Whether a row is no sum, and no remark or row of units, which has no digit and no day."""
+    _, cells = row
+    if SUMMARY_LABEL.fullmatch(next(filter(None, cells))):
+        return False
+    return any(re.search(r"\d", cell) or _days(cell[:100]) for cell in cells)
 
 
 def _cell(row: Row, column: int) -> str:

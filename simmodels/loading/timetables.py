@@ -9,14 +9,12 @@ from simmodels.model import fields
 from simmodels.model.calendar import Calendar
 from simmodels.model.data_file import read_section
 from simmodels.model.line.run import read_day, read_holidays
-from simmodels.model.line.schedules import RateFile, Shifts, read_shifts
+from simmodels.model.line.schedules import AMENDMENTS, RateFile, Shifts, read_shifts
 from simmodels.model.line.weeks import is_weekly
 from simmodels.model.paths import entry, streams_in, typed_at, with_keywords
 from simmodels.model.sections import Scope
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import is_unlimited
-
-_AMENDMENTS = {"at_end", "breaks"}  # shifts with only these keys keep the days of the plant
 
 
 def calendar_of(tree: Any, scope: Scope) -> Calendar:
@@ -94,6 +92,6 @@ def amended(of_plant: Any, own: Any) -> Any:
     if not (isinstance(own, dict) and isinstance(of_plant, dict)):
         return own
     keys = set(map(keyword, own))
-    if not keys <= _AMENDMENTS:
+    if not keys <= AMENDMENTS:
         return own
     return {key: value for key, value in of_plant.items() if keyword(key) not in keys} | own

@@ -9,7 +9,7 @@ from simmodels.arrays import Flags, Integers
 from simmodels.model.clock import Clock
 from simmodels.model.line.schedules import Shifts
 from simmodels.model.model import Model, once_per_model
-from simmodels.text.days import DAY
+from simmodels.text.days import WEEK
 from simmodels.text.quantities import SECONDS
 
 
@@ -28,7 +28,7 @@ def working_days(model: Model) -> int:
     count = 0
     for day in range(7):
         if openings := [spell.span.begin for week in weeks for spell in week.spells_on(day)]:
-            first, last = (math.ceil((time - min(openings)) / (7 * DAY)) for time in (begin, end))
+            first, last = (math.ceil((time - min(openings)) / WEEK) for time in (begin, end))
             days = range(day + 7 * first, day + 7 * last, 7)
             count += len(days) - sum(off in days for off in model.calendar.days_off)
     return count

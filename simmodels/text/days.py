@@ -38,8 +38,7 @@ class Span(NamedTuple):
     end: int
 
     def __str__(self) -> str:
-        end = self.end if self.end <= DAY else self.end - DAY
-        return f"{write_clock(self.begin)}-{write_clock(end)}"
+        return f"{write_clock(self.begin)}-{write_time_of_day(self.end)}"
 
 
 def days_named(text: str) -> list[int]:
@@ -81,6 +80,11 @@ def write_clock(time: int) -> str:
     """A time of day, as `8:30`. The hours run on past 24."""
     minutes, seconds = divmod(time, 60)
     return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
+
+
+def write_time_of_day(time: int) -> str:
+    """As `write_clock`, but a time after 24:00 is told by the next day's clock."""
+    return write_clock(time if time <= DAY else time - DAY)
 
 
 def is_span(text: str) -> bool:

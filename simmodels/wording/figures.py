@@ -127,7 +127,7 @@ def fitting_unit(model: Model, metric: str, values: Iterable[Interval | None]) -
 def unit_words(unit: Unit) -> str:
     """A unit as it follows a number in a sentence: `%`, ` min` or ` per hour`."""
     if unit.name.startswith("/"):
-        return f" per {_UNIT_WORDS.get(unit.name[1:], unit.name[1:])}"
+        return f" per {_UNIT_WORDS[unit.name[1:]]}"
     return unit.name if unit.name in ("%", "") else f" {unit.name}"
 
 

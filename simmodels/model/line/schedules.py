@@ -38,6 +38,7 @@ from simmodels.text.quantities import SECONDS, convert, tidy
 
 Changes = tuple[tuple[Fraction, Any], ...]
 ALWAYS = "always"  # as shifts, it declines those of the whole plant
+AMENDMENTS = {"at_end", "breaks"}  # shifts with only these keys keep the days of the plant
 _TIME_OF_DAY = re.compile(r"(?P<hour>\d+)(?::(?P<minute>[0-5]\d))?\s*(?:(?P<half>[ap])\.?m\.?)?")
 
 
@@ -255,7 +256,7 @@ def read_shifts(raw: Any, scope: Scope) -> Shifts | None:
             return None
         hours = raw if re.search(r"\d", raw) and len(raw) < 30 else "6:00-22:00"
         raise ValueError(f"name the days, as in {{Mon-Fri: {hours}}} or {{daily: {hours}}}")
-    if isinstance(raw, dict) and {"at_end", "breaks"}.issuperset(map(keyword, raw)):
+    if isinstance(raw, dict) and AMENDMENTS.issuperset(map(keyword, raw)):
         raise ValueError("has no hours; name the days, as in {Mon-Fri: 6:00-22:00}")
     if not isinstance(raw, dict) or not _names_days(raw, scope):
         return Shifts.model_validate(raw, context=scope)

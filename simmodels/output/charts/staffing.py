@@ -14,6 +14,7 @@ from simmodels.statistics.estimate import Interval
 from simmodels.studies.staffing.result import StaffResult
 from simmodels.wording.figures import fitting_unit, with_unit
 from simmodels.wording.glossary import plain_words
+from simmodels.wording.times import periods_have_weekdays
 
 _MOST_REQUIREMENTS = 3
 
@@ -44,7 +45,8 @@ def staffing(result: StaffResult, width: float) -> Figure:
         entries |= _draw_requirement(axes, result, requirement, periods.tolist())
     openings = np.flatnonzero(is_shown[periods] & ~is_shown[periods - 1])
     ticks = openings if len(openings) > 2 else places
-    ticks = ticks[:: math.ceil(len(ticks) / tick_count(top) * (1 + question.has_weekdays / 2))]
+    label_width = 1.5 if periods_have_weekdays(question.model, question.cycle) else 1
+    ticks = ticks[:: math.ceil(len(ticks) / tick_count(top) * label_width)]
     panels[-1].set_xticks(ticks, [question.labels[period] for period in periods[ticks]])
     legend(figure, entries)
     return figure

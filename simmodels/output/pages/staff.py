@@ -17,6 +17,7 @@ from simmodels.output.cells import (
 )
 from simmodels.output.design.outcome import describe_fates
 from simmodels.output.design.view import DesignView
+from simmodels.output.formats import intervals
 from simmodels.output.page import Room, warnings_as_data
 from simmodels.output.pages.run import ModelPage
 from simmodels.output.repeating import Source, to_yaml
@@ -101,7 +102,7 @@ class StaffPage(ModelPage[StaffResult]):
         result = self.result
         model = result.model
         plan = [
-            period | {"metrics": {name: value._asdict() for name, value in figures.items()}}
+            period | {"metrics": intervals(figures)}
             for period, figures in zip(result.plan, result.figures, strict=True)
         ]
         return {

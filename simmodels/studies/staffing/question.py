@@ -105,11 +105,6 @@ class StaffQuestion:
         return all(source.is_open for source in self.model.arrivals)
 
     @property
-    def has_weekdays(self) -> bool:
-        """Whether its periods are named by weekdays."""
-        return bool(self.model.calendar) and self.seconds(self.cycle) % WEEK == 0
-
-    @property
     def is_weekly(self) -> bool:
         """Whether the plan can be written by weekdays, as the model's timetables are."""
         step = self.seconds(self.every)

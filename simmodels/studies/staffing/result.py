@@ -17,7 +17,7 @@ from simmodels.studies.staffing.question import StaffQuestion
 from simmodels.studies.staffing.rota import Rota
 from simmodels.studies.staffing.search import Proof
 from simmodels.studies.staffing.trials import Trial
-from simmodels.text.days import DAILY, DAY, write_clock
+from simmodels.text.days import DAILY, DAY, write_time_of_day
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,10 +103,10 @@ class StaffResult:
         records = []
         for shift, people in zip(self.rota.shifts, self.rota.people.tolist(), strict=True):
             if people and question.spans:
-                day, (begin, end) = self.rota.day_and_span(shift)
+                day, span = self.rota.day_and_span(shift)
                 name = self.model.calendar.label(day * DAY, False, days > 7) if days > 1 else DAILY
-                ends = write_clock(begin), write_clock(end if end <= DAY else end - DAY)
-                records.append({"day": name, "from": ends[0], "to": ends[1], "people": people})
+                begin, end = map(write_time_of_day, span)
+                records.append({"day": name, "from": begin, "to": end, "people": people})
         return records
 
     def rows(self) -> Records:

@@ -8,7 +8,15 @@ import numpy as np
 
 from simmodels.arrays import Flags, Integers
 from simmodels.studies.staffing.question import StaffQuestion
-from simmodels.text.days import DAILY, DAY, Span, like_days, write_clock, write_days
+from simmodels.text.days import (
+    DAILY,
+    DAY,
+    Span,
+    like_days,
+    write_clock,
+    write_days,
+    write_time_of_day,
+)
 from simmodels.text.quantities import write_time
 
 
@@ -136,7 +144,7 @@ class Rota:
                 changes = {DAY - 60: 0} | changes
             if changes:  # a day ends by itself when its first time comes round again
                 changes.pop(min(changes) + DAY, None)
-            days.append({write_clock(t if t <= DAY else t - DAY): n for t, n in changes.items()})
+            days.append({write_time_of_day(time): count for time, count in changes.items()})
         return days
 
     def _days_of_shifts(self) -> list[dict[str, int]]:

@@ -67,8 +67,7 @@ class Search:
 
     def is_clear(self, share: float) -> bool:
         """Whether a trial of this size leaves so little doubt that a longer one is needless."""
-        trial = self.trials.of(self.rota, share)
-        return not ((trial.excess + _MARGIN * trial.errors > 0) & self.judged).any()
+        return not self._short_of(self.trials.of(self.rota, share), _MARGIN).any()
 
     def _misses(self, rota: Rota, share: float) -> Flags:
         """The periods that do not meet a requirement with enough margin for it to be shown."""
@@ -76,6 +75,10 @@ class Search:
         margin = _MARGIN * math.sqrt(trial.count / self.trials.full)
         if trial.count < self.trials.full:
             margin -= _BENEFIT_OF_DOUBT
+        return self._short_of(trial, margin)
+
+    def _short_of(self, trial: Trial, margin: float) -> Flags:
+        """The periods that do not meet a requirement by so many standard errors."""
         return in_any_row((trial.excess + margin * trial.errors > 0) & self.judged)
 
     def _add(self, misses: Flags, rounds: Integers) -> bool:
