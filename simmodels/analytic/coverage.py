@@ -19,6 +19,8 @@ _WORDS = {
     "takes": "units that a job takes and keeps",
     "gives": "units that a job gives",
     "priority": "a priority for a phase's requests",
+    "each": "a time for each piece",
+    "preempt": "jobs that are scrapped for more urgent ones",
     "steps": "work in several steps",
     "setup": "setups between types",
     "cleanup": "work after each job",
@@ -35,6 +37,9 @@ _WORDS = {
 _OF_THE_MODEL = {
     "types.route": "types with a 'route:' beside a batch, a fork or saturated machines that fail",
     "types.counted": "types that are not counted ('counted: false')",
+    "arrivals.shared": "several streams of one type",
+    "arrivals.size": "jobs of several pieces ('size:')",
+    "arrivals.due": "due dates ('due:')",
     "arrivals.choice": "a choice of where to enter, except in an open network of plain phases",
 }
 
@@ -87,7 +92,7 @@ def _uncovered_in_arrivals(model: Model, also: Collection[str]) -> Iterator[str]
         yield "arrival rates that change through a period"
     if any(source.batch and source.batch.expected != 1 for source in sources):
         yield "arrivals in batches"
-    if len({job_type.priority for job_type in model.job_types}) > 1:
+    if model.has_priorities:
         yield "types with different priorities"
     if len(sources) > 1 and any(source.population for source in sources):
         yield "a closed loop ('population:') beside other types of job"

@@ -29,13 +29,18 @@ class NoColumn(ValueError):
 class Columns(NamedTuple):
     """The wanted cells of a table, and what the rest of each row says about them."""
 
-    heading: str  # of the first wanted column
+    headings: list[str]  # of the wanted columns, with any unit from the row below
     cells: Cells
     days: dict[str, list[str]]  # other columns that may hold the day, by name
     labels: dict[int, str]  # such as Total, by the index of the row that they begin
     is_numbered: bool  # whether rows begin with a value, and not with a name
     keys: dict[str, list[str]]  # the columns by which rows are selected or grouped
     is_by_period: bool  # whether each row seems to be an hour or a day of its own
+
+    @property
+    def heading(self) -> str:
+        """That of the first wanted column."""
+        return self.headings[0]
 
 
 def pick_columns(
@@ -56,12 +61,14 @@ def pick_columns(
     tops = [[cells[i] if i < len(cells) else "" for cells in [header, *body]] for i in range(width)]
     indices = [_find_column(name, tops) for name in [*wanted, *map(str.strip, dates or ())]]
     if len(set(indices)) < len(indices):
-        raise ValueError("one column is given twice; start, end and date each need their own")
+        raise ValueError("one column is given twice; each of them needs its own")
     if dates is None:
         indices += [i for i in range(width) if i not in indices and holds_dates(*tops[i])]
-    heading, below, *_ = tops[indices[0]]
-    if below.rstrip(".").casefold() in UNITS or re.fullmatch(r"[(\[]\D+[)\]]", below):
-        heading += f" ({below.strip('()[]')})"  # a row of units
+    headings = [tops[index][0] for index in indices[: len(wanted)]]
+    below = [tops[index][1] for index in indices[: len(wanted)]]
+    if any(map(_is_a_unit, below)) and not has_value(*below):  # a row of units
+        pairs = zip(headings, below, strict=True)
+        headings = [f"{top} ({unit.strip('()[]')})" if unit else top for top, unit in pairs]
         start += 1
     cells = Cells([], [], len(wanted))
     days: dict[str, list[str]] = {f"{i + 1} ({tops[i][0]})": [] for i in indices[len(wanted) :]}
@@ -83,7 +90,11 @@ def pick_columns(
     notes.require_rows(len(cells.lines), faults=len(too_wide))
     is_numbered = sum(has_value(next(filter(None, row))) for row in body) * 2 > len(body)
     is_by_period = any(holds_periods(*top) for i, top in enumerate(tops) if i != indices[0])
-    return Columns(heading, cells, days, labels, is_numbered, key_texts, is_by_period)
+    return Columns(headings, cells, days, labels, is_numbered, key_texts, is_by_period)
+
+
+def _is_a_unit(text: str) -> bool:
+    return text.rstrip(".").casefold() in UNITS or bool(re.fullmatch(r"[(\[]\D+[)\]]", text))
 
 
 def _find_header(head: list[Row], names: list[str], notes: Notes) -> tuple[int, list[str]]:

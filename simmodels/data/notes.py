@@ -15,6 +15,14 @@ def line_name(line: int) -> str:
     return f"{row} of sheet {sheet}" if sheet else str(row)
 
 
+def name_lines(lines: Iterable[int]) -> str:
+    """Some lines in words, as `lines 3, 8`. Of many, only the first are named."""
+    numbers = sorted(set(lines))
+    named = "s" * (len(numbers) > 1) + " " + ", ".join(map(line_name, numbers[:_MOST_LINES_NAMED]))
+    more = len(numbers) - _MOST_LINES_NAMED
+    return f"line{named}" + (f" and {more:,} more" if more > 0 else "")
+
+
 class Notes:
     """Collects sentences such as "log.csv: left out lines 3, 8: an empty cell"."""
 
@@ -24,14 +32,9 @@ class Notes:
 
     def add(self, action: str, lines: Iterable[int], reason: str, example: str = "") -> None:
         """Says what was done with these lines, if there are any, and why."""
-        if not (numbers := sorted(set(lines))):
-            return
-        named = "s" * (len(numbers) > 1) + " "
-        named += ", ".join(map(line_name, numbers[:_MOST_LINES_NAMED]))
-        if len(numbers) > _MOST_LINES_NAMED:
-            named += f" and {len(numbers) - _MOST_LINES_NAMED:,} more"
-        shown = f" ({quote(example)})" if example else ""
-        self.say(f"{action} line{named}: {reason}{shown}")
+        if numbers := list(lines):
+            shown = f" ({quote(example)})" if example else ""
+            self.say(f"{action} {name_lines(numbers)}: {reason}{shown}")
 
     def say(self, sentence: str) -> None:
         """Says something about the file."""

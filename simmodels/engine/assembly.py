@@ -6,15 +6,17 @@ That becomes a tally of the phase, which `measure/metrics/` can name as a metric
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import count, repeat
 
+from simmodels import limits
 from simmodels.engine import instant
 from simmodels.engine.attendance import Attendance
 from simmodels.engine.changeover import Changeover
 from simmodels.engine.channel import Channel
-from simmodels.engine.formulas.evaluator import Evaluator
+from simmodels.engine.formulas.evaluator import Evaluator, Timer
 from simmodels.engine.groups.pieces import Pieces
+from simmodels.engine.instant import Alarm
 from simmodels.engine.job import Job
 from simmodels.engine.outlet import Outlet
 from simmodels.engine.phase import RunningPhase
@@ -22,8 +24,9 @@ from simmodels.engine.plant import Plant
 from simmodels.engine.queue import Queue, SortedRequests
 from simmodels.engine.queues.batches import BatchQueue
 from simmodels.engine.queues.by_type import SameTypeQueue, SkillQueue
+from simmodels.engine.queues.dispatch import DispatchQueue, PreemptiveDispatchQueue
 from simmodels.engine.queues.for_units import UnitQueue
-from simmodels.engine.queues.lineup import Fifo, Lineup, TypedLineup
+from simmodels.engine.queues.lineup import Fifo, Lineup, Ranking, TypedLineup
 from simmodels.engine.queues.patience import Patience
 from simmodels.engine.queues.preemption import PreemptiveQueue
 from simmodels.engine.reception import Reception
@@ -33,7 +36,9 @@ from simmodels.engine.routine import Routine
 from simmodels.engine.routine_maker import RoutineMaker
 from simmodels.engine.routing import Destinations, Origin, Router
 from simmodels.engine.shifts import ChannelShifts, Timetable
-from simmodels.model.line.disciplines import DISCIPLINES
+from simmodels.model.formulas.arithmetic import Read
+from simmodels.model.formulas.formula import Formula
+from simmodels.model.line.disciplines import DISCIPLINES, Discipline
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.routes import Route
 from simmodels.model.line.schedules import Shifts
@@ -43,22 +48,25 @@ from simmodels.model.routing.stages import Stage
 def new_phase(plant: Plant, k: int, entries: Iterator[int]) -> RunningPhase:
     """A phase with its queue. It gets the rest when all phases are there to be named."""
     settings = plant.model.phases[k]
-    queue = _queue_kind(settings)(
+    queue = _queue_kind(settings, plant.layout.has_priority_formulas)(
         plant.env, plant.model.places(k), plant.recorder.phases[k], entries
     )
     return RunningPhase(k, settings, queue, plant.allocator)
 
 
-def _queue_kind(settings: Phase) -> type[Queue]:
+def _queue_kind(settings: Phase, has_priority_formulas: bool) -> type[Queue]:
     if settings.batch:
         return BatchQueue
     if settings.is_delay and settings.has_queue:
         return UnitQueue
     if settings.discipline == "same_type":
         return SameTypeQueue
-    if settings.has_skills:
-        return SkillQueue
-    return PreemptiveQueue if settings.preempt else Queue
+    # Jobs that come together cannot be sorted beforehand by a priority that they get on arrival.
+    if settings.queue_order.dispatches or (has_priority_formulas and not settings.is_delay):
+        return PreemptiveDispatchQueue if settings.preempt else DispatchQueue
+    if settings.preempt:
+        return PreemptiveQueue
+    return SkillQueue if settings.has_skills else Queue
 
 
 class Assembly:
@@ -96,7 +104,8 @@ class Assembly:
         if self.settings.has_patience:
             self._add_patience()
         if self.settings.batch and isinstance(self.queue, BatchQueue):
-            self.queue.gather(self.settings.batch, not self.queue.places)
+            dispatches = self.settings.queue_order.dispatches
+            self.queue.gather(self.settings.batch, not self.queue.places, dispatches)
         outlets = [self._outlet(channel) for channel in self.settings.distinct_channels]
         if self.settings.is_delay:
             self._add_unlimited_channels(outlets[0])
@@ -121,25 +130,36 @@ class Assembly:
         """Where jobs or channels are not served first in, first out."""
         settings = self.settings
         queue = self.queue
-        discipline = DISCIPLINES["fifo" if isinstance(queue, UnitQueue) else settings.discipline]
-        has_priorities = len(set(self.plant.layout.priorities)) > 1
-        by_type = isinstance(queue, SkillQueue) or (settings.batch and settings.batch.same_type)
+        discipline = DISCIPLINES["fifo"] if isinstance(queue, UnitQueue) else settings.queue_order
+        has_priorities = self.model.has_priorities
+        is_by_type = settings.has_skills or isinstance(queue, SameTypeQueue)
+        by_type = is_by_type or (settings.batch and settings.batch.same_type)
         may_pass = isinstance(queue, UnitQueue) and not self._claims_are_alike()
         may_leave_or_return = settings.has_patience or settings.requeues
         if has_priorities or discipline.key or may_leave_or_return or by_type or may_pass:
-            chance_slot = self.plant.layout.slot("order", self.phase.index)
-            kind = TypedLineup if by_type else Lineup
-            queue.items = kind(discipline, self.phase.routines[0].service, chance_slot)
-        elif settings.batch:
+            queue.items = (TypedLineup if by_type else Lineup)(self._ranking(discipline))
+        elif settings.batch or settings.preempt:
             queue.items = Fifo()
+        if isinstance(queue, DispatchQueue):
+            place = self.network.downstream_first[::-1].index(self.phase.index)
+            queue.choose_at(Alarm(queue.env, f"choice {settings.name}"), instant.DISPATCH + place)
         if has_priorities or self.model.is_saturated(self.phase.index):
             # A saturated source's job has no number yet, and yields to all that have arrived.
             queue.put_queue = SortedRequests(lambda put: (not put.item.number, put.item.priority))
+
+    def _ranking(self, discipline: Discipline) -> Ranking:
+        k = self.phase.index
+        value: Read | None = self.phase.routines[0].service if discipline.uses_service else None
+        if discipline.formula:
+            value = self.evaluator.value(discipline.formula, k, self.evaluator.tick)
+        due = self.evaluator.state.due_of if discipline.uses_due else None
+        return Ranking(discipline, value, due, self.plant.layout.slot("order", k))
 
     def _claims_are_alike(self) -> bool:
         """Whether all jobs ask for the same, and so are granted it in the order they came."""
         step = self.settings.work[0]
         is_fixed = all(isinstance(amount, int) for *_, amount in step.amounts())
+        is_fixed &= not any(isinstance(p, Formula) for p in (step.priority, self.settings.priority))
         may_hold_it = any(set(step.needs) & set(p.pools("takes")) for p in self.model.phases)
         return is_fixed and not may_hold_it and len(self.settings.routines) == 1
 
@@ -159,7 +179,12 @@ class Assembly:
         phase = self.phase
         place = self.network.downstream_first.index(phase.index)
         turn = instant.patience_turn(place, after_grants=self.settings.asks_for_units)
+        if isinstance(self.queue, DispatchQueue):
+            turn = instant.AFTER_DISPATCH
         slot = self.plant.layout.slot("patience", phase.index)
+        if self.model.formulas:
+            settle = Timer(self.plant.layout, self.evaluator).settle
+            self.queue.on_entry.append(lambda job: job.draws[slot] >= 0 or settle(slot, job))
         phase.patience = Patience(self.queue, phase.channels, slot, turn, abandon)
 
     def _add_unlimited_channels(self, outlet: Outlet) -> None:
@@ -189,10 +214,13 @@ class Assembly:
         if settings.pick == "first":
             numbers = {channel.process: channel.log.channel for channel in phase.channels}
             queue.get_queue = SortedRequests(lambda get: numbers.get(get.proc, 0))
+        skills = list(map(self._skills, range(len(phase.channels))))
+        if isinstance(queue, SkillQueue):
+            queue.watch(phase.channels, skills)
+        elif isinstance(queue, BatchQueue) and settings.has_skills:
+            queue.skills = dict(zip((c.process for c in phase.channels), skills, strict=True))
         if isinstance(queue, PreemptiveQueue):
-            queue.watch(phase.channels, restarts=settings.preempt == "restart")
-        elif isinstance(queue, SkillQueue):
-            queue.watch(phase.channels, list(map(self._skills, range(len(phase.channels)))))
+            queue.oust(str(settings.preempt), self.plant.boundary.scrap)
 
     def _add_shifts(self, shifts: Shifts) -> None:
         plant = self.plant
@@ -213,7 +241,8 @@ class Assembly:
         if isinstance(queue, BatchQueue):
             channel.on_hold.append(queue.hand_over_rest)
         if self.settings.setup or isinstance(queue, SameTypeQueue):
-            channel.on_hold.append(Changeover(lambda: queue.log.mark("setups", queue.env.ticks)))
+            count_setup = lambda: queue.log.mark("setups", queue.env.ticks)  # noqa: E731
+            channel.on_hold.append(Changeover(self.settings, count_setup))
         if self.review_gates:
             channel.on_free.append(self.review_gates)
         if self.plant.has_held_units_on_shifts:
@@ -239,7 +268,8 @@ class Assembly:
         pieces = None
         if self.settings.batch or self.settings.makes_copies:
             route_of = router.route_of if any(route.to_all for route in routes) else None
-            pieces = Pieces(self.phase, route_of, self.plant.copier, self.review_gates)
+            count = cache(lambda into: self.evaluator.whole(into, k, "a split", 1, limits.BATCH))
+            pieces = Pieces(self.phase, route_of, self.plant.copier, count, self.review_gates)
         only = router.only_destination(self.all_types)
         choose = router.chooser(self.all_types)
         return Outlet(only, choose, turn, pieces, self.check, self.plant.boundary.scrap)

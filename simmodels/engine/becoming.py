@@ -26,8 +26,8 @@ class Becoming:
                 self.boundary.note_change_of_type(job, new.index)
                 job.type = new.name
                 job.type_index = new.index
-                job.priority = self.layout.priorities[new.index]
                 job.position = 0
+                self.evaluator.give_priority(job, new, self.phase)
 
     def _chooser(self, becomes: Becomes) -> Chooser[JobType]:
         if becomes.rules:

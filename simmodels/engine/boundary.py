@@ -17,6 +17,23 @@ class RunEnded(Exception):
     """Raised through SimPy when the last instant of the run is over."""
 
 
+def _stay(job: Job, left: int, served: bool, waited: int, outcome: int) -> bytes:
+    """A record of `Jobs`."""
+    return pack_job(
+        job.arrived,
+        left,
+        served,
+        waited,
+        outcome,
+        job.age,
+        job.type_index,
+        job.due,
+        job.size,
+        job.order,
+        job.number,
+    )
+
+
 class Boundary:
     """Counts the jobs in and out."""
 
@@ -79,9 +96,7 @@ class Boundary:
             job.arrived = now
 
     def _record_stay(self, job: Job, left: int, outcome: int) -> None:
-        self.recorder.jobs += pack_job(
-            job.arrived, left, False, 0, outcome, job.age, job.type_index
-        )
+        self.recorder.jobs += _stay(job, left, False, 0, outcome)
 
     def abandon(self, job: Job) -> None:
         """Lets out a job that has given up waiting."""
@@ -129,8 +144,7 @@ class Boundary:
         if job.family:
             self.end_copy(job, outcome, served)
             return True
-        stay = pack_job(job.arrived, now, served, job.waited, outcome, job.age, job.type_index)
-        self.recorder.jobs += stay
+        self.recorder.jobs += _stay(job, now, served, job.waited, outcome)
         if self.scales:
             self.scales.record(job, now, served, outcome)
         self.inside.remove(job)

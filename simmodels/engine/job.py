@@ -29,6 +29,7 @@ class Job:
         "channel",
         "claim",
         "draws",
+        "due",
         "entered",
         "family",
         "finished",
@@ -37,12 +38,14 @@ class Job:
         "lineage",
         "number",
         "on_leaving",
+        "order",
         "position",
         "priority",
         "queued",
         "rank",
         "returns",
         "service",
+        "size",
         "started",
         "step",
         "taken_for",
@@ -92,6 +95,9 @@ class Job:
         self.on_leaving: Callable[[], None] | None = None
         self.held = self.claim = self.taken_for = self.family = self.treatment = self.weights = None
         self.position = self.waited = self.work = self.first_channel = 0
+        self.size = 1  # in pieces
+        self.due = NEVER
+        self.order = -1  # its place among the jobs that come from tables of orders
         self.lineage: tuple[str, ...] = ()  # the splits that it came from, which name its draws
         self.age = -1  # if it was cut from another job or changed its type, its age then
 
@@ -127,9 +133,18 @@ class Job:
         """Which visit to its present phase this is, from 1."""
         return self.returns.get(phase, 0) + 1 if self.returns else 1
 
+    def twin(self) -> "Job":
+        """A job with the same type, draws, size and due date, which has not arrived."""
+        other = Job(self.type, self.type_index, self.priority, self.draws.copy())
+        other.size = self.size
+        other.due = self.due
+        other.order = self.order
+        other.lineage = self.lineage
+        return other
+
     def stand_in(self, step: int) -> "Job":
         """A job like this one that is at no phase: for a chore at this step, or to be a copy."""
-        other = Job(self.type, self.type_index, self.priority, self.draws.copy())
+        other = self.twin()
         other.number = self.number
         other.arrived = self.arrived
         other.age = self.age
@@ -152,6 +167,7 @@ class Job:
         self.arrived = other.arrived
         self.age = other.age
         self.came_as = other.came_as
+        self.size = other.size
         self.draws = other.draws
         self.lineage = other.lineage
         self.returns = other.returns
@@ -186,6 +202,9 @@ class Job:
                 outcome,
                 self.visit_type,
             )
+
+
+Refresh = Callable[[Job, int], None]  # gives the repeat or lot with this number draws of its own
 
 
 @dataclass(eq=False)

@@ -142,9 +142,14 @@ class Queue(simpy.Store):
     def free_place(self, job: Job) -> Job:
         """Ends the stay of a job that has left `items`. The first blocked job gets its place."""
         self.end_stay(job)
+        if self.put_queue:
+            self.refill()
+        return job
+
+    def refill(self) -> None:
+        """Gives a free place, if there is one, to the first blocked job."""
         if self.put_queue and len(self.items) < self.places:
             self.line_up(self.unblock())
-        return job
 
     def unblock(self) -> Job:
         """Grants the first put that waits, and returns its job."""

@@ -7,6 +7,7 @@ import numpy as np
 from simmodels.arrays import Integers
 from simmodels.engine.draws import DrawLayout, Slot
 from simmodels.engine.job import Job
+from simmodels.model.formulas.formula import Formula
 from simmodels.model.formulas.leaves import JOB_VISIT
 from simmodels.model.line.treatments import TIMES_OF_A_VISIT, Treatment
 from simmodels.model.routing.stages import OUTSIDE
@@ -107,7 +108,11 @@ class CopyDraws:
             }
             for p in model.phases
         )
-        self.unequal_splits = {k for k, of_phase in enumerate(sizes) if len(of_phase) > 1}
+        self.unequal_splits = {
+            k
+            for k, of_phase in enumerate(sizes)
+            if len(of_phase) > 1 or any(isinstance(size, Formula) for size in of_phase)
+        }
 
     def __call__(
         self, phase: int, whole: Job, piece: Job, branch: int, place: int, pieces: int

@@ -8,15 +8,16 @@ from simmodels.engine.assembly import Assembly, new_phase
 from simmodels.engine.boundary import Boundary, RunEnded
 from simmodels.engine.channel import Channel
 from simmodels.engine.closing import ClosingTime
-from simmodels.engine.draws import JobStream
+from simmodels.engine.entrance import Entrance
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.formulas.gates import Gatekeeper
 from simmodels.engine.formulas.measures import Measure
 from simmodels.engine.formulas.state import LineState
 from simmodels.engine.instant import Environment
+from simmodels.engine.job_stream import JobStream
 from simmodels.engine.plant import Plant
 from simmodels.engine.routing import Destinations
-from simmodels.engine.sources import Entrance, Source
+from simmodels.engine.sources import Source
 from simmodels.engine.standstill import Standstill
 from simmodels.engine.stops.roster import Roster
 from simmodels.engine.users.line import Line
@@ -53,9 +54,10 @@ class Replication:
         entrances: dict[str | None, Entrance] = {}
         for index, arrivals in enumerate(model.arrivals):
             if arrivals.leads_its_stream:
-                entrance = Entrance(arrivals, destinations, evaluator, plant.copier)
-                entrances |= dict.fromkeys(arrivals.types, entrance)
-                self._add_source(JobStream(plant.layout, number, index), entrance)
+                jobs = JobStream(plant.layout, number, index)
+                entrance = Entrance(jobs, destinations, evaluator, plant.copier)
+                entrances = dict.fromkeys(arrivals.types, entrance) | entrances
+                self._add_source(jobs, entrance)
         if not all(self.boundary.counted):
             state.census()
         self.gatekeepers = self._gatekeepers(evaluator)

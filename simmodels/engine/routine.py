@@ -49,9 +49,14 @@ class Routine:
     steps: list[Step] = field(default_factory=list)
     first_steps: dict[Location, int] = field(default_factory=dict)  # by a treatment's `steps_at`
     cleanup: int | None = None
-    setups: dict[int, int] = field(default_factory=dict)  # by the type that the channel had before
+    setup: int | None = None
+    setups: dict[int, int] = field(default_factory=dict)  # where the type before makes a difference
     become: Callable[[Job], None] | None = None  # changes the type of a finished job
     mixes_times: bool = False  # the jobs of a batch may have their times from different sources
+
+    def setup_after(self, type_index: int) -> int | None:
+        """The step of the setup that follows a job of this type, if there are setups."""
+        return self.setups.get(type_index, self.setup)
 
     def service(self, job: Job) -> int:
         """The time of all the steps of a job that has just entered."""

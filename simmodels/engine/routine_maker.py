@@ -1,5 +1,6 @@
 """Turns a phase's steps into the routine that its channels follow, with what ends each step."""
 
+from copy import copy
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -17,7 +18,8 @@ from simmodels.engine.routine import Routine, Step
 from simmodels.engine.units.claims import Pool
 from simmodels.engine.units.supply import Supply, Wants
 from simmodels.measure.states import BUSY, SETUP
-from simmodels.model.clock import NEVER
+from simmodels.model.clock import LONGEST, NEVER
+from simmodels.model.formulas.arithmetic import Read
 from simmodels.model.formulas.formula import Formula
 from simmodels.model.formulas.leaves import JOB_WORK
 from simmodels.model.line.steps import VERBS, Chore
@@ -40,19 +42,25 @@ class RoutineMaker:
     def routine(self, channel: int) -> Routine:
         """The routine of a channel, which is counted from 0."""
         settings = self.settings
-        routine = Routine(mixes_times=len(settings.treatments) > 1 or bool(settings.formulas))
+        has_several = len(settings.treatments) > 1 or settings.counts_pieces
+        routine = Routine(mixes_times=has_several or bool(settings.formulas))
         for where, treatment in settings.routines.items():
             routine.first_steps[where] = len(routine.steps)
             slots = self.layout.service_slots(self.k, channel, len(treatment.work))
             for slot, location in zip(slots, treatment.step_locations(), strict=True):
                 self._add(routine, slot, location).job_slots = slots
+            if settings.speed_of(channel) != 1:
+                self._set_pace(routine.steps[-len(slots) :], channel)
             routine.steps[-1].is_last = True
         if settings.cleanup:
             routine.cleanup = len(routine.steps)
             self._add(routine, self.layout.slot("cleanup", self.k), ("cleanup",))
-        for before in self.model.job_types if settings.setup else ():
-            routine.setups[before.index] = len(routine.steps)
-            self._add(routine, self.layout.setup_slot(self.k, before.name), ("setup",))
+        if settings.setup:
+            routine.setup = len(routine.steps)
+            self._add(routine, self.layout.slot("setup", self.k), ("setup",))
+        for before in settings.setup.between if settings.setup else ():
+            routine.setups[self.model.type_indexes[before]] = len(routine.steps)
+            self._add(routine, self.layout.positions[Slot("setup", self.k, before)], ("setup",))
         if any(treatment.visit.becomes for treatment in settings.treatments.values()):
             routine.become = Becoming(self.k, self.evaluator, self.plant.boundary)
         watches_finishes = any(c.clock == "jobs" or c.job == "finish" for c in settings.causes)
@@ -76,18 +84,28 @@ class RoutineMaker:
         routine.steps.append(step)
         return step
 
+    def _set_pace(self, steps: list[Step], channel: int) -> None:
+        """On a channel with a speed of its own, a job's times are settled from the usual ones."""
+        speed = self.settings.speed_of(channel)
+        paced = (Slot("paced", self.k, (channel, index)) for index in range(len(steps)))
+        slots = [self.layout.positions[slot] for slot in paced]
+        for step, slot in zip(steps, slots, strict=True):
+            step.settle = partial(_at_pace, copy(step), slot, speed)
+            step.slot = slot
+            step.job_slots = slots
+            step.work_rate *= speed
+
     def _supply(self, where: Location) -> Supply | None:
         step = self.settings.all_steps[where]
         if not any(step.amounts()):
             return None
         takes, needs, gives = (self._wants(where, verb) for verb in VERBS)
-        step_priority = self.settings.priority if step.priority is None else step.priority
-        priorities = [
-            each.priority if step_priority is None else step_priority
-            for each in self.model.job_types
-        ]
+        given = self.settings.priority if step.priority is None else step.priority
+        priority: Read = self.layout.priority_of if given is None else partial(_fixed, given)
+        if isinstance(given, Formula):
+            priority = self.evaluator.value(given, self.k)
         stocks: dict[Pool, Any] = {stock.room: stock for stock in self.plant.stocks.values()}
-        return Supply(self.plant.allocator, takes, needs, gives, priorities, stocks)
+        return Supply(self.plant.allocator, takes, needs, gives, priority, stocks)
 
     def _wants(self, where: Location, verb: str) -> Wants | None:
         fixed: dict[Pool, int] = {}
@@ -100,7 +118,9 @@ class RoutineMaker:
             if isinstance(amount, int):
                 fixed[pool] = amount
             elif isinstance(amount, Formula):
-                varying[pool] = self.evaluator.amount(amount, self.k, *self._limit(name))
+                varying[pool] = self.evaluator.whole(
+                    amount, self.k, "an amount", 0, *self._limit(name)
+                )
             else:
                 slot = self.layout.positions[Slot("amount", self.k, (*where, verb, name))]
                 varying[pool] = partial(_drawn, slot)
@@ -115,6 +135,15 @@ class RoutineMaker:
         if capacity < limits.AMOUNT:
             return capacity, f"{name} holds at most {capacity}"
         return limits.AMOUNT, f"the limit for an amount is {limits.AMOUNT:,}"
+
+
+def _at_pace(usual: Step, slot: int, speed: Fraction, job: Job) -> int:
+    ticks = job.draws[slot] = min(round(usual.time(job) / speed), LONGEST)
+    return ticks
+
+
+def _fixed(priority: Any, job: Job) -> Any:
+    return priority
 
 
 def _drawn(slot: int, job: Job) -> int:

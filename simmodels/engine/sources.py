@@ -1,7 +1,4 @@
-"""The processes that bring jobs, and the entrance, where a job gets its attributes and first phase.
-
-Jobs come from outside, without limit, or round a closed loop.
-"""
+"""The processes that bring jobs: from outside, without limit, or round a closed loop."""
 
 from collections.abc import Callable
 
@@ -9,62 +6,14 @@ import simpy
 from simpy.events import ProcessGenerator
 from simpy.resources.store import StorePut
 
-from simmodels.engine.draws import JobStream
-from simmodels.engine.formulas.evaluator import Evaluator
-from simmodels.engine.groups.copies import Copier
+from simmodels.engine.entrance import Entrance
 from simmodels.engine.instant import ARRIVAL, END, Alarm
 from simmodels.engine.job import Job
+from simmodels.engine.job_stream import JobStream
 from simmodels.engine.phase import RunningPhase
-from simmodels.engine.routing import Destinations, Origin, Router
 from simmodels.engine.units.claims import Claim
 from simmodels.engine.units.supply import EntryClaim, Supply
-from simmodels.model.line.arrivals import Arrivals
-from simmodels.model.line.services import ByFormula
 from simmodels.model.routing.network import network
-from simmodels.model.routing.stages import OUTSIDE
-
-
-class Entrance:
-    """The way into the line for the jobs of one stream."""
-
-    def __init__(
-        self, stream: Arrivals, destinations: Destinations, evaluator: Evaluator, copier: Copier
-    ) -> None:
-        model = evaluator.model
-        self.env = evaluator.env
-        self.boundary = destinations.boundary
-        self.copier = copier
-        self.review_gates = evaluator.state.watch.review
-        origin = Origin.PASSING if stream.is_open else Origin.CIRCULATING
-        self.router = Router(OUTSIDE, network(model).ways.route, origin, destinations, evaluator)
-        self.choose = self.router.chooser([model.type_indexes[name] for name in stream.types])
-        self.may_copy = bool(stream.at and stream.at.to_all)
-        slot_of = evaluator.state.layout.attribute_slot
-        self.formulas: list[tuple[int, Callable[[Job], int]]] = [
-            (slot_of(name), evaluator.value(law.formula, unit=evaluator.tick))
-            for name, law in stream.attributes.items()
-            if isinstance(law, ByFormula)
-        ]
-
-    def give_attributes(self, job: Job) -> None:
-        """Settles those that formulas give. The others are among its draws already."""
-        job.arrived = self.env.ticks
-        for slot, value in self.formulas:
-            job.draws[slot] = round(value(job))
-
-    def let_in(self, job: Job, now: int) -> None:
-        """The job chooses before it is counted in, so `in_system` means the others."""
-        job.number = self.boundary.arrived + 1
-        self.give_attributes(job)
-        if self.may_copy and (route := self.router.route_of(job)).to_all:
-            self.boundary.arrive(job, now)
-            for copy in self.copier.copies(OUTSIDE, job, len(route.targets), 1):
-                self.choose(copy).offer(copy)
-                self.review_gates()
-            return
-        destination = self.choose(job)
-        self.boundary.arrive(job, now)
-        destination.offer(job)
 
 
 class Source:
@@ -108,7 +57,9 @@ class Source:
         alarm = Alarm(self.env, "arrival")
         turn = self.turn
         has_choice = boundary.plan.model.has_choice(self.arrivals)
-        goes_straight_in = not (has_choice or self.has_routes or self.entrance.formulas)
+        entrance = self.entrance
+        has_more = entrance.settlers or entrance.has_lots
+        goes_straight_in = not (has_choice or self.has_routes or has_more)
         now = 0
         for time, job in self.jobs:
             yield alarm.after(time - now, turn + job.priority)
@@ -118,7 +69,7 @@ class Source:
                 if not queue.offer(job):
                     boundary.lose(job, queue.log)
             else:
-                self.entrance.let_in(job, now)
+                entrance.let_in(job, now)
         self._close()
 
     def _saturate(self) -> ProcessGenerator:
@@ -154,19 +105,19 @@ class Source:
         entrance = self.entrance
         routes = entrance.router.ways.routes
         takes = not phase.settings.batch and phase.settings.pools("takes")
-        if not (takes or self.has_routes or entrance.router.model.formulas):
+        if not (takes or self.has_routes or entrance.settlers or entrance.router.model.formulas):
             return None
         if takes and not phase.settings.is_delay:
             self.queue.call_when_starved(phase.allocator.review)
 
         def on_entry(job: Job) -> None:
             if not job.number:  # it arrives now, though its source learns of that an event later
-                entrance.give_attributes(job)
+                entrance.give_values(job)
 
         def prepare(job: Job) -> Supply | None:
             entrance.review_gates()
             job.position = 1 if routes[job.type_index] else 0
-            entrance.give_attributes(job)
+            entrance.give_values(job)
             supply = phase.first_supply(job) if takes else None
             return supply if supply and supply.takes else None
 

@@ -133,7 +133,7 @@ class WaitGraph:
         if openings := _openings(channel.stops):
             return openings
         if isinstance(queue, BatchQueue):
-            if queue.has_enough or (queue.is_saturated and queue.put_queue):
+            if queue.has_job_for(channel.process) or (queue.is_saturated and queue.put_queue):
                 return None
             return [Feed(phase)] if queue.is_saturated or queue.has_room else [Room(phase)]
         if isinstance(queue, UnitQueue):

@@ -82,7 +82,7 @@ class Scales:
             # Components that are not counted must not add to the line by way of an assembly.
             is_component = has_counted and not types[part.came_as].counted
             type_index = part.came_as if is_component else part.is_now
-            row = job.arrived, left, served, outcome, job.age, type_index, weight
+            row = job.arrived, left, served, outcome, job.age, type_index, weight, job.due
             self.recorder.weighted += pack_weighted(*row)
         if left != NEVER:
             weights.clear()

@@ -194,6 +194,7 @@ def _has_known_work(model: Model) -> bool:
     """Whether the routes and the mean times alone tell the work that each arrival brings."""
     visits = (each.visit for phase in model.phases for each in phase.treatments.values())
     has_groups = any(p.batch or p.join for p in model.phases) or any(v.split for v in visits)
+    has_groups |= model.has_lots or any(phase.has_speeds for phase in model.phases)
     is_steered = steering(model) or any(phase.when_impatient for phase in model.phases)
     is_open = all(source.is_open for source in model.arrivals)
     moves = (m for chain in network(model).chains for each in chain.moves.values() for m in each)

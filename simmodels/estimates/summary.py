@@ -292,7 +292,7 @@ def _most(metric: Metric) -> float:
 
 def needs_percentiles(model: Model, name: str) -> bool:
     """Whether a metric rests on a percentile or a longest queue."""
-    metric = catalog(model).get(name)
+    metric = catalog(model).find(name)
     if metric in COSTS:
         return any(needs_percentiles(model, item.term.name) for item in costs.cost_items(model))
     return bool(metric and metric.percentile) or name.endswith(".queue_max")

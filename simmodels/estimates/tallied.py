@@ -80,7 +80,7 @@ def _spells(model: Model, rows: dict[str, int]) -> Floats:
     spells = np.full(len(rows), usual)
     for name, row in rows.items() if of_repairs else ():
         if name.endswith((".down_time", ".down_share")):
-            spells[row] = of_repairs.get(name.partition(".")[0], usual)
+            spells[row] = of_repairs.get(model.steps_of(name)[0], usual)
     return spells
 
 

@@ -13,8 +13,8 @@ from simmodels.measure.metrics.metric import Kind, Metric, mean
 from simmodels.model import fields
 from simmodels.model.fields import name_key
 from simmodels.model.model import LIFE, Model, once_for_all_sizes
-from simmodels.model.paths import entry
 from simmodels.model.sections import Scope
+from simmodels.model.typed_tree import entry
 from simmodels.text.documents import keyword
 from simmodels.text.quantities import is_rate, last_unit, read_rate, without_currency
 
@@ -191,7 +191,7 @@ def find_absent(model: Model, typed: str) -> Metric | None:
     """The total with this name, in any letter case, if it cannot occur in the model."""
     wanted = keyword(name_key(typed.strip()))
     for name, kind in _optional_totals(model):
-        if keyword(name_key(name)) == wanted and name not in catalog(model):
+        if keyword(name_key(name)) == wanted and not catalog(model).find(name):
             return mean(name, kind)
     return None
 

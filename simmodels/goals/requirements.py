@@ -15,7 +15,7 @@ from simmodels.model.formulas.formula import MIRRORED, check_kinds, is_condition
 from simmodels.model.formulas.leaves import Constant
 from simmodels.model.formulas.names import exactly, read_literal
 from simmodels.model.model import Model
-from simmodels.model.paths import typed_at
+from simmodels.model.typed_tree import typed_at
 from simmodels.text.formulas import (
     COMPARISONS,
     Literal,
@@ -197,7 +197,7 @@ def _on_metrics(requirement: Requirement, condition: Operation) -> Requirement:
 
 def names_of(model: Model) -> set[str]:
     """The names that a requirement must keep whole."""
-    return {part for name in catalog(model) for part in name.split(".")}
+    return {*model.scope.owners, *(part for name in catalog(model) for part in name.split("."))}
 
 
 def look_up(model: Model, condition: Operation) -> Operation:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from simmodels.goals.terms import Term
 from simmodels.model.formulas.arithmetic import Quantity, quantity_of
-from simmodels.text.formulas import Operation, parts_of
+from simmodels.text.formulas import FUNCTIONS, Operation, parts_of
 
 Setting = Callable[[Term], Fraction]
 _ONLY_SUMS = "only a weighted sum of metrics has an interval that a promise can rest on"
@@ -62,7 +62,7 @@ def check_linear(node: Any) -> None:
                 "as in lost <= 5% * arrived"
             )
         if part.operator not in ("*", "/") and any(measured):
-            inside = part.operator if part.operator in ("min", "max") else "an inner condition"
+            inside = part.operator if part.operator in FUNCTIONS else "an inner condition"
             raise NotLinear(
                 f"it has a metric in {inside}, but {_ONLY_SUMS}; compare each metric by itself, "
                 "and join the comparisons with 'and'"

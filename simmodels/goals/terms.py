@@ -3,17 +3,19 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from simmodels.errors import ModelError, quote
 from simmodels.measure.metrics.catalog import catalog, find_metric
-from simmodels.measure.metrics.choosing import metric_or_symbol
+from simmodels.measure.metrics.choosing import matching, metric_or_symbol
 from simmodels.measure.metrics.metric import Kind, Metric
 from simmodels.model.line.steps import VERBS
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, is_share, locate, parameter_at
+from simmodels.model.paths import is_share, locate, parameter_at
 from simmodels.model.setting_values import setting_value
+from simmodels.model.typed_tree import entry
 from simmodels.model.wildcards import has_wildcard, matching_names, paths_of
 from simmodels.text.documents import Location
 from simmodels.text.formulas import Total, parse
@@ -168,10 +170,18 @@ def _term(model: Model, name: str) -> Term:
 def _names_for(model: Model, pattern: str) -> list[str]:
     if not has_wildcard(model.document, pattern):
         return [pattern]
-    metrics = matching_names(pattern, catalog(model))
+    length = len(model.steps_of(pattern))  # a wildcard stays within its step
+    fitting = matching_names(pattern, dict.fromkeys((*catalog(model), *_of_types(model, pattern))))
+    metrics = [name for name in fitting if len(model.steps_of(name)) == length]
     # A type's metrics count the same jobs again, so the phases come first.
-    of_phases = [name for name in metrics if name.partition(".")[0] in model.phases_by_name]
+    of_phases = [name for name in metrics if model.steps_of(name)[0] in model.phases_by_name]
     return of_phases or metrics or paths_of(model.document, pattern, model)
+
+
+def _of_types(model: Model, pattern: str) -> Iterator[str]:
+    """The metrics of types that fit a pattern, listed or not."""
+    owners = ((name, catalog(model).owner_of(name)) for name in matching(model, pattern))
+    return (name for name, owner in owners if owner and owner.job_type)
 
 
 def find_objective(model: Model, typed: str) -> Term:

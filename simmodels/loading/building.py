@@ -18,21 +18,23 @@ from simmodels.loading.checks.sections import check_model
 from simmodels.loading.names import check_names, scope_of
 from simmodels.loading.replayed_columns import with_replays
 from simmodels.loading.time_unit import ASK_FOR_A_UNIT, in_minutes
-from simmodels.loading.timetables import with_plant_shifts
+from simmodels.loading.timetables import with_orders_on_the_calendar, with_plant_shifts
 from simmodels.model import fields
 from simmodels.model.line.arrivals import typed_names
 from simmodels.model.model import Model
 from simmodels.model.parameters import REFERENCE, written_out
-from simmodels.model.paths import as_typed, entry, problem_at, streams_in, typed_at, with_keywords
+from simmodels.model.paths import problem_at
 from simmodels.model.sections import Mistake, means_key, mistakes_in
 from simmodels.model.setting_values import settings_of
+from simmodels.model.shop_tables import data_of, with_tables
+from simmodels.model.typed_tree import as_typed, entry, streams_in, typed_at, with_keywords
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document
 from simmodels.text.quantities import NO_TIME_UNIT
 
 ModelSource = Model | Mapping[str, Any] | str | os.PathLike[str]
 _MOST_PROBLEMS = 100
 _NAME_OF_STATE = r"\bjob\.\w|\.(waiting|busy|blocked|down|free|present|level)\b|\b(now|in_system)\b"
-_SERVICE_KEYS = ("service", "steps", "by_type", "by_channel")
+_SERVICE_KEYS = ("service", "each", "steps", "by_type", "by_channel")
 
 
 def open_document(source: ModelSource) -> Document:
@@ -92,6 +94,11 @@ def _build(
     plain, mistakes = written_out(document)
     if mistakes:
         raise _refusal(document, mistakes)
+    data = data_of(plain)
+    try:
+        plain, routings = with_tables(replace(plain, data=data), data)
+    except Mistake as mistake:
+        raise _refusal(document, [(mistake.location, str(mistake))]) from None
     tree = plain.tree
     phases = entry(tree, "phases")
     if isinstance(phases, list) and len(phases) > limits.PHASES:
@@ -106,8 +113,8 @@ def _build(
         mistakes.append((("phases",), "list at least one phase"))
     if unchanged:
         tree = with_keywords(tree) | dict(unchanged)
-    scope = scope_of(plain)
-    tree = with_plant_shifts(tree, scope)
+    scope = replace(scope_of(plain), routings=routings)
+    tree = with_orders_on_the_calendar(with_plant_shifts(tree, scope), scope)
     try:
         tree = with_replays(tree, plain.tree, scope)
     except Mistake as mistake:
@@ -147,7 +154,7 @@ def never_ends(document: Document) -> bool:
     if not entry(tree, "arrivals") or _has_any(entry(tree, "run"), "duration", "jobs"):
         return False
     counted = (stream for stream in streams_in(tree) if _may_be_counted(tree, stream))
-    return not all(_has_any(stream, "count", "until", "times") for stream in counted)
+    return not all(_has_any(stream, "count", "until", "times", "file") for stream in counted)
 
 
 def _may_be_counted(tree: Any, stream: Any) -> bool:
@@ -177,8 +184,8 @@ def _plainer(tree: Any, location: Location, message: str) -> str:
     is_unread = re.search("is not a (number|time|distribution)", message)
     if is_unread and location[0] != "costs" and re.search(_NAME_OF_STATE, str(typed)):
         return (
-            "a formula cannot stand here, but only for a whole service time, an amount or an "
-            "attribute. For chance in a formula, give the arrivals an attribute"
+            "a formula cannot stand here, but only for a whole time or number of a job, such as "
+            "its service. For chance in a formula, give the arrivals an attribute"
         )
     return message
 

@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from simmodels.errors import quote
 from simmodels.loading.checks.routes import Mistakes
 from simmodels.loading.timetables import calendar_of
 from simmodels.model import fields
-from simmodels.model.paths import (
+from simmodels.model.line.arrivals import Arrivals
+from simmodels.model.line.phase import Phase
+from simmodels.model.line.treatments import TypeSettings
+from simmodels.model.model import Model
+from simmodels.model.sections import Scope
+from simmodels.model.shop_tables import data_of
+from simmodels.model.typed_tree import (
     entry,
     later_types_in,
     names_in,
@@ -18,8 +23,7 @@ from simmodels.model.paths import (
     streams_in,
     time_unit_in,
 )
-from simmodels.model.sections import DataFiles, Scope
-from simmodels.text.documents import Document, Location
+from simmodels.text.documents import Document, Location, keyword
 
 
 def scope_of(document: Document) -> Scope:
@@ -30,10 +34,9 @@ def scope_of(document: Document) -> Scope:
         with suppress(ValueError):
             named[section].append(fields.name(name))
     attributes = (name for stream in streams_in(tree) for name in _keys(stream, "attributes"))
-    folder = document.file.parent if document.file else Path()
     scope = Scope(
         time_unit_in(tree),
-        document.data.copy() if document.data else DataFiles(folder),
+        data_of(document),
         **{section: tuple(names) for section, names in named.items()},  # type: ignore[arg-type]
         attributes=tuple(dict.fromkeys(attributes)),
         parameters=tuple(_keys(tree, "parameters")),
@@ -42,12 +45,31 @@ def scope_of(document: Document) -> Scope:
 
 
 def check_names(tree: Any) -> Mistakes:
-    """Yields each name that is used twice."""
+    """Yields each name that is used twice, or that could be read as a path into another."""
+    yield from _with_two_readings(tree)
     seen = set()
     for _, location, name in _all_names(tree):
         if fields.name_key(name) in seen:
             yield location, f"the name {quote(name)} is used twice; choose another"
         seen.add(fields.name_key(name))
+
+
+def _with_two_readings(tree: Any) -> Mistakes:
+    """Beside a phase `mill`, the name `mill.2` would also mean its second channel."""
+    named = list(_all_names(tree))
+    kinds = {fields.name_key(name): kind for kind, _, name in named}
+    kinds |= dict.fromkeys((*Model.known_keys(), "job"), "sections")
+    keys = {key for section in (Phase, TypeSettings, Arrivals) for key in section.known_keys()}
+    of_types = {key.partition(".")[0] for key, kind in kinds.items() if kind == "types"}
+    for _, location, name in named:
+        pieces = fields.name_key(name).split(".")
+        for end, following in enumerate(pieces[1:], 1):
+            owner = ".".join(pieces[:end])
+            kind = kinds.get(owner)
+            is_a_part = kind == "phases" and (following.isdecimal() or following in of_types)
+            if is_a_part or kind == "sections" or (kind and keyword(following) in keys):
+                message = f"the name {quote(name)} also reads as a part of {quote(owner)}"
+                yield location, f"{message}; rename one of them"
 
 
 def _keys(section: Any, key: str) -> list[str]:
@@ -57,7 +79,11 @@ def _keys(section: Any, key: str) -> list[str]:
 
 def _all_names(tree: Any) -> Iterator[tuple[Any, Location, str]]:
     """Each name with its kind and its location."""
+    streams: dict[str, Location] = {}  # several may bring a type, if they spell it alike
     for location, name in names_in(tree):
-        yield "types" if location[0] == "arrivals" else "phases", location, name
+        if location[0] == "phases":
+            yield "phases", location, name
+        elif streams.setdefault(name, location) == location:
+            yield "types", location, name
     yield from (("types", location, name) for location, name in later_types_in(tree))
     yield from ((location[0], location, name) for location, name in pools_in(tree))

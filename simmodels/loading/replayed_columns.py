@@ -19,8 +19,8 @@ from simmodels.data.stamps import DAY
 from simmodels.model.data_file import DataFile, read_section
 from simmodels.model.fields import name_key
 from simmodels.model.line.arrivals import typed_names
-from simmodels.model.paths import entry
 from simmodels.model.sections import Mistake, Scope
+from simmodels.model.typed_tree import entry
 from simmodels.text.documents import Location, keyword
 
 _MOST_YEARS_AHEAD = 100  # the steps of a log would overflow

@@ -14,7 +14,8 @@ from simmodels.loading.settings import load_design, with_value
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.model.line.phase import Phase
 from simmodels.model.model import Model, once_for_all_sizes
-from simmodels.model.paths import entry, locate
+from simmodels.model.paths import locate
+from simmodels.model.typed_tree import entry
 
 _LEAST = {"channels": 1, "queue": 0}
 

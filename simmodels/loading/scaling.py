@@ -10,9 +10,11 @@ from simmodels.model.distributions import Factor
 from simmodels.model.keys import Role
 from simmodels.model.model import Model
 from simmodels.model.parameters import written_out
-from simmodels.model.paths import locate, path_of, section_at, typed_at
+from simmodels.model.paths import locate, path_of, section_at
 from simmodels.model.sections import keys_with
 from simmodels.model.setting_values import setting_value
+from simmodels.model.shop_tables import named_tree
+from simmodels.model.typed_tree import typed_at
 from simmodels.text.documents import Location
 from simmodels.text.quantities import (
     is_rate,
@@ -46,7 +48,7 @@ def scaled(model: Model, paths: Iterable[str], factor: Fraction) -> Model:
 
 
 def _scaled_value(model: Model, location: Location, factor: Fraction) -> Any:
-    tree = written_out(model.document)[0].tree
+    tree = named_tree(written_out(model.document)[0])
     typed = typed_at(in_long_form(tree, location), location)
     if typed is None:  # it has its default, or is a part of a short form
         default = setting_value(model, location)

@@ -9,7 +9,8 @@ from simmodels.errors import Clash, ModelError, Problem, quote
 from simmodels.loading.designs import Settings, check_design_count, is_amount, with_numbers
 from simmodels.loading.settings import load_design
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, locate, problem_at
+from simmodels.model.paths import locate, problem_at
+from simmodels.model.typed_tree import entry
 from simmodels.model.wildcards import has_wildcard, paths_of, spread_out
 from simmodels.text.documents import Document, Location, keyword
 

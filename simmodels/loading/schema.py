@@ -7,16 +7,13 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from simmodels.model.distributions import KINDS
-from simmodels.model.fields import AMOUNT, NAME, POSITIVE_AMOUNT, TIME_LIST
+from simmodels.model.fields import AMOUNT, FORMULA, NAME, POSITIVE_AMOUNT, TIME_LIST
 from simmodels.model.keys import Role
 from simmodels.model.model import Model
 from simmodels.model.sections import all_sections
 from simmodels.model.spellings import JsonSchema, any_case, has_key, one_of_words, spelled
 from simmodels.text.days import DAILY, WEEKDAYS
 
-# Only the loader can tell whether a formula is right. These ask for a sign that it is one.
-_SIGNS = (r"[*×()<>=+]", r"\S\.[^\s\d]", any_case("now"), any_case("in_system"))
-FORMULA: JsonSchema = {"type": "string", "pattern": "|".join(_SIGNS)}
 CONDITION: JsonSchema = {"type": "string", "pattern": "[<>=≤≥≠]"}
 _PARAMETER: JsonSchema = {"type": "string", "pattern": r"\$[^\s\d]"}
 PARAMETERS: JsonSchema = {
@@ -64,7 +61,7 @@ def model_schema() -> JsonSchema:
     """Builds the schema. Mistakes that depend on other values are left for the loader to find."""
     schema = Model.model_json_schema(schema_generator=_AsInAFile)
     sections = schema["$defs"] | {"Model": schema}
-    shared = _shared_values(sections["Phase"]["properties"]["patience"]["anyOf"])
+    shared = _shared_values(sections["Breakdowns"]["properties"]["repair"]["anyOf"])
     for (name, key), values in (_values_by_role(sections) | _values_of_own_readers()).items():
         properties = sections[name]["properties"]
         about = {word: text for word, text in properties[key].items() if word == "description"}
@@ -123,12 +120,15 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
     timetables = map(_reference_to, ("Shifts", "WeeklyShifts"))
     shifts = any_of(*timetables, one_of_words(["always"]))
     job_type = any_of(_reference_to("TypeSettings"), {"type": "null"})
+    visits = ("Phase", "ForType", "Operation")
     stock = {"anyOf": [_reference_to("Stock"), {"type": "null"}]}
     return {
         ("Phase", "setup"): any_of(_reference_to("Service"), _reference_to("Setup")),
         ("Phase", "cleanup"): any_of(_reference_to("Service"), _reference_to("Chore")),
         ("Phase", "when_impatient"): route(may_copy=False),
         ("Arrivals", "attributes"): _section_of(_reference_to("TimeOrFormula")),
+        **{("Arrivals", key): _reference_to("TimeOrFormula") for key in ("size", "due")},
+        **{(section, "patience"): _reference_to("TimeOrFormula") for section in visits},
         ("Model", "parameters"): PARAMETERS,
         ("Run", "warmup"): {"anyOf": [AMOUNT, one_of_words(["auto"])]},
         ("Run", "confidence"): {"anyOf": [shares, percents]},
@@ -170,7 +170,7 @@ def _rules_between_keys() -> dict[str, list[JsonSchema]]:
     by_mean = {"allOf": [has_key("mean"), *one_spread]}
     by_shape = {"allOf": [has_key("shape"), has_key("scale")]}
     kinds = ("interval", "rate", "times", "population")  # `saturated: false` may stand beside any
-    has_work = {"items": _at_least_one("service", "steps", "by_type", "by_channel")}
+    has_work = {"items": _at_least_one("service", "each", "steps", "by_type", "by_channel")}
     all_have_work = {"patternProperties": {spelled(["phases"])["pattern"]: has_work}}
     gate = any_of(has_key("open_when"), {"not": has_key("close_when")})
     return {

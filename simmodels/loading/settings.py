@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
+from simmodels import limits
 from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.loading.building import ModelSource, build_model, never_ends, open_document
 from simmodels.loading.names import scope_of
@@ -17,19 +19,10 @@ from simmodels.model.line.schedules import time_in_path
 from simmodels.model.line.weeks import key_for
 from simmodels.model.model import Model
 from simmodels.model.parameters import parameter_value, written_out
-from simmodels.model.paths import (
-    entry,
-    is_day,
-    is_share,
-    is_short,
-    is_time_of_change,
-    list_index,
-    locate,
-    main_key,
-    time_unit_in,
-    typed_at,
-)
+from simmodels.model.paths import is_day, is_share, is_short, is_time_of_change, locate, main_key
 from simmodels.model.sections import all_sections, keys_with
+from simmodels.model.shop_tables import is_table, named_tree
+from simmodels.model.typed_tree import entry, list_index, time_unit_in, typed_at
 from simmodels.model.wildcards import has_wildcard, spread_out
 from simmodels.text.days import days_named, is_span, read_clock, read_span
 from simmodels.text.documents import Document, Location, from_python, keyword, parse_document
@@ -42,6 +35,8 @@ _ALTERNATIVES = (
     ("duration", "jobs"),
 )
 
+_NAMED = ("phases", "resources", "stocks")
+_NAMING_KEYS = ("name", "becomes")
 _WORDS = ("null", "none")
 _KEYS_OF_FREE_TEXT = ("name", "type", "file", "column", "sheet")
 
@@ -93,9 +88,11 @@ def load_design(
     changes = []
     removals = []
     problems = []
-    for path, value in settings.items():
+    # A route is written out from its table with the table's new settings, so those come first.
+    for path, value in sorted(settings.items(), key=lambda item: _is_in_a_route(item[0])):
         try:
             location = _as_in_file(document, locate(document, path))
+            tree = _with_route_of_table(replace(document, tree=tree), location)
             is_removed = means_removal(document, location, value)
             if is_removed and not is_share(location):
                 location = what_to_remove(location, path)
@@ -141,10 +138,11 @@ def with_value(section: Any, key: str, value: Any) -> Any:
 
 
 def _spellings(path: str) -> dict[str, str]:
-    """Maps each step of a path to how it was typed, which a new name or time must keep."""
-    steps = [step.strip() for step in path.split(".")]
-    tails = (".".join(steps[k:]) for k in range(len(steps)))
-    return {keyword(typed): typed for typed in (*steps, *tails)}
+    """Maps each stretch of a path to how it was typed, which a new name or time must keep."""
+    pieces = path.split(".")[: limits.NESTING]
+    ends = combinations(range(len(pieces) + 1), 2)
+    stretches = (".".join(pieces[begin:end]).strip() for begin, end in ends)
+    return {keyword(typed): typed for typed in stretches}
 
 
 def _without_parameters_on_the_way(tree: Any, location: Location) -> Any:
@@ -154,6 +152,21 @@ def _without_parameters_on_the_way(tree: Any, location: Location) -> Any:
         if (value := parameter_value(tree, typed)) is not typed:
             tree = _put(tree, section, value, {})
     return tree
+
+
+def _is_in_a_route(path: Any) -> bool:
+    return ".route." in str(path).casefold().replace("[", ".")
+
+
+def _with_route_of_table(document: Document, location: Location) -> Any:
+    """To change one operation of a routing table, its part's route is written out."""
+    route = location[:3]
+    is_of_a_table = is_table(entry(document.tree, "types")) and route[::2] == ("types", "route")
+    if not (is_of_a_table and location[3:] and typed_at(document.tree, route) is None):
+        return document.tree
+    types = entry(named_tree(document), "types")
+    spellings = {keyword(name): name for name in types}
+    return _put(document.tree, route, typed_at(types, route[1:]), spellings)
 
 
 def in_long_form(tree: Any, location: Location) -> Any:
@@ -262,8 +275,14 @@ def _unchanged(model: Model, changed: Document, changes: list[Location]) -> dict
     sections = {location[0] for location in changes}
     if sections & {"arrivals", "phases", "resources"} and model.observed():
         return {}  # a replayed column depends on the other columns, and on any shifts
-    if model.parameters or model.type_settings or model.scope.settings.are_needed:
+    if model.parameters or model.scope.settings.are_needed:
         return {}  # these reach into other sections
+    if model.type_settings or model.has_orders:
+        is_as_before = not sections & {"parameters", "types", "time_unit", "arrivals"}
+        names_stay = all(
+            where[-1] not in _NAMING_KEYS and where[2:] for where in changes if where[0] in _NAMED
+        )
+        return {"types": dict(model.type_settings)} if is_as_before and names_stay else {}
     if sections & {"parameters", "types", "shifts"} or scope_of(changed) != model.scope:
         return {}  # every section is read with the unit of time and the names
     read = {"arrivals": model.streams, "run": model.run}

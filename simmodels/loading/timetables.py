@@ -8,13 +8,14 @@ from typing import Any
 from simmodels.model import fields
 from simmodels.model.calendar import Calendar
 from simmodels.model.data_file import read_section
+from simmodels.model.line.orders import Orders
 from simmodels.model.line.run import read_day, read_holidays
 from simmodels.model.line.schedules import AMENDMENTS, RateFile, Shifts, read_shifts
 from simmodels.model.line.weeks import is_weekly
-from simmodels.model.paths import entry, streams_in, typed_at, with_keywords
 from simmodels.model.sections import Scope
+from simmodels.model.typed_tree import entry, streams_in, typed_at, with_keywords
 from simmodels.text.documents import keyword
-from simmodels.text.quantities import is_unlimited
+from simmodels.text.quantities import is_unlimited, read_time
 
 
 def calendar_of(tree: Any, scope: Scope) -> Calendar:
@@ -27,7 +28,7 @@ def calendar_of(tree: Any, scope: Scope) -> Calendar:
     with suppress(ValueError):
         if given := typed_at(tree, ("run", "start")):
             start = read_day(given)
-        elif has_weekdays:
+        elif has_weekdays or any(map(_dated_orders, streams_in(tree))):
             start = min(_first_days(tree, scope), default=None)
         holidays = read_holidays(typed_at(tree, ("run", "holidays")) or [])
     return Calendar(start, holidays, has_weekdays)
@@ -45,12 +46,35 @@ def _first_days(tree: Any, scope: Scope) -> Iterator[date]:
         times = entry(stream, "times")
         rate = entry(stream, "rate")
         day = None
-        if entry(times, "file"):
+        if orders := _dated_orders(stream):
+            day = orders.first_day
+        elif entry(times, "file"):
             day = read_section(times, scope, is_log=True).date
         elif entry(rate, "file") and not is_weekly(rate, scope):
             day = RateFile.model_validate(rate, context=scope).read(scope, is_log=True).date
         if day:
             yield day
+
+
+def _dated_orders(stream: Any) -> Orders | None:
+    times = entry(stream, "times")
+    return times if isinstance(times, Orders) and times.first_day else None
+
+
+def with_orders_on_the_calendar(tree: Any, scope: Scope) -> Any:
+    """A copy of the tree in which the dates of orders count from the day that the run begins."""
+    start = scope.calendar.start
+    streams = streams_in(tree)
+    if not (start and any(map(_dated_orders, streams))):
+        return tree
+    day = read_time("1 d", scope.time_unit)
+    moved = [
+        stream | {"times": orders.from_day(start, day)}
+        if (orders := _dated_orders(stream))
+        else stream
+        for stream in streams
+    ]
+    return tree | {"arrivals": moved if isinstance(tree["arrivals"], list) else moved[0]}
 
 
 def with_plant_shifts(tree: Any, scope: Scope) -> Any:

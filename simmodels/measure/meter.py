@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,8 @@ from simmodels.measure.records import Block, Change, RecordTable
 from simmodels.measure.selection import Selection
 from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.measure.tallies import Tallies
-from simmodels.model.clock import NEVER
 from simmodels.model.model import Model, once_for_all_sizes
+from simmodels.model.routing.network import network
 from simmodels.model.working_time import OpeningHours
 from simmodels.workload.plan import Plan
 
@@ -60,24 +60,30 @@ class Meter:
             if not selection and (shifts := self.model.shifts_behind(phase))
         }
         types = self.model.job_types
-        self.types = {"": -1} | {
-            f"{job_type.name}.": job_type.index for job_type in types if job_type.name and by_type
-        }  # "" is all
         self.is_counted = [job_type.counted for job_type in types]
         self.targets = None
-        if any(job_type.time_target is not None for job_type in types):
-            targets = (job_type.time_target for job_type in types)
-            self.targets = np.array([NEVER if t is None else plan.clock.ticks(t) for t in targets])
+        if self.model.has_dues or any(job_type.time_target is not None for job_type in types):
+            self.targets = np.array(plan.time_targets)
         known = catalog(self.model)
         self.details = [known[name] for name in details]
         self.sheet.details = {metric.tally for metric in self.details}
         self.sheet.frequencies = {c.subject: FrequencyCounter(c, plan.clock) for c in histograms}
-        numbers = defaultdict(set)
-        for phase, number, _ in (name.split(".") for name in details if name not in known):
-            numbers[phase].add(int(number))
+        unlisted = (name for name in (*details, *self.sheet.frequencies) if name not in known)
+        owners = [*(known.listed if by_type else ()), *filter(None, map(known.owner_of, unlisted))]
+        numbers = network(self.model).numbers
+        # By how their tallies begin: the index of the phase, if it is one, and that of the type.
+        self.of_types = {
+            f"{owner}.": (numbers.get(owner.phase or ""), self.model.type_indexes[owner.job_type])
+            for owner in owners
+            if owner.job_type
+        }
+        channels = defaultdict(set)
+        for owner in owners:
+            if owner.phase and owner.channel:
+                channels[owner.phase].add(owner.channel)
         self.channels = {
             name: ChannelCounter(self.model.phases_by_name[name], sorted(asked), len(replications))
-            for name, asked in numbers.items()
+            for name, asked in channels.items()
         }
 
     def fold(self, block: Block) -> None:
@@ -105,8 +111,7 @@ class Meter:
                 of_channels.count_closed_waits(sheet, records.visits, self.opening_hours[k])
             if phase.name in self.channels:
                 self.channels[phase.name].count(sheet, records)
-        if len(self.types) > 1:
-            self._count_by_type(block)
+        self._count_by_type(block)
         for (name, kind), holds in block.holds.items():
             sheet.owner = f"{name}."
             if name in self.model.measures:
@@ -121,31 +126,33 @@ class Meter:
         """Counts the stays in the line that `select` keeps."""
         weighted = block.weighted and select(block.weighted)
         of_line.count(self.sheet, select(block.jobs), weighted, self.targets)
+        if self.model.has_sizes:
+            of_line.count_pieces(self.sheet, select(block.jobs))
 
     def _count_by_type(self, block: Block) -> None:
         """In a job shop, most types never come to most phases, so those pairs are passed over."""
         sheet = self.sheet
-        seen = {k: block.phases[k].types() for k in self.phases}
-        for job_type, index in list(self.types.items())[1:]:
-            sheet.owner = job_type
+        seen = cache(lambda k: block.phases[k].types())
+        for prefix, (k, index) in self.of_types.items():
+            sheet.owner = prefix
             of_this_type = partial(RecordTable.of_type, index=index)
-            self._count_jobs(block, of_this_type)
-            for k, phase in self.phases.items():
-                sheet.owner = f"{phase.name}.{job_type}"
-                # Each pair is counted once at least, so that it has all its tallies.
-                if index in seen[k] or f"{sheet.owner}entered" not in sheet.sums:
-                    of_visits.count(sheet, phase, block.phases[k].changed(of_this_type))
+            if k is None:
+                self._count_jobs(block, of_this_type)
+            # Each pair is counted once at least, so that it has all its tallies.
+            elif index in seen(k) or f"{prefix}entered" not in sheet.sums:
+                of_visits.count(sheet, self.model.phases[k], block.phases[k].changed(of_this_type))
 
     def tallies(self) -> Tallies:
         """All that was counted or follows from it, with times in the model's unit."""
         model = self.model
         found: dict[str, Any] = defaultdict(int, self.sheet.sums | self.sheet.maxima)
         only = self.sheet.only
-        for job_type in self.types:
-            for phase in self.phases.values():
-                of_visits.derive(Totals(found, f"{phase.name}.{job_type}", only), phase)
-            totals = Totals(found, job_type, only)
-            of_line.derive(totals, self.targets is not None, model.has_weights)
+        owners = {"": None} | {f"{phase.name}.": k for k, phase in self.phases.items()}
+        for prefix, k in (owners | {name: k for name, (k, _) in self.of_types.items()}).items():
+            if k is None:
+                of_line.derive(Totals(found, prefix, only), model, self.targets is not None)
+            else:
+                of_visits.derive(Totals(found, prefix, only), model.phases[k])
         for phase in self.phases.values():
             of_channels.derive(Totals(found, f"{phase.name}.", only), phase)
         for counter in self.channels.values():

@@ -36,6 +36,10 @@ class Jobs(NamedTuple):
     outcome: Integers = _ABSENT  # if not served, it was lost unless this says otherwise
     age: Integers = _ABSENT  # -1 if it came from outside; else its age as this stay began
     type: Integers = _ABSENT
+    due: Integers = _ABSENT  # NEVER if it has no due date
+    size: Integers = _ABSENT  # in pieces
+    order: Integers = _ABSENT  # its place among the jobs from tables of orders; else -1
+    job: Integers = _ABSENT  # its number
 
     def stretch(self) -> tuple[Integers, Integers]:
         return self.arrived, self.left
@@ -55,6 +59,7 @@ class WeightedJobs(NamedTuple):
     age: Integers
     type: Integers
     weight: Integers  # a whole arrival has WEIGHT_OF_AN_ARRIVAL
+    due: Integers
 
     def stretch(self) -> tuple[Integers, Integers]:
         return self.arrived, self.left

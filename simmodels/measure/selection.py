@@ -16,7 +16,7 @@ class Selection(NamedTuple):
     metrics: tuple[str, ...]
     rows: dict[str, int]  # the tallies to keep, as `Tallies.names`
     counted: frozenset[str]  # those, what they are derived from, and the times with percentiles
-    owners: frozenset[str]  # the first part of each of those names, such as a phase
+    owners: frozenset[str]  # all that comes before any dot in those names, such as a phase
 
     @classmethod
     def of(cls, metrics: Iterable[Metric], tallies: Iterable[str]) -> "Selection":
@@ -26,7 +26,7 @@ class Selection(NamedTuple):
         times = {metric.tally for metric in metrics if metric.percentile}
         rows = {name: row for row, name in enumerate(sorted(kept))}
         counted = frozenset(_with_sources(kept) | times)
-        owners = frozenset(name.partition(".")[0] for name in counted)
+        owners = frozenset(n[:i] for n in counted for i, sign in enumerate(n) if sign == ".")
         return cls(tuple(metric.name for metric in metrics), rows, counted, owners)
 
 

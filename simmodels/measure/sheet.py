@@ -25,6 +25,7 @@ class TallySheet:
         self.only: Only = None
         self.clock = plan.clock
         self.pools = plan.model.pools
+        self.has_dues = plan.model.has_dues
         self.replications = replications
         self.percentiles = percentiles  # whether to count percentiles and longest queues
         self.sums: dict[str, Any] = defaultdict(lambda: np.zeros(len(replications), dtype=object))

@@ -10,6 +10,7 @@ import numpy as np
 from simmodels.arrays import Floats
 from simmodels.errors import Deadlock
 from simmodels.measure.histogram import Histogram
+from simmodels.measure.orders import Fates
 from simmodels.measure.trace import Trace
 
 
@@ -28,6 +29,7 @@ class Tallies:
     frequencies: dict[str, Any] = field(default_factory=dict)  # whole numbers, of all replications
     only: tuple[str, ...] | None = None  # the metrics that were counted, if not all the usual ones
     first_replication: int = 0
+    fates: "Fates | None" = None  # of the orders of a table
 
     def __getitem__(self, name: str) -> Floats:
         return self.values[self.names[name]]
@@ -49,12 +51,14 @@ class Tallies:
         histograms = first.histograms
         frequencies = first.frequencies
         trace = first.trace
+        fates = [first.fates]
         periods = [first.periods]
         for part in parts:
             if first.deadlock or part.deadlock:
                 first = first if first.deadlock else part
                 continue
             periods.append(part.periods)
+            fates.append(part.fates)
             values.append((part.names, part.values))
             histograms = {
                 name: histogram + part.histograms[name] for name, histogram in histograms.items()
@@ -68,7 +72,8 @@ class Tallies:
         by_period = cls.join(filter(None, periods)) if first.periods else None
         names, table = _side_by_side(values)
         joined = replace(first, names=names, values=table, trace=trace, periods=by_period)
-        return replace(joined, histograms=histograms, frequencies=frequencies)
+        of_orders = Fates.join(fates)
+        return replace(joined, histograms=histograms, frequencies=frequencies, fates=of_orders)
 
     @classmethod
     def of_deadlock(cls, message: str) -> "Tallies":

@@ -31,7 +31,7 @@ def _read_conditions(raw: Any, scope: Scope) -> Conditions:
     return tuple(conditions)
 
 
-_Where = Annotated[Conditions, read_by(_read_conditions, dict[str, Scalar | bool | list[Scalar]])]
+Where = Annotated[Conditions, read_by(_read_conditions, dict[str, Scalar | bool | list[Scalar]])]
 
 
 class DataFile(Section):
@@ -47,7 +47,7 @@ class DataFile(Section):
     gaps: Text | None = declare(None, "a column of stamps; the times between them")
     date: Text | None = declare(None, "the column with the day of clock times, or none")
     format: Text | None = declare(None, "a strptime pattern of the stamps: '%H%M'")
-    where: _Where = declare((), "the rows to keep, as in {station: A}")
+    where: Where = declare((), "the rows to keep, as in {station: A}")
     within: Text | None = declare(None, "a column; no gap spans two of its values")
 
     @model_validator(mode="after")

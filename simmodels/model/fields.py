@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
 from pydantic import GetPydanticSchema, TypeAdapter, ValidationInfo, WithJsonSchema
 from pydantic_core.core_schema import with_info_plain_validator_function
 
+from simmodels import limits
 from simmodels.data.series import Series
 from simmodels.errors import quote, suggest
 from simmodels.model.keys import Role
@@ -22,7 +23,7 @@ from simmodels.text import quantities
 from simmodels.text.documents import keyword
 
 UNLIMITED = math.inf
-_RESERVED_NAMES = ("run", "arrivals", "costs", "resources", "exit")
+_RESERVED_NAMES = ("run", "arrivals", "costs", "resources", "exit", "continue.")
 _LONGEST_NAME = 100
 FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -44,8 +45,9 @@ _NO_LIMIT = {
 NAME: JsonSchema = _ANY_TEXT | {
     "type": ["string", "integer", "boolean"],
     "maxLength": _LONGEST_NAME,
-    "not": {"anyOf": [{"type": "string", "pattern": r"\."}, spelled(_RESERVED_NAMES)]},
+    "not": {"anyOf": [{"type": "string", "pattern": r"^\s*\."}, spelled(_RESERVED_NAMES)]},
 }
+_WORD: JsonSchema = {"allOf": [NAME, {"not": {"type": "string", "pattern": r"\."}}]}
 _FLAG: JsonSchema = {"anyOf": [{"type": "boolean"}, {"enum": [0, 1]}, spelled(FLAGS)]}
 _UNIT = one_of_words(
     quantities.SECONDS,
@@ -107,8 +109,8 @@ def text(raw: Any, scope: Scope | None = None) -> str:
 def name(raw: Any, scope: Scope | None = None) -> str:
     """Reads the name of a phase, a type or a resource."""
     given = unicodedata.normalize("NFC", text(raw))
-    if "." in given:
-        raise ValueError(f"the name {quote(given)} has a dot, which separates the parts of a path")
+    if given.startswith("."):
+        raise ValueError(f"the name {quote(given)} begins with a dot; remove that")
     if given.casefold() in _RESERVED_NAMES:
         raise ValueError(f"the name {quote(given)} is reserved; choose another")
     if len(given) > _LONGEST_NAME:
@@ -116,6 +118,14 @@ def name(raw: Any, scope: Scope | None = None) -> str:
     return given
 
 
+def word(raw: Any, scope: Scope | None = None) -> str:
+    """Reads the name of a step or a measure, which has no dot."""
+    if "." in (given := name(raw)):
+        raise ValueError(f"the name {quote(given)} has a dot, which separates the parts of a path")
+    return given
+
+
+@lru_cache(maxsize=2**15)  # a shop's routes name the same phases again and again
 def name_key(given: str) -> str:
     """The form in which names are compared: without letter case, and with accents stored alike."""
     return unicodedata.normalize("NFC", " ".join(given.split())).casefold()
@@ -123,8 +133,30 @@ def name_key(given: str) -> str:
 
 def find_name(typed: str, names: Iterable[str]) -> str | None:
     """The one of `names` that was meant, as it is spelled there."""
-    key = name_key(typed)
-    return next((name for name in names if name_key(name) == key), None)
+    return _by_key(tuple(names)).get(name_key(typed))
+
+
+@lru_cache(maxsize=64)
+def _by_key(names: tuple[str, ...]) -> dict[str, str]:
+    return {name_key(name): name for name in reversed(names)}
+
+
+def split_path(path: str, names: Iterable[str]) -> list[str]:
+    """The steps of a path. Where a dot may be part of one of `names`, the longest is meant.
+
+    Example:
+        >>> split_path("saw.SH-10.A.wait_mean", ["saw", "SH-10", "SH-10.A"])
+        ['saw', 'SH-10.A', 'wait_mean']
+    """
+    known = _by_key(tuple(names))
+    pieces = path.split(".")
+    steps = []
+    while pieces:
+        lengths = range(min(len(pieces), _LONGEST_NAME), 1, -1)
+        length = next((n for n in lengths if name_key(".".join(pieces[:n])) in known), 1)
+        steps.append(".".join(pieces[:length]).strip())
+        del pieces[:length]
+    return steps
 
 
 def _not_negative(value: Fraction, raw: str) -> Fraction:
@@ -186,16 +218,16 @@ def choice(*words: str) -> Callable[..., str]:
     """Makes a reader that accepts one of these words, in any spelling."""
 
     def read(raw: Any, scope: Scope | None = None) -> str:
-        if (word := keyword(text(raw))) in words:
-            return word
-        raise ValueError(f"{quote(raw)} is not known; {suggest(word, words)}")
+        if (typed := keyword(text(raw))) in words:
+            return typed
+        raise ValueError(f"{quote(raw)} is not known; {suggest(typed, words)}")
 
     return Described(read, one_of_words(words))
 
 
 def _flag(raw: Any, scope: Scope) -> bool:
-    if (word := keyword(text(raw))) in FLAGS:
-        return FLAGS[word]
+    if (typed := keyword(text(raw))) in FLAGS:
+        return FLAGS[typed]
     raise ValueError(f"is {quote(raw)}, but must be true or false")
 
 
@@ -216,11 +248,16 @@ def times(raw: Any, scope: Scope) -> Series:
 
 Text = Annotated[str, read_by(Described(text, _ANY_TEXT))]
 Name = Annotated[str, read_by(Described(name, NAME))]
+Word = Annotated[str, read_by(Described(word, _WORD))]
 Flag = Annotated[bool, read_by(Described(_flag, _FLAG))]
 Unit = Annotated[str, read_by(Described(lambda raw, _: quantities.read_unit(text(raw)), _UNIT))]
 Number = Annotated[Fraction, read_by(Described(number, AMOUNT))]
 Count = Annotated[int, read_by(whole(1, 10**18))]
-Priority = Annotated[int, read_by(whole(-(10**9), 10**9))]
+Priority = Annotated[int, read_by(whole(-limits.PRIORITY, limits.PRIORITY))]
+# Only the loader can tell whether a formula is right. These ask for a sign that it is one.
+_SIGNS = (r"[*×()<>=+]", r"\S\.[^\s\d]", any_case("now"), any_case("in_system"))
+FORMULA: JsonSchema = {"type": "string", "pattern": "|".join(_SIGNS)}
+Arithmetic = Annotated[str, WithJsonSchema(FORMULA)]
 Time = Annotated[Fraction, read_by(Described(time, AMOUNT)), Role.TIME]
 PositiveTime = Annotated[Fraction, read_by(positive(time))]
 Rate = Annotated[Fraction, read_by(positive(rate))]

@@ -1,10 +1,12 @@
 """The model: a line's arrivals, phases, resources, costs and run, as one object."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,12 +15,11 @@ from pydantic import Field, PrivateAttr, model_validator
 from simmodels.data.series import Series
 from simmodels.model.calendar import Calendar
 from simmodels.model.distributions.base import Distribution
-from simmodels.model.fields import UNLIMITED, Name, Text, Time, Unit
+from simmodels.model.fields import UNLIMITED, Name, Text, Time, Unit, split_path
 from simmodels.model.formulas.formula import Formula, formulas_in
 from simmodels.model.formulas.leaves import Reading
 from simmodels.model.keys import Role, declare
 from simmodels.model.line.arrivals import Arrivals, Sources, by_type
-from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.measures import Measures
 from simmodels.model.line.phase import Phase, refuse_clashes
 from simmodels.model.line.pools import AnyResource, AnyStock
@@ -26,7 +27,7 @@ from simmodels.model.line.references import TypeName
 from simmodels.model.line.run import Run
 from simmodels.model.line.schedules import AnyShifts, Schedule, Shifts
 from simmodels.model.line.steps import Demand
-from simmodels.model.line.treatments import USUAL_TYPE, AnyType, JobType, in_model
+from simmodels.model.line.treatments import USUAL_TYPE, AnyType, JobType, Operation, in_model
 from simmodels.model.sections import Cache, Mistake, Scope, Section, Settings, kept_in
 from simmodels.text.documents import Document, Location, keyword
 
@@ -40,6 +41,8 @@ _SAME_IN_ALL_SIZES = (
     "is_random",
     "has_limited_room",
     "has_weights",
+    "has_dues",
+    "has_sizes",
     "has_users_code",
     "derived_for_all_sizes",
 )
@@ -107,16 +110,15 @@ class Model(Section):
     @model_validator(mode="after")
     def _tell_phases_of_routes(self) -> Self:
         if any(settings.route for settings in self.type_settings.values()):
-            self.__dict__["phases"] = tuple(map(self._with_operations, range(len(self.phases))))
+            by_phase: dict[str, dict[tuple[str, int], Operation]] = defaultdict(dict)
+            for name, settings in self.type_settings.items():
+                for number, operation in enumerate(settings.route, 1):
+                    by_phase[operation.at][name, number] = operation
+            operations = (by_phase[phase.name] for phase in self.phases)
+            self.__dict__["phases"] = tuple(starmap(self._with_operations, enumerate(operations)))
         return self
 
-    def _with_operations(self, k: int) -> Phase:
-        operations = {
-            (name, number): operation
-            for name, settings in self.type_settings.items()
-            for number, operation in enumerate(settings.route, 1)
-            if operation.at == self.phases[k].name
-        }
+    def _with_operations(self, k: int, operations: dict[tuple[str, int], Operation]) -> Phase:
         phase = self.phases[k].with_operations(operations)
         try:
             refuse_clashes(phase)
@@ -128,6 +130,10 @@ class Model(Section):
     def scope(self) -> Scope:
         """The names that its values were read with."""
         return self._scope
+
+    def steps_of(self, path: str) -> list[str]:
+        """The steps of a path or of a metric's name. A name with dots is one step."""
+        return split_path(path, self._scope.owners)
 
     @property
     def calendar(self) -> Calendar:
@@ -167,6 +173,7 @@ class Model(Section):
             return False
         is_typed_alike = self.document.tree == other.document.tree
         has_same_data = (self.observed(), self.timetables) == (other.observed(), other.timetables)
+        has_same_data &= self.scope.routings == other.scope.routings
         return is_typed_alike and has_same_data and self.processes == other.processes
 
     def __hash__(self) -> int:
@@ -187,18 +194,56 @@ class Model(Section):
     @cached_property
     def job_types(self) -> tuple[JobType, ...]:
         """Every type, by its index. Those that arrive come first, in the order of `arrivals`."""
-        priorities = {name: stream.priority for stream in self.streams for name in stream.types}
+        entries: list[tuple[str | None, int | Formula, int | None, float]] = [
+            (name, stream.priority, stream.lot, size)
+            for stream in self.streams
+            for name, size in zip(stream.types, stream.mean_sizes, strict=True)
+        ]
+        arriving = {name for name, *_ in entries}
+        # A job keeps its size when it becomes another type.
+        usual_size = max(stream.mean_size for stream in self.streams)
+        entries += (
+            (name, 0, None, usual_size) for name in self.scope.types if name not in arriving
+        )
         found = []
-        for index, name in enumerate(dict.fromkeys((*priorities, *self.scope.types))):
+        for index, (name, of_stream, lot, size) in enumerate(entries):
             of_type = self.type_settings.get(name or "", USUAL_TYPE)
-            priority = priorities.get(name, 0) if of_type.priority is None else of_type.priority
+            priority = of_stream if of_type.priority is None else of_type.priority
             target = self.time_target if of_type.time_target is None else of_type.time_target
-            found.append(JobType(index, name, priority, of_type.route, of_type.counted, target))
+            rest = of_type.route, of_type.counted, target, of_type.lot or lot, size
+            found.append(JobType(index, name, priority, *rest))
         return tuple(found)
 
     @cached_property
     def type_indexes(self) -> dict[str | None, int]:
-        return {job_type.name: job_type.index for job_type in self.job_types}
+        """The index that the jobs of each type have."""
+        return {job_type.name: job_type.index for job_type in reversed(self.job_types)}
+
+    @cached_property
+    def has_priorities(self) -> bool:
+        """Whether one job may be more urgent than another."""
+        first, *others = {job_type.priority for job_type in self.job_types}
+        return bool(others) or isinstance(first, Formula)
+
+    @cached_property
+    def has_sizes(self) -> bool:
+        """Whether any arrivals say how many pieces their jobs have."""
+        return any(stream.has_sizes for stream in self.streams)
+
+    @cached_property
+    def has_dues(self) -> bool:
+        """Whether any arrivals give their jobs a due date."""
+        return any(stream.has_dues for stream in self.streams)
+
+    @cached_property
+    def has_lots(self) -> bool:
+        """Whether the orders of any type go through in lots."""
+        return any(job_type.lot for job_type in self.job_types)
+
+    @property
+    def has_orders(self) -> bool:
+        """Whether any jobs come from a table of orders."""
+        return any(stream.orders for stream in self.streams)
 
     def job_type(self, name: str | None) -> JobType:
         """The type with this name."""
@@ -223,11 +268,11 @@ class Model(Section):
         has_channels = all(phase.most_on_shift for phase in self.phases)
         return not (has_channels and all(pool.most_on_shift for pool in self.resources.values()))
 
-    @property
+    @cached_property
     def makes_copies(self) -> bool:
         """Whether any job comes apart, at a phase or as it arrives."""
         on_arrival = any(stream.at and stream.at.to_all for stream in self.streams)
-        return on_arrival or any(phase.makes_copies for phase in self.phases)
+        return on_arrival or self.has_lots or any(phase.makes_copies for phase in self.phases)
 
     @cached_property
     def has_weights(self) -> bool:
@@ -272,7 +317,11 @@ class Model(Section):
     def is_saturated(self, index: int) -> bool:
         """Whether a new job is ready for this phase whenever a channel is free."""
         name = self.phases[index].name
-        return any(s.saturated and self.first_phase(s) == name for s in self.arrivals)
+        return name in self._saturated_phases
+
+    @cached_property
+    def _saturated_phases(self) -> set[str]:
+        return {self.first_phase(source) for source in self.arrivals if source.saturated}
 
     def has_choice(self, source: Arrivals) -> bool:
         """Whether `at` does more than name the one phase where these jobs enter."""
@@ -295,10 +344,10 @@ class Model(Section):
         """The names of the resources, and then of the stocks."""
         return [*self.resources, *self.stocks]
 
-    @property
+    @cached_property
     def types(self) -> list[str]:
         """The names of the types of job; empty if the model names none."""
-        return [job_type.name for job_type in self.job_types if job_type.name]
+        return list(dict.fromkeys(job_type.name for job_type in self.job_types if job_type.name))
 
     @property
     def is_endless(self) -> bool:
@@ -357,9 +406,10 @@ class Model(Section):
     @cached_property
     def features(self) -> list[str]:
         """The settings that change the order of events from that of the plain line."""
-        keys = ("type", "at", "population")
+        keys = ("type", "at", "population", "size", "due", "lot", "orders")
         is_used = {
             **{f"arrivals.{key}": any(getattr(s, key) for s in self.arrivals) for key in keys},
+            "arrivals.shared": len(self.type_indexes) < len(self.job_types),
             "arrivals.mix": any(stream.is_mixed for stream in self.streams),
             **{f"{phase.name}.{key}": True for phase in self.phases for key in phase.features},
             "resources.stops": any(resource.can_stop for resource in self.resources.values()),
@@ -384,7 +434,9 @@ class Model(Section):
 
     def distributions(self) -> Iterator[Distribution]:
         """Every distribution of times in the model."""
-        yield from filter(None, (source.gaps for source in self.arrivals))
+        yield from filter(
+            None, (source.gaps for source in self.arrivals if source.leads_its_stream)
+        )
         for phase in self.phases:
             yield from phase.work_laws()
         yield from self.values_of(Role.RANDOM_TIME)
@@ -401,8 +453,8 @@ class Model(Section):
         yield from filter(None, given)
         for formula in self.formulas:
             yield from formula.constants if any(each.is_time for each in formula.readings) else ()
-        for source in self.arrivals:
-            yield from source.constants()
+        for stream in self.streams:
+            yield from stream.constants()
         for timetable in self.timetables:
             yield from timetable.constants()
         for law in self.distributions():
@@ -410,6 +462,10 @@ class Model(Section):
 
     def observed(self) -> list[Series]:
         """The lists of times that were read from files."""
+        return self._observed
+
+    @cached_property
+    def _observed(self) -> list[Series]:
         laws = [*self.distributions(), *self.counts()]
         lists = [*(s.log for s in self.streams), *(s for law in laws for s in law.observed())]
         return [times for times in lists if times and times.file]
@@ -417,6 +473,7 @@ class Model(Section):
     def files(self) -> list[Path]:
         """The model's own file and the data files that it names."""
         files = [self.document.file, *(times.file for times in self.observed())]
+        files.append(self.scope.routings.file if self.scope.routings else None)
         files += (timetable.week.file for timetable in self.timetables if timetable.week)
         return list(filter(None, files))
 
@@ -430,7 +487,7 @@ class Model(Section):
             or any(stream.at and stream.at.is_random for stream in self.streams)
             or any(route.is_random for phase in self.phases for route in phase.routes())
             or any(phase.becomes_by_chance for phase in self.phases)
-            or any(DISCIPLINES[phase.discipline].uses_chance for phase in self.phases)
+            or any(phase.queue_order.uses_chance for phase in self.phases)
         )
 
 

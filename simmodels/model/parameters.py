@@ -12,8 +12,8 @@ from simmodels.model.distributions import spell_out
 from simmodels.model.fields import name_key
 from simmodels.model.formulas.formula import read_formula
 from simmodels.model.keys import Role
-from simmodels.model.paths import entry, time_unit_in
 from simmodels.model.sections import Scope, all_sections
+from simmodels.model.typed_tree import entry, time_unit_in
 from simmodels.text.documents import Document, Location, from_python, keyword
 from simmodels.text.quantities import UNITS, is_rate
 

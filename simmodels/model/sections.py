@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, wraps
+from functools import cache, cached_property, lru_cache, wraps
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from simmodels.data.grids import Grid, read_grid
 from simmodels.data.observations import Observations, naming_the_file, read_observations
+from simmodels.data.routings import Routings
 from simmodels.data.source import Source
 from simmodels.data.tables import read_content, read_rows
 from simmodels.errors import quote, suggest
@@ -87,11 +88,13 @@ class DataFiles:
     held: dict[tuple[Source, str | None], Observations] = field(default_factory=dict, compare=False)
 
     grids: dict[tuple[str | None, ...], Grid | None] = field(default_factory=dict, compare=False)
+    tables: dict[tuple[Any, ...], Any] = field(default_factory=dict, compare=False, repr=False)
     contents: Cache = field(default_factory=Cache, compare=False, repr=False)  # by path
 
     def copy(self) -> "DataFiles":
         """One that can read more without changing this one."""
-        return DataFiles(self.folder, dict(self.held), dict(self.grids), Cache(self.contents))
+        kept = dict(self.held), dict(self.grids), dict(self.tables)
+        return DataFiles(self.folder, *kept, Cache(self.contents))
 
     def path_of(self, file: str) -> Path:
         """Where a file is. A model that was written on Windows should find its data anywhere."""
@@ -116,10 +119,24 @@ class DataFiles:
                 self.grids[key] = read_grid(rows, count, day)
         return self.grids[key]
 
+    def table(self, read: Callable[..., _Result], source: Source, *options: Any) -> _Result:
+        """What a reader of whole tables gives for a source and these options."""
+        key = read, source, *options
+        if key not in self.tables:
+            with naming_the_file(source.file):
+                whole = source._replace(content=self._content(source.file))
+                self.tables[key] = _read_once(read, whole, *options)
+        return self.tables[key]
+
     def _content(self, path: Path) -> bytes:
         if str(path) not in self.contents:
             self.contents[str(path)] = read_content(path)
         return self.contents[str(path)]
+
+
+@lru_cache(maxsize=8)  # each path that is set looks for the names in a table
+def _read_once(read: Callable[..., Any], *given: Any) -> Any:
+    return read(*given)
 
 
 @dataclass(frozen=True)
@@ -135,7 +152,13 @@ class Scope:
     attributes: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     calendar: Calendar = field(default_factory=Calendar)
+    routings: Routings | None = None  # the table that its types come from
     settings: Settings = field(default_factory=Settings, compare=False)
+
+    @cached_property
+    def owners(self) -> tuple[str, ...]:
+        """The names that a path or a metric may begin with. They may hold dots."""
+        return (*self.phases, *self.types, *self.resources, *self.stocks)
 
 
 class Mistake(ValueError):

@@ -17,8 +17,9 @@ from simmodels.model.line.schedules import Schedule, in_model_time, time_in_path
 from simmodels.model.line.services import Unsettled
 from simmodels.model.model import Model
 from simmodels.model.parameters import is_a_spread
-from simmodels.model.paths import entry, is_time_of_change, list_index, locate
+from simmodels.model.paths import is_time_of_change, locate
 from simmodels.model.sections import Scope, Section, Settings
+from simmodels.model.typed_tree import entry, list_index
 from simmodels.text.days import days_named, is_span, read_clock, read_span
 from simmodels.text.documents import Location
 from simmodels.text.quantities import is_unlimited
@@ -27,7 +28,9 @@ from simmodels.text.quantities import is_unlimited
 def settings_of(model: Model) -> Settings:
     """What a formula may know of this model."""
     laws = (pair for stream in model.streams for pair in stream.attributes.items())
-    return Settings(partial(_value_at_path, model), {name: law.expected for name, law in laws})
+    size = max(stream.mean_size for stream in model.streams)
+    means = {"size": size} | {name: law.expected for name, law in laws}
+    return Settings(partial(_value_at_path, model), means)
 
 
 def _value_at_path(model: Model, path: str) -> float | None:

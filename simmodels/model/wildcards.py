@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from simmodels.errors import ModelError, Problem, quote
-from simmodels.model.fields import name_key
+from simmodels.model.fields import name_key, split_path
 from simmodels.model.line.pools import Stock
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, locate, names_in, pools_in
+from simmodels.model.paths import locate
+from simmodels.model.shop_tables import named_tree
+from simmodels.model.typed_tree import entry, names_in, owners_in, pools_in
 from simmodels.text.documents import Document, keyword
 
 _OWNERS = {"phases": "phase", "resources": "resource", "stocks": "stock", "parameters": "parameter"}
@@ -18,20 +20,20 @@ def has_wildcard(document: Document, path: Any) -> bool:
     """Whether a path has a `*` where a name belongs. One in a name of the model is no wildcard."""
     if not isinstance(path, str) or "*" not in path:
         return False
-    pattern = _split(path)[1]
+    pattern = _split(document, path)[1]
     names = (name for _, name in (*names_in(document.tree), *pools_in(document.tree)))
     return "*" in pattern and name_key(pattern) not in map(name_key, names)
 
 
 def matching_names(pattern: str, names: Iterable[str]) -> list[str]:
-    """The names that fit a pattern, in which `*` stands for any characters but a dot."""
-    fits = re.compile("[^.]*".join(map(re.escape, re.split(r"\*+", name_key(pattern)))))
+    """The names that fit a pattern, in which `*` stands for any characters."""
+    fits = re.compile(".*".join(map(re.escape, re.split(r"\*+", name_key(pattern)))))
     return [name for name in names if fits.fullmatch(name_key(name))]
 
 
 def paths_of(document: Document, path: str, model: Model | None) -> list[str]:
     """The paths that a wildcard stands for. A `model` tells which phases have no queue."""
-    section, pattern, rest = _split(path)
+    section, pattern, rest = _split(document, path)
     owners = section or _section_with(rest)
     names = _names_under(document, owners)
     found = matching_names(pattern, names)
@@ -80,9 +82,9 @@ def _place(document: Document, path: str) -> Any:
         return None
 
 
-def _split(path: str) -> tuple[str, str, list[str]]:
+def _split(document: Document, path: str) -> tuple[str, str, list[str]]:
     """A path's section if it names one, the name of its owner, and the steps after that."""
-    first, *rest = (step.strip() for step in path.split("."))
+    first, *rest = split_path(path, owners_in(named_tree(document)))
     if keyword(first) in _OWNERS and rest:
         return keyword(first), rest[0], rest[1:]
     return "", first, rest

@@ -23,6 +23,6 @@ def _as_text(part: str | Table | Code) -> str:
         )
     header = list(map(str, part.header))
     if len(header) > 4 or any("." in heading for heading in header):
-        header = [h.replace(".", ".\n", 1).replace(" (", "\n(") for h in header]
+        header = [".\n".join(h.rsplit(".", 1)).replace(" (", "\n(") for h in header]
     rows = [list(map(str, row)) for row in part.rows]
     return table(header, rows, part.keys) if rows else ""

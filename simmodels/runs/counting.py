@@ -31,13 +31,13 @@ def for_a_run(model: Model, engine: str, asked: Recording) -> Recording:
         breadth = Breadth.ALL
     elif _names_usual_ones(model, asked.metrics) and not (asked.every or asked.histograms):
         breadth = Breadth.NAMED
-    return replace(asked, metrics=asked.metrics.widened(breadth), trace="queues")
+    return replace(asked, metrics=asked.metrics.widened(breadth), trace="queues", fates=True)
 
 
 def in_full(model: Model, asked: MetricSet) -> Recording:
     """What to record of a design that a report may show, with its charts."""
     breadth = Breadth.USUAL if can_repeat(model) else Breadth.ALL
-    return Recording(asked.widened(breadth), trace="queues")
+    return Recording(asked.widened(breadth), trace="queues", fates=True)
 
 
 def for_a_sweep(models: Sequence[Model], asked: MetricSet, shown: Iterable[str]) -> Recording:
@@ -51,7 +51,7 @@ def for_a_sweep(models: Sequence[Model], asked: MetricSet, shown: Iterable[str])
     are_as_many = len({model.run.replications for model in models}) == 1
     if needs_few and are_plain and are_as_many:
         return Recording(MetricSet().plus(shown).plus(asked.named))
-    return replace(in_full(models[0], asked), trace=None)
+    return replace(in_full(models[0], asked), trace=None, fates=not can_repeat(models[0]))
 
 
 def _names_usual_ones(model: Model, asked: MetricSet) -> bool:

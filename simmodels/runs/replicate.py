@@ -11,6 +11,7 @@ from simmodels.measure.frequencies import Classes
 from simmodels.measure.meter import Meter
 from simmodels.measure.metrics.catalog import COSTS, INVESTMENT, catalog, find_metric
 from simmodels.measure.metrics.choosing import USUAL_METRICS, Breadth, MetricSet
+from simmodels.measure.orders import FateRecorder
 from simmodels.measure.periods import PeriodMeter
 from simmodels.measure.records import Block
 from simmodels.measure.selection import Selection
@@ -34,6 +35,7 @@ class Recording:
     trace: Subject | None = None  # what to follow through time
     every: Fraction | None = None  # the length of the periods to measure apart
     histograms: tuple[Classes, ...] = ()
+    fates: bool = False  # what becomes of each order of a table
 
 
 MEANS_ONLY = Recording(percentiles=False, by_type=False)  # enough for an experiment
@@ -69,7 +71,10 @@ def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
     if recording.every:
         details = recording.metrics.named_details(model)
         periods = PeriodMeter(plan, request.replications, recording.every, details)
-    recorders = [recorder for recorder in (meter, tracer, periods) if recorder]
+    orders = None
+    if recording.fates and model.has_orders:
+        orders = FateRecorder(plan, request.replications)
+    recorders = [recorder for recorder in (meter, tracer, periods, orders) if recorder]
     try:
         for block in blocks_of(plan, request.replications, request.engine):
             for recorder in recorders:
@@ -78,10 +83,14 @@ def replicate(request: Request, observers: Sequence[Observer] = ()) -> Tallies:
                 observe(plan, block)
     except Deadlock as deadlock:
         return Tallies.of_deadlock(str(deadlock))
-    if not (tracer or periods):
+    if not (tracer or periods or orders):
         return meter.tallies()
-    trace = tracer.trace() if tracer else None
-    return replace(meter.tallies(), trace=trace, periods=periods.tallies() if periods else None)
+    return replace(
+        meter.tallies(),
+        trace=tracer.trace() if tracer else None,
+        periods=periods.tallies() if periods else None,
+        fates=orders.fates if orders else None,
+    )
 
 
 def _meter(plan: Plan, request: Request) -> Meter:

@@ -10,9 +10,10 @@ from simmodels.cautions import Caution
 from simmodels.engine import run as simpy_engine
 from simmodels.engine.walkthrough.steps import HandStep, first_steps
 from simmodels.errors import Deadlock, ModelError, quote, suggest
-from simmodels.estimates.summary import Summary
+from simmodels.estimates.summary import Summary, needs_percentiles
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.measure.metrics.choosing import Breadth, MetricSet
+from simmodels.measure.orders import Fates
 from simmodels.measure.records import Block
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
@@ -148,13 +149,24 @@ class Runs:
 
         They give the usual ones too. `missing` names those that the first run left out.
         """
-        needs_only_details = counted.only is None and all(map(catalog(model).is_detail, missing))
+        known = catalog(model)
+        are_means = all(known.is_detail(n) and not needs_percentiles(model, n) for n in missing)
+        needs_only_details = counted.only is None and are_means
         metrics = wanted.widened(Breadth.USUAL).plus(counted.details)
         recording = Recording(metrics, percentiles=not needs_only_details)
         again = self.run(Request(model, counted.replications, engine, recording))
         if needs_only_details:
             return counted.with_details_of(again)
-        return replace(again, trace=counted.trace)
+        return replace(again, trace=counted.trace, fates=counted.fates)
+
+    def fates(self, model: Model, counted: Tallies) -> Fates:
+        """What became of each order in these replications, which run again if that was not kept."""
+        if counted.fates:
+            return counted.fates
+        recording = replace(MEANS_ONLY, fates=True)
+        fates = self.run(Request(model, counted.replications, "simpy", recording)).fates
+        assert fates
+        return fates
 
     def in_stretches(
         self, work: Callable[["Runs", Sequence[Request]], Result], requests: Sequence[Request]

@@ -12,6 +12,7 @@ from simmodels.estimates.differences import MissingMetric
 from simmodels.estimates.findings import numbers_by_name
 from simmodels.estimates.frequencies import FrequencyTable
 from simmodels.estimates.loads import Load, find_loads
+from simmodels.estimates.orders import Outlook, outlooks
 from simmodels.estimates.periods import Period
 from simmodels.estimates.summary import Summary
 from simmodels.measure.metrics.catalog import catalog, listed_metrics, unit_of
@@ -20,6 +21,7 @@ from simmodels.measure.metrics.choosing import (
     USUAL_METRICS,
     MetricSet,
     metric_or_symbol,
+    with_siblings,
 )
 from simmodels.measure.tallies import Tallies
 from simmodels.model.model import Model
@@ -179,7 +181,7 @@ class RunResult(ByMetric[Interval]):
         # Whoever reads one metric is likely to read more, so they are all counted in one run.
         wanted = ALL_METRICS if catalog(self.model).is_detail(name) else USUAL_METRICS
         found = self.with_metrics(wanted).metrics.get(name)
-        return found or self.with_metrics(MetricSet((name,))).metrics.get(name)
+        return found or self.with_metrics(with_siblings(self.model, name)).metrics.get(name)
 
     def _can_give(self, name: str) -> bool:
         return name in self.metrics or self._can_be_repeated
@@ -213,6 +215,32 @@ class RunResult(ByMetric[Interval]):
         """The work asked of each phase, resource and stock against what it has, highest first."""
         tallies = self.with_metrics().tallies
         return find_loads(self.model, tallies) if tallies else []
+
+    @cached_property
+    def outlooks(self) -> list[Outlook]:
+        """What is expected of each order of a table, the likeliest to be late first."""
+        if not (self.tallies and self.model.has_orders):
+            return []
+        return outlooks(self.model, Runs(workers=1).fates(self.model, self.tallies))
+
+    def order_rows(self) -> Records:
+        """A record for each order, as in `orders`."""
+        return [
+            {"id": each.id, "type": each.type, "released": each.released, "due": each.due}
+            | dict(zip(("finished", "finished_low", "finished_high"), each.finished, strict=True))
+            | {"late_share": each.late_share}
+            for each in self.outlooks
+        ]
+
+    @cached_property
+    def orders(self) -> "pd.DataFrame":
+        """A row for each order of a table, the likeliest to be late first.
+
+        Its times are in the model's unit, from 0:00 on `model.calendar.start`. From `finished_low`
+        to `finished_high` are 90% of the replications.
+        """
+        table = frame(self.order_rows())
+        return table.astype(dict.fromkeys(table.columns[2:], float))
 
     @property
     def bottleneck(self) -> Bottleneck | None:

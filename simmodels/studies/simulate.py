@@ -81,7 +81,8 @@ def unreached_warning(model: Model) -> Caution | None:
 def data_warnings(model: Model) -> list[Caution]:
     """The warnings about the data files that the model reads, each given once."""
     notes = dict.fromkeys(note for times in model.observed() for note in times.notes)
-    return [Caution("data", note) for note in notes]
+    of_routings = model.scope.routings.notes if model.scope.routings else ()
+    return [Caution("data", note) for note in (*of_routings, *notes)]
 
 
 def result_of(

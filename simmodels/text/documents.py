@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ _CALL = re.compile(r"\b(?:min|max) ?\(", re.IGNORECASE)
 _MADE_BY_AN_ESCAPE = re.compile(r"[\x00-\x1f\x85\xa0\u2028\u2029]")
 
 
+@lru_cache(maxsize=2**14)
 def keyword(text: str) -> str:
     """A key in lower case with underscores, so that `Time Unit` matches `time_unit`."""
     return re.sub(r"[\s-]+", "_", text.strip().casefold())

@@ -14,7 +14,7 @@ from itertools import accumulate
 from typing import Any
 
 from simmodels import limits
-from simmodels.errors import quote
+from simmodels.errors import listing, quote
 from simmodels.text.quantities import CURRENCY_SIGNS, SECONDS, UNITS, last_unit
 
 
@@ -45,7 +45,7 @@ class Total:
 
 @dataclass(frozen=True)
 class Operation:
-    """One of + * / negate min max < <= = != >= > and or not, with what it applies to."""
+    """One of + * / negate < <= = != >= > and or not, or a function, with what it applies to."""
 
     operator: str
     operands: tuple[Any, ...]
@@ -53,7 +53,8 @@ class Operation:
 
 Node = Literal | Name | Total | Operation
 COMPARISONS = ("<", "<=", "=", "!=", ">=", ">")
-_FUNCTIONS = ("min", "max")
+ROUNDINGS = ("round", "ceil", "floor")
+FUNCTIONS = ("min", "max", *ROUNDINGS)
 _KEYWORDS = ("and", "or", "not")
 _BY_BINDING = (("or",), ("and",), ("not",), COMPARISONS, ("+",), ("negate",), ("*", "/"))
 _SIGNS = {
@@ -76,6 +77,7 @@ _HINTS = {
     "±": "for chance in a formula, give the arrivals an attribute and name it as job.NAME",
 }
 _ONLY_IN_A_SUM = "a wildcard stands only in a sum of a requirement, as in sum(*.queue)"
+_NAMED = f"the functions {listing(FUNCTIONS)}"
 _CURRENCY = f"[{CURRENCY_SIGNS}]"
 _DEPTH = {"(": 1, ")": -1}
 _TOO_DEEP = f"a formula is nested past the limit of {limits.NESTING} levels"
@@ -134,8 +136,9 @@ def parse(text: str, known_names: Iterable[str] = ()) -> Node:
     """
     if len(text) > limits.FORMULA_CHARACTERS:
         raise ValueError(f"a formula has at most {limits.FORMULA_CHARACTERS:,} characters")
-    odd_names = frozenset(name for name in known_names if not name.isidentifier())
     text = " ".join(unicodedata.normalize("NFC", text).split())
+    folded = text.casefold()
+    odd_names = frozenset(n for n in known_names if not n.isidentifier() and n.casefold() in folded)
     source, leaves = _with_placeholders(text, odd_names)
     try:
         tree = ast.parse(source, mode="eval")
@@ -155,13 +158,15 @@ def _with_placeholders(text: str, odd_names: frozenset[str]) -> tuple[str, dict[
         typed = token[kind].strip()
         is_call = text.startswith(("(", " ("), token.end())
         if kind == "other":
-            hint = _HINTS.get(typed, "a formula has numbers, names, + - * /, min, max and brackets")
+            hint = _HINTS.get(
+                typed, f"a formula has numbers, names, + - * /, brackets and {_NAMED}"
+            )
             if typed.startswith(".") and text[: token.start()].endswith("*"):
                 hint = _ONLY_IN_A_SUM
             raise ValueError(f"{quote(typed)} in {quote(text)} is not understood; {hint}")
         if kind == "sign":
             pieces.append(_SIGNS[typed])
-        elif typed.casefold() in _KEYWORDS or (is_call and typed.casefold() in _FUNCTIONS):
+        elif typed.casefold() in _KEYWORDS or (is_call and typed.casefold() in FUNCTIONS):
             pieces.append(typed.casefold())
         else:
             pieces.append(f"_{len(leaves)}")
@@ -226,15 +231,17 @@ class _Converter:
             operator = {ast.Not: "not", ast.USub: "negate"}.get(type(node.op), "+")
             return operator, [node.operand]
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            if node.func.id in _FUNCTIONS and len(node.args) > 1:
-                return node.func.id, node.args
-            if node.func.id in _FUNCTIONS:
+            if node.func.id in ROUNDINGS and len(node.args) != 1:
+                raise ValueError(f"{node.func.id} takes one value, and gives a whole number")
+            if node.func.id in ("min", "max") and len(node.args) < 2:
                 raise ValueError(f"{node.func.id} takes two values or more, with commas between")
+            if node.func.id in FUNCTIONS:
+                return node.func.id, node.args
             if getattr(self.leaves[node.func.id], "text", "").casefold() == "sum":
                 raise ValueError("sum takes only names and patterns, as in sum(*.queue)")
             if isinstance(called := self.leaves[node.func.id], Name):
                 raise ValueError(
-                    f"{quote(called.text)} is not a function; a formula has only min and max. For "
+                    f"{quote(called.text)} is not a function; a formula has only {_NAMED}. For "
                     "chance, write a distribution, or an attribute of the arrivals"
                 )
         if isinstance(node, ast.Tuple) and node.elts:
@@ -269,7 +276,7 @@ def write(node: Node, around: int = 0) -> str:
     if not isinstance(node, Operation):
         return node.text
     sign = node.operator
-    if sign in _FUNCTIONS:
+    if sign in FUNCTIONS:
         return f"{sign}({', '.join(map(write, node.operands))})"
     level = next(level for level, signs in enumerate(_BY_BINDING) if sign in signs)
     parts = [write(operand, level + 1) for operand in node.operands]

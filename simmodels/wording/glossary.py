@@ -4,7 +4,13 @@ import re
 
 from simmodels.model.model import Model
 
-_TIMES = {"time_in_system": "lead time", "wait": "wait", "service": "work time"}
+_TIMES = {
+    "time_in_system": "lead time",
+    "wait": "wait",
+    "service": "work time",
+    "lateness": "lateness",
+}
+
 _STATISTICS = {
     "mean": "mean",
     "sd": "standard deviation of the",
@@ -27,6 +33,8 @@ _WORDS = {
     "time_in_system": "mean lead time",
     "in_system_mean": "work in progress",
     "on_time_share": "on time",
+    "late": "jobs late",
+    "pieces": "pieces finished",
     "busy_share": "working",
     "blocked_share": "blocked",
     "starved_share": "starved",
@@ -80,4 +88,4 @@ def plain_words(model: Model, metric: str) -> str:
         words = f"{_STATISTICS[statistic]} {_TIMES[time]}"
     elif time in _TIMES and re.fullmatch(r"p\d\d", statistic):
         words = f"{_TIMES[time]}, {statistic[1:]}% within"
-    return f"{owner.replace('.', ', ')}: {words}" if owner and words else words
+    return f"{', '.join(model.steps_of(owner))}: {words}" if owner and words else words

@@ -18,6 +18,7 @@ from simmodels.model.keys import Key, Role
 from simmodels.model.line.arrivals import Mix
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.line.groups import Batch, Split
+from simmodels.model.line.orders import Orders
 from simmodels.model.line.references import ONWARD
 from simmodels.model.line.routes import Becomes, Route
 from simmodels.model.line.rules import Rule
@@ -76,10 +77,10 @@ class Describer:
         """What one key says. Several channels, types or causes get a line each."""
         says = key.name + ": {}" if key.says is None else key.says
         if isinstance(says, Mapping):
-            return says[value]
+            return says[value] if isinstance(value, str) else self._value(value)
         if "{}" not in says:
             return says
-        return "\n".join(map(says.format, self._parts(key, value)))
+        return "\n".join(map(says.format, filter(None, self._parts(key, value))))
 
     def _parts(self, key: Key, value: Any) -> Iterable[str]:
         time_unit = None if key.role is Role.COUNT else self.time_unit
@@ -125,11 +126,13 @@ class Describer:
             case Batch():
                 return self._batch(value)
             case Split():
-                return f"{value.into:,} {'separate jobs' if value.separate else 'copies'}"
+                return f"{_amount(value.into)} {'separate jobs' if value.separate else 'copies'}"
             case Mix():
                 return _mix(value)
             case Series():
                 source = f" from {value.file.name}" if value.file else ""
+                if isinstance(value, Orders):
+                    return f"the release of each of {plural(len(value), 'order')}{source}"
                 return plural(len(value), "listed time") + source
             case Section():
                 return ", ".join(self.phrases(value))
@@ -214,6 +217,8 @@ def _number_on(count: float) -> str:
 def _mix(mix: Mix) -> str:
     if len(mix.names) == 1:
         return ""  # its row is named after it
+    if len(mix.names) > _MOST_CHANGES:
+        return f"{len(mix.names):,} types"
     shares = listing([f"{percent(s)} {n}" for n, s in zip(mix.names, mix.shares, strict=True)])
     return f"{shares}, in a fixed order" if mix.order else shares
 

@@ -44,7 +44,7 @@ class ArrivalTimes:
         moments = _Moments(self.plan, self.arrivals, self.replications, self.first)
         if not batch:
             return moments.take
-        name = stream_name("batch", self.arrivals.type)
+        name = stream_name("batch", self.arrivals.label)
         stream = Stream(self.plan.model.run.seed, self.replications, *name)
         sizes = Draws(batch.sampler(Clock(Fraction(1))), stream)
         return _Batches(moments.take, sizes, batch.expected).take
@@ -66,7 +66,7 @@ class _Moments:
         self, plan: Plan, arrivals: Arrivals, replications: Sequence[int], first: int | None
     ) -> None:
         self.listed = plan.clock.ticks_of_series(arrivals.times) if arrivals.times else None
-        name = stream_name("arrivals", arrivals.type)
+        name = stream_name("arrivals", arrivals.label)
         self.gaps = draws_of(plan, arrivals.gaps, replications, *name) if arrivals.gaps else None
         self.pace = _Pace(arrivals.schedule, plan.clock) if arrivals.schedule else None
         self.latest = np.full(len(replications), first or 0, dtype=np.int64)

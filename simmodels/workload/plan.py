@@ -4,7 +4,7 @@ from functools import cached_property
 
 from simmodels import limits
 from simmodels.errors import Deadlock, ModelError
-from simmodels.model.clock import LONGEST, Clock
+from simmodels.model.clock import LONGEST, NEVER, Clock
 from simmodels.model.distributions.base import Distribution, Sampler
 from simmodels.model.flow.pace import longest_silence
 from simmodels.model.flow.size import backlog, clock_for, expected_size
@@ -52,6 +52,12 @@ class Plan:
         if id(law) not in self._samplers:
             self._samplers[id(law)] = law.sampler(self.clock)
         return self._samplers[id(law)]
+
+    @cached_property
+    def time_targets(self) -> list[int]:
+        """By type, the longest time in the line that is on time; NEVER where there is none."""
+        targets = (job_type.time_target for job_type in self.model.job_types)
+        return [NEVER if target is None else self.clock.ticks(target) for target in targets]
 
     def check_crowd(self, inside: int, now: int) -> None:
         """Stops a run that is bound to pass the limit early, before it has taken gigabytes."""

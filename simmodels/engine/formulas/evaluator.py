@@ -11,6 +11,7 @@ from functools import cache, partial
 from itertools import accumulate
 from typing import Any, TypeVar
 
+from simmodels import limits
 from simmodels.engine.draws import CERTAIN, DrawLayout
 from simmodels.engine.formulas.state import LineState, NoSuchAttribute
 from simmodels.engine.job import Job
@@ -21,7 +22,7 @@ from simmodels.model.formulas.formula import Formula
 from simmodels.model.formulas.leaves import JOB_TYPE, Reading
 from simmodels.model.line.rules import Rule
 from simmodels.model.line.services import ByFormula, ByRules, Unsettled, without_speed
-from simmodels.model.line.treatments import Treatment
+from simmodels.model.line.treatments import JobType, Treatment
 from simmodels.model.paths import problem_at
 from simmodels.model.routing.stages import OUTSIDE
 from simmodels.text.quantities import write_time
@@ -41,6 +42,7 @@ class Evaluator:
         self.env = state.env
         self.tick = 1 / state.env.clock.ticks_per_unit
         self.replication = replication  # counted from 1
+        self._priority = cache(self._priority_by)
 
     def value(self, formula: Formula, phase: int = OUTSIDE, unit: Fraction = Fraction(1)) -> Read:
         """The exact value in this unit: a whole number, a Fraction, or True or False."""
@@ -70,21 +72,37 @@ class Evaluator:
 
         return evaluate
 
-    def amount(self, formula: Formula, phase: int, most: float, why: str) -> Callable[[Job], int]:
-        """A whole number of units up to `most`. `why` says why there can be no more."""
+    def whole(
+        self, formula: Formula, phase: int, what: str, least: int, most: float, why: str = ""
+    ) -> Callable[[Job], int]:
+        """A whole number within bounds. `what` it is, and `why` it can be no more, are words."""
         quantity = quantity_of(formula.tree, partial(self.state.quantity, phase))
         parts = quantity.unit.denominator
         value = self.value(formula, phase, Fraction(1, parts))
 
         def evaluate(job: Job) -> int:
             units, rest = divmod(value(job), parts)
-            if rest or not 0 <= units <= most:
-                wrong = why if units > most else "an amount is a whole number, 0 or more"
+            if rest or not least <= units <= most:
+                wrong = f"{what} is a whole number, {least:,} or more"
+                if units > most:
+                    wrong = why or f"the limit for {what} is {most:,}"
+                elif rest:
+                    wrong += "; use round, ceil or floor"
                 fault = f"gives {_shown(units + rest / parts)}, but {wrong}"
                 raise self.failure(formula, phase, job, fault)
             return units
 
         return evaluate
+
+    def give_priority(self, job: Job, job_type: JobType, phase: int) -> None:
+        """Gives a job the priority of this type, as it arrives or becomes one."""
+        priority = job_type.priority
+        value = priority if isinstance(priority, int) else self._priority(priority, phase)(job)
+        job.priority = self.state.layout.shifted(value)
+
+    def _priority_by(self, formula: Formula, phase: int) -> Callable[[Job], int]:
+        most = limits.PRIORITY_BY_FORMULA
+        return self.whole(formula, phase, "a priority", -most, most)
 
     def failure(self, formula: Formula, phase: int, job: Job | None, fault: str) -> ModelError:
         """The error that tells the file, the line, the time and the values."""
@@ -148,8 +166,8 @@ class Timer:
         self.sources = cache(self._source)
 
     def source(self, position: int, job: Job) -> Hashable:
-        """What the time at this position comes from: its law, and for a formula the type too."""
-        return self.sources(position, job.type, job.treatment)
+        """What the time at this position comes from: its law, the size, and perhaps the type."""
+        return self.sources(position, job.type, job.treatment), job.size
 
     def _source(self, position: int, job_type: str | None, treatment: Treatment | None) -> Hashable:
         law = self.layout.law_of_time(self.layout.slots[position], job_type, treatment)
@@ -171,11 +189,14 @@ class Timer:
         typed, speed = without_speed(law)
         if isinstance(typed, ByFormula):
             return _at_speed(self.evaluator.ticks(typed.formula, slot.phase), speed)
-        if not isinstance(typed, ByRules):  # it is one of the rules' own laws, and has been drawn
+        if not isinstance(typed, Unsettled):  # it is a part of such a law, and has been drawn
             return lambda job: job.draws[position]
-        positions = (layout.rule_slot(slot, index) for index in range(len(typed.rules)))
-        outcomes = [self._timing(each, job_type, treatment) for each in positions]
-        return by_rules(typed.rules, outcomes, self.evaluator, slot.phase)
+        positions = (layout.part_slot(slot, index) for index in range(len(typed.parts)))
+        parts = [self._timing(each, job_type, treatment) for each in positions]
+        if isinstance(typed, ByRules):
+            return by_rules(typed.rules, parts, self.evaluator, slot.phase)
+        whole, each_piece = parts
+        return lambda job: min(whole(job) + each_piece(job) * job.size, LONGEST)
 
 
 def _at_speed(work_of: Callable[[Job], int], speed: Fraction) -> Callable[[Job], int]:

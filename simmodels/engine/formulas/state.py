@@ -14,6 +14,7 @@ from simmodels.engine.boundary import Boundary
 from simmodels.engine.census import Census
 from simmodels.engine.channel import Channel
 from simmodels.engine.draws import DrawLayout
+from simmodels.engine.formulas.work_left import WorkLeft
 from simmodels.engine.instant import REVIEW, STOP, Alarm, Environment
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
@@ -98,6 +99,8 @@ class LineState:
         self.phases = {phase.name: phase for phase in phases}
         self.pools = pools
         self.watch = Watch(self.env)
+        self.work_left = WorkLeft(layout.plan)
+        self.targets = layout.plan.time_targets
         self.channel_counts: dict[str, ChannelCounts] = {}
 
     def quantity(self, phase: int, leaf: Reading | TypeOfJob) -> Quantity:
@@ -125,8 +128,18 @@ class LineState:
             "age": lambda job: job.age_at(env.ticks),
             "work": attrgetter("work"),
             "visit": lambda job: job.visit_number(phase),
+            "size": attrgetter("size"),
+            "due": lambda job: _given(self.due_of(job), "job.due"),
+            "work_left": partial(self.work_left.of, phase),
         }
         return of_a_job[reading.quantity]
+
+    def due_of(self, job: Job) -> int:
+        """When a job is due: by its own date, or else by its type's target; otherwise NEVER."""
+        if job.due != NEVER:
+            return job.due
+        target = self.targets[job.type_index]
+        return target if target == NEVER else target - job.age_at(0)
 
     def _in_system(self) -> Read:
         """As in the line's metrics, only the counted types."""
@@ -191,7 +204,10 @@ class LineState:
 
 
 def _attribute(slot: int, name: str, job: Job) -> int:
-    value = job.draws[slot]
+    return _given(job.draws[slot], name)
+
+
+def _given(value: int, name: str) -> int:
     if value == NEVER:
         raise NoSuchAttribute(name)
     return value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simmodels.engine.boundary import Boundary
-from simmodels.engine.job import Family, Job
+from simmodels.engine.job import Family, Job, Refresh
 from simmodels.engine.recorder import PhaseLog
 from simmodels.engine.redraws import CopyDraws
 from simmodels.engine.units.supply import holdings
@@ -87,14 +87,30 @@ class Copier:
         family = Family(whole, branches * each)
         for branch in range(branches):
             for place in range(each):
-                copy = whole.stand_in(0)
+                copy = self._copy(family)
                 self.draw(phase, whole, copy, branch, place, each)
                 copy.branch = branch
-                copy.family = family
-                copy.held = holdings(whole).share()
-                self.families.pieces[copy] = None
                 yield copy
         self.families.end_visit(job)
+
+    def lots(self, order: Job, sizes: list[int], refresh: Refresh) -> Iterator[Job]:
+        """The lots of an order that arrives. They are copies, so it is finished with the last."""
+        whole = self.families.hand_down(order)
+        family = Family(whole, len(sizes))
+        for place, size in enumerate(sizes):
+            lot = self._copy(family)
+            lot.size = size
+            if place:
+                refresh(lot, place)
+            yield lot
+        self.families.end_visit(order)
+
+    def _copy(self, family: Family) -> Job:
+        copy = family.whole.stand_in(0)
+        copy.family = family
+        copy.held = holdings(family.whole).share()
+        self.families.pieces[copy] = None
+        return copy
 
     def separate_jobs(self, phase: int, job: Job, count: int) -> Iterator[Job]:
         """The first goes on as the job itself, with what it holds."""

@@ -8,6 +8,7 @@ from simmodels.engine.groups.copies import Copier
 from simmodels.engine.job import Job
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.units.supply import holdings
+from simmodels.model.formulas.formula import Formula
 from simmodels.model.line.routes import Route
 
 
@@ -18,6 +19,7 @@ class Pieces:
     phase: RunningPhase
     route_of: Callable[[Job], Route] | None  # if any route here makes copies
     copier: Copier
+    count: Callable[[Formula], Callable[[Job], int]]  # works out the pieces of a split
     review_gates: Callable[[], None] | None  # each move is an event for them, if there are any
 
     def __call__(self, channel: Channel, job: Job) -> Iterator[Job]:
@@ -43,9 +45,10 @@ class Pieces:
         split = (job.treatment.visit if job.treatment else self.phase.settings).split
         route = self.route_of and self.route_of(job)
         branches = len(route.targets) if route and route.to_all else 0
+        into = split.into if split else 1
+        each = into if isinstance(into, int) else self.count(into)(job)
         if split and split.separate:
-            return self.copier.separate_jobs(self.phase.index, job, split.into)
+            return self.copier.separate_jobs(self.phase.index, job, each)
         if split or branches:
-            each = split.into if split else 1
             return self.copier.copies(self.phase.index, job, branches or 1, each)
         return (job,)

@@ -1,8 +1,12 @@
 """A queue in which jobs gather until a channel takes several at once."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
 
+import simpy
+from frozendict import frozendict
 from simpy.resources.store import StoreGet
 
 from simmodels.engine.channel import Channel
@@ -18,11 +22,14 @@ class BatchQueue(Queue):
     """It gives out the first job of a batch, and `hand_over_rest` brings the others.
 
     A full batch goes at once. A smaller one waits for the end of the instant, so that jobs that
-    come together stay together.
+    come together stay together. If the channels dispatch, a full one waits for that too.
     """
 
-    def gather(self, batch: Batch, is_saturated: bool) -> None:
+    skills: Mapping[simpy.Process | None, list[int] | None] = frozendict()  # as in `SkillQueue`
+
+    def gather(self, batch: Batch, is_saturated: bool, dispatches: bool) -> None:
         """Tells it how batches form."""
+        self.dispatches = dispatches and not is_saturated
         self.batch = batch
         self.size = batch.size
         self.fewest = batch.fewest
@@ -37,10 +44,9 @@ class BatchQueue(Queue):
         """A saturated phase has no places, and gathers jobs only for a channel that is free."""
         return bool(self.get_queue) if self.is_saturated else len(self.items) < self.places
 
-    @property
-    def has_enough(self) -> bool:
-        """Whether a batch will form even if no more jobs come."""
-        return any(len(group) >= self.fewest for group in self._groups())
+    def has_job_for(self, process: simpy.Process) -> bool:
+        """Whether a batch will form for this channel even if no more jobs come."""
+        return any(len(group) >= self.fewest for group in self._groups(process))
 
     def offer(self, job: Job) -> bool:
         return self.has_room and self.reenter(job)
@@ -52,7 +58,10 @@ class BatchQueue(Queue):
         return True
 
     def take(self) -> Job | None:
-        job = self._form(may_be_short=not self.is_saturated and not self.has_room)
+        return self._take_for(self.env.active_process)
+
+    def _take_for(self, process: simpy.Process | None) -> Job | None:
+        job = self._form(process, may_be_short=not self.is_saturated and not self.has_room)
         self._set_alarm()
         return job
 
@@ -67,7 +76,7 @@ class BatchQueue(Queue):
         channel.update_companions()
 
     def _do_get(self, event: StoreGet) -> None:
-        if job := self.take():
+        if job := self._take_for(event.proc):
             event.succeed(job)
         elif self.is_saturated and self.put_queue:
             self.line_up(self.unblock())
@@ -79,7 +88,9 @@ class BatchQueue(Queue):
         is_under_way = self.fewest < len(group) < self.size and self.alarm_time != NEVER
         return not (is_under_way and self.has_room)
 
-    def _groups(self) -> Iterable[Lineup]:
+    def _groups(self, process: simpy.Process | None) -> Iterable[Lineup]:
+        if skills := self.skills.get(process):
+            return [self.items.by_type[index] for index in skills]
         return self.items.by_type.values() if self.batch.same_type else (self.items,)
 
     def _ready_at(self, group: Lineup) -> int:
@@ -89,18 +100,19 @@ class BatchQueue(Queue):
             return NEVER
         return max(group.oldest.waiting_since + self.wait, self.env.ticks)
 
-    def _form(self, may_be_short: bool) -> Job | None:
+    def _form(self, process: simpy.Process | None, may_be_short: bool) -> Job | None:
         """Takes a batch out of the queue, if one is ready, and returns its first job."""
         size = self.size
         now = self.env.ticks
         ready = [
             group
-            for group in self._groups()
-            if len(group) >= size or (may_be_short and self._ready_at(group) == now)
+            for group in self._groups(process)
+            if (len(group) >= size and not self.dispatches)
+            or (may_be_short and self._ready_at(group) == now)
         ]
         if not ready:
             return None
-        group = min(ready, key=_urgency) if len(ready) > 1 else ready[0]
+        group = min(ready, key=self._urgency) if len(ready) > 1 else ready[0]
         jobs: deque[Job] = deque()
         while group and len(jobs) < size:
             jobs.append(self.free_place(self.items.take_out(group[0])))
@@ -110,14 +122,27 @@ class BatchQueue(Queue):
         return first
 
     def _serve_free_channels(self, may_be_short: bool) -> None:
-        while self.get_queue and (job := self._form(may_be_short)):
-            self.get_queue.popleft().succeed(job)
+        while served := self._first_batch(may_be_short):
+            get, job = served
+            self.get_queue.remove(get)
+            get.succeed(job)
         self._set_alarm()
+
+    def _unlike_gets(self) -> Iterable[StoreGet]:
+        """Those of the free channels, or of just the first if all take the same."""
+        return self.get_queue if self.skills else islice(self.get_queue, 1)
+
+    def _first_batch(self, may_be_short: bool) -> tuple[StoreGet, Job] | None:
+        for get in self._unlike_gets():
+            if job := self._form(get.proc, may_be_short):
+                return get, job
+        return None
 
     def _set_alarm(self) -> None:
         if not self.get_queue:
             return
-        due = min(map(self._ready_at, self._groups()), default=NEVER)
+        groups = (group for get in self._unlike_gets() for group in self._groups(get.proc))
+        due = min(map(self._ready_at, groups), default=NEVER)
         if due < self.alarm_time:
             self.alarm.cancel()
             self.alarm = Alarm(self.env, "batch").call(self._ring, due - self.env.ticks, GATHER)
@@ -129,6 +154,7 @@ class BatchQueue(Queue):
         if self.is_saturated and self.get_queue and self.put_queue:
             self.reenter(self.unblock())
 
-
-def _urgency(group: Lineup) -> tuple[int, int]:
-    return group[0].priority, group.oldest.rank
+    def _urgency(self, group: Lineup) -> tuple[Any, ...]:
+        return (
+            group.standing(group[0]) if self.dispatches else (group[0].priority, group.oldest.rank)
+        )

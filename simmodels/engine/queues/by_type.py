@@ -10,7 +10,7 @@ from simmodels.engine.queues.lineup import TypedLineup
 
 
 class SkillQueue(Queue):
-    """Some channels take only some types, so jobs may wait while a channel is free."""
+    """Its channels may differ in what they take, so jobs may wait while a channel is free."""
 
     items: TypedLineup
 
@@ -58,14 +58,18 @@ class SkillQueue(Queue):
         return bool(self._first_waiting(process) or self._first_blocked(process))
 
     def take(self) -> Job | None:
-        process = self.env.active_process
+        return self._next_for(self.env.active_process)
+
+    def _next_for(self, process: simpy.Process | None) -> Job | None:
         if job := self._first_waiting(process):
             return self.free_place(self.items.take_out(job))
-        if put := self._first_blocked(process):
-            self.put_queue.remove(put)
-            put.succeed()
-            return self.admit(put.item)
-        return None
+        put = self._first_blocked(process)
+        return self._let_in(put) if put else None
+
+    def _let_in(self, put: StorePut) -> Job:
+        self.put_queue.remove(put)
+        put.succeed()
+        return self.admit(put.item)
 
     def _first_waiting(self, process: simpy.Process | None) -> Job | None:
         skills = self.skills.get(process)
@@ -73,7 +77,7 @@ class SkillQueue(Queue):
             return self.items[0] if self.items else None
         lineups = (self.items.by_type.get(index) for index in skills)
         firsts = (lineup[0] for lineup in lineups if lineup)
-        return min(firsts, key=self.items.entries.__getitem__, default=None)
+        return min(firsts, key=self.items.standing, default=None)
 
     def _first_blocked(self, process: simpy.Process | None) -> StorePut | None:
         return next((put for put in self.put_queue if self._takes(process, put.item)), None)

@@ -37,7 +37,7 @@ class Supply:
     takes: Wants | None
     needs: Wants | None
     gives: Wants | None
-    priorities: Sequence[int]  # of its claims, by type
+    priority: Callable[[Job], int]  # of a job's claims
     stocks: Mapping[Pool, Stock]  # those that it gives to, by their room
 
     def give(self, job: Job) -> Claim | None:
@@ -52,7 +52,7 @@ class Supply:
         if not to_stocks:
             return None
         if not all(starmap(self._has_room, to_stocks)):
-            claim = Claim(self.allocator, self.priorities[job.type_index], job.number)
+            claim = Claim(self.allocator, self.priority(job), job.number)
             return claim.ask(tuple(to_stocks))
         for pool, units in to_stocks:
             self.stocks[pool].add(units)
@@ -83,7 +83,7 @@ class StepClaim(Claim):
 
     def __init__(self, supply: Supply, job: Job, companions: Sequence[Job] = ()) -> None:
         """A batch has its first job's needs."""
-        super().__init__(supply.allocator, supply.priorities[job.type_index], job.number)
+        super().__init__(supply.allocator, supply.priority(job), job.number)
         self.supply = supply
         self.first = job
         self.companions = companions

@@ -11,12 +11,12 @@ from numpy.random import Generator
 from simpy.resources.store import StoreGet, StorePut
 
 from simmodels.engine.channel import Channel
-from simmodels.engine.draws import JobStream
+from simmodels.engine.entrance import Entrance
 from simmodels.engine.formulas.evaluator import Evaluator
 from simmodels.engine.job import Job
+from simmodels.engine.job_stream import JobStream
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.plant import Plant
-from simmodels.engine.sources import Entrance
 from simmodels.engine.stops.cause import Cause
 from simmodels.errors import ModelError, quote
 from simmodels.measure.states import state_named
@@ -113,14 +113,15 @@ class Line:
 
     def new_job(self, type: str | None = None) -> Job:
         """A job that arrives now, to be put into a queue. It changes no other job's draws."""
-        if type is None and len(self.model.arrivals) > 1:
+        has_untyped = None in self.model.type_indexes
+        if type is None and len(self.model.arrivals) > 1 and not has_untyped:
             raise ModelError(f"in a process: give new_job a type, one of {', '.join(self._types)}")
-        index = 0 if type is None else self._types[type]
+        index = self.model.type_indexes.get(None, 0) if type is None else self._types[type]
         if index not in self._new_jobs:
             self._new_jobs[index] = JobStream(self._layout, self._number, index).extra_jobs()
         job = next(self._new_jobs[index])
         if entrance := self._entrances.get(job.type):
-            entrance.give_attributes(job)
+            entrance.give_values(job)
         self._boundary.arrive(job, self.env.ticks)
         return job
 

@@ -15,7 +15,15 @@ from simpy.events import NORMAL
 
 from simmodels.engine.boundary import RunEnded
 from simmodels.engine.channel import Channel
-from simmodels.engine.instant import ARRIVAL, END, FINISH, GATHER, PREEMPT, Alarm, Environment
+from simmodels.engine.instant import (
+    ARRIVAL,
+    DISPATCH,
+    END,
+    FINISH,
+    PREEMPT,
+    Alarm,
+    Environment,
+)
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.queues.batches import BatchQueue
 from simmodels.engine.replication import Replication
@@ -131,7 +139,7 @@ class _Walk:
             [len(phase.queue.items) for phase in phases],
             [list(map(_shown, phase.channels)) for phase in phases],
             [stock.level for stock in self.replication.plant.stocks.values()],
-            self.env.due(ARRIVAL, GATHER),
+            self.env.due(ARRIVAL, DISPATCH),
             self.env.due(FINISH, PREEMPT),
             job_type=self.notes.types.get(job or 0),
         )

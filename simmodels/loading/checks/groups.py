@@ -27,6 +27,9 @@ def _check_batch(model: Model, k: int) -> Mistakes:
     if phase.queue < fewest and not model.is_saturated(k):
         message = f"has no room for a batch of {fewest} to form; make it at least {fewest}"
         yield ("phases", k, "queue"), message
+    if phase.has_skills and model.is_saturated(k):
+        message = "would gather jobs without end for a busy channel; give the arrivals a rate"
+        yield ("phases", k, "batch"), message
     if model.makes_copies:
         return
     types = {source.type for source in network(model).visitors(k)}
@@ -40,8 +43,8 @@ def _check_batch(model: Model, k: int) -> Mistakes:
 
 def _where_it_splits(model: Model, k: int) -> Location:
     if k == OUTSIDE:
-        index = next(i for i, stream in enumerate(model.streams) if stream.at and stream.at.to_all)
-        return ("arrivals", index, "at")
+        copying = (i for i, stream in enumerate(model.streams) if stream.at and stream.at.to_all)
+        return next((("arrivals", index, "at") for index in copying), ("arrivals",))
     phase = model.phases[k]
     for treatment in phase.treatments.values():
         if treatment.visit.split or (treatment.next and treatment.next.to_all):

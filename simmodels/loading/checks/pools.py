@@ -13,8 +13,8 @@ from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.line.steps import Chore
 from simmodels.model.line.treatments import in_model
 from simmodels.model.model import Model
-from simmodels.model.paths import typed_at
 from simmodels.model.routing.network import network, reach
+from simmodels.model.typed_tree import typed_at
 from simmodels.text.documents import Location
 
 

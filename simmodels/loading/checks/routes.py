@@ -56,7 +56,7 @@ def _check_ways_out(model: Model) -> Mistakes:
 def check_types(model: Model) -> Mistakes:
     """Yields the location and the message of each mistake."""
     if len(model.job_types) > limits.TYPES:
-        yield ("arrivals",), f"has more types of job than the limit of {limits.TYPES}"
+        yield ("arrivals",), f"has more types of job than the limit of {limits.TYPES:,}"
         return
     for index, stream in enumerate(model.streams):
         yield from _check_stream(model, stream, ("arrivals", index))
@@ -72,9 +72,13 @@ def check_types(model: Model) -> Mistakes:
 
 
 def _check_stream(model: Model, stream: Arrivals, where: Location) -> Mistakes:
-    if len(model.streams) > 1 and not stream.type:
-        yield where, "with several kinds of arrivals, give each a 'type:'"
-    types = [model.job_type(name) for name in stream.types]
+    first = sum(len(earlier.types) for earlier in model.streams[: int(where[1])])
+    types = model.job_types[first : first + len(stream.types)]
+    if any(job_type.lot for job_type in types):
+        if stream.saturated:
+            yield (*where, "saturated"), "starts one job at a time, so it cannot be cut into lots"
+        elif not stream.has_sizes:
+            yield where, "has a lot, but no 'size:' to say how many pieces an order has"
     if model.demand != 1 and len({job_type.counted for job_type in types}) > 1:
         message = (
             "mixes types that demand speeds up with some that are not counted; list them apart"

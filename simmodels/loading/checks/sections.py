@@ -15,6 +15,7 @@ from simmodels.model.fields import name_key
 from simmodels.model.flow.pace import flows
 from simmodels.model.flow.size import clock_for, expected_size
 from simmodels.model.formulas.formula import Formula
+from simmodels.model.formulas.leaves import JOB_DUE
 from simmodels.model.formulas.names import fault_with
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network
@@ -24,7 +25,7 @@ from simmodels.text.documents import Location
 def check_model(model: Model, *, has_size: bool = True) -> Mistakes:
     """Yields the mistakes in a model. One whose run never ends has no size to check."""
     mistakes = list(check_types(model)) or [*_check_ending(model), *check_network(model)]
-    mistakes = mistakes or list(check_formulas(model))
+    mistakes = mistakes or [*check_formulas(model), *_check_orders(model)]
     mistakes = mistakes or [*check_pools(model), *check_groups(model)]
     mistakes = mistakes or list(check_holdings(model))
     yield from mistakes
@@ -56,6 +57,31 @@ def _check_calendar(model: Model) -> Mistakes:
         yield ("run", "holidays"), f"close only weekly timetables, and there is none; {advice}"
     elif model.run.holidays and not model.calendar.start:
         yield ("run", "holidays"), "need the date on which the run begins; add 'start:' to the run"
+
+
+def _check_orders(model: Model) -> Mistakes:
+    """Sizes, due dates and priorities by formula, against the phases that go by them."""
+    attributes = set(map(name_key, model.scope.attributes))
+    counts_pieces = any(phase.counts_pieces for phase in model.phases)
+    for index, stream in enumerate(model.streams):
+        for key, is_given in (("size", stream.has_sizes), ("due", stream.has_dues)):
+            if is_given and key in attributes:
+                yield ("arrivals", index, key), "is the name of an attribute too; rename that"
+        if counts_pieces and not stream.has_sizes and (stream.orders or "size" in attributes):
+            message = "is missing, but times are given for each piece; add 'size:' to the arrivals"
+            yield ("arrivals", index, "size"), message
+    if not (model.has_dues or any(each.time_target is not None for each in model.job_types)):
+        message = "goes by due dates, but no job has one; add 'due:' to the arrivals"
+        phases = (k for k, phase in enumerate(model.phases) if phase.queue_order.uses_due)
+        yield from ((("phases", k, "discipline"), message) for k in phases)
+        yield from (
+            (at, message) for each, at in model.formulas.items() if JOB_DUE in each.readings
+        )
+    priorities = [job_type.priority for job_type in model.job_types]
+    numbers = [abs(priority) for priority in priorities if isinstance(priority, int)]
+    if len(numbers) < len(priorities) and max(numbers, default=0) > limits.PRIORITY_BY_FORMULA:
+        limit = f"{limits.PRIORITY_BY_FORMULA:,}"
+        yield ("arrivals",), f"beside a formula, a priority is past the limit of {limit}"
 
 
 def _check_ending(model: Model) -> Mistakes:
@@ -116,7 +142,7 @@ def _check_names_of_measures(model: Model) -> Mistakes:
     owners = (*model.phases_by_name, *model.types, *model.resources, *model.stocks)
     taken = set(map(name_key, owners))
     for name in model.measures:
-        if is_name_of_a_metric(name):
+        if is_name_of_a_metric(model, name):
             yield ("measures", name), f"{quote(name)} is a metric already; choose another name"
         elif name_key(name) in taken:
             yield ("measures", name), f"the name {quote(name)} is used twice; choose another"

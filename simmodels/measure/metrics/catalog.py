@@ -1,11 +1,12 @@
 """All the metrics of a model, by their full names."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import starmap
+from typing import NamedTuple
 
 from simmodels.errors import ModelError, listing, quote, suggest
 from simmodels.measure.metrics import of_channels, of_line, of_measures, of_pools, of_visits
@@ -15,11 +16,13 @@ from simmodels.measure.metrics.outlines import (
     outline_of_resource,
     outlines_of_line,
 )
-from simmodels.model.fields import name_key
+from simmodels.model.fields import find_name, name_key
 from simmodels.model.model import Model, once_for_all_sizes
 from simmodels.text.documents import keyword
 
 MOST_CHANNELS_LISTED = 20
+MOST_TYPES_LISTED = 100
+MOST_PAIRS_LISTED = 200  # types times phases
 _MOST_LOOKED_UP = 10_000
 COSTS = (
     Metric("cost", Kind.COST, "cost"),
@@ -29,44 +32,101 @@ COSTS = (
 INVESTMENT = mean("investment", Kind.COST)
 
 
-class Catalog(dict[str, Metric]):
-    """Metrics by name. Those of single channels can be looked up, but are not among the keys.
+class Owner(NamedTuple):
+    """Whose metric it is, where that is a type, a type at a phase, or a channel."""
 
-    There may be a million of them, and designs that differ only in their number share a catalog.
+    phase: str | None = None
+    job_type: str | None = None
+    channel: int | None = None
+
+    def __str__(self) -> str:
+        return ".".join(str(part) for part in self if part)
+
+
+class Catalog(dict[str, Metric]):
+    """Metrics by name. Those that are too many to list can be looked up, but are not keys.
+
+    Such are those of single channels, of which there may be a million, and in a large shop those
+    of each type at each phase, or of each type. They are details: counted only if they are named.
+
+    Attributes:
+        listed: The types, and the types at phases, whose metrics are among the keys.
     """
 
-    def __init__(self, metrics: Mapping[str, Metric]) -> None:
+    def __init__(
+        self,
+        metrics: Mapping[str, Metric],
+        phases: Iterable[Outline] = (),
+        types: Iterable[Outline] = (),
+    ) -> None:
         super().__init__(metrics)
-        # By phase, and the last part of their names.
-        self.of_a_channel: dict[str, dict[str, Metric]] = {}
+        self.phases = {phase.name: phase for phase in phases}
+        self.types = {job_type.name: job_type for job_type in types}
+        self.listed: dict[Owner, None] = {}
         self.looked_up: dict[str, Metric] = {}  # a sweep asks for the same ones in every design
 
     def __hash__(self) -> int:  # type: ignore[override]
         return id(self)  # it never changes, so what follows from it can be cached
 
     def __missing__(self, name: str) -> Metric:
-        if (metric := self.of_channel(name)) is None:
+        if (metric := self.unlisted(name)) is None:
             raise KeyError(name)
         return metric
 
-    def of_channel(self, name: str) -> Metric | None:
-        """The metric with a name such as `main.2.started`, whether or not there is a channel 2."""
-        metric = self.looked_up.get(name) or self._of_channel(name)
-        if metric and len(self.looked_up) < _MOST_LOOKED_UP:
+    def list_owner(self, owner: Owner) -> None:
+        """Puts an owner's metrics among the keys."""
+        self.listed[owner] = None
+        self.add(_within(str(owner), self.endings(owner).values()))
+
+    def add(self, metrics: Iterable[Metric]) -> None:
+        """Puts these among the keys."""
+        self.update((metric.name, metric) for metric in metrics)
+
+    def endings(self, owner: Owner) -> dict[str, Metric]:
+        """An owner's metrics, by the last part of their names."""
+        if owner.phase is None:
+            return _by_ending(of_line.metrics, replace(self.types[owner.job_type or ""], name=""))
+        phase = self.phases[owner.phase]
+        if owner.channel:
+            return _by_ending(of_channels.metrics_of_one, phase)
+        if owner.job_type not in phase.visitors:
+            phase = replace(phase, possible=frozenset())
+        return _by_ending(of_visits.metrics, phase)
+
+    def owner_of(self, name: str) -> Owner | None:
+        """The owner in a name such as `main.2.started`, whether or not there is a channel 2."""
+        owner = name.rpartition(".")[0]
+        if owner in self.types:
+            return Owner(job_type=owner)
+        for dot in (index for index, sign in enumerate(owner) if sign == "."):
+            phase, part = owner[:dot], owner[dot + 1 :]
+            if phase in self.phases and part in self.types:
+                return Owner(phase, part)
+            if phase in self.phases and re.fullmatch("[1-9][0-9]{0,8}", part):
+                return Owner(phase, channel=int(part))
+        return None
+
+    def unlisted(self, name: str) -> Metric | None:
+        """The metric with this name, if there is one and it is not among the keys."""
+        if name in self or name in self.looked_up:
+            return self.looked_up.get(name)
+        owner = self.owner_of(name)
+        metric = owner and self.endings(owner).get(name.rpartition(".")[2])
+        if not metric:
+            return None
+        metric = replace(next(_within(str(owner), [metric])), is_detail=True)
+        if len(self.looked_up) < _MOST_LOOKED_UP:
             self.looked_up[name] = metric
         return metric
 
-    def _of_channel(self, name: str) -> Metric | None:
-        owner, _, ending = name.rpartition(".")
-        phase, _, number = owner.partition(".")
-        metric = self.of_a_channel.get(phase, {}).get(ending)
-        if metric is None or name in self or not re.fullmatch("[1-9][0-9]{0,8}", number):
-            return None
-        return next(_within(owner, [metric]))
+    def find(self, name: str) -> Metric | None:
+        """The metric with this name, listed or not."""
+        return self.get(name) or self.unlisted(name)
 
     def is_detail(self, name: str) -> bool:
         """Whether this is the name of a metric that is counted only if it is wanted."""
-        return self[name].is_detail if name in self else bool(self.of_channel(name))
+        metric = self.find(name)
+        return bool(metric and metric.is_detail)
 
 
 @once_for_all_sizes
@@ -77,12 +137,14 @@ def catalog(model: Model) -> Catalog:
     pools = (resources, tuple(model.stocks))
     measures = tuple((name, formula.is_condition) for name, formula in model.measures.items())
     wholes = outlines_of_line(model, outlines)
-    return _catalog(wholes, outlines, *pools, measures, bool(model.costs))
+    # Users' code cannot be run again for a metric that was not listed.
+    return _catalog(wholes, outlines, *pools, measures, bool(model.costs), model.has_users_code)
 
 
-def is_name_of_a_metric(name: str) -> bool:
-    """Whether some line has a metric with this name, which a measure then cannot have."""
-    line = Outline("", True, False, frozenset(("scrapped", "joined")), frozenset())
+def is_name_of_a_metric(model: Model, name: str) -> bool:
+    """Whether the line has a metric with this name, or may get one. No measure can have it then."""
+    optional = {"scrapped": True, "joined": True, "due": model.has_dues, "pieces": model.has_sizes}
+    line = Outline("", True, False, frozenset(filter(optional.get, optional)), frozenset())
     names = (metric.name for metric in (*of_line.metrics(line), *COSTS, INVESTMENT))
     return keyword(name) in ("duration", "all", *names)
 
@@ -103,26 +165,26 @@ def listed_metrics(model: Model) -> list[str]:
     for phase in model.phases:
         if phase.channels <= MOST_CHANNELS_LISTED:
             for number in channel_numbers(model, phase.name):
-                names += (
-                    f"{phase.name}.{number}.{ending}" for ending in metrics.of_a_channel[phase.name]
-                )
+                owner = Owner(phase.name, channel=number)
+                names += (f"{phase.name}.{number}.{ending}" for ending in metrics.endings(owner))
     return names
 
 
-def _find_of_channel(model: Model, typed: str) -> Metric | None:
-    owner, _, rest = name_key(typed).partition(".")
-    phase = next((phase for phase in model.phases if name_key(phase.name) == owner), None)
-    number, _, ending = rest.partition(".")
-    if phase is None or not (
-        metric := catalog(model).of_channel(f"{phase.name}.{number}.{keyword(ending)}")
-    ):
-        return None
-    if int(number) > phase.channels or phase.is_delay:
-        reason = f"no channel {number}"
+def _find_unlisted(model: Model, typed: str) -> Metric | None:
+    *owners, ending = model.steps_of(typed)
+    spelled = (find_name(step, model.scope.owners) or step for step in owners)
+    name = ".".join((*spelled, keyword(ending)))
+    metric = catalog(model).unlisted(name)
+    owner = catalog(model).owner_of(name)
+    if not (metric and owner and owner.phase and owner.channel):
+        return metric
+    phase = model.phases_by_name[owner.phase]
+    if owner.channel > phase.channels or phase.is_delay:
+        reason = f"no channel {owner.channel}"
         if phase.is_delay:
             reason = "unlimited channels, which have no metrics of their own"
         raise ModelError(f"there is no metric {quote(typed)}; {phase.name} has {reason}")
-    return metric if int(number) in channel_numbers(model, phase.name) else None
+    return metric if owner.channel in channel_numbers(model, phase.name) else None
 
 
 def find_metric(model: Model, typed: str) -> Metric:
@@ -133,8 +195,8 @@ def find_metric(model: Model, typed: str) -> Metric:
     for name, metric in metrics.items():
         if keyword(name_key(name)) == keyword(name_key(typed)):
             return metric
-    if of_channel := _find_of_channel(model, typed):
-        return of_channel
+    if unlisted := _find_unlisted(model, typed):
+        return unlisted
     if any(keyword(typed) == metric.name for metric in (*COSTS, INVESTMENT)):
         raise ModelError(f"the model has no costs, so there is no {typed}; add a costs: section")
     raise ModelError(f"there is no metric {quote(typed)}; {_advice(model, typed)}")
@@ -144,6 +206,8 @@ def _advice(model: Model, typed: str) -> str:
     """The nearest metric of the owner that was named, or else a list of that owner's metrics."""
     owner, _, ending = name_key(typed).rpartition(".")
     names = listed_metrics(model)
+    if unlisted := catalog(model).owner_of(typed):
+        names += (f"{unlisted}.{ending}" for ending in catalog(model).endings(unlisted))
     parts = [name.rpartition(".") for name in names]
     of_owner = {last: first for first, _, last in parts if name_key(first) == owner}
     if not owner or not of_owner:
@@ -173,9 +237,9 @@ def _unit_of(model: Model, name: str) -> str:
     kind = catalog(model)[name].kind
     if name in model.measures and kind is Kind.LEVEL:
         return "number"
-    if name.endswith((".setups", ".failures", ".batches")):
+    if name.endswith((".setups", ".failures", ".batches")) or name.rpartition(".")[2] == "pieces":
         return name.rpartition(".")[2]
-    is_pool = name.partition(".")[0] in (*model.resources, *model.stocks)
+    is_pool = name.rpartition(".")[0] in (*model.resources, *model.stocks)
     if is_pool and kind in (Kind.LEVEL, Kind.COUNT):
         return "requests" if name.endswith("queue_mean") else "units"
     if kind is Kind.LEVEL:
@@ -192,35 +256,33 @@ def _catalog(
     stocks: tuple[str, ...],
     measures: tuple[tuple[str, bool], ...],
     has_costs: bool,
+    lists_all: bool,
 ) -> Catalog:
     line, *types = wholes
-    metrics = [*of_line.metrics(line), mean("duration", Kind.TIME)]
-    metrics += (*COSTS, INVESTMENT) if has_costs else ()
-    metrics += starmap(of_measures.metric, measures)
-    for job_type in types:
-        metrics += _within(job_type.name, of_line.metrics(job_type))
+    found = Catalog({}, phases, types)
+    found.add([*of_line.metrics(line), mean("duration", Kind.TIME)])
+    found.add((*COSTS, INVESTMENT) if has_costs else ())
+    found.add(starmap(of_measures.metric, measures))
+    for name in found.types if len(types) <= MOST_TYPES_LISTED else ():
+        found.list_owner(Owner(job_type=name))
+    lists_pairs = found.listed and (lists_all or len(types) * len(phases) <= MOST_PAIRS_LISTED)
     for phase in phases:
-        metrics += _within(phase.name, of_visits.metrics(phase))
-        metrics += _within(phase.name, of_channels.metrics(phase))
-        for job_type in types:
-            visits = (
-                phase if job_type.name in phase.visitors else replace(phase, possible=frozenset())
-            )
-            metrics += _within(f"{phase.name}.{job_type.name}", of_visits.metrics(visits))
+        found.add(_within(phase.name, of_visits.metrics(phase)))
+        found.add(_within(phase.name, of_channels.metrics(phase)))
+        for name in found.types if lists_pairs else ():
+            found.list_owner(Owner(phase.name, name))
     for resource in resources:
-        metrics += _within(resource.name, of_pools.resource_metrics(resource))
+        found.add(_within(resource.name, of_pools.resource_metrics(resource)))
     for name in stocks:
-        metrics += _within(name, of_pools.stock_metrics())
-    found = Catalog({metric.name: metric for metric in metrics})
-    found.of_a_channel = {phase.name: _of_a_channel(replace(phase, name="")) for phase in phases}
+        found.add(_within(name, of_pools.stock_metrics()))
     return found
 
 
-@lru_cache(maxsize=64)
-def _of_a_channel(phase: Outline) -> dict[str, Metric]:
-    return {
-        metric.name: replace(metric, is_detail=True) for metric in of_channels.metrics_of_one(phase)
-    }
+@lru_cache(maxsize=1024)
+def _by_ending(
+    metrics: Callable[[Outline], Iterable[Metric]], outline: Outline
+) -> dict[str, Metric]:
+    return {metric.name: metric for metric in metrics(outline)}
 
 
 def _within(owner: str, metrics: Iterable[Metric]) -> Iterator[Metric]:

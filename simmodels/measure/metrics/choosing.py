@@ -1,12 +1,18 @@
 """The metrics that names, patterns such as `*.wait_p95`, and the textbook's symbols stand for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
 from simmodels.errors import ModelError, listing, quote
-from simmodels.measure.metrics.catalog import catalog, channel_numbers, find_metric, listed_metrics
+from simmodels.measure.metrics.catalog import (
+    Owner,
+    catalog,
+    channel_numbers,
+    find_metric,
+    listed_metrics,
+)
 from simmodels.model.fields import name_key
 from simmodels.model.model import Model
 
@@ -104,12 +110,11 @@ def usual_metrics(model: Model) -> list[str]:
 
 def has_metric(model: Model, name: str) -> bool:
     """Whether a design has the metric with this full name, which another design may have."""
-    if name in catalog(model):
-        return True
-    if not catalog(model).is_detail(name):
-        return False
-    phase, number, _ = name.split(".")
-    return int(number) in channel_numbers(model, phase)
+    known = catalog(model)
+    if name in known or not known.unlisted(name):
+        return name in known
+    phase, _, channel = known.owner_of(name) or Owner()
+    return not (phase and channel) or channel in channel_numbers(model, phase)
 
 
 def named_by(words: Sequence[str], model: Model, variants: Iterable[Model] = ()) -> list[str]:
@@ -126,23 +131,44 @@ def named_by(words: Sequence[str], model: Model, variants: Iterable[Model] = ())
 
 
 def matching(model: Model, typed: str) -> list[str]:
-    """The metrics that fit a pattern. To fit those of channels, it must have three parts."""
+    """The metrics that fit a pattern. To fit an unlisted one, it must have as many parts."""
     if typed.casefold() == ALL:
         return listed_metrics(model)
     known = catalog(model)
-    if typed in known or known.of_channel(typed):
+    if known.find(typed):
         return [typed] if has_metric(model, typed) else []
     pattern = name_key(typed)
     names = [name for name in known if fnmatchcase(name_key(name), pattern)]
-    if len(parts := pattern.split(".")) == 3:
-        for phase, own in known.of_a_channel.items():
-            endings = [ending for ending in own if fnmatchcase(ending, parts[2])]
-            if endings and fnmatchcase(name_key(phase), parts[0]):
-                numbers = (
-                    n for n in channel_numbers(model, phase) if fnmatchcase(str(n), parts[1])
-                )
-                names += (f"{phase}.{number}.{ending}" for number in numbers for ending in endings)
+    *of_owner, of_ending = model.steps_of(pattern)
+    for owner in _unlisted_owners(model, of_owner):
+        endings = (ending for ending in known.endings(owner) if fnmatchcase(ending, of_ending))
+        names += (f"{owner}.{ending}" for ending in endings)
     return names
+
+
+def _unlisted_owners(model: Model, patterns: list[str]) -> Iterator[Owner]:
+    """Those that fit a pattern for each part. A type fits only at the phases that it can get to."""
+    known = catalog(model)
+
+    def fits(name: object, place: int) -> bool:
+        return fnmatchcase(name_key(str(name)), patterns[place])
+
+    owners = [Owner(job_type=name) for name in known.types if len(patterns) == 1 and fits(name, 0)]
+    for name, phase in known.phases.items():
+        if len(patterns) == 2 and fits(name, 0):
+            visitors = (each for each in known.types if each in phase.visitors)
+            owners += (Owner(name, each) for each in visitors if fits(each, 1))
+            owners += (Owner(name, channel=n) for n in channel_numbers(model, name) if fits(n, 1))
+    return (owner for owner in owners if owner not in known.listed)
+
+
+def with_siblings(model: Model, name: str) -> MetricSet:
+    """A metric and, if it is of a type, the same metric of the other types."""
+    owner = catalog(model).owner_of(name)
+    if not (owner and owner.job_type):
+        return MetricSet((name,))
+    ending = name.rpartition(".")[2]
+    return MetricSet(tuple(f"{owner._replace(job_type=each)}.{ending}" for each in model.types))
 
 
 def running_metrics(model: Model) -> list[str]:

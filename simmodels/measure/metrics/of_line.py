@@ -22,6 +22,7 @@ from simmodels.measure.records import (
 )
 from simmodels.measure.sheet import TallySheet, Totals
 from simmodels.model.clock import NEVER
+from simmodels.model.model import Model
 
 _ENDS = ("served", "lost", "abandoned", "scrapped")  # a joined job goes on within another
 
@@ -48,6 +49,11 @@ def _by_count(line: Outline) -> Iterator[Metric]:
     yield from statistics("time_in_system", "served", None)
     if line.has_target:
         yield Metric("on_time_share", Kind.SHARE, "punctual", "wanted", event="missed")
+    if "due" in line.optional:
+        yield Metric("late", Kind.COUNT, "missed", event="missed")
+        yield from statistics("lateness", "timed", "missed")
+    if "pieces" in line.optional:
+        yield mean("pieces", Kind.COUNT, line.event("served"))
     waited = line.event("waited") and "wait_total"
     yield Metric("wait_mean", Kind.TIME, "wait_total", "served", event=waited, is_detail=True)
     yield Metric("in_system_mean", Kind.LEVEL, "in_system_time", "duration")
@@ -75,8 +81,11 @@ def count(
     sheet.count("gone", table, gone)
     sheet.count("served", table, served)
     if targets is not None:
-        for name, chosen in _on_time(sheet, table, targets).items():
+        on_time = _on_time(sheet, table, targets)
+        for name, chosen in on_time.items():
             sheet.count(name, table, chosen)
+        if sheet.has_dues:
+            _count_lateness(sheet, table, targets, on_time["wanted"])
     if weighted:
         _count_weights(sheet, weighted, targets)
     if sheet.needs("time_in_system_total"):
@@ -87,6 +96,33 @@ def count(
     sheet.add_stays("in_system", table)
     if sheet.has_detail("wait_total"):
         sheet.add("wait_total", window.total(jobs.waited * served))
+
+
+def count_pieces(sheet: TallySheet, table: RecordTable[Jobs]) -> None:
+    """Tallies the pieces of the jobs that are served."""
+    jobs = table.columns
+    window = sheet.window(table)
+    sheet.add("pieces", window.total(jobs.size * (window.holds(jobs.left) & (jobs.served > 0))))
+
+
+def _count_lateness(
+    sheet: TallySheet, table: RecordTable[Jobs], targets: Integers, decided: Flags
+) -> None:
+    """A job that is overdue at the end counts as late by so much. One that is lost has no time."""
+    jobs = table.columns
+    closing = sheet.window(table).closing
+    timed = decided & ((jobs.served > 0) | (jobs.left > closing))
+    lateness = np.maximum(np.minimum(jobs.left, closing) - deadlines(jobs, targets), 0)
+    sheet.count("timed", table, timed)
+    sheet.add_times("lateness", table, lateness, timed)
+
+
+def deadlines(jobs: Jobs | WeightedJobs, targets: Integers) -> Integers:
+    """When each job is due: by its own date, or else by its type's target; otherwise NEVER."""
+    target = targets[0 if jobs.type is None else jobs.type]
+    came = jobs.arrived if jobs.age is None else jobs.arrived - np.maximum(jobs.age, 0)
+    by_target = np.minimum(np.minimum(came, NEVER - 1) + target, NEVER - (target < NEVER))
+    return by_target if jobs.due is None else np.where(jobs.due < NEVER, jobs.due, by_target)
 
 
 def _count_weights(
@@ -113,11 +149,10 @@ def _on_time(sheet: TallySheet, table: RecordTable[Any], targets: Integers) -> d
     A job that is lost, gives up or is scrapped is not on time. Nor is one overdue at the end.
     """
     jobs = table.columns
-    target = targets[0 if jobs.type is None else jobs.type]
+    due = deadlines(jobs, targets)
     closing = sheet.window(table).closing
-    age = 0 if jobs.age is None else np.maximum(jobs.age, 0)
-    is_late = np.minimum(jobs.left, closing) - jobs.arrived + age > target
-    decided = sheet.window(table).holds(jobs.left) & (target < NEVER)
+    is_late = np.minimum(jobs.left, closing) > due
+    decided = sheet.window(table).holds(jobs.left) & (due < NEVER)
     if jobs.outcome is not None:
         decided &= (jobs.outcome != JOINED) & (jobs.outcome != CHANGED)
     if sheet.block.is_last:
@@ -128,7 +163,7 @@ def _on_time(sheet: TallySheet, table: RecordTable[Any], targets: Integers) -> d
     return {"wanted": decided, "punctual": decided & (jobs.served > 0) & ~is_late}
 
 
-def derive(totals: Totals, has_target: bool, has_weights: bool) -> None:
+def derive(totals: Totals, model: Model, has_target: bool) -> None:
     """Adds the tallies that follow from those counted."""
     totals.undefined_without("time_in_system_max", "served")
     totals.centre_squares("time_in_system", "served")
@@ -137,7 +172,10 @@ def derive(totals: Totals, has_target: bool, has_weights: bool) -> None:
     totals["made"] = totals["served"] + totals["scrapped"]
     if has_target:
         totals["missed"] = totals["wanted"] - totals["punctual"]
-    if has_weights:
+    if model.has_dues:
+        totals.undefined_without("lateness_max", "timed")
+        totals.centre_squares("lateness", "timed")
+    if model.has_weights:
         totals["ended"] = sum(totals[end] for end in _ENDS)
         totals["made_weight"] = totals["served_weight"] + totals["scrapped_weight"]
         for name in (*_ENDS, "made", "wanted", "punctual"):

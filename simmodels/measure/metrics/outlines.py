@@ -4,6 +4,7 @@ A tally that cannot rise is 0 exactly. One that can, but was not seen to, gets a
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from simmodels.measure.metrics.metric import Outline
@@ -12,7 +13,7 @@ from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.parametric import Uniform
 from simmodels.model.line.amounts import possible_values
 from simmodels.model.line.breakdowns import Breakdowns
-from simmodels.model.line.references import EXIT, LOST, SCRAP
+from simmodels.model.line.references import ENDS, EXIT, LOST, SCRAP
 from simmodels.model.model import Model
 from simmodels.model.routing.network import network, reachable
 
@@ -26,7 +27,7 @@ def outline_of_phase(model: Model, k: int) -> Outline:
     phase = model.phases[k]
     optional = {
         "moved": model.processes,
-        "scrapped": _spoils_jobs(model, k) or k in network(model).sends_to(SCRAP),
+        "scrapped": phase.spoils_jobs or k in network(model).sends_to(SCRAP),
         "joined": phase.batch and phase.batch.combine,
         "setups": phase.setup,
         "failures": phase.causes,
@@ -72,14 +73,10 @@ def _events_at(model: Model, k: int) -> dict[str, object]:
         "queue_time": queues,
         "lost": _losing_types(model, k),
         "abandoned": phase.has_patience and waits,
-        "scrapped": _spoils_jobs(model, k) or scraps,
+        "scrapped": phase.spoils_jobs or scraps,
         "overtime_time": phase.shifts and phase.shifts.allows_overtime(phase.channels),
         "repair_wait_time": any(cause.needs for cause in phase.causes),
     }
-
-
-def _spoils_jobs(model: Model, k: int) -> bool:
-    return any(cause.job == "scrap" for cause in model.phases[k].causes)
 
 
 def _losing_types(model: Model, k: int) -> set[int]:
@@ -124,14 +121,14 @@ def outlines_of_line(model: Model, phases: Sequence[Outline]) -> tuple[Outline, 
     """The outline of the whole line, and then of each type."""
     optional = frozenset().union(*(phase.optional for phase in phases))
     optional |= {"scrapped"} if network(model).sends_to(SCRAP) else set()
-    counted = [job_type for job_type in model.job_types if job_type.counted]
-    owners = {"": counted} | {
-        job_type.name: [job_type] for job_type in model.job_types if job_type.name
-    }
+    optional |= _true_of({"due": model.has_dues, "pieces": model.has_sizes})
+    owners = defaultdict(list, {"": [each for each in model.job_types if each.counted]})
+    for job_type in (each for each in model.job_types if each.name):
+        owners[job_type.name or ""].append(job_type)
     return tuple(
         Outline(
             name,
-            any(job_type.time_target is not None for job_type in types),
+            model.has_dues or any(job_type.time_target is not None for job_type in types),
             False,
             optional,
             _events_of_jobs(model, phases, {job_type.index for job_type in types}),
@@ -148,7 +145,7 @@ def _events_of_jobs(
     reached = reachable(model)
     if model.has_weights and not reached.arriving.isdisjoint(types):
         types = range(len(model.job_types))  # they may end within a job of any other type
-    ends = {end for index, end in reached.ends if index in types}
+    ends = {end for end in ENDS if any((index, end) in reached.ends for index in types)}
     visited = [k for k, visitors in enumerate(reached.visitors) if not visitors.isdisjoint(types)]
     gives_up = (
         "abandoned" in phases[k].possible and not model.phases[k].when_impatient for k in visited
@@ -160,7 +157,7 @@ def _events_of_jobs(
             "served": EXIT in ends,
             "lost": LOST in ends or any(is_full),
             "abandoned": model.processes or any(gives_up),
-            "scrapped": SCRAP in ends or any(_spoils_jobs(model, k) for k in visited),
+            "scrapped": SCRAP in ends or any(model.phases[k].spoils_jobs for k in visited),
             "joined": (visited or ends) and any("joined" in phase.possible for phase in phases),
             "waited": any("waited" in phase.possible for phase in phases),
             "in_system_end": visited or ends,

@@ -51,7 +51,7 @@ _EXAMPLES = "5, 5 ± 2, 3-7 or {dist: exponential, mean: 5}"
 
 
 def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
-    """Turns a short form, `5`, `5 ± 2 min` or `3-7 min`, into the keys of its distribution."""
+    """Turns a short form, such as `5`, `5 ± 2 min`, `5 ± 20%` or `3-7`, into a law's keys."""
     if ends := _RANGE.fullmatch(text.strip()):
         return _spell_out_range(text, ends[1].strip(), ends[2], time_unit)
     mean, *rest = (part.strip() for part in _PLUS_MINUS.split(text, maxsplit=1))
@@ -59,7 +59,7 @@ def spell_out(text: str, time_unit: str | None = None) -> dict[str, str]:
         return {"dist": "constant", "mean": text}
     spread = rest[0]
     if spread.endswith("%"):
-        raise ValueError(f"write the spread of {quote(text)} as a time, such as 20 ± 5")
+        return {"dist": "uniform", "mean": mean, "spread": spread}
     if last_unit(spread) and not last_unit(mean) and ":" not in mean:
         mean = f"{mean} {last_unit(spread)}"
     elif time_unit and last_unit(mean) not in (None, time_unit) and spread[-1:].isdigit():

@@ -1,6 +1,7 @@
 """The base class of the distributions, and the random numbers that they draw on."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
@@ -71,6 +72,11 @@ class Distribution(Section):
         return schema
 
 
-def constant_sampler(ticks: int) -> Sampler:
+@dataclass(frozen=True)
+class ConstantSampler:
     """A sampler that always gives the same time."""
-    return lambda chance, count: chance.positions(count) * 0 + ticks
+
+    ticks: int
+
+    def __call__(self, chance: Chance, count: int) -> Integers:
+        return chance.positions(count) * 0 + self.ticks

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from simmodels.arrays import Floats, Integers
 from simmodels.model.clock import Clock, whole_ticks
-from simmodels.model.distributions.base import Chance, Distribution, Sampler, constant_sampler
+from simmodels.model.distributions.base import Chance, ConstantSampler, Distribution, Sampler
 from simmodels.model.fields import (
     Number,
     PositiveTime,
@@ -48,7 +48,7 @@ class Constant(Distribution):
         return float(self.mean), 0.0
 
     def sampler(self, clock: Clock) -> Sampler:
-        return constant_sampler(clock.ticks(self.mean))
+        return ConstantSampler(clock.ticks(self.mean))
 
     def constants(self) -> Iterable[Fraction]:
         return (self.mean,)
@@ -62,6 +62,14 @@ class Uniform(Distribution):
     max: Time | None = None
     mean: Time | None = None
     spread: Time | None = None
+
+    @field_validator("spread", mode="wrap")
+    @classmethod
+    def _as_a_time(cls, raw: Any, read: Callable[[Any], Fraction], info: ValidationInfo) -> Any:
+        """A percentage is of the mean."""
+        if isinstance(raw, str) and raw.rstrip().endswith("%"):
+            return number(raw) * (info.data.get("mean") or 0)
+        return read(raw)
 
     @cached_property
     def bounds(self) -> tuple[Fraction, Fraction]:
@@ -88,7 +96,7 @@ class Uniform(Distribution):
     def sampler(self, clock: Clock) -> Sampler:
         low, high = self.bounds
         if low == high:
-            return constant_sampler(clock.ticks(low))
+            return ConstantSampler(clock.ticks(low))
         least = clock.unrounded_ticks(low)
         width = clock.unrounded_ticks(high - low)
         return lambda chance, count: whole_ticks(least + width * chance.uniform(count))
@@ -198,7 +206,7 @@ class MeanAndSpread(Distribution):
 
     def sampler(self, clock: Clock) -> Sampler:
         if not self.variation:
-            return constant_sampler(clock.ticks(self.mean))
+            return ConstantSampler(clock.ticks(self.mean))
         return _scaled(clock.unrounded_ticks(self.mean), self.draw_in_means)
 
     def constants(self) -> Iterable[Fraction]:

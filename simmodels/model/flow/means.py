@@ -4,13 +4,14 @@ No proof may rest on them. The proofs are in `stability.py`.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import compress
 
-from simmodels.model.distributions.derived import at_speed
 from simmodels.model.line.amounts import mean_amount
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.pools import Resource
+from simmodels.model.line.services import mean_for_size
 from simmodels.model.line.steps import Step
 from simmodels.model.line.treatments import Treatment
 from simmodels.model.model import Model, once_per_model
@@ -34,13 +35,27 @@ def mean_service(model: Model, stage: Stage) -> float:
     """The mean service time at a stage, on the channels that take its type."""
     phase = model.phases[stage.phase]
     channels = phase.channels_for(model.job_types[stage.type].name)
-    return _mean_service(phase, network(model).ways.treatment(stage), channels)
+    treatment = network(model).ways.treatment(stage)
+    return mean_work(phase, treatment, channels, _lot_size(model, stage))
 
 
-def _mean_service(phase: Phase, treatment: Treatment, channels: Iterable[int]) -> float:
-    """With unequal channels, it is the time that would give equal ones the same capacity."""
-    laws = [phase.service_of(treatment, c) for c in channels]
-    means = [law.expected if law else 0.0 for law in laws]
+def _lot_size(model: Model, stage: Stage) -> float:
+    job_type = model.job_types[stage.type]
+    return job_type.mean_size / job_type.lots
+
+
+def mean_work(
+    phase: Phase, treatment: Treatment, channels: Iterable[int], size: float = 1
+) -> float:
+    """The mean service time of a job of this size on these channels.
+
+    With unequal channels, it is the time that would give equal ones the same capacity.
+    """
+    means = [
+        sum(mean_for_size(law, size) for law in phase.step_times(treatment, c))
+        / float(phase.speed_of(c))
+        for c in channels
+    ]
     return len(means) / sum(1 / mean for mean in means) if means and all(means) else 0.0
 
 
@@ -67,7 +82,7 @@ def _sum_over_channels(phase: Phase, share: Callable[[int], float]) -> float:
         return phase.channels * share(0)
     channels = range(int(phase.channels))
     treatment = phase.treatment(None)
-    usual = _mean_service(phase, treatment, channels) if phase.has_unequal_channels else 0.0
+    usual = mean_work(phase, treatment, channels) if phase.has_unequal_channels else 0.0
     laws = [phase.service_of(treatment, c) if usual else None for c in channels]
     return sum(share(c) * (usual / law.expected if law else 1) for c, law in enumerate(laws))
 
@@ -108,7 +123,7 @@ def longest_spell(model: Model) -> float:
 
     Long times take up more than their share of the clock, so this is more than the mean.
     """
-    laws = [source.gaps for source in model.arrivals]
+    laws = [source.gaps for source in model.arrivals if source.leads_its_stream]
     for phase in model.phases:
         uptimes = {id(cause.uptime) for cause in phase.causes}
         laws += (law for law in phase.distributions() if id(law) not in uptimes)
@@ -196,17 +211,32 @@ def _repairs_per_job(phase: Phase) -> float:
 
 def _mean_setup(model: Model, k: int, index: int) -> float:
     """The mean setup before a job of this type, if the types come in random order."""
-    setup = model.phases[k].setup
-    if not setup:
+    phase = model.phases[k]
+    net = network(model)
+    if not (phase.setup and net.visits[index][k]):
         return 0.0
+    treatments = (net.ways.treatment(s) for s in net.stage_visits[index] if s.phase == k)
+    if laws := list(filter(None, map(phase.setup_times.get, treatments))):
+        return sum(law.expected for law in laws) / len(laws)
     after = model.arrivals[index].type
-    total = weights = 0.0
-    for before in network(model).visitors(k):
-        weight = before.mix.shares[before.mix.names.index(before.type or "")] if before.mix else 1
-        weights += weight
-        if before.type != after:
-            total += weight * setup.changes.get((before.type, after), setup.time).expected
-    return total / (weights or 1)
+    shares = _shares_of_types(model)[k]
+    usual = phase.setup.time.expected
+    changes = ((a, law) for (a, b), law in phase.setup.changes.items() if b == after)
+    extra = sum(shares[before] * (law.expected - usual) for before, law in changes)
+    return usual * (1 - shares[after]) + extra
+
+
+@once_per_model
+def _shares_of_types(model: Model) -> list[dict[str | None, float]]:
+    """For each phase, a guess at the share of each type among its jobs."""
+    found = []
+    for visitors in map(network(model).visitors, range(len(model.phases))):
+        shares: dict[str | None, float] = defaultdict(float)
+        total = sum(source.share for source in visitors) or 1
+        for source in visitors:
+            shares[source.type] += source.share / total
+        found.append(shares)
+    return found
 
 
 def _timed_steps(model: Model, stage: Stage, index: int) -> Iterator[tuple[Step, float]]:
@@ -215,7 +245,8 @@ def _timed_steps(model: Model, stage: Stage, index: int) -> Iterator[tuple[Step,
     phase = model.phases[k]
     treatment = network(model).ways.treatment(stage)
     if treatment.has_steps:
-        yield from ((step, at_speed(step.time, phase.speed).expected) for step in treatment.work)
+        times = (mean_for_size(law, _lot_size(model, stage)) for law in phase.step_times(treatment))
+        yield from zip(treatment.work, times, strict=True)
     else:
         yield treatment.work[0], mean_service(model, stage)
     if phase.setup:

@@ -15,7 +15,6 @@ from simmodels.model.flow.means import amount_per_visit
 from simmodels.model.flow.thresholds import steering
 from simmodels.model.formulas.leaves import Constant, Reading
 from simmodels.model.line.amounts import least, most
-from simmodels.model.line.disciplines import DISCIPLINES
 from simmodels.model.line.phase import Phase
 from simmodels.model.line.routes import Route
 from simmodels.model.line.services import Unsettled
@@ -66,7 +65,7 @@ def _over_capacity(model: Model) -> Iterator[tuple[str, float]]:
 def _short_stocks(model: Model) -> Iterator[tuple[str, float]]:
     """The stocks from which jobs are sure to ask more than can be given."""
     net = network(model)
-    scraps = any(cause.job == "scrap" for phase in model.phases for cause in phase.causes)
+    scraps = any(phase.spoils_jobs for phase in model.phases)
     if not model.stocks or model.processes or scraps or regroups(model) or steering(model):
         return
     retries = any(phase.when_impatient for phase in model.phases)
@@ -109,7 +108,7 @@ def rivals(model: Model, k: int) -> set[int]:
     Each queue then empties again and again, while all of them together grow.
     """
     net = network(model)
-    if k not in net.revisited or len({job_type.priority for job_type in model.job_types}) == 1:
+    if k not in net.revisited or not model.has_priorities:
         return {k}
     return net.loop_of(k)
 
@@ -216,9 +215,13 @@ def _most_working(phase: Phase) -> float:
     """An upper bound on the mean number of channels at work, in any order of the jobs."""
     # If the order can put the longest jobs into overtime, shifts may cost nothing.
     has_overtime = phase.shifts and phase.shifts.job_rule == "finish"
-    if has_overtime and (DISCIPLINES[phase.discipline].uses_service or _follows_a_sequence(phase)):
+    if has_overtime and (_may_go_by_work(phase) or _follows_a_sequence(phase)):
         return phase.channels
     return means.working_channels(phase)
+
+
+def _may_go_by_work(phase: Phase) -> bool:
+    return phase.queue_order.uses_service or phase.queue_order.dispatches
 
 
 def _can_pile_up(model: Model, k: int) -> bool:

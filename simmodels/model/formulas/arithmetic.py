@@ -25,6 +25,19 @@ _COMPARISONS = {
 }
 
 
+def _nearest(value: Fraction) -> int:
+    """A half goes away from 0, as in a spreadsheet."""
+    size = math.floor(abs(value) + Fraction(1, 2))
+    return size if value >= 0 else -size
+
+
+_ROUNDINGS: dict[str, Callable[[Any], int]] = {
+    "round": _nearest,
+    "ceil": math.ceil,
+    "floor": math.floor,
+}
+
+
 class Quantity(NamedTuple):
     """Its value is what `read` gives, times its unit."""
 
@@ -74,6 +87,10 @@ def _apply(sign: str, operands: list[Quantity]) -> Quantity:
     first = operands[0].read
     if sign == "negate":
         return Quantity(lambda job: -first(job), operands[0].unit)
+    if sign in _ROUNDINGS:
+        exact = operands[0].in_unit(Fraction(1))
+        to_whole = _ROUNDINGS[sign]
+        return Quantity(lambda job: to_whole(exact(job)))
     if sign == "not":
         return Quantity(lambda job: not first(job))
     if sign in ("and", "or"):

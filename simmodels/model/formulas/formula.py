@@ -12,6 +12,7 @@ from simmodels.model import fields
 from simmodels.model.formulas.arithmetic import Quantity, fixed, quantity_of
 from simmodels.model.formulas.leaves import (
     JOB_AGE,
+    JOB_SIZE,
     JOB_TYPE,
     JOB_VISIT,
     JOB_WORK,
@@ -75,7 +76,7 @@ def _typical(tree: Any, attributes: Mapping[str, float]) -> Fraction:
     def guess(leaf: Any) -> Quantity:
         if isinstance(leaf, TypeOfJob) or leaf in (NOW, JOB_AGE, JOB_WORK):
             return fixed(0)
-        is_attribute = leaf.subject == "attribute"
+        is_attribute = leaf.subject == "attribute" or leaf == JOB_SIZE
         return fixed(Fraction(attributes.get(leaf.quantity, 1)) if is_attribute else 1)
 
     try:

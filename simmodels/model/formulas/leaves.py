@@ -5,6 +5,7 @@ from fractions import Fraction
 
 OF_A_PHASE = ("waiting", "busy", "blocked", "down", "free", "present")
 OF_A_JOB = ("type", "age", "work", "visit")
+OF_AN_ORDER = ("size", "due", "work_left")  # an attribute with such a name is meant instead
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,13 @@ class Reading:
     @property
     def is_time(self) -> bool:
         """Whether it is kept in ticks, as attributes are too. The others are whole numbers."""
-        return self.subject == "attribute" or self.quantity in ("now", "age", "work")
+        times = ("now", "age", "work", "due", "work_left")
+        return self.subject == "attribute" or self.quantity in times
+
+    @property
+    def changes_in_a_queue(self) -> bool:
+        """Whether it may change while a job waits."""
+        return not self.needs_a_job or self == JOB_AGE
 
 
 NOW = Reading("line", "now", text="now")
@@ -47,5 +54,8 @@ JOB_TYPE = Reading("job", "type")
 JOB_AGE = Reading("job", "age")
 JOB_WORK = Reading("job", "work")
 JOB_VISIT = Reading("job", "visit")
+JOB_SIZE = Reading("job", "size")
+JOB_DUE = Reading("job", "due")
+JOB_WORK_LEFT = Reading("job", "work_left")
 # A setting that is not known yet, because the model is being read for the first time.
 UNREAD = Reading("line", "setting")

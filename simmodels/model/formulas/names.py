@@ -7,12 +7,14 @@ from fractions import Fraction
 from typing import Any
 
 from simmodels.errors import quote, suggest
-from simmodels.model.fields import find_name, name_key
+from simmodels.model.fields import find_name, name_key, split_path
 from simmodels.model.formulas.leaves import (
     IN_SYSTEM,
+    JOB_SIZE,
     NOW,
     OF_A_JOB,
     OF_A_PHASE,
+    OF_AN_ORDER,
     UNREAD,
     Constant,
     Reading,
@@ -39,14 +41,14 @@ def read_literal(text: str, scope: Scope) -> Constant:
 
 def known_names(scope: Scope) -> tuple[str, ...]:
     """The names that a formula must keep whole."""
-    return (*scope.phases, *scope.types, *scope.resources, *scope.stocks, *scope.attributes)
+    return (*scope.owners, *scope.attributes)
 
 
 def look_up(text: str, scope: Scope) -> Reading | Constant | TypeOfJob:
     """What a name stands for, or a ValueError with a suggestion."""
-    steps = [name_key(step) for step in text.split(".")]
+    steps = [name_key(step) for step in split_path(text, scope.owners)]
     if found := _reading(steps, text, scope):
-        scope.settings.are_needed |= found.subject == "attribute"
+        scope.settings.are_needed |= found.subject == "attribute" or found == JOB_SIZE
         return found
     if len(steps) == 1 and (name := find_name(steps[0], scope.types)):
         return TypeOfJob(name)
@@ -95,10 +97,10 @@ def _reading(steps: list[str], text: str, scope: Scope) -> Reading | None:
         return Reading("phase", last, phase, name, text)
     if len(steps) > 2:
         return None
-    if first == "job" and last in OF_A_JOB:
-        return Reading("job", last, text=text)
-    if first == "job" and find_name(last, scope.attributes):
+    if first == "job" and last not in OF_A_JOB and find_name(last, scope.attributes):
         return Reading("attribute", last, text=text)
+    if first == "job" and last in (*OF_A_JOB, *OF_AN_ORDER):
+        return Reading("job", last, text=text)
     if phase and last in OF_A_PHASE:
         return Reading("phase", last, phase, text=text)
     if last == "free" and (resource := find_name(first, scope.resources)):
@@ -110,7 +112,7 @@ def _reading(steps: list[str], text: str, scope: Scope) -> Reading | None:
 
 def _all_names(scope: Scope) -> Iterator[str]:
     yield from ("now", "in_system")
-    yield from (f"job.{name}" for name in (*OF_A_JOB, *scope.attributes))
+    yield from (f"job.{name}" for name in (*OF_A_JOB, *OF_AN_ORDER, *scope.attributes))
     for phase in scope.phases:
         yield from (f"{phase}.{quantity}" for quantity in (*OF_A_PHASE, "channels", "queue"))
         yield from (f"{phase}.{name}.present" for name in scope.types)
@@ -134,14 +136,14 @@ def _advice(text: str, scope: Scope) -> str:
     if " " in key and all("." in word for word in key.split()):
         return "put a sign between two values"
     names = list(_all_names(scope))
-    owner = key.partition(".")[0]
+    owner = split_path(key, scope.owners)[0]
     of_owner = [name for name in names if name_key(name).startswith(f"{owner}.")]
     if f"job.{key}" in map(name_key, names):
         return f"did you mean 'job.{text}'?"
     if not of_owner:
         return suggest(text, names)
-    rests = {name.partition(".")[2]: name for name in of_owner}
-    near = suggest(text.partition(".")[2], rests)
+    spelled = split_path(of_owner[0], scope.owners)[0]
+    near = suggest(text[len(owner) + 1 :], [name[len(spelled) + 1 :] for name in of_owner])
     if near.startswith("did you mean"):
-        return near.replace("'", f"'{of_owner[0].partition('.')[0]}.", 1)
+        return near.replace("'", f"'{spelled}.", 1)
     return "use one of " + ", ".join(of_owner[:12])

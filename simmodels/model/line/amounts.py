@@ -1,6 +1,7 @@
 """Whole numbers that may vary: the jobs in an arrival, or the units that a job takes."""
 
 import math
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from simmodels.model.distributions import read_distribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.parametric import Constant
 from simmodels.model.distributions.tabular import Empirical, Listed, Sequence, Table
-from simmodels.model.fields import Scalar, read_by, whole
+from simmodels.model.fields import Arithmetic, Priority, Scalar, read_by, whole
 from simmodels.model.formulas.formula import Formula, looks_like_a_formula, read_arithmetic
 from simmodels.model.keys import Role
 from simmodels.model.sections import Scope
@@ -27,9 +28,10 @@ def possible_values(law: Distribution) -> Floats:
     return np.array([law.expected] if isinstance(law, Constant) else [])
 
 
-def _read_number_or_formula(raw: Any, scope: Scope) -> int | Formula:
+def read_whole_or_formula(lowest: int, highest: int, raw: Any, scope: Scope) -> int | Formula:
+    """Reads a whole number within these bounds, or a formula that is to give one."""
     try:
-        return whole(0, limits.AMOUNT)(raw)
+        return whole(lowest, highest)(raw)
     except ValueError:
         if not looks_like_a_formula(raw, scope):
             raise
@@ -37,15 +39,15 @@ def _read_number_or_formula(raw: Any, scope: Scope) -> int | Formula:
     value = formula.value
     if value is None:
         return formula
-    if value.denominator > 1 or not 0 <= value <= limits.AMOUNT:
-        wanted = f"a whole number from 0 to {limits.AMOUNT:,}"
+    if value.denominator > 1 or not lowest <= value <= highest:
+        wanted = f"a whole number from {lowest:,} to {highest:,}"
         raise ValueError(f"{quote(raw)} is {float(value):g}, but must be {wanted}")
     return int(value)
 
 
 def _read_amount(raw: Any, scope: Scope) -> AnyAmount:
     if not isinstance(raw, dict):
-        return _read_number_or_formula(raw, scope)
+        return read_whole_or_formula(0, limits.AMOUNT, raw, scope)
     law = read_distribution(raw, Scope(data=scope.data))
     values = possible_values(law)
     if not len(values) or (values % 1).any():
@@ -58,6 +60,14 @@ def _read_amount(raw: Any, scope: Scope) -> AnyAmount:
 Units = Annotated[int, read_by(whole(0, limits.AMOUNT))]
 Amount = Annotated[
     AnyAmount, read_by(_read_amount, Scalar | Constant | Table | Sequence | Empirical), Role.AMOUNT
+]
+
+
+AnyPriority = Annotated[
+    int | Formula,
+    read_by(
+        partial(read_whole_or_formula, -limits.PRIORITY, limits.PRIORITY), Priority | Arithmetic
+    ),
 ]
 
 

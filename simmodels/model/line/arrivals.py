@@ -24,7 +24,6 @@ from simmodels.model.distributions.parametric import Exponential
 from simmodels.model.fields import (
     Count,
     Flag,
-    Priority,
     Scalar,
     Time,
     list_reader,
@@ -33,10 +32,18 @@ from simmodels.model.fields import (
     times,
     whole,
 )
-from simmodels.model.formulas.formula import refuse_visit
-from simmodels.model.formulas.leaves import OF_A_JOB
+from simmodels.model.formulas.formula import formulas_in, looks_like_a_formula, refuse_visit
+from simmodels.model.formulas.leaves import (
+    JOB_DUE,
+    JOB_SIZE,
+    JOB_VISIT,
+    JOB_WORK_LEFT,
+    OF_A_JOB,
+    Reading,
+)
 from simmodels.model.keys import Role, declare
-from simmodels.model.line.amounts import possible_values
+from simmodels.model.line.amounts import AnyPriority, possible_values
+from simmodels.model.line.orders import Orders
 from simmodels.model.line.routes import AnyEntry
 from simmodels.model.line.rules import read_shares
 from simmodels.model.line.schedules import (
@@ -45,7 +52,8 @@ from simmodels.model.line.schedules import (
     RateSchedule,
     read_rates,
 )
-from simmodels.model.line.services import ByFormula, read_time_or_formula
+from simmodels.model.line.services import ByFormula, TimeOrFormula, read_time_or_formula
+from simmodels.model.line.treatments import LOT
 from simmodels.model.line.weeks import WeekKeys
 from simmodels.model.sections import Mistake, Scope, Section, located
 from simmodels.text.documents import keyword
@@ -128,6 +136,18 @@ Attributes = Annotated[
 ]
 
 
+def _read_size(raw: Any, scope: Scope) -> Distribution:
+    """It is read with no unit of time, so that a time is refused."""
+    is_formula = looks_like_a_formula(raw, scope)
+    law = read_time_or_formula(raw, scope if is_formula else Scope(data=scope.data))
+    sizes = possible_values(law)
+    if (sizes % 1).any() or (sizes < 1).any():
+        raise ValueError("write a whole number of pieces, 1 or more, a distribution or a formula")
+    if max([law.expected, *sizes]) > limits.AMOUNT:
+        raise ValueError(f"is past the limit of {limits.AMOUNT:,} pieces")
+    return law
+
+
 class Mix(NamedTuple):
     """One type, or several: by chance, or in an order that repeats."""
 
@@ -144,6 +164,8 @@ class InOrder(BaseModel):
 
 
 def _read_mix(raw: Any, scope: Scope) -> Mix:
+    if isinstance(raw, Mix):  # from a table of orders
+        return raw
     if isinstance(raw, str):
         return Mix((fields.name(raw),))
     if not isinstance(raw, dict) or not raw:
@@ -172,7 +194,14 @@ class Arrivals(Section):
         None, "where they enter; default the first phase", says="they enter at: {}"
     )
     attributes: Attributes = declare({}, "numbers that each job gets, for formulas", says="{}")
-    priority: Priority = declare(0, "lower goes first", says="priority {} (lower goes first)")
+    priority: AnyPriority = declare(0, "lower goes first", says="priority {} (lower goes first)")
+    size: Annotated[Distribution, read_by(_read_size), Role.COUNT] | None = declare(
+        None, "the pieces in each job", says="pieces in a job: {}"
+    )
+    due: TimeOrFormula | None = declare(
+        None, "how long after its arrival a job is due", says="due after {}"
+    )
+    lot: Count | None = LOT
     interval: AnyDistribution | None = declare(
         None, "the time between arrivals", says="one every {}", is_scaled=True
     )
@@ -215,7 +244,61 @@ class Arrivals(Section):
             raise Mistake(message, "interval")
         if self.until is not None and (self.first or 0) > self.until:
             raise Mistake("is before the first arrival, so no job would come", "until")
+        if self.orders and self.batch:
+            raise Mistake("has no meaning in a table of orders; for pieces, give 'size'", "batch")
+        self._check_order_of_formulas()
         return self
+
+    def _check_order_of_formulas(self) -> None:
+        """A job gets its attributes, then its size, its due date and last its priority."""
+        unknown = {JOB_DUE, JOB_VISIT}
+        stages: list[tuple[str, set[Reading]]] = [("priority", {JOB_VISIT}), ("due", unknown)]
+        if isinstance(self.size, ByFormula):
+            unknown = unknown | {JOB_SIZE, JOB_WORK_LEFT}
+        for key, lacking in [*stages, ("size", unknown), ("attributes", unknown)]:
+            for where, formula in formulas_in(getattr(self, key)):
+                for reading in lacking.intersection(formula.readings):
+                    message = f"names job.{reading.quantity}, which the job does not have yet"
+                    raise Mistake(message, key, *where)
+
+    @property
+    def orders(self) -> Orders | None:
+        """Its table of orders, if that is what lists its times."""
+        return self.times if isinstance(self.times, Orders) else None
+
+    @property
+    def has_sizes(self) -> bool:
+        return bool(self.size or (self.orders and self.orders.sizes is not None))
+
+    @property
+    def has_dues(self) -> bool:
+        return bool(self.due or (self.orders and self.orders.dues is not None))
+
+    @property
+    def mean_size(self) -> float:
+        """The mean number of pieces in a job; of a formula, a guess."""
+        if self.orders and self.orders.sizes is not None:
+            return float(self.orders.sizes.mean())
+        return max(self.size.expected, 1) if self.size else 1
+
+    @property
+    def mean_sizes(self) -> list[float]:
+        """The same for each of its types."""
+        if not (self.mix and self.orders and self.orders.sizes is not None):
+            return [self.mean_size] * len(self.types)
+        types = np.resize(self.mix.order or 0, len(self.orders))
+        counts, pieces = (np.bincount(types, w, len(self.types)) for w in (None, self.orders.sizes))
+        return np.maximum(pieces / np.maximum(counts, 1), 1).tolist()
+
+    @property
+    def share(self) -> float:
+        """The share of its stream's jobs that are of this type."""
+        return 1
+
+    @property
+    def label(self) -> str | None:
+        """What names the random streams of its times."""
+        return self.type
 
     @property
     def type(self) -> str | None:
@@ -337,6 +420,11 @@ class TypeArrivals(Arrivals):
 
     index: int  # of the type, in the mix
     demand: ListDemand
+    repeat: int  # how many earlier streams bring this type
+
+    @property
+    def label(self) -> str | None:
+        return f"{self.type or ''} in stream {self.repeat + 1}" if self.repeat else self.type
 
     @property
     def list_demand(self) -> ListDemand:
@@ -346,25 +434,30 @@ class TypeArrivals(Arrivals):
     def type(self) -> str | None:
         return self.mix.names[self.index] if self.mix else None
 
+    @property
+    def share(self) -> float:
+        return self.mix.shares[self.index] if self.mix else 1
+
     @cached_property
     def mean_rate(self) -> float:
-        share = self.mix.shares[self.index] if self.mix else 1
-        return share and share * super().mean_rate
+        return self.share and self.share * super().mean_rate
 
 
 def by_type(streams: tuple[Arrivals, ...], demands: list[Fraction]) -> tuple[Arrivals, ...]:
     """The arrivals of each type of job, with each stream at its demand."""
     found: list[Arrivals] = []
     listed = 0
+    seen: Counter[str | None] = Counter()
     for stream, demand in zip(streams, demands, strict=True):
-        if stream.is_mixed or demand != 1:
+        if stream.is_mixed or demand != 1 or seen[stream.type]:
             values = stream.at_demand(demand)
             values["demand"] = ListDemand(demand, listed)
             listed += stream.listed_jobs if demand != 1 else 0
-            indexes = range(len(stream.types))
-            found += (TypeArrivals.model_construct(**values, index=index) for index in indexes)
+            for index, name in enumerate(stream.types):
+                found.append(TypeArrivals.model_construct(**values, index=index, repeat=seen[name]))
         else:
             found.append(stream)
+        seen.update(stream.types)
     return tuple(found)
 
 
@@ -373,8 +466,8 @@ def _read_sources(raw: Any, scope: Scope) -> tuple[Arrivals, ...]:
         return raw
     if not isinstance(raw, list):
         return (Arrivals.model_validate(raw, context=scope),)
-    if not 1 <= len(raw) <= limits.TYPES:
-        raise ValueError(f"list from 1 to the limit of {limits.TYPES} types of job")
+    if not 1 <= len(raw) <= limits.STREAMS:
+        raise ValueError(f"list from 1 to the limit of {limits.STREAMS} streams of jobs")
     return list_reader(Arrivals).validate_python(raw, context=scope)
 
 
@@ -387,6 +480,8 @@ def _listed(raw: dict[str, Any]) -> list[Any] | None:
 
 def typed_names(raw: Any) -> list[str]:
     """The distinct names under a `type:` key, before it is checked."""
+    if isinstance(raw, Mix):
+        return list(raw.names)
     if not isinstance(raw, dict):
         return [raw] if isinstance(raw, str) else []
     listed = _listed(raw)

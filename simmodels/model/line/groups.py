@@ -1,16 +1,20 @@
 """Jobs that are worked on together, and jobs that come apart."""
 
+from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
 from simmodels import limits
-from simmodels.model.fields import Flag, Time, read_by, whole
+from simmodels.model.fields import Arithmetic, Flag, Time, read_by, whole
+from simmodels.model.formulas.formula import Formula
 from simmodels.model.keys import declare
+from simmodels.model.line.amounts import read_whole_or_formula
 from simmodels.model.line.references import ENDS, are_names
 from simmodels.model.sections import Mistake, Scope, Section
 
 _read_size = whole(1, limits.BATCH)
+_read_pieces = partial(read_whole_or_formula, 1, limits.BATCH)
 _Size = Annotated[int, read_by(_read_size)]
 
 
@@ -42,7 +46,9 @@ class Split(Section):
 
     short_form = "into"
 
-    into: _Size = declare(about="how many pieces")
+    into: Annotated[int | Formula, read_by(_read_pieces, _Size | Arithmetic)] = declare(
+        about="how many pieces"
+    )
     separate: Flag = declare(False, "they are jobs in their own right, and never join")
 
 
@@ -63,9 +69,10 @@ def _number_or(kind: type[Section]) -> Any:
             )
         if isinstance(raw, dict):
             return kind.model_validate(raw, context=scope)
-        return kind.model_construct(**{str(kind.short_form): _read_size(raw)})
+        number: Any = _read_pieces(raw, scope) if kind is Split else _read_size(raw)
+        return kind.model_construct(**{str(kind.short_form): number})
 
-    return read_by(read, _Size | kind)
+    return read_by(read, _Size | kind | Arithmetic if kind is Split else _Size | kind)
 
 
 AnyBatch = Annotated[Batch, _number_or(Batch)]

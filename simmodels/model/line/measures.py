@@ -14,7 +14,7 @@ def _read_measures(raw: Any, scope: Scope) -> dict[str, Formula]:
     measures = {}
     for name, typed in raw.items():
         with located(name):
-            measures[fields.name(name)] = watched(read_formula(typed, scope))
+            measures[fields.word(name)] = watched(read_formula(typed, scope))
     return measures
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cached_property
 from itertools import chain
 from typing import Annotated, Any, Self
@@ -14,16 +15,15 @@ from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.derived import at_speed, total
 from simmodels.model.fields import UNLIMITED, Flag, Name, Time, choice, name_key, read_by, whole
 from simmodels.model.formulas.formula import Formula, formulas_in
-from simmodels.model.formulas.leaves import JOB_AGE
 from simmodels.model.keys import Role, declare
 from simmodels.model.line.breakdowns import Breakdowns, Causes
-from simmodels.model.line.disciplines import DISCIPLINES
+from simmodels.model.line.disciplines import DISCIPLINES, AnyDiscipline, Discipline, discipline_of
 from simmodels.model.line.gates import Gate, Gated
 from simmodels.model.line.groups import AnyBatch, Batch
 from simmodels.model.line.references import LOST, SCRAP, TypeName
 from simmodels.model.line.routes import AnyOneWay, Route
 from simmodels.model.line.schedules import AnyShifts
-from simmodels.model.line.steps import VERBS, AnyCleanup, AnySetup, Step, Task, Work
+from simmodels.model.line.steps import AnyCleanup, AnySetup, Setup, Step, Task, Work
 from simmodels.model.line.treatments import ForChannel, ForType, Operation, Treatment, VisitKeys
 from simmodels.model.sections import Mistake
 from simmodels.text.documents import Location
@@ -52,17 +52,18 @@ class Phase(Gated, Work, ForType):
         "what becomes of a job sent here when there is no room: block or lose",
         says={"lose": "a job that finds it full is lost"},
     )
-    discipline: Annotated[str, read_by(choice(*DISCIPLINES))] = declare(
+    discipline: AnyDiscipline = declare(
         "fifo",
         "the order in which jobs of one priority are served",
         says={name: discipline.words for name, discipline in DISCIPLINES.items()},
     )
-    preempt: Annotated[str, read_by(choice("resume", "restart"))] | None = declare(
+    preempt: Annotated[str, read_by(choice("resume", "restart", "scrap"))] | None = declare(
         None,
-        "urgent jobs take channels from others, which resume or restart",
+        "urgent jobs take channels from others, which resume, restart or are scrapped",
         says={
             "resume": "urgent jobs interrupt others, which resume later",
             "restart": "urgent jobs interrupt others, which start again",
+            "scrap": "urgent jobs interrupt others, which are scrapped",
         },
     )
     when_impatient: AnyOneWay | None = declare(
@@ -132,6 +133,33 @@ class Phase(Gated, Work, ForType):
         return max(self.shifts.counts(self.channels)) if self.shifts else self.channels
 
     @property
+    def queue_order(self) -> Discipline:
+        """What its `discipline` stands for."""
+        return discipline_of(self.discipline)
+
+    def speed_of(self, channel: int) -> Fraction:
+        """A channel's own speed, which comes on top of the phase's. It is counted from 0."""
+        return self.by_channel[channel].speed if self.by_channel else Fraction(1)
+
+    @property
+    def has_speeds(self) -> bool:
+        """Whether any channel has a speed of its own."""
+        return any(channel.speed != 1 for channel in self.by_channel)
+
+    @cached_property
+    def counts_pieces(self) -> bool:
+        """Whether any time here goes by the job's size."""
+        steps = (step for treatment in self.treatments.values() for step in treatment.work)
+        return any(step and step.each for step in (*steps, self.setup, self.cleanup))
+
+    @cached_property
+    def setup_times(self) -> dict[Treatment, Distribution]:
+        """The laws of the setups that operations give, at the speed of the phase's setup."""
+        speed = self.setup.speed if self.setup else Fraction(1)
+        treatments = self.treatments.values()
+        return {each: at_speed(each.setup, speed) for each in treatments if each.setup}
+
+    @property
     def has_unequal_channels(self) -> bool:
         """Whether any channel has a service time of its own."""
         return any(channel.service for channel in self.by_channel)
@@ -152,7 +180,9 @@ class Phase(Gated, Work, ForType):
 
     def with_operations(self, operations: dict[tuple[str, int], Operation]) -> "Phase":
         """The phase, told of the operations that types' routes have here."""
-        phase = self.changed()
+        sets_up = any(each.setup and each.setup.expected for each in operations.values())
+        implied = {"setup": Setup.model_construct()} if sets_up and not self.setup else {}
+        phase = self.changed(**implied)
         phase._operations = operations  # noqa: SLF001 (its own)
         return phase
 
@@ -187,8 +217,11 @@ class Phase(Gated, Work, ForType):
 
     def first_treatment(self, job_type: str | None) -> Treatment:
         """What is done with a type at its first operation here, or else at every visit."""
-        numbers = (number for name, number in self.treatments if name == job_type and number)
-        return self.treatment(job_type, next(numbers, 0))
+        return self.treatment(job_type, self._first_operations.get(job_type, 0))
+
+    @cached_property
+    def _first_operations(self) -> dict[str | None, int]:
+        return dict(reversed(self._operations))
 
     @cached_property
     def routines(self) -> dict[Location, Treatment]:
@@ -246,6 +279,11 @@ class Phase(Gated, Work, ForType):
         """Whether a stop may put a job back into the queue."""
         at_end = self.shifts and self.shifts.at_end
         return at_end == "requeue" or any(cause.job == "requeue" for cause in self.causes)
+
+    @property
+    def spoils_jobs(self) -> bool:
+        """Whether a job may be scrapped when its work is interrupted."""
+        return self.preempt == "scrap" or any(cause.job == "scrap" for cause in self.causes)
 
     @property
     def makes_copies(self) -> bool:
@@ -321,9 +359,7 @@ class Phase(Gated, Work, ForType):
     def _step_times(self) -> dict[Treatment | int, list[Distribution]]:
         """The laws of the steps' times at this speed: by treatment, and by unequal channel."""
         typed: dict[Treatment | int, list[Any]] = {
-            treatment: [
-                step.time if treatment.has_steps else step.service for step in treatment.work
-            ]
+            treatment: [step.time if treatment.has_steps else step.law for step in treatment.work]
             for treatment in self.treatments.values()
         }
         typed.update(enumerate([channel.service] for channel in self.by_channel))
@@ -370,6 +406,7 @@ class Phase(Gated, Work, ForType):
         yield from self.step_laws()
         yield from (chore.time for chore in (self.setup, self.cleanup) if chore)
         yield from self.setup.changes.values() if self.setup else ()
+        yield from self.setup_times.values()
 
 
 def features_of(phase: Phase) -> list[str]:
@@ -398,6 +435,12 @@ def _further_uses(phase: Phase) -> Iterator[str]:
         yield "formulas"
     if phase.has_skills:
         yield "by_channel.types"
+    if phase.has_speeds:
+        yield "by_channel.speed"
+    if phase.counts_pieces and not phase.each:
+        yield "each"
+    if phase.preempt == "scrap":
+        yield "preempt.scrap"
     if any(
         for_type.model_fields_set - {"service", "next", "patience"}
         for for_type in phase.by_type.values()
@@ -413,8 +456,6 @@ def refuse_clashes(phase: Phase) -> None:
         _check_own_steps(phase)
     for treatment in phase.treatments.values():
         _check_treatment(phase, treatment)
-    if phase.has_skills:
-        _check_skills(phase)
     if phase.batch:
         _check_batch(phase, phase.batch)
     if phase.preempt and phase.discipline == "same_type":
@@ -437,34 +478,36 @@ def _check_unlimited(phase: Phase) -> None:
         raise Mistake("must be a number where a batch waits for units on a channel", "channels")
     if phase.discipline == "same_type":
         raise Mistake("same_type has no meaning with unlimited channels", "discipline")
+    if phase.queue_order.dispatches and not phase.batch:
+        advice = "to order the requests for units, write a 'priority' such as job.due"
+        raise Mistake(f"has no meaning with unlimited channels; {advice}", "discipline")
 
 
 def _check_overrides(phase: Phase) -> None:
     for key in ("service", "next"):
         by_type = any(getattr(for_type, key) for for_type in phase.by_type.values())
         if by_type and any(getattr(channel, key) for channel in phase.by_channel):
-            raise Mistake(f"{key} is given both by type and by channel; keep one", "by_channel")
-    if not phase.has_unequal_channels:
-        return
-    if any(
-        treatment.has_steps or treatment.has_own_service for treatment in phase.treatments.values()
-    ):
-        message = "gives a service, but so do steps or a type's route; use rules in one 'service:'"
+            advice = "keep one" + (", or give the channels a 'speed'" if key == "service" else "")
+            raise Mistake(f"{key} is given both by type and by channel; {advice}", "by_channel")
+    treatments = phase.treatments.values()
+    has_other_times = phase.each or any(t.has_steps or t.has_own_service for t in treatments)
+    if phase.has_unequal_channels and has_other_times:
+        message = "gives a service, but so do steps or a type's route; give a 'speed' instead"
         raise Mistake(message, "by_channel")
-    sorts_by_service = DISCIPLINES[phase.discipline].uses_service
-    if phase.preempt == "resume" or sorts_by_service:
-        key = "discipline" if sorts_by_service else "preempt"
-        raise Mistake("needs a job's service time, which unequal channels leave open", key)
-    if phase.requeues:
-        message = (
-            "a requeued job cannot resume on a channel with other times; use resume or restart"
-        )
-        raise Mistake(message, "by_channel")
+    leaves_it_open = "needs a job's service time, which unequal channels leave open"
+    if phase.has_unequal_channels and phase.queue_order.uses_service:
+        raise Mistake(leaves_it_open, "discipline")
+    if phase.has_unequal_channels or phase.has_speeds:
+        if phase.preempt == "resume":
+            raise Mistake(leaves_it_open, "preempt")
+        if phase.requeues:
+            message = "a requeued job cannot resume on a channel with other times"
+            raise Mistake(f"{message}; use resume or restart", "by_channel")
 
 
 def _check_own_steps(phase: Phase) -> None:
     _check_number_of_steps(phase.steps)
-    for key in ("service", *VERBS):
+    for key in Task.model_fields:
         if getattr(phase, key):
             raise Mistake("has no meaning beside steps; move it into one of them", key)
 
@@ -478,9 +521,9 @@ def _check_number_of_steps(steps: tuple[Step, ...], *where: str | int) -> None:
 def _check_treatment(phase: Phase, treatment: Treatment) -> None:
     if treatment.has_steps:
         _check_steps(treatment)
-    if DISCIPLINES[phase.discipline].uses_service:
-        for _, formula in formulas_in(tuple(step.service for step in treatment.work)):
-            if any(not each.needs_a_job or each == JOB_AGE for each in formula.readings):
+    if phase.queue_order.uses_service:
+        for _, formula in formulas_in(tuple((step.service, step.each) for step in treatment.work)):
+            if any(each.changes_in_a_queue for each in formula.readings):
                 message = f"needs a job's service time in the queue, but {quote(formula.text)}"
                 raise Mistake(f"{message} is known only as the work starts", "discipline")
 
@@ -489,22 +532,17 @@ def _check_steps(treatment: Treatment) -> None:
     _check_number_of_steps(treatment.work, *treatment.steps_at)
     seen = set()
     for where, step in zip(treatment.step_locations(), treatment.work, strict=True):
-        if not (step.service or any(step.amounts())):
+        if not (step.law or any(step.amounts())):
             raise Mistake("is missing; add 'service:' (the step's time)", *where, "service")
         if step.name and name_key(step.name) in seen:
             raise Mistake("is used twice in this phase; choose another", *where, "name")
         seen.add(name_key(step.name or ""))
 
 
-def _check_skills(phase: Phase) -> None:
-    if phase.batch:
-        raise Mistake("would mix types that a channel does not take; use a phase for each", "batch")
-    if phase.preempt:
-        message = "does not know which channels take which types; use priorities alone"
-        raise Mistake(message, "preempt")
-
-
 def _check_batch(phase: Phase, batch: Batch) -> None:
+    if phase.has_skills and not batch.same_type:
+        message = "would mix types that a channel does not take; write 'same_type: true' in it"
+        raise Mistake(message, "batch")
     if phase.preempt:
         raise Mistake("one job cannot take a channel from a batch; remove it", "preempt")
     if phase.discipline == "same_type":

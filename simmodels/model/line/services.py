@@ -1,4 +1,4 @@
-"""Times that are settled only when they are needed: by a formula, or by rules."""
+"""Times that are settled only when they are needed: by a formula, by rules, or by a size."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -14,8 +14,8 @@ from simmodels.model.distributions import (
     read_distribution,
     read_scaled,
 )
-from simmodels.model.distributions.base import Distribution, Sampler, constant_sampler
-from simmodels.model.distributions.derived import AtSpeed, at_speed
+from simmodels.model.distributions.base import ConstantSampler, Distribution, Sampler
+from simmodels.model.distributions.derived import AtSpeed, as_typed, at_speed
 from simmodels.model.distributions.parametric import Constant
 from simmodels.model.fields import read_by
 from simmodels.model.formulas.formula import Formula, looks_like_a_formula, read_arithmetic
@@ -27,11 +27,39 @@ from simmodels.model.sections import Scope
 UNSETTLED = -1  # stands in a job's draws for a time that is yet to be worked out
 
 
+_AS_TYPED = Fraction(1)
+
+
 class Unsettled(Distribution):
     """It passes for a law, so that estimates have a mean to go by. That mean is only a guess."""
 
     def sampler(self, clock: Clock) -> Sampler:
-        return constant_sampler(UNSETTLED)
+        return ConstantSampler(UNSETTLED)
+
+    @property
+    def parts(self) -> tuple[Distribution, ...]:
+        """The laws that it is settled from. A job has a draw from each."""
+        return ()
+
+    @cached_property
+    def _by_speed(self) -> dict[Fraction, list[Distribution]]:
+        return {}
+
+    def parts_at(self, speed: Fraction) -> list[Distribution]:
+        """Its parts at a speed. They are kept, since a plan keeps samplers by their law."""
+        if speed not in self._by_speed:
+            self._by_speed[speed] = [at_speed(part, speed) for part in self.parts]
+        return self._by_speed[speed]
+
+    @cached_property
+    def is_random(self) -> bool:
+        return any(part.is_random for part in self.parts)
+
+    def constants(self) -> Iterable[Fraction]:
+        return (constant for part in self.parts for constant in part.constants())
+
+    def observed(self) -> Iterable[Series]:
+        return (series for part in self.parts for series in part.observed())
 
 
 class ByFormula(Unsettled):
@@ -53,34 +81,50 @@ class ByRules(Unsettled):
 
     rules: tuple[Rule[Distribution], ...]
 
-    @cached_property
-    def is_random(self) -> bool:
-        return any(rule.then.is_random for rule in self.rules)
-
-    @cached_property
-    def _by_speed(self) -> dict[Fraction, list[Distribution]]:
-        return {}
-
-    def choices_at(self, speed: Fraction) -> list[Distribution]:
-        """The rules' laws at a speed. They are kept, since a plan keeps samplers by their law."""
-        if speed not in self._by_speed:
-            self._by_speed[speed] = [at_speed(rule.then, speed) for rule in self.rules]
-        return self._by_speed[speed]
+    @property
+    def parts(self) -> tuple[Distribution, ...]:
+        return tuple(rule.then for rule in self.rules)
 
     def moments(self) -> tuple[float, float]:
-        means, variances = zip(*(rule.then.moments() for rule in self.rules), strict=True)
+        means, variances = zip(*(part.moments() for part in self.parts), strict=True)
         return sum(means) / len(means), max(variances)
 
-    def constants(self) -> Iterable[Fraction]:
-        return (constant for rule in self.rules for constant in rule.then.constants())
 
-    def observed(self) -> Iterable[Series]:
-        return (series for rule in self.rules for series in rule.then.observed())
+class BySize(Unsettled):
+    """A time for the whole job, and one for each of its pieces. Its moments are of one piece."""
+
+    whole: Distribution
+    each: Distribution
+
+    @property
+    def parts(self) -> tuple[Distribution, ...]:
+        return self.whole, self.each
+
+    def moments(self) -> tuple[float, float]:
+        (mean, variance), (more, more_variance) = self.whole.moments(), self.each.moments()
+        return mean + more, variance + more_variance
+
+
+NO_TIME = Constant.model_construct(mean=Fraction(0))
+
+
+def parts_of_law(law: Distribution | None) -> list[Distribution]:
+    """The parts of an unsettled law, at its speed. Any other law has none."""
+    typed, speed = without_speed(law) if law else (None, _AS_TYPED)
+    return typed.parts_at(speed) if isinstance(typed, Unsettled) else []
+
+
+def mean_for_size(law: Distribution, size: float) -> float:
+    """The mean time for a job of so many pieces."""
+    if not isinstance(as_typed(law), BySize):
+        return law.expected
+    whole, each = parts_of_law(law)
+    return whole.expected + size * each.expected
 
 
 def without_speed(law: Distribution) -> tuple[Distribution, Fraction]:
     """A law as it was typed, and the speed that divides its times."""
-    return (law.law, law.speed) if isinstance(law, AtSpeed) else (law, Fraction(1))
+    return (law.law, law.speed) if isinstance(law, AtSpeed) else (law, _AS_TYPED)
 
 
 def read_time_or_formula(raw: Any, scope: Scope) -> Distribution:
@@ -115,4 +159,7 @@ def read_service(raw: Any, scope: Scope) -> Distribution:
     return read_time_or_formula(raw, scope)
 
 
+TimeOrFormula = Annotated[
+    Distribution, read_by(read_time_or_formula, AnyDistribution | str), Role.RANDOM_TIME
+]
 AnyService = Annotated[Distribution, read_by(read_service, AnyDistribution | str), Role.WORK]

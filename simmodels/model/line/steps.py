@@ -7,15 +7,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from simmodels.model.distributions import AnyDistribution, names_a_distribution, read_distribution
+from simmodels.model.distributions import AnyDistribution, names_a_distribution
 from simmodels.model.distributions.base import Distribution
 from simmodels.model.distributions.derived import at_speed
-from simmodels.model.fields import Name, Priority, number, read_by
+from simmodels.model.fields import Word, number, read_by
 from simmodels.model.keys import declare
-from simmodels.model.line.amounts import Amount, AnyAmount
+from simmodels.model.line.amounts import Amount, AnyAmount, AnyPriority
 from simmodels.model.line.references import PoolName, ResourceName, TypeName
 from simmodels.model.line.rules import are_rules
-from simmodels.model.line.services import AnyService, read_service
+from simmodels.model.line.services import NO_TIME, AnyService, BySize, read_service
 from simmodels.model.sections import Mistake, Scope, Section
 
 VERBS = ("takes", "needs", "gives")
@@ -46,6 +46,9 @@ class Task(Section):
     """What is done with a job in one step."""
 
     service: AnyService | None = SERVICE
+    each: AnyService | None = declare(
+        None, "a further time for each piece of the job", says="{} for each piece"
+    )
     takes: dict[PoolName, Amount] = declare(
         {}, "units that the job gets and keeps", says="takes {}"
     )
@@ -63,7 +66,7 @@ class Work(Task):
         "divides the service times, such as 110%",
         says="speed {}, which divides the times",
     )
-    priority: Priority | None = declare(
+    priority: AnyPriority | None = declare(
         None,
         "of the requests for units, lower first; default the job's",
         says="priority {} (lower goes first)",
@@ -79,12 +82,19 @@ class Work(Task):
 class Step(Work):
     """One stretch of work. The job gets what it takes and needs, is worked on, and gives."""
 
-    name: Name | None = declare(None, "gives it the metric PHASE.STEP.busy_time", says="")
+    name: Word | None = declare(None, "gives it the metric PHASE.STEP.busy_time", says="")
+
+    @cached_property
+    def law(self) -> Distribution | None:
+        """The law of its `service` and its `each` together, if it has either."""
+        if not self.each:
+            return self.service
+        return BySize.model_construct(whole=self.service or NO_TIME, each=self.each)
 
     @cached_property
     def time(self) -> Distribution:
-        """The law of its time, at its own speed. With no `service` it takes no time."""
-        return at_speed(self.service or read_distribution("0", Scope()), self.speed)
+        """The law of its time, at its own speed. If none is given, it takes no time."""
+        return at_speed(self.law or NO_TIME.changed(), self.speed)
 
 
 class Chore(Step):

@@ -1,24 +1,30 @@
 """What a phase does with one job, once overrides by type, channel and operation are applied."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 from simmodels import limits
-from simmodels.model.distributions import AnyDistribution
-from simmodels.model.fields import Flag, Name, Priority, Time, list_reader, read_by
+from simmodels.model.distributions.base import Distribution
+from simmodels.model.fields import Count, Flag, Name, Time, list_reader, read_by
+from simmodels.model.formulas.formula import Formula
 from simmodels.model.keys import Role, declare
+from simmodels.model.line.amounts import AnyPriority
 from simmodels.model.line.breakdowns import Causes
 from simmodels.model.line.gates import Gated
 from simmodels.model.line.groups import AnySplit
 from simmodels.model.line.references import PhaseName, resolve
 from simmodels.model.line.routes import AnyBecomes, AnyRoute, Route
-from simmodels.model.line.services import AnyService
-from simmodels.model.line.steps import SERVICE, Step, Task
+from simmodels.model.line.services import AnyService, TimeOrFormula
+from simmodels.model.line.steps import SERVICE, Speed, Step, Task
 from simmodels.model.sections import Mistake, Scope, Section
 from simmodels.text.documents import Location
 
 _NEXT = declare(None, "where jobs go; default the following phase", says="next: {}")
+
+
+LOT = declare(None, "the most pieces that go through together", says="in lots of up to {}")
 
 
 class VisitKeys(Section):
@@ -28,7 +34,7 @@ class VisitKeys(Section):
     also gets a draw from it, at `job.draws[layout.slot(KEY, phase)]`.
     """
 
-    patience: AnyDistribution | None = declare(
+    patience: TimeOrFormula | None = declare(
         None, "a job not started by then leaves", says="a job gives up after {}"
     )
     becomes: AnyBecomes | None = declare(
@@ -54,6 +60,9 @@ class ForChannel(Gated):
     """What one channel does differently from the rest of its phase."""
 
     service: AnyService | None = SERVICE
+    speed: Speed = declare(
+        Fraction(1), "divides this channel's times, such as 110%", says="speed {}"
+    )
     next: AnyRoute | None = _NEXT
     breakdowns: Causes = declare((), "failures and maintenance", says="{}")
     types: Annotated[tuple[str, ...], read_by(_read_types, str | list[str])] = declare(
@@ -74,6 +83,9 @@ class Operation(ForType):
     short_form = "at"
 
     at: PhaseName = declare(about="the phase that does it", says="")
+    setup: AnyService | None = declare(
+        None, "the time to set a channel up for this operation", says="setup {}"
+    )
 
 
 def _read_operations(raw: Any, scope: Scope) -> tuple[Operation, ...]:
@@ -87,12 +99,13 @@ def _read_operations(raw: Any, scope: Scope) -> tuple[Operation, ...]:
 class TypeSettings(Section):
     """What holds for one type of job."""
 
-    priority: Priority | None = declare(
+    priority: AnyPriority | None = declare(
         None, "lower goes first", says="priority {} (lower goes first)"
     )
     route: Annotated[tuple[Operation, ...], read_by(_read_operations, list[Name | Operation])] = (
         declare((), "the phases that its jobs visit, in order", says="{}")
     )
+    lot: Count | None = LOT
     counted: Flag = declare(
         True,
         "false leaves it out of the whole line's metrics",
@@ -109,6 +122,8 @@ USUAL_TYPE = TypeSettings.model_construct()
 
 
 def _read_type(raw: Any, scope: Scope) -> TypeSettings:
+    if isinstance(raw, TypeSettings):  # read already
+        return raw
     return TypeSettings.model_validate({} if raw in ("", "null", "~") else raw, context=scope)
 
 
@@ -117,14 +132,24 @@ AnyType = Annotated[TypeSettings, read_by(_read_type, TypeSettings | Literal[""]
 
 @dataclass(frozen=True, eq=False)
 class JobType:
-    """All that holds for a type, from its arrivals, from `types:` and from the top of the model."""
+    """All that holds for a type, from its arrivals, from `types:` and from the top of the model.
+
+    A type that several streams bring has one for each. Jobs and records have the first's index.
+    """
 
     index: int
     name: str | None  # None for the jobs of arrivals that name no type
-    priority: int
+    priority: int | Formula
     route: tuple[Operation, ...]
     counted: bool
     time_target: Fraction | None
+    lot: int | None
+    mean_size: float  # of its orders, in pieces
+
+    @property
+    def lots(self) -> int:
+        """About how many lots an order has."""
+        return math.ceil(self.mean_size / self.lot) if self.lot else 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +166,7 @@ class Treatment:
     visit: VisitKeys
     next: Route | None = None  # only if an override gives it
     has_own_service: bool = False  # which then comes before a channel's
+    setup: Distribution | None = None  # only if an operation gives it
     repeat: int = 0  # how many earlier operations of the route are at this phase
 
     def step_locations(self) -> list[Location]:
@@ -153,7 +179,8 @@ class Treatment:
         """The treatment with the keys of a type or an operation in place of these."""
         given = {key: getattr(for_type, key) for key in for_type.model_fields_set}
         of_visit = {key: given[key] for key in VisitKeys.model_fields if key in given}
-        changes: dict[str, Any] = {"visit": self.visit.changed(**of_visit)}
+        changes: dict[str, Any] = {"visit": self.visit.changed(**of_visit)} if of_visit else {}
+        changes["setup"] = given.get("setup")
         changes["next"] = given.get("next", self.next)
         one_step = {key: given[key] for key in Task.model_fields if key in given}
         if one_step and (for_type.steps or self.has_steps):
@@ -164,8 +191,8 @@ class Treatment:
         elif one_step:
             keys = {key: getattr(self.work[0], key) for key in (*Task.model_fields, "priority")}
             changes["work"] = (Step.model_construct(**keys | one_step),)
-            changes["steps_at"] = where if one_step.keys() - {"service"} else self.steps_at
-        changes["has_own_service"] = self.has_own_service or bool(for_type.service)
+            changes["steps_at"] = where if one_step.keys() - {"service", "each"} else self.steps_at
+        changes["has_own_service"] = self.has_own_service or bool(for_type.service or for_type.each)
         return replace(self, where=where, repeat=repeat, **changes)
 
 

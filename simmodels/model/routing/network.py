@@ -61,7 +61,7 @@ class Network:
     @cached_property
     def chains(self) -> list[Chain]:
         """For each arriving type, the stages that its jobs go through."""
-        return [Chain(self.ways, index) for index in range(len(self.entries))]
+        return [Chain(self.ways, Stage(i, 0, OUTSIDE)) for i in range(len(self.entries))]
 
     def node(self, target: Target) -> int:
         """The node of a stage or an end."""
@@ -202,12 +202,14 @@ class Network:
 
     def loses_when_full(self, k: int) -> bool:
         """Whether a job can be lost because phase k has no room."""
+        if self.model.places(k) == UNLIMITED:
+            return False
         pairs = zip(self.starts, self.model.arrivals, strict=True)
         from_outside = any(k in starts and source.is_open for starts, source in pairs)
         from_inside = k in self.fed and self.model.phases[k].when_full == "lose"
         routes = (phase.when_impatient for phase in self.model.phases if phase.when_impatient)
         from_inside |= any({self.names[k], ONWARD} & route.named for route in routes)
-        return self.model.places(k) < UNLIMITED and (from_outside or from_inside)
+        return from_outside or from_inside
 
     @cached_property
     def baulked(self) -> set[int | None]:

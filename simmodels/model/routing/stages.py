@@ -4,11 +4,12 @@ The engine, the guesses and the proofs all follow it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from simmodels.arrays import Floats
 from simmodels.model.line.references import ENDS, EXIT, ONWARD
 from simmodels.model.line.routes import Route
 from simmodels.model.line.treatments import Treatment
@@ -148,10 +149,10 @@ def _weight(route: Route, stage: Stage, target: Target) -> float:
 
 
 class Chain:
-    """The stages that the jobs of one arriving type can get to, if they stay whole."""
+    """The stages that a job can get to from a start, if it stays whole."""
 
-    def __init__(self, ways: Ways, type_index: int) -> None:
-        self.start = Stage(type_index, 0, OUTSIDE)
+    def __init__(self, ways: Ways, start: Stage) -> None:
+        self.start = start
         self.moves: dict[Stage, list[Move]] = {}
         self.shares: dict[Stage, dict[Target, float]] = {}
         pending = [self.start]
@@ -183,16 +184,27 @@ class Chain:
             freed = traps.intersection(origins[pending.pop()])
             traps -= freed
             pending += freed
-        return traps - {self.start}
+        return {stage for stage in traps if stage.phase != OUTSIDE}
 
     def visits_if(self, passing: Sequence[float]) -> dict[Stage, float]:
         """A job's mean visits to each stage, if each phase lets this share of its jobs through."""
+        stay = self._equations(passing)
+        counts = np.linalg.solve(stay, np.eye(1, len(stay))[0])
+        return dict(zip(self.stages, counts[1:].tolist(), strict=True))
+
+    def sums_ahead(self, amounts: Floats) -> Floats:
+        """For the start and each stage, the mean sum of the amounts there and at all that follow.
+
+        Both have a row for each of `moves`.
+        """
+        return np.linalg.solve(self._equations(defaultdict(lambda: 1.0)).T, amounts).astype(float)
+
+    def _equations(self, passing: Sequence[float] | Mapping[int, float]) -> Floats:
         numbers = {stage: number for number, stage in enumerate(self.moves)}
         stay = np.eye(len(numbers))
         for stage, shares in self.shares.items():
-            kept = 1 if stage == self.start else passing[stage.phase] - LEAK * bool(self.traps)
+            kept = 1 if stage.phase == OUTSIDE else passing[stage.phase] - LEAK * bool(self.traps)
             for target, share in shares.items():
                 if isinstance(target, Stage):
                     stay[numbers[target], numbers[stage]] -= share * kept
-        counts = np.linalg.solve(stay, np.eye(1, len(numbers))[0])
-        return dict(zip(self.stages, counts[1:].tolist(), strict=True))
+        return stay

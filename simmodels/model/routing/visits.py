@@ -1,15 +1,17 @@
 """How often a job that is split, joined or combined visits each phase, and where copies end."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from simmodels.model.line.amounts import mean_amount
 from simmodels.model.line.references import EXIT, LOST, SCRAP
 from simmodels.model.model import Model, once_per_model
 from simmodels.model.routing.network import network
-from simmodels.model.routing.stages import LEAK, OUTSIDE, Stage, Target
+from simmodels.model.routing.stages import LEAK, OUTSIDE, Move, Stage, Target
 
 _MOST_STATES = 1000
 
@@ -99,10 +101,10 @@ def _onward(model: Model, index: int, state: _State) -> list[tuple[_State, float
     for move in net.chains[index].moves[stage]:
         split = net.ways.treatment(stage).visit.split if move.is_finished else None
         batch = model.phases[stage.phase].batch if move.is_finished else None
-        pieces = (split.into if split else 1) * (len(move.targets) if move.route.to_all else 1)
+        parts = math.ceil(mean_amount(split.into)) if split else _lots_at(model, stage)
+        pieces = parts * (len(move.targets) if move.route.to_all else 1)
         leaving = move.share * pieces / (batch.size if batch and batch.combine else 1)
-        is_split = move.route.to_all or bool(split and not split.separate)
-        inside = (*splits, pieces) if is_split else splits
+        inside = (*splits, pieces) if _makes_copies(model, stage, move) else splits
         for target, share in move.targets:
             amount = leaving * share
             if not isinstance(target, Stage):
@@ -112,6 +114,17 @@ def _onward(model: Model, index: int, state: _State) -> list[tuple[_State, float
             else:
                 found.append(((target, inside), amount))
     return found
+
+
+def _lots_at(model: Model, stage: Stage) -> int:
+    return model.job_types[stage.type].lots if stage.phase == OUTSIDE else 1
+
+
+def _makes_copies(model: Model, stage: Stage, move: Move) -> bool:
+    if stage.phase == OUTSIDE:
+        return move.route.to_all or bool(model.job_types[stage.type].lot)
+    split = network(model).ways.treatment(stage).visit.split if move.is_finished else None
+    return move.route.to_all or bool(split and not split.separate)
 
 
 @dataclass
@@ -144,8 +157,7 @@ def _walk(model: Model, index: int, found: Copies) -> None:
             continue
         seen.add(state)
         for move in chain.moves[stage]:
-            split = net.ways.treatment(stage).visit.split if move.is_finished else None
-            is_split = move.route.to_all or bool(split and not split.separate)
+            is_split = _makes_copies(model, stage, move)
             if is_split and stage.phase in splits:
                 found.endless.add(stage.phase)
             inside = (*splits, stage.phase) if is_split else splits

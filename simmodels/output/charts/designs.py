@@ -14,7 +14,8 @@ from matplotlib.ticker import MaxNLocator
 from simmodels.errors import ModelError
 from simmodels.loading.designs import write_value
 from simmodels.model.model import Model
-from simmodels.model.paths import locate, typed_at
+from simmodels.model.paths import locate
+from simmodels.model.typed_tree import typed_at
 from simmodels.output.charts.rows import Rows
 from simmodels.output.charts.style import LETTER, SMALL, NotebookFigure, legend, numbers
 from simmodels.palette import ACCENT, FAINT, INK, MUTED, SERIES

@@ -7,7 +7,7 @@ from simmodels.goals.costs import cost_items
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import LIFE, Model
-from simmodels.model.paths import entry
+from simmodels.model.typed_tree import entry
 from simmodels.output import repeating
 from simmodels.output.cells import Cell, Row, Table, exact
 from simmodels.text.quantities import write_time

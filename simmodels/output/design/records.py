@@ -138,7 +138,7 @@ def events(model: Model, steps: Records) -> Iterator[Table]:
         yield from_columns("events", columns, note, 2)
         return
     yield from_columns("events", [*columns, ["step", *range(1, len(steps) + 1)]], note, 2)
-    parts = [name.partition(".") for name in names if "." in name]
+    parts = [name.rpartition(".") for name in names if "." in name]
     owners = list(dict.fromkeys(owner for owner, _, _ in parts))
     endings = list(dict.fromkeys(ending for _, _, ending in parts))
     rows = (

@@ -58,6 +58,10 @@ _LINE_ROWS = (
     "time_in_system_total",
     "in_system_mean",
     "on_time_share",
+    "late",
+    "lateness_mean",
+    "lateness_max",
+    "pieces",
 )
 _UNUSUAL_SHARES = tuple(f"{state.name}_share" for state in STATES if state not in USUAL)
 _STATE_SHARES = tuple(f"{state.name}_share" for state in STATES)
@@ -102,6 +106,7 @@ _TYPE_COLUMNS = (
     "time_in_system_mean",
     "in_system_mean",
     "on_time_share",
+    "late",
 )
 _WAIT_COLUMNS = ("started", "wait_mean", "wait_p95")
 _RESOURCE_COLUMNS = (
@@ -128,6 +133,8 @@ _HEADLINE_ROWS = (
     "time_in_system_mean",
     "in_system_mean",
     "on_time_share",
+    "late",
+    "lateness_max",
 )
 _HEADLINE_OF_A_TYPE = ("served", "time_in_system_mean", "on_time_share")
 
@@ -234,9 +241,10 @@ def part_tables(result: RunResult, more_of_types: Sequence[str] = ()) -> Iterato
     The terminal and the report show them all. One that has a name gets a sheet in a workbook too.
     """
     model = result.model
-    types = type_table(result, (*_TYPE_COLUMNS, *_whole_wait(model), *more_of_types), model.types)
+    listed = [str(owner) for owner in catalog(model).listed if not owner.phase]
+    types = type_table(result, (*_TYPE_COLUMNS, *_whole_wait(model), *more_of_types), listed)
     yield types._replace(name="types", note="The output and lead time of each type.")
-    pairs = [f"{phase.name}.{name}" for phase in model.phases for name in model.types]
+    pairs = [str(owner) for owner in catalog(model).listed if owner.phase]
     met = [pair for pair in pairs if result.mean(f"{pair}.started")]
     if 1 < len(met) <= _MOST_TYPE_ROWS:
         yield by_owner(result, "Waits by type", _WAIT_COLUMNS, met)._replace(folded="Waits by type")
@@ -355,8 +363,7 @@ def chosen_table(result: RunResult, metrics: Sequence[str]) -> Table:
 
 def unvisited(result: RunResult) -> tuple[str, ...]:
     """How the names begin of a phase's metrics for the types that never came to it."""
-    model = result.model
-    pairs = (f"{phase.name}.{name}." for phase in model.phases for name in model.types)
+    pairs = (f"{owner}." for owner in catalog(result.model).listed if owner.phase)
     seen = ("entered", "lost", "left", "busy_time", "queue_time", "blocked_time")
     return tuple(pair for pair in pairs if not any(result.mean(pair + ending) for ending in seen))
 

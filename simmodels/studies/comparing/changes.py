@@ -10,7 +10,8 @@ from simmodels.loading.settings import load_design
 from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
-from simmodels.model.paths import entry, problem_at
+from simmodels.model.paths import problem_at
+from simmodels.model.typed_tree import entry
 from simmodels.studies.decisions.candidates import Unbuilt
 from simmodels.studies.diagnosis.reliefs import faster_work, more_supply, more_units
 

@@ -9,8 +9,9 @@ from simmodels.estimates.differences import pair
 from simmodels.loading.designs import write_value
 from simmodels.measure.metrics.catalog import catalog
 from simmodels.model.model import Model
-from simmodels.model.paths import locate, typed_at
+from simmodels.model.paths import locate
 from simmodels.model.setting_values import setting_value
+from simmodels.model.typed_tree import typed_at
 from simmodels.runs.runs import Runs
 from simmodels.studies.decisions.question import Question
 from simmodels.studies.decisions.series import run_beside

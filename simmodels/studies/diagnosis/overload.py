@@ -151,7 +151,7 @@ def _holding_up(model: Model, k: int) -> set[int]:
 def _priced_stocks_without_limit(model: Model) -> list[str]:
     """The stocks that could grow for ever, and whose level costs money, if only by a measure."""
     metrics = [item.term.name for item in cost_items(model) if item.term.metric and item.price]
-    priced = {name.partition(".")[0] for name in metrics if ".level_" in name}
+    priced = {name.rpartition(".")[0] for name in metrics if ".level_" in name}
     for measure in (model.measures[name] for name in metrics if name in model.measures):
         priced |= {name for name in model.stocks if grows_with_level(measure, name)}
     given = {name for phase in model.phases for name in phase.pools("gives")}

@@ -17,8 +17,8 @@ from simmodels.model.flow.size import expected_size
 from simmodels.model.line.breakdowns import Breakdowns
 from simmodels.model.model import Model
 from simmodels.model.parameters import written_out
-from simmodels.model.paths import entry, with_keywords
 from simmodels.model.routing.network import network
+from simmodels.model.typed_tree import entry, with_keywords
 
 _NEARLY = 0.05  # of the run
 
@@ -161,7 +161,7 @@ def _horizon(model: Model) -> float:
 
 def _lasts_the_run(model: Model, index: int) -> bool:
     source = flows(model)[index].source
-    if _uses_up_its_stock(model, index) or not source.most_jobs:
+    if _uses_up_its_stock(model, index) or not source.most_jobs or source.orders:
         return False
     if source.is_endless:
         return True

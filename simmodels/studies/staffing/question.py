@@ -164,7 +164,7 @@ class StaffQuestion:
 
     def tally_of_jobs_at(self, owner: str) -> str:
         """The tally of those that come to a phase, a resource, a type, or with "" the line."""
-        first = owner.partition(".")[0]
+        first = self.model.steps_of(owner)[0]
         if first in self.model.phases_by_name:
             return f"{BY_ARRIVAL}{owner}.offered"
         if first in self.model.resources:
