@@ -291,7 +291,12 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 
     new = command("new", "print a commented model to start from")
     new.add_argument("example", nargs="?", metavar="EXAMPLE")
-    new.add_argument("--from", type=Path, metavar="LOG", help="make the model from an event log")
+    new.add_argument(
+        "--from", type=Path, metavar="FILE", help="make it from an event log, or a routing table"
+    )
+    new.add_argument(
+        "--orders", type=Path, metavar="FILE", help="the orders, beside a routing table"
+    )
     add_log_options(new)
     command("schema", "print the JSON Schema of a model file, for editors")
 

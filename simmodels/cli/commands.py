@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from simmodels import api, limits
+from simmodels.calibration.drafting.skeleton import skeleton_if_routings
 from simmodels.cli.arguments import FIT_OPTIONS, LOG_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
@@ -209,13 +210,16 @@ def _to_print(arguments: Namespace, result: RunResult, metrics: list[str]) -> li
 
 
 def new(arguments: Namespace, outlets: Outlets) -> int:
-    """Prints an example model, or one that is made from a log."""
+    """Prints an example model, or one that is made from a log or a routing table."""
     columns = _options(arguments, *LOG_OPTIONS)
     if log := getattr(arguments, "from"):
         if arguments.example:
             raise ModelError("give an example or --from, but not both")
-        outlets.show(api.model_from_log(log, **columns).text)
+        skeleton = skeleton_if_routings(log, arguments.orders, columns)
+        outlets.show(skeleton or api.model_from_log(log, **columns).text)
         return 0
+    if arguments.orders:
+        raise ModelError("--orders goes with a routing table; name that with --from")
     if any(columns.values()):
         raise ModelError("the columns are those of a log; name it with --from LOG")
     package = Path(__file__).parents[1]

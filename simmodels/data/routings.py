@@ -46,7 +46,7 @@ def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
     notes = Notes(source.file)
     table = read_named_columns(source, columns, limits.ROUTING_ROWS, notes)
     # A report may give the part only on the first of its rows, or on a row of its own.
-    table.texts["type"] = list(accumulate(table.texts["type"], lambda above, own: own or above))
+    table.texts["type"] = list(accumulate(table.texts["type"], _own_or_above))
     others = [cells for role, cells in table.texts.items() if role not in ("type", "lot")]
     table = table.rows(row for row, cells in enumerate(zip(*others, strict=True)) if any(cells))
     table = without_remarks(table, ("at", *TIMES), notes)
@@ -61,6 +61,10 @@ def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
     for centre, line in zip(centres, table.lines, strict=True):
         found.centres.setdefault(centre, []).append(line)
     return found._replace(notes=notes.sentences)
+
+
+def _own_or_above(above: str, own: str) -> str:
+    return own or above
 
 
 def _as_text(values: Floats, unit: str | None) -> list[str]:

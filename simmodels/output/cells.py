@@ -4,12 +4,15 @@ A cell keeps its full value. Text, and a sheet's format, show only the digits th
 """
 
 from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING
 
 from simmodels.measure.metrics.catalog import catalog, unit_of
 from simmodels.measure.metrics.metric import Kind
 from simmodels.model.model import Model
 from simmodels.statistics.estimate import Interval
+from simmodels.text.days import DAY
+from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit
 from simmodels.wording.figures import fitting_unit, number, shown, with_unit
 from simmodels.wording.glossary import plain_words
@@ -29,6 +32,7 @@ MOST_COLUMNS = 30
 MOST_METRICS_DRAWN = 6
 _DIGITS = 4  # of a number that has no interval
 _MOST_PLACES = 7
+_LAST_DAY = 2_000_000  # of a run; dates do not go much further
 
 
 class Number(NamedTuple):
@@ -60,6 +64,17 @@ class Label(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name
+
+
+class Moment(NamedTuple):
+    """A date, or a date with a time of day. A sheet holds it as one, so that it can be sorted."""
+
+    text: str
+    value: datetime
+    is_a_day: bool
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Measured(NamedTuple):
@@ -107,7 +122,7 @@ class Heading(NamedTuple):
         return cls(name, unit.name, plain_words(model, name))
 
 
-Cell = Measured | Heading | Number | Label | str | float | None
+Cell = Measured | Moment | Heading | Number | Label | str | float | None
 Row = Sequence[Cell]
 
 
@@ -146,6 +161,22 @@ def series(
     unit = fitting_unit(model, metric, values)
     cells = (Measured.of(model, metric, value, unit) for value in values)
     return [Heading.of(model, name or metric, unit), *cells]
+
+
+def moment(model: Model, when: float | None, ends_a_day: bool = False) -> Cell:
+    """A time of the run, as a date if the model has them. With `ends_a_day`, 0:00 is the eve."""
+    if when is None:
+        return ""
+    seconds = when * SECONDS[model.time_unit] if model.time_unit else 0
+    if not model.calendar or abs(seconds) > _LAST_DAY * DAY:
+        return exact(when, digits=6)
+    seconds = 60 * round(seconds / 60)
+    is_a_day = not seconds % DAY
+    seconds -= DAY * (is_a_day and ends_a_day)
+    text = model.calendar.label(seconds, with_time=not is_a_day, with_date=True)
+    if not (start := model.calendar.start) or (start - date.min).days * DAY < -seconds:
+        return text
+    return Moment(text, datetime.combine(start, time()) + timedelta(seconds=seconds), is_a_day)
 
 
 def as_numbers(column: Sequence[Cell]) -> Sequence[Cell]:

@@ -14,6 +14,7 @@ from simmodels.model.clock import NEVER
 from simmodels.model.model import Model
 from simmodels.output.files import check_target, whole_file
 from simmodels.output.formats import as_text, csv_encoding
+from simmodels.workload.order_book import order_book
 from simmodels.workload.plan import Plan
 
 HEADER = "replication job phase channel entered started finished left outcome".split()  # noqa: SIM905
@@ -28,9 +29,11 @@ _ROWS_AT_ONCE = 50_000
 def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
     """Gives the observer that writes the log, and raises NotWritten at the end if it failed."""
     check_target(path, (".csv",), model.files())
-    encoding = csv_encoding("".join([*model.phases_by_name, *model.types]))
+    encoding = csv_encoding(
+        "".join([*model.phases_by_name, *model.types, *(o.id for o in order_book(model))])
+    )
     with whole_file(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
-        log = VisitLog(file, bool(model.types))
+        log = VisitLog(file, bool(model.types), model.has_orders)
         try:
             yield log
         except BaseException:
@@ -44,9 +47,10 @@ def open_visit_log(path: Path, model: Model) -> Iterator["VisitLog"]:
 class VisitLog:
     """Writes visits in job order, holding a job's rows until all earlier jobs have left."""
 
-    def __init__(self, file: TextIO, has_types: bool = False) -> None:
+    def __init__(self, file: TextIO, has_types: bool = False, has_orders: bool = False) -> None:
         self.writer = csv.writer(file, lineterminator="\n")
-        self.writer.writerow([*HEADER, "type"] if has_types else HEADER)
+        self.writer.writerow(HEADER + ["type"] * has_types + ["order"] * has_orders)
+        self.orders: dict[int, int] = {}  # by the job's number, which a replication starts afresh
         self.held = np.empty((len(HEADER) + 1, 0), dtype=np.int64)
         self.failure: OSError | None = None
 
@@ -58,6 +62,9 @@ class VisitLog:
                 self.failure = error
 
     def _add(self, plan: Plan, block: Block) -> None:
+        if plan.model.has_orders:
+            jobs = block.jobs.columns
+            self.orders.update(zip(jobs.job.tolist(), jobs.order.tolist(), strict=True))
         rows, first_inside = _rows(block)
         rows = np.hstack([self.held, rows])
         replication, job, phase, _, entered, _, _, left, *_ = rows
@@ -79,6 +86,9 @@ class VisitLog:
         if plan.model.types:
             types = [as_text(job_type.name or "") for job_type in plan.model.job_types]
             columns.append(np.array(types, dtype=object)[job_type])
+        if plan.model.has_orders:
+            ids = [*(as_text(order.id) for order in order_book(plan.model)), ""]
+            columns.append(np.array(ids, dtype=object)[[self.orders[n] for n in job.tolist()]])
         self.writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
 
 

@@ -13,7 +13,15 @@ from simmodels.studies.diagnosis.bottleneck import Limits
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit
-from simmodels.wording.figures import figure, fitting_unit, number, percent, shown, unit_words
+from simmodels.wording.figures import (
+    counted,
+    figure,
+    fitting_unit,
+    number,
+    percent,
+    shown,
+    unit_words,
+)
 
 CANNOT_COPE = {
     "overloaded": "is overloaded",
@@ -56,6 +64,8 @@ def gain_amount(result: RunResult, metric: str, gain: Interval) -> str:
     unit = fitting_unit(result.model, metric, [Interval(size)])
     if metric == "throughput":
         return f"about {_jobs_in_a_time(result, size)}"
+    if metric == "late":
+        return f"about {counted(size, 'job', 'jobs')}"
     return f"about {number(size * unit.factor, 2)}{unit_words(unit) or ' units of time'}"
 
 
@@ -127,7 +137,12 @@ def _effects(
         gap = certain(design, difference, metric)
         return clear_sign(gap) if abs(gap.mean or 0) > _NOTABLE * scale else 0
 
-    if sign := sign_of("throughput", base.mean("throughput")):
+    if sign := sign_of("late", base.mean("late")):
+        before, after = (number(each.mean("late"), 2) for each in (base, design))
+        yield f"{'raises' if sign > 0 else 'cuts'} the late jobs from {before} to {after}", sign < 0
+    # A list of orders that is done a little sooner is no more output.
+    is_fixed = base.model.has_orders and base.model.is_fixed_lot and not sign_of("served", 1)
+    if not is_fixed and (sign := sign_of("throughput", base.mean("throughput"))):
         rate = abs(difference["throughput"].mean or 0)
         yield (
             f"turns out {_jobs_in_a_time(base, rate, 'more ' if sign > 0 else 'fewer ')}",
@@ -143,9 +158,17 @@ def _effects(
         sign = sign_of(metric, 1)
         is_better = (sign > 0) == more_is_better
         # Fewer jobs dropped is told as more output.
-        if sign and (not is_better or metric == "on_time_share"):
+        if (
+            sign
+            and (not is_better or metric == "on_time_share")
+            and not _is_told_as_late(base, metric)
+        ):
             before, after = (percent(each.mean(metric)) for each in (base, design))
             yield f"{words.format(after)}, against {before} now", is_better
+
+
+def _is_told_as_late(result: RunResult, metric: str) -> bool:
+    return metric == "on_time_share" and result.model.has_dues
 
 
 def describe_limits(result: RunResult, limits: Limits) -> str:

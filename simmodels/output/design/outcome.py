@@ -8,6 +8,7 @@ from simmodels.estimates.loads import CLEARLY_OVER
 from simmodels.goals.costs import main_cost
 from simmodels.model.model import Model
 from simmodels.model.working_time import working_days
+from simmodels.output.design.orders import describe_orders
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.effects import some
 from simmodels.studies.results import RunResult
@@ -31,7 +32,7 @@ _ROUNDING = 1e-9
 
 def describe_outcome(result: RunResult) -> str:
     """One design's result in a few sentences, with no further run."""
-    return f"{describe_output(result)} {describe_fates(result)}".strip()
+    return f"{describe_orders(result)} {describe_output(result)} {describe_fates(result)}".strip()
 
 
 def describe_overload(result: RunResult) -> str:
@@ -100,7 +101,11 @@ def describe_fates(result: RunResult) -> str:
     sentences += _empty_stocks(result) + _overtime(result) + _closed_hours(result)
     if joined := result.mean("joined"):
         sentences.append(f"In a run, {counted(joined, 'job is', 'jobs are')} joined to others.")
-    if "on_time_share" in result.metrics and result.metrics["on_time_share"].mean is not None:
+    if (
+        not model.has_dues
+        and "on_time_share" in result.metrics
+        and result.metrics["on_time_share"].mean is not None
+    ):
         sentences.append(f"The share on time is {_amount(result, 'on_time_share')}.")
     if cost := result.mean(main_cost(model)):
         size = _amount(result, main_cost(model)).removeprefix("-")

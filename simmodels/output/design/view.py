@@ -11,6 +11,7 @@ from simmodels.measure.states import STATES, State
 from simmodels.model.working_time import working_days
 from simmodels.output.cells import Chart, Table
 from simmodels.output.design import outcome
+from simmodels.output.design.orders import all_orders, describe_orders, late_orders
 from simmodels.output.design.stations import Station, phase_stations, pool_stations
 from simmodels.output.design.tables import (
     frequency_tables,
@@ -33,6 +34,8 @@ _IF_DEFINED = {"yield_share": "yield", "on_time_share": "on time"}
 _CHECKED = ("throughput", "loss_share", "abandon_share", "time_in_system_mean", "cost_rate")
 _CHECKED_BY_PHASE = ("wait_mean", "queue_mean", "busy_share", "blocked_share")
 _MOST_PHASES_CHECKED = 6
+_MOST_ORDERS_SHOWN = 12
+_MOST_ORDERS_LISTED = 2_000  # a workbook has any number
 
 
 class KeyFigure(NamedTuple):
@@ -76,7 +79,8 @@ class DesignView:
     def sentences(self) -> list[str]:
         """What holds it back, what it turns out, and what becomes of the other jobs."""
         result = self.result
-        told = [outcome.describe_overload(result), self.limits, outcome.describe_outcome(result)]
+        told = [outcome.describe_overload(result), describe_orders(result), self.limits]
+        told.append(f"{outcome.describe_output(result)} {outcome.describe_fates(result)}".strip())
         told.append(describe_spread(result.uncertain))
         return list(filter(None, told))
 
@@ -93,7 +97,8 @@ class DesignView:
         limits = self.limits
         if limits and self.is_changed:
             limits = f"Once that change is made, {limits[0].lower()}{limits[1:]}"
-        return f"{outcome.describe_fates(self.result)} {limits}"
+        told = describe_orders(self.result), outcome.describe_fates(self.result), limits
+        return " ".join(told).lstrip()
 
     @property
     def key_figures(self) -> list[KeyFigure]:
@@ -113,11 +118,27 @@ class DesignView:
         seen = {state for row in self.phases + self.pools for state, _ in row.shares}
         return [state for state in STATES if state in seen]
 
+    @cached_property
+    def late_orders(self) -> Table:
+        """The orders that are likeliest to be late. It has no rows without a table of orders."""
+        return late_orders(self.result, _MOST_ORDERS_SHOWN)
+
+    @property
+    def order_chart(self) -> Chart:
+        """Their operations on a timeline."""
+        from simmodels.output.charts.orders import order_timeline
+
+        caption = "in the first replication. A thick bar is work, and a thin one the wait for it."
+        draw = partial(order_timeline, self.result)
+        return Chart("orders", draw, "Where these orders spend their time,", caption)
+
     def tables(self) -> list[Table]:
         """All its figures that are worth reading."""
         result = self.result
         asked = [period_table(result, self.asked), *frequency_tables(result)]
         tables = [load_table(result), *asked, *run_tables(result)]
+        if 0 < len(result.outlooks) <= _MOST_ORDERS_LISTED:
+            tables.append(all_orders(result))
         return sorted(tables, key=lambda table: bool(table.folded))
 
     def beside_theory(self) -> Table | None:
@@ -137,7 +158,13 @@ class DesignView:
         """The charts that could stand for the design, the likeliest first."""
         charts = {chart.name: chart for chart in replace(self, told=()).charts()}
         split = charts["time_split"]._replace(title="Where the time goes.")
-        return [charts["periods"], split, charts["queues_over_time"], charts["diagram"]]
+        return [
+            charts["periods"],
+            self.order_chart,
+            split,
+            charts["queues_over_time"],
+            charts["diagram"],
+        ]
 
     def charts(self) -> list[Chart]:
         """Its charts, in the order of a report."""

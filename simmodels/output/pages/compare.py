@@ -18,6 +18,7 @@ from simmodels.output.cells import (
     rounded,
     series,
 )
+from simmodels.output.design.orders import orders_as_data
 from simmodels.output.design.view import DesignView
 from simmodels.output.page import Room
 from simmodels.output.pages import study_records
@@ -122,7 +123,7 @@ class ComparePage(StudyPage[CompareResult]):
         found = self.result.bottleneck
         bottleneck = {
             "names": list(found.names) if found else [],
-            "metric": self.result.metric,
+            "metric": found.metric if found else self.result.metric,
             "gain": (found.gain if found else Interval(None))._asdict(),
         }
         return document | {"bottleneck": bottleneck}
@@ -133,9 +134,12 @@ class ComparePage(StudyPage[CompareResult]):
 
     def _designs_as_data(self) -> Records:
         designs = []
-        for outcome, entry in zip(self.result.outcomes, super()._designs_as_data(), strict=True):
+        entries = super()._designs_as_data()
+        for outcome, design, entry in zip(
+            self.result.outcomes, self.result.designs, entries, strict=True
+        ):
             payback = {"payback": outcome.payback._asdict()} if outcome.payback else {}
-            designs.append({"name": outcome.name, **entry, **payback})
+            designs.append({"name": outcome.name, **entry, **payback, **orders_as_data(design)})
         return designs
 
     def _sheets_of_gains(self) -> list[Table]:

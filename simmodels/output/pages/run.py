@@ -15,6 +15,7 @@ from simmodels.model.model import Model
 from simmodels.output.cells import Code, Table
 from simmodels.output.design import records
 from simmodels.output.design.assumptions import line_assumptions, run_assumptions
+from simmodels.output.design.orders import late_orders, order_sheets, orders_as_data
 from simmodels.output.design.outcome import (
     describe_highest_load,
     describe_outcome,
@@ -44,6 +45,8 @@ from simmodels.studies.uncertain import describe_spread
 from simmodels.text.quantities import write_time
 from simmodels.text.units import unit_for_time
 from simmodels.wording.figures import plural, time_in_unit
+
+_MOST_ORDERS_PRINTED = 8
 
 OfAModel = TypeVar(
     "OfAModel", bound=RunResult | StaffResult | StudyResult | TheoryResult | CheckResult
@@ -99,7 +102,7 @@ class RunPage(ModelPage[RunResult]):
 
     def brief(self) -> list[str | Table | Code]:
         result = self.result.with_metrics(self.wanted(USUAL_METRICS))
-        asked = [period_table(result, self.metrics), *frequency_tables(result)]
+        asked: list[str | Table] = [period_table(result, self.metrics), *frequency_tables(result)]
         if self.guesses:
             asked.append(self.guesses.table)
         if self.metrics:
@@ -110,6 +113,8 @@ class RunPage(ModelPage[RunResult]):
         if may_have_bottleneck(result.model):
             hint += " The bottleneck is named in a --report."
         answer = f"{describe_outcome(result)} {describe_highest_load(result)}"
+        late = late_orders(result, _MOST_ORDERS_PRINTED, has_range=False)
+        asked += [late.note, late] if late.rows else []
         return [*overview_tables(result), *asked, hint, answer, describe_spread(result.uncertain)]
 
     def tables(self, room: Room) -> list[Table]:
@@ -132,6 +137,7 @@ class RunPage(ModelPage[RunResult]):
             each._asdict() | {"load": each.load if math.isfinite(each.load) else None}
             for each in result.loads
         ]
+        document |= orders_as_data(result)
         if self.guesses:
             document["uncertain"] = self.guesses.as_data()
         if result.frequencies:
@@ -154,6 +160,7 @@ class RunPage(ModelPage[RunResult]):
 
     def sheets(self) -> Iterator[Table]:
         result = self.result.with_metrics(self.wanted(ALL_METRICS).widened(Breadth.USUAL))
+        yield from order_sheets(self.result)
         yield from part_sheets(result)
         yield records.costs(result)
         yield records.results(result, self.metrics)

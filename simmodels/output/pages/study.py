@@ -14,6 +14,7 @@ from simmodels.measure.metrics.choosing import ALL_METRICS, USUAL_METRICS
 from simmodels.output.cells import MOST_METRICS_DRAWN, Chart, Code, Heading, Measured, Row, Table
 from simmodels.output.design import records
 from simmodels.output.design.assumptions import line_assumptions, run_assumptions
+from simmodels.output.design.orders import order_sheets
 from simmodels.output.design.tables import cost_table, part_sheets
 from simmodels.output.design.view import DesignView
 from simmodels.output.formats import intervals, plain_settings
@@ -176,6 +177,7 @@ class StudyPage(ModelPage[Study]):
         yield from self._sheets_of_gains()
         yield sheets.settings()
         if featured := self.result.featured:
+            yield from order_sheets(featured)
             yield from part_sheets(featured)
             yield records.costs(featured)
         yield from (sheets.results(), sheets.differences(), sheets.units())

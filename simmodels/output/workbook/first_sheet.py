@@ -7,6 +7,7 @@ from typing import Any
 from simmodels.measure.states import BUSY
 from simmodels.output import formats
 from simmodels.output.cells import Number, Row, Table, as_numbers, from_columns, with_limits
+from simmodels.output.design.orders import late_orders
 from simmodels.output.design.view import DesignView, KeyFigure
 from simmodels.output.page import Page, Room
 from simmodels.statistics.estimate import Interval
@@ -42,6 +43,10 @@ def first_sheet(page: Page[Any]) -> tuple[str, list[Table]]:
         parts += [_warnings(page), figures._replace(name=design.heading, note=f"{told} {note}")]
     else:
         parts += [figures, _warnings(page)]
+    if design.late_orders.rows:
+        parts.append(
+            late_orders(design.result, _ROOM.rows, has_range=False)._replace(name="Orders at risk")
+        )
     return answer or told, [*parts, _stations(design), *page.assumptions()]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from rich.cells import cell_len
 from xlsxwriter.image import Image
 
-from simmodels.output.cells import Cell, Label, Number, Row, Table
+from simmodels.output.cells import Cell, Label, Moment, Number, Row, Table
 
 _INK = "#1d3a57"
 _TEXT = {"text_wrap": True, "valign": "top"}
@@ -76,8 +76,12 @@ class Pen:
         elif isinstance(cell, Label):
             pattern = cell.unit and f'@" ({cell.unit})"'
             cell = cell.name
+        elif isinstance(cell, Moment):
+            pattern = "ddd d mmm yyyy" + ("" if cell.is_a_day else " h:mm")
         style = self.format(look, pattern, indent)
-        if isinstance(cell, str) and cell:
+        if isinstance(cell, Moment):
+            sheet.write_datetime(row, column, cell.value, style)
+        elif isinstance(cell, str) and cell:
             # XlsxWriter would take text within <r> and </r> for its own markup.
             sheet.write_string(row, column, f"{cell} " if cell.endswith("</r>") else cell, style)
         elif isinstance(cell, bool):
@@ -118,7 +122,9 @@ def write_table(pen: Pen, table: Table) -> None:
 
 
 def _has_numbers(cells: Iterable[Cell]) -> bool:
-    return any(isinstance(cell, Number | int | float) or cell == "unlimited" for cell in cells)
+    return any(
+        isinstance(cell, Number | Moment | int | float) or cell == "unlimited" for cell in cells
+    )
 
 
 def _indents(has_numbers: list[bool]) -> list[bool]:
@@ -134,7 +140,7 @@ def _width(heading: Cell, cells: Sequence[Cell]) -> int:
     words = str(heading).split()
     halves = ((" ".join(words[:k]), " ".join(words[k:])) for k in range(len(words) + 1))
     for_heading = min(max(map(cell_len, pair)) for pair in halves) + _MARGIN
-    texts = {str(cell) for cell in cells if cell is not None}
+    texts = {f"{c} yyyy" if isinstance(c, Moment) else str(c) for c in cells if c is not None}
     return min(max(for_heading, max(map(cell_len, texts), default=0) + _MARGIN), _WIDEST_COLUMN)
 
 

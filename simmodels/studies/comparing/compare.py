@@ -92,8 +92,11 @@ def _compared(
         changed.insert(refused.position, refused.result(base.model, base.engine))
     bottleneck = found.bottleneck if found and found.bottleneck and found.bottleneck.names else None
     metric = bottleneck.metric if bottleneck else _metric(base)
+    if base.model.has_dues and base.mean("late") and not jobs_pile_up(base.warnings):
+        metric = "late"
     designs = {name: _set_against(each, base) for name, each in zip(names, changed, strict=True)}
-    summaries = {name: each.estimates() for name, each in designs.items() if each.difference}
+    compared = (name for name, each in designs.items() if metric in (each.difference or {}))
+    summaries = {name: designs[name].estimates() for name in compared}
     gains = ranked(
         {name: gain(summary, base.estimates(), metric) for name, summary in summaries.items()}
     )

@@ -41,7 +41,7 @@ class CompareResult(StudyResult):
     """The line as it is, then each change. `result["NAME"]` is the `RunResult` of one.
 
     Attributes:
-        metric: What the gains are in: "throughput" or "time_in_system_mean".
+        metric: What the gains are in: "throughput", "time_in_system_mean" or "late".
         outcomes: For each design, its gain and, with prices, its saving and payback time.
         bottleneck: Sought only if the model has no scenarios.
     """
@@ -108,6 +108,7 @@ class CompareResult(StudyResult):
         """The metrics that the comparison shows unless others are asked for."""
         names = [main_cost(self.model)] if self.model.costs else []
         names += [name for requirement in self.requirements for name in requirement.metrics]
+        names += ["late"] if self.model.has_dues else []
         names += ["throughput", "time_in_system_mean"]
         for fate in ("loss_share", "abandon_share", "on_time_share"):
             if any(design.metrics.get(fate, Interval(None)).mean for design in self.designs):

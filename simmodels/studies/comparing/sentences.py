@@ -23,11 +23,15 @@ from simmodels.studies.effects import (
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import handy_unit
-from simmodels.wording.figures import number
+from simmodels.wording.figures import counted, number
 
 NEVER = "never"
 UNCLEAR = "unclear"
-SUBJECTS = {"throughput": "throughput", "time_in_system_mean": "the time in the line"}
+SUBJECTS = {
+    "throughput": "throughput",
+    "time_in_system_mean": "the time in the line",
+    "late": "the number of late jobs",
+}
 _STANDINGS = {
     "meets": "It meets the requirements.",
     "meets?": "It seems to meet the requirements, but that is not shown.",
@@ -40,7 +44,11 @@ _NOTABLE_SHARE = 0.001  # of the jobs
 _ROUNDING = 1e-9
 _DROPPED = {"loss_share": "are lost", "abandon_share": "give up"}
 
-GAINS = {"throughput": "more throughput", "time_in_system_mean": "less time in the line"}
+GAINS = {
+    "throughput": "more throughput",
+    "time_in_system_mean": "less time in the line",
+    "late": "fewer late jobs",
+}
 
 
 def conclude(result: CompareResult, leaders: list[str], limits: Limits | None) -> str:
@@ -98,6 +106,11 @@ def _bottom_line(result: CompareResult) -> str:
 
 def _about_the_base(result: CompareResult) -> Iterator[str]:
     base = result.designs[0]
+    if base.model.has_dues and base.metrics:
+        late = (
+            counted(base.mean("late"), "job is", "jobs are") if base.mean("late") else "no job is"
+        )
+        yield f"As it is, {late} late, of {counted(base.mean('arrived'), 'job', 'jobs')}."
     if base.status == "deadlock":
         yield "As it is, the line deadlocks, so there are no differences from it."
     elif base.status in CANNOT_COPE:
@@ -197,7 +210,7 @@ def _effect(result: CompareResult, gain: Interval | None) -> str:
         return f"makes no clear difference to {subject}"
     verb = "raises" if (sign > 0) == (metric == "throughput") else "cuts"
     text = f"{verb} {subject} by {rough(gain.scaled(100 * sign))}%"
-    if not result.model.time_unit:
+    if not result.model.time_unit and metric != "late":
         return text
     return f"{text} ({gain_amount(result.designs[0], metric, gain)})"
 

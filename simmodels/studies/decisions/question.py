@@ -269,6 +269,7 @@ def headline(
     names = [objective.name] if objective and objective.metric else []
     names += [name for requirement in requirements for name in requirement.metrics]
     known = catalog(model)
+    names += ["late"] if model.has_dues else []
     names += ["served", "loss_share", "time_in_system_mean"]
     if "on_time_share" in known:
         names.append("on_time_share")
