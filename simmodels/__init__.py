@@ -11,7 +11,7 @@ whole picture.
 
 from simmodels.startup import collector_paused
 
-with collector_paused():
+with collector_paused(counts_as_old=True):
     from simmodels.api import (
         charts,
         check,

@@ -1,4 +1,4 @@
-"""Keeps the import of the package quick, since start-up is most of a small run."""
+"""Pauses the garbage collector while imports, or a large shop, make many lasting objects."""
 
 import gc
 from collections.abc import Iterator
@@ -6,14 +6,17 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """Imports make many objects and no garbage, and looking for it took a fifth of their time."""
+def collector_paused(counts_as_old: bool = False) -> Iterator[None]:
+    """Looking for garbage among them took a fifth of the time.
+
+    With `counts_as_old`, the collector does not search them afterwards either.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # this counts them as old, with no search through them
+        if counts_as_old and not gc.get_freeze_count():
             gc.freeze()
             gc.unfreeze()
         if was_enabled:

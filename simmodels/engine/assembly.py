@@ -259,7 +259,8 @@ class Assembly:
         network = self.network
         k = self.phase.index
         router = self._router(partial(network.ways.route, channel=channel), Origin.FINISHED)
-        stages = (*network.stages[k], *(Stage(index, 0, k) for index in self.all_types))
+        off_route = (Stage(index, 0, k) for index in self.all_types)
+        stages = (*network.stages[k], *off_route) if self.settings.routes() else ()
         routes = list(map(router.route_from, stages))
         targets = [self.model.phases[target] for target in network.targets[k]]
         looks_ahead = any(route.depends_on_state for route in routes)

@@ -104,6 +104,7 @@ class Router:
         self.evaluator = evaluator
         self.model = evaluator.model
         self.ways = network(self.model).ways
+        self.has_routes = any(self.ways.routes)
         self.chance_slot = evaluator.state.layout.slot("route", k)  # in a job's draws
 
     def route_of(self, job: Job) -> Route:
@@ -112,9 +113,11 @@ class Router:
 
     def _common_stage(self, types: Sequence[int]) -> Stage | None:
         """A stage that can stand for all of these types, if they have the same route."""
+        if self.has_routes:
+            return None
         first, *others = (Stage(index, 0, self.k) for index in types)
         is_common = all(self.route_from(stage) == self.route_from(first) for stage in others)
-        return first if is_common and not any(self.ways.routes) else None
+        return first if is_common else None
 
     def only_destination(self, types: Sequence[int]) -> Destination | None:
         """Where every job of these types goes, if there is no choice to make."""
@@ -141,7 +144,9 @@ class Router:
         if route.rules:
             outcomes = [self._chooser(stage, whole, rule.then) for rule in route.rules]
             return by_rules(route.rules, outcomes, self.evaluator, self.k)
-        destination = cache(partial(self._destination, stage, whole))
+        destination: Callable[[str], Destination] = partial(self._destination, stage, whole)
+        if route.depends_on_state:  # then it is asked for each job
+            destination = cache(destination)
         if function := route.function:
             ask = partial(self._ask, function, route.targets, _Present(self.destinations.phases))
             return lambda job: destination(ask(job))

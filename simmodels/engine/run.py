@@ -14,6 +14,7 @@ from simmodels.engine.replication import Replication
 from simmodels.measure.records import Block
 from simmodels.model.line.amounts import possible_values
 from simmodels.model.line.arrivals import Arrivals
+from simmodels.startup import collector_paused
 from simmodels.workload.plan import Plan
 
 EVENTS_IN_BLOCK = 20_000
@@ -45,8 +46,9 @@ def _blocks(replication: Replication, block_size: int) -> Iterator[Block]:
     while True:
         # Jobs inside are recorded again in every block, so a crowd makes blocks longer.
         events = block_size + len(boundary.inside)
-        for _ in repeat(None, events):
-            step()
+        with collector_paused():
+            for _ in repeat(None, events):
+                step()
         _finish_instant(replication)
         progress.check(events)
         yield replication.block(is_last=False)

@@ -28,6 +28,7 @@ from simmodels.model.sections import Mistake, means_key, mistakes_in
 from simmodels.model.setting_values import settings_of
 from simmodels.model.shop_tables import data_of, with_tables
 from simmodels.model.typed_tree import as_typed, entry, streams_in, typed_at, with_keywords
+from simmodels.startup import collector_paused
 from simmodels.text.documents import Document, Location, from_python, keyword, read_document
 from simmodels.text.quantities import NO_TIME_UNIT
 
@@ -88,6 +89,7 @@ def build_model(
         raise
 
 
+@collector_paused()
 def _build(
     document: Document, unchanged: Mapping[str, Any] | None = None, *, must_end: bool
 ) -> Model:

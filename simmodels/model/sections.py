@@ -215,13 +215,14 @@ class Section(BaseModel):
 
     def values_of(self, role: Role) -> Iterator[Any]:
         """The values with this role that are given here or in any section within, unless scaled."""
+        given = self.model_fields_set
         for key in self.known_keys().values():
-            if key.name not in self.model_fields_set or key.is_scaled:
+            if key.name not in given or key.is_scaled:
                 continue
-            values = _leaves(getattr(self, key.name), key.depth)
             if self.role_of(key) is role:
-                yield from values
+                yield from _leaves(getattr(self, key.name), key.depth)
             elif key.section and not key.role:
+                values = _leaves(getattr(self, key.name), key.depth)
                 for section in (value for value in values if isinstance(value, Section)):
                     yield from section.values_of(role)
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated, Any, Union
 
 from simmodels.errors import quote, suggest
@@ -101,14 +102,22 @@ def read_scaled(
     return None
 
 
+@lru_cache(maxsize=4096)  # a routing table has the same times again and again
+def _read_short_form(text: str, time_unit: str | None) -> Distribution:
+    if re.match(r"[^\W\d]", fields.text(text)):
+        raise ValueError(f"{quote(text)} is not a distribution; write {_EXAMPLES}")
+    law = read_distribution(spell_out(text, time_unit), Scope(time_unit))
+    _ = law.expected, law.is_random  # so that its copies need not work them out
+    return law
+
+
 def read_distribution(raw: Any, scope: Scope) -> Distribution:
     """Reads a distribution from a short form, a section with `dist:`, or a scipy.stats law."""
     if law := read_scaled(raw, scope, read_distribution):
         return law
     if isinstance(raw, str):
-        if re.match(r"[^\W\d]", fields.text(raw)):
-            raise ValueError(f"{quote(raw)} is not a distribution; write {_EXAMPLES}")
-        raw = spell_out(raw, scope.time_unit)
+        # A copy, since the jobs of a batch share a time if their law is one object.
+        return _read_short_form(raw, scope.time_unit).model_copy()
     if is_frozen_law(raw):
         return ScipyLaw.model_validate({"law": raw}, context=scope)
     if isinstance(raw, list):

@@ -53,7 +53,7 @@ def mean_work(
     """
     means = [
         sum(mean_for_size(law, size) for law in phase.step_times(treatment, c))
-        / float(phase.speed_of(c))
+        / (float(phase.speed_of(c)) if phase.by_channel else 1)
         for c in channels
     ]
     return len(means) / sum(1 / mean for mean in means) if means and all(means) else 0.0

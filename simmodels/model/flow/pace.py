@@ -22,6 +22,7 @@ class Flow:
         each = [(passages(model)[index], share) for index, share in self.types.items()]
         phases = range(len(model.phases))
         self.visits = [sum(flow.visits[k] * share for flow, share in each) for k in phases]
+        self._passages = dict(zip(self.types, each, strict=True))
         self.served = sum(flow.served * share for flow, share in each)  # for each job that comes
         demands = means.demands(model)
         self.passage = sum(sum(demands[index]) * share for index, share in self.types.items())
@@ -43,8 +44,9 @@ class Flow:
     def _phase_capacity(self, k: int) -> float:
         model = self.model
         work = sum(
-            share * passages(model)[index].visits[k] * means.channel_time(model, k, index)
-            for index, share in self.types.items()
+            share * passage.visits[k] * means.channel_time(model, k, index)
+            for index, (passage, share) in self._passages.items()
+            if passage.visits[k]
         )
         phase = model.phases[k]
         stages = (s for i in self.types for s in passages(model)[i].stages if s.phase == k)

@@ -1,6 +1,6 @@
 """Times that are settled only when they are needed: by a formula, by rules, or by a size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any
@@ -101,17 +101,22 @@ class BySize(Unsettled):
         return self.whole, self.each
 
     def moments(self) -> tuple[float, float]:
-        (mean, variance), (more, more_variance) = self.whole.moments(), self.each.moments()
-        return mean + more, variance + more_variance
+        variance = self.whole.moments()[1] + self.each.moments()[1]
+        return self.expected, variance
+
+    @cached_property
+    def expected(self) -> float:
+        return self.whole.expected + self.each.expected
 
 
 NO_TIME = Constant.model_construct(mean=Fraction(0))
 
 
-def parts_of_law(law: Distribution | None) -> list[Distribution]:
+def parts_of_law(law: Distribution | None) -> Sequence[Distribution]:
     """The parts of an unsettled law, at its speed. Any other law has none."""
-    typed, speed = without_speed(law) if law else (None, _AS_TYPED)
-    return typed.parts_at(speed) if isinstance(typed, Unsettled) else []
+    if isinstance(law, AtSpeed) and isinstance(law.law, Unsettled):
+        return law.law.parts_at(law.speed)
+    return law.parts if isinstance(law, Unsettled) else ()
 
 
 def mean_for_size(law: Distribution, size: float) -> float:
