@@ -31,7 +31,7 @@ def _phase(dice, names, k, types):
     choices = {
         "next": _route(dice, names, k),
         "when_full": "lose",
-        "discipline": dice.choice(list(DISCIPLINES)[1:]),
+        "discipline": dice.choice([n for n, d in DISCIPLINES.items() if not d.uses_due][1:]),
         "patience": random_law(dice),
         "pick": "first",
         "needs": dice.choice([{"crane": 1}, {"crane": 2}, {"crane": 1, "crew": 1}, {"crew": 1}]),
@@ -161,6 +161,51 @@ def plant(dice):
         except simmodels.ModelError:
             continue
     for settings in _additions(dice, typed):
+        if dice.random() < 0.3:
+            with suppress(simmodels.ModelError):
+                model = simmodels.load(model, settings)
+    return model
+
+
+def _shop_changes(dice, model):
+    """As `_additions`, for pieces, lots, due dates and the rules that go by them."""
+    types = model.types
+    for number in range(1, len(model.streams) + 1):
+        yield {f"arrivals.{number}.lot": dice.choice([1, 2])}
+        yield {f"arrivals.{number}.priority": dice.choice(["job.size", "floor(job.due) - 3"])}
+    names = list(model.phases_by_name)
+    stops = [{"at": dice.choice(names), "setup": dice.choice([0, 1, 2])} for _ in range(3)]
+    yield {f"types.{dice.choice(types)}.route": stops}
+    for each in model.phases:
+        name = each.name
+        channels = range(0 if each.is_delay else int(each.channels))
+        by_state = {"lowest": dice.choice(["job.size * in_system - job.age", "-job.work_left"])}
+        skills = [{"types": dice.sample(types, dice.randint(1, len(types)))} for _ in channels]
+        for _ in range(2):
+            yield {f"{name}.discipline": dice.choice(["earliest_due", "least_slack", by_state])}
+            yield {f"{name}.by_channel": [*skills[1:], {}]}
+        yield {f"{name}.by_channel": [{"speed": dice.choice([0.5, 1, 2])} for _ in channels]}
+        yield {f"{name}.each": random_law(dice, (0, 1))}
+        yield {f"{name}.preempt": dice.choice(["scrap", "resume", "restart"])}
+        yield {f"{name}.batch": {"size": 2, "same_type": True, "wait": 2}, f"{name}.queue": 4}
+        yield {f"{name}.patience": "job.size - 1"}
+        yield {f"{name}.priority": "job.due"}
+        yield {f"{name}.split": {"into": "ceil(job.size / 2)", "separate": dice.random() < 0.5}}
+
+
+def shop_plant(dice):
+    """A valid plant whose jobs have sizes and due dates."""
+    model = plant(dice) if dice.random() < 0.5 else None
+    while model is None:
+        with suppress(simmodels.ModelError):
+            model = simmodels.load(network(dice))
+    for number in range(1, len(model.streams) + 1):
+        due = dice.choice([random_law(dice), "2 * job.size"])
+        size = random_law(dice, (1, 2, 3))
+        model = simmodels.load(
+            model, {f"arrivals.{number}.size": size, f"arrivals.{number}.due": due}
+        )
+    for settings in _shop_changes(dice, model):
         if dice.random() < 0.3:
             with suppress(simmodels.ModelError):
                 model = simmodels.load(model, settings)

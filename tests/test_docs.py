@@ -153,6 +153,7 @@ def test_the_reference_has_every_key_and_distribution():
         "steps",
         "batches",
         "types",
+        "shops",
         "formulas",
         "timetables",
     )

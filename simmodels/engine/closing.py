@@ -87,6 +87,9 @@ class ClosingTime:
         self.is_watching = False
 
     def _review(self, stands_still: bool = False) -> None:
+        for phase in self.phases:
+            for channel in phase.channels if phase.settings.batch and self.stays else ():
+                channel.update_companions()  # or the rest of a batch would seem to be waiting
         for stay in list(self.stays):
             if not stay.timetable.is_staying:  # the next shift has begun
                 del self.stays[stay]

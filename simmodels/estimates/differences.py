@@ -80,9 +80,9 @@ def pair(one: Summary, base: Summary, names: Iterable[str]) -> Pair:
 
 
 def gain(design: Summary, base: Summary, metric: str) -> Estimate:
-    """How much better a design is, as a share of the base's throughput or time in the line."""
+    """How much better a design is, as a share of the base's output, lead time or late jobs."""
     after, before = (summary.estimate(metric) for summary in on_shared_replications(design, base))
-    return (after - before if metric == "throughput" else before - after) / before
+    return (after - before if metric in ("throughput", "served") else before - after) / before
 
 
 def gain_interval(design: Summary, base: Summary, metric: str) -> Interval:

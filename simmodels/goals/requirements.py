@@ -197,7 +197,10 @@ def _on_metrics(requirement: Requirement, condition: Operation) -> Requirement:
 
 def names_of(model: Model) -> set[str]:
     """The names that a requirement must keep whole."""
-    return {*model.scope.owners, *(part for name in catalog(model) for part in name.split("."))}
+    return {
+        *model.scope.owners,
+        *(step for name in catalog(model) for step in model.steps_of(name)),
+    }
 
 
 def look_up(model: Model, condition: Operation) -> Operation:

@@ -11,6 +11,7 @@ from simmodels.model.fields import AMOUNT, FORMULA, NAME, POSITIVE_AMOUNT, TIME_
 from simmodels.model.keys import Role
 from simmodels.model.model import Model
 from simmodels.model.sections import all_sections
+from simmodels.model.shop_tables import OrderFile, RoutingFile
 from simmodels.model.spellings import JsonSchema, any_case, has_key, one_of_words, spelled
 from simmodels.text.days import DAILY, WEEKDAYS
 
@@ -60,6 +61,7 @@ _LAWS_OF_WHOLE_NUMBERS = ("Constant", "Table", "Sequence", "Empirical")
 def model_schema() -> JsonSchema:
     """Builds the schema. Mistakes that depend on other values are left for the loader to find."""
     schema = Model.model_json_schema(schema_generator=_AsInAFile)
+    _allow_tables(schema)
     sections = schema["$defs"] | {"Model": schema}
     shared = _shared_values(sections["Breakdowns"]["properties"]["repair"]["anyOf"])
     for (name, key), values in (_values_by_role(sections) | _values_of_own_readers()).items():
@@ -76,6 +78,23 @@ def model_schema() -> JsonSchema:
         sections[name]["minProperties"] = 1
     schema["$defs"] |= shared
     return {"$schema": GenerateJsonSchema.schema_dialect, **with_parameters(schema)}
+
+
+def _allow_tables(schema: JsonSchema) -> None:
+    """Lets a table stand for the types, or for a stream. Only the loader can check its columns."""
+    for kind in (RoutingFile, OrderFile):
+        fields = kind.model_fields
+        keys: JsonSchema = {name: {"description": fields[name].description} for name in fields}
+        keys["file"] |= REFERENCE
+        required = [name for name in fields if fields[name].is_required()]
+        schema["$defs"][kind.__name__] = {
+            "type": "object",
+            "properties": keys,
+            "required": required,
+        }
+    top = schema["properties"]
+    stream = any_of(_reference_to("Arrivals"), _reference_to("OrderFile"))
+    top["arrivals"] |= any_of(stream, list_of(stream))
 
 
 def _shared_values(distributions: list[JsonSchema]) -> dict[str, JsonSchema]:
@@ -145,7 +164,7 @@ def _values_of_own_readers() -> dict[tuple[str, str], JsonSchema]:
         ("Model", "demand"): AMOUNT,
         ("RateSchedule", "from"): _filled_with(AMOUNT),
         ("Shifts", "from"): _filled_with(channels_on),
-        ("Model", "types"): _section_of(job_type),
+        ("Model", "types"): any_of(_section_of(job_type), _reference_to("RoutingFile")),
         ("TypeSettings", "route"): list_of(any_of(REFERENCE, _reference_to("Operation"))),
         ("ForChannel", "types"): any_of(REFERENCE, list_of(REFERENCE)),
     }
@@ -155,7 +174,6 @@ def _complete_lists(sections: dict[str, JsonSchema]) -> None:
     """Forbids empty lists, and lets the keys of a data file stand in for listed values."""
     top = sections["Model"]["properties"]
     top["phases"]["minItems"] = 1
-    top["arrivals"]["minItems"] = 1
     for name in ("Phase", "ForType", "Operation"):
         sections[name]["properties"]["steps"]["minItems"] = 1
     for name in ("Sequence", "Empirical"):

@@ -10,6 +10,7 @@ from simmodels.goals import costs
 from simmodels.model.working_time import working_days
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.diagnosis.bottleneck import Limits
+from simmodels.studies.diagnosis.experiment import output_metric
 from simmodels.studies.results import RunResult
 from simmodels.text.quantities import SECONDS
 from simmodels.text.units import Unit
@@ -140,9 +141,8 @@ def _effects(
     if sign := sign_of("late", base.mean("late")):
         before, after = (number(each.mean("late"), 2) for each in (base, design))
         yield f"{'raises' if sign > 0 else 'cuts'} the late jobs from {before} to {after}", sign < 0
-    # A list of orders that is done a little sooner is no more output.
-    is_fixed = base.model.has_orders and base.model.is_fixed_lot and not sign_of("served", 1)
-    if not is_fixed and (sign := sign_of("throughput", base.mean("throughput"))):
+    output = output_metric(base.model)
+    if sign_of(output, base.mean(output)) and (sign := sign_of("throughput", 0)):
         rate = abs(difference["throughput"].mean or 0)
         yield (
             f"turns out {_jobs_in_a_time(base, rate, 'more ' if sign > 0 else 'fewer ')}",

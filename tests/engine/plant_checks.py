@@ -196,8 +196,10 @@ def check_nothing_waits_in_vain(replication):
             batch = settings.batch
             wait = replication.env.clock.ticks(batch.wait or 0)
             groups = defaultdict(list)
+            skills = [queue.skills.get(get.proc) for get in queue.get_queue]
             for job in queue.items:
-                groups[job.type if batch.same_type else None].append(job.entered)
+                if any(not each or job.type_index in each for each in skills):
+                    groups[job.type if batch.same_type else None].append(job.entered)
             for entered in groups.values():
                 is_overdue = min(entered) + wait <= replication.env.ticks
                 assert len(entered) < (batch.fewest if is_overdue else batch.size)

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 from plant_checks import check_ending, check_plant, measured
-from random_lines import plant
+from random_lines import plant, shop_plant
 from random_rules import counts_of, ruled_plant
 
 import simmodels
@@ -26,6 +26,12 @@ def deadlocks_go_on(monkeypatch):
 def test_random_plants_keep_every_rule(seed):
     for each in range(seed, seed + 30):
         check_plant(plant(Random(each)))
+
+
+@pytest.mark.usefixtures("deadlocks_go_on")
+def test_random_plants_with_lots_and_due_dates_keep_every_rule():
+    for seed in range(25):
+        check_plant(shop_plant(Random(seed)))
 
 
 def assert_same_totals(changed, found):

@@ -35,6 +35,7 @@ def test_preemption(preempt, left, busy):
 @pytest.mark.parametrize("discipline", sorted(set(DISCIPLINES) - {"same_type"}))
 def test_a_preempted_job_returns_to_the_head_even_of_a_full_queue(discipline):
     model = two_kinds([0, 1], [5], preempt="resume", queue=1, discipline=discipline)
+    model |= {"time_target": 9}
     assert column(model, "a", "left") == [12, 22, 7]
     assert_means(model, {"lost": 0, "a.queue_max": 2})
 

@@ -91,7 +91,7 @@ def test_a_model_cannot_be_changed(write):
         ("mean: 30", "mean: -3", 8, "negative"),
         ("mean: 30}", "mean: 30", 8, "close"),
         ("auxiliary", "MAIN", 9, "twice"),
-        ("auxiliary", "a.b", 9, "dot"),
+        ("auxiliary", "main.2", 9, "also reads as a part of 'main'"),
         ("auxiliary", "exit", 9, "reserved"),
         ("    service: 24 ± 6\n", "", 9, "service"),
         ("8 h", "8:30", 12, "8 h 30 min"),

@@ -44,9 +44,12 @@ CASES = {
         "|saturated: maybe|population: 0|rate: {period: 9}|rate: {period: 9, from: {}}",
     ),
     ("arrivals", "rate: 1, @"): (
-        "priority: -2|saturated: false|type: big|at: a|batch: 2|first: 0"
+        "priority: -2|saturated: false|type: b1.A|size: 3|due: 2 ± 10%"
+        "|priority: job.size|type: big|at: a"
+        "|batch: 2|first: 0"
         "|batch: {dist: sequence, values: [1, 2]}",
-        "priority: high|type: exit|type: a.b|batch: 0|batch: 1.5|first: -1|count: 0|until: "
+        "priority: high|type: exit|type: .b|lot: 0|batch: 0|batch: 1.5"
+        "|first: -1|count: 0|until: "
         "|batch: {dist: exponential, mean: 2}",
     ),
     ("phase", "@"): ("SERVICE: 1", "channels: 1|service: 1, servers: 2"),

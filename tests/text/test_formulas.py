@@ -106,7 +106,7 @@ def test_the_longest_known_name_wins(text, owners):
         ("a.busy * 1,000", "ambiguous"),
         ("(a.busy", "no partner"),
         ("a.busy +", "a value on both sides"),
-        ("abs(a.busy)", "only min and max"),
+        ("abs(a.busy)", "only the functions min, max"),
         ("min(a.busy)", "two values or more"),
         ("2 if a.busy > 1 else 3", "write rules"),
         ("job.type + 1", "can only be compared"),

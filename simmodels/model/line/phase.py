@@ -473,7 +473,10 @@ def _check_unlimited(phase: Phase) -> None:
         return
     for key in ("by_channel", "breakdowns", "shifts", "preempt", "setup", "cleanup", "open_when"):
         if getattr(phase, key):
-            raise Mistake("has no meaning with unlimited channels; give a number", key)
+            advice = "give a number"
+            if key in ("shifts", "open_when"):
+                advice += ", or let it need a resource that has this key and units enough"
+            raise Mistake(f"has no meaning with unlimited channels; {advice}", key)
     if phase.batch and phase.asks_for_units:
         raise Mistake("must be a number where a batch waits for units on a channel", "channels")
     if phase.discipline == "same_type":

@@ -3,49 +3,42 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from simmodels.errors import listing
 from simmodels.estimates.orders import HELD, Outlook
 from simmodels.model.model import Model
 from simmodels.output.cells import Cell, Number, Row, Table, from_columns, moment
 from simmodels.runs.counting import can_repeat
 from simmodels.studies.operations import operations
 from simmodels.studies.results import RunResult
-from simmodels.wording.figures import counted, number, plural, with_unit
+from simmodels.wording.figures import counted, number, percent, plural, with_unit
 from simmodels.workload.order_book import order_book
 
 _MOST_NAMED = 3
 _FEWEST_SHOWN = 5
-_LIKELY = 0.5
 
 
-def describe_orders(result: RunResult) -> str:
-    """Says how many jobs are late, and which orders are the likeliest to be."""
+def describe_orders(result: RunResult) -> list[str]:
+    """Says how many jobs are late, and then which orders are the likeliest to be."""
     model = result.model
     if not model.has_dues or "late" not in result.metrics:
-        return ""
+        return []
     noun = "order" if model.has_orders else "job"
     late = result.mean("late")
     if not late:
-        return f"No {noun} was late" + (" in any replication." if model.is_random else ".")
+        return [f"No {noun} was late" + (" in any replication." if model.is_random else ".")]
     share = result.mean("on_time_share")
-    text = f"{'On average, ' if model.is_random else ''}"
-    text += f"{counted(late, f'{noun} is', f'{noun}s are')} late"
-    text += f", and {number(100 * share, 4 if share > 0.99 else 3)}% are on time."
-    risky = [each for each in result.outlooks if each.late_share]
-    if not risky:
-        return text
-    named = [_with_its_chance(model, each) for each in risky[:_MOST_NAMED]]
-    if not model.is_random:
-        return f"{text} The latest {'are' if named[1:] else 'is'} {listing(named)}."
-    if likely := sum((each.late_share or 0) > _LIKELY for each in risky):
-        text += f" {plural(likely, 'order')} will more likely be late than not."
-    return f"{text} Most at risk: {listing(named)}."
+    count = f"{'On average, ' if model.is_random else ''}"
+    count += f"{counted(late, f'{noun} is', f'{noun}s are')} late"
+    count += f", and {number(100 * share, 4 if share > 0.99 else 3)}% are on time."
+    risky = [each for each in result.outlooks[:_MOST_NAMED] if each.late_share]
+    named = "; ".join(_with_its_chance(model, each) for each in risky)
+    return [count, f"{'Most at risk' if model.is_random else 'Latest'}: {named}."][
+        : 1 + bool(risky)
+    ]
 
 
 def _with_its_chance(model: Model, order: Outlook) -> str:
-    due = f"due {moment(model, order.due, ends_a_day=True)}"
-    chance = f", late in {order.late_share:.0%} of runs" if model.is_random else ""
-    return f"{order.id} ({due}{chance})"
+    chance = f" (late in {percent(order.late_share or 0)} of runs)" if model.is_random else ""
+    return f"{order.id}, due {moment(model, order.due, ends_a_day=True)}{chance}"
 
 
 def late_orders(result: RunResult, most: int, has_range: bool = True) -> Table:
@@ -57,10 +50,12 @@ def late_orders(result: RunResult, most: int, has_range: bool = True) -> Table:
     if risky:
         note = f"{risky:,} of {plural(len(orders), 'order')} were late in some replication."
         note += f" These are the likeliest {len(shown)}." if risky > len(shown) else ""
-    keys = ("due", "finished", *(("earliest", "latest") if has_range else ()))
-    table = _table(result.model, shown, keys)
-    if has_range and result.model.is_random:
-        note += f" From earliest to latest are {HELD:.0%} of the replications."
+    table = _table(result.model, shown, ("due", "finished", *(["latest"] if has_range else [])))
+    if result.model.is_random:
+        note += " The finish is the mean"
+        note += (
+            f", and {(1 + HELD) / 2:.0%} of the runs had it by the latest." if has_range else "."
+        )
     return table._replace(name="", note=note)
 
 
@@ -69,8 +64,10 @@ def all_orders(result: RunResult) -> Table:
     table = _table(
         result.model, result.outlooks, ("released", "due", "finished", "earliest", "latest")
     )
-    note = "Every order, the likeliest to be late first. From earliest to latest are "
-    return table._replace(note=f"{note}{HELD:.0%} of the replications.", folded="Every order")
+    note = "Every order, the likeliest to be late first."
+    if result.model.is_random:
+        note += f" The finish is the mean, and {HELD:.0%} of the runs are from earliest to latest."
+    return table._replace(note=note, folded="Every order")
 
 
 def _table(model: Model, orders: Sequence[Outlook], keys: Sequence[str]) -> Table:

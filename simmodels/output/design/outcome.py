@@ -32,7 +32,8 @@ _ROUNDING = 1e-9
 
 def describe_outcome(result: RunResult) -> str:
     """One design's result in a few sentences, with no further run."""
-    return f"{describe_orders(result)} {describe_output(result)} {describe_fates(result)}".strip()
+    told = *describe_orders(result), describe_output(result), describe_fates(result)
+    return " ".join(told).strip()
 
 
 def describe_overload(result: RunResult) -> str:

@@ -79,7 +79,7 @@ class DesignView:
     def sentences(self) -> list[str]:
         """What holds it back, what it turns out, and what becomes of the other jobs."""
         result = self.result
-        told = [outcome.describe_overload(result), describe_orders(result), self.limits]
+        told = [outcome.describe_overload(result), *describe_orders(result), self.limits]
         told.append(f"{outcome.describe_output(result)} {outcome.describe_fates(result)}".strip())
         told.append(describe_spread(result.uncertain))
         return list(filter(None, told))
@@ -97,8 +97,8 @@ class DesignView:
         limits = self.limits
         if limits and self.is_changed:
             limits = f"Once that change is made, {limits[0].lower()}{limits[1:]}"
-        told = describe_orders(self.result), outcome.describe_fates(self.result), limits
-        return " ".join(told).lstrip()
+        told = *describe_orders(self.result), outcome.describe_fates(self.result), limits
+        return " ".join(told)
 
     @property
     def key_figures(self) -> list[KeyFigure]:

@@ -11,6 +11,7 @@ from simmodels.goals.costs import has_life, main_cost
 from simmodels.statistics.estimate import Interval
 from simmodels.studies.decisions.results import StudyResult
 from simmodels.studies.diagnosis.bottleneck import Bottleneck
+from simmodels.studies.diagnosis.experiment import output_metric
 from simmodels.studies.frames import frame, notebook_view, replay_view
 from simmodels.studies.results import RunResult
 
@@ -69,7 +70,13 @@ class CompareResult(StudyResult):
         must_change = self.designs[0].is_ruled_out
         if not self.model.costs:
             gaining = (each for each in usable if must_change or _is_above_zero(each.gain))
-            return max(gaining, key=lambda each: (each.gain or Interval(0)).mean or 0, default=None)
+
+            def size(outcome: Outcome) -> tuple[float, float]:
+                """Several changes may leave no job late, and then the lead time decides."""
+                lead_time = usable[outcome].mean("time_in_system_mean")
+                return (outcome.gain or Interval(0)).mean or 0, -lead_time
+
+            return max(gaining, key=size, default=None)
         cost = main_cost(self.model)
         if has_life(self.model) or must_change:
             rises = {each: (usable[each].difference or {}).get(cost) for each in usable}
@@ -109,7 +116,8 @@ class CompareResult(StudyResult):
         names = [main_cost(self.model)] if self.model.costs else []
         names += [name for requirement in self.requirements for name in requirement.metrics]
         names += ["late"] if self.model.has_dues else []
-        names += ["throughput", "time_in_system_mean"]
+        names += ["throughput"] if output_metric(self.model) == "throughput" else []
+        names.append("time_in_system_mean")
         for fate in ("loss_share", "abandon_share", "on_time_share"):
             if any(design.metrics.get(fate, Interval(None)).mean for design in self.designs):
                 names.append(fate)

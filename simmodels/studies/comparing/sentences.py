@@ -67,6 +67,7 @@ def conclude(result: CompareResult, leaders: list[str], limits: Limits | None) -
         if len(scenarios) > _MOST_SCENARIOS_TOLD:
             lines.append("The table has the other scenarios.")
         lines += _about_the_cheapest(result)
+        lines += _about_equal_gains(result)
     else:
         lines += _about_single_changes(result, leaders)
         if base.metrics:
@@ -107,10 +108,8 @@ def _bottom_line(result: CompareResult) -> str:
 def _about_the_base(result: CompareResult) -> Iterator[str]:
     base = result.designs[0]
     if base.model.has_dues and base.metrics:
-        late = (
-            counted(base.mean("late"), "job is", "jobs are") if base.mean("late") else "no job is"
-        )
-        yield f"As it is, {late} late, of {counted(base.mean('arrived'), 'job', 'jobs')}."
+        jobs = counted(base.mean("arrived"), "job", "jobs")
+        yield f"As it is, of {jobs}, {counted(base.mean('late'), 'is', 'are')} late."
     if base.status == "deadlock":
         yield "As it is, the line deadlocks, so there are no differences from it."
     elif base.status in CANNOT_COPE:
@@ -139,6 +138,23 @@ def _about_the_cheapest(result: CompareResult) -> Iterator[str]:
     else:
         text = f"The lowest mean cost{among}{spread} is that of {names[winner]}."
     yield " ".join([text, *_fewer_jobs(result, winner, names[winner])])
+
+
+def _about_equal_gains(result: CompareResult) -> Iterator[str]:
+    """Without prices the largest gain is chosen, though another may be just as large."""
+    chosen = result.recommended
+    if result.model.costs or not (chosen and chosen.gain):
+        return
+    best = result[chosen.name].estimates()
+    rivals = (each for each in result.outcomes if each.gain and each is not chosen)
+    equals = []
+    for rival in (each for each in rivals if each.gain and clear_sign(each.gain) > 0):
+        design = result[rival.name]
+        gaps = pair(design.estimates(), best, [result.metric]).difference()
+        if not (design.is_ruled_out or clear_sign(certain(design, gaps, result.metric))):
+            equals.append(quote(rival.name))
+    if equals:
+        yield f"The gain of {quote(chosen.name)} cannot be told from that of {some(equals)}."
 
 
 def _is_dearer(design: RunResult, other: RunResult) -> bool:

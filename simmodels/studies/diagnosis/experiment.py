@@ -85,7 +85,7 @@ class Experiment:
 
     def _output_gain(self, variant: Summary, base: Summary) -> Estimate:
         """The gain in jobs served, less those that only cross the end of the window sooner."""
-        served = gain(variant, base, "throughput")
+        served = gain(variant, base, output_metric(self.model))
         if self._all_output_counts:
             return served
         after, before = (_output_in_the_end(each.tallies) for each in (variant, base))
@@ -130,6 +130,11 @@ def margin(model: Model, estimate: Estimate) -> float:
 def fewest_replications(model: Model) -> int:
     """How many replications a comparison needs."""
     return _FEWEST_REPLICATIONS if model.is_random else 1
+
+
+def output_metric(model: Model) -> str:
+    """The metric that shows more output. An order book that is done a little sooner is none."""
+    return "served" if model.has_orders and model.is_fixed_lot else "throughput"
 
 
 def gain_metric(model: Model, tallies: Tallies, is_overloaded: bool) -> str:
