@@ -22,8 +22,11 @@ from simmodels.data.tables import read_rows
 from simmodels.errors import quote
 from simmodels.text.quantities import SECONDS, UNITS, tidy
 
-_PER = re.compile(r"/|\bper\b|\bpro\b|\bje\b")
-_COUNT_OF_PIECES = re.compile(r"(\d+)(?:([.,' \xa0\u202f])(\d{3}))?\s*[^\W\d_]*\.?")
+_PER = re.compile(r"/|\bper\b|\bpro\b|\bje\b", re.IGNORECASE)
+_PER_HOUR = re.compile(r"\b[up]ph\b", re.IGNORECASE)
+_COUNT_IN_WORDS = re.compile(r"\b([mck]|thousand|hundred|doz(en)?)\b", re.IGNORECASE)
+_WITHOUT_WORD = re.compile(r"(?<=\d)\s*[^\W\d_]+\.?$")
+_GROUPED = re.compile(r"\d+|\d{1,3}([.,' \xa0\u202f])\d{3}")
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,17 @@ class NamedColumns:
         A heading may be for so many pieces, as `h/100`, or a rate, as `pcs/h`.
         """
         heading = self.headings[role]
-        top, *bottom = _PER.split(heading.casefold(), maxsplit=1)
+        top, *bottom = _PER.split(_PER_HOUR.sub("pcs/h", heading), maxsplit=1)
         per = "".join(bottom)
         named = _unit_among(top)
         if is_rate := bool(not named and _unit_among(per)):
             named = _unit_among(per)
-        elif not (named or unit) and (other := unit_in_heading(heading)):
-            raise ValueError(f"the heading {quote(heading)} has the unit {other}; give 'unit'")
         values, unit = self.numbers(role, named or unit)
+        if _COUNT_IN_WORDS.search(per) or (not unit and re.search(r"(?i)\brate\b", heading)):
+            advice = "write its unit as in min/pc, h/1000 or pcs/h"
+            raise ValueError(f"the heading {quote(heading)} can be read in several ways; {advice}")
+        if not unit and (other := unit_in_heading(heading)):
+            raise ValueError(f"the heading {quote(heading)} has the unit {other}; give 'unit'")
         self.refuse(role, values < 0, "is negative")
         count = re.search(r"\d+", re.sub(r"[.,' ](?=000)", "", per))
         values = values / (int(count[0]) or 1) if count else values
@@ -81,14 +87,18 @@ class NamedColumns:
         return values, unit
 
     def pieces(self, role: str) -> Floats:
-        """Whole numbers, NaN where a cell is empty. A mark before three digits groups thousands."""
-        texts = self.texts[role]
-        counts = {text: _COUNT_OF_PIECES.fullmatch(text) for text in texts if text}
-        if all(found and found[3] == "000" and found[2] in ".," for found in counts.values()):
-            self.refuse(role, texts, "may have decimals or a thousands separator; remove the mark")
-        plain = {text: found[1] + (found[3] or "") for text, found in counts.items() if found}
-        tidied = replace(self, texts={role: [plain.get(text, text) for text in texts]})
-        values, unit = tidied.numbers(role)
+        """Whole numbers, NaN where a cell is empty.
+
+        A mark before three digits groups thousands, unless another cell shows that it may not.
+        """
+        texts = [_WITHOUT_WORD.sub("", text) for text in self.texts[role]]
+        counts = [_GROUPED.fullmatch(text) for text in set(texts) if text.strip("-–—")]
+        if all(found and found[0].endswith((".000", ",000")) for found in counts):
+            advice = "may have decimals or a thousands separator; remove the mark"
+            self.refuse(role, (text.strip("-–—") for text in texts), advice)
+        if all(counts):
+            texts = [re.sub(r"\D", "", text) for text in texts]
+        values, unit = replace(self, texts={role: texts}).numbers(role)
         is_faulty = (values % 1 > 0) | (values < 0) | (values > limits.AMOUNT) | bool(unit)
         self.refuse(role, is_faulty, f"is not a whole number from 0 to {limits.AMOUNT:,}")
         return values
@@ -97,16 +107,17 @@ class NamedColumns:
 def _unit_among(words: str) -> str | None:
     """The unit of time that a part of a heading names."""
     last = "".join(re.findall(r"[^\W\d_]+", words)[-1:])
-    named = UNITS.get(last) or unit_in_heading(words)
+    named = UNITS.get(last.casefold()) or unit_in_heading(words)
     return named if named in SECONDS else None
 
 
 def read_named_columns(
-    source: Source, columns: Mapping[str, str], most_rows: int, notes: Notes
+    source: Source, columns: Mapping[str, str], most_rows: int, notes: Notes, lead: str = ""
 ) -> NamedColumns:
     """The columns with these headings, in the rows that meet the source's `where`.
 
-    Totals, and headings that are repeated, are passed over.
+    Totals, rules and headings that are repeated are passed over. A row with nothing in the column
+    `lead` goes on from the row above, and so do its empty cells under `where`.
     """
     assert source.content is not None
     wanted = list(dict.fromkeys(columns.values()))
@@ -124,11 +135,17 @@ def read_named_columns(
     )
     header = tuple(table.headings.values())
     cells = list(zip(*table.texts.values(), strict=True))
-    is_kept = np.array([any(row) and row != header for row in cells], dtype=bool)
+    is_kept = np.array(
+        [bool(re.search(r"\w", "".join(row))) and row != header for row in cells], dtype=bool
+    )
     is_kept[[row for row in picked.labels if not all(cells[row])]] = False
     for column, values in source.where:
         wanted_labels = set(map(plain_label, values))
-        is_kept &= [plain_label(text) in wanted_labels for text in picked.keys[column]]
+        labels = list(picked.keys[column])
+        for row, text in enumerate(table.texts.get(lead, ())):
+            if row and not (text or labels[row]):
+                labels[row] = labels[row - 1]
+        is_kept &= [plain_label(text) in wanted_labels for text in labels]
     if not is_kept.any():
         raise ValueError(
             "no row is selected; check 'where'" if source.where else "there are no data"

@@ -28,6 +28,7 @@ from simmodels.text.quantities import NO_TIME_UNIT, SECONDS
 
 _PLAIN_NUMBER = re.compile(r"[+-]?[\d ]*[.,]?\d*\s*[^\W\d_]*")
 _HAS_CLOCK = re.compile(r":|\dT\d|\d\s*[ap]\.?m|\s\d\d?[.h]\d\d$", re.IGNORECASE)
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _KNOWN_STAMP = "2000-01-01 0:00"  # beside it, even a single 04/01/2027 shows its two readings
 _FARTHEST = 100 * 365 * DAY  # a later due date, such as 9999-12-31, stands for none
 _FLAGS = dict.fromkeys(("yes", "y", "true", "x"), "1") | dict.fromkeys(
@@ -89,7 +90,7 @@ def read_order_table(
     if first_day:  # whole microseconds, so that a day is a whole number of steps
         steps = np.nan_to_num([released[order], dues[order]]) * SECOND
         exact = Series(steps.round().astype(np.int64), Fraction(1, SECOND))
-    named = table.texts.get("id", [""] * len(order))
+    named = (_CONTROLS.sub(" ", name) for name in table.texts.get("id", [""] * len(order)))
     roles = (role for role in columns if role.startswith(ATTRIBUTE))
     return OrderTable(
         tuple(name or f"line {line}" for name, line in zip(named, table.lines, strict=True)),
@@ -186,7 +187,12 @@ def _read_moments(table: NamedColumns, source: Source) -> dict[str, _Moments]:
             texts = [t if not t or _HAS_CLOCK.search(t) else f"{t} 0:00" for t in texts]
             texts.append(_KNOWN_STAMP)
         cells = Cells(texts, [*table.lines * len(together), 0], 1)
-        stamps = read_stamps(cells, unit, source.format, False) if any(texts) else None
+        try:
+            stamps = read_stamps(cells, unit, source.format, False) if any(texts) else None
+        except ValueError as error:
+            if any(_HAS_CLOCK.search(text) for role in together for text in table.texts[role]):
+                raise
+            raise ValueError(re.sub(" (0:00|%H:%M)", "", str(error))) from None  # those were added
         for place, role in enumerate(together):
             if stamps is None:
                 found[role] = _Moments(*table.numbers(role, unit))

@@ -44,7 +44,7 @@ class Routings(NamedTuple):
 def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
     """`columns` has the headings of type and at, and perhaps of order, lot and the `TIMES`."""
     notes = Notes(source.file)
-    table = read_named_columns(source, columns, limits.ROUTING_ROWS, notes)
+    table = read_named_columns(source, columns, limits.ROUTING_ROWS, notes, lead="type")
     # A report may give the part only on the first of its rows, or on a row of its own.
     table.texts["type"] = list(accumulate(table.texts["type"], _own_or_above))
     others = [cells for role, cells in table.texts.items() if role not in ("type", "lot")]

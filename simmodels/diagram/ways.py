@@ -31,7 +31,8 @@ def labelled_ways(model: Model) -> dict[Way, str]:
     leavers: dict[int, set[int]] = defaultdict(set)
     changing = set()  # the phases that a job may leave as another type
     for stage, moves in (pair for chain in net.chains for pair in chain.moves.items()):
-        leavers[stage.phase].add(stage.type)
+        index = model.type_indexes[model.job_types[stage.type].name]
+        leavers[stage.phase].add(index)
         if stage.phase != OUTSIDE and net.ways.treatment(stage).visit.becomes:
             changing.add(stage.phase)
         for move in moves:
@@ -39,7 +40,7 @@ def labelled_ways(model: Model) -> dict[Way, str]:
                 is_node = isinstance(target, Stage) or target == EXIT
                 way = (stage.phase, net.node(target) if is_node else str(target))
                 reasons[way].add(reason)
-                takers[way].add(stage.type)
+                takers[way].add(index)
     labels = {}
     for way, of_way in reasons.items():
         words = [] if "" in of_way else ["/".join(sorted(of_way)[:_MOST_LABELS])]

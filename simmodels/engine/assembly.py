@@ -48,21 +48,20 @@ from simmodels.model.routing.stages import Stage
 def new_phase(plant: Plant, k: int, entries: Iterator[int]) -> RunningPhase:
     """A phase with its queue. It gets the rest when all phases are there to be named."""
     settings = plant.model.phases[k]
-    queue = _queue_kind(settings, plant.layout.has_priority_formulas)(
+    queue = _queue_kind(settings)(
         plant.env, plant.model.places(k), plant.recorder.phases[k], entries
     )
     return RunningPhase(k, settings, queue, plant.allocator)
 
 
-def _queue_kind(settings: Phase, has_priority_formulas: bool) -> type[Queue]:
+def _queue_kind(settings: Phase) -> type[Queue]:
     if settings.batch:
         return BatchQueue
     if settings.is_delay and settings.has_queue:
         return UnitQueue
     if settings.discipline == "same_type":
         return SameTypeQueue
-    # Jobs that come together cannot be sorted beforehand by a priority that they get on arrival.
-    if settings.queue_order.dispatches or (has_priority_formulas and not settings.is_delay):
+    if settings.queue_order.dispatches:
         return PreemptiveDispatchQueue if settings.preempt else DispatchQueue
     if settings.preempt:
         return PreemptiveQueue

@@ -52,10 +52,10 @@ class DrawLayout:
         self.plan = plan
         self.phases = model.phases
         typed = [job_type.priority for job_type in model.job_types]
-        self.has_priority_formulas = any(isinstance(each, Formula) for each in typed)
+        has_formulas = any(isinstance(each, Formula) for each in typed)
         numbers = [each if isinstance(each, int) else 0 for each in typed]
         most = limits.PRIORITY_BY_FORMULA
-        self.levels = range(-most, most + 1) if self.has_priority_formulas else sorted(set(numbers))
+        self.levels = range(-most, most + 1) if has_formulas else sorted(set(numbers))
         self.priorities = list(map(self.shifted, numbers))  # by type; a formula's comes later
         self.slots = [Slot("service", k) for k in range(len(self.phases))]
         for k, phase in enumerate(self.phases):

@@ -40,6 +40,7 @@ class Entrance:
         self.choose = self.router.chooser(list(self.types))
         self.may_copy = bool(stream.at and stream.at.to_all)
         self.has_lots = any(each.lot for each in of_stream)
+        self.gives_priority = any(isinstance(each.priority, Formula) for each in of_stream)
         self.refresh_lot = jobs.refresher("lot")
         self.settlers = list(self._settlers())
 
@@ -66,12 +67,13 @@ class Entrance:
         elif stream.due:
             due_slot = self.layout.slot("due", OUTSIDE)
             yield partial(_set_due, lambda job: job.draws[due_slot])
-        if any(isinstance(each.priority, Formula) for each in self.types.values()):
+        if self.gives_priority:
             yield lambda job: evaluator.give_priority(job, self.types[job.type_index], OUTSIDE)
 
     def give_values(self, job: Job) -> None:
         """Settles its attributes, size, due date and priority, as far as it lacks them."""
         job.arrived = self.env.ticks
+        job.entry_type = self.types[job.type_index].index
         for settle in self.settlers:
             settle(job)
 

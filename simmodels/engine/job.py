@@ -31,6 +31,7 @@ class Job:
         "draws",
         "due",
         "entered",
+        "entry_type",
         "family",
         "finished",
         "first_channel",
@@ -76,6 +77,7 @@ class Job:
     channel: int  # the number of its channel, or 0
     first_channel: int  # where the work of this visit began
     visit_type: int  # the index of the type that it entered its present phase as
+    entry_type: int  # its type's index in its own stream; see `JobType`
     treatment: Treatment | None  # what is done with it there, if that depends on the job
     position: int  # the number, from 1, of the latest operation of its type's route; else 0
     waited: int  # at all phases so far
@@ -84,7 +86,7 @@ class Job:
 
     def __init__(self, name: str | None, index: int, priority: int, draws: list[int]) -> None:
         self.type = self.came_as = name
-        self.type_index = index
+        self.type_index = self.entry_type = index
         self.priority = priority  # 0 is the most urgent; it is already shifted for `rank`
         self.draws = draws  # laid out by `DrawLayout`
         self.number = self.arrived = self.rank = 0  # until it arrives in the line
@@ -137,6 +139,7 @@ class Job:
         """A job with the same type, draws, size and due date, which has not arrived."""
         other = Job(self.type, self.type_index, self.priority, self.draws.copy())
         other.size = self.size
+        other.entry_type = self.entry_type
         other.due = self.due
         other.order = self.order
         other.lineage = self.lineage

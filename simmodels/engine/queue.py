@@ -80,6 +80,10 @@ class Queue(simpy.Store):
     def capacity(self) -> float:
         return self.places
 
+    def about_to_start(self) -> int:
+        """How many of its jobs stand in it only until free channels choose, at this instant."""
+        return 0
+
     def offer(self, job: Job) -> bool:
         """Lets the job in if there is a free channel or place, and tells whether there was."""
         if self.get_queue:

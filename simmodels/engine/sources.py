@@ -1,6 +1,9 @@
 """The processes that bring jobs: from outside, without limit, or round a closed loop."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import groupby
+from operator import attrgetter, itemgetter
 
 import simpy
 from simpy.events import ProcessGenerator
@@ -13,6 +16,7 @@ from simmodels.engine.job_stream import JobStream
 from simmodels.engine.phase import RunningPhase
 from simmodels.engine.units.claims import Claim
 from simmodels.engine.units.supply import EntryClaim, Supply
+from simmodels.errors import ModelError
 from simmodels.model.routing.network import network
 
 
@@ -43,7 +47,9 @@ class Source:
         """The process."""
         if self.arrivals.population:
             return self._circulate()
-        return self._saturate() if self.arrivals.saturated else self._arrive()
+        if self.arrivals.saturated:
+            return self._saturate()
+        return self._arrive_by_formula() if self.entrance.gives_priority else self._arrive()
 
     def _close(self) -> None:
         self.is_closed = True
@@ -70,6 +76,20 @@ class Source:
                     boundary.lose(job, queue.log)
             else:
                 entrance.let_in(job, now)
+        self._close()
+
+    def _arrive_by_formula(self) -> ProcessGenerator:
+        """As `_arrive`. Jobs that come together are asked for their priority before any enters."""
+        alarm = Alarm(self.env, "arrival")
+        for time, timed in groupby(self.jobs, itemgetter(0)):
+            yield alarm.after(time - self.env.ticks, self.turn)
+            together = [job for _, job in timed]
+            for job in together:
+                with suppress(ModelError):  # it is raised as the job enters, with its number
+                    self.entrance.give_values(job)
+            for job in sorted(together, key=attrgetter("priority")):
+                yield alarm.after(0, self.turn + job.priority)
+                self.entrance.let_in(job, time)
         self._close()
 
     def _saturate(self) -> ProcessGenerator:

@@ -120,7 +120,9 @@ def _by_period(model: Model, names: Iterable[str]) -> Catalog:
     metrics = {}
     for metric in (known[name] for name in names):
         if not metric.per:
-            metric = replace(metric, per=DAYS)
+            # An order with a date alone comes at 0:00, which would count for the day before.
+            is_a_release = model.has_orders and metric.name.rpartition(".")[2] == "arrived"
+            metric = replace(metric, per=DAYS, tally=BY_ARRIVAL * is_a_release + metric.tally)
         elif is_of_jobs(metric):
             tallies = {key: getattr(metric, key) for key in ("tally", "per", "event", "trials")}
             metric = replace(

@@ -15,6 +15,7 @@ from simmodels.loading.timetables import amended
 from simmodels.model import fields
 from simmodels.model.distributions import spell_out
 from simmodels.model.keys import Role
+from simmodels.model.line.orders import Orders
 from simmodels.model.line.schedules import time_in_path
 from simmodels.model.line.weeks import key_for
 from simmodels.model.model import Model
@@ -273,7 +274,8 @@ def _put(node: Any, location: Location, value: Any, spellings: dict[str, str]) -
 def _unchanged(model: Model, changed: Document, changes: list[Location]) -> dict[str, Any]:
     """The sections that need no second reading. Reading is most of the cost of a design."""
     sections = {location[0] for location in changes}
-    if sections & {"arrivals", "phases", "resources"} and model.observed():
+    has_data = any(not isinstance(series, Orders) for series in model.observed())
+    if has_data and (model.type_settings or sections & {"arrivals", "phases", "resources"}):
         return {}  # a replayed column depends on the other columns, and on any shifts
     if model.parameters or model.scope.settings.are_needed:
         return {}  # these reach into other sections

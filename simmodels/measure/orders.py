@@ -48,7 +48,6 @@ class FateRecorder:
         is_served = jobs.served > 0
         np.fmax.at(finished, jobs.order, np.where(is_served, self.clock.times(jobs.left), np.inf))
         is_overdue = np.minimum(jobs.left, block.watermark[0]) > deadline
-        has_failed = ~is_served & (jobs.left < NEVER) & (jobs.outcome != JOINED)
-        is_late = is_overdue | has_failed
-        is_told = (deadline < NEVER) & (is_served | is_late)
+        is_late = is_overdue | (~is_served & (jobs.left < NEVER))
+        is_told = (deadline < NEVER) & (is_served | is_late) & (jobs.outcome != JOINED)
         np.fmax.at(late, jobs.order, np.where(is_told, is_late, np.nan))

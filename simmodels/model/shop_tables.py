@@ -127,6 +127,9 @@ def with_tables(document: Document, data: DataFiles) -> tuple[Document, Routings
     for index, table in tables.items():
         with located("arrivals", index, "type"):
             _check_parts(table, tree.get("types"), routings)
+    if routings and not any(entry(each, "route") for each in tree["types"].values()):
+        advice = f"give them a 'type', such as {quote(next(iter(routings.routes)))}"
+        raise Mistake(f"no arrivals bring any of its parts; {advice}", "types")
     return replace(document, tree=tree), routings
 
 
@@ -225,11 +228,6 @@ def _as_types(tree: dict[str, Any], data: DataFiles) -> tuple[dict[str, Any], Ro
         if name_key(part) in wanted:
             lot = {"lot": str(routings.lots[part])} if part in routings.lots else {}
             types[part] = {"route": [_with_spread(each, file.spread) for each in route], **lot}
-    if not types:
-        example = quote(next(iter(routings.routes)))
-        raise ValueError(
-            f"no arrivals bring any of its parts; give them a 'type', such as {example}"
-        )
     parts = tuple(types)
     for name, value in typed.items():
         part = find_name(name, parts) or name
@@ -240,14 +238,16 @@ def _as_types(tree: dict[str, Any], data: DataFiles) -> tuple[dict[str, Any], Ro
 
 
 def _with_spread(operation: dict[str, str], spread: str | None) -> dict[str, str]:
-    if not spread:
+    if spread in (None, "", "0"):
         return operation
     return {key: text if key == "at" else f"{text} ± {spread}" for key, text in operation.items()}
 
 
 def _check_parts(table: OrderTable, types: Any, routings: Routings | None) -> None:
     """Where types have routes, an order for a part that has none is a slip."""
-    if not (isinstance(types, dict) and any(entry(each, "route") for each in types.values())):
+    if not (
+        isinstance(types, dict) and (routings or any(entry(t, "route") for t in types.values()))
+    ):
         return
     known = tuple(types)
     unknown = {part for part in set(table.types) if not find_name(part, known)}

@@ -1,6 +1,6 @@
 """Simulates one design, with all its metrics and warnings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from simmodels.cautions import Caution, jobs_pile_up
@@ -14,7 +14,7 @@ from simmodels.goals.terms import Term
 from simmodels.loading.settings import load
 from simmodels.model.line.pools import Resource
 from simmodels.model.model import Model, once_for_all_sizes
-from simmodels.model.routing.network import reachable
+from simmodels.model.routing.network import network, reachable
 from simmodels.runs import counting, effort
 from simmodels.runs.replicate import Observer, Recording
 from simmodels.runs.runs import Runs, Sample
@@ -50,7 +50,25 @@ def unused_setting_warnings(model: Model) -> list[Caution]:
     unused += [unused_units_warning(name, pool) for name, pool in model.resources.items()]
     idle_keys = (phase.unused_priority_warning() for phase in model.phases)
     never_on = [Caution("shifts", text) for text in unused if text]
-    return never_on + [Caution("priority", text) for text in idle_keys if text]
+    priorities = [Caution("priority", text) for text in idle_keys if text]
+    return [*never_on, *priorities, *_overridden_times(model)]
+
+
+def _overridden_times(model: Model) -> Iterator[Caution]:
+    """A time that is tried at a phase changes nothing, if its operations have their own."""
+    net = network(model)
+    for k, phase in enumerate(model.phases if model.scope.routings else ()):
+        visits = list(map(net.ways.treatment, net.stages[k]))
+        own = {key: getattr(phase, key) for key in ("service", "each") if getattr(phase, key)}
+        unused = [
+            key for key in own if all(getattr(v.work[0], key) is not own[key] for v in visits)
+        ]
+        if phase.setup and phase.setup.law and all(visit.setup for visit in visits):
+            unused.append("setup.service")
+        for key in unused if visits else ():
+            speed = "setup.speed" if key == "setup.service" else "speed"
+            text = f"{phase.name}.{key} has no effect, since every operation there has its own"
+            yield Caution("routings", f"{text}. To change them all, set {phase.name}.{speed}.")
 
 
 def unused_units_warning(name: str, resource: Resource) -> str | None:

@@ -78,7 +78,8 @@ def solve_exactly(model: Model) -> TheoryResult:
         with np.errstate(all="ignore"):  # a loop with no exit has no cost per job
             totals = costs.totals(costs.itemise(model, items, metric), metric)
         metrics |= {name: float(value) for name, value in totals.items() if name != "cost"}
-    known = {name: metrics[name] for name in catalog(model) if name in metrics}
+    names = (*catalog(model), *filter(catalog(model).unlisted, metrics))
+    known = {name: metrics[name] for name in names if name in metrics}
     return TheoryResult(model, exact.method, {n: v for n, v in known.items() if math.isfinite(v)})
 
 

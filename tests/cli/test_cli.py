@@ -144,7 +144,8 @@ def test_new_prints_a_commented_model_that_loads(command, tmp_path):
 def test_an_example_survives_redirection_in_windows_powershell(command, tmp_path, example):
     printed = command("new", example.stem).out
     assert printed.isascii()
-    shutil.copy(CONFIGS / "timings.csv", tmp_path)
+    for table in CONFIGS.glob("*.csv"):
+        shutil.copy(table, tmp_path)
     path = tmp_path / "line.yaml"
     path.write_text(printed.encode().decode("cp866"), "utf-16", newline="\r\n")
     assert simmodels.load(path) == simmodels.load(example)

@@ -70,11 +70,29 @@ def _with(text, *replacements):
             ROUTINGS, ("min/pc", "h/100"), (",6\n", ",10\n"), (",12\n", ",20\n"), (",3\n", ",5\n")
         ),
         _with(ROUTINGS, (" (h),Run (min/pc)", ",Run\n,,,h,min")),
+        _with(
+            ROUTINGS,
+            ("Run (min/pc)", "UPH"),
+            (",6\n", ",10\n"),
+            (",12\n", ",5\n"),
+            (",3\n", ",20\n"),
+        ),
+        _with(ROUTINGS, (" (min/pc)", "Mins")),
+        _with(
+            ROUTINGS,
+            (" (h)", " (hh:mm:ss)"),
+            (",0.5,", ",0:30:00,"),
+            (",1,", ",1:00:00,"),
+            (",0.25,", ",0:15:00,"),
+        ),
+        ROUTINGS + "-----,--,-----,---,---\n",
         ROUTINGS + ROUTINGS.splitlines()[0] + "\nX-9,10,saw,1,1\n",
     ],
 )
 def test_routings_as_people_save_them(routings, tmp_path):
-    assert finishes(small_shop(tmp_path, routings=routings)) == pytest.approx(FINISHES)
+    model = small_shop(tmp_path, routings=routings)
+    model["types"]["each"] = next((name for name in ("RunMins", "UPH") if name in routings), "Run")
+    assert finishes(model) == pytest.approx(FINISHES)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +142,10 @@ def test_both_tables_in_one_workbook(tmp_path):
         ("routings", ",12", ",tbd", "line 3: 'tbd' under 'Run .*' is not a number"),
         ("routings", ",12", ",-12", "is negative"),
         ("routings", "min/pc", "TMU", "give 'unit'"),
+        ("routings", "min/pc", "Hrs/M", "can be read in several ways"),
+        ("routings", "min/pc", "rate", "can be read in several ways"),
+        ("orders", "Due\nA1,G-1.A", "Due\nA1,00G", r"no route for '00G' \(line 2"),
+        ("orders", "2027-01-0", "1/2027/0", "not a date"),
         ("routings", "Op,", "Step,", "no column 'Op'"),
         ("orders", "A2,S-2", "A2,S-3", r"no route for 'S-3' \(line 3"),
         ("orders", ",400,", ",,", "line 3: the empty cell under 'Qty'"),
@@ -131,7 +153,6 @@ def test_both_tables_in_one_workbook(tmp_path):
         ("orders", "400,2027-01-04", "400,", "line 3: the empty cell under 'Release'"),
         ("orders", "400,2027-01-04", "400,ASAP", "line 3: 'ASAP' under 'Release' is not a date"),
         ("orders", "400,2027", "400,x,2027", "line 3: more cells than headings"),
-        ("orders", "2027-01-0", "1/2027/0", "not a date"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(table, old, new, words, tmp_path):
@@ -238,3 +259,71 @@ def test_the_skeleton_runs(tmp_path, monkeypatch, capsys):
     assert main(["shop.yaml", *changes]) == 0
     orders = json.loads(capsys.readouterr().out)["orders"]
     assert {each["id"]: each["finished"]["mean"] / 60 for each in orders} == FINISHES
+
+
+@pytest.mark.parametrize(
+    ("typed", "pieces"),
+    [
+        (("50.000", '"1,200.000"', "3.000"), 1253),
+        (("50.000", "1200.000", "3.000"), 1253),
+        (("50", '"1,200"', "3 pcs"), 1253),
+        (("50", "1.200", "3"), 1253),
+        (("50.00", "1200.00", "3.00"), 1253),
+    ],
+)
+def test_marks_in_quantities(typed, pieces, tmp_path):
+    marked = zip((",10,", ",400,", ",30,"), (f",{each}," for each in typed), strict=True)
+    assert means(small_shop(tmp_path, orders=_with(ORDERS, *marked)))["pieces"] == pieces
+
+
+def test_where_keeps_the_rows_that_go_on_from_the_one_above(tmp_path):
+    head, first, second, third = ROUTINGS.splitlines()
+    rows = (f"{head},Plant", f"{first},N", second.replace("G-1.A", "") + ",", f"{third},N")
+    model = small_shop(tmp_path, routings="\n".join([*rows, "S-2,10,saw,9,9,S", ",20,saw,9,9,"]))
+    model["types"]["where"] = {"Plant": "N"}
+    assert finishes(model) == pytest.approx(FINISHES)
+
+
+def test_what_the_table_overrules_is_told(tmp_path):
+    model = small_shop(tmp_path)
+    result = simmodels.simulate(simmodels.load(model, {"saw.each": 1, "mill.setup": 2}))
+    told = [each.message.split()[0] for each in result.warnings if each.kind == "routings"]
+    assert told == ["saw.each", "mill.setup.service"]
+    with pytest.raises(simmodels.ModelError, match="is never used"):
+        simmodels.load(model, {"mill.next": {"saw": "50%", "exit": "50%"}})
+
+
+def test_the_advised_format_is_one_that_reads_the_dates(tmp_path):
+    orders = _with(ORDERS, ("2027-01-04", "04/01/2027"), ("2027-01-05", "05/01/2027"))
+    with pytest.raises(simmodels.ModelError, match=r"'04/01/2027' may .* such as '%d/%m/%Y' or"):
+        simmodels.load(small_shop(tmp_path, orders=orders))
+
+
+def test_an_order_counts_for_the_day_of_its_release(tmp_path):
+    periods = simmodels.simulate(small_shop(tmp_path), every="1d").periods
+    assert periods[periods["metric"] == "arrived"]["mean"].tolist() == [2, 1]
+
+
+def test_staff_is_not_asked_about_whole_orders(tmp_path):
+    with pytest.raises(simmodels.ModelError, match="worked on in many periods"):
+        simmodels.staff(small_shop(tmp_path), "mill", require="on_time_share >= 90%", every="1h")
+
+
+def test_the_skeleton_finds_its_sheets_and_passes_over_times_that_are_no_work(tmp_path, capsys):
+    routings = _with(
+        ROUTINGS, ("Op,", "Op,Queue time,Run cost,"), (",10,", ",10,8,9,"), (",20,", ",20,8,9,")
+    )
+    with xlsxwriter.Workbook(tmp_path / "shop.xlsx", {"strings_to_numbers": True}) as book:
+        for name, text in (("Book", ORDERS), ("Ops", routings)):
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(text.splitlines()):
+                sheet.write_row(row, 0, cells.split(","))
+    file = str(tmp_path / "shop.xlsx")
+    assert main(["new", "--from", file, "--orders", file]) == 0
+    text = capsys.readouterr().out
+    assert "not used: Queue time and Run cost." in text
+    (tmp_path / "shop.yaml").write_text(text, encoding="utf-8")
+    found = finishes(
+        tmp_path / "shop.yaml", {"types.spread": 0, "shifts": None, "run.replications": 1}
+    )
+    assert {name: time / 60 for name, time in found.items()} == pytest.approx(FINISHES)

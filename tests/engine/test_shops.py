@@ -165,7 +165,7 @@ def test_formulas_for_split_patience_and_priority():
     halves = line(sizes, phase(0, split="ceil(job.size / 2)"), phase(1))
     assert_means(halves, {"b.started": 6, "served": 3})
     assert_means(line(sizes, phase(4, patience="job.size")), {"abandoned": 1, "duration": 8})
-    assert starts(line(sizes | {"priority": "-job.size"}, phase(1))) == [2, 0, 1]
+    assert starts(line(sizes | {"priority": "-job.size"}, {"each": 1})) == [0, 5, 8]
     asking = phase(1, 3, needs={"crane": 1}, priority="job.size / 2")
     assert starts(line(sizes, asking) | {"resources": {"crane": 1}}) == [0, 2, 1]
 
@@ -242,3 +242,38 @@ def test_an_attribute_or_a_measure_keeps_a_name_that_orders_have():
     arrivals = {"times": [0], "attributes": {"size": 2.5, "due": 1}}
     model = line(arrivals, phase("job.size + job.due")) | {"measures": {"late": "a.busy"}}
     assert_means(model, {"duration": 3.5, "late": 1})
+
+
+def test_a_job_that_is_about_to_be_chosen_is_not_waiting():
+    """The second of two that come together sees what it would see at a plain queue."""
+    rules = [{"if": "a.waiting == 0 and a.free == 0 and a.busy == 1", "then": "b"}, "a"]
+    dispatching = phase(5, discipline="earliest_due", next="exit")
+    model = line({"times": [0, 0], "due": 9, "at": rules}, dispatching, phase(1))
+    assert_means(model, {"a.started": 1, "b.started": 1})
+
+
+def test_priorities_by_formula_order_the_jobs_of_all_streams_as_numbers_do():
+    def model(first, second):
+        streams = [{"type": "x", "priority": first}, {"type": "y", "priority": second}]
+        each = {"times": [0, 3], "size": 2}
+        return line([stream | each for stream in streams], phase(2, queue=0), phase(1))
+
+    by_formula = means(model("job.size", "job.size - 1"))
+    assert by_formula == means(model(2, 1))
+    assert (by_formula["x.lost"], by_formula["y.served"]) == (2, 2)
+
+
+def test_work_left_on_arrival_follows_the_job_s_own_stream():
+    streams = [{"times": [0]}, {"times": [100], "at": "b", "due": "job.work_left - 1"}]
+    model = line([{"type": "x"} | stream for stream in streams], phase(5), phase(2))
+    assert_means(model, {"late": 1, "lateness_total": 1})
+
+
+def test_a_setting_reads_again_the_data_that_an_operation_names(tmp_path):
+    """The row with no time is left out of both columns, and stays out."""
+    (tmp_path / "log.csv").write_text("came,took\n0,1\n10,\n20,5\n30,7\n", encoding="utf-8")
+    log = {"file": str(tmp_path / "log.csv")}
+    route = [{"at": "a", "service": {"dist": "sequence", "column": "took", **log}}]
+    model = line({"type": "x", "times": {"column": "came", **log}}, {})
+    loaded = simmodels.load(model | {"types": {"x": {"route": route}}})
+    assert_means(simmodels.load(loaded, {"run.seed": 5}), {"arrived": 3, "duration": 37})

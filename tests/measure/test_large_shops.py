@@ -1,7 +1,7 @@
 """Names with dots, and the metrics that a large shop counts only if they are named."""
 
 import pytest
-from lines import line, phase, sequence
+from lines import exponential, line, phase, sequence
 
 import simmodels
 
@@ -56,3 +56,20 @@ def test_a_name_with_two_readings_is_refused(name):
     model["phases"][2]["name"] = name
     with pytest.raises(simmodels.ModelError, match="also reads as a part of"):
         simmodels.load(model)
+
+
+def test_theory_and_studies_reach_what_is_not_listed():
+    arrivals = {"type": {f"t{k}": "1/70" for k in range(70)}, "rate": 1}
+    model = line(arrivals, *[phase(exponential(0.5))] * 3) | {
+        "run": {"duration": 200, "replications": 3}
+    }
+    assert simmodels.theory(model)["a.t0.wait_mean"] == pytest.approx(0.5)
+    result = simmodels.optimize(model, {"a.channels": [1, 9]}, minimize="a.t0.wait_mean")
+    assert result.winner.model.phases[0].channels == 9
+
+
+def test_a_line_with_a_process_lists_all_its_types():
+    def process(line):
+        yield line.env.timeout(1)
+
+    assert simmodels.simulate(shop(101), processes=[process])["M.1.P7.A.wait_mean"].mean == 7

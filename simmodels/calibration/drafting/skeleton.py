@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simmodels.calibration.drafting.writing import comment, flow, setting
 from simmodels.data.cells import has_value
@@ -13,7 +14,7 @@ from simmodels.data.logs.options import LogOptions
 from simmodels.data.observations import naming_the_file
 from simmodels.data.routings import TIMES, read_routings
 from simmodels.data.source import Source
-from simmodels.data.tables import read_content, read_rows
+from simmodels.data.tables import read_content, read_rows, read_sheets
 from simmodels.errors import ModelError, listing
 from simmodels.text.quantities import last_unit
 from simmodels.wording.figures import plural
@@ -38,27 +39,50 @@ _OF_ROUTINGS = {
 _OF_ORDERS = {
     "type": _PART,
     "due": (r"due", r"deliver|promis|required|finish"),
-    "time": (r"release", r"start|created|order date|arriv"),
-    "size": (r"qty|quantity|pieces|pcs|size|amount",),
+    "time": (r"release", r"start", r"created|order date|arriv"),
+    "size": (r"(open|remaining|balance).*(qty|quantity)", r"qty|quantity|pieces|pcs|size|amount"),
     "id": (r"order|\bwo\b|job|^id$",),
 }
+_NO_WORK = re.compile(r"cost|price|[$€£]|queue|move|wait|transit|lead|scrap|complete")
 _ROWS_SEARCHED = 30
 
 
-def _columns(source: Source, patterns: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
-    """The heading for each key, from the row near the top that has the most of them."""
+class _Columns(NamedTuple):
+    """The heading for each key, and the headings that are left over."""
+
+    named: dict[str, str]
+    others: list[str]
+
+    def remark(self) -> list[str]:
+        return comment(f"Columns that are not used: {listing(self.others)}.") if self.others else []
+
+
+def _columns(source: Source, patterns: Mapping[str, tuple[str, ...]]) -> _Columns:
+    """From the row near the top that has the most of the keys."""
     assert source.content is not None
     rows = read_rows(source.file, source.content, source.sheet, source.encoding, 2)
-    best: dict[str, str] = {}
+    best = _Columns({}, [])
     for _, cells in islice(rows, _ROWS_SEARCHED):
         free = {re.sub(r"[\s_.#-]+", " ", c).strip().casefold(): c.strip() for c in cells[:200]}
         found = {}
         for key, choices in patterns.items() if not has_value(*cells) else ():
-            fitting = (text for choice in choices for text in free if re.search(choice, text[:100]))
+            usable = [text for text in free if key == "due" or not _NO_WORK.search(text)]
+            fitting = (t for choice in choices for t in usable if re.search(choice, t[:100]))
             if text := next(fitting, None):
                 found[key] = free.pop(text)
-        best = max(best, found, key=len)
+        if len(found) > len(best.named):
+            best = _Columns(found, list(filter(None, free.values())))
     return best
+
+
+def _best_sheet(source: Source, patterns: Mapping[str, tuple[str, ...]]) -> Source:
+    """One workbook may hold both tables."""
+    assert source.content is not None
+    sheets: list[str] = []
+    with suppress(ValueError):  # it is no workbook
+        sheets = [] if source.sheet else list(read_sheets(source.file, source.content))
+    each = (source._replace(sheet=name) for name in sheets if len(sheets) > 1)
+    return max(each, key=lambda sheet: len(_columns(sheet, patterns).named), default=source)
 
 
 def skeleton_if_routings(file: Path, orders: Path | None, given: Mapping[str, Any]) -> str | None:
@@ -69,12 +93,15 @@ def skeleton_if_routings(file: Path, orders: Path | None, given: Mapping[str, An
     source = Source(file, options.sheet, options.encoding, unit=options.unit, where=options.where)
     source = source._replace(content=read_content(file))
     with naming_the_file(file):
-        columns = _columns(source, _OF_ROUTINGS)
+        source = _best_sheet(source, _OF_ROUTINGS) if orders else source
+        found = _columns(source, _OF_ROUTINGS)
+    columns = found.named
     columns |= {
         key: named for key, named in (("type", options.type), ("at", options.phase)) if named
     }
     if {"type", "at"} <= columns.keys() and (orders or columns.keys() & {"setup", "each", "order"}):
-        return _skeleton(source, columns, orders)
+        others = [heading for heading in found.others if heading not in columns.values()]
+        return _skeleton(source, _Columns(columns, others), orders)
     if orders:
         raise ModelError(
             f"{file}: name the columns of the part with --type and of the work centre with --phase"
@@ -82,8 +109,9 @@ def skeleton_if_routings(file: Path, orders: Path | None, given: Mapping[str, An
     return None
 
 
-def _skeleton(source: Source, columns: dict[str, str], orders: Path | None) -> str:
+def _skeleton(source: Source, found: _Columns, orders: Path | None) -> str:
     """A model that names the tables' columns, and has a phase for each work centre."""
+    columns = found.named
     with naming_the_file(source.file):
         routings = read_routings(source, {k: v for k, v in columns.items() if k != "lot"})
     options = {key: getattr(source, key) for key in ("sheet", "encoding", "unit")}
@@ -102,11 +130,12 @@ def _skeleton(source: Source, columns: dict[str, str], orders: Path | None) -> s
     counts = f"{plural(len(routings.routes), 'part')} and {plural(len(steps), 'operation')}"
     lines = comment(f"Made from {source.file.name}: {counts}. Check that each key has its column.")
     lines += [line for note in routings.notes for line in comment(note)]
-    lines += setting(
-        "time_unit", unit or "min", 0, "" if unit else "no heading names a unit: is it this?"
-    )
-    lines += ["", "types:"]
-    lines += (line for key, value in types.items() for line in setting(key, value, 2))
+    question = "" if unit else "the heading of the run time names no unit: is it this?"
+    lines += setting("time_unit", unit or "min", 0, question)
+    lines += ["", *found.remark(), "types:"]
+    remarks = {"service": "for the whole order; write 'each' if it is for each piece"}
+    for key, value in types.items():
+        lines += setting(key, value, 2, remarks.get(key, ""))
     lines.append("  spread: 20%  # a guess at how far real times are from the table's")
     if "lot" in columns:
         lines.append(
@@ -128,10 +157,14 @@ def _arrivals(orders: Path | None, part: str) -> list[str]:
     lines = comment("Name your table of orders and its columns here, or add --orders FILE.")
     if orders:
         with naming_the_file(orders):
-            found = _columns(Source(orders, content=read_content(orders)), _OF_ORDERS)
+            source = _best_sheet(Source(orders, content=read_content(orders)), _OF_ORDERS)
+            columns = _columns(source, _OF_ORDERS)
+            found = columns.named
             if "type" not in found:
                 raise ValueError("no heading seems to name the part; leave out --orders")
         lacking = [key for key in _OF_ORDERS if key not in found]
         lines = comment(f"No column was found for {listing(lacking)}.") if lacking else []
-        keys = {"file": orders.as_posix()} | {key: found[key] for key in keys if key in found}
+        lines += columns.remark()
+        place = {"file": orders.as_posix()} | ({"sheet": source.sheet} if source.sheet else {})
+        keys = place | {key: found[key] for key in keys if key in found}
     return [*lines, "arrivals:", *(line for k, v in keys.items() for line in setting(k, v, 2))]

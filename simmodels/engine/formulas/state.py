@@ -64,7 +64,8 @@ class ChannelCounts:
         self.stale.clear()
         if condition == "busy" and not self.phase.settings.has_queue:
             return len(members[condition]) + len(self.phase.queue.items)  # their channels open
-        return len(members[condition])
+        starting = self.phase.queue.about_to_start()
+        return len(members[condition]) + {"busy": starting, "free": -starting}.get(condition, 0)
 
     def _follow(self, channel: Channel) -> None:
         self.conditions[channel] = ""
@@ -150,9 +151,11 @@ class LineState:
         return lambda job: sum(map(line.by_type.__getitem__, counted))
 
     def _of_phase(self, phase: RunningPhase, reading: Reading) -> Read:
+        queue = phase.queue
+        if reading.quantity == "waiting" and phase.settings.has_queue:
+            return lambda job: len(queue.items) - queue.about_to_start()
         if reading.quantity == "waiting":
-            queue = phase.queue
-            return (lambda job: len(queue.items)) if phase.settings.has_queue else lambda job: 0
+            return lambda job: 0
         if reading.quantity != "present":
             counts = self._channel_counts(phase)
             return lambda job: counts.count(reading.quantity)

@@ -23,7 +23,7 @@ class WorkLeft:
 
     def of(self, phase: int, job: Job) -> int:
         """For a job at this phase. The work there counts in full until it is finished."""
-        stage = Stage(job.type_index, job.position, phase)
+        stage = Stage(job.entry_type if phase == OUTSIDE else job.type_index, job.position, phase)
         if stage not in self.ahead:
             self._follow(stage)
         whole, each = self.ahead[stage]

@@ -1,5 +1,7 @@
 """Queues whose free channels choose last, when all the jobs of an instant are there."""
 
+from itertools import islice
+
 from simpy.resources.store import StoreGet
 
 from simmodels.engine.instant import Alarm
@@ -21,6 +23,10 @@ class DispatchQueue(SkillQueue):
         """Tells it in which turn of an instant its channels choose."""
         self.alarm = alarm
         self.turn = turn
+
+    def about_to_start(self) -> int:
+        startable = filter(self._first_free, self.items) if self.get_queue else ()
+        return len(list(islice(startable, len(self.get_queue))))
 
     def offer(self, job: Job) -> bool:
         if len(self.items) < self.places and self._first_free(job):

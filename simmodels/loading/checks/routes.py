@@ -138,6 +138,6 @@ def _check_overruled_next(model: Model, k: int) -> Mistakes:
     )
     is_used = any(move.route is given for of_stage in moves for move in of_stage)
     is_routed = all(net.ways.routes[stage.type] for stage in net.stages[k])
-    if (has_ends or given.rules) and is_routed and not is_used:
+    if (has_ends or given.rules or model.scope.routings) and is_routed and not is_used:
         message = "is never used, as the types' routes take its place; write 'continue' in it"
         yield ("phases", k, "next"), f"{message} for the jobs that go on by their route"

@@ -263,7 +263,7 @@ def _catalog(
     found.add([*of_line.metrics(line), mean("duration", Kind.TIME)])
     found.add((*COSTS, INVESTMENT) if has_costs else ())
     found.add(starmap(of_measures.metric, measures))
-    for name in found.types if len(types) <= MOST_TYPES_LISTED else ():
+    for name in found.types if lists_all or len(types) <= MOST_TYPES_LISTED else ():
         found.list_owner(Owner(job_type=name))
     lists_pairs = found.listed and (lists_all or len(types) * len(phases) <= MOST_PAIRS_LISTED)
     for phase in phases:

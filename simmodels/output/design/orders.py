@@ -48,7 +48,8 @@ def late_orders(result: RunResult, most: int, has_range: bool = True) -> Table:
     shown = orders[: min(max(risky, _FEWEST_SHOWN), most)] if result.model.has_dues else []
     note = f"The {len(shown)} of {plural(len(orders), 'order')} that are nearest to being late."
     if risky:
-        note = f"{risky:,} of {plural(len(orders), 'order')} were late in some replication."
+        verb = "was" if risky == 1 else "were"
+        note = f"{risky:,} of {plural(len(orders), 'order')} {verb} late in some replication."
         note += f" These are the likeliest {len(shown)}." if risky > len(shown) else ""
     table = _table(result.model, shown, ("due", "finished", *(["latest"] if has_range else [])))
     if result.model.is_random:

@@ -122,8 +122,8 @@ def _compared(
         return replace(result, sentence=conclude(result, [], None))
     usable = {name: share for name, share in gains.items() if _may_lead(designs[name])}
     leaders = _leaders(base.model, usable, limits)
-    winner = designs[leaders[0]] if leaders else None
-    return replace(result, winner=winner, sentence=conclude(result, leaders, found))
+    result = replace(result, winner=designs[leaders[0]] if leaders else None)
+    return replace(result, sentence=conclude(result, leaders, found))
 
 
 def _run(question: Question, runs: Runs, done: list[RunResult]) -> None:

@@ -68,6 +68,8 @@ class CompareResult(StudyResult):
         pairs = zip(self.outcomes[1:], self.designs[1:], strict=True)
         usable = {outcome: design for outcome, design in pairs if not design.is_ruled_out}
         must_change = self.designs[0].is_ruled_out
+        if not (self.model.costs or self.has_scenarios or self.winner or must_change):
+            return None  # no single change gains enough to be named
         if not self.model.costs:
             gaining = (each for each in usable if must_change or _is_above_zero(each.gain))
 

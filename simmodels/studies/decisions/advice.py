@@ -77,7 +77,8 @@ def _dropped_jobs(question: Question, winner: RunResult) -> list[str]:
     for owner in dict.fromkeys(owners):
         assert tallies
         prefix = f"{owner}." if owner else ""
-        dropped = (tallies[prefix + "lost"] + tallies[prefix + "abandoned"]).sum()
+        fates = {prefix + "lost", prefix + "abandoned"} & tallies.names.keys()
+        dropped = sum(tallies[name].sum() for name in fates)
         if prefix + "started" in tallies.names:
             wanted = dropped + tallies[prefix + "started"].sum()
             # Jobs that still wait at the end never started either. After a warm-up they are left

@@ -204,6 +204,7 @@ def _read_requirements(model: Model, name: str, texts: Iterable[str] | str) -> l
     if not requirements:
         example = f'--require "{name}.wait_mean <= 2 min"'
         raise ModelError(f"say what must hold in every period, as in {example}")
+    places = tuple(f"{each}." for each in (*model.phases_by_name, *model.resources))
     for requirement in requirements:
         metrics = [term.metric for term in requirement.named if term.metric]
         of_runs = [each for each in metrics if not has_periods(each)]
@@ -215,6 +216,11 @@ def _read_requirements(model: Model, name: str, texts: Iterable[str] | str) -> l
             )
         elif of_runs or not metrics:
             message = "only a mean, a share or a total can be required of each period"
+        elif model.has_orders and not all(each.name.startswith(places) for each in metrics):
+            message = (
+                "an order is worked on in many periods, so no one period answers for it; "
+                f"require something of {name}, or use optimize"
+            )
         else:
             continue
         raise ModelError(Problem(message, setting=f"the requirement {quote(requirement.text)}"))

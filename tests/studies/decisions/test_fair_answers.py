@@ -118,6 +118,14 @@ def test_a_purchase_that_is_not_shown_to_save_is_not_recommended():
     assert result.sentence.splitlines()[-1].startswith("Keep the line as it is")
 
 
+@pytest.mark.parametrize("seed", [4, 5, 6])
+def test_a_change_is_recommended_only_if_one_was_shown_to_gain(seed):
+    phase = {"name": "a", "queue": 2, "service": {"dist": "exponential", "mean": 0.5}}
+    run = {"jobs": 30, "warmup": 0, "replications": 3, "seed": seed}
+    result = simmodels.compare({"arrivals": {"rate": 1}, "phases": [phase], "run": run}, workers=1)
+    assert ("No one change was shown" in result.sentence) != ("Go for" in result.sentence)
+
+
 def test_near_misses_get_advice():
     with pytest.raises(simmodels.ModelError, match="a purchase is priced under costs"):
         compared(OVEN, new={"investment": 500})
