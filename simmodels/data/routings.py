@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +24,11 @@ from simmodels.errors import quote
 TIMES = ("setup", "service", "each")
 
 
-class Routings(NamedTuple):
+@dataclass(frozen=True)
+class Routings:
     """What a routing table says. A name is spelled as where it first stands.
+
+    Tables that say the same are equal, wherever they are saved and however they are laid out.
 
     Attributes:
         routes: By part, its operations in order. Each has `at`, and its `TIMES` as text.
@@ -34,11 +36,11 @@ class Routings(NamedTuple):
         centres: The lines on which each work centre is named.
     """
 
-    file: Path
+    file: Path = field(compare=False)
     routes: dict[str, list[dict[str, str]]]
     lots: dict[str, int]
-    centres: dict[str, list[int]]
-    notes: tuple[str, ...]
+    centres: dict[str, list[int]] = field(compare=False)
+    notes: tuple[str, ...] = field(compare=False)
 
 
 def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
@@ -60,7 +62,7 @@ def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
         found.routes[parts[row]].append({"at": centres[row], **given})
     for centre, line in zip(centres, table.lines, strict=True):
         found.centres.setdefault(centre, []).append(line)
-    return found._replace(notes=notes.sentences)
+    return replace(found, notes=notes.sentences)
 
 
 def _own_or_above(above: str, own: str) -> str:
