@@ -2,7 +2,7 @@
 
     python benchmarks/shops.py
 
-The tables are made at random, with a load of about 85% on every work centre.
+The tables are made at random. A centre has the number of channels that is nearest to a load of 85%.
 """
 
 import argparse
