@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -11,6 +12,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+# At the default, collecting among the objects of so many libraries takes a tenth of the time.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
