@@ -1,12 +1,14 @@
 """A shop's two tables: as people save them, their mistakes, and what comes out for each order."""
 
 import json
+import os
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 import pytest
 import xlsxwriter
-from lines import means
+from lines import line, means, phase
 from printed import as_json, printed
 from python_calamine import CalamineWorkbook
 from shops import ORDERS, ROUTINGS, small_shop
@@ -327,3 +329,14 @@ def test_the_skeleton_finds_its_sheets_and_passes_over_times_that_are_no_work(tm
         tmp_path / "shop.yaml", {"types.spread": 0, "shifts": None, "run.replications": 1}
     )
     assert {name: time / 60 for name, time in found.items()} == pytest.approx(FINISHES)
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="a pipe has no path here")
+def test_looking_for_routings_does_not_use_up_a_log_in_a_pipe(tmp_path, capsys):
+    simmodels.simulate(line({"times": [0, 10, 20, 30, 40]}, phase(4)), log=tmp_path / "log.csv")
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write((tmp_path / "log.csv").read_bytes())
+    with os.fdopen(reading):
+        assert main(["new", "--from", f"/dev/fd/{reading}"]) == 0
+    assert "5 visits by 5 jobs" in capsys.readouterr().out

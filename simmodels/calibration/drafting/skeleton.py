@@ -90,6 +90,8 @@ def skeleton_if_routings(file: Path, orders: Path | None, given: Mapping[str, An
     options = LogOptions.of(given)
     if options.start or options.end or options.time:
         return None
+    if not (orders or file.is_file()):
+        return None  # a model cannot name a pipe, and a look into one would use it up
     source = Source(file, options.sheet, options.encoding, unit=options.unit, where=options.where)
     source = source._replace(content=read_content(file))
     with naming_the_file(file):
