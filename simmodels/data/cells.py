@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from simmodels.data.notes import line_name
@@ -76,3 +76,12 @@ def holds_dates(heading: str, *cells: str) -> bool:
     )
     dates = [text for text in values if _DATE.fullmatch(text) or (counts_days and text.isdecimal())]
     return len(dates) > 0.7 * len(values)
+
+
+def filled_down(texts: Iterable[str]) -> list[str]:
+    """A column in which each empty cell has the text above it."""
+    return list(accumulate(texts, _own_or_above))
+
+
+def _own_or_above(above: str, own: str) -> str:
+    return own or above

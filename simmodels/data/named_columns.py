@@ -54,11 +54,14 @@ class NamedColumns:
             place = name_lines(self.lines[row] for row in rows)
             raise ValueError(f"{place}: {cell} under {quote(self.headings[role])} {problem}")
 
+    def refuse_unread(self, role: str, values: Floats, problem: str) -> None:
+        """As `refuse`, for the cells that hold something but were read as NaN."""
+        self.refuse(role, np.isnan(values) & list(map(_is_filled, self.texts[role])), problem)
+
     def numbers(self, role: str, unit: str | None = None) -> tuple[Floats, str | None]:
         """The column's numbers, NaN where a cell is empty, and their unit if they are times."""
         values, unit = read_lengths(self.cells(role), "", unit, None)
-        is_unread = np.isnan(values) & [text.strip("-–—") != "" for text in self.texts[role]]
-        self.refuse(role, is_unread, "is not a number")
+        self.refuse_unread(role, values, "is not a number")
         return values, unit
 
     def times(self, role: str, unit: str | None) -> tuple[Floats, str | None]:
@@ -92,16 +95,21 @@ class NamedColumns:
         A mark before three digits groups thousands, unless another cell shows that it may not.
         """
         texts = [_WITHOUT_WORD.sub("", text) for text in self.texts[role]]
-        counts = [_GROUPED.fullmatch(text) for text in set(texts) if text.strip("-–—")]
+        counts = [_GROUPED.fullmatch(text) for text in set(texts) if _is_filled(text)]
         if all(found and found[0].endswith((".000", ",000")) for found in counts):
             advice = "may have decimals or a thousands separator; remove the mark"
-            self.refuse(role, (text.strip("-–—") for text in texts), advice)
+            self.refuse(role, map(_is_filled, texts), advice)
         if all(counts):
             texts = [re.sub(r"\D", "", text) for text in texts]
         values, unit = replace(self, texts={role: texts}).numbers(role)
         is_faulty = (values % 1 > 0) | (values < 0) | (values > limits.AMOUNT) | bool(unit)
         self.refuse(role, is_faulty, f"is not a whole number from 0 to {limits.AMOUNT:,}")
         return values
+
+
+def _is_filled(text: str) -> bool:
+    """A dash stands for an empty cell."""
+    return bool(text.strip("-–—"))
 
 
 def _unit_among(words: str) -> str | None:

@@ -86,10 +86,11 @@ def read_order_table(
     released, dues, unit, first_day = _on_one_clock(table, source, time_unit, start)
     order = np.argsort(released, kind="stable")
     table = table.rows(order.tolist())
-    exact = Series.rounded(np.nan_to_num([released[order], dues[order]]))
+    times = np.nan_to_num([released[order], dues[order]])
     if first_day:  # whole microseconds, so that a day is a whole number of steps
-        steps = np.nan_to_num([released[order], dues[order]]) * SECOND
-        exact = Series(steps.round().astype(np.int64), Fraction(1, SECOND))
+        exact = Series((times * SECOND).round().astype(np.int64), Fraction(1, SECOND))
+    else:
+        exact = Series.rounded(times)
     named = (_CONTROLS.sub(" ", name) for name in table.texts.get("id", [""] * len(order)))
     roles = (role for role in columns if role.startswith(ATTRIBUTE))
     return OrderTable(
@@ -198,10 +199,8 @@ def _read_moments(table: NamedColumns, source: Source) -> dict[str, _Moments]:
                 found[role] = _Moments(*table.numbers(role, unit))
                 continue
             local = (stamps.times + stamps.shifts)[place * len(table.lines) :][: len(table.lines)]
-            is_unread = np.isnan(local) & [text.strip("-–—") != "" for text in table.texts[role]]
-            table.refuse(
-                role, is_unread, "is not a date like the others; correct it, or give 'format'"
-            )
+            problem = "is not a date like the others; correct it, or give 'format'"
+            table.refuse_unread(role, local, problem)
             if role == "due" and stamps.has_date:
                 local = local + DAY * _are_days(table.texts[role], local)
             found[role] = _Moments(local, None, True, stamps.has_date)

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from simmodels import limits
 from simmodels.arrays import Floats
+from simmodels.data.cells import filled_down
 from simmodels.data.named_columns import (
     NamedColumns,
     one_spelling,
@@ -48,7 +48,7 @@ def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
     notes = Notes(source.file)
     table = read_named_columns(source, columns, limits.ROUTING_ROWS, notes, lead="type")
     # A report may give the part only on the first of its rows, or on a row of its own.
-    table.texts["type"] = list(accumulate(table.texts["type"], _own_or_above))
+    table.texts["type"] = filled_down(table.texts["type"])
     others = [cells for role, cells in table.texts.items() if role not in ("type", "lot")]
     table = table.rows(row for row, cells in enumerate(zip(*others, strict=True)) if any(cells))
     table = without_remarks(table, ("at", *TIMES), notes)
@@ -63,10 +63,6 @@ def read_routings(source: Source, columns: Mapping[str, str]) -> Routings:
     for centre, line in zip(centres, table.lines, strict=True):
         found.centres.setdefault(centre, []).append(line)
     return replace(found, notes=notes.sentences)
-
-
-def _own_or_above(above: str, own: str) -> str:
-    return own or above
 
 
 def _as_text(values: Floats, unit: str | None) -> list[str]:

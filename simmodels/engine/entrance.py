@@ -71,7 +71,7 @@ class Entrance:
             yield lambda job: evaluator.give_priority(job, self.types[job.type_index], OUTSIDE)
 
     def give_values(self, job: Job) -> None:
-        """Settles its attributes, size, due date and priority, as far as it lacks them."""
+        """Settles its attributes, size, due date and priority. A second call does so afresh."""
         job.arrived = self.env.ticks
         job.entry_type = self.types[job.type_index].index
         for settle in self.settlers:

@@ -62,7 +62,7 @@ class Meter:
         types = self.model.job_types
         self.is_counted = [job_type.counted for job_type in types]
         self.targets = None
-        if self.model.has_dues or any(job_type.time_target is not None for job_type in types):
+        if self.model.has_deadlines:
             self.targets = np.array(plan.time_targets)
         known = catalog(self.model)
         self.details = [known[name] for name in details]

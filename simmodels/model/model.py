@@ -235,6 +235,11 @@ class Model(Section):
         """Whether any arrivals give their jobs a due date."""
         return any(stream.has_dues for stream in self.streams)
 
+    @property
+    def has_deadlines(self) -> bool:
+        """Whether any job can be late, by a due date or by its type's `time_target`."""
+        return self.has_dues or any(each.time_target is not None for each in self.job_types)
+
     @cached_property
     def has_lots(self) -> bool:
         """Whether the orders of any type go through in lots."""

@@ -223,15 +223,6 @@ class RunResult(ByMetric[Interval]):
             return []
         return outlooks(self.model, Runs(workers=1).fates(self.model, self.tallies))
 
-    def order_rows(self) -> Records:
-        """A record for each order, as in `orders`."""
-        return [
-            {"id": each.id, "type": each.type, "released": each.released, "due": each.due}
-            | dict(zip(("finished", "finished_low", "finished_high"), each.finished, strict=True))
-            | {"late_share": each.late_share}
-            for each in self.outlooks
-        ]
-
     @cached_property
     def orders(self) -> "pd.DataFrame":
         """A row for each order of a table, the likeliest to be late first.
@@ -239,7 +230,13 @@ class RunResult(ByMetric[Interval]):
         Its times are in the model's unit, from 0:00 on `model.calendar.start`. From `finished_low`
         to `finished_high` are 90% of the replications.
         """
-        table = frame(self.order_rows())
+        rows = [
+            {"id": each.id, "type": each.type, "released": each.released, "due": each.due}
+            | dict(zip(("finished", "finished_low", "finished_high"), each.finished, strict=True))
+            | {"late_share": each.late_share}
+            for each in self.outlooks
+        ]
+        table = frame(rows)
         return table.astype(dict.fromkeys(table.columns[2:], float))
 
     @property

@@ -56,16 +56,20 @@ def unused_setting_warnings(model: Model) -> list[Caution]:
 
 def _overridden_times(model: Model) -> Iterator[Caution]:
     """A time that is tried at a phase changes nothing, if its operations have their own."""
+    if not model.scope.routings:
+        return
     net = network(model)
-    for k, phase in enumerate(model.phases if model.scope.routings else ()):
+    for k, phase in enumerate(model.phases):
         visits = list(map(net.ways.treatment, net.stages[k]))
+        if not visits:
+            continue
         own = {key: getattr(phase, key) for key in ("service", "each") if getattr(phase, key)}
         unused = [
             key for key in own if all(getattr(v.work[0], key) is not own[key] for v in visits)
         ]
         if phase.setup and phase.setup.law and all(visit.setup for visit in visits):
             unused.append("setup.service")
-        for key in unused if visits else ():
+        for key in unused:
             speed = "setup.speed" if key == "setup.service" else "speed"
             text = f"{phase.name}.{key} has no effect, since every operation there has its own"
             yield Caution("routings", f"{text}. To change them all, set {phase.name}.{speed}.")

@@ -58,7 +58,10 @@ def read(tmp_path):
         ("close_when: a.busy > 0", "needs 'open_when:'"),
         ("split: {a: 50%, exit: 50%}", "'next: {a: 50%, b: 50%}'"),
         ("shifts: {6:00: 1}", "{period: 24 h, from: {6:00: ...}}"),
-        ("setup: {colour: 1}", "use one of service, each, takes, needs, gives, speed, priority"),
+        (
+            "setup: {colour: 1}",
+            "use one of service, each, takes, needs, gives, speed, priority, between",
+        ),
     ],
 )
 def test_a_mistake_is_told_once_with_its_file_and_line(read, key, advice):

@@ -143,17 +143,20 @@ def _skeleton(source: Source, found: _Columns, orders: Path | None) -> str:
         lines.append(
             f"  # lot: {flow(columns['lot'])}  # if orders go through in lots of this size"
         )
-    lines += ["", *_arrivals(orders, columns["type"]), ""]
+    of_orders, remark = _arrivals(orders, columns["type"])
+    lines += ["", *remark, "arrivals:"]
+    for key, value in of_orders.items():
+        lines += setting(key, value, 2)
+    lines.append("")
     lines += comment("The tables do not tell the working hours, or the machines of each centre.")
     lines += ["shifts: {Mon-Fri: 6:00-22:00, at_end: pause}", "phases:"]
-    rule = (
-        {"discipline": "earliest_due"} if any(line.startswith("  due:") for line in lines) else {}
-    )
+    rule = {"discipline": "earliest_due"} if "due" in of_orders else {}
     lines += (f"  - {flow({'name': name, 'channels': 1, **rule})}" for name in routings.centres)
     return "\n".join(lines) + "\n"
 
 
-def _arrivals(orders: Path | None, part: str) -> list[str]:
+def _arrivals(orders: Path | None, part: str) -> tuple[dict[str, str], list[str]]:
+    """The keys of the arrivals, and the comment that goes above them."""
     keys = {"file": "orders.csv", "id": "Order", "type": part}
     keys |= {"time": "Release", "due": "Due", "size": "Qty"}
     lines = comment("Name your table of orders and its columns here, or add --orders FILE.")
@@ -169,4 +172,4 @@ def _arrivals(orders: Path | None, part: str) -> list[str]:
         lines += columns.remark()
         place = {"file": orders.as_posix()} | ({"sheet": source.sheet} if source.sheet else {})
         keys = place | {key: found[key] for key in keys if key in found}
-    return [*lines, "arrivals:", *(line for k, v in keys.items() for line in setting(k, v, 2))]
+    return keys, lines

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from simmodels.arrays import Integers
-from simmodels.data.cells import Row, holds_dates
+from simmodels.data.cells import Row, filled_down, holds_dates
 from simmodels.data.columns import Columns, of_all_sheets, pick_columns, pooled
 from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.notes import Notes
@@ -44,13 +44,9 @@ class LogColumns(NamedTuple):
         }
         days = {}
         for name, texts in self.days.items():  # a date may stand only on the first of its rows
-            filled = list(accumulate(texts, _own_or_above))
+            filled = filled_down(texts)
             days[name] = [filled[row] for row in rows.tolist()]
         return LogColumns(columns, self.headings, days, self.lines[rows], {})
-
-
-def _own_or_above(above: str, text: str) -> str:
-    return text or above
 
 
 def table_of_file(path: Path, options: LogOptions, notes: Notes) -> LogColumns:

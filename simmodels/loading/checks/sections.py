@@ -70,7 +70,7 @@ def _check_orders(model: Model) -> Mistakes:
         if counts_pieces and not stream.has_sizes and (stream.orders or "size" in attributes):
             message = "is missing, but times are given for each piece; add 'size:' to the arrivals"
             yield ("arrivals", index, "size"), message
-    if not (model.has_dues or any(each.time_target is not None for each in model.job_types)):
+    if not model.has_deadlines:
         message = "goes by due dates, but no job has one; add 'due:' to the arrivals"
         phases = (k for k, phase in enumerate(model.phases) if phase.queue_order.uses_due)
         yield from ((("phases", k, "discipline"), message) for k in phases)

@@ -30,10 +30,10 @@ def describe_orders(result: RunResult) -> list[str]:
     count += f"{counted(late, f'{noun} is', f'{noun}s are')} late"
     count += f", and {number(100 * share, 4 if share > 0.99 else 3)}% are on time."
     risky = [each for each in result.outlooks[:_MOST_NAMED] if each.late_share]
+    if not risky:
+        return [count]
     named = "; ".join(_with_its_chance(model, each) for each in risky)
-    return [count, f"{'Most at risk' if model.is_random else 'Latest'}: {named}."][
-        : 1 + bool(risky)
-    ]
+    return [count, f"{'Most at risk' if model.is_random else 'Latest'}: {named}."]
 
 
 def _with_its_chance(model: Model, order: Outlook) -> str:

@@ -146,9 +146,11 @@ def _about_equal_gains(result: CompareResult) -> Iterator[str]:
     if result.model.costs or not (chosen and chosen.gain):
         return
     best = result[chosen.name].estimates()
-    rivals = (each for each in result.outcomes if each.gain and each is not chosen)
+    gaining = (each for each in result.outcomes if each.gain and clear_sign(each.gain) > 0)
     equals = []
-    for rival in (each for each in rivals if each.gain and clear_sign(each.gain) > 0):
+    for rival in gaining:
+        if rival is chosen:
+            continue
         design = result[rival.name]
         gaps = pair(design.estimates(), best, [result.metric]).difference()
         if not (design.is_ruled_out or clear_sign(certain(design, gaps, result.metric))):
