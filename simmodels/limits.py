@@ -12,6 +12,7 @@ JOBS_INSIDE = 10_000_000
 DRAWS_INSIDE = 100_000_000  # a job carries a draw for each phase, so long lines hold fewer jobs
 STEPS = 100_000
 DATA_BYTES = 200_000_000
+XES_KEYS = 1_000
 TYPES = 20_000
 STREAMS = 100
 ORDERS = 500_000

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from simmodels.arrays import Flags, Floats
-from simmodels.data.stamps import DAY, HOUR, short_way_round
+from simmodels.data.stamps import DAY, HOUR, SECOND, short_way_round
 
 _TOTAL = re.compile(
     r"\s*((grand |sub)?totals?|sum|average|avg|mean|итого|всего|сумма|среднее)( \w+){0,2}\W*", re.I
@@ -16,6 +16,7 @@ SUMMARY_LABEL = re.compile(f"{_TOTAL.pattern}|{_STATISTIC}", re.I)
 
 
 _APART = HOUR / 6
+_MOST_BY_CHANCE = 4  # times the count that is expected
 
 
 def find_summaries(values: Floats, labels: dict[int, str], is_numbered: bool) -> Flags:
@@ -48,6 +49,11 @@ def find_stand_ins(stamps: Floats, has_date: bool) -> Flags:
     is_stopwatch = is_real.any(axis=0).sum() < min(stamps.shape[1], 2)
     if is_stopwatch or len(real) < 2 or not is_zero.any():
         return np.zeros(stamps.shape, dtype=bool)
+    # Round the clock, a stamp of whole minutes falls on midnight now and then.
+    near_midnight = np.count_nonzero(abs(short_way_round(real, has_date=False)) <= HOUR / 2)
+    by_chance = near_midnight * np.gcd.reduce((real % DAY).astype(np.int64)) / HOUR
+    if has_date and is_zero.sum() <= _MOST_BY_CHANCE * by_chance:
+        return np.zeros(stamps.shape, dtype=bool)
     following = is_real.cumsum()[is_zero.ravel()]
     neighbours = real[np.clip([following - 1, following], 0, len(real) - 1)]
     distances = np.zeros_like(stamps)
@@ -71,6 +77,21 @@ def may_be_counts(numbers: Floats, is_by_period: bool, for_rates: bool) -> bool:
     steps = np.diff(known)
     goes_up_and_down = min((steps > 0).sum(), (steps < 0).sum()) > len(steps) / 10
     return is_by_period or bool(for_rates and goes_up_and_down)
+
+
+def find_far_rows(seconds: Floats) -> Flags:
+    """The few rows with a stamp further from the others than those are from each other.
+
+    `seconds` has a row of stamps for each row of the file, with NaN where there is none.
+    """
+    firsts, lasts = np.fmin.reduce(seconds, axis=1), np.fmax.reduce(seconds, axis=1)
+    few = min(len(seconds) // 8, 2 + len(seconds) // 100)
+    low, high = np.sort(firsts)[few], np.sort(lasts)[-few - 1]
+    stamps = np.sort(seconds[~np.isnan(seconds)])
+    is_break = np.diff(stamps) > max(high - low, DAY / SECOND / 2)
+    begin = stamps[1:][is_break & (stamps[1:] <= low)].max(initial=-np.inf)
+    end = stamps[:-1][is_break & (stamps[:-1] >= high)].min(initial=np.inf)
+    return (firsts < begin) | (lasts > end)
 
 
 def find_outliers(times: Floats, is_clock: bool, one_in: int) -> Flags:

@@ -1,4 +1,4 @@
-"""Reads a CSV, TSV, text or xlsx file as numbered rows of text."""
+"""Reads a CSV, TSV, text, xlsx or XES file, which may be compressed, as numbered rows of text."""
 
 import csv
 import io
@@ -15,7 +15,8 @@ from typing import Any
 from simmodels import limits
 from simmodels.data.cells import MONTH, Row, has_value
 from simmodels.data.notes import SHEET
-from simmodels.errors import quote, suggest
+from simmodels.data.xes import is_xes, xes_rows
+from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.text.documents import read_bytes
 from simmodels.text.quantities import UNITS
 
@@ -25,25 +26,49 @@ _NO_SHEETS = "only a workbook has sheets; remove 'sheet'"
 _ANY_GAP = r"(?<!\d{4}-\d\d-\d\d)(?<!\d\d[./]\d\d[./]\d{4})\s+"
 
 ALL = "all"
-SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SIGNS_OF_A_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tar")
 # A time of 24 hours or more comes as a date just after the start of the workbook's calendar.
 _CALENDAR_STARTS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 _STYLE_OF_NEGATIVE = re.compile(rb' s="\d+"(?=[^<>]*>(?:<f[^<]*(?:</f>)?)?<v>-)')
 
 
 def read_content(path: Path) -> bytes:
-    """The bytes of a data file."""
-    return read_bytes(path, limits.DATA_BYTES)
+    """The bytes of a data file, unpacked if its name says that it is compressed."""
+    content = read_bytes(path, limits.DATA_BYTES)
+    if path.suffix.lower() not in _COMPRESSED:
+        return content
+    from pandas.io.common import get_handle, infer_compression  # type: ignore[import-not-found]
+
+    try:
+        method = infer_compression(path, "infer")
+        with get_handle(io.BytesIO(content), "rb", compression=method, is_text=False) as packed:
+            content = packed.handle.read(limits.DATA_BYTES + 1)
+    except Exception:  # each method has errors of its own
+        advice = f"it must be a whole {path.suffix} file, with one table in it and no password"
+        raise ModelError(Problem(f"cannot be unpacked; {advice}", str(path))) from None
+    if len(content) > limits.DATA_BYTES:
+        limit = f"the limit of {limits.DATA_BYTES // 10**6} MB"
+        raise ModelError(Problem(f"is larger than {limit} when it is unpacked", str(path)))
+    return content
+
+
+def is_workbook(path: Path, content: bytes) -> bool:
+    """Whether a file is a workbook. The name of an archive may not tell what it held."""
+    return path.suffix.lower() in _WORKBOOKS or content.startswith(_SIGNS_OF_A_WORKBOOK)
 
 
 def read_rows(
     path: Path, content: bytes, sheet: str | None, encoding: str | None, columns: int
 ) -> Iterator[Row]:
     """The rows of a file that is known to have at least `columns` columns."""
-    if path.suffix.lower() in SUFFIXES:
+    if is_workbook(path, content):
         return workbook_rows(content, sheet)
     if sheet is not None:
         raise ValueError(_NO_SHEETS)
+    if is_xes(content):
+        return xes_rows(content)
     try:
         text = content.decode(encoding := encoding or "UTF-8")
         if "\0" in text:
@@ -56,7 +81,7 @@ def read_rows(
 
 def read_sheets(path: Path, content: bytes) -> dict[str, Iterator[Row]]:
     """The rows of each sheet of a workbook that holds data."""
-    if path.suffix.lower() not in SUFFIXES:
+    if not is_workbook(path, content):
         raise ValueError(_NO_SHEETS)
     return all_sheets(content)
 

@@ -15,6 +15,7 @@ from simmodels.data.observations import naming_the_file
 from simmodels.data.routings import TIMES, read_routings
 from simmodels.data.source import Source
 from simmodels.data.tables import read_content, read_rows, read_sheets
+from simmodels.data.xes import is_xes
 from simmodels.errors import ModelError, listing
 from simmodels.text.quantities import last_unit
 from simmodels.wording.figures import plural
@@ -88,12 +89,15 @@ def _best_sheet(source: Source, patterns: Mapping[str, tuple[str, ...]]) -> Sour
 def skeleton_if_routings(file: Path, orders: Path | None, given: Mapping[str, Any]) -> str | None:
     """The text of a model, if the file is a routing table. `given` are the options of a log."""
     options = LogOptions.of(given)
-    if options.start or options.end or options.time:
+    if options.start or options.end or options.time or options.duration:
         return None
     if not (orders or file.is_file()):
         return None  # a model cannot name a pipe, and a look into one would use it up
     source = Source(file, options.sheet, options.encoding, unit=options.unit, where=options.where)
-    source = source._replace(content=read_content(file))
+    content = read_content(file)
+    if is_xes(content):
+        return None
+    source = source._replace(content=content)
     with naming_the_file(file):
         source = _best_sheet(source, _OF_ROUTINGS) if orders else source
         found = _columns(source, _OF_ROUTINGS)

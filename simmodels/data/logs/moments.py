@@ -25,7 +25,8 @@ from simmodels.data.stamps import (
     stamps_of_columns,
 )
 from simmodels.data.suspects import find_stand_ins
-from simmodels.text.quantities import UNITS
+from simmodels.errors import quote
+from simmodels.text.quantities import SECONDS, UNITS
 
 
 class Moments(NamedTuple):
@@ -65,7 +66,26 @@ def read_moments(table: LogColumns, jobs: Integers, options: LogOptions, notes: 
         first_day = date_of(int(np.nanmin(times)))
         times = (times - np.nanmin(times) // DAY * DAY) / SECOND
     by_name = dict(zip(roles, times, strict=True))
+    if "duration" in table.columns:
+        lengths, is_given = _durations(table, unit, options)
+        is_unread |= is_given & np.isnan(lengths)
+        if "start" in by_name:
+            by_name["end"] = by_name["start"] + lengths
+        else:
+            by_name["start"] = by_name["end"] - lengths
     return Moments(by_name, shifts / SECOND, unit, has_clock, has_days, is_unread, first_day)
+
+
+def _durations(table: LogColumns, unit: str | None, options: LogOptions) -> tuple[Floats, Flags]:
+    """The lengths of the work in the unit of the stamps, and which cells are not empty."""
+    texts = as_texts(table.columns["duration"])
+    heading = table.headings["duration"]
+    named = options.unit or UNITS.get(unit_in_heading(heading) or "")
+    lengths, own = read_lengths(Cells(texts, table.lines.tolist(), 1), heading, named, None)
+    if bool(own) != bool(unit):
+        raise ValueError(f"give the unit of the numbers under {quote(heading)} with --unit")
+    factor = float(SECONDS[own] / SECONDS[unit]) if own and unit else 1
+    return lengths * factor, np.fromiter(map(bool, texts), dtype=bool)
 
 
 def _read(

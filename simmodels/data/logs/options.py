@@ -24,6 +24,15 @@ _OWN_COLUMNS = {  # of the log that `run --log` writes
     "replication": "replication",
     "outcome": "outcome",
 }
+_XES_COLUMNS = {  # tables that are exported from such logs have them too
+    "time": "time:timestamp",
+    "job": "case:concept:name",
+    "phase": "concept:name",
+    "channel": "org:resource",
+    "event": "lifecycle:transition",
+    "start": "start_timestamp",
+}
+_ROLES = ("start", "end", "arrived", "time", "duration", "job", "phase", "type", "channel", "event")
 
 
 class LogOptions(NamedTuple):
@@ -33,6 +42,7 @@ class LogOptions(NamedTuple):
     phase: str | None = None
     start: str | None = None
     end: str | None = None
+    duration: str | None = None
     arrived: str | None = None
     type: str | None = None
     channel: str | None = None
@@ -67,31 +77,51 @@ class LogOptions(NamedTuple):
         return cls(**texts)
 
     def columns(self, headings: Iterable[str]) -> dict[str, str]:
-        """The column for each role, stamps first. Those of our own log need not be named."""
-        roles = ("start", "end", "arrived", "time", "job", "phase", "type", "channel", "event")
-        named = {role: name for role in roles if (name := getattr(self, role))}
+        """The column for each role, stamps first. Our own and those of XES need not be named."""
+        named = {role: name for role in _ROLES if (name := getattr(self, role))}
         headings = list(headings)
         known = {heading.strip().casefold() for heading in headings}
         if known >= set(_OWN_COLUMNS.values()):
             return _OWN_COLUMNS | ({"type": "type"} if "type" in known else {}) | named
-        if self.time or self.event:
-            if self.start or self.end:
-                raise ValueError("give --start and --end, or --time and --event, but not both")
-            if not (self.time and self.event and self.job):
-                raise ValueError("a log with a row for each event needs --job, --time and --event")
-        elif not (self.start and self.end):
+        named = self._of_xes(known) | named
+        of_a_visit = len(named.keys() & {"start", "end", "duration"})
+        if "time" in named or "event" in named:
+            if of_a_visit:
+                raise ValueError(
+                    "--time is for rows with one stamp; with two, give --start instead"
+                )
+            if not named.keys() >= {"time", "job"}:
+                raise ValueError("a log with a row for each event needs --job and --time")
+        elif of_a_visit > 2:
+            raise ValueError("give two of --start, --end and --duration, not all three")
+        elif of_a_visit < 2:
             raise ValueError(self._ask_for_stamps(headings))
-        if self.phase and not self.job:
+        if "phase" in named and "job" not in named:
             raise ValueError("--phase needs --job, the column that tells whose visit a row is")
-        return named
+        return {role: named[role] for role in _ROLES if role in named}
+
+    def _of_xes(self, known: set[str]) -> dict[str, str]:
+        """The standard columns that the log has."""
+        found = {role: name for role, name in _XES_COLUMNS.items() if name in known}
+        if "time" not in found:
+            return {}
+        if self.time:
+            found.pop("start", None)
+        elif "start" in found or self.start or self.end or self.duration:  # a row is a whole visit
+            found.pop("event", None)
+            stamp = found.pop("time")
+            given = [found.get("start") or self.start, self.end, self.duration]
+            if sum(map(bool, given)) < 2:
+                found["start" if self.end else "end"] = stamp
+        return found
 
     def _ask_for_stamps(self, cells: list[str]) -> str:
         if self.arrived and self.end:
             return (
                 "with no --start, the log cannot tell waiting from work. If it has the length of "
-                "the work, add a column with the end less that length"
+                "the work, name that with --duration"
             )
-        advice = "name the columns of a visit's --start and --end, or --time and --event if each "
+        advice = "name the columns of a visit's --start and --end (or --duration), or --time if a "
         words = [cell.strip() for cell in takewhile(lambda cell: not has_value(cell), cells)]
         found = listing([quote(word) for word in dict.fromkeys(words) if word][:_MOST_LISTED])
-        return advice + "has a row of its own" + (f". It has {found}" if found else "")
+        return advice + "row has one stamp" + (f". It has {found}" if found else "")

@@ -30,13 +30,20 @@ _ASK_FOR_DAYS = (
 
 
 def pair_events(events: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
-    """A row for each visit. A job's completions at a phase close its starts there in order."""
+    """A row for each visit. A job's completions at a phase close its starts there in order.
+
+    At a phase where most completions have no start, those are visits that take no time.
+    """
+    import pandas as pd
+
     words = events.event.cat.categories
     is_start = events.event.isin([word for word in words if plain_label(word) in _STARTS])
     is_end = events.event.isin([word for word in words if plain_label(word) in _ENDS])
-    if not is_start.any() or not is_end.any():
+    if not is_end.any():
         found = listing([quote(word) for word in words[:6]])
-        raise ValueError(f"--event must hold both 'start' and 'complete', but it holds {found}")
+        raise ValueError(
+            f"--event must hold 'complete', and may hold 'start', but it holds {found}"
+        )
     is_arrival = events.event.isin([word for word in words if plain_label(word) in _ARRIVALS])
     arrivals = events[is_arrival]
     others = events[~is_start & ~is_end & ~is_arrival]
@@ -47,13 +54,19 @@ def pair_events(events: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     # A completion has no start if it takes the count of open visits to a new low, below 0.
     lowest = events.step.groupby(visit).cumsum().groupby(visit).cummin().clip(upper=0)
     is_orphan = lowest < lowest.groupby(visit).shift(fill_value=0)
-    notes.add("left out", events.line[is_orphan], "a completion with no start before it")
+    orphan_share = (
+        is_orphan.where(events.step < 0).astype(float).groupby(events.phase, observed=True)
+    )
+    is_instant = is_orphan & (orphan_share.transform("mean") > 0.5)
+    instants = events.assign(start=events.time, end=events.time)[is_instant]
+    is_cut = is_orphan & ~is_instant
+    notes.add("left out", events.line[is_cut], "a completion with no start before it")
     events = events.assign(visit=visit)[~is_orphan]
     events["turn"] = events.groupby(["visit", "step"]).cumcount()
     starts = events[events.step > 0].rename(columns={"time": "start"})
     ends = events.loc[events.step < 0, ["visit", "turn", "time"]].rename(columns={"time": "end"})
-    visits = starts.merge(ends, how="left", on=["visit", "turn"])
-    visits = visits.drop(columns=["visit", "turn", "step", "event"])
+    visits = pd.concat([starts.merge(ends, how="left", on=["visit", "turn"]), instants])
+    visits = visits.drop(columns=["visit", "turn", "step", "event", "time"]).reset_index(drop=True)
     return _with_arrivals(visits, arrivals, notes) if len(arrivals) else visits
 
 

@@ -17,6 +17,7 @@ from simmodels.data.logs.table import LogColumns, as_texts, table_of_file, table
 from simmodels.data.notes import Notes
 from simmodels.data.selection import STRAY_ENDS, plain_label
 from simmodels.data.stamps import GIVE_FORMAT
+from simmodels.data.suspects import find_far_rows, find_outliers
 from simmodels.errors import ModelError, listing, quote
 from simmodels.text.quantities import SECONDS
 
@@ -31,6 +32,8 @@ _COLUMNS = ["replication", "job", "phase", "type", "channel", *TIMES, "shift", "
 SURELY_SOME = 5  # a day that should have had so many arrivals, and had none, was closed
 _SHORTEST_NIGHT = 1 / 12  # of a day
 _ROUNDING = 1e-9  # of a day
+_CLOCKS_APART = 60  # seconds, by which the clocks of two systems may differ
+_ONE_IN = 40  # at most so few rows are odd
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,25 +168,38 @@ def _visits(
     notes.require_rows(len(rows), faults=count - len(rows))
     if "event" in roles:
         rows = pair_events(rows, notes)
+    elif "time" in roles:
+        rows = rows.assign(start=rows.time, end=rows.time)
     count = len(rows)
     rows = rows.reindex(columns=_COLUMNS)
     has_only_an_end = rows.start.isna() & rows.end.notna() & ~(rows.arrived <= rows.end)
     rows = without(rows, has_only_an_end, "an end with no start")
     rows = without(rows, rows.end < rows.start, "the end is before the start")
+    if moments.has_clock:
+        is_early = (rows.arrived - rows.start).between(0, _CLOCKS_APART, "right")
+        notes.add("kept", rows.line[is_early], "the start is just before the arrival, so no wait")
+        rows = rows.assign(arrived=rows.arrived.mask(is_early, rows.start))
     rows = without(rows, rows.start < rows.arrived, "the start is before the arrival")
     notes.require_rows(len(rows), faults=count - len(rows))
     if "outcome" not in roles:
+        if moments.has_days:
+            is_far = find_far_rows(rows[["arrived", "start", "end"]].to_numpy(float))
+            rows = without(rows, is_far, "far from every other stamp, as with a wrong year")
         rows = told_apart(rows, options.job_names, moments.has_clock, moments.has_days)
         goes_on = rows.start.groupby(rows.job).transform("max") >= rows.end
         rows = without(rows, rows.start.isna() & goes_on, "an end with no start")
         rows = _with_outcomes(rows, notes)
-    rows = rows.iloc[np.lexsort((rows.end, rows.start, rows.arrived.fillna(rows.start), rows.job))]
+        rows = _without_forgotten_ends(rows, notes)
+    seen = rows.arrived.fillna(rows.start)
+    rows = rows.iloc[np.lexsort((rows.line, rows.end, rows.start, seen, rows.job))]
     if "outcome" not in roles:  # some logs repeat the arrival of the whole job on each of its rows
         is_repeat = (rows.job == rows.job.shift()) & (rows.arrived == rows.arrived.shift())
         rows = rows.assign(arrived=rows.arrived.mask(is_repeat & rows.left.shift().notna()))
     earlier = rows.left.groupby(rows.job).cummax().groupby(rows.job).shift()
     rows = rows.assign(ready=rows.arrived.fillna(earlier.clip(upper=rows.start)).fillna(rows.start))
     if "outcome" not in roles:
+        _name_long_waits(rows, notes)
+    if roles.isdisjoint(("outcome", "time")):
         rows = _without_markers(rows, notes)
     tidied = {n: rows[n].cat.remove_unused_categories() for n in ("phase", "type", "channel")}
     numbers = {name: pd.factorize(rows[name])[0] for name in ("replication", "job")}
@@ -209,13 +225,42 @@ def _with_outcomes(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     return rows.assign(left=rows.end, end=rows.end.mask(gave_up), outcome=outcome)
 
 
+def _without_forgotten_ends(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
+    """Clears the ends of visits that last far longer than the rest, while others go on starting.
+
+    Work that lies still overnight, or through a breakdown, is passed by few others and is kept.
+    """
+    forgotten = []
+    for _, visits in rows[rows.end.notna()].groupby("phase", observed=True):
+        start, end = visits.start.to_numpy(), visits.end.to_numpy()
+        starts = np.sort(start)
+        passed = starts.searchsorted(end) - starts.searchsorted(start)
+        is_long = find_outliers(end - start, False, _ONE_IN)
+        forgotten += list(visits.index[is_long & find_outliers(passed + 1.0, False, _ONE_IN)])
+    reason = "it is far later than any other's, as if it had been forgotten"
+    notes.add("left out the end in", rows.line[forgotten], reason)
+    rows = rows.copy()
+    rows.loc[forgotten, ["end", "left", "outcome"]] = np.nan, np.nan, "unfinished"
+    return rows
+
+
+def _name_long_waits(rows: "pd.DataFrame", notes: Notes) -> None:
+    """Such a wait may be real, so it is kept. But one can outweigh all the others."""
+    waits = (rows.start - rows.ready).fillna(0).to_numpy()
+    is_long = find_outliers(waits, False, _ONE_IN)
+    notes.add("kept", rows.line[is_long], "a wait far longer than the rest; check its stamps")
+
+
 def _without_markers(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     """Drops phases such as Start and End, which take no time and only open or close a job."""
     by_job = rows.groupby("job")
     is_outermost = (rows.start <= by_job.start.transform("min")) | (
         rows.start >= by_job.start.transform("max")
     )
-    is_mark = (is_outermost & (rows.end == rows.start)).groupby(rows.phase, observed=True).all()
+    next_wait = (rows.start - rows.ready).groupby(rows.job).shift(-1).fillna(0)
+    is_apart = (rows.start - rows.ready + next_wait) > _CLOCKS_APART
+    is_instant = (rows.end == rows.start) & ~is_apart
+    is_mark = (is_outermost & is_instant).groupby(rows.phase, observed=True).all()
     if is_mark.all() or not is_mark.any():
         return rows
     names = list(is_mark.index[is_mark])

@@ -1,7 +1,9 @@
 """Takes the wanted columns from a file or from a pandas frame."""
 
+import io
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +17,8 @@ from simmodels.data.logs.options import STAMP_ROLES, LogOptions
 from simmodels.data.notes import Notes
 from simmodels.data.selection import read_keys, selected_rows
 from simmodels.data.source import Conditions
-from simmodels.data.tables import ALL, SUFFIXES, read_content, read_rows
+from simmodels.data.tables import ALL, is_workbook, read_content, read_rows
+from simmodels.data.xes import is_xes
 from simmodels.errors import quote, suggest
 
 if TYPE_CHECKING:
@@ -50,22 +53,20 @@ class LogColumns(NamedTuple):
 
 
 def table_of_file(path: Path, options: LogOptions, notes: Notes) -> LogColumns:
-    """Reads a CSV, TSV, text or xlsx file."""
+    """Reads a CSV, TSV, text, xlsx or XES file."""
+    content = read_content(path)
     if (options.sheet or "").casefold() == ALL:
-        return _table_of_all_sheets(path, options, notes)
-    rows = _rows(path, options)
+        return _table_of_all_sheets(path, content, options, notes)
+    all_rows = partial(read_rows, path, content, options.sheet, options.encoding, 2)
+    rows = all_rows()
     head = list(islice(rows, 100))
     headings = options.columns(cell for _, cells in head for cell in cells)
-    if path.suffix.lower() not in SUFFIXES and path.stat().st_size > _LONG_FILE:
+    if len(content) > _LONG_FILE and not (is_workbook(path, content) or is_xes(content)):
         del rows  # it holds the whole text
-        if table := _plain_table(path, head, headings, options):
+        if table := _plain_table(content, head, headings, options):
             return table
-        rows = islice(_rows(path, options), len(head), None)
+        rows = islice(all_rows(), len(head), None)
     return _table(_pick(chain(head, rows), headings, options, notes), headings)
-
-
-def _rows(path: Path, options: LogOptions) -> Iterator[Row]:
-    return read_rows(path, read_content(path), options.sheet, options.encoding, 2)
 
 
 def _pick(
@@ -75,9 +76,10 @@ def _pick(
     return pick_columns(rows, list(headings.values()), _named_days(options), notes, labels)
 
 
-def _table_of_all_sheets(path: Path, options: LogOptions, notes: Notes) -> LogColumns:
+def _table_of_all_sheets(
+    path: Path, content: bytes, options: LogOptions, notes: Notes
+) -> LogColumns:
     headings = options.columns(())
-    content = read_content(path)
     sheets = of_all_sheets(path, content, lambda rows: _pick(rows, headings, options, notes), notes)
     return _table(pooled(sheets), headings)
 
@@ -92,7 +94,7 @@ def _table(picked: Columns, headings: dict[str, str]) -> LogColumns:
 
 
 def _plain_table(
-    path: Path, head: list[Row], headings: dict[str, str], options: LogOptions
+    content: bytes, head: list[Row], headings: dict[str, str], options: LogOptions
 ) -> LogColumns | None:
     """Reads a long file quickly, if its first line is the header and pandas splits it alike."""
     import pandas as pd
@@ -101,7 +103,7 @@ def _plain_table(
     labels = [name for name, _ in options.where]
     if any(header.count(name.casefold()) != 1 for name in (*headings.values(), *labels)):
         return None
-    if _pick(iter(head), headings, options, Notes(path)).days:
+    if _pick(iter(head), headings, options, Notes(Path())).days:
         return None
     places = {role: header.index(name.casefold()) for role, name in headings.items()}
     kinds: dict[int, Any] = dict.fromkeys(range(len(header)), object)
@@ -111,9 +113,11 @@ def _plain_table(
     how |= {"keep_default_na": False, "na_values": [""], "skip_blank_lines": False}
     for separator in ",;\t|":
         with suppress(ValueError):
-            if pd.read_csv(path, sep=separator, nrows=1, **how).shape[1] != len(header):
+            if pd.read_csv(io.BytesIO(content), sep=separator, nrows=1, **how).shape[1] != len(
+                header
+            ):
                 continue
-            frame = pd.read_csv(path, sep=separator, **how).dropna(how="all")
+            frame = pd.read_csv(io.BytesIO(content), sep=separator, **how).dropna(how="all")
             if frame.index.dtype.kind != "i":  # rows wider than the header
                 return None
             columns = {role: frame.iloc[:, i].reset_index(drop=True) for role, i in places.items()}
