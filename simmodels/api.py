@@ -360,7 +360,7 @@ def check(
     """
     model = load(with_processes(model, processes), must_end=False)
     observed = observe(model, read_event_log(log, **columns))
-    return run_check(model, observed, Runs(engine, 1, progress))
+    return run_check(model, observed, Runs(engine, None, progress))
 
 
 def theory(model: ModelSource) -> TheoryResult:
@@ -407,21 +407,24 @@ def fit(
     return fit_sample(data, {"column": column, **options}, time_unit)
 
 
-def model_from_log(log: Any, **columns: Any) -> Draft:
-    """Drafts a model from an event log, which has a row for each job at each station.
+def model_from_log(
+    log: Any, *, open: str | None = None, progress: Progress | None = None, **columns: Any
+) -> Draft:
+    """Drafts a model from an event log, and tries it against that log.
 
     Args:
         log: The path of the log, or a pandas frame.
+        open: The hours of work, such as "Mon-Fri 9:00-17:00", if the log cannot show them.
         **columns: The options of `new --from`. These name columns: job, phase, start, end,
-            arrived, type, channel, time, event and date. These say how to read them: job_names,
-            where, stamp_format, sheet, unit and encoding.
+            duration, arrived, type, channel, time, event and date. These say how to read them:
+            job_names, where, stamp_format, sheet, unit and encoding.
 
     Example:
         >>> draft = model_from_log("configs/timings.csv", start="started", end="finished")
         >>> len(draft.model.phases)
         1
     """
-    return draft_model(read_event_log(log, **columns))
+    return draft_model(read_event_log(log, **columns), open, Runs(progress=progress))
 
 
 def save(result: AnyResult, path: FilePath) -> None:

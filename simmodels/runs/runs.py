@@ -23,6 +23,7 @@ from simmodels.runs.replicate import MEANS_ONLY, Observer, Recording, Request, b
 from simmodels.runs.scheduler import Progress, Scheduler, seconds_for
 from simmodels.workload.plan import Plan
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 ENGINES = ("auto", "simpy", "compiled")
@@ -180,6 +181,16 @@ class Runs:
             return self.scheduler.map(partial(_on_a_worker, work), *shared_out)
         return (work(self, [request]) for request in requests)
 
+    def in_pieces(
+        self, work: Callable[["Runs", Request], Result], request: Request
+    ) -> Iterator[Result]:
+        """Has `work` done for a few of the request's replications at a time, and gives the results.
+
+        It is for work that reads the records themselves, which are too large to send back.
+        """
+        scheduler = self.beside(request.model).scheduler
+        return scheduler.map(partial(_on_a_worker, work), *scheduler.pieces(request))
+
     def expect(self, request: Request) -> None:
         """Tells the progress of work that will be asked for bit by bit."""
         self.scheduler.expect(seconds_for(request))
@@ -211,7 +222,5 @@ def _quickest_engine(model: Model, visits: float) -> str:
     return "compiled" if is_large and not model.simpy_features else "simpy"
 
 
-def _on_a_worker(
-    work: Callable[[Runs, Sequence[Request]], Result], requests: Sequence[Request]
-) -> Result:
-    return work(Runs(workers=1), requests)
+def _on_a_worker(work: Callable[[Runs, Task], Result], task: Task) -> Result:
+    return work(Runs(workers=1), task)

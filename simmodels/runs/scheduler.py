@@ -131,6 +131,13 @@ class Scheduler:
         parts = [slice(start, start + size) for start in range(0, len(requests), size)]
         return [requests[part] for part in parts], [sum(seconds[part]) for part in parts]
 
+    def pieces(self, request: Request) -> tuple[list[Request], list[float]]:
+        """Cuts a request's replications into tasks, each with its seconds."""
+        seconds = seconds_for(request)
+        longest = min(_SECONDS_PER_TASK, seconds / self.workers_for(seconds))
+        parts = _split(request, seconds / longest)
+        return parts, [seconds / len(parts)] * len(parts)
+
     def map(
         self, function: Callable[[Task], Result], tasks: Sequence[Task], seconds: Sequence[float]
     ) -> Iterator[Result]:

@@ -11,7 +11,7 @@ from doc_pages import ROOT
 
 import simmodels
 from simmodels.calibration.checking import staging
-from simmodels.calibration.checking.figures import History, Span, figure_names, measure
+from simmodels.calibration.measuring.figures import History, Span, figure_names, measure
 from simmodels.cli.main import main
 from simmodels.statistics.extremes import central_range, share_as_extreme
 

@@ -3,25 +3,21 @@
 import numpy as np
 
 from simmodels.arrays import Floats
-from simmodels.calibration.checking.figures import (
+from simmodels.calibration.checking.observed import Observed
+from simmodels.calibration.checking.result import CheckResult, Comparison
+from simmodels.calibration.checking.staging import replicated, stage
+from simmodels.calibration.measuring.figures import (
     History,
-    HistoryTaker,
     figure_names,
     kind_of,
     measure,
 )
-from simmodels.calibration.checking.observed import Observed
-from simmodels.calibration.checking.result import CheckResult, Comparison
-from simmodels.calibration.checking.staging import Staging, stage
 from simmodels.cautions import Caution
-from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
-from simmodels.runs.replicate import MEANS_ONLY, Request
 from simmodels.runs.runs import Runs
 from simmodels.statistics.extremes import central_range, distances, share_as_extreme
 from simmodels.studies.simulate import data_warnings
 from simmodels.wording.figures import plural
-from simmodels.workload.plan import CHECK_SERIES
 
 _RANGE = 0.95
 _TOLERANCE_WITHOUT_CHANCE = 0.01
@@ -35,7 +31,9 @@ def check(model: Model, log: Observed, runs: Runs) -> CheckResult:
     staging = stage(model, log, runs)
     window = staging.window
     names = figure_names([model.phases[k].name for k in log.phases])
-    table = np.vstack([measure(log.history, window, len(log.phases)), *_run(staging, log, runs)])
+    table = np.vstack(
+        [measure(log.history, window, len(log.phases)), replicated(staging, log, runs)]
+    )
     is_time = np.array([kind_of(name) == "time" for name in names])
     table[is_time & (table < _TRACE * window.length)] = 0
     is_known = ~np.isnan(table[0]) & ~np.isnan(table[1:]).all(axis=0)
@@ -47,44 +45,17 @@ def check(model: Model, log: Observed, runs: Runs) -> CheckResult:
     else:
         comparisons = list(map(_without_chance, names, *table.tolist()))
         p_value = None
-    compared = log.history.only(log.history.ended <= window.length)
     return CheckResult(
         model=model,
         log_name=log.name,
-        visits=len(compared.job),
+        visits=len(log.history.job),
         length=window.length,
         replications=staging.replications,
         comparisons=comparisons,
         p_value=p_value,
-        warnings=data_warnings(model) + log.warnings + staging.warnings + _few(model, compared),
+        warnings=data_warnings(model) + log.warnings + staging.warnings + _few(model, log.history),
         files=model.files() + log.files,
     )
-
-
-def _run(staging: Staging, log: Observed, runs: Runs) -> list[Floats]:
-    """The figures of each replication."""
-    rows = []
-
-    def receive(history: History) -> None:
-        as_logged = staging.from_time_zero(_rounded(history, log.resolution))
-        rows.append(measure(as_logged, staging.window, len(log.phases)))
-
-    model = staging.model
-    count = staging.replications
-    engine = runs.engine_for(model, count * expected_size(model).visits)
-    # A series of its own, or a log that this model wrote would meet itself among them.
-    numbers = range(CHECK_SERIES, CHECK_SERIES + count)
-    histories = HistoryTaker(log.phases, log.has_arrivals, receive)
-    runs.run(Request(model, numbers, engine, MEANS_ONLY), [histories]).check()
-    return rows
-
-
-def _rounded(history: History, resolution: float) -> History:
-    """The history as the log's clock would have stamped it."""
-    if not resolution:
-        return history
-    stamps = (np.floor(times / resolution + _ROUNDING) * resolution for times in history[2:])
-    return History(history.job, history.phase, *stamps)
 
 
 def _with_chance(name: str, column: Floats, distance: float) -> Comparison:

@@ -1,14 +1,16 @@
 """An event log in the terms of the model that it is to be compared with."""
 
+import math
 from dataclasses import dataclass
 from datetime import date
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from simmodels.arrays import Floats
-from simmodels.calibration.checking.figures import History
-from simmodels.calibration.drafting.writing import Names
+from simmodels.calibration.measuring.edges import TOWARD_THE_START, near_a_cut
+from simmodels.calibration.measuring.figures import History
+from simmodels.calibration.measuring.names import BEFORE, Names
 from simmodels.cautions import Caution
 from simmodels.data.logs.reading import EventLog, without_closed_days
 from simmodels.errors import ModelError, listing, quote
@@ -19,8 +21,6 @@ from simmodels.text.days import DAY
 from simmodels.text.quantities import SECONDS
 from simmodels.wording.figures import plural
 
-_CLOCK_STEPS = (60, 1)  # in seconds
-_NUMBER_STEPS = (1, 0.1, 0.01)
 _MOST_NAMED = 6
 
 
@@ -34,8 +34,10 @@ class Observed:
     first_day: date | None
     phases: list[int]  # the model's index of each phase in the history
     has_arrivals: list[bool]  # for each of those phases
+    delays: list[int]  # the model's phases that are part of the wait from an arrival at the next
     resolution: float  # the step to which stamps were rounded, or 0
     starts_empty: bool  # whether it is known to
+    has_earlier_jobs: bool  # whether its start cuts off jobs that were under way
     warnings: list[Caution]
     files: list[Path]
 
@@ -49,13 +51,14 @@ def observe(model: Model, log: EventLog) -> Observed:
             days = plural(closed, "day")
             message = f"{log.name}: left out {days} with no work, since the model has no such day"
             warnings.append(Caution("data", message))
-    visits = log.in_unit(model.time_unit).visits
+    log = log.in_unit(model.time_unit)
+    visits = log.visits
     if count := int(visits.replication.max()):
         message = f"{log.name} holds {count + 1} replications; only the first is compared."
         warnings.append(Caution("data", message))
     visits = visits[(visits.replication == 0) & visits.start.notna() & visits.end.notna()]
-    if not (visits.end > visits.start).any():
-        raise ModelError(f"{log.name}: no visit has a start and a later end; nothing to compare")
+    if not (visits.end > visits.ready).any():
+        raise ModelError(f"{log.name}: no job takes any time, so there is nothing to compare")
     named = visits.phase.cat.remove_unused_categories().cat
     names = list(named.categories)
     indexes = _indexes_in_model(model, log, names)
@@ -76,11 +79,19 @@ def observe(model: Model, log: EventLog) -> Observed:
         first_day=log.first_day,
         phases=shared,
         has_arrivals=with_arrivals.tolist(),
-        resolution=_resolution(model, log, np.append(history.started, history.ended)),
+        delays=_delays_before(model, list(compress(shared, with_arrivals)), shared),
+        resolution=log.resolution,
         starts_empty=log.is_own,
+        has_earlier_jobs=bool(near_a_cut(visits, TOWARD_THE_START).any()),
         warnings=warnings,
         files=[log.file] if log.file else [],
     )
+
+
+def _delays_before(model: Model, phases: list[int], logged: list[int]) -> list[int]:
+    names = {name_key(BEFORE.format(model.phases[k].name)) for k in phases}
+    others = (k for k in range(len(model.phases)) if k not in logged)
+    return [k for k in others if name_key(model.phases[k].name) in names]
 
 
 def _first_midnight(model: Model, log: EventLog) -> float:
@@ -93,7 +104,9 @@ def _first_midnight(model: Model, log: EventLog) -> float:
 
 def _has_days_alike(model: Model) -> bool:
     """Whether the model cannot tell one day from another, and so has no weekend."""
-    if not model.time_unit or model.processes or any(source.times for source in model.arrivals):
+    if not model.time_unit or model.processes or model.run.holidays:
+        return False
+    if any(source.times for source in model.arrivals):
         return False
     return (model.period or 0) * SECONDS[model.time_unit] <= SECONDS["d"]
 
@@ -101,9 +114,11 @@ def _has_days_alike(model: Model) -> bool:
 def _indexes_in_model(model: Model, log: EventLog, names: list[str]) -> list[int]:
     """The model's phase for each of the log's names, or -1."""
     if "phase" not in log.roles:
-        if len(model.phases) > 1:
+        delays = _delays_before(model, list(range(len(model.phases))), [])
+        others = [k for k in range(len(model.phases)) if k not in delays]
+        if len(others) > 1:
             raise ModelError("the model has several phases; name the log's --job and --phase")
-        return [0]
+        return others
     giver = Names()  # a model that was made from this log has the names that it gives
     keys = {name: name_key(giver.give(name, "phase")) for name in log.visits.phase.cat.categories}
     exact = {name_key(phase.name): k for k, phase in enumerate(model.phases)}
@@ -126,7 +141,11 @@ def _letters(name: str) -> str:
 def _unshared(model: Model, names: list[str], indexes: list[int]) -> list[Caution]:
     only_in = {
         "log": [name for name, k in zip(names, indexes, strict=True) if k < 0],
-        "model": [phase.name for k, phase in enumerate(model.phases) if k not in indexes],
+        "model": [  # a log has no rows for a delay
+            phase.name
+            for k, phase in enumerate(model.phases)
+            if k not in indexes and math.isfinite(phase.channels)
+        ],
     }
     effect = "Visits there are not compared, but their time counts between the other visits."
     return [
@@ -139,15 +158,3 @@ def _unshared(model: Model, names: list[str], indexes: list[int]) -> list[Cautio
 def _some(names: list[str]) -> str:
     more = [f"{len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
     return listing([*map(quote, names[:_MOST_NAMED]), *more])
-
-
-def _resolution(model: Model, log: EventLog, stamps: Floats) -> float:
-    """The coarsest everyday step that divides all the stamps. Our own log is not rounded."""
-    if log.is_own:
-        return 0
-    factor = float(SECONDS[log.unit] / SECONDS[model.time_unit or log.unit]) if log.unit else 1
-    for step in _CLOCK_STEPS if log.has_clock else _NUMBER_STEPS:
-        counts = stamps / (step * factor)
-        if np.abs(counts - counts.round()).max() < 1e-4:
-            return step * factor
-    return 0

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from simmodels.calibration.checking.figures import kind_of
+from simmodels.calibration.measuring.figures import kind_of
 from simmodels.cautions import Caution
 from simmodels.errors import listing
 from simmodels.model.model import Model

@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import yaml
 
 from simmodels import limits
 from simmodels.calibration.drafting.arrivals import arrival_lines
-from simmodels.calibration.drafting.phases import phase_lines
+from simmodels.calibration.drafting.nearness import nearness_lines
+from simmodels.calibration.drafting.phases import draft_phases
 from simmodels.calibration.drafting.routes import with_moves
-from simmodels.calibration.drafting.writing import Names, comment, rounded, setting
+from simmodels.calibration.drafting.run import run_lines
+from simmodels.calibration.drafting.tuning import Trials, tune
+from simmodels.calibration.drafting.writing import comment, setting, written
+from simmodels.calibration.measuring.names import Names
+from simmodels.calibration.measuring.stations import read_hours
+from simmodels.calibration.measuring.weeks import Diary
 from simmodels.data.logs.reading import EventLog, without_closed_days
-from simmodels.errors import ModelError, listing, quote
+from simmodels.errors import Deadlock, ModelError, NoAnswer, listing, quote
 from simmodels.loading.settings import load
 from simmodels.model.model import Model
-from simmodels.text.quantities import SECONDS
+from simmodels.runs.runs import Runs
 from simmodels.text.units import handy_unit
 from simmodels.wording.figures import plural
 
@@ -23,44 +30,76 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_TYPES = 20
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass(frozen=True, repr=False)
 class Draft:
-    """A model that was made from a log: its commented `text`, and the `model` that it loads as."""
+    """A model that was made from a log.
+
+    Attributes:
+        text: The commented model file.
+        model: What that loads as.
+        nearness: For `throughput`, `wait_mean` and `time_in_system_mean`, the log's figure and the
+            draft's, as `check` measures them. One that the log cannot tell is left out.
+    """
 
     text: str
     model: Model
+    nearness: dict[str, tuple[float, float]]
 
     def __repr__(self) -> str:
         return self.text
 
 
-def draft_model(log: EventLog) -> Draft:
-    """Finds the arrivals, phases, channels, times and routes of a log."""
+def draft_model(log: EventLog, open_hours: str | None, runs: Runs) -> Draft:
+    """Finds the line in a log, tries it against the log, and brings its waits nearer."""
     _require_enough(log)
+    is_open = read_hours(open_hours) if open_hours is not None else None
+    if open_hours and not (log.has_clock or (log.is_own and log.unit)):
+        raise ModelError(f"{log.name}: --open needs stamps with times of day")
     if log.has_clock:
-        typical = (log.visits.end - log.visits.start).mean()
+        visits = log.visits
+        typical = (visits.end - visits.start).mean() or (visits.start - visits.ready).mean()
         log = log.in_unit(handy_unit(typical).replace("d", "h"))
-    log, closed = without_closed_days(log)
     names = Names()
-    log, renaming = _named(log, names)
+    log, remarks = _named(log, names)
+    if not (log.first_day or open_hours):  # with no dates, days off cannot be holidays
+        log, closed = without_closed_days(log)
+        remarks += [f"Left out, with no work at all: {plural(closed, 'day')}."] if closed else []
+    diary = Diary.of(log)
     visits, cut_off = with_moves(log)
+    arrivals = arrival_lines(log, visits[visits.is_entry & visits.is_whole], diary, is_open)
+    phases = draft_phases(log, visits, names, diary, is_open)
+    remarks = [*log.notes, *remarks, *cut_off, *_oddities(log, visits), _unknowns(log)]
+    head = setting("name", f"From {log.name}"[:100], 0)
+    head += setting("time_unit", log.unit, 0) if log.unit else []
+    has_timetables = any(np.ptp(phase.on_duty) for phase in phases)
+    has_timetables |= any(str(line).lstrip(" -").startswith("rate:") for line in arrivals)
+    run = run_lines(log, diary, has_timetables)
     counts = f"{plural(len(visits), 'visit')} by {plural(visits.job.nunique(), 'job')}"
+    has_earlier_jobs = not visits.is_whole.all()
+    del visits
+
+    def body() -> list[str]:
+        entrances = {phase.name: phase.door(is_entry=True) for phase in phases}
+        doors = {phase.name: phase.door(is_entry=False) for phase in phases}
+        lines = [*head, "", *written(arrivals, entrances)]
+        lines += ["", "phases:", *(line for phase in phases for line in phase.lines(doors))]
+        return [*lines, "", "run:", *run]
+
+    def build() -> Model:
+        return load(yaml.load("\n".join(body()), _LOADER))
+
     lines = comment(f"Made from {log.name}: {counts}.")
-    if closed:
-        text = f"Left out, with no work at all: {plural(closed, 'day')}."
-        lines += comment(f"{text} Every day of the model is a working day.")
-    for sentence in (*log.notes, *renaming, *cut_off, *_oddities(log, visits), _unknowns(log)):
-        lines += comment(sentence)
-    lines += setting("name", f"From {log.name}"[:100], 0)
-    if log.unit:
-        lines += setting("time_unit", log.unit, 0)
-    lines += ["", *arrival_lines(log, visits[visits.is_entry & visits.is_whole])]
-    lines += ["", *phase_lines(log, visits, names)]
-    lines += ["", "run:", *_duration(log)]
-    text = "\n".join(lines) + "\n"
-    return Draft(text, load(yaml.load(text, yaml.BaseLoader)))
+    nearness = {}
+    try:
+        nearness = tune(phases, Trials(build, log, runs, has_earlier_jobs))
+        lines += nearness_lines(nearness, phases, log.unit)
+    except (Deadlock, NoAnswer) as failure:
+        lines += comment(f"It could not be tried against the log, so do not rely on it: {failure}")
+    lines += [line for remark in remarks for line in comment(remark)]
+    return Draft("\n".join(lines + body()) + "\n", build(), nearness)
 
 
 def _require_enough(log: EventLog) -> None:
@@ -69,8 +108,8 @@ def _require_enough(log: EventLog) -> None:
         problem = f"{count:,} phases are past the limit of {limits.PHASES:,}; check --phase"
     elif visits.job.nunique() < 2:
         problem = "one job shows no pace of arrivals; a model needs two or more"
-    elif not (visits.end > visits.start).any():
-        problem = "no visit takes any time; check the columns of the start and the end"
+    elif not (visits.end > visits.ready).any():
+        problem = "no job takes any time; check the columns of the stamps"
     else:
         return
     raise ModelError(f"{log.name}: {problem}")
@@ -111,18 +150,21 @@ def _oddities(log: EventLog, visits: "pd.DataFrame") -> Iterator[str]:
             f"Followed by another at the same phase: {plural(count, 'visit')}. The job queues "
             "again here. If these are pieces of one piece of work, join their rows."
         )
-    earlier_end = visits.end.groupby(visits.job).cummax().shift().mask(visits.is_entry)
-    if count := int((visits.start < earlier_end).sum()):
+    if count := int(((visits.start < visits.free) & (visits.end > visits.start)).sum()):
         yield (
             f"Begun before an earlier one of the same job ended: {plural(count, 'visit')}. "
             "Here they follow one another, which takes longer; see 'split' for work in parallel."
         )
     if count := int((visits.outcome == "unfinished").sum()):
         yield f"Unfinished, and so not in the times or routes: {plural(count, 'visit')}."
-    if (visits.arrived > earlier_end.where(visits.left.shift() == visits.end.shift())).any():
-        yield "Some jobs take time between one phase and the next queue. Here they take none."
+    if (visits.end == visits.start).groupby(visits.phase, observed=True).all().any():
+        yield "A step with one stamp shows no work and no channels, so it cannot be sized here."
     if "channel" in log.roles and not log.is_own:
-        posts = visits[visits.channel != ""].groupby("channel", observed=True).phase.nunique()
+        posts = (
+            visits[(visits.channel != "") & (visits.end > visits.start)]
+            .groupby("channel", observed=True)
+            .phase.nunique()
+        )
         if count := int((posts > 1).sum()):
             yield (
                 f"At work at several phases: {plural(count, 'channel')}. Each counts in full at "
@@ -134,18 +176,4 @@ def _unknowns(log: EventLog) -> str:
     limits_of_queues = "the limit of a queue that never filled"
     if not log.is_own:
         limits_of_queues = "queue limits, blocking, jobs that have no row"
-    return (
-        f"A log cannot tell {limits_of_queues}, shifts, breakdowns, shared staff or costs. "
-        "Add those that matter. Here channels work at all hours."
-    )
-
-
-def _duration(log: EventLog) -> list[str]:
-    visits = log.visits
-    last = visits[["ready", "start", "left"]].max(axis=1).groupby(visits.replication).max().mean()
-    span = last if log.is_own else last - visits.ready.min()
-    day = float(SECONDS["d"] / SECONDS[log.unit]) if log.unit else None
-    if day and span > day:
-        days = -(-last // day) if log.has_clock else rounded(span / day)
-        return setting("duration", f"{days:g} d", 2, "the days of the log")
-    return setting("duration", rounded(span), 2, "as long as the log")
+    return f"A log cannot tell {limits_of_queues}, breakdowns or costs. Add those that matter."

@@ -4,18 +4,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from simmodels.arrays import Floats
+from simmodels.arrays import Floats, Integers
 from simmodels.calibration.drafting.writing import rounded
 from simmodels.calibration.fitting.fit import fit
+from simmodels.calibration.measuring.edges import UNLIKELY
+from simmodels.calibration.measuring.stations import FEW
 from simmodels.data.series import Series
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FEW = 30
-UNLIKELY = 0.001  # a difference counts if chance gives one so large this seldom
 _MEAN_TOLERANCE = 0.01
 _CLASS_EDGES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
+_TIMES_OF_A_LAW = ("mean", "sd", "min", "mode", "max", "values")
 _REMARKS = {
     "trend": "they drift through the log",
     "rounded": "they are heavily rounded",
@@ -45,7 +46,7 @@ def law_of(times: Floats, noun: str) -> Law:
         law = candidate.distribution
         if candidate.fits and abs(_mean_of(law) - mean) <= _MEAN_TOLERANCE * mean:
             return Law(law, "; ".join(remarks))
-    return Law(_table(result.values), "; ".join([*remarks, "no law fits, so this is a table"]))
+    return Law(table_of(result.values), "; ".join([*remarks, "no law fits, so this is a table"]))
 
 
 def _without_noise(times: Floats) -> Floats:
@@ -59,8 +60,18 @@ def _mean_of(law: dict[str, Any]) -> float:
     return float(law["mean"] if "mean" in law else np.mean(corners))
 
 
-def _table(times: Floats) -> dict[str, Any]:
-    """Each class of times stands at its own mean, so the mean of all is kept."""
+def scaled(law: dict[str, Any] | float, factor: float) -> dict[str, Any] | float:
+    """The law of times that are so many times as long."""
+    if not isinstance(law, dict):
+        return rounded(law * factor)
+    times = {key: law[key] for key in _TIMES_OF_A_LAW if key in law}
+    return law | {
+        key: np.vectorize(rounded)(np.multiply(v, factor)).tolist() for key, v in times.items()
+    }
+
+
+def table_of(times: Floats | Integers) -> dict[str, Any]:
+    """A short table. Each class of times stands at its own mean, so the mean of all is kept."""
     edges = np.unique(times)
     if len(edges) > len(_CLASS_EDGES):
         edges = np.quantile(times, _CLASS_EDGES)

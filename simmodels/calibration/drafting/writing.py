@@ -1,51 +1,27 @@
-"""Writes values, names and comments as lines of a model file."""
+"""Writes values, timetables, routes and comments as lines of a model file."""
 
 import json
 import re
 import textwrap
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from simmodels.model.fields import name_key
+import numpy as np
+
+from simmodels.arrays import Floats, Integers
+from simmodels.calibration.measuring.names import printable
+from simmodels.text.days import DAILY, like_days, write_clock, write_days
 
 _WIDTH = 100
-_LONGEST_NAME = 80
-_PLAIN = re.compile(r"[^\W\d][\w &()/-]*|\d[\d.]*(%|/\w+| \w+)?|\d\d?:\d\d")
+_PLAIN = re.compile(r"[^\W\d][\w &()/-]*|\d[\d.]*(%|/\w+| \w+)?|\d\d?:\d\d(-\d\d?:\d\d)?")
 _YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
-# These mean something else in a route, a mix or a path.
-_TAKEN_WORDS = (
-    *("run", "arrivals", "costs", "resources", "stocks", "types", "parameters", "line"),
-    *("exit", "lost", "scrap", "continue", "shortest", "all", "if", "then", "dist", "null"),
-)
-
-
-class Names:
-    """Gives phases and types names that a model accepts, no two of them alike."""
-
-    def __init__(self) -> None:
-        self.taken = set(_TAKEN_WORDS)
-        self.changed: dict[str, str] = {}  # the log's spelling, by the new name
-
-    def give(self, spelled: str, kind: str) -> str:
-        """The nearest name to the log's that is still free. `kind` is phase or type."""
-        bare = re.sub(r"\.(?=\d)", "_", _printable(spelled)).replace(".", "")
-        name = bare = " ".join(bare[:_LONGEST_NAME].split()) or "unnamed"
-        count = 0
-        while name_key(name) in self.taken:
-            count += 1
-            name = f"{bare} {kind}" if count == 1 else f"{bare} {kind} {count}"
-        self.taken.add(name_key(name))
-        if name != spelled:
-            self.changed[name] = spelled
-        return name
 
 
 def comment(text: str, indent: int = 0) -> list[str]:
     """The text as lines of comment."""
     margin = " " * indent + "# "
-    return textwrap.wrap(_printable(text), _WIDTH, initial_indent=margin, subsequent_indent=margin)
+    return textwrap.wrap(printable(text), _WIDTH, initial_indent=margin, subsequent_indent=margin)
 
 
 def setting(key: str, value: Any, indent: int, remark: str = "") -> list[str]:
@@ -53,14 +29,14 @@ def setting(key: str, value: Any, indent: int, remark: str = "") -> list[str]:
     line = f"{' ' * indent}{flow(key)}: {flow(value)}"
     if not remark:
         return [line]
-    beside = f"{line}  # {_printable(remark)}"
+    beside = f"{line}  # {printable(remark)}"
     return [beside] if len(beside) <= _WIDTH else [*comment(remark, indent), line]
 
 
-def as_item(lines: list[str]) -> list[str]:
+def as_item(lines: "Lines") -> "Lines":
     """Makes keys that are indented by four spaces into one item of a list."""
-    first = next(i for i, line in enumerate(lines) if not line.lstrip().startswith("#"))
-    above = [line[2:] for line in lines[:first]]
+    first = next(i for i, line in enumerate(lines) if not str(line).lstrip().startswith("#"))
+    above = [line[2:] for line in map(str, lines[:first])]
     return [*above, f"  - {lines[first][4:]}", *lines[first + 1 :]]
 
 
@@ -73,7 +49,7 @@ def flow(value: Any) -> str:
     if not isinstance(value, str):
         return f"{value:.12g}"
     is_plain = _PLAIN.fullmatch(value) and value.casefold() not in _YAML_WORDS
-    return value if is_plain else json.dumps(_printable(value), ensure_ascii=False)
+    return value if is_plain else json.dumps(printable(value), ensure_ascii=False)
 
 
 def rounded(number: float) -> float:
@@ -94,6 +70,73 @@ def shares(names: Iterable[str]) -> str | dict[str, str]:
     return {name: f"{p.normalize():f}%" for name, p in zip(counts.index, percents, strict=True)}
 
 
-def _printable(text: str) -> str:
-    kept = (" " if unicodedata.category(c) in ("Cc", "Cs", "Cn", "Zl", "Zp") else c for c in text)
-    return "".join(kept)
+def by_weekdays(week: Floats | Integers, write: Callable[[Any], Any] | None) -> dict[str, Any]:
+    """A timetable from its values through a week. With no `write`, just the spans that are open."""
+    days = week.reshape(7, -1)
+    seconds = 86_400 // days.shape[1]
+    timetable: dict[str, Any] = {}
+    for alike in like_days([day.tobytes() for day in days]):
+        day = days[alike[0]]
+        if not day.any():
+            continue
+        changes = np.flatnonzero(np.diff(day, prepend=np.nan if day[-1] else 0)).tolist()
+        clocks = [write_clock(step * seconds) for step in [*changes, len(day)]]
+        spells = list(zip(day[changes].tolist(), clocks, clocks[1:], strict=False))
+        key = DAILY if len(alike) == 7 else write_days(alike)
+        if write:
+            timetable[key] = {begin: value and write(value) for value, begin, _ in spells}
+        else:
+            spans = [f"{begin}-{end}" for value, begin, end in spells if value]
+            timetable[key] = spans if len(spans) > 1 else spans[0]
+    return timetable
+
+
+def block(key: str, entries: Mapping[str, Any], indent: int, remark: str = "") -> list[str]:
+    """As `setting`, but with a line for each entry if they do not fit on one."""
+    if len(f"{key}: {flow(entries)}") + indent <= _WIDTH:
+        return setting(key, entries, indent, remark)
+    lines = [*comment(remark, indent), f"{' ' * indent}{key}:"]
+    return lines + [setting(name, value, indent + 2)[0] for name, value in entries.items()]
+
+
+Choice = str | dict[str, str]  # a name, or the share of each
+
+
+class Route(NamedTuple):
+    """A key that sends jobs on. It is written last, when it is known which phases have delays."""
+
+    key: str
+    choices: list[Choice]  # for a job's first visit, its second, and so on
+    indent: int
+
+    def lines(self, doors: Mapping[str, str]) -> list[str]:
+        """`doors` gives the delay through which each phase is reached, if it has one."""
+        choices = [
+            doors.get(choice, choice)
+            if isinstance(choice, str)
+            else {doors.get(name, name): share for name, share in choice.items()}
+            for choice in self.choices
+        ]
+        if len(choices) == 1:
+            return setting(self.key, choices[0], self.indent)
+        return rules(self.key, [(choice, "") for choice in choices], self.indent)
+
+
+Lines = list[str | Route]
+
+
+def written(lines: Lines, doors: Mapping[str, str]) -> list[str]:
+    """The lines with their routes written out."""
+    return [
+        text for line in lines for text in ([line] if isinstance(line, str) else line.lines(doors))
+    ]
+
+
+def rules(key: str, choices: list[tuple[Any, str]], indent: int) -> list[str]:
+    """A rule for a job's first visit, one for its second, and so on; each with its remark."""
+    lines = [f"{' ' * indent}{key}:  # it depends on how often the job has been here"]
+    for visit, (choice, remark) in enumerate(choices, 1):
+        rule = f"if: job.visit == {visit}, then:" if visit < len(choices) else "else:"
+        lines += comment(remark, indent + 2)
+        lines.append(f"{' ' * indent}  - {{{rule} {flow(choice)}}}")
+    return lines

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ONLY_PHASE = "service"  # the name of the phase, in a log that has no column for it
-TIMES = ["arrived", "ready", "start", "end", "left"]
+TIMES = ["arrived", "free", "ready", "start", "end", "left"]
 _NO_NAMES = ("", "-", "nan", "n/a", "#n/a", "null", "none")
 _COLUMNS = ["replication", "job", "phase", "type", "channel", *TIMES, "shift", "outcome", "line"]
 
@@ -33,6 +34,8 @@ SURELY_SOME = 5  # a day that should have had so many arrivals, and had none, wa
 _SHORTEST_NIGHT = 1 / 12  # of a day
 _ROUNDING = 1e-9  # of a day
 _CLOCKS_APART = 60  # seconds, by which the clocks of two systems may differ
+_CLOCK_STEPS = (60, 1)  # seconds
+_NUMBER_STEPS = (1, 0.1, 0.01)
 _ONE_IN = 40  # at most so few rows are odd
 
 
@@ -44,7 +47,8 @@ class EventLog:
     - `replication`, `job`: numbers from 0. No two replications share a job's number
     - `phase`, `type`, `channel`: categories of text, as the log spells them
     - `arrived`: when the job joined the queue, if the log says
-    - `ready`: `arrived`, or else the end of the job's earlier visits; at the latest `start`
+    - `free`: when the job left the last of its earlier visits
+    - `ready`: the later of those two; at the latest `start`
     - `start`, `end`: of the work; `left`: after any blocking, or on giving up
     - `shift`: added to one of its times, this gives the time of day by the visit's own clock
     - `outcome`: done, abandoned or unfinished; in our own log also lost, scrapped and so on
@@ -60,11 +64,23 @@ class EventLog:
     notes: tuple[str, ...]
     file: Path | None
     first_day: date | None  # the date that begins at time 0, if the log has dates
+    steps: tuple[float, ...]  # to which people would round its times
 
     @property
     def is_own(self) -> bool:
         """Whether `run --log` wrote it. Each replication then starts empty at time 0."""
         return "outcome" in self.roles
+
+    @cached_property
+    def resolution(self) -> float:
+        """The coarsest everyday step that divides all the stamps, or 0. Ours are not rounded."""
+        stamps = np.append(self.visits.start, self.visits.end)
+        stamps = stamps[~np.isnan(stamps)]
+        for step in () if self.is_own else self.steps:
+            counts = stamps / step
+            if np.abs(counts - counts.round()).max() < 1e-4:
+                return step
+        return 0
 
     def in_unit(self, time_unit: str | None) -> "EventLog":
         """The same log in another unit. Bare numbers are taken to be in that unit already."""
@@ -74,7 +90,8 @@ class EventLog:
             raise ModelError("the log has units, but there is no time_unit; add 'time_unit: min'")
         top, bottom = (SECONDS[self.unit] / SECONDS[time_unit]).as_integer_ratio()
         scaled = {name: self.visits[name] * top / bottom for name in (*TIMES, "shift")}
-        return replace(self, visits=self.visits.assign(**scaled), unit=time_unit)
+        steps = tuple(step * top / bottom for step in self.steps)
+        return replace(self, visits=self.visits.assign(**scaled), unit=time_unit, steps=steps)
 
 
 def read_event_log(source: Any, **options: Any) -> EventLog:
@@ -99,8 +116,9 @@ def read_event_log(source: Any, **options: Any) -> EventLog:
     except ValueError as error:
         raise ModelError(f"{notes.file}: {error}") from None
     clock = moments.unit, moments.has_clock
+    steps = _CLOCK_STEPS if moments.has_clock else _NUMBER_STEPS
     return EventLog(
-        notes.file.name, visits, *clock, roles, notes.sentences, file, moments.first_day
+        notes.file.name, visits, *clock, roles, notes.sentences, file, moments.first_day, steps
     )
 
 
@@ -195,8 +213,10 @@ def _visits(
     if "outcome" not in roles:  # some logs repeat the arrival of the whole job on each of its rows
         is_repeat = (rows.job == rows.job.shift()) & (rows.arrived == rows.arrived.shift())
         rows = rows.assign(arrived=rows.arrived.mask(is_repeat & rows.left.shift().notna()))
-    earlier = rows.left.groupby(rows.job).cummax().groupby(rows.job).shift()
-    rows = rows.assign(ready=rows.arrived.fillna(earlier.clip(upper=rows.start)).fillna(rows.start))
+    free = rows.left.groupby(rows.job).cummax().groupby(rows.job).shift()
+    # In our own log, copies of a job wait side by side.
+    ready = rows.arrived if "outcome" in roles else rows.arrived.clip(lower=free).fillna(free)
+    rows = rows.assign(free=free, ready=ready.clip(upper=rows.start).fillna(rows.start))
     if "outcome" not in roles:
         _name_long_waits(rows, notes)
     if roles.isdisjoint(("outcome", "time")):
@@ -267,7 +287,8 @@ def _without_markers(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     is_marker = rows.phase.isin(names)
     reason = f"{listing([quote(name) for name in names[:6]])} only mark where a job begins or ends"
     notes.add("left out", rows.line[is_marker], f"the rows of {reason}")
-    return rows[~is_marker]
+    rows = rows[~is_marker]
+    return rows.assign(free=rows.free.where(rows.job == rows.job.shift()))
 
 
 def without_closed_days(log: EventLog) -> tuple[EventLog, int]:
@@ -290,7 +311,7 @@ def without_closed_days(log: EventLog) -> tuple[EventLog, int]:
     starts, ends = (days[visits.end.notna(), TIMES.index(name)] for name in ("start", "end"))
     begun, ended = (np.sort(times).searchsorted(stamped[:-1], "right") for times in (starts, ends))
     closed_before = np.append(0, np.where(begun == ended, empty, 0).cumsum())
-    entries = np.unique(np.fmin.reduce(days, axis=1)[visits.job != visits.job.shift()])
+    entries = np.unique(days[:, TIMES.index("ready")][visits.job != visits.job.shift()])
     with_no_entry = np.ptp(entries) + 1 - len(entries)
     if not closed_before[-1] or 2 * closed_before[-1] < with_no_entry:
         return log, 0  # work mostly goes on when no jobs come

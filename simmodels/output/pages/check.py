@@ -6,8 +6,8 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from simmodels.calibration.checking.figures import kind_of
 from simmodels.calibration.checking.result import CheckResult, Comparison, figure_unit
+from simmodels.calibration.measuring.figures import kind_of
 from simmodels.output.cells import Chart, Code, Heading, Number, Row, Table, known_places, rounded
 from simmodels.output.page import Room, warnings_as_data
 from simmodels.output.pages.run import ModelPage

@@ -1,0 +1,175 @@
+"""Tries a draft against its log, and adjusts it until each phase waits as long as the log's.
+
+Queueing comes first. Where the log shows a longer queue than the channels explain, they lose some
+time after each job. Only what is still missing then goes into the delays.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simmodels.calibration.checking.observed import observe
+from simmodels.calibration.checking.staging import replicated, stage
+from simmodels.calibration.drafting.phases import DraftPhase
+from simmodels.calibration.measuring.figures import figure_names, measure
+from simmodels.calibration.measuring.stations import FEW
+from simmodels.data.logs.reading import EventLog
+from simmodels.model.model import Model
+from simmodels.runs.runs import Runs
+
+_HEADLINES = ("throughput", "wait_mean", "time_in_system_mean")
+_VISITS_OF_A_TRIAL = 40_000  # of the log, counted again for each replication
+_MOST_REPLICATIONS = 60
+_ROUNDS_FOR_QUEUES = 5
+_ROUNDS_FOR_DELAYS = 3
+_NEAR = 0.07  # of a phase's wait; its delay is then left alone
+_WITHIN_CHANCE = 0.15  # likewise, for a phase that shows no sign of anything but its own queue
+_SLIGHT = 0.005  # of the lead time
+_HIGHEST_LOAD = 0.95
+_LEAST_SLOPE = 0.5
+_WORTHWHILE = 0.2  # of the missing queue, which the longest cleanup must bring
+
+Figures = dict[str, tuple[float, float]]  # by name, that of the log and that of the draft
+
+
+@dataclass
+class Trials:
+    """Simulates the draft as it now stands, and measures it as `check` does."""
+
+    build: Callable[[], Model]
+    log: EventLog
+    runs: Runs
+    has_earlier_jobs: bool  # whether some of the log's jobs are not among the draft's arrivals
+
+    def run(self, first: int = 0) -> Figures:
+        """The figures that both have. Trials with the same `first` meet the same jobs."""
+        model = self.build()
+        observed = replace(observe(model, self.log), has_earlier_jobs=self.has_earlier_jobs)
+        staging = stage(model, observed, self.runs)
+        count = min(_VISITS_OF_A_TRIAL // len(observed.history.job) + 1, _MOST_REPLICATIONS)
+        staging = replace(staging, replications=count if model.is_random else 1)
+        drafted = np.ma.masked_invalid(replicated(staging, observed, self.runs, first))
+        seen = measure(observed.history, staging.window, len(observed.phases))
+        names = figure_names([model.phases[k].name for k in observed.phases])
+        pairs = zip(seen.tolist(), drafted.mean(axis=0).filled(np.nan).tolist(), strict=True)
+        return {n: pair for n, pair in zip(names, pairs, strict=True) if not np.isnan(pair).any()}
+
+
+def tune(phases: list[DraftPhase], trials: Trials) -> Figures:
+    """Adjusts the phases in place, and returns the headline figures of the draft as it is left."""
+    first = figures = trials.run()
+    phases = [phase for phase in phases if len(phase.station.waits) >= FEW and not phase.has_limit]
+    if trials.log.is_own:  # a simulation differs from its model by chance alone
+        phases = [phase for phase in phases if phase.delay or phase.station.has_hidden_queue]
+    for step in (_shorten_queues, _lengthen_queues, _fit_delays):
+        figures = step(phases, figures, trials)
+    if figures is not first:  # on other jobs, so that it is not flattered by the tuning
+        figures = trials.run(_MOST_REPLICATIONS)
+    return {name: figures[name] for name in _HEADLINES if name in figures}
+
+
+def _waits(phase: DraftPhase, figures: Figures) -> tuple[float, float]:
+    return figures.get(f"{phase.name}.wait_mean", (0, 0))
+
+
+def _shortfall(phase: DraftPhase, figures: Figures) -> float:
+    """How much longer jobs wait at the phase in the log than in the draft; 0 if it is near."""
+    seen, drafted = _waits(phase, figures)
+    share = _NEAR if phase.delay or phase.station.has_hidden_queue else _WITHIN_CHANCE
+    visits = figures.get(f"{phase.name}.throughput", (0, 0))[0] / figures["throughput"][0]
+    is_slight = abs(seen - drafted) * visits <= _SLIGHT * figures["time_in_system_mean"][0]
+    return 0 if is_slight or abs(seen - drafted) <= share * seen else seen - drafted
+
+
+def _shorten_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
+    """Where the queue alone outlasts the log's wait, tries the peak of channels at all hours."""
+    before = {
+        phase: phase.on_duty
+        for phase in phases
+        if _shortfall(phase, figures) < -phase.delay and phase.on_duty.min() < phase.station.peak
+    }
+    if not before:
+        return figures
+    for phase in before:
+        phase.on_duty = np.full_like(phase.on_duty, phase.station.peak)
+    after = trials.run()
+
+    def miss(phase: DraftPhase, figures: Figures) -> float:
+        seen, drafted = _waits(phase, figures)
+        return abs(seen - drafted) / min(seen, drafted) if seen and drafted else abs(seen - drafted)
+
+    worse = [phase for phase in before if miss(phase, after) >= miss(phase, figures)]
+    for phase in worse:
+        phase.on_duty = before[phase]
+    return figures if len(worse) == len(before) else trials.run() if worse else after
+
+
+def _lengthen_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
+    """Finds the cleanup that makes up each missing queue, by false position on its logarithm."""
+    tried = {  # for each phase, its cleanups and the queues that they gave
+        phase: {0.0: _queue(phase, figures)}
+        for phase in phases
+        if (phase.station.has_hidden_queue or not phase.delay)
+        and _shortfall(phase, figures) > 0
+        and _longest_cleanup(phase) > 0
+    }
+    for _ in range(_ROUNDS_FOR_QUEUES):
+        cleanups = {phase: _next_cleanup(phase, queues, figures) for phase, queues in tried.items()}
+        if all(phase.cleanup == cleanup for phase, cleanup in cleanups.items()):
+            break
+        for phase, cleanup in cleanups.items():
+            phase.cleanup = cleanup
+        figures = trials.run()
+        for phase, queues in tried.items():
+            queues[phase.cleanup] = _queue(phase, figures)
+    return figures
+
+
+def _queue(phase: DraftPhase, figures: Figures) -> float:
+    seen, drafted = _waits(phase, figures)
+    return max(drafted - phase.delay, _NEAR * seen / 10)
+
+
+def _longest_cleanup(phase: DraftPhase) -> float:
+    """As long as the work itself, or less if that would leave the channels no slack."""
+    load = phase.station.load
+    return float(phase.station.work.mean() * min(_HIGHEST_LOAD / load - 1, 1)) if load else 0
+
+
+def _next_cleanup(phase: DraftPhase, queues: dict[float, float], figures: Figures) -> float:
+    seen, drafted = _waits(phase, figures)
+    wanted = seen - phase.delay
+    longest = _longest_cleanup(phase)
+    if abs(seen - drafted) <= _NEAR * seen:
+        return phase.cleanup
+    if longest not in queues:
+        return longest
+    if queues[longest] < wanted:
+        is_worthwhile = queues[longest] - queues[0] > _WORTHWHILE * (wanted - queues[0])
+        return longest if is_worthwhile else 0
+    high = min(cleanup for cleanup, queue in queues.items() if queue >= wanted)
+    low = max((cleanup for cleanup in queues if cleanup < high), default=None)
+    if low is None:
+        return 0
+    return low + (high - low) * math.log(wanted / queues[low]) / math.log(
+        queues[high] / queues[low]
+    )
+
+
+def _fit_delays(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
+    """Puts what is still missing into the delays, and takes what is too much out of them."""
+    slopes = dict.fromkeys(phases, 1.0)  # a longer delay may also carry more jobs past closing time
+    for _ in range(_ROUNDS_FOR_DELAYS):
+        steps = {p: max(_shortfall(p, figures) / slopes[p], -p.delay) for p in phases}
+        steps = {phase: step for phase, step in steps.items() if step}
+        if not steps:
+            break
+        for phase, step in steps.items():
+            phase.delay += step
+        before, figures = figures, trials.run()
+        for phase, step in steps.items():
+            change = _waits(phase, figures)[1] - _waits(phase, before)[1]
+            slopes[phase] = max(change / step, _LEAST_SLOPE)
+    return figures
