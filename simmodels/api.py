@@ -394,6 +394,7 @@ def fit(
         **options: Those of a data file in a model: unit, start, end, gaps, date, format, where,
             within, sheet and encoding. `by` names a column to group the rows by. `rate` names a
             column of arrivals, and gives their rate for each step of `every` in a `period`.
+            `uptime=True` takes the rows as stops, and gives a `breakdowns`.
 
     Returns:
         A `FitResult`. With `by`, the result holds one for each group: `result["weld"]`.

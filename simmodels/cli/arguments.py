@@ -278,10 +278,17 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     _model_options(command("theory", "give exact steady-state values, or say why there are none"))
 
     fit = command("fit", "fit distributions to observed times")
-    fit.add_argument("data", type=Path, metavar="DATA", help="a CSV, TSV, text or xlsx file")
+    fit.add_argument(
+        "data", type=Path, metavar="DATA", help="a CSV, TSV, text or xlsx file, packed or not"
+    )
     for option, about in FIT_OPTIONS.items():
         action = "append" if option == "where" else "store"
         fit.add_argument(f"--{option.replace('_', '-')}", action=action, help=about)
+    fit.add_argument(
+        "--uptime",
+        action="store_true",
+        help="the rows are stops, from --start to --end: fit their breakdowns",
+    )
     _output_options(fit)
 
     check = command("check", "say whether a model behaves like the line in an event log")
@@ -297,6 +304,13 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     )
     new.add_argument(
         "--orders", type=Path, metavar="FILE", help="the orders, beside a routing table"
+    )
+    new.add_argument("--out", type=Path, metavar="FILE.yaml", help="save it in a new file")
+    new.add_argument(
+        "--open",
+        action="append",
+        metavar="HOURS",
+        help='the hours of work, if the log cannot show them: "Mon-Fri 9:00-17:00"',
     )
     add_log_options(new)
     command("schema", "print the JSON Schema of a model file, for editors")

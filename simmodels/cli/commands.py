@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ from simmodels.output.files import (
     check_target,
     real_path,
     save_page,
+    whole_file,
 )
 from simmodels.output.page import Page
 from simmodels.output.pages import page_of
@@ -152,7 +154,7 @@ def theory(arguments: Namespace, outlets: Outlets) -> int:
 def fit(arguments: Namespace, outlets: Outlets) -> int:
     """Fits distributions to the times in a data file."""
     _check_targets(arguments, [arguments.data])
-    result = api.fit(arguments.data, **_options(arguments, *FIT_OPTIONS))
+    result = api.fit(arguments.data, **_options(arguments, *FIT_OPTIONS, "uptime"))
     _deliver(arguments, outlets, page_of(result))
     return 0
 
@@ -210,17 +212,21 @@ def _to_print(arguments: Namespace, result: RunResult, metrics: list[str]) -> li
 
 
 def new(arguments: Namespace, outlets: Outlets) -> int:
-    """Prints an example model, or one that is made from a log or a routing table."""
+    """Writes an example model, or one that is made from a log or a routing table."""
     columns = _options(arguments, *LOG_OPTIONS)
     if log := getattr(arguments, "from"):
         if arguments.example:
             raise ModelError("give an example or --from, but not both")
-        skeleton = skeleton_if_routings(log, arguments.orders, columns)
-        outlets.show(skeleton or api.model_from_log(log, **columns).text)
+        _check_model_target(arguments.out, [log, arguments.orders or log])
+        text = skeleton_if_routings(log, arguments.orders, columns)
+        with ProgressBar() as progress:
+            hours = arguments.open and ", ".join(arguments.open)
+            text = text or api.model_from_log(log, open=hours, progress=progress, **columns).text
+        _deliver_model(text, arguments.out, outlets)
         return 0
     if arguments.orders:
         raise ModelError("--orders goes with a routing table; name that with --from")
-    if any(columns.values()):
+    if any(columns.values()) or arguments.open:
         raise ModelError("the columns are those of a log; name it with --from LOG")
     package = Path(__file__).parents[1]
     # A wheel carries the examples inside the package; a checkout has them beside it.
@@ -230,11 +236,31 @@ def new(arguments: Namespace, outlets: Outlets) -> int:
     if name not in examples:
         raise ModelError(f"there is no example {quote(name)}; {suggest(name, examples)}")
     text = examples[name].read_text(encoding="utf-8")
-    outlets.show(text)
+    _check_model_target(arguments.out, [])
+    _deliver_model(text, arguments.out, outlets)
     for sheet in folder.glob("*.csv"):
         if sheet.name in text:
             outlets.tell(f"This model reads a data file; copy it from {sheet}")
     return 0
+
+
+def _check_model_target(path: Path | None, inputs: list[Path]) -> None:
+    if path:
+        check_target(path, (".yaml", ".yml"), inputs)
+        if path.exists():  # a result can be made again, but the edits in a model cannot
+            raise ModelError(f"{path} exists, and may hold your edits; remove it, or name another")
+
+
+def _deliver_model(text: str, path: Path | None, outlets: Outlets) -> None:
+    """Saves a model file and prints its first comment; or else prints it all."""
+    try:
+        if path:
+            with whole_file(path) as draft:
+                draft.write_text(text, encoding="utf-8")
+            outlets.written.append(path)
+            text = "".join(takewhile(lambda line: line[0] == "#", text.splitlines(keepends=True)))
+    finally:
+        outlets.show(text)
 
 
 def schema(arguments: Namespace, outlets: Outlets) -> int:

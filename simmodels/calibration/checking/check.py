@@ -1,8 +1,11 @@
 """Sets a log's figures beside those of replications that cover a period as long."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from simmodels.arrays import Floats
+from simmodels.calibration.checking.causes import name_cause
 from simmodels.calibration.checking.observed import Observed
 from simmodels.calibration.checking.result import CheckResult, Comparison
 from simmodels.calibration.checking.staging import replicated, stage
@@ -12,6 +15,8 @@ from simmodels.calibration.measuring.figures import (
     kind_of,
     measure,
 )
+from simmodels.calibration.measuring.stations import Station, station_of
+from simmodels.calibration.measuring.weeks import Diary
 from simmodels.cautions import Caution
 from simmodels.model.model import Model
 from simmodels.runs.runs import Runs
@@ -45,17 +50,33 @@ def check(model: Model, log: Observed, runs: Runs) -> CheckResult:
     else:
         comparisons = list(map(_without_chance, names, *table.tolist()))
         p_value = None
-    return CheckResult(
+    result = CheckResult(
         model=model,
         log_name=log.name,
         visits=len(log.history.job),
         length=window.length,
         replications=staging.replications,
         comparisons=comparisons,
+        cause="",
         p_value=p_value,
         warnings=data_warnings(model) + log.warnings + staging.warnings + _few(model, log.history),
         files=model.files() + log.files,
     )
+    if result.agrees:
+        return result
+    return replace(result, cause=name_cause(model, comparisons, _stations(model, log)))
+
+
+def _stations(model: Model, log: Observed) -> dict[str, Station]:
+    whole = log.source
+    diary = Diary.of(whole)
+    periods = diary.periods(whole.visits)
+    return {
+        model.phases[k].name: station_of(
+            whole, whole.visits[whole.visits.phase == name], diary, periods
+        )
+        for name, k in log.spellings.items()
+    }
 
 
 def _with_chance(name: str, column: Floats, distance: float) -> Comparison:

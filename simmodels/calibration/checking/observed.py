@@ -29,6 +29,8 @@ class Observed:
     """The finished visits to the phases that the log and the model share."""
 
     name: str
+    source: EventLog  # in the model's unit
+    spellings: dict[str, int]  # the model's index of each phase, by the log's name for it
     history: History  # its first stamp is time 0
     time_of_first: float  # on the log's own scale, which for a clock begins at midnight
     first_day: date | None
@@ -74,6 +76,8 @@ def observe(model: Model, log: EventLog) -> Observed:
     with_arrivals = np.bincount(history.phase, ~np.isnan(history.arrived)) > 0
     return Observed(
         name=log.name,
+        source=log,
+        spellings={name: k for name, k in zip(names, indexes, strict=True) if k >= 0},
         history=history.since(first),
         time_of_first=first + _first_midnight(model, log),
         first_day=log.first_day,

@@ -1,6 +1,5 @@
-"""What `check` found: each figure of a log beside the model's, and what a difference points to."""
+"""What `check` found: each figure of a log beside the model's, and the verdict."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,34 +11,13 @@ from simmodels.errors import listing
 from simmodels.model.model import Model
 from simmodels.studies.frames import frame, notebook_view
 from simmodels.text.units import Unit, unit_for_rate, unit_for_time
-from simmodels.wording.figures import number, plural
+from simmodels.wording.figures import plural
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LEVEL = 0.04  # the share of a true model's logs that are said to disagree with it
 _MOST_NAMED = 3
-
-_CLEAR = 3  # a distance that chance seldom gives, even among many figures
-_BETWEEN = "Look first at the routes, and at time that jobs spend between phases."
-# Causes come before their effects. `{}` is the phase.
-_ADVICE = {
-    "throughput": "Look first at the arrivals, and at jobs that are lost or give up.",
-    "{}.service_mean": "Look first at the time of the work at {}.",
-    "{}.throughput": "Look first at the routes that lead to {}.",
-    "{}.wait_mean": (
-        "Jobs wait longer at {} than in the model. Look for a channel too many in the model, or "
-        "for breaks, shifts, shared staff, travel, or jobs that come in bunches."
-    ),
-    "{}.most_at_work": "Look first at the number of channels at {}.",
-    "{}.busy_mean": "Look first at how much work comes to {}.",
-    "time_in_system_mean": _BETWEEN,
-    "time_in_system_p95": _BETWEEN,
-}
-_SHORTER_WAITS = (
-    "Jobs wait less at {} than in the model. Look for a channel too few in the model, for help "
-    "at busy times, or for jobs that give up or come by appointment."
-)
 
 
 class Comparison(NamedTuple):
@@ -66,7 +44,7 @@ class CheckResult:
     """What `check` returns: a log's figures beside a model's.
 
     Attributes:
-        sentence: The verdict in words, with where to look first if they disagree.
+        sentence: The verdict in words, with the likeliest cause if they disagree.
         p_value: The share of replications that are as extreme as the log; None with no chance.
         warnings: What was left out of the comparison, and why.
     """
@@ -77,6 +55,7 @@ class CheckResult:
     length: float  # of the period that they cover
     replications: int
     comparisons: list[Comparison]
+    cause: str  # of a disagreement
     p_value: float | None  # None if the model has no chance
     warnings: list[Caution]
     files: list[Path]
@@ -109,10 +88,7 @@ class CheckResult:
         found = f"Of {plural(count, 'figure')}, {listing(names) or 'none'} {verb} outside {where}."
         if self.agrees:
             return f"{verdict} {found} Among so many figures, chance can explain that."
-        advice = where_to_look(self.comparisons)
-        worst = max(self.comparisons, key=lambda each: (each.outside, each.distance))
-        values = f"{number(worst.observed, 4)} in the log and {number(worst.mean, 4)} in the model"
-        return f"{verdict} {found} The furthest is {worst.metric}: {values}. {advice}".strip()
+        return " ".join(filter(None, (verdict, self.cause, found)))
 
     def rows(self) -> list[dict[str, Any]]:
         """A record for each figure."""
@@ -128,22 +104,6 @@ class CheckResult:
 
     def _repr_html_(self) -> str:
         return notebook_view(self.sentence, self.warnings, self.summary)
-
-
-def where_to_look(comparisons: Sequence[Comparison]) -> str:
-    """A sentence on the likeliest cause of a disagreement, or nothing."""
-    outside = sorted(
-        (comparison for comparison in comparisons if comparison.outside),
-        key=lambda comparison: -comparison.distance,
-    )
-    clear = [comparison for comparison in outside if comparison.distance >= _CLEAR] or outside
-    for pattern, advice in _ADVICE.items():
-        for comparison in clear:
-            phase = comparison.metric.rpartition(".")[0]
-            if comparison.metric == pattern.format(phase):
-                is_shorter = pattern.endswith("wait_mean") and comparison.observed < comparison.mean
-                return (_SHORTER_WAITS if is_shorter else advice).format(phase)
-    return ""
 
 
 def figure_unit(result: CheckResult, comparison: Comparison) -> Unit:

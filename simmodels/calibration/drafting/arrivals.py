@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simmodels.arrays import Flags, Floats, Integers
-from simmodels.calibration.drafting.times import choices_differ, law_of, table_of
+from simmodels.calibration.drafting.times import choices_differ, law_of
 from simmodels.calibration.drafting.writing import (
     Lines,
     Route,
@@ -18,6 +18,7 @@ from simmodels.calibration.drafting.writing import (
     setting,
     shares,
 )
+from simmodels.calibration.fitting.fit import table_of
 from simmodels.calibration.measuring.stations import FEW
 from simmodels.calibration.measuring.weeks import DAY, SLOTS, Diary, at, weekly_rates
 from simmodels.data.logs.reading import EventLog

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from simmodels.arrays import Floats, Integers
+from simmodels.arrays import Floats
 from simmodels.calibration.drafting.writing import rounded
-from simmodels.calibration.fitting.fit import fit
+from simmodels.calibration.fitting.fit import fit, table_of
 from simmodels.calibration.measuring.edges import UNLIKELY
 from simmodels.calibration.measuring.stations import FEW
 from simmodels.data.series import Series
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MEAN_TOLERANCE = 0.01
-_CLASS_EDGES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 _TIMES_OF_A_LAW = ("mean", "sd", "min", "mode", "max", "values")
 _REMARKS = {
     "trend": "they drift through the log",
@@ -68,18 +67,6 @@ def scaled(law: dict[str, Any] | float, factor: float) -> dict[str, Any] | float
     return law | {
         key: np.vectorize(rounded)(np.multiply(v, factor)).tolist() for key, v in times.items()
     }
-
-
-def table_of(times: Floats | Integers) -> dict[str, Any]:
-    """A short table. Each class of times stands at its own mean, so the mean of all is kept."""
-    edges = np.unique(times)
-    if len(edges) > len(_CLASS_EDGES):
-        edges = np.quantile(times, _CLASS_EDGES)
-    classes = np.searchsorted(edges, times)
-    counts = np.bincount(classes)
-    means = np.bincount(classes, times)[counts > 0] / counts[counts > 0]
-    values = [rounded(mean) for mean in means]
-    return {"dist": "table", "values": values, "weights": counts[counts > 0].tolist()}
 
 
 def times_differ(times: "pd.Series[float]", types: "pd.Series[Any]") -> bool:

@@ -29,6 +29,7 @@ _WITHIN_CHANCE = 0.15  # likewise, for a phase that shows no sign of anything bu
 _SLIGHT = 0.005  # of the lead time
 _HIGHEST_LOAD = 0.95
 _LEAST_SLOPE = 0.5
+_LEAST_SCALE = 0.5
 _WORTHWHILE = 0.2  # of the missing queue, which the longest cleanup must bring
 
 Figures = dict[str, tuple[float, float]]  # by name, that of the log and that of the draft
@@ -65,7 +66,10 @@ def tune(phases: list[DraftPhase], trials: Trials) -> Figures:
         phases = [phase for phase in phases if phase.delay or phase.station.has_hidden_queue]
     for step in (_shorten_queues, _lengthen_queues, _fit_delays):
         figures = step(phases, figures, trials)
-    if figures is not first:  # on other jobs, so that it is not flattered by the tuning
+    has_scaled = _fit_the_whole(phases, figures)
+    if (
+        has_scaled or figures is not first
+    ):  # on other jobs, so that it is not flattered by the tuning
         figures = trials.run(_MOST_REPLICATIONS)
     return {name: figures[name] for name in _HEADLINES if name in figures}
 
@@ -78,7 +82,7 @@ def _shortfall(phase: DraftPhase, figures: Figures) -> float:
     """How much longer jobs wait at the phase in the log than in the draft; 0 if it is near."""
     seen, drafted = _waits(phase, figures)
     share = _NEAR if phase.delay or phase.station.has_hidden_queue else _WITHIN_CHANCE
-    visits = figures.get(f"{phase.name}.throughput", (0, 0))[0] / figures["throughput"][0]
+    visits = _visits_per_job(phase, figures)
     is_slight = abs(seen - drafted) * visits <= _SLIGHT * figures["time_in_system_mean"][0]
     return 0 if is_slight or abs(seen - drafted) <= share * seen else seen - drafted
 
@@ -173,3 +177,24 @@ def _fit_delays(phases: list[DraftPhase], figures: Figures, trials: Trials) -> F
             change = _waits(phase, figures)[1] - _waits(phase, before)[1]
             slopes[phase] = max(change / step, _LEAST_SLOPE)
     return figures
+
+
+def _fit_the_whole(phases: list[DraftPhase], figures: Figures) -> bool:
+    """Scales all the delays alike if the lead time is still off, and says whether it did.
+
+    Visits that overlap in the log, or routes that it cuts short, leave it so. The wait per job
+    would then need another scale, so the one that is taken lies between the two.
+    """
+    seen, drafted = figures["time_in_system_mean"]
+    delayed = sum(phase.delay * _visits_per_job(phase, figures) for phase in phases)
+    if abs(seen - drafted) <= _NEAR * seen or delayed < drafted / 2:
+        return False
+    waited, drafted_wait = figures["wait_mean"]
+    missing = (seen - drafted + waited - drafted_wait) / 2
+    for phase in phases:
+        phase.delay *= max(1 + missing / delayed, _LEAST_SCALE)
+    return True
+
+
+def _visits_per_job(phase: DraftPhase, figures: Figures) -> float:
+    return figures.get(f"{phase.name}.throughput", (0, 0))[0] / figures["throughput"][0]

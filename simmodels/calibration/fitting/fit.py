@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmodels.arrays import Floats
+from simmodels.arrays import Floats, Integers
 from simmodels.cautions import Caution
 from simmodels.data.series import Series
 from simmodels.model.data_file import MANY_ZEROS
@@ -28,6 +28,7 @@ _CLOSE_ENOUGH = 0.015
 _CLEAR_GAIN = 4  # in BIC, which has already charged for the third parameter
 _Cdf = Callable[[Floats], Floats]
 
+_CLASS_EDGES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 _TRIED = 40
 _LEAST_SHAPE = 0.1
 
@@ -106,7 +107,7 @@ class FitResult:
 
 
 def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, Any]) -> FitResult:
-    """Fits each distribution and ranks them. `empirical` is recommended if none fits."""
+    """Fits each distribution and ranks them. `empirical`, or a table, is recommended if none fits."""
     values = times.floats()
     cautions = [Caution("data", note) for note in times.notes]
     resolution = _resolution(times)
@@ -132,6 +133,18 @@ def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, An
     cautions += _data_warnings(values, resolution)
     files = [times.file] if times.file else []
     return FitResult(name, time_unit, values, resolution, candidates, best, cautions, files)
+
+
+def table_of(times: Floats | Integers) -> dict[str, Any]:
+    """A short table. Each class of times stands at its own mean, so the mean of all is kept."""
+    edges = np.unique(times)
+    if len(edges) > len(_CLASS_EDGES):
+        edges = np.quantile(times, _CLASS_EDGES)
+    classes = np.searchsorted(edges, times)
+    counts = np.bincount(classes)
+    means = np.bincount(classes, times)[counts > 0] / counts[counts > 0]
+    values = [float(f"{mean:.4g}") for mean in means]
+    return {"dist": "table", "values": values, "weights": counts[counts > 0].tolist()}
 
 
 def _resolution(times: Series) -> float:

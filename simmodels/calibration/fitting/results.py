@@ -156,4 +156,22 @@ class GroupedFit(_Table):
         return {"by": self.by, "time_unit": self.time_unit, "groups": groups}
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class StopsFit(GroupedFit):
+    """The fits to a list of stops: `result["uptime"]` and `result["repair"]`.
+
+    With `by`, each name begins with its machine's, as in `result["saw uptime"]`.
+    """
+
+    @property
+    def best(self) -> dict[str, Any]:
+        """A `breakdowns` as a model file has it; with `by`, one for each machine."""
+        machines: dict[str, Any] = {}
+        for name, group in self.groups.items():
+            machine, _, key = name.rpartition(" ")
+            # A list of stops does not tell whether the machine was at work between them.
+            machines.setdefault(machine, {"clock": "calendar"})[key] = group.best
+        return machines.get("", machines)
+
+
 AnyFit = FitResult | RateFit | GroupedFit

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from simmodels.calibration.fitting.fit import FitResult, fit
-from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit
+from simmodels.calibration.fitting.fit import FitResult, fit, table_of
+from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit, StopsFit
 from simmodels.data.observations import Observations, read_groups, read_observations
 from simmodels.data.selection import read_conditions
 from simmodels.data.series import Series
+from simmodels.data.source import Source
+from simmodels.data.stops import uptimes_between
 from simmodels.errors import ModelError, Problem, quote, suggest
 from simmodels.model.data_file import DataFile
 from simmodels.model.line.schedules import RateFile
@@ -29,12 +31,48 @@ def fit_sample(data: Any, options: dict[str, Any], time_unit: str | None) -> Any
         time_unit = time_unit and read_unit(time_unit)
     except ValueError as error:
         raise ModelError(Problem(str(error), setting="time_unit")) from None
+    fit_table = _fit_stops if options.pop("uptime", False) else _fit_table
     options = {key: value for key, value in options.items() if value is not None}
     if isinstance(data, str | os.PathLike):
-        return _fit_table(Path(data), None, options, time_unit)
-    if hasattr(data, "columns") and options.keys() - {"column"}:
-        return _fit_table(Path("frame"), data, options, time_unit)
+        return fit_table(Path(data), None, options, time_unit)
+    if fit_table is _fit_stops and not hasattr(data, "columns"):
+        raise ModelError("'uptime' is for a file or a frame with a row for each stop")
+    if hasattr(data, "columns") and (fit_table is _fit_stops or options.keys() - {"column"}):
+        return fit_table(Path("frame"), data, options, time_unit)
     return _fit_values(data, options, time_unit)
+
+
+def _groups(
+    source: Source, time_unit: str | None, frame: Any
+) -> tuple[dict[str, Observations], tuple[str, ...]]:
+    if source.by:
+        return read_groups(source, time_unit, frame)
+    return {"": read_observations(source, time_unit, frame)}, ()
+
+
+def _fit_stops(path: Path, frame: Any, options: dict[str, Any], time_unit: str | None) -> AnyFit:
+    """Fits the lengths of some stops, and the times from the end of each to the next."""
+    by = str(options.pop("by", ""))
+    if not options.keys() >= {"start", "end"}:
+        raise ModelError("'uptime' needs the columns of each stop's 'start' and 'end'")
+    section = _checked(DataFile, _as_in_a_model(path, options), time_unit)
+    source = section.source(path, is_log=False)._replace(by=by)
+    repairs, notes = _groups(source, time_unit, frame)
+    gaps, _ = _groups(source._replace(gaps=source.start, start=None, end=None), time_unit, frame)
+    unit = time_unit or _natural_unit(list(repairs.values()), section.unit)
+    results: dict[str, FitResult | RateFit] = {}
+    for label, stops in repairs.items():
+        uptimes = uptimes_between(stops, gaps[label], unit) if label in gaps else None
+        if not uptimes:
+            notes += (f"left out {quote(label)}: no stop follows the end of another",)
+            continue
+        for key, times in (("uptime", uptimes), ("repair", stops.in_unit(unit))):
+            name = f"{label} {key}".strip()
+            results[name] = fit(name, times, unit, table_of(times.floats()))
+    if not results:
+        raise ModelError(f"{path}: no stop follows the end of another, so there is no uptime")
+    files = [path] if frame is None else []
+    return StopsFit(f"{path.name}, stops", unit, files, "time", results, notes)
 
 
 def _fit_table(path: Path, frame: Any, options: dict[str, Any], time_unit: str | None) -> AnyFit:
@@ -46,10 +84,7 @@ def _fit_table(path: Path, frame: Any, options: dict[str, Any], time_unit: str |
     rate_unit = time_unit or (None if has_bare_steps else "h")
     section = _checked(RateFile if is_rate else DataFile, keys, rate_unit)
     source = section.source(path, is_log=is_rate)._replace(by=by)
-    if by:
-        groups, notes = read_groups(source, time_unit, frame)
-    else:
-        groups, notes = {"": read_observations(source, time_unit, frame)}, ()
+    groups, notes = _groups(source, time_unit, frame)
     files = [path] if frame is None else []
     name = _title(path, section)
     if isinstance(section, RateFile):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 FEW = 30
 
 _HARDLY_ANY = 0.001  # of the visits; or one in ten days
+_OFTEN = 0.05
 _A_NIGHT = 180  # closed minutes
 _DAYS_AND_SPANS = re.compile(r"([^\W\d][^\d:]*?)[\s:]*(\d.*?)[\s,;]*(?=\b[^\W\d]{3}|$)")
 
@@ -29,14 +30,15 @@ class Station:
     """One phase as a log shows it. Times are in the log's unit."""
 
     on_duty: Integers  # the channels in each minute of the week; none at all if they are no limit
-    at_end: str  # of a shift: finish, clear or pause
-    peak: int  # the most at work at once
-    named: int  # the channels that have a name
     work: "pd.Series[float]"  # of each finished visit, less any pause in closed hours
     waits: Floats  # those that are known
     delays: Floats  # the waits of the visits that met no queue
-    has_hidden_queue: bool  # jobs wait their turn even while channels seem to be free
-    load: float  # the work, as a share of the time on duty
+    has_hidden_queue: bool = False  # jobs wait their turn even while channels seem to be free
+    shows_its_ceiling: bool = False  # jobs start as others end, so there can be no more channels
+    at_end: str = "finish"  # of a shift; or clear, or pause
+    peak: int = 0  # the most at work at once
+    named: int = 0  # the channels that have a name
+    load: float = 0  # the work, as a share of the time on duty
 
     @property
     def channels(self) -> int:
@@ -55,7 +57,11 @@ class Station:
 
 
 def station_of(
-    log: EventLog, visits: "pd.DataFrame", diary: Diary, periods: Floats, is_open: Flags | None
+    log: EventLog,
+    visits: "pd.DataFrame",
+    diary: Diary,
+    periods: Floats,
+    is_open: Flags | None = None,
 ) -> Station:
     """Measures the phase that these visits are to.
 
@@ -74,7 +80,7 @@ def station_of(
     )
     if is_unlimited or not (end > start).any():
         known = waits[is_known]
-        return Station(np.zeros(WEEK, int), "finish", 0, named, lengths, known, known, False, 0)
+        return Station(np.zeros(WEEK, int), lengths, known, known)
 
     watched = diary.watched(periods) if diary.shows_days else np.empty(0)
     span = watched.sum() or np.diff(periods).sum()
@@ -98,11 +104,18 @@ def station_of(
         channels = np.full(WEEK, named)
     at_end, paused = _at_closing(work, Hours(is_open))
     lengths = (visits.end - visits.start - paused / diary.minutes).dropna()
-    load = lengths.sum() * diary.minutes / (span * channels.mean())
-    delays = waits[waiting.is_unhindered]
-    peak = int(work.levels().max())
-    is_hidden = waiting.has_hidden_queue
-    return Station(channels, at_end, peak, named, lengths, waits[is_known], delays, is_hidden, load)
+    return Station(
+        on_duty=channels,
+        at_end=at_end,
+        peak=int(work.levels().max()),
+        named=named,
+        work=lengths,
+        waits=waits[is_known],
+        delays=waits[waiting.is_unhindered],
+        has_hidden_queue=waiting.has_hidden_queue,
+        load=lengths.sum() * diary.minutes / (span * channels.mean()),
+        shows_its_ceiling=log.is_own or np.isin(start, end[end > start]).mean() > _OFTEN,
+    )
 
 
 def _at_closing(work: duty.Work, hours: Hours) -> tuple[str, Floats]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simmodels.calibration.fitting.fit import FitResult
-from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit
+from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit, StopsFit
 from simmodels.cautions import Caution
 from simmodels.output import formats
 from simmodels.output.cells import Chart, Code, Label, Row, Table, exact, rounded
@@ -35,6 +35,8 @@ class FitPage(Page[AnyFit]):
     def about(self) -> str:
         result = self.result
         unit = f" {result.time_unit}" if result.time_unit else ""
+        if isinstance(result, StopsFit):
+            return "The times between stops, and their lengths" + (unit and f", in{unit}") + "."
         if isinstance(result, GroupedFit):
             return (
                 plural(len(result.groups), "group")
@@ -61,6 +63,8 @@ class FitPage(Page[AnyFit]):
     def paste(self) -> Code:
         one: AnyFit = self.result
         what = "this"
+        if isinstance(one, StopsFit):
+            return Code("Paste this into the machine's phase", _breakdowns(one))
         if isinstance(one, GroupedFit):
             one = next(iter(one.groups.values()))
             what = "what follows a name"
@@ -160,10 +164,22 @@ def _candidates(result: FitResult) -> Table:
     return Table("", ["distribution", "parameters", "distance", "BIC", "fits"], rows, keys=2)
 
 
+def _breakdowns(result: StopsFit) -> str:
+    lines = []
+    for name, group in result.groups.items():
+        machine, _, key = name.rpartition(" ")
+        if key == "uptime":
+            lines += ["breakdowns:" + (machine and f"  # {machine}"), "  clock: calendar"]
+        lines.append(f"  {key}: {to_paste(group)}")
+    return "\n".join(lines)
+
+
 def to_paste(result: AnyFit) -> str:
     """The best fit as a line of YAML, with units so that it suits a model of any time_unit."""
     if isinstance(result, GroupedFit):
         return "\n".join(f"{name}: {to_paste(group)}" for name, group in result.groups.items())
     times = _TIMES if result.time_unit else ()
     law = {k: f"{v:.12g} {result.time_unit}" if k in times else v for k, v in result.best.items()}
+    if times and "weights" in law:
+        law["values"] = [f"{value:.12g} {result.time_unit}" for value in law["values"]]
     return to_yaml(law, one_line=True)
