@@ -20,8 +20,8 @@ def name_cause(
 ) -> str:
     """The likeliest cause. `stations` has what the log shows of each phase, by the model's name.
 
-    Channels and times of work are seen directly, so they come first. Any other figure may be
-    their effect.
+    Channels, times of work and places are seen directly, so they come first. Any other figure
+    may be their effect.
     """
     figures = {comparison.metric: comparison for comparison in comparisons}
     outside = sorted((c for c in comparisons if c.outside), key=lambda each: -each.distance)
@@ -39,6 +39,7 @@ def name_cause(
         if (sentence := _channels(model.phases_by_name[name], station, figures))
     ]
     direct += (f"Work at {n} takes {_times(model, c)}." for n, c in of_phases("service_mean"))
+    direct = direct or list(_places(model, stations))
     if direct:
         return " ".join(direct[:_MOST_NAMED])
     if (jobs := figures["throughput"]) in clear:
@@ -76,6 +77,17 @@ def _channels(phase: Phase, station: Station, figures: Mapping[str, Comparison])
         else f"unlimited {phase.name} channels"
     )
     return f"The model has {has}, and the log shows {station.channels}."
+
+
+def _places(model: Model, stations: Mapping[str, Station]) -> Iterator[str]:
+    """A sentence for each phase at which the log shows other waiting room than the model has."""
+    for name, station in stations.items():
+        places = model.phases_by_name[name].queue
+        is_exceeded = station.most_waiting > places and not station.delay
+        if is_exceeded or (station.was_full and station.most_waiting < places):
+            has = plural(int(places), "place") if math.isfinite(places) else "no limit"
+            seen = f"{station.most_waiting}{' or more' * (not station.was_full)}"
+            yield f"The model has {has} in the queue of {name}, and the log shows {seen}."
 
 
 def _why_waits_differ(model: Model, phase: Phase, station: Station, wait: Comparison) -> str:

@@ -24,7 +24,6 @@ from simmodels.calibration.drafting.writing import (
     shares,
     written,
 )
-from simmodels.calibration.measuring.duty import Work
 from simmodels.calibration.measuring.names import BEFORE, ON_THE_WAY, Names
 from simmodels.calibration.measuring.stations import Station, station_of
 from simmodels.calibration.measuring.weeks import Diary
@@ -39,19 +38,20 @@ _OFTEN = 0.05
 _MUCH_MORE = 1.5
 _SLIGHT = 0.03  # of a visit's wait and work together
 
-_CLEANUP = "not in the log: the time between jobs that makes the queue as long as the log's"
+_CLEANUP = "fitted, not measured: time lost between jobs, for a queue as long as the log's"
+_SPEED = "fitted, not measured: within the error of the load, for a queue as short as the log's"
 _MAY_BE_A_QUEUE = ". But it grows with the jobs ahead, so part may be a queue for shared staff"
 
 
 @dataclass(eq=False)
 class DraftPhase:
-    """A phase of a draft. `tuning.py` adjusts its `on_duty`, `cleanup` and `delay`.
+    """A phase of a draft. `tuning.py` adjusts its `on_duty`, `lost_time` and `delay`.
 
     Attributes:
         keys: The lines for its queue, work and routes, which never change.
         travel: The time from the phase before until the job arrives here, if the log shows any.
         on_duty: Its channels in each minute of the week; all 0 if they are unlimited.
-        cleanup: The time that a channel loses after each job.
+        lost_time: By a channel after each job. If it is negative, the work is so much quicker.
         delay: The mean of the delay before its queue.
     """
 
@@ -62,9 +62,8 @@ class DraftPhase:
     keys: Lines
     travel: Law | None
     has_arrivals: bool
-    has_limit: bool  # on its queue. A delay before it would be waiting room that the line lacks
     on_duty: Integers
-    cleanup: float = 0
+    lost_time: float = 0
     delay: float = 0
 
     @cached_property
@@ -95,8 +94,11 @@ class DraftPhase:
             lines += _delay_lines(self.delay_names[1], Law(scaled(law, self.delay / mean), remark))
         spelled = f"{quote(self.spelled)} in the log" if self.spelled is not None else ""
         keys: Lines = [*setting("name", self.name, 4, spelled), *self._channels()]
-        if self.cleanup:
-            keys += setting("cleanup", float(f"{self.cleanup:.3g}"), 4, _CLEANUP)
+        if self.lost_time > 0:
+            keys += setting("cleanup", float(f"{self.lost_time:.3g}"), 4, _CLEANUP)
+        elif self.lost_time:
+            speed = 1 / (1 + self.lost_time / self.station.work.mean())
+            keys += setting("speed", f"{speed:.1%}", 4, _SPEED)
         return lines + written(as_item(keys + self.keys), doors)
 
     def _channels(self) -> list[str]:
@@ -140,15 +142,13 @@ def draft_phases(
         comes_back=returns.cumcount(ascending=False) > 0,
     )
     by_phase = visits.groupby("phase", observed=True)
-    blocking = set(visits.to[visits.left > visits.end].unique())
     periods = diary.periods(visits)
     phases = []
     for name in places.sort_values(kind="stable").index:
         at_phase = by_phase.get_group(name)
         station = station_of(log, at_phase, diary, periods, is_open)
-        is_limited = station.channels > 0
-        has_limit = name in blocking or bool((at_phase.outcome == "lost").any())
-        keys: Lines = [*_queue(at_phase, diary, name in blocking)] if is_limited else []
+        has_limit = station.was_full  # a delay would then be waiting room that the line lacks
+        keys: Lines = [*_queue(at_phase, station)] if station.channels else []
         keys += _patience(at_phase)
         keys += work_lines(at_phase, station.work, is_alone=len(places) == 1)
         way, before = (names.give(form.format(name), "phase") for form in (ON_THE_WAY, BEFORE))
@@ -160,7 +160,6 @@ def draft_phases(
             keys=keys,
             travel=None if has_limit else _travel(at_phase, station),
             has_arrivals=bool(at_phase.arrived[at_phase.is_entry].notna().any()),
-            has_limit=has_limit,
             on_duty=station.on_duty,
         )
         if not has_limit and _matters(station.delay, station):
@@ -181,14 +180,14 @@ def _travel(visits: "pd.DataFrame", station: Station) -> Law | None:
     return Law(value, f"a delay between one phase and the next queue: {remark}")
 
 
-def _queue(visits: "pd.DataFrame", diary: Diary, has_blocked: bool) -> list[str]:
+def _queue(visits: "pd.DataFrame", station: Station) -> list[str]:
     """A limit, if the log shows that the phase was ever full; and a remark on the order."""
     lines = []
     is_lost = visits.outcome == "lost"
-    if has_blocked or is_lost.any():
+    if station.was_full:
         sign = f"{plural(int(is_lost.sum()), 'job')} lost" if is_lost.any() else "jobs held back"
-        lines += setting("queue", _most_waiting(visits, diary), 4, f"the longest seen, with {sign}")
-    if not has_blocked and (is_lost & ~visits.is_entry).any():
+        lines += setting("queue", station.most_waiting, 4, f"the longest seen, with {sign}")
+    if not station.has_blocked and (is_lost & ~visits.is_entry).any():
         lines += setting("when_full", "lose", 4)
     served = visits.loc[visits.start.notna(), ["replication", "arrived", "start"]].dropna()
     served = served.sort_values(["replication", "arrived", "start"])
@@ -215,11 +214,3 @@ def _patience(visits: "pd.DataFrame") -> Lines:
     if len(onward := gave_up.to[gave_up.to != "exit"]):
         lines.append(Route("when_impatient", [shares(onward)], 4))
     return lines
-
-
-def _most_waiting(visits: "pd.DataFrame", diary: Diary) -> int:
-    """The longest queue that these visits formed."""
-    ready = diary.times(visits, "ready")
-    gone = diary.times(visits.assign(start=visits.start.fillna(visits.left)), "start")
-    ready = np.where(np.isnan(gone), np.nan, ready)
-    return int(Work(ready, gone, gone).waiting(ready[~np.isnan(ready)]).max(initial=0))

@@ -1,7 +1,8 @@
 """Tries a draft against its log, and adjusts it until each phase waits as long as the log's.
 
 Queueing comes first. Where the log shows a longer queue than the channels explain, they lose some
-time after each job. Only what is still missing then goes into the delays.
+time after each job. Where it shows a shorter one, they work a little faster. Only what is still
+missing then goes into the delays.
 """
 
 import math
@@ -21,16 +22,19 @@ from simmodels.runs.runs import Runs
 
 _HEADLINES = ("throughput", "wait_mean", "time_in_system_mean")
 _VISITS_OF_A_TRIAL = 40_000  # of the log, counted again for each replication
-_MOST_REPLICATIONS = 60
+_MOST_REPLICATIONS = 120
 _ROUNDS_FOR_QUEUES = 5
 _ROUNDS_FOR_DELAYS = 3
 _NEAR = 0.07  # of a phase's wait; its delay is then left alone
-_WITHIN_CHANCE = 0.15  # likewise, for a phase that shows no sign of anything but its own queue
+_WITHIN_CHANCE = 0.17  # likewise, for a phase that shows no sign of anything but its own queue
+_LUCK = 0.1  # of such a phase's wait
 _SLIGHT = 0.005  # of the lead time
 _HIGHEST_LOAD = 0.95
+_MOST_ERRORS = 3  # over the root of the visits: about two standard errors of a load
+_MOST_GAINED = 0.2  # of the work
 _LEAST_SLOPE = 0.5
 _LEAST_SCALE = 0.5
-_WORTHWHILE = 0.2  # of the missing queue, which the longest cleanup must bring
+_WORTHWHILE = 0.2  # of the missing queue, which the furthest time must bring
 
 Figures = dict[str, tuple[float, float]]  # by name, that of the log and that of the draft
 
@@ -61,10 +65,10 @@ class Trials:
 def tune(phases: list[DraftPhase], trials: Trials) -> Figures:
     """Adjusts the phases in place, and returns the headline figures of the draft as it is left."""
     first = figures = trials.run()
-    phases = [phase for phase in phases if len(phase.station.waits) >= FEW and not phase.has_limit]
+    phases = [p for p in phases if len(p.station.waits) >= FEW and not p.station.was_full]
     if trials.log.is_own:  # a simulation differs from its model by chance alone
         phases = [phase for phase in phases if phase.delay or phase.station.has_hidden_queue]
-    for step in (_shorten_queues, _lengthen_queues, _fit_delays):
+    for step in (_try_the_peak, _fit_queues, _fit_delays):
         figures = step(phases, figures, trials)
     has_scaled = _fit_the_whole(phases, figures)
     if (
@@ -87,7 +91,7 @@ def _shortfall(phase: DraftPhase, figures: Figures) -> float:
     return 0 if is_slight or abs(seen - drafted) <= share * seen else seen - drafted
 
 
-def _shorten_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
+def _try_the_peak(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
     """Where the queue alone outlasts the log's wait, tries the peak of channels at all hours."""
     before = {
         phase: phase.on_duty
@@ -110,56 +114,64 @@ def _shorten_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) 
     return figures if len(worse) == len(before) else trials.run() if worse else after
 
 
-def _lengthen_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
-    """Finds the cleanup that makes up each missing queue, by false position on its logarithm."""
-    tried = {  # for each phase, its cleanups and the queues that they gave
-        phase: {0.0: _queue(phase, figures)}
-        for phase in phases
-        if (phase.station.has_hidden_queue or not phase.delay)
-        and _shortfall(phase, figures) > 0
-        and _longest_cleanup(phase) > 0
-    }
+def _fit_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
+    """Finds the time that channels lose on each job, or gain, to queue as the log does."""
+    searches = []
+    for phase in phases:
+        shortfall = _shortfall(phase, figures)
+        is_short = shortfall > 0 and (phase.station.has_hidden_queue or not phase.delay)
+        if phase.station.channels and (is_short or shortfall < -phase.delay):
+            searches.append(_QueueSearch(phase, *_waits(phase, figures)))
     for _ in range(_ROUNDS_FOR_QUEUES):
-        cleanups = {phase: _next_cleanup(phase, queues, figures) for phase, queues in tried.items()}
-        if all(phase.cleanup == cleanup for phase, cleanup in cleanups.items()):
+        moved = [search for search in searches if search.move()]
+        if not moved:
             break
-        for phase, cleanup in cleanups.items():
-            phase.cleanup = cleanup
         figures = trials.run()
-        for phase, queues in tried.items():
-            queues[phase.cleanup] = _queue(phase, figures)
+        for search in moved:
+            search.record(_waits(search.phase, figures)[1])
     return figures
 
 
-def _queue(phase: DraftPhase, figures: Figures) -> float:
-    seen, drafted = _waits(phase, figures)
-    return max(drafted - phase.delay, _NEAR * seen / 10)
+class _QueueSearch:
+    """Looks for one phase's `lost_time`, by false position on the logarithm of its queue."""
 
+    def __init__(self, phase: DraftPhase, seen: float, drafted: float) -> None:
+        station = phase.station
+        self.phase = phase
+        self.reach = _NEAR * seen / 2
+        # With no sign of a cause, the log's wait may be partly luck, so it is not met in full.
+        luck = 0 if station.has_hidden_queue else math.copysign(_LUCK * seen, drafted - seen)
+        self.wanted = max(seen + luck - phase.delay, self.reach)
+        if drafted < seen:  # at most the work again, and the channels keep some slack
+            share = min(max(_HIGHEST_LOAD / station.load - 1, 0), 1)
+        else:  # no more than the error of the log's own load
+            share = -min(_MOST_ERRORS / math.sqrt(len(station.work)), _MOST_GAINED)
+        self.furthest = share * float(station.work.mean())
+        self.queues: dict[float, float] = {}  # by the times that were tried
+        self.record(drafted)
 
-def _longest_cleanup(phase: DraftPhase) -> float:
-    """As long as the work itself, or less if that would leave the channels no slack."""
-    load = phase.station.load
-    return float(phase.station.work.mean() * min(_HIGHEST_LOAD / load - 1, 1)) if load else 0
+    def record(self, wait: float) -> None:
+        self.queues[self.phase.lost_time] = max(wait - self.phase.delay, self.reach / 10)
 
+    def move(self) -> bool:
+        """Gives the phase the next time to try. Returns False if it is to keep the one it has."""
+        before = self.phase.lost_time
+        self.phase.lost_time = self._next()
+        return self.phase.lost_time != before
 
-def _next_cleanup(phase: DraftPhase, queues: dict[float, float], figures: Figures) -> float:
-    seen, drafted = _waits(phase, figures)
-    wanted = seen - phase.delay
-    longest = _longest_cleanup(phase)
-    if abs(seen - drafted) <= _NEAR * seen:
-        return phase.cleanup
-    if longest not in queues:
-        return longest
-    if queues[longest] < wanted:
-        is_worthwhile = queues[longest] - queues[0] > _WORTHWHILE * (wanted - queues[0])
-        return longest if is_worthwhile else 0
-    high = min(cleanup for cleanup, queue in queues.items() if queue >= wanted)
-    low = max((cleanup for cleanup in queues if cleanup < high), default=None)
-    if low is None:
-        return 0
-    return low + (high - low) * math.log(wanted / queues[low]) / math.log(
-        queues[high] / queues[low]
-    )
+    def _next(self) -> float:
+        queues, wanted = self.queues, self.wanted
+        if abs(queues[self.phase.lost_time] - wanted) <= self.reach:
+            return self.phase.lost_time
+        if self.furthest not in queues:
+            return self.furthest
+        high = min((time for time, queue in queues.items() if queue >= wanted), default=None)
+        low = max((time for time, queue in queues.items() if queue < wanted), default=None)
+        if low is None or high is None:
+            gained = (queues[self.furthest] - queues[0]) / (wanted - queues[0])
+            return self.furthest if gained > _WORTHWHILE else 0
+        share = math.log(wanted / queues[low]) / math.log(queues[high] / queues[low])
+        return low + share * (high - low)
 
 
 def _fit_delays(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:

@@ -107,7 +107,7 @@ class FitResult:
 
 
 def fit(name: str, times: Series, time_unit: str | None, empirical: dict[str, Any]) -> FitResult:
-    """Fits each distribution and ranks them. `empirical`, or a table, is recommended if none fits."""
+    """Fits each distribution and ranks them. `empirical` is recommended if none fits."""
     values = times.floats()
     cautions = [Caution("data", note) for note in times.notes]
     resolution = _resolution(times)

@@ -29,12 +29,12 @@ class Work(NamedTuple):
 
     def at_work(self, times: Floats) -> Integers:
         """How many visits are in progress just after each time."""
-        return _spanning(self.start, self.end, times)
+        return spanning(self.start, self.end, times)
 
     def waiting(self, times: Floats) -> Integers:
         """How many jobs are known to be waiting just after each time."""
         is_known = ~np.isnan(self.ready)
-        return _spanning(self.ready[is_known], self.start[is_known], times)
+        return spanning(self.ready[is_known], self.start[is_known], times)
 
     def levels(self) -> Integers:
         """How many are at work once each visit has started. Equal starts count one by one."""
@@ -52,7 +52,8 @@ class Work(NamedTuple):
         return cuts[:-1], np.diff(cuts)
 
 
-def _spanning(begins: Floats, ends: Floats, times: Floats) -> Integers:
+def spanning(begins: Floats, ends: Floats, times: Floats) -> Integers:
+    """How many of some spans are under way just after each time."""
     return np.sort(begins).searchsorted(times, "right") - np.sort(ends).searchsorted(times, "right")
 
 

@@ -38,6 +38,9 @@ class Station:
     at_end: str = "finish"  # of a shift; or clear, or pause
     peak: int = 0  # the most at work at once
     named: int = 0  # the channels that have a name
+    most_waiting: int = 0  # those who were lost or gave up included
+    has_blocked: bool = False  # a job at the phase before; only our own log tells
+    was_full: bool = False  # it blocked a job, or lost one
     load: float = 0  # the work, as a share of the time on duty
 
     @property
@@ -68,6 +71,10 @@ def station_of(
     `periods` are those of the whole log. `is_open` has the open minutes of the week, if known.
     """
     named = visits.channel[visits.channel != ""].nunique()
+    most_waiting = _most_waiting(visits, diary)
+    earlier = log.visits.iloc[visits.index[visits.free.notna()] - 1]
+    has_blocked = bool((earlier.left > earlier.end).any())
+    was_full = has_blocked or bool((visits.outcome == "lost").any())
     visits = visits[visits.start.notna() & visits.left.notna()]
     is_known = (visits.arrived.notna() | visits.free.notna()).to_numpy()
     ready, start, end = (diary.times(visits, name) for name in ("ready", "start", "left"))
@@ -109,6 +116,9 @@ def station_of(
         at_end=at_end,
         peak=int(work.levels().max()),
         named=named,
+        most_waiting=most_waiting,
+        has_blocked=has_blocked,
+        was_full=was_full,
         work=lengths,
         waits=waits[is_known],
         delays=waits[waiting.is_unhindered],
@@ -116,6 +126,12 @@ def station_of(
         load=lengths.sum() * diary.minutes / (span * channels.mean()),
         shows_its_ceiling=log.is_own or np.isin(start, end[end > start]).mean() > _OFTEN,
     )
+
+
+def _most_waiting(visits: "pd.DataFrame", diary: Diary) -> int:
+    gone = np.fmin(diary.times(visits, "start"), diary.times(visits, "left"))
+    ready = diary.times(visits, "ready")[~np.isnan(gone)]
+    return int(duty.spanning(ready, gone[~np.isnan(gone)], ready).max(initial=0))
 
 
 def _at_closing(work: duty.Work, hours: Hours) -> tuple[str, Floats]:

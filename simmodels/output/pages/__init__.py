@@ -8,7 +8,7 @@ from typing import Any
 
 from simmodels.calibration.checking.result import CheckResult
 from simmodels.calibration.fitting.fit import FitResult
-from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit
+from simmodels.calibration.fitting.results import AnyFit, GroupedFit, RateFit, StopsFit
 from simmodels.output.page import Page
 from simmodels.output.pages.check import CheckPage
 from simmodels.output.pages.compare import ComparePage
@@ -37,6 +37,7 @@ _PAGES: dict[type, Callable[[Any, Sequence[str]], Page[Any]]] = {
     FitResult: FitPage,
     RateFit: FitPage,
     GroupedFit: FitPage,
+    StopsFit: FitPage,
 }
 
 
