@@ -259,6 +259,7 @@ def _deliver_model(text: str, path: Path | None, outlets: Outlets) -> None:
                 draft.write_text(text, encoding="utf-8")
             outlets.written.append(path)
             text = "".join(takewhile(lambda line: line[0] == "#", text.splitlines(keepends=True)))
+            text += f"The model is in {path}."
     finally:
         outlets.show(text)
 

@@ -20,7 +20,7 @@ from simmodels.calibration.drafting.writing import (
 )
 from simmodels.calibration.fitting.fit import table_of
 from simmodels.calibration.measuring.stations import FEW
-from simmodels.calibration.measuring.weeks import DAY, SLOTS, Diary, at, weekly_rates
+from simmodels.calibration.measuring.weeks import DAY, SLOTS, WEEK, Diary, at, weekly_rates
 from simmodels.data.logs.reading import EventLog
 from simmodels.wording.figures import plural
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _UNEVEN = 2
+_SURE = 4  # standard errors
+_DRIFT = 0.2  # of the larger count
 _OFTEN = 0.2  # of the jobs
 _TOGETHER = 0.002  # of the mean gap
 _COARSE = 10  # a mean gap of fewer steps of the clock gives equal stamps by chance
@@ -49,12 +51,25 @@ def arrival_lines(
         lines += comment("To look for a daily pattern, give the unit of the times (--unit).", 2)
     elif not diary.shows_days:
         lines += comment("Jobs come over a day or less, which shows no daily pattern.", 2)
+    lines += comment(_drift(diary.times(entries, "ready"), periods) if diary.shows_days else "", 2)
     streams = _Streams(log, diary, periods, is_open)
     if not _types_come_differently(entries, diary):
         return lines + streams.lines(entries, 2)
     for _, of_type in entries.groupby("type", observed=True):
         lines += as_item(streams.lines(of_type, 4))
     return lines
+
+
+def _drift(times: Floats, periods: Floats) -> str:
+    """A sentence, if far more or fewer jobs come in the log's last weeks than in its first."""
+    begin, end = periods[0]
+    weeks = int((end - begin) / 3 // WEEK)
+    first = int((times < begin + weeks * WEEK).sum())
+    last = int(((times > end - weeks * WEEK) & (times <= end)).sum())
+    if abs(first - last) <= max(_SURE * (first + last) ** 0.5, _DRIFT * max(first, last)):
+        return ""
+    counts = f"{first:,} jobs came in the first {plural(weeks, 'week')}, and {last:,} in the last"
+    return f"{counts}. Here they come at the mean rate, so set 'demand' for the time ahead."
 
 
 def _types_come_differently(entries: "pd.DataFrame", diary: Diary) -> bool:

@@ -120,7 +120,12 @@ class DraftPhase:
             varies = len(np.unique(self.on_duty[self.on_duty > 0])) > 1
             week = by_weekdays(self.on_duty, int if varies else None)
             ending = {"at_end": station.at_end} if station.at_end != "finish" else {}
-            lines += block("shifts", week | ending, 4)
+            advice = (
+                "to add staff, raise these numbers and 'channels', as 'compare' does"
+                if varies
+                else ""
+            )
+            lines += block("shifts", week | ending, 4, advice)
         return lines
 
 

@@ -20,6 +20,8 @@ def run_lines(log: EventLog, diary: Diary, has_timetables: bool) -> list[str]:
     if log.unit and span > day:
         days = -(-last // day) if log.has_clock else rounded(span / day)
         lines = setting("duration", f"{days:g} d", 2, "the days of the log")
+        if has_timetables and days > 7:
+            lines = setting("duration", f"{-(-days // 7):g} week", 2, "the weeks of the log")
     else:
         lines = setting("duration", rounded(span), 2, "as long as the log")
     weeks = 0

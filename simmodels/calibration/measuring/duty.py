@@ -15,6 +15,7 @@ from simmodels.calibration.measuring.weeks import SLOT, SLOTS
 
 _STRAY = 0.05  # the share of their usual rate at which jobs start above a ceiling, as in overtime
 _NEARLY_CLOSED = 0.1  # of the mean rate of starts
+_OFTEN = 1 / 3  # of the time
 _NIGHT = 240  # minutes
 _USUAL = 0.75  # the share of the starts that the usual staff must be able to make
 _MOST_LEVELS = 1_000
@@ -60,26 +61,39 @@ def spanning(begins: Floats, ends: Floats, times: Floats) -> Integers:
 def open_slots(work: Work, rates: Floats, watched: Floats) -> Flags:
     """The slots of the week in which the phase is open, given its rates of starts.
 
-    It is closed through a night with no start, and wherever jobs wait and next to none start.
+    Where next to nothing starts, it is closed if that lasts a night, if jobs wait through it, or
+    if the work under way stands still.
     """
-    begins, lengths = work.stretches(np.arange(len(watched) + 1.0) * SLOT)
-    slots = weeks.slot_of(begins) % SLOTS
-    waited = np.bincount(slots, lengths * (work.waiting(begins) > 0), SLOTS)
     minutes = weeks.folded(watched)
     mean_rate = len(work.start) / minutes.sum()
     is_quiet = rates < _NEARLY_CLOSED * mean_rate
-    runs = (is_quiet & ~np.roll(is_quiet, 1)).cumsum()
-    runs = runs % max(runs[-1], 1)  # one that spans Sunday midnight is one run
+    # A run of quiet slots is judged together with those at the same time on other days.
+    begins_a_run = is_quiet & ~np.roll(is_quiet, 1)
+    firsts = np.flatnonzero(begins_a_run)
+    if not len(firsts):
+        return np.ones(SLOTS, dtype=bool)
+    runs = (begins_a_run.cumsum() - 1) % len(firsts)  # the last may span Sunday midnight
+    slots_long = np.bincount(runs[is_quiet])[runs]
+    kinds = firsts[runs] % (SLOTS // 7) + slots_long * (SLOTS // 7)
 
-    def in_its_run(values: Floats | Integers) -> Floats:
-        return np.bincount(runs, values * is_quiet)[runs].astype(float)
+    def in_its_kind(times: Floats | Integers, weights: Floats | None = None) -> Any:
+        slots = weeks.slot_of(times) % SLOTS
+        return np.bincount(kinds, np.bincount(slots, weights, SLOTS) * is_quiet)[kinds]
 
-    length = in_its_run(np.full(SLOTS, float(SLOT)))
-    # While one long job is at work nothing starts either.
-    is_long = length > min(2 * float(np.median(work.end - work.start)), _NIGHT)
-    is_waited_out = in_its_run(waited) > in_its_run(minutes) / 2
+    length = slots_long * SLOT
+    observed = in_its_kind(np.arange(SLOTS) * SLOT, minutes)
+    often = observed * _OFTEN
+    begins, lengths = work.stretches(np.arange(len(watched) + 1.0) * SLOT)
+    is_waited_out = in_its_kind(begins, lengths * (work.waiting(begins) > 0)) > often
+    is_worked_on = in_its_kind(begins, lengths * (work.at_work(begins) > 0)) > often
+    times = work.end - work.start
+    # While one long job is at work nothing starts either, and if all take as long, nothing ends.
+    is_waited_out &= length > min(2 * float(np.median(times)), _NIGHT)
+    stands_still = (
+        is_worked_on & (in_its_kind(work.end - 1) < often * mean_rate) & (times.std() > SLOT / 2)
+    )
     is_night = (rates == 0) & (length >= _NIGHT)
-    return ~(is_quiet & is_long & (is_waited_out | is_night))
+    return ~(is_quiet & (is_night | is_waited_out | stands_still))
 
 
 def channels_by_slot(work: Work, rates: Floats, slots: int, is_usual: bool) -> Integers:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 FEW = 30
 
-_HARDLY_ANY = 0.001  # of the visits; or one in ten days
+_HARDLY_ANY = (0.001, 0.01)  # of the visits; between these, it is one in ten days
 _OFTEN = 0.05
 _A_NIGHT = 180  # closed minutes
 _DAYS_AND_SPANS = re.compile(r"([^\W\d][^\d:]*?)[\s:]*(\d.*?)[\s,;]*(?=\b[^\W\d]{3}|$)")
@@ -144,7 +144,7 @@ def _at_closing(work: duty.Work, hours: Hours) -> tuple[str, Floats]:
         return "pause", still * is_paused
     ready = np.where(np.isnan(work.ready), work.start, work.ready)
     is_left_over = weeks.at(hours.is_open, ready) & (closed.between(ready, work.start) > _A_NIGHT)
-    hardly_any = max(np.ptp(work.start) / weeks.DAY / 10, _HARDLY_ANY * len(still))
+    hardly_any = np.clip(np.ptp(work.start) / weeks.DAY / 10, *np.multiply(_HARDLY_ANY, len(still)))
     is_cleared = is_left_over.sum() <= hardly_any and not np.isnan(work.ready).all()
     return "clear" if is_cleared and closed.is_open.any() else "finish", np.zeros(len(still))
 

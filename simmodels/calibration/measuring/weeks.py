@@ -36,7 +36,7 @@ class Diary:
     minutes: float  # in one unit of the log's times; 1 if they have no unit
     first_weekday: int
     stride: float  # from one replication to the next
-    holidays: Integers  # days with no stamp, on weekdays that have work in other weeks
+    holidays: Integers  # days with no work, on weekdays that have work in other weeks
     shows_days: bool  # whether it can show a pattern by time of day
 
     @classmethod
@@ -78,17 +78,21 @@ class Diary:
         return np.where(np.isin(edges[:-1] // DAY, self.holidays), 0, minutes)
 
     def _empty_days(self, visits: "pd.DataFrame") -> Integers:
-        days = np.column_stack([self.times(visits, name) for name in ("ready", "start", "left")])
-        days = (days + _ROUNDING) // DAY
-        entries = days[(visits.job != visits.job.shift()).to_numpy(), 0].astype(int)
-        worked = np.unique(days[~np.isnan(days)]).astype(int)
-        jobs = np.bincount(entries % 7, minlength=7)
-        is_busy = jobs >= SURELY_SOME * np.bincount(worked % 7, minlength=7).clip(1)
-        empty = np.setdiff1d(np.arange(entries.min(), entries.max()), worked)
-        return empty[is_busy[empty % 7]]
+        """A few stamps, such as those of a shift that ran past midnight, make no working day."""
+        days = ((self.times(visits, "start") + _ROUNDING) // DAY)[visits.start.notna()].astype(int)
+        entered = (self.times(visits, "ready") // DAY)[visits.job != visits.job.shift()].astype(int)
+        starts, entries = (
+            np.bincount(each, minlength=entered.max() + 1) for each in (days, entered)
+        )
+        weekdays = np.arange(len(entries)) % 7
+        usual = np.bincount(weekdays, entries) / np.bincount(weekdays, entries > 0).clip(1)
+        usual = usual[weekdays]
+        is_empty = (entries + starts[: len(entries)] <= _STRAYS * usual) & (usual >= SURELY_SOME)
+        is_empty[: entered.min()] = False
+        return np.flatnonzero(is_empty)
 
 
-def slot_of(times: Floats) -> Integers:
+def slot_of(times: Floats | Integers) -> Integers:
     """The slot of the log in which each time falls."""
     return ((times + _ROUNDING) // SLOT).astype(np.int64)
 

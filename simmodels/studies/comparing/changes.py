@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from simmodels.errors import ModelError, Problem
 from simmodels.loading.scenarios import Scenario, Unbuildable, read_scenarios
@@ -11,11 +12,13 @@ from simmodels.measure.tallies import Tallies
 from simmodels.model.fields import UNLIMITED
 from simmodels.model.model import Model
 from simmodels.model.paths import problem_at
-from simmodels.model.typed_tree import entry
+from simmodels.model.typed_tree import entry, typed_at
 from simmodels.studies.decisions.candidates import Unbuilt
 from simmodels.studies.diagnosis.reliefs import faster_work, more_supply, more_units
+from simmodels.text.documents import keyword
 
 _KEYS_THAT_CHOOSE_THE_JOBS = ("seed", "duration", "warmup", "jobs")
+_NO_COUNTS = ("period", "sheet", "count", "column")  # keys of shifts that may hold a number
 _WORDS_FOR_A_PRICE = ("investment", "price", "cost")
 _HOW_TO_PRICE = (
     "a purchase is priced under costs:, as in 'main.channels: 500'. For a lump sum, add "
@@ -74,11 +77,27 @@ def _one_more_of_each(model: Model) -> list[Scenario]:
     scenarios = []
     for name, path, count in _counts(model):
         with suppress(ModelError):  # for example, by_channel does not say what a new one is like
-            settings = {path: int(count) + 1}
+            settings: dict[str, Any] = {path: int(count) + 1, **_on_every_shift(model, path)}
             changed = load_design(model, settings, name)
             if _never_on_shift(changed) <= _never_on_shift(model):
                 scenarios.append(Scenario(name, settings, changed))
     return scenarios
+
+
+def _on_every_shift(model: Model, path: str) -> dict[str, Any]:
+    """The setting that adds a phase's new channel to each shift that was typed with a number."""
+    paths = [f"{phase.name}.channels" for phase in model.phases]
+    if path not in paths:
+        return {}
+
+    def one_more(typed: Any) -> Any:
+        if isinstance(typed, dict):
+            return {k: v if keyword(k) in _NO_COUNTS else one_more(v) for k, v in typed.items()}
+        return str(int(typed) + 1) if str(typed).isdecimal() and int(typed) else typed
+
+    typed = typed_at(model.document.tree, ("phases", paths.index(path), "shifts"))
+    more = one_more(typed)
+    return {path.removesuffix("channels") + "shifts": more} if more != typed else {}
 
 
 def _counts(model: Model) -> Iterator[tuple[str, str, float]]:
