@@ -1,7 +1,7 @@
 """Measures whether a drafted model behaves like its line, and gives the line's advice.
 
-python benchmarks/drafts.py [--lines N] [--seed S]   random lines whose truth is known
-python benchmarks/drafts.py --public FOLDER          public logs; docs/background/accuracy.md
+python benchmarks/drafts.py [--lines N] [--handovers]  random lines whose truth is known
+python benchmarks/drafts.py --public FOLDER            public logs; docs/background/accuracy.md
 """
 
 import argparse
@@ -45,8 +45,11 @@ def random_law(random, mean):
     return {"dist": kind, "mean": round(mean, 3), **spread}
 
 
-def random_line(seed, jobs=JOBS):
-    """A quick desk and then one to three busy phases, most of them behind a delay."""
+def random_line(seed, jobs=JOBS, has_handovers=False):
+    """A quick desk and then one to three busy phases, most of them behind a delay.
+
+    With handovers, a fifth of a channel's time for each job lies between jobs, and is not logged.
+    """
     random = np.random.default_rng(seed)
     rota = list(ROTAS)[seed % len(ROTAS)]
     shares, hours = ROTAS[rota]
@@ -65,6 +68,9 @@ def random_line(seed, jobs=JOBS):
             law = round(delay, 2) if random.random() < 0.3 else random_law(random, delay)
             phases.append({"name": f"hidden {name}", "channels": "unlimited", "service": law})
         phases.append({"name": name, "channels": most, "service": random_law(random, mean)})
+        if has_handovers:
+            phases[-1]["service"]["mean"] *= 0.8
+            phases[-1]["cleanup"] = {"dist": "exponential", "mean": mean / 5}
         if shares:
             phases[-1]["shifts"] = {"daily": {f"{hour}:00": n for hour, n in on.items()}}
     run = {"duration": f"{round(jobs / per_day)} d", "replications": 1, "seed": seed}
@@ -109,9 +115,9 @@ def gains(line, names, replications=8):
     return {name: today - lead_time(with_one_more(line, name)) for name in names}
 
 
-def known_line(seed, folder):
+def known_line(seed, folder, **kind):
     """The rota, the drafted gain over the true one where that is largest, and the lead times."""
-    line, rota = random_line(seed)
+    line, rota = random_line(seed, **kind)
     log = exported(line, folder, "min" if seed // len(ROTAS) % 2 else "s")
     draft = simmodels.model_from_log(log, **COLUMNS)
     true = gains(line, [phase["name"] for phase in line["phases"] if len(phase["name"]) == 1])
@@ -121,11 +127,11 @@ def known_line(seed, folder):
     return rota, drafted / true[name], found / seen
 
 
-def known_lines(seeds):
+def known_lines(seeds, **kind):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:
-            rows.append(known_line(seed, Path(folder)))
+            rows.append(known_line(seed, Path(folder), **kind))
             print(seed, rows[-1][0], *(f"{ratio:.2f}" for ratio in rows[-1][1:]), flush=True)
     table = pd.DataFrame(rows, columns=["rota", "gain", "lead"])
     print("| rota | lines | gain within 25% | median gain | lead time within 0.8 to 1.25 |")
@@ -168,9 +174,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1000, help="of the first line")
+    parser.add_argument("--handovers", action="store_true", help="with time between jobs")
     parser.add_argument("--public", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     if arguments.public:
         public_logs(arguments.public)
     else:
-        known_lines(range(arguments.seed, arguments.seed + arguments.lines))
+        seeds = range(arguments.seed, arguments.seed + arguments.lines)
+        known_lines(seeds, has_handovers=arguments.handovers)

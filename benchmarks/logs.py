@@ -38,20 +38,51 @@ def write_logs(folder: Path, rows: int) -> None:
         export[name] = pd.to_datetime(seconds.round(), unit="s", origin="2025-01-01")
     for name, pattern in STAMPS.items():
         export.to_csv(folder / f"{name}.csv", index=False, date_format=pattern)
+    export.to_csv(
+        folder / "packed.csv.gz", index=False, compression={"compresslevel": 1, "method": "gzip"}
+    )
+    write_log_with_waits(folder, jobs)
     (folder / "titled.csv").write_text("Visits\n\n" + (folder / "iso.csv").read_text())
     export["day"] = export.start.dt.date
     export.to_csv(folder / "clocks.csv", index=False, date_format="%H:%M:%S")
 
 
+def write_log_with_waits(folder: Path, jobs: int) -> None:
+    """A line that closes at night, with delays and with time lost between jobs, to be tuned."""
+    import pandas as pd
+
+    import simmodels
+
+    phases = []
+    for name in STATIONS:
+        delay = {"dist": "lognormal", "mean": 20, "cv": 1}
+        phases.append({"name": f"hidden {name}", "channels": "unlimited", "service": delay})
+        work = {"dist": "gamma", "mean": 4, "cv": 0.5}
+        phases.append({"name": name, "channels": 6, "service": work, "cleanup": 1})
+    line = {"time_unit": "min", "shifts": {"Mon-Fri": "6:00-22:00"}, "phases": phases}
+    line["arrivals"] = {"rate": {"Mon-Fri": {"6:00": 1, "20:00": 0}}, "count": jobs}
+    simmodels.simulate(line | {"run": {"replications": 1}}, log=folder / "waits.csv")
+    log = pd.read_csv(folder / "waits.csv").query("phase in @STATIONS")
+    export = pd.DataFrame({"case": log.job, "station": log.phase})
+    for name, minutes in (("start", log.started), ("end", log.finished)):
+        export[name] = pd.to_datetime((minutes * 60).round(), unit="s", origin="2025-01-06")
+    export.to_csv(folder / "waits.csv", index=False)
+
+
 def main() -> None:
-    for rows in map(int, sys.argv[1:] or (250_000, 1_000_000)):
+    for rows in map(int, sys.argv[1:] or (30_000, 1_000_000)):
         with tempfile.TemporaryDirectory() as folder:
             # A child's peak of memory starts at its parent's, so this process stays small.
             writer = Process(target=write_logs, args=(Path(folder), rows))
             writer.start()
             writer.join()
-            for name in ("own", *STAMPS, "titled", "clocks"):
-                words = ["new", "--from", f"{folder}/{name}.csv", *COLUMNS * (name != "own")]
+            for name in ("own", *STAMPS, "titled", "clocks", "packed", "waits"):
+                words = [
+                    "new",
+                    "--from",
+                    str(next(Path(folder).glob(f"{name}.*"))),
+                    *COLUMNS * (name != "own"),
+                ]
                 began = time.perf_counter()
                 command = [sys.executable, "-m", "simmodels", *words]
                 child = subprocess.Popen(command, stdout=subprocess.DEVNULL)

@@ -188,8 +188,10 @@ class Runs:
 
         It is for work that reads the records themselves, which are too large to send back.
         """
-        scheduler = self.beside(request.model).scheduler
-        return scheduler.map(partial(_on_a_worker, work), *scheduler.pieces(request))
+        pieces, seconds = self.scheduler.pieces(request)
+        if len(pieces) == 1 or request.model.processes:  # those may not travel to a worker
+            return iter([work(self, request)])
+        return self.scheduler.map(partial(_on_a_worker, work), pieces, seconds)
 
     def expect(self, request: Request) -> None:
         """Tells the progress of work that will be asked for bit by bit."""

@@ -130,7 +130,8 @@ class _Streams:
         is_open: Any = np.ones(SLOTS, dtype=bool)
         if self.is_open is not None and at(self.is_open, times).all():
             is_open = self.is_open.reshape(SLOTS, -1).any(axis=1)
-        rates, unevenness = weekly_rates(times, watched * np.resize(is_open, len(watched)))
+        watched *= np.resize(is_open, len(watched))
+        rates, unevenness = weekly_rates(times, watched, is_brief=True)
         rates *= is_open
         if not (np.ptp(rates) or len(diary.holidays)):
             return []

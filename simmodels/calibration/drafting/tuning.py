@@ -18,11 +18,13 @@ from simmodels.calibration.measuring.figures import figure_names, measure
 from simmodels.calibration.measuring.stations import FEW
 from simmodels.data.logs.reading import EventLog
 from simmodels.model.model import Model
+from simmodels.runs.replicate import Request
 from simmodels.runs.runs import Runs
 
 _HEADLINES = ("throughput", "wait_mean", "time_in_system_mean")
 _VISITS_OF_A_TRIAL = 40_000  # of the log, counted again for each replication
 _MOST_REPLICATIONS = 120
+_USUAL_TRIALS = 5  # for the progress
 _ROUNDS_FOR_QUEUES = 5
 _ROUNDS_FOR_DELAYS = 3
 _NEAR = 0.07  # of a phase's wait; its delay is then left alone
@@ -55,6 +57,8 @@ class Trials:
         staging = stage(model, observed, self.runs)
         count = min(_VISITS_OF_A_TRIAL // len(observed.history.job) + 1, _MOST_REPLICATIONS)
         staging = replace(staging, replications=count if model.is_random else 1)
+        if not self.runs.scheduler.total:
+            self.runs.expect(Request(staging.model, range(_USUAL_TRIALS * count), "simpy"))
         drafted = np.ma.masked_invalid(replicated(staging, observed, self.runs, first))
         seen = measure(observed.history, staging.window, len(observed.phases))
         names = figure_names([model.phases[k].name for k in observed.phases])

@@ -94,7 +94,7 @@ def station_of(
     rates = np.full(SLOTS, len(start) / span)
     shows_hours = diary.shows_days and len(start) >= FEW
     if shows_hours:
-        rates, _ = weeks.weekly_rates(start, watched)
+        rates, _ = weeks.weekly_rates(start, watched, is_brief=False)
     if is_open is None:
         slots = duty.open_slots(work, rates, watched) if shows_hours else np.ones(SLOTS, bool)
         is_open = slots.repeat(SLOT)

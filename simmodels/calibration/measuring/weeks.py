@@ -147,11 +147,12 @@ def _likeliest_days(scores: Floats, cost: float) -> tuple[Floats, Integers]:
     return totals.max(axis=1), np.column_stack(columns[::-1])
 
 
-def weekly_rates(times: Floats, watched: Floats) -> tuple[Floats, float]:
+def weekly_rates(times: Floats, watched: Floats, is_brief: bool) -> tuple[Floats, float]:
     """The events per minute in each slot of the week, and how uneven they are.
 
     Unevenness is the variance of an hour's count about its usual one, over the mean. It is 1 for
-    events at random. The greater it is, the more a change of rate must gain.
+    events at random. The greater it is, the more a change of rate must gain. With `is_brief`,
+    small changes are left out however sure they are.
     """
     counts = np.bincount(slot_of(times), minlength=len(watched))[: len(watched)]
     seen, minutes = folded(counts), folded(watched)
@@ -159,7 +160,7 @@ def weekly_rates(times: Floats, watched: Floats) -> tuple[Floats, float]:
     tried = _RATES * mean
     scores = np.outer(seen, np.log(tried)) - np.outer(minutes, tried)
     unevenness = _unevenness(counts, watched)
-    cost = cost_of_a_change(len(times), unevenness)
+    cost = cost_of_a_change(len(times) * is_brief, unevenness)
     _, stretches = likeliest_week(scores, cost)
     in_stretch = np.bincount(stretches, minutes).clip(_ROUNDING)
     rates = (np.bincount(stretches, seen) / in_stretch)[stretches]
