@@ -17,12 +17,13 @@ from simmodels.calibration.drafting.phases import DraftPhase
 from simmodels.calibration.measuring.figures import figure_names, measure
 from simmodels.calibration.measuring.stations import FEW
 from simmodels.data.logs.reading import EventLog
+from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.runs.replicate import Request
 from simmodels.runs.runs import Runs
 
 _HEADLINES = ("throughput", "wait_mean", "time_in_system_mean")
-_VISITS_OF_A_TRIAL = 40_000  # of the log, counted again for each replication
+_VISITS_OF_A_TRIAL = 150_000
 _MOST_REPLICATIONS = 120
 _USUAL_TRIALS = 5  # for the progress
 _ROUNDS_FOR_QUEUES = 5
@@ -55,7 +56,8 @@ class Trials:
         model = self.build()
         observed = replace(observe(model, self.log), has_earlier_jobs=self.has_earlier_jobs)
         staging = stage(model, observed, self.runs)
-        count = min(_VISITS_OF_A_TRIAL // len(observed.history.job) + 1, _MOST_REPLICATIONS)
+        visits = max(expected_size(staging.model).visits, len(observed.history.job))
+        count = min(math.ceil(_VISITS_OF_A_TRIAL / visits), _MOST_REPLICATIONS)
         staging = replace(staging, replications=count if model.is_random else 1)
         if not self.runs.scheduler.total:
             self.runs.expect(Request(staging.model, range(_USUAL_TRIALS * count), "simpy"))
@@ -123,15 +125,18 @@ def _fit_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> F
     searches = []
     for phase in phases:
         shortfall = _shortfall(phase, figures)
-        is_short = shortfall > 0 and (phase.station.has_hidden_queue or not phase.delay)
+        seen, drafted = _waits(phase, figures)
+        is_short = shortfall > 0 and not phase.delay
+        if phase.station.has_hidden_queue:
+            is_short = seen - drafted > _NEAR * abs(seen - phase.delay)
         if phase.station.channels and (is_short or shortfall < -phase.delay):
-            searches.append(_QueueSearch(phase, *_waits(phase, figures)))
+            searches.append(_QueueSearch(phase, seen, drafted))
     for _ in range(_ROUNDS_FOR_QUEUES):
-        moved = [search for search in searches if search.move()]
-        if not moved:
+        has_moved = [search.move() for search in searches]
+        if not any(has_moved):
             break
         figures = trials.run()
-        for search in moved:
+        for search in searches:  # a change at one phase is felt at the next
             search.record(_waits(search.phase, figures)[1])
     return figures
 
@@ -142,7 +147,7 @@ class _QueueSearch:
     def __init__(self, phase: DraftPhase, seen: float, drafted: float) -> None:
         station = phase.station
         self.phase = phase
-        self.reach = _NEAR * seen / 2
+        self.reach = _NEAR * max(seen - phase.delay, _NEAR * seen) / 2
         # With no sign of a cause, the log's wait may be partly luck, so it is not met in full.
         luck = 0 if station.has_hidden_queue else math.copysign(_LUCK * seen, drafted - seen)
         self.wanted = max(seen + luck - phase.delay, self.reach)
@@ -167,11 +172,11 @@ class _QueueSearch:
         queues, wanted = self.queues, self.wanted
         if abs(queues[self.phase.lost_time] - wanted) <= self.reach:
             return self.phase.lost_time
-        if self.furthest not in queues:
-            return self.furthest
         high = min((time for time, queue in queues.items() if queue >= wanted), default=None)
         low = max((time for time, queue in queues.items() if queue < wanted), default=None)
         if low is None or high is None:
+            if self.furthest not in queues:
+                return self.furthest / 2 if len(queues) == 1 else self.furthest
             gained = (queues[self.furthest] - queues[0]) / (wanted - queues[0])
             return self.furthest if gained > _WORTHWHILE else 0
         share = math.log(wanted / queues[low]) / math.log(queues[high] / queues[low])

@@ -105,7 +105,8 @@ def station_of(
 
     channels = on_duty(is_usual=False)
     waiting = split_waiting(work, channels, log.resolution * diary.minutes)
-    if waiting.has_hidden_queue:
+    levels = work.levels()
+    if waiting.has_hidden_queue and np.mean(levels >= weeks.at(channels, start)) < _OFTEN:
         channels = on_duty(is_usual=True)
     if log.is_own and named and not np.ptp(channels):  # its names are those of all the channels
         channels = np.full(WEEK, named)
@@ -114,7 +115,7 @@ def station_of(
     return Station(
         on_duty=channels,
         at_end=at_end,
-        peak=int(work.levels().max()),
+        peak=int(levels.max()),
         named=named,
         most_waiting=most_waiting,
         has_blocked=has_blocked,
