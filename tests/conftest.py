@@ -21,3 +21,10 @@ gc.set_threshold(50_000)
 def _hear_ctrl_c():
     """A shell that starts pytest in the background has it, and its children, ignore Ctrl-C."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture
+def short_trials(monkeypatch):
+    """A draft tries itself on far fewer jobs than it does for a user."""
+    monkeypatch.setattr("simmodels.calibration.drafting.tuning._VISITS_OF_A_TRIAL", 6_000)
+    monkeypatch.setattr("simmodels.calibration.drafting.tuning._MOST_REPLICATIONS", 8)

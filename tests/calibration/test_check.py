@@ -44,11 +44,11 @@ def test_figures_by_hand():
     ]
     job, phase, *times = np.array(rows).T
     history = History(job.astype(int), phase.astype(int), *times)
-    figures = measure(history, Span(last_entry=1, length=10), 2)
+    figures = measure(history, Span(last_entry=1, length=10, has_earlier_jobs=True), 2)
     assert len(figures) == len(figure_names(["a", "b"]))
-    assert figures[:3] == pytest.approx([0.2, 9, 9])
-    assert figures[3:8] == pytest.approx([0.2, 1.5, 3, 0.6, 1])
-    assert figures[8:] == pytest.approx([0.2, 1.5, 3, 0.6, 2])
+    assert figures[:4] == pytest.approx([0.2, 3, 9, 9])
+    assert figures[4:9] == pytest.approx([0.2, 1.5, 3, 0.6, 1])
+    assert figures[9:] == pytest.approx([0.2, 1.5, 3, 0.6, 2])
 
 
 def test_among_rows_of_one_source_just_the_stated_share_stands_out():
@@ -113,11 +113,47 @@ def test_a_drafted_model_is_matched_to_the_names_of_its_log():
     assert result.visits == 24
 
 
-def test_of_a_long_log_only_the_first_part_is_compared(monkeypatch):
-    monkeypatch.setattr(staging, "_VISITS_IN_ALL", {"compiled": 49 * 300})
-    result = simmodels.check(STEADY, steady_log(1000), **COLUMNS)
-    assert (result.agrees, result.visits) == (True, 300)
-    assert [warning.kind for warning in result.warnings] == ["effort"]
+def test_the_whole_of_a_long_log_is_compared():
+    log = steady_log(70_000)
+    log.loc[65_000:, "ended"] += 4
+    result = simmodels.check(STEADY, log, **COLUMNS)
+    assert (result.agrees, result.visits, result.warnings) == (False, 70_000, [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"auxiliary.channels": 3}, "The model has 3 auxiliary channels, and the log shows 2."),
+        ({"auxiliary.channels": 1}, "The model has 1 auxiliary channel, and the log shows 2."),
+        ({"main.channels": 9}, "The model has 9 main channels, and the log shows 3."),
+        ({"main.queue": 0}, "The model has 0 places in the queue of main, and the log shows 4."),
+        ({"arrivals.rate": "2/h"}, "Look at the arrivals"),
+    ],
+)
+def test_the_cause_is_named(settings, cause, tmp_path):
+    line = simmodels.load(ROOT / "configs/two_phase.yaml", {"run.duration": "60 h"})
+    simmodels.simulate(simmodels.load(line, {"run.replications": 1}), log=tmp_path / "log.csv")
+    result = simmodels.check(simmodels.load(line, settings), tmp_path / "log.csv")
+    assert cause in result.cause
+    assert result.sentence.startswith(f"The model and the log disagree. {result.cause}")
+
+
+def test_a_delay_is_named_and_one_before_a_phase_counts_as_its_wait():
+    log = steady_log(40)
+    log[["began", "ended"]] += 25
+    cause = simmodels.check(STEADY, log, **COLUMNS).cause
+    assert "Even with no queue ahead of them, jobs wait 25 min there" in cause
+    delay = {"name": "before desk", "channels": "unlimited", "service": 25}
+    result = simmodels.check(STEADY | {"phases": [delay, *STEADY["phases"]]}, log, **COLUMNS)
+    assert (result.agrees, result.warnings) == (True, [])
+    assert result.summary.loc["desk.wait_mean", "mean"] == 25
+
+
+def test_a_wait_runs_from_the_last_end_of_all_the_earlier_visits():
+    rows = [(1, 0, np.nan, 0, 10), (1, 1, np.nan, 2, 3), (1, 2, np.nan, 11, 12)]
+    job, phase, *times = np.array(rows).T
+    figures = measure(History(job.astype(int), phase.astype(int), *times), Span(0, 12, True), 3)
+    assert dict(zip(figure_names(list("abc")), figures, strict=True))["c.wait_mean"] == 1
 
 
 def test_a_flood_of_arrivals_does_not_shrink_the_log_to_nothing():

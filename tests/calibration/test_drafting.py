@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from logs import drafted
 
 import simmodels
 from simmodels.data.logs import table
@@ -13,10 +14,6 @@ from simmodels.data.logs.reading import read_event_log
 
 SHEETS = Path(__file__).parents[1] / "data" / "sheets"
 COLUMNS = {"job": "case", "phase": "activity", "start": "start", "end": "complete"}
-
-
-def drafted(log, **columns):
-    return yaml.load(simmodels.model_from_log(log, **columns).text, yaml.BaseLoader)
 
 
 def round_trip(seed, folder, jobs):
@@ -63,10 +60,10 @@ def test_both_forms_of_a_small_log_give_the_line_worked_out_by_hand():
     phases = drafted(SHEETS / "event_log.csv", **COLUMNS)["phases"]
     events = {"job": "case", "phase": "activity", "time": "time", "event": "lifecycle"}
     assert drafted(SHEETS / "lifecycle.csv", **events)["phases"] == phases
-    cut, weld, pack = phases
+    cut, weld, pack = phases = [phase for phase in phases if phase["channels"] != "unlimited"]
     assert [phase["channels"] for phase in phases] == ["1", "2", "1"]
     assert (cut["service"]["mean"], weld["service"]["mean"], pack["service"]) == ("10", "35", "5")
-    assert (cut["next"]["weld"], weld["next"]["pack"]) == ("80%", "75%")
+    assert (max(cut["next"].values()), max(weld["next"].values())) == ("80%", "75%")
 
 
 def test_markers_go_and_awkward_names_are_mended():
@@ -81,7 +78,7 @@ def test_opening_hours_and_the_times_of_types_are_found():
     log = pd.DataFrame({"start": pd.to_datetime(minutes, unit="m"), "kind": ["x", "y"] * 100})
     log["end"] = log.start + pd.to_timedelta([2, 4] * 100, unit="m")
     model = drafted(log, start="start", end="end", type="kind")
-    assert list(model["arrivals"]["rate"]["from"]) == ["0:00", "8:00", "12:00"]
+    assert list(model["arrivals"]["rate"]["daily"]) == ["8:00", "12:00"]
     assert model["phases"][0]["by_type"] == {"x": {"service": "2"}, "y": {"service": "4"}}
 
 

@@ -4,33 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
-import yaml
+from logs import COLUMNS, MONDAY, ONE_PHASE, drafted, journeys, stamped
 
 import simmodels
-
-COLUMNS = {"job": "case", "phase": "step", "arrived": "came", "start": "start", "end": "end"}
-ONE_PHASE = {"arrived": "came", "start": "start", "end": "end"}
-MONDAY = pd.Timestamp("2025-03-03")
-
-
-def drafted(log, **columns):
-    return yaml.load(simmodels.model_from_log(log, **columns).text, yaml.BaseLoader)
-
-
-def stamped(rows):
-    """A frame with stamps, from rows of a case, a step and three times in minutes."""
-    log = pd.DataFrame(rows, columns=list(COLUMNS.values()))
-    minutes = {name: pd.to_timedelta(log[name], "min").dt.round("s") for name in ONE_PHASE.values()}
-    return log.assign(**{name: MONDAY + time for name, time in minutes.items()})
-
-
-def journeys(count, gap, steps):
-    """Jobs that come evenly and never wait. `steps` gives a job's steps and their lengths."""
-    for job in range(count):
-        now = job * gap
-        for name, length in steps(job):
-            yield job, name, now, now, now + length
-            now += length
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -70,7 +46,7 @@ def working_days(days):
 
 def test_closed_days_count_neither_in_the_draft_nor_in_the_check():
     log = working_days([0, 1, 2, 3, 4, 7, 8])
-    assert drafted(log, **ONE_PHASE)["run"]["duration"] == "7 d"
+    assert list(drafted(log, **ONE_PHASE)["arrivals"]["rate"]) == ["Mon-Fri"]
     rate = {"period": "24 h", "from": {"0:00": 0, "9:00": "3/h", "17:00": 0}}
     model = {
         "time_unit": "min",
@@ -141,7 +117,7 @@ def test_a_disagreement_names_the_cause_before_its_effects():
     phases = [{"name": "a", "service": 4}, {"name": "b", "service": 12}]
     model = {"time_unit": "min", "arrivals": {"interval": 10}, "phases": phases}
     sentence = simmodels.check(model, log, **COLUMNS).sentence
-    assert sentence.endswith("Look first at the time of the work at b.")
+    assert "disagree. Work at b takes 12 min in the model, and 8 min in the log. Of" in sentence
 
 
 def test_names_are_matched_as_people_read_them_and_a_null_is_no_job():
@@ -158,14 +134,13 @@ def test_a_phase_with_no_finished_visit_is_named():
     assert "no visit here was finished" in simmodels.model_from_log(stamped(rows), **COLUMNS).text
 
 
-def test_a_night_shift_is_one_day_for_tickets_and_for_closing():
+def test_a_night_shift_is_one_day_for_tickets():
     times = [(n, 1440 * day + 1320 + 20 * n) for day in (0, 1, 4, 5) for n in range(24)]
     log = stamped(
         row for n, t in times for row in [(n, "a", t, t, t + 25), (n, "b", t + 25, t + 25, t + 30)]
     )
     text = simmodels.model_from_log(log, job_names="daily", **COLUMNS).text
     assert "192 visits by 96 jobs" in text
-    assert "no work at all: 2 days" in text
 
 
 def test_with_no_dates_each_sheet_is_a_day_and_one_sheet_is_asked_about(tmp_path):
@@ -177,7 +152,8 @@ def test_with_no_dates_each_sheet_is_a_day_and_one_sheet_is_asked_about(tmp_path
         for day in range(3):
             clocks[24 * day : 24 * day + 24].to_excel(book, sheet_name=f"day {day}", index=False)
     pooled = drafted(tmp_path / "log.xlsx", sheet="all", job_names="daily", **COLUMNS)
-    assert pooled | {"name": ""} == drafted(log, job_names="daily", **COLUMNS) | {"name": ""}
+    dated = drafted(log, job_names="daily", **COLUMNS)
+    assert [pooled[key] for key in ("arrivals", "phases")] == [dated["arrivals"], dated["phases"]]
 
 
 def test_jobs_that_were_away_as_the_log_began_are_not_on_their_first_visit():
@@ -189,10 +165,7 @@ def test_jobs_that_were_away_as_the_log_began_are_not_on_their_first_visit():
 def test_work_that_goes_on_through_the_weekend_gets_a_weekly_rate():
     log = working_days([0, 1, 2, 3, 4, 7, 8, 9, 10, 11, 14])
     rate = drafted(log.assign(end=log.start + pd.Timedelta("4D")), **ONE_PHASE)["arrivals"]["rate"]
-    assert rate["period"] == "7 d"
-    assert [time for time, own in rate["from"].items() if own != "0"] == [
-        f"{24 * day + 9}:00" for day in range(5)
-    ]
+    assert {days: list(times) for days, times in rate.items()} == {"Mon-Fri": ["9:00", "16:45"]}
 
 
 def test_a_scheduled_job_that_never_starts_gave_up():

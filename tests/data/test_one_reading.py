@@ -5,6 +5,8 @@ import pytest
 
 import simmodels
 
+pytestmark = pytest.mark.usefixtures("short_trials")
+
 VISIT = {"start": "start", "end": "end"}
 
 

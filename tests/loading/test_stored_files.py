@@ -16,7 +16,7 @@ def test_a_stored_model_runs(path):
     assert simmodels.simulate(simmodels.load(path, {"run.replications": 2}))["served"].mean > 0
 
 
-@pytest.mark.parametrize("name", ["job_shop_0_3", "lathe_0_4"])
+@pytest.mark.parametrize("name", ["job_shop_0_3", "lathe_0_4", "week_0_5"])
 def test_a_plant_of_an_earlier_version_gives_the_figures_that_were_stored_with_it(name, capsys):
     """It has no chance in it, and none of the features whose figures have been mended since."""
     stored = json.loads((STORED / f"{name}.json").read_text(encoding="utf-8"))

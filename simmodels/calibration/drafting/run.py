@@ -5,7 +5,7 @@ from itertools import groupby
 
 from simmodels import limits
 from simmodels.calibration.drafting.writing import rounded, setting
-from simmodels.calibration.measuring.weeks import DAY, WEEK, Diary
+from simmodels.calibration.measuring.weeks import DAY, Diary
 from simmodels.data.logs.reading import EventLog
 
 _SLIGHT = 0.02  # of the log's length
@@ -24,14 +24,14 @@ def run_lines(log: EventLog, diary: Diary, has_timetables: bool) -> list[str]:
             lines = setting("duration", f"{-(-days // 7):g} week", 2, "the weeks of the log")
     else:
         lines = setting("duration", rounded(span), 2, "as long as the log")
-    weeks = 0
+    warmup = 0
     by_job = visits.groupby("job")
     stays = by_job.left.max() - by_job.ready.min()
     if not log.is_own and diary.shows_days and stays.mean() > _SLIGHT * span:
-        weeks = int(-(-stays.mean() * diary.minutes // WEEK))
-        lines += setting("warmup", f"{weeks} week", 2, "to fill the line")
+        warmup = int(-(-stays.mean() // day))
+        lines += setting("warmup", f"{warmup} d", 2, "to fill the line")
     if log.first_day and has_timetables:
-        lines += setting("start", str(log.first_day - timedelta(weeks=weeks)), 2)
+        lines += setting("start", str(log.first_day - timedelta(warmup)), 2)
         monday = log.first_day - timedelta(diary.first_weekday)
         holidays = []
         days_off = enumerate(diary.holidays[: limits.HOLIDAYS].tolist())

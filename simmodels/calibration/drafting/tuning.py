@@ -29,8 +29,8 @@ _USUAL_TRIALS = 5  # for the progress
 _ROUNDS_FOR_QUEUES = 5
 _ROUNDS_FOR_DELAYS = 3
 _NEAR = 0.07  # of a phase's wait; its delay is then left alone
-_WITHIN_CHANCE = 0.17  # likewise, for a phase that shows no sign of anything but its own queue
-_LUCK = 0.1  # of such a phase's wait
+_WITHIN_CHANCE = 0.17  # the most of it that is put down to chance
+_LUCK = 0.1  # of a wait that is further off, but for no cause that shows
 _SLIGHT = 0.005  # of the lead time
 _HIGHEST_LOAD = 0.95
 _MOST_ERRORS = 3  # over the root of the visits: about two standard errors of a load
@@ -91,10 +91,12 @@ def _waits(phase: DraftPhase, figures: Figures) -> tuple[float, float]:
 def _shortfall(phase: DraftPhase, figures: Figures) -> float:
     """How much longer jobs wait at the phase in the log than in the draft; 0 if it is near."""
     seen, drafted = _waits(phase, figures)
-    share = _NEAR if phase.delay or phase.station.has_hidden_queue else _WITHIN_CHANCE
+    reach = _NEAR * seen
+    if not phase.station.has_hidden_queue:  # a queue varies by chance far more than a delay does
+        reach = min(reach + abs(seen - phase.delay) / 2, _WITHIN_CHANCE * max(seen, drafted))
     visits = _visits_per_job(phase, figures)
     is_slight = abs(seen - drafted) * visits <= _SLIGHT * figures["time_in_system_mean"][0]
-    return 0 if is_slight or abs(seen - drafted) <= share * seen else seen - drafted
+    return 0 if is_slight or abs(seen - drafted) <= reach else seen - drafted
 
 
 def _try_the_peak(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:

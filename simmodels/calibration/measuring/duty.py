@@ -93,7 +93,10 @@ def open_slots(work: Work, rates: Floats, watched: Floats) -> Flags:
         is_worked_on & (in_its_kind(work.end - 1) < often * mean_rate) & (times.std() > SLOT / 2)
     )
     is_night = (rates == 0) & (length >= _NIGHT)
-    return ~(is_quiet & (is_night | is_waited_out | stands_still))
+    is_open = ~(is_quiet & (is_night | is_waited_out | stands_still))
+    # Jobs that come by appointment start at few times, but are not kept waiting, and end at others.
+    ends_closed = np.mean(~is_open[weeks.slot_of(work.end - 1) % SLOTS]) > 0.5
+    return is_open | (ends_closed and np.median(np.nan_to_num(work.start - work.ready)) < _NIGHT)
 
 
 def channels_by_slot(work: Work, rates: Floats, slots: int, is_usual: bool) -> Integers:

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from simmodels.data.logs.pairing import pair_events, told_apart
 from simmodels.data.logs.table import LogColumns, as_texts, table_of_file, table_of_frame
 from simmodels.data.notes import Notes
 from simmodels.data.selection import STRAY_ENDS, plain_label
-from simmodels.data.stamps import GIVE_FORMAT
+from simmodels.data.stamps import DAY, GIVE_FORMAT, SECOND
 from simmodels.data.suspects import find_far_rows, find_outliers
 from simmodels.errors import ModelError, listing, quote
 from simmodels.text.quantities import SECONDS
@@ -115,11 +115,13 @@ def read_event_log(source: Any, **options: Any) -> EventLog:
         raise
     except ValueError as error:
         raise ModelError(f"{notes.file}: {error}") from None
+    first_day = moments.first_day
+    if first_day and (days := int(visits.ready.min() * SECOND // DAY)):  # earlier rows were faulty
+        visits[TIMES] -= days * DAY / SECOND
+        first_day += timedelta(days)
     clock = moments.unit, moments.has_clock
     steps = _CLOCK_STEPS if moments.has_clock else _NUMBER_STEPS
-    return EventLog(
-        notes.file.name, visits, *clock, roles, notes.sentences, file, moments.first_day, steps
-    )
+    return EventLog(notes.file.name, visits, *clock, roles, notes.sentences, file, first_day, steps)
 
 
 def _names(table: LogColumns) -> "pd.DataFrame":
