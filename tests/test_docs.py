@@ -56,7 +56,9 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = text_of(page)
     for language, name, code in blocks_of(page):
-        if language == "yaml" and "phases:" in code:
+        if language == "text" and name.endswith(".csv"):
+            Path(name).write_text(code, encoding="utf-8")
+        elif language == "yaml" and "phases:" in code:
             Path(name or "example.yaml").write_text(code, encoding="utf-8")
             assert simmodels.load(name or "example.yaml").phases
         elif language == "python" and not name:

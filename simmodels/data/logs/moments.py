@@ -80,7 +80,7 @@ def _durations(table: LogColumns, unit: str | None, options: LogOptions) -> tupl
     """The lengths of the work in the unit of the stamps, and which cells are not empty."""
     texts = as_texts(table.columns["duration"])
     heading = table.headings["duration"]
-    named = options.unit or UNITS.get(unit_in_heading(heading) or "")
+    named = UNITS.get(unit_in_heading(heading) or "") or options.unit
     lengths, own = read_lengths(Cells(texts, table.lines.tolist(), 1), heading, named, None)
     if bool(own) != bool(unit):
         raise ValueError(f"give the unit of the numbers under {quote(heading)} with --unit")
