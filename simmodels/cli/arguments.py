@@ -224,7 +224,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="simmodels",
         description="How many machines, and how much waiting room, does this line need?",
-        epilog="To begin: simmodels new > line.yaml, then simmodels line.yaml",
+        epilog="To begin: simmodels open",
     )
     parser.add_argument("--version", action="version", version=f"simmodels {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
@@ -234,6 +234,11 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         command.register("type", None, _text)  # for every option that names no type
         command.register("action", None, _Store)
         return command
+
+    live = command("open", "change a line and see its answer, on a page in your browser")
+    live.add_argument("model", type=Path, nargs="?", metavar="MODEL", help="default: the examples")
+    live.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    live.add_argument("--port", type=int, default=0, metavar="N", help="default: a free one")
 
     run = command("run", "simulate a model (the word run may be left out)")
     _work_options(run)

@@ -13,6 +13,7 @@ from simmodels.cli.arguments import FIT_OPTIONS, LOG_OPTIONS
 from simmodels.cli.outlets import Outlets
 from simmodels.cli.progress import ProgressBar
 from simmodels.errors import Deadlock, ModelError, NoAnswer, NotWritten, quote, suggest
+from simmodels.loading.examples import examples, tables_of
 from simmodels.loading.scenarios import scenario_models
 from simmodels.loading.schema import model_schema
 from simmodels.loading.settings import load
@@ -228,19 +229,14 @@ def new(arguments: Namespace, outlets: Outlets) -> int:
         raise ModelError("--orders goes with a routing table; name that with --from")
     if any(columns.values()) or arguments.open:
         raise ModelError("the columns are those of a log; name it with --from LOG")
-    package = Path(__file__).parents[1]
-    # A wheel carries the examples inside the package; a checkout has them beside it.
-    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    examples = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    known = examples()
     name = (arguments.example or "two_phase").casefold().removesuffix(".yaml")
-    if name not in examples:
-        raise ModelError(f"there is no example {quote(name)}; {suggest(name, examples)}")
-    text = examples[name].read_text(encoding="utf-8")
+    if name not in known:
+        raise ModelError(f"there is no example {quote(name)}; {suggest(name, known)}")
     _check_model_target(arguments.out, [])
-    _deliver_model(text, arguments.out, outlets)
-    for sheet in folder.glob("*.csv"):
-        if sheet.name in text:
-            outlets.tell(f"This model reads a data file; copy it from {sheet}")
+    _deliver_model(known[name].read_text(encoding="utf-8"), arguments.out, outlets)
+    for table in tables_of(known[name]):
+        outlets.tell(f"This model reads a data file; copy it from {table}")
     return 0
 
 
@@ -262,6 +258,14 @@ def _deliver_model(text: str, path: Path | None, outlets: Outlets) -> None:
             text += f"The model is in {path}."
     finally:
         outlets.show(text)
+
+
+def open_page(arguments: Namespace, outlets: Outlets) -> int:
+    """Serves the live page until Ctrl-C."""
+    from simmodels.live.server import serve  # no other command need load a web server
+
+    serve(arguments.model, arguments.port, not arguments.no_browser, outlets.show)
+    return 0
 
 
 def schema(arguments: Namespace, outlets: Outlets) -> int:
@@ -312,4 +316,4 @@ def _to_count(arguments: Namespace, model: Model, metrics: list[str]) -> list[st
 COMMANDS: dict[str, Callable[[Namespace, Outlets], int]] = {
     command.__name__: command
     for command in (run, sweep, optimize, compare, staff, theory, fit, check, new, schema)
-}
+} | {"open": open_page}

@@ -19,11 +19,15 @@ def uptimes_between(stops: Observations, gaps: Observations, unit: str | None) -
     """
     lengths = dict(zip(stops.lines.tolist(), stops.in_unit(unit).floats(), strict=True))
     earlier = dict(zip(gaps.rows[1:].tolist(), gaps.rows.tolist(), strict=False))
-    repairs = [lengths.get(earlier[line], np.nan) for line in gaps.lines.tolist()]
-    uptimes = (gaps.in_unit(unit).floats() - repairs).round(9)
+    running = []
+    for line, gap in zip(gaps.lines.tolist(), gaps.in_unit(unit).floats(), strict=True):
+        running.append(gap - lengths.get(earlier[line], np.nan))
+        if line in lengths:  # a stop within another ends no earlier than that one
+            lengths[line] = max(lengths[line], -running[-1])
+    uptimes = np.round(running, 9)
     notes = Notes(stops.times.file or Path("frame"))
     reason = "it begins before the last stop ended; if they are of several machines, use 'by'"
-    notes.add("left out", gaps.lines[uptimes < 0], reason)
+    notes.add("found no uptime before", gaps.lines[uptimes < 0], reason)
     if len(gaps.lines) < (1 - _OFTEN) * (len(gaps.rows) - 1):
         notes.say("many uptimes span closed hours and are left out, so the true mean is longer")
     usable = uptimes[uptimes >= 0]

@@ -36,7 +36,11 @@ _STYLE_OF_NEGATIVE = re.compile(rb' s="\d+"(?=[^<>]*>(?:<f[^<]*(?:</f>)?)?<v>-)'
 
 def read_content(path: Path) -> bytes:
     """The bytes of a data file, unpacked if its name says that it is compressed."""
-    content = read_bytes(path, limits.DATA_BYTES)
+    return unpacked(path, read_bytes(path, limits.DATA_BYTES))
+
+
+def unpacked(path: Path, content: bytes) -> bytes:
+    """What a file with this name and content holds, within the limit on its size."""
     if path.suffix.lower() not in _COMPRESSED:
         return content
     from pandas.io.common import get_handle, infer_compression  # type: ignore[import-not-found]

@@ -1,5 +1,6 @@
 """The base of every section of a model file, and the words for mistakes in one."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -90,11 +91,12 @@ class DataFiles:
     grids: dict[tuple[str | None, ...], Grid | None] = field(default_factory=dict, compare=False)
     tables: dict[tuple[Any, ...], Any] = field(default_factory=dict, compare=False, repr=False)
     contents: Cache = field(default_factory=Cache, compare=False, repr=False)  # by path
+    is_confined: bool = False  # to its folder, as on the live page
 
     def copy(self) -> "DataFiles":
         """One that can read more without changing this one."""
         kept = dict(self.held), dict(self.grids), dict(self.tables)
-        return DataFiles(self.folder, *kept, Cache(self.contents))
+        return DataFiles(self.folder, *kept, Cache(self.contents), self.is_confined)
 
     def path_of(self, file: str) -> Path:
         """Where a file is. A model that was written on Windows should find its data anywhere."""
@@ -130,6 +132,9 @@ class DataFiles:
 
     def _content(self, path: Path) -> bytes:
         if str(path) not in self.contents:
+            inside = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.folder))
+            if self.is_confined and not inside:
+                raise ValueError("the page reads only in the model's folder; copy the file there")
             self.contents[str(path)] = read_content(path)
         return self.contents[str(path)]
 

@@ -107,7 +107,7 @@ def save_page(page: Page[Any], path: Path) -> None:
     content = None
     try:
         with whole_file(path) as draft:
-            content = _render(page, path)
+            content = render_file(page, path)
             draft.write_bytes(content)
     except NotWritten as failure:
         if failure.kept:
@@ -117,17 +117,18 @@ def save_page(page: Page[Any], path: Path) -> None:
             spare = Path(tempfile.gettempdir(), spare_name(path))
             with whole_file(spare) as draft:
                 draft.chmod(0o600)  # other users can list that folder
-                draft.write_bytes(content or _render(page, path))
+                draft.write_bytes(content or render_file(page, path))
             kept = spare
         raise NotWritten(path, failure.reason, kept) from None
 
 
-def _render(page: Page[Any], path: Path) -> bytes:
+def render_file(page: Page[Any], path: Path) -> bytes:
+    """The contents of the kind of file that the path's name asks for."""
     suffix = path.suffix.lower()
     if suffix in PICTURE_SUFFIXES:
-        from simmodels.output.picture import render_picture
+        from simmodels.output.picture import picture_of
 
-        if picture := render_picture(page, suffix[1:]):
+        if picture := picture_of(page, page.main_charts(), suffix[1:]):
             return picture
         raise NotWritten(path, "this result has no chart")
     if suffix == ".xlsx":

@@ -1,9 +1,11 @@
-"""Renders a page's main chart as a picture, with its caption under it."""
+"""Renders a chart of a page as a picture, with its caption under it."""
 
 import io
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
+from simmodels.output.cells import Chart
 from simmodels.output.charts.style import FULL, LETTER, chart_style
 from simmodels.output.page import Page
 
@@ -11,10 +13,12 @@ _DOTS_PER_INCH = 150
 _LINE = 0.2  # of text, in inches
 
 
-def render_picture(page: Page[Any], kind: str, width: float = FULL) -> bytes | None:
-    """The contents of a "png" or an "svg" file, or None if the page has nothing to draw."""
+def picture_of(
+    page: Page[Any], charts: Iterable[Chart], kind: str, width: float = FULL
+) -> bytes | None:
+    """A "png" or an "svg" file of the first of these charts that shows anything, if one does."""
     with chart_style():
-        for chart in page.main_charts():
+        for chart in charts:
             if figure := chart.draw(width):
                 letters = int(figure.get_figwidth() / LETTER / 1.1)
                 lines = textwrap.wrap(f"{page.title}. {chart.title} {chart.caption}", letters)

@@ -42,8 +42,13 @@ class Source(NamedTuple):
     @property
     def command_line(self) -> str:
         """The command that repeats the study, once the model is saved as model.yaml."""
+        return self.command_for("model.yaml")
+
+    def command_for(self, file: str) -> str:
+        """The command that repeats the study of the model in this file."""
+        file = file if file == shlex.quote(file) else _quoted(file)
         options = (f"--{option} {_quoted(value)}" for option, value in self.options)
-        return " ".join(("simmodels", self.command, "model.yaml", *options))
+        return " ".join(("simmodels", self.command, file, *options))
 
     @property
     def yaml(self) -> str:

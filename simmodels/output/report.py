@@ -51,6 +51,12 @@ def render_report(page: Page[Any]) -> str:
     )
 
 
+def render_part(part: str, page: Page[Any], **values: Any) -> str:
+    """One of the parts that `live/answer.html` makes of the report's own."""
+    tools = {"svgs": _svgs, "fit_to_paper": fit_to_paper, "room": _ROOM}
+    return fill_in("live/answer.html", part=part, page=page, values=values, **tools)
+
+
 def _opening(message: str) -> str:
     if len(message) <= _LONGEST_OPENING:
         return message

@@ -2,8 +2,10 @@
 
 Start with `report.html`, which lays out a `Page`. Every value is escaped, so a user's text stays
 text. `replay.js` has no build step, and the page's policy allows it by its hash.
+`live/` has the page of `simmodels open`.
 """
 
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -12,6 +14,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 def fill_in(template: str, **values: Any) -> str:
     """The template with these values. Whatever is not marked as HTML is escaped."""
+    return _environment().get_template(template).render(**values)
+
+
+@cache
+def _environment() -> Environment:
     templates = Environment(
         loader=PackageLoader("simmodels"),
         autoescape=True,
@@ -20,7 +27,7 @@ def fill_in(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return templates.get_template(template, globals=values).render()
+    return templates
 
 
 def text_of(name: str) -> str:

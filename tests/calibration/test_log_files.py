@@ -98,7 +98,7 @@ def test_one_stamp_for_each_step_gives_routes_and_delays_but_no_channels(tmp_pat
 
 def test_a_step_with_only_a_completion_takes_no_time_and_counts_in_the_lead_time():
     steps = [("register", "complete", 0), ("repair", "start", 30), ("repair", "complete", 40)]
-    steps += [("archive", "complete", 60)]
+    steps += [("archive", "", 60)]
     events = [(job, name, kind, 10 * job + time) for job in range(2) for name, kind, time in steps]
     log = pd.DataFrame(events, columns=["job", "phase", "event", "time"])
     draft = simmodels.model_from_log(log, **{name: name for name in log})
@@ -154,6 +154,14 @@ def test_round_the_clock_a_stamp_at_midnight_is_a_stamp():
     starts = np.append(np.random.default_rng(0).integers(0, 300 * 1440, 4000), 1440)
     log = stamped((n, "a", start, start, start + 7) for n, start in enumerate(starts))
     assert not read_event_log(log, **ONE_PHASE).notes
+
+
+def test_a_stop_within_another_does_not_end_it():
+    stops = stamped(
+        (0, "", np.nan, 500 + a, 500 + b) for a, b in [(0, 100), (10, 15), (200, 205), (305, 310)]
+    )
+    result = simmodels.fit(stops, start="start", end="end", uptime=True, time_unit="min")
+    assert result["uptime"].values.tolist() == [100, 100]
 
 
 def test_a_list_of_stops_gives_breakdowns_to_paste(tmp_path, capsys):

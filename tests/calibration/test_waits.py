@@ -3,6 +3,7 @@
 import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from doc_pages import ROOT
@@ -81,6 +82,58 @@ def test_work_that_lies_still_overnight_and_at_lunch_is_not_counted_as_work(tmp_
     assert a["shifts"] == {"Mon-Fri": ["7:00-12:00", "12:30-16:00"], "at_end": "pause"}
     unit = 60 if float(a["service"]["mean"]) < 1 else 1
     assert float(a["service"]["mean"]) * unit == pytest.approx(40, rel=0.06)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_week_whose_last_jobs_start_on_monday_has_no_arrivals_at_the_weekend(seed, tmp_path):
+    shifts = {"Mon-Fri": "9:00-17:00"}
+    a = {"name": "a", "channels": 2, "service": gamma(14), "shifts": shifts}
+    known = {"arrivals": {"rate": {"Mon-Fri": {"9:00": "9/h", "17:00": 0}}, "until": "5 d"}}
+    log = exported(known | {"phases": [a], "run": {"seed": seed}}, tmp_path)
+    assert log.start.max().weekday() == 0
+    for hours in (None, "Mon-Fri 9:00-17:00"):
+        model = drafted(log, open=hours, **ONE_PHASE)
+        assert list(model["arrivals"]["rate"]) == ["Mon-Fri"]
+        assert model["phases"][-1]["shifts"]["Mon-Fri"] == "9:00-17:00"
+    with pytest.raises(simmodels.ModelError, match="outside the hours of --open"):
+        drafted(log, open="Sat 9:00-12:00", **ONE_PHASE)
+
+
+def test_lengths_in_whole_minutes_add_no_channel(tmp_path):
+    log = exported(line({"name": "a", "channels": 2, "service": gamma(17)}, days=4), tmp_path)
+    log = log[log.step == "a"].assign(minutes=((log.end - log.start).dt.seconds / 60).round())
+    model = drafted(log, arrived="came", start="start", duration="minutes")
+    assert [phase["channels"] for phase in model["phases"]] == ["2"]
+
+
+def test_one_day_with_its_hours_given_runs_in_those_hours():
+    log = stamped((n, "a", 540 + 10 * n, 540 + 10 * n, 544 + 10 * n) for n in range(48))
+    draft = simmodels.model_from_log(log, open="Mon-Fri 9:00-17:00", **ONE_PHASE)
+    assert simmodels.simulate(draft.model)["served"].mean == pytest.approx(48, rel=0.1)
+
+
+def test_weeks_in_which_nothing_was_logged_are_left_out():
+    days = [day for week in (0, 1, 20, 21) for day in range(7 * week, 7 * week + 5)]
+    times = [1440 * day + 540 + 20 * n for day in days for n in range(24)]
+    log = stamped((n, "a", time, time, time + 5) for n, time in enumerate(times))
+    draft = simmodels.model_from_log(log, **ONE_PHASE)
+    assert "no work at all: 126 days" in draft.text
+    assert "duration: 4 week" in draft.text
+    assert "throughput" not in simmodels.check(draft.model, log, **ONE_PHASE).outside
+
+
+def test_check_names_hours_that_differ(tmp_path):
+    a = {"name": "a", "service": gamma(5), "shifts": {"daily": "9:00-17:00"}}
+    known = line(a, rate={"daily": {"9:00": "6/h", "16:30": 0}}, time_unit="min")
+    wrong = simmodels.load(known, {"a.shifts.daily": "9:00-15:00"})
+    cause = simmodels.check(wrong, exported(known, tmp_path), **COLUMNS).cause
+    assert "on Mon 15:00-1" in cause
+    assert cause.endswith("the model has 0 on duty, and the log shows 1.")
+
+
+def test_times_before_zero_are_times_too():
+    log = pd.DataFrame({"start": np.arange(-3000, 3000, 100)}).eval("end = start + 7")
+    assert drafted(log, start="start", end="end", unit="min")["phases"][0]["service"] == "7"
 
 
 def test_people_who_take_turns_are_not_channels(tmp_path):

@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
 
 from simmodels.calibration.checking.result import Comparison
 from simmodels.calibration.measuring.stations import Station
+from simmodels.calibration.measuring.weeks import SLOT, SLOTS
 from simmodels.model.line.phase import Phase
+from simmodels.model.line.schedules import in_model_time
 from simmodels.model.model import Model
+from simmodels.text.days import DAY, WEEKDAYS, Span
 from simmodels.text.units import unit_for_rate, unit_for_time
 from simmodels.wording.figures import number, plural, time_in_unit
 
 _CLEAR = 3  # a distance that chance seldom gives, even among many figures
 _MOST_NAMED = 3
-_OFTEN_CLOSED = 0.05  # of the week
+_AN_HOUR = 4  # slots
 
 
 def name_cause(
@@ -40,6 +46,8 @@ def name_cause(
     ]
     direct += (f"Work at {n} takes {_times(model, c)}." for n, c in of_phases("service_mean"))
     direct = direct or list(_places(model, stations))
+    hours = (_hours(model, name, stations[name], wait) for name, wait in of_phases("wait_mean"))
+    direct = direct or list(filter(None, hours))
     if direct:
         return " ".join(direct[:_MOST_NAMED])
     if (jobs := figures["throughput"]) in clear:
@@ -48,7 +56,7 @@ def name_cause(
     for name, visits in of_phases("throughput"):
         return f"Jobs pass {name} at {_rates(model, visits)}. Look at the routes that lead there."
     for name, wait in of_phases("wait_mean"):
-        advice = _why_waits_differ(model, model.phases_by_name[name], stations[name], wait)
+        advice = _why_waits_differ(model, stations[name], wait)
         return f"The wait at {name} is {_times(model, wait)}. {advice}"
     for name, _ in (*of_phases("most_at_work"), *of_phases("busy_mean")):
         return f"The number at work at {name} differs. Look at its channels, and when jobs come."
@@ -90,13 +98,37 @@ def _places(model: Model, stations: Mapping[str, Station]) -> Iterator[str]:
             yield f"The model has {has} in the queue of {name}, and the log shows {seen}."
 
 
-def _why_waits_differ(model: Model, phase: Phase, station: Station, wait: Comparison) -> str:
+def _hours(model: Model, name: str, station: Station, wait: Comparison) -> str:
+    """A sentence on the longest stretch of the week whose staff would explain a wait."""
+    phase = model.phases_by_name[name]
+    shifts = phase.shifts
+    if not (model.time_unit and station.channels) or (shifts and not shifts.week):
+        return ""
+    if not (shifts or np.ptp(station.on_duty)):
+        return ""
+    moments = [divmod(slot * SLOT * 60, DAY) for slot in range(SLOTS)]
+    planned = [
+        min(
+            shifts.value_on(day, in_model_time(time, model.time_unit)) if shifts else math.inf,
+            phase.channels,
+        )
+        for day, time in moments
+    ]
+    slots = zip(planned, station.on_duty[::SLOT].tolist(), moments, strict=True)
+    stretches = [list(run) for _, run in groupby(slots, lambda slot: (*slot[:2], slot[2][0]))]
+    sign = 1 if wait.observed > wait.mean else -1
+    stretch = max(stretches, key=lambda run: len(run) * (sign * (run[0][0] - run[0][1]) > 0))
+    has, seen, (day, time) = stretch[0]
+    if sign * (has - seen) <= 0 or len(stretch) < _AN_HOUR:
+        return ""
+    when = f"{WEEKDAYS[day]} {Span(time, time + len(stretch) * SLOT * 60)}"
+    staff = f"the model has {has:g} on duty, and the log shows {seen}"
+    return f"The hours of {name} differ: on {when} {staff}."
+
+
+def _why_waits_differ(model: Model, station: Station, wait: Comparison) -> str:
     if wait.observed < wait.mean:
         return "Look for help at busy times, or for jobs that give up or come by appointment."
-    closed = (station.on_duty == 0).mean() if station.channels else 0
-    if closed > _OFTEN_CLOSED and not phase.shifts:
-        hours = f"{closed * 168:.0f} hours a week"
-        return f"The log shows it closed for {hours}, and the model has no shifts there."
     if station.delay > (wait.observed - wait.mean) / 2:
         unit = unit_for_time(model.time_unit, station.delay)
         return (

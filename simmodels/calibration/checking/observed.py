@@ -47,8 +47,9 @@ class Observed:
 def observe(model: Model, log: EventLog) -> Observed:
     """Takes from the log what the model can be set beside, and warns of the rest."""
     warnings = [Caution("data", note) for note in log.notes]
-    if _has_days_alike(model):
-        log, closed = without_closed_days(log)
+    if model.time_unit and not _follows_the_dates(model):
+        has_weekdays = (model.period or 0) * SECONDS[model.time_unit] > SECONDS["d"]
+        log, closed = without_closed_days(log, has_weekdays or bool(model.run.holidays))
         if closed:
             days = plural(closed, "day")
             message = f"{log.name}: left out {days} with no work, since the model has no such day"
@@ -106,13 +107,13 @@ def _first_midnight(model: Model, log: EventLog) -> float:
     return float(in_model_time(days * DAY, model.time_unit))
 
 
-def _has_days_alike(model: Model) -> bool:
-    """Whether the model cannot tell one day from another, and so has no weekend."""
-    if not model.time_unit or model.processes or model.run.holidays:
-        return False
-    if any(source.times for source in model.arrivals):
-        return False
-    return (model.period or 0) * SECONDS[model.time_unit] <= SECONDS["d"]
+def _follows_the_dates(model: Model) -> bool:
+    """Whether the model may itself have the weeks in which the log shows no work."""
+    if not model.time_unit or model.processes or any(source.times for source in model.arrivals):
+        return True
+    days = sorted(model.run.holidays)
+    is_shut = any((last - first).days == 6 for first, last in zip(days, days[6:], strict=False))
+    return is_shut or (model.period or 0) * SECONDS[model.time_unit] > SECONDS["week"]
 
 
 def _indexes_in_model(model: Model, log: EventLog, names: list[str]) -> list[int]:

@@ -68,7 +68,8 @@ def _drift(times: Floats, periods: Floats) -> str:
     last = int(((times > end - weeks * WEEK) & (times <= end)).sum())
     if abs(first - last) <= max(_SURE * (first + last) ** 0.5, _DRIFT * max(first, last)):
         return ""
-    counts = f"{first:,} jobs came in the first {plural(weeks, 'week')}, and {last:,} in the last"
+    stretch = plural(weeks, "week").removeprefix("1 ")
+    counts = f"{first:,} jobs came in the first {stretch}, and {last:,} in the last {stretch}"
     return f"{counts}. Here they come at the mean rate, so set 'demand' for the time ahead."
 
 
@@ -126,7 +127,7 @@ class _Streams:
         if not diary.shows_days:
             return []
         times = diary.times(entries, "ready")
-        watched = diary.watched(self.periods)
+        watched = diary.watched(self._with_closed_days())
         is_open: Any = np.ones(SLOTS, dtype=bool)
         if self.is_open is not None and at(self.is_open, times).all():
             is_open = self.is_open.reshape(SLOTS, -1).any(axis=1)
@@ -140,6 +141,15 @@ class _Streams:
             remark += "; the real days differ more than these will"
         week = by_weekdays(rates * 60, lambda rate: f"{float(f'{rate:.3g}'):g}/h")
         return block("rate", week, indent, remark)
+
+    def _with_closed_days(self) -> Floats:
+        """The periods, and in a log of one week the days after them on which nothing started."""
+        first, last = self.periods[0] // DAY
+        starts = self.diary.times(self.log.visits, "start") // DAY
+        reopening = starts[starts > last].min(initial=np.inf)
+        if len(self.periods) > 1 or not last + 1 < reopening < np.inf or last >= first + 6:
+            return self.periods
+        return np.array([[self.periods[0, 0], min(reopening, first + 7) * DAY]])
 
     def _steady(self, entries: "pd.DataFrame", span: float, indent: int) -> list[str]:
         gaps = entries.groupby("replication").ready.diff().dropna().to_numpy()

@@ -17,7 +17,7 @@ from simmodels.calibration.drafting.tuning import Trials, tune
 from simmodels.calibration.drafting.writing import comment, setting, written
 from simmodels.calibration.measuring.names import Names
 from simmodels.calibration.measuring.stations import read_hours
-from simmodels.calibration.measuring.weeks import Diary
+from simmodels.calibration.measuring.weeks import Diary, at
 from simmodels.data.logs.reading import EventLog, without_closed_days
 from simmodels.errors import Deadlock, ModelError, NoAnswer, listing, quote
 from simmodels.loading.settings import load
@@ -56,18 +56,21 @@ def draft_model(log: EventLog, open_hours: str | None, runs: Runs) -> Draft:
     """Finds the line in a log, tries it against the log, and brings its waits nearer."""
     _require_enough(log)
     is_open = read_hours(open_hours) if open_hours is not None else None
-    if open_hours and not (log.has_clock or (log.is_own and log.unit)):
-        raise ModelError(f"{log.name}: --open needs stamps with times of day")
+    if open_hours and not log.unit:
+        raise ModelError(f"{log.name}: --open needs clock times, or the --unit of plain numbers")
     if log.has_clock:
         visits = log.visits
         typical = (visits.end - visits.start).mean() or (visits.start - visits.ready).mean()
         log = log.in_unit(handy_unit(typical).replace("d", "h"))
     names = Names()
     log, remarks = _named(log, names)
-    if not (log.first_day or open_hours):  # with no dates, days off cannot be holidays
-        log, closed = without_closed_days(log)
-        remarks += [f"Left out, with no work at all: {plural(closed, 'day')}."] if closed else []
-    diary = Diary.of(log)
+    # With dates, single days off become holidays.
+    log, closed = without_closed_days(log, whole_weeks=bool(log.first_day or open_hours))
+    remarks += [f"Left out, with no work at all: {plural(closed, 'day')}."] if closed else []
+    diary = Diary.of(log, is_open is not None)
+    starts = diary.times(log.visits[log.visits.start.notna()], "start")
+    if is_open is not None and at(is_open, starts).mean() < 0.5:
+        raise ModelError(f"{log.name}: most of its work starts outside the hours of --open")
     visits, cut_off = with_moves(log)
     arrivals = arrival_lines(log, visits[visits.is_entry & visits.is_whole], diary, is_open)
     phases = draft_phases(log, visits, names, diary, is_open)

@@ -15,7 +15,7 @@ def nearness_lines(
     nearness: dict[str, tuple[float, float]], phases: list[DraftPhase], time_unit: str | None
 ) -> list[str]:
     """A table of the log's figures and the draft's, and what follows from it."""
-    lines = ["#", f"#   {'':24}{'log':>9}{'draft':>9}{'ratio':>8}"]
+    lines = ["#", f"#   {'first to last stamp':24}{'log':>9}{'draft':>9}{'ratio':>8}"]
     missed = []
     for name, (seen, drafted) in nearness.items():
         choose = unit_for_rate if name == "throughput" else unit_for_time

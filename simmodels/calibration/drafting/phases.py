@@ -38,8 +38,10 @@ _OFTEN = 0.05
 _MUCH_MORE = 1.5
 _SLIGHT = 0.03  # of a visit's wait and work together
 
-_CLEANUP = "fitted, not measured: time lost between jobs, for a queue as long as the log's"
-_SPEED = "fitted, not measured: within the error of the load, for a queue as short as the log's"
+_CLEANUP = (
+    "fitted, not measured: time lost between jobs, which makes the queue as long as the log's"
+)
+_SPEED = "fitted, not measured: a little quicker, since the log's queue is shorter than expected"
 _MAY_BE_A_QUEUE = ". But it grows with the jobs ahead, so part may be a queue for shared staff"
 
 

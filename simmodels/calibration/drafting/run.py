@@ -17,8 +17,8 @@ def run_lines(log: EventLog, diary: Diary, has_timetables: bool) -> list[str]:
     last = visits[["ready", "start", "left"]].max(axis=1).groupby(visits.replication).max().mean()
     span = last if log.is_own else last - visits.ready.min()
     day = DAY / diary.minutes
-    if log.unit and span > day:
-        days = -(-last // day) if log.has_clock else rounded(span / day)
+    if has_timetables or (log.unit and span > day):
+        days = -(-last // day) if log.has_clock or has_timetables else rounded(span / day)
         lines = setting("duration", f"{days:g} d", 2, "the days of the log")
         if has_timetables and days > 7:
             lines = setting("duration", f"{-(-days // 7):g} week", 2, "the weeks of the log")

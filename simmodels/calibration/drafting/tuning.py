@@ -11,12 +11,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simmodels.arrays import Integers
 from simmodels.calibration.checking.observed import observe
 from simmodels.calibration.checking.staging import replicated, stage
 from simmodels.calibration.drafting.phases import DraftPhase
 from simmodels.calibration.measuring.figures import figure_names, measure
 from simmodels.calibration.measuring.stations import FEW
 from simmodels.data.logs.reading import EventLog
+from simmodels.errors import NoAnswer
 from simmodels.model.flow.size import expected_size
 from simmodels.model.model import Model
 from simmodels.runs.replicate import Request
@@ -33,8 +35,8 @@ _WITHIN_CHANCE = 0.17  # the most of it that is put down to chance
 _LUCK = 0.1  # of a wait that is further off, but for no cause that shows
 _SLIGHT = 0.005  # of the lead time
 _HIGHEST_LOAD = 0.95
-_MOST_ERRORS = 3  # over the root of the visits: about two standard errors of a load
-_MOST_GAINED = 0.2  # of the work
+_MOST_ERRORS = 2  # over the root of the visits: about one and a half standard errors of a load
+_MOST_GAINED = 0.1  # of the work
 _LEAST_SLOPE = 0.5
 _LEAST_SCALE = 0.5
 _WORTHWHILE = 0.2  # of the missing queue, which the furthest time must bring
@@ -64,6 +66,8 @@ class Trials:
         drafted = np.ma.masked_invalid(replicated(staging, observed, self.runs, first))
         seen = measure(observed.history, staging.window, len(observed.phases))
         names = figure_names([model.phases[k].name for k in observed.phases])
+        if not drafted[:, 0].any():
+            raise NoAnswer("it finishes no job in a period like the log's.")
         pairs = zip(seen.tolist(), drafted.mean(axis=0).filled(np.nan).tolist(), strict=True)
         return {n: pair for n, pair in zip(names, pairs, strict=True) if not np.isnan(pair).any()}
 
@@ -100,16 +104,17 @@ def _shortfall(phase: DraftPhase, figures: Figures) -> float:
 
 
 def _try_the_peak(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:
-    """Where the queue alone outlasts the log's wait, tries the peak of channels at all hours."""
+    """Where the queue alone outlasts the log's wait, tries the peak in all open hours."""
     before = {
         phase: phase.on_duty
         for phase in phases
-        if _shortfall(phase, figures) < -phase.delay and phase.on_duty.min() < phase.station.peak
+        if _shortfall(phase, figures) < -phase.delay
+        and _at_its_peak(phase).sum() > phase.on_duty.sum()
     }
     if not before:
         return figures
     for phase in before:
-        phase.on_duty = np.full_like(phase.on_duty, phase.station.peak)
+        phase.on_duty = _at_its_peak(phase)
     after = trials.run()
 
     def miss(phase: DraftPhase, figures: Figures) -> float:
@@ -120,6 +125,10 @@ def _try_the_peak(phases: list[DraftPhase], figures: Figures, trials: Trials) ->
     for phase in worse:
         phase.on_duty = before[phase]
     return figures if len(worse) == len(before) else trials.run() if worse else after
+
+
+def _at_its_peak(phase: DraftPhase) -> Integers:
+    return (phase.on_duty > 0) * phase.station.peak
 
 
 def _fit_queues(phases: list[DraftPhase], figures: Figures, trials: Trials) -> Figures:

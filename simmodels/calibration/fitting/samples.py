@@ -58,6 +58,8 @@ def _fit_stops(path: Path, frame: Any, options: dict[str, Any], time_unit: str |
     section = _checked(DataFile, _as_in_a_model(path, options), time_unit)
     source = section.source(path, is_log=False)._replace(by=by)
     repairs, notes = _groups(source, time_unit, frame)
+    if sum(len(stops.times) for stops in repairs.values()) < 2:
+        raise ModelError(f"{path}: it takes two stops or more to show an uptime")
     gaps, _ = _groups(source._replace(gaps=source.start, start=None, end=None), time_unit, frame)
     unit = time_unit or _natural_unit(list(repairs.values()), section.unit)
     results: dict[str, FitResult | RateFit] = {}

@@ -145,7 +145,9 @@ def _at_closing(work: duty.Work, hours: Hours) -> tuple[str, Floats]:
         return "pause", still * is_paused
     ready = np.where(np.isnan(work.ready), work.start, work.ready)
     is_left_over = weeks.at(hours.is_open, ready) & (closed.between(ready, work.start) > _A_NIGHT)
-    hardly_any = np.clip(np.ptp(work.start) / weeks.DAY / 10, *np.multiply(_HARDLY_ANY, len(still)))
+    hardly_any = np.clip(
+        len(np.unique(work.start // weeks.DAY)) / 10, *np.multiply(_HARDLY_ANY, len(still))
+    )
     is_cleared = is_left_over.sum() <= hardly_any and not np.isnan(work.ready).all()
     return "clear" if is_cleared and closed.is_open.any() else "finish", np.zeros(len(still))
 

@@ -25,7 +25,8 @@ _COST_OF_A_CHANGE = 8  # in log-likelihood; chance seldom gains so much from one
 _EVENTS_FOR_A_CHANGE = 400  # past this, a change must gain more, so that timetables stay short
 _LONGEST = 50 * 365 * DAY
 _RATES = np.append(1e-9, np.geomspace(0.003, 100, 110))  # those tried, over the mean rate
-_STRAYS = 0.01  # of the mean rate; less counts as none
+_STRAYS = 0.01  # so small a share of the events counts as none
+_FAR_BELOW = 0.05  # of the rate that the usual event meets
 _ROUNDING = 1e-6  # 8:00 sharp must not fall in the slot before
 
 
@@ -40,15 +41,23 @@ class Diary:
     shows_days: bool  # whether it can show a pattern by time of day
 
     @classmethod
-    def of(cls, log: EventLog) -> "Diary":
-        """The diary of a log."""
+    def of(cls, log: EventLog, has_hours: bool = False) -> "Diary":
+        """The diary of a log. With `has_hours`, the user has said when a day's work is."""
         visits = log.visits
         minutes = float(SECONDS[log.unit] / 60) if log.unit else 1
         weekday = log.first_day.weekday() if log.first_day else 0
         last = visits[["ready", "start", "left"]].max().max() * minutes
-        span = last - visits.ready.min() * minutes
-        shows_days = bool(log.unit) and span > DAY and last < _LONGEST
-        diary = cls(minutes, weekday, (last // WEEK + 2) * WEEK, np.empty(0, int), shows_days)
+        first = visits.ready.min() * minutes
+        shows_days = (
+            bool(log.unit) and 0 <= first < last - DAY * (not has_hours) and last < _LONGEST
+        )
+        diary = cls(
+            minutes,
+            weekday,
+            ((last - min(first, 0)) // WEEK + 2) * WEEK,
+            np.empty(0, int),
+            shows_days,
+        )
         if not (log.first_day and shows_days):
             return diary
         return cls(minutes, weekday, diary.stride, diary._empty_days(visits), shows_days)
@@ -164,7 +173,9 @@ def weekly_rates(times: Floats, watched: Floats, is_brief: bool) -> tuple[Floats
     _, stretches = likeliest_week(scores, cost)
     in_stretch = np.bincount(stretches, minutes).clip(_ROUNDING)
     rates = (np.bincount(stretches, seen) / in_stretch)[stretches]
-    return np.where(rates < _STRAYS * mean, 0, rates), unevenness
+    is_stray = np.bincount(stretches, seen)[stretches] <= _STRAYS / 2 * seen.sum()
+    is_stray &= rates < _FAR_BELOW * np.average(rates, weights=seen)
+    return np.where(is_stray, 0, rates), unevenness
 
 
 def _unevenness(counts: Integers, watched: Floats) -> float:

@@ -1,6 +1,6 @@
 """Tells which rows of a log belong together: a start with its completion, and a job's visits."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from simmodels.data.notes import Notes
 from simmodels.data.selection import plain_label
@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _STARTS = ("start", "started", "begin")
-_ENDS = ("complete", "completed", "end", "ended", "finish", "finished")
+_ENDS = ("complete", "completed", "end", "ended", "finish", "finished", "")  # as XES takes none
 _ARRIVALS = ("schedule", "scheduled", "arrive", "arrived", "queue", "queued", "enqueue")
 _KEYS = ["job", "phase"]
 
 JOB_NAMES = ("daily", "unique")
 _PAUSE = DAY / SECOND / 2  # a daily name that is not seen for so long goes to a new job
+_MINUTE = 60
 _FEW = 10
 _NEARLY_ALL = 0.9
 _ASK = (
@@ -90,6 +91,30 @@ def _with_arrivals(
     notes.add("left out", unused.line[is_repeat], "the job arrives again before it starts")
     never_started = unused[~is_repeat].assign(arrived=unused.time[~is_repeat])
     return pd.concat([visits, never_started.drop(columns=["time", "event"])], ignore_index=True)
+
+
+def with_handovers(visits: "pd.DataFrame", guessed: str) -> "pd.DataFrame":
+    """Moves each start or end that came from a length in whole minutes to a stamp that it may be.
+
+    Or else a job would often seem to begin before the last had left, and so to have a channel more.
+    """
+    import pandas as pd
+
+    if ((visits.end - visits.start).round(3) % _MINUTE > 0).any():
+        return visits
+    stamps = visits[["phase"]].assign(stamp=visits["end" if guessed == "start" else "start"])
+    stamps = stamps.dropna().sort_values("stamp").reset_index(names="giver")
+    rough = visits.loc[visits.end > visits.start, ["phase", guessed]].sort_values(guessed)
+    rough = rough.reset_index(names="taker")
+    moved = visits[guessed].copy()
+    for _ in range(2):  # two may be nearest to the same stamp, and only one can have it
+        how: Any = {"by": "phase", "direction": "nearest", "tolerance": _MINUTE / 2}
+        pairs = pd.merge_asof(rough, stamps, left_on=guessed, right_on="stamp", **how)
+        pairs = pairs.dropna().drop_duplicates("giver")
+        moved[pairs.taker] = pairs.stamp.to_numpy()
+        rough = rough[~rough.taker.isin(pairs.taker)]
+        stamps = stamps[~stamps.giver.isin(pairs.giver)]
+    return visits.assign(**{guessed: moved})
 
 
 def told_apart(

@@ -13,7 +13,7 @@ import numpy as np
 from simmodels.arrays import Floats, Integers
 from simmodels.data.logs.moments import Moments, read_moments
 from simmodels.data.logs.options import LogOptions
-from simmodels.data.logs.pairing import pair_events, told_apart
+from simmodels.data.logs.pairing import pair_events, told_apart, with_handovers
 from simmodels.data.logs.table import LogColumns, as_texts, table_of_file, table_of_frame
 from simmodels.data.notes import Notes
 from simmodels.data.selection import STRAY_ENDS, plain_label
@@ -195,6 +195,8 @@ def _visits(
     has_only_an_end = rows.start.isna() & rows.end.notna() & ~(rows.arrived <= rows.end)
     rows = without(rows, has_only_an_end, "an end with no start")
     rows = without(rows, rows.end < rows.start, "the end is before the start")
+    if moments.has_clock and "duration" in roles:
+        rows = with_handovers(rows, "end" if "start" in roles else "start")
     if moments.has_clock:
         is_early = (rows.arrived - rows.start).between(0, _CLOCKS_APART, "right")
         notes.add("kept", rows.line[is_early], "the start is just before the arrival, so no wait")
@@ -220,7 +222,8 @@ def _visits(
     ready = rows.arrived if "outcome" in roles else rows.arrived.clip(lower=free).fillna(free)
     rows = rows.assign(free=free, ready=ready.clip(upper=rows.start).fillna(rows.start))
     if "outcome" not in roles:
-        _name_long_waits(rows, notes)
+        reason = "a wait far longer than the rest, which may be real; check its stamps"
+        notes.add("kept", rows.line[_overlong(rows, "ready", "start")], reason)
     if roles.isdisjoint(("outcome", "time")):
         rows = _without_markers(rows, notes)
     tidied = {n: rows[n].cat.remove_unused_categories() for n in ("phase", "type", "channel")}
@@ -247,30 +250,28 @@ def _with_outcomes(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     return rows.assign(left=rows.end, end=rows.end.mask(gave_up), outcome=outcome)
 
 
-def _without_forgotten_ends(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
-    """Clears the ends of visits that last far longer than the rest, while others go on starting.
+def _overlong(rows: "pd.DataFrame", since: str, until: str) -> list[int]:
+    """The rows where the time between two stamps is far longer than the rest, while others start.
 
-    Work that lies still overnight, or through a breakdown, is passed by few others and is kept.
+    What lies still overnight, or through a breakdown, is passed by few others.
     """
-    forgotten = []
-    for _, visits in rows[rows.end.notna()].groupby("phase", observed=True):
-        start, end = visits.start.to_numpy(), visits.end.to_numpy()
-        starts = np.sort(start)
-        passed = starts.searchsorted(end) - starts.searchsorted(start)
-        is_long = find_outliers(end - start, False, _ONE_IN)
-        forgotten += list(visits.index[is_long & find_outliers(passed + 1.0, False, _ONE_IN)])
+    found = []
+    for _, visits in rows[rows[until].notna()].groupby("phase", observed=True):
+        begin, end = visits[since].to_numpy(), visits[until].to_numpy()
+        starts = np.sort(visits.start.to_numpy())
+        passed = starts.searchsorted(end) - starts.searchsorted(begin)
+        is_long = find_outliers(end - begin, False, _ONE_IN)
+        found += list(visits.index[is_long & find_outliers(passed + 1.0, False, _ONE_IN)])
+    return found
+
+
+def _without_forgotten_ends(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
+    forgotten = _overlong(rows, "start", "end")
     reason = "it is far later than any other's, as if it had been forgotten"
     notes.add("left out the end in", rows.line[forgotten], reason)
     rows = rows.copy()
     rows.loc[forgotten, ["end", "left", "outcome"]] = np.nan, np.nan, "unfinished"
     return rows
-
-
-def _name_long_waits(rows: "pd.DataFrame", notes: Notes) -> None:
-    """Such a wait may be real, so it is kept. But one can outweigh all the others."""
-    waits = (rows.start - rows.ready).fillna(0).to_numpy()
-    is_long = find_outliers(waits, False, _ONE_IN)
-    notes.add("kept", rows.line[is_long], "a wait far longer than the rest; check its stamps")
 
 
 def _without_markers(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
@@ -293,10 +294,11 @@ def _without_markers(rows: "pd.DataFrame", notes: Notes) -> "pd.DataFrame":
     return rows.assign(free=rows.free.where(rows.job == rows.job.shift()))
 
 
-def without_closed_days(log: EventLog) -> tuple[EventLog, int]:
+def without_closed_days(log: EventLog, whole_weeks: bool) -> tuple[EventLog, int]:
     """The log as if each working day followed the last, and how many days that leaves out.
 
     A day is closed if it has no stamp, and no work goes on through it. A night shift is one day.
+    With `whole_weeks`, only those are left out, so each day keeps its weekday.
     """
     if not (log.has_clock and log.unit):
         return log, 0
@@ -310,12 +312,13 @@ def without_closed_days(log: EventLog) -> tuple[EventLog, int]:
         return log, 0
     # Each day with a stamp may be followed by some with none.
     empty = np.diff(stamped) - 1
+    empty -= empty % 7 * whole_weeks
     starts, ends = (days[visits.end.notna(), TIMES.index(name)] for name in ("start", "end"))
     begun, ended = (np.sort(times).searchsorted(stamped[:-1], "right") for times in (starts, ends))
     closed_before = np.append(0, np.where(begun == ended, empty, 0).cumsum())
     entries = np.unique(days[:, TIMES.index("ready")][visits.job != visits.job.shift()])
     with_no_entry = np.ptp(entries) + 1 - len(entries)
-    if not closed_before[-1] or 2 * closed_before[-1] < with_no_entry:
+    if not closed_before[-1] or (2 * closed_before[-1] < with_no_entry and not whole_weeks):
         return log, 0  # work mostly goes on when no jobs come
     shifts = closed_before[stamped.searchsorted(np.where(is_known, days, stamped[0]))] * day
     moved = {name: visits[name] - shifts[:, k] for k, name in enumerate(TIMES)}

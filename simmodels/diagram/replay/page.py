@@ -82,18 +82,23 @@ def render_replay(model: Model) -> Replay | None:
         data=data,
         script=Markup(script),
     )
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     needed = {
         name: layouts[name].height
         + _HEIGHT_IN_A_NOTEBOOK[name]
         + _HEIGHT_OF_GAUGES * math.ceil(len(gauges) / _GAUGES_ACROSS[name])
         for name in layouts
     }
-    return Replay(Markup(html), f"sha256-{digest}", needed)
+    return Replay(Markup(html), script_hash(), needed)
+
+
+def script_hash() -> str:
+    """What a page's security policy must allow, for the replay to run in it."""
+    digest = hashlib.sha256(text_of("replay.js").encode()).digest()
+    return f"sha256-{base64.b64encode(digest).decode()}"
 
 
 def in_a_frame(model: Model) -> str:
-    """The replay for a notebook. The frame keeps its script and its styles apart from the page."""
+    """The replay for a notebook or the live page. A frame keeps its script and styles apart."""
     replay = render_replay(model)
     if replay is None:
         return ""

@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from simmodels.errors import NoAnswer, listing
+from simmodels.estimates.differences import clear_sign, pair
 from simmodels.goals.costs import main_cost
 from simmodels.measure.states import STATES, State
 from simmodels.model.working_time import working_days
@@ -286,6 +287,29 @@ def key_figures(result: RunResult) -> list[KeyFigure]:
     if result.mean("investment"):
         add("investment", "all purchases")
     return found
+
+
+def changes_in_key_figures(result: RunResult, base: RunResult) -> dict[str, str]:
+    """By its metric, how each key figure differs from that of another design, and what it was."""
+    if result.model.time_unit != base.model.time_unit:
+        return {}
+    before = {key.metric: key for key in key_figures(base)}
+    changes = {}
+    for key in key_figures(result):
+        if not (old := before.get(key.metric)):
+            continue
+        # Output per working day is no count, so it does not grow with the length of the run.
+        name = key.metric.replace("served", "throughput").removeprefix("−")
+        difference = pair(result.estimates(), base.estimates(), [name]).difference()[name]
+        factor = (key.interval.mean or 0) / (result.mean(name) or 1) or 1
+        change = difference.scaled(factor)
+        told = "no clear change"
+        if sign := clear_sign(change):
+            told = f"{'▲' if sign > 0 else '▼'} {number(abs(change.mean or 0), 2)}"
+            told += " points" if key.unit == "%" else ""
+        was = old.value if old.words == key.words else f"{old.value} ({old.words})"
+        changes[key.metric] = f"{told}; was {was}"
+    return changes
 
 
 def _most_within(result: RunResult) -> str:

@@ -14,7 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from simmodels.output.cells import Table
 from simmodels.output.page import Page
-from simmodels.output.picture import render_picture
+from simmodels.output.picture import picture_of
 from simmodels.output.workbook.first_sheet import about_sheet, first_sheet
 from simmodels.output.workbook.sheets import PICTURE_WIDTH, Pen, write_first_sheet, write_table
 from simmodels.version import __version__
@@ -27,7 +27,7 @@ def render_workbook(page: Page[Any]) -> bytes:
     answer, parts = first_sheet(page)
     guide = Table("The other sheets", (), [(table.name, table.note) for table in tables])
     about = f"{page.about} Made by simmodels {__version__}."
-    picture = render_picture(page, "png", PICTURE_WIDTH)
+    picture = picture_of(page, page.main_charts(), "png", PICTURE_WIDTH)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": folder})
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
