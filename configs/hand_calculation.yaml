@@ -1,4 +1,4 @@
-# Five jobs with known times, to follow on paper: add --events 20 to see each step.
+# Five jobs with known times, to follow on paper. Add --events 20 to see each step.
 #
 #   job      1   2   3   4   5
 #   arrives  0   2   3   9  15

@@ -1,4 +1,4 @@
-# The line of two_phase.yaml with two waiting places before the auxiliary equipment.
+# The main and auxiliary sections again, with two waiting places between them.
 # Jobs now wait there (Q5), and the main section is blocked less (Q3).
 name: Main and auxiliary sections with a buffer
 time_unit: min

@@ -39,14 +39,14 @@ LAWS = {
     "gamma": Law("gamma", ("mean", "sd")),
 }
 WAYS_TO_ARRIVE = {
-    "rate": Way("at random (Poisson), at a rate", "5/h"),
+    "rate": Way("at random (Poisson)", "5/h"),
     "interval": Way("with a time between them", "12 ± 3"),
     "saturated": Way("whenever a machine is free", "true"),
     "population": Way("round a closed loop", "5"),
     "times": Way("at listed times", "0"),
 }
 _PARAMETERS = {"mean": "Mean", "spread": "Give or take", "sd": "Standard deviation", "min": "Least"}
-_PARAMETERS |= {"mode": "Likeliest", "max": "Most"}
+_PARAMETERS |= {"mode": "Likeliest", "max": "Most", "cv": "Variation (cv)"}
 _NO_TIMES = ("cv", "k", "shape", "rate")
 _UNITS = ("s", "min", "h", "d", "week")
 # What may have a price: its words, with {} for its owner, and whether it is paid by the hour.
@@ -133,7 +133,10 @@ class Form:
         if not (kind and isinstance(own, str)):
             return plain
         sign = "/" if kind == "rate" else " "
-        units = {f"{sign}{unit}": f"per {unit}" if kind == "rate" else unit for unit in _UNITS}
+        units = {
+            f"{sign}{unit}": f"per {unit}" if kind == "rate" else unit
+            for unit in _UNITS[: -1 if kind == "rate" else None]
+        }
         units = {"" if unit[1:] == own and kind == "time" else unit: w for unit, w in units.items()}
         typed = re.fullmatch(r"(-?[\d.]*) *(/?) *([a-z]*)", plain.value)
         unit = f"{sign}{typed[3] or own}" if typed else ""
@@ -173,6 +176,7 @@ class Form:
                 rows.append(self._law((*stream, way), "Time between jobs"))
             elif way and way != "saturated":
                 words = {"rate": "Jobs", "population": "Jobs in the loop", "times": "Times"}[way]
+                words += " per unit of time" * (way == "rate" and not self._typed("time_unit"))
                 rows[0].append(self._field((*stream, way), words, kind="rate" * (way == "rate")))
             is_a_table = self._typed(*stream, "file")
             groups.append(self._group(stream, [] if is_a_table else rows, "saturated"))
@@ -183,8 +187,10 @@ class Form:
         groups = []
         for phase in self._sections("phases"):
             name = replace(self._field((*phase, "name"), "Name", "rename"), hint="")
-            sizes = (("channels", "Machines"), ("queue", "Waiting places"))
-            rows = [[name], [self._field((*phase, key), label) for key, label in sizes]]
+            rows = [
+                [name],
+                [self._channels(phase), self._field((*phase, "queue"), "Waiting places")],
+            ]
             steps = self._typed(*phase, "steps")
             for k, step in enumerate(steps if isinstance(steps, list) else ()):
                 if entry(step, "service"):
@@ -194,6 +200,13 @@ class Form:
                 rows.append(self._law((*phase, "service"), "Time for each job"))
             groups.append(self._group(phase, rows))
         return groups
+
+    def _channels(self, phase: Location) -> Field:
+        channels = self._field((*phase, "channels"), "Machines (channels)")
+        shifts = self._typed(*phase, "shifts")
+        days = shifts.values() if isinstance(shifts, dict) else ()
+        is_implied = self._typed(*phase, "by_channel") or any(isinstance(day, dict) for day in days)
+        return replace(channels, default="see YAML") if is_implied else channels
 
     @property
     def resources(self) -> list[Field]:
@@ -255,13 +268,23 @@ class Form:
             (("arrivals", "population"), "arrivals.population", "Jobs in the loop", "")
         ]
         for phase, name in zip(self._sections("phases"), self._names, strict=True):
-            counts.append(((*phase, "channels"), f"{name}.channels", f"Machines at {name}", "1"))
+            counts.append(
+                (
+                    (*phase, "channels"),
+                    f"{name}.channels",
+                    f"Machines at {name}",
+                    self._channels(phase).default,
+                )
+            )
         for each in self.resources:
             counts.append((each.location, f"resources.{each.label}", each.label, each.value or "1"))
         for location, path, words, default in counts:
             if (typed := str(self._typed(*location) or default)).isdecimal():
                 yield path, words, max(int(typed) // 2, 1), max(2 * int(typed), int(typed) + 4)
         for phase, name in zip(self._sections("phases"), self._names, strict=True):
+            is_fed_at_will = phase[1] == 0 and self._typed("arrivals", "saturated")
+            if is_fed_at_will or self._typed(*phase, "channels") == "unlimited":
+                continue
             typed = str(self._typed(*phase, "queue"))
             most = max(2 * int(typed), 8) if typed.isdecimal() else 8
             yield f"{name}.queue", f"Waiting places at {name}", 0, most

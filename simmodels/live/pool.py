@@ -13,9 +13,11 @@ from typing import Any
 
 Message = dict[str, Any]
 
-_WORKERS = 3  # one answers, one may still be dropping the last answer, and one searches
+_AT_FIRST = 2  # one answers while the other is still dropping the last answer
+_MOST = 4  # with a search and a download under way too
 _PATIENCE = 3  # seconds for a cancelled task to end by itself
 _TICK = 0.05
+_A_MOMENT = 0.3  # a task that waits longer for a worker has one more started
 _DIED = "The run stopped before it had finished, perhaps for lack of memory. Try a shorter one."
 
 
@@ -28,7 +30,8 @@ class _Worker:
             [sys.executable, "-P", "-m", "simmodels.live.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": paths},
+            # The tracker clears up after a worker that is killed, and need not say so.
+            env=os.environ | {"PYTHONPATH": paths, "PYTHONWARNINGS": "ignore:resource_tracker"},
             start_new_session=True,  # Ctrl-C is for the server, which ends its workers
         )
         self._sending = threading.Lock()
@@ -58,19 +61,25 @@ class Pool:
         self._all: list[_Worker] = []
         self._lanes: dict[str, threading.Event] = {}
         self._is_closed = False
-        self._start(_WORKERS)
+        self._starting = threading.Lock()
+        self._start(_AT_FIRST)
 
     def _start(self, count: int) -> None:
+        """Starts more workers, unless some are starting already."""
+
         def start() -> None:
             for _ in range(count):  # one after another, so that the first is ready soon
                 if self._is_closed:
-                    return
+                    break
                 self._all.append(worker := _Worker())
                 with suppress(EOFError):  # then its first task says that it died
                     list(worker.messages())
                 self._ready.put(worker)
+            self._starting.release()
 
-        threading.Thread(target=start, daemon=True).start()
+        alive = sum(worker.process.poll() is None for worker in self._all)
+        if alive < _MOST and self._starting.acquire(blocking=False):
+            threading.Thread(target=start, daemon=True).start()
 
     def cancel(self, lane: str) -> None:
         """Asks the lane's task to stop. It may still say what it had found."""
@@ -94,9 +103,13 @@ class Pool:
     ) -> None:
         worker = None
         while not (worker or cancelled.is_set()):
-            with suppress(queue.Empty):
-                worker = self._ready.get(timeout=_TICK)
-        if worker:
+            try:
+                worker = self._ready.get(timeout=_A_MOMENT)
+            except queue.Empty:
+                self._start(1)
+        if worker and cancelled.is_set():
+            self._ready.put(worker)
+        elif worker:
             is_done = threading.Event()
             worker.send(task)
             watch = threading.Thread(
@@ -114,8 +127,6 @@ class Pool:
             watch.join()  # so that it cannot cancel the worker's next task
             if worker.process.poll() is None:
                 self._ready.put(worker)
-            else:
-                self._start(1)
         outbox.put(None)
 
     def close(self) -> None:

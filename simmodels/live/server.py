@@ -3,6 +3,7 @@
 import hmac
 import json
 import logging
+import re
 import secrets
 import socket
 import threading
@@ -253,7 +254,11 @@ def _with_form(text: str) -> Message:
 
 
 def _card(name: str, path: Path) -> tuple[str, str, str]:
-    """An example's name and title, and the words with which its file begins."""
+    """An example's name and title, and the sentence with which its file begins."""
     text = path.read_text(encoding="utf-8")
     lines = takewhile(lambda line: line[:2] == "# " and line[2:6] != "Try:", text.splitlines())
-    return name, entry(parse_document(text).tree, "name"), " ".join(line[2:] for line in lines)
+    return (
+        name,
+        entry(parse_document(text).tree, "name"),
+        re.split(r"(?<=\.) ", " ".join(line[2:] for line in lines))[0],
+    )

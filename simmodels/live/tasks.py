@@ -26,6 +26,7 @@ from simmodels.loading.examples import examples
 from simmodels.loading.settings import load
 from simmodels.model.model import Model
 from simmodels.model.sections import Cache, DataFiles
+from simmodels.output.design.outcome import may_have_bottleneck
 from simmodels.output.design.view import changes_in_key_figures
 from simmodels.output.files import render_file
 from simmodels.output.page import Page
@@ -34,6 +35,7 @@ from simmodels.output.picture import picture_of
 from simmodels.output.report import render_part
 from simmodels.runs.replicate import Request
 from simmodels.runs.scheduler import Progress, seconds_for
+from simmodels.studies.decisions.today import changes_from
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import Document, parse_document
 
@@ -89,7 +91,10 @@ def answer(text: Text, opened: Text, progress: Progress) -> Iterator[Message]:
     def glance(page: Page[Any], design: Any, note: str = "") -> Message:
         base = _opened.get(opened) if text != opened else None
         changes = changes_in_key_figures(page.result, base) if base else {}
-        html = render_part("glance", page, design=design, changes=changes, note=note)
+        is_looking = design is not page.design and may_have_bottleneck(model)
+        html = render_part(
+            "glance", page, design=design, changes=changes, note=note, is_looking=is_looking
+        )
         return {"parts": {"glance": html}}
 
     for count in _early_looks(model):
@@ -139,7 +144,9 @@ def search(text: Text, question: Message, progress: Progress) -> Iterator[Messag
     """The best design, as `optimize` finds it."""
     page = _search(text, question, progress)
     assert page.source
-    best = {path: write_value(value) for path, value in (page.result.best or {}).items()}
+    winner = page.result.winner
+    changed = changes_from(page.result.model, winner) if winner else {}
+    best = {path: write_value(winner.settings[path]) for path in changed}
     html = render_part("found", page, command=page.source.command_for(text.name))
     yield {"parts": {"found": html}, "best": best}
 

@@ -220,7 +220,7 @@ def test_a_check_gives_each_figure_as_a_share_of_the_models_and_in_a_handy_unit(
         Comparison("throughput", 0.01, 0.01, 0.009, 0.012, False, 0),
         Comparison("a.wait_mean", 3600, 1800, 900, 2700, True, 4),
     ]
-    figure = checking.agreement(CheckResult(model, "", 1, 1, 1, figures, 0.01, [], []), FULL)
+    figure = checking.agreement(CheckResult(model, "", 1, 1, 1, figures, "", 0.01, [], []), FULL)
     assert bars(figure) == {"95% of replications": [[0, 90, 120], [1, 50, 150]]}
     assert figure.axes[0].lines[1].get_xydata().tolist() == [[200, 1]]
     assert {"36 against 36/h", "60 against 30 min"} <= set(texts(figure))

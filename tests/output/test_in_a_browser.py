@@ -1,8 +1,6 @@
-"""The report in Chromium. With SIMMODELS_NEEDS_BROWSER set, these fail if they cannot run."""
+"""The report in Chromium."""
 
-import os
 import re
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +10,6 @@ from lines import exponential
 import simmodels
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 LINE = {
     "time_unit": "min",
@@ -39,18 +36,6 @@ CLOCKWORK = {
     ],
     "run": {"replications": 1},
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not os.environ.get("SIMMODELS_NEEDS_BROWSER"):
-        pytest.importorskip("playwright")
-        if not CHROMIUM:
-            pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
 
 
 @pytest.fixture

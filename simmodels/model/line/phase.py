@@ -43,7 +43,7 @@ class Phase(Gated, Work, ForType):
 
     name: Name = declare(about="a name for the phase, such as main", says="")
     channels: Channels = declare(1, "how many jobs it works on at once, or unlimited", says="")
-    queue: Places = declare(UNLIMITED, "waiting places, channels not counted", says="")
+    queue: Places = declare(UNLIMITED, "places to wait in; 0 is none", says="")
     wait_target: Time | None = declare(
         None, "the longest wait that is on time", says="a wait of up to {} is on time"
     )

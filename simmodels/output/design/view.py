@@ -290,7 +290,7 @@ def key_figures(result: RunResult) -> list[KeyFigure]:
 
 
 def changes_in_key_figures(result: RunResult, base: RunResult) -> dict[str, str]:
-    """By its metric, how each key figure differs from that of another design, and what it was."""
+    """By its metric, whether each key figure is clearly up or down from another design's."""
     if result.model.time_unit != base.model.time_unit:
         return {}
     before = {key.metric: key for key in key_figures(base)}
@@ -301,14 +301,10 @@ def changes_in_key_figures(result: RunResult, base: RunResult) -> dict[str, str]
         # Output per working day is no count, so it does not grow with the length of the run.
         name = key.metric.replace("served", "throughput").removeprefix("−")
         difference = pair(result.estimates(), base.estimates(), [name]).difference()[name]
-        factor = (key.interval.mean or 0) / (result.mean(name) or 1) or 1
-        change = difference.scaled(factor)
-        told = "no clear change"
-        if sign := clear_sign(change):
-            told = f"{'▲' if sign > 0 else '▼'} {number(abs(change.mean or 0), 2)}"
-            told += " points" if key.unit == "%" else ""
-        was = old.value if old.words == key.words else f"{old.value} ({old.words})"
-        changes[key.metric] = f"{told}; was {was}"
+        change = difference.scaled(-1 if key.metric.startswith("−") else 1)
+        told = {1: "▲ up from", -1: "▼ down from", 0: "no clear change from"}[clear_sign(change)]
+        was = number(old.interval.mean or 0, 3) + ("%" if old.unit == "%" else "")
+        changes[key.metric] = f"{told} {was}" + (f" {old.unit}" if old.unit != key.unit else "")
     return changes
 
 

@@ -5,12 +5,18 @@ const PARTS = ["glance", "replay", "charts", "figures"];
 let running = new AbortController();
 let problems = [];
 
+/** The loader's messages follow the name of a setting, which a field's own label replaces. */
+function sentenceOf(message) {
+  if (/^(is|has|must|cannot|names) /.test(message)) return `This ${message}.`;
+  return `${message[0].toUpperCase()}${message.slice(1)}.`;
+}
+
 /** Marks each mistake at its field and at its line. The form may have been drawn anew. */
 export function markProblems() {
   for (const hint of byId("form").querySelectorAll("[data-hint]")) {
     const id = hint.id.replace(/-hint$/, "");
     const own = problems.filter((problem) => problem.field === id);
-    hint.textContent = own.map((problem) => problem.message).join(" ") || hint.dataset.hint;
+    hint.textContent = own.map(({ message }) => sentenceOf(message)).join(" ") || hint.dataset.hint;
     byId(id).setAttribute("aria-invalid", own.length > 0);
   }
   const faulty = new Set(problems.map((problem) => problem.line));
@@ -40,7 +46,9 @@ function showProblems(found) {
   problems = found;
   const title = document.createElement("b");
   title.textContent = "The model cannot run as it is.";
-  const old = byId("glance").firstChild ? " The answer below is old, from before this change." : "";
+  const old = byId("glance").firstChild
+    ? " The greyed answer is old, from before this change."
+    : "";
   byId("problems").replaceChildren(paragraph(title, old), ...found.map(describe));
   byId("problems").hidden = found.length === 0;
   markProblems();

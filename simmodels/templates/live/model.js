@@ -8,6 +8,7 @@ export const model = { name: "", text: "", saved: null, opened: "" };
 let past = []; // the texts to go back to
 let typingIn = null; // the field whose keystrokes all change the last of those
 let pending = 0;
+let unshown = null; // the last reply, while further changes wait
 let queue = Promise.resolve();
 
 export const hasChanges = () => model.text !== (model.saved ?? model.opened);
@@ -87,11 +88,15 @@ export function change(request, field = null) {
       typingIn = field;
       model.text = reply.text;
       notify("");
-      if (turn === pending) show(reply, Boolean(field));
+      unshown = reply;
       document.dispatchEvent(new Event("model-changed"));
     } catch (error) {
       if (!request.edit) model.text = request.text; // so that it can still be downloaded
       complain(error);
+    }
+    if (turn === pending && unshown) {
+      show(unshown, Boolean(field));
+      unshown = null;
     }
   });
   if (field) field.dataset.turn = turn;
