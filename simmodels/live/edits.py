@@ -48,11 +48,18 @@ def _with_law(text: str, location: Location, law: dict[str, str]) -> str:
 def _choose_law(text: str, location: Location, kind: str) -> str:
     """The new law keeps the mean of the old, and has a spread to start from."""
     old = law_in(_typed(text, location)) or {}
-    typical = old.get("mean") or old.get("mode") or old.get("max") or "10"
-    law = {"dist": kind}
+    typical = old.get("mean") or old.get("mode") or _middle(old) or "10"
+    law = {"dist": kind.replace("between", "uniform")}
     for key in LAWS[kind].keys:
         law[key] = _times(typical, _SHARES_OF_THE_MEAN.get(key, 1))
     return _with_law(text, location, law)
+
+
+def _middle(law: dict[str, str]) -> str | None:
+    try:
+        return f"{(float(law['min']) + float(law['max'])) / 2:g}"
+    except (KeyError, ValueError):
+        return law.get("max")
 
 
 def _times(time: str, factor: float) -> str:

@@ -18,11 +18,11 @@ class Conflict(ModelError):
 
 @dataclass
 class Work:
-    """A model as the page has it.
+    """A model as one tab of the browser has it.
 
     Attributes:
         name: Of its file, which may not exist yet.
-        opened: Its text as it was opened, from which changes are told.
+        opened: Its text as it was opened.
         saved: Its text in the file, as the page last saw that; None if it has none.
         tables: The data files that came with it, by name, until they are saved beside it.
     """

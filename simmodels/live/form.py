@@ -31,7 +31,8 @@ class Way(NamedTuple):
 
 LAWS = {
     "constant": Law("always the same", ("mean",)),
-    "uniform": Law("even spread (uniform)", ("mean", "spread")),
+    "uniform": Law("a mean, give or take (uniform)", ("mean", "spread")),
+    "between": Law("between two times (uniform)", ("min", "max")),
     "exponential": Law("very uneven (exponential)", ("mean",)),
     "normal": Law("bell-shaped (normal)", ("mean", "sd")),
     "triangular": Law("least, likeliest, most", ("min", "mode", "max")),
@@ -39,8 +40,8 @@ LAWS = {
     "gamma": Law("gamma", ("mean", "sd")),
 }
 WAYS_TO_ARRIVE = {
-    "rate": Way("at random (Poisson)", "5/h"),
-    "interval": Way("with a time between them", "12 ± 3"),
+    "rate": Way("at random, at a rate (Poisson)", "5/h"),
+    "interval": Way("a certain time apart", "12 ± 3"),
     "saturated": Way("whenever a machine is free", "true"),
     "population": Way("round a closed loop", "5"),
     "times": Way("at listed times", "0"),
@@ -149,7 +150,8 @@ class Form:
         if law is None:
             return [self._field(location, label)]
         kinds = {kind: LAWS[kind].words if kind in LAWS else kind for kind in (*LAWS, law["dist"])}
-        found = [Field(location, label, law["dist"], "choose_law", choices=kinds)]
+        chosen = "between" if law["dist"] == "uniform" and "min" in law else law["dist"]
+        found = [Field(location, label, chosen, "choose_law", choices=kinds)]
         for key, value in list(law.items())[1:]:
             words = "Time" if law["dist"] == "constant" else _PARAMETERS.get(key, key)
             plain = Field((*location, key), words, value, "set_in_law")
@@ -225,7 +227,8 @@ class Form:
             owner, _, ending = name.rpartition(".")
             words = _PRICES[ending][0].format(owner) if ending in _PRICES else name
             words = f"Each {ending}" if owner == "resources" else words
-            found.append(self._field(("costs", name), words, kind="rate" * ("/" in price)))
+            typed_price = self._field(("costs", name), words, kind="rate" * ("/" in price))
+            found.append(replace(typed_price, default="free"))
         return found
 
     @property

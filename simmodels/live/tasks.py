@@ -38,10 +38,12 @@ from simmodels.runs.scheduler import Progress, seconds_for
 from simmodels.studies.decisions.today import changes_from
 from simmodels.studies.results import RunResult
 from simmodels.text.documents import Document, parse_document
+from simmodels.wording.figures import figure
 
 _AT_ONCE = 0.08  # seconds of simulating, as the scheduler reckons them
 _SHARPER = 5  # times as many replications as in the last look
 _ROWS_SEARCHED = 30
+_NO_TABLE = "That file is not a model, nor one table with a log or a shop's routings."
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def _simulate(model: Model, progress: Progress | None) -> RunResult:
     return api.simulate(model, engine=_engine(model), progress=progress)
 
 
-_opened: dict[Text, RunResult | None] = {}  # that of the model as it was opened, once it is known
+_opened: dict[
+    Text, RunResult | None
+] = {}  # the result that changes are told from, once it is known
 
 
 def answer(text: Text, opened: Text, progress: Progress) -> Iterator[Message]:
@@ -91,9 +95,16 @@ def answer(text: Text, opened: Text, progress: Progress) -> Iterator[Message]:
     def glance(page: Page[Any], design: Any, note: str = "") -> Message:
         base = _opened.get(opened) if text != opened else None
         changes = changes_in_key_figures(page.result, base) if base else {}
+        served = figure(page.result["served"])
         is_looking = design is not page.design and may_have_bottleneck(model)
         html = render_part(
-            "glance", page, design=design, changes=changes, note=note, is_looking=is_looking
+            "glance",
+            page,
+            design=design,
+            changes=changes,
+            note=note,
+            is_looking=is_looking,
+            served=served,
         )
         return {"parts": {"glance": html}}
 
@@ -181,8 +192,8 @@ def draft(files: dict[str, bytes], columns: Message, progress: Progress) -> Iter
             try:
                 yield {"text": api.model_from_log(paths[0], progress=progress, **columns).text}
             except ModelError as error:
-                if not (headings := _headings(paths[0])):
-                    raise
+                if len(headings := _headings(paths[0])) < 2:
+                    raise ModelError(f"{_NO_TABLE} The reader said: {error}") from None
                 yield {"headings": headings, "failure": str(error) if columns else ""}
 
 
@@ -196,13 +207,13 @@ def _shop(one: Path, other: Path) -> str:
 
 
 def _headings(path: Path) -> list[str]:
-    """The widest row of words near the top of a table."""
+    """The widest row of words near the top of a table that has numbers or times below it."""
     with suppress(ValueError):
-        rows = islice(read_rows(path, read_content(path), None, None, 2), _ROWS_SEARCHED)
+        rows = list(islice(read_rows(path, read_content(path), None, None, 2), _ROWS_SEARCHED))
         words = [
             [c.strip() for c in cells if c.strip()] for _, cells in rows if not has_value(*cells)
         ]
-        return max(words, key=len, default=[])
+        return max(words, key=len, default=[]) if len(words) < len(rows) else []
     return []
 
 

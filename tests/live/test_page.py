@@ -43,8 +43,12 @@ class Server(NamedTuple):
 
     def answer(self, text):
         """The messages about a text, as they come."""
-        self.request("open", {"example": "mm1"}).read()
-        return map(json.loads, self.request("task", {"task": "answer", "text": text}))
+        body = self.opened() | {"task": "answer", "text": text}
+        return map(json.loads, self.request("task", body))
+
+    def opened(self):
+        """What a request says once a model is open."""
+        return {"work": json.load(self.request("open", {"example": "mm1"}))["number"]}
 
 
 def started(folder, *words):
@@ -129,10 +133,10 @@ def test_only_the_secret_address_on_this_machine_is_let_in(server):
 def test_nothing_outside_the_folder_is_read_or_written(server):
     (secret := server.folder.parent / "secret.yaml").write_text("17\n")
     (server.folder / "link.yaml").symlink_to(secret)
-    server.request("open", {"example": "mm1"}).read()
+    work = server.opened()
     for name in ("../secret.yaml", str(secret), "link.yaml", "..\\new.yaml", "script.py"):
         assert server.request("open", {"file": name}).status == 400
-        assert server.request("save", {"name": name, "text": "x", "saved": "17\n"}).status == 400
+        assert server.request("save", work | {"name": name, "text": "x"}).status == 400
         if name != "script.py":
             text = LINE.replace("24 +- 6", json.dumps({"dist": "empirical", "file": name}))
             (message,) = server.answer(text)
@@ -142,8 +146,7 @@ def test_nothing_outside_the_folder_is_read_or_written(server):
 
 
 def test_bad_requests_get_a_reason_and_too_large_ones_are_refused(server):
-    server.request("open", {"example": "mm1"}).read()
-    edit = {"text": LINE, "edit": "move_phase", "at": ["phases", 7], "value": "1"}
+    edit = server.opened() | {"text": LINE, "edit": "move_phase", "at": ["phases", 7], "value": "1"}
     for path, body in [
         ("edit", {}),
         ("edit", edit),
@@ -220,6 +223,11 @@ def test_the_exercise_from_an_example_to_a_report_with_a_mistake_on_the_way(page
 def test_work_survives_a_reload_and_a_file_that_changed_is_not_overwritten(page, server):
     page.get_by_label("Name").first.fill(HOSTILE)
     page.wait_for_selector(f"#glance:not(.stale):has-text('{HOSTILE}')")
+    other = page.context.browser.new_page()
+    other.goto(server.address)
+    other.get_by_label("Name").first.fill("of another tab")
+    other.wait_for_selector("#glance:has-text('of another tab')")
+    other.close()
     page.reload()
     assert page.get_by_label("Name").first.input_value() == HOSTILE
     assert page.text_content("#saving") == "Unsaved changes"
@@ -243,6 +251,7 @@ def test_phases_are_added_moved_and_removed_by_keyboard_and_the_text_follows(pag
     page.keyboard.press("Enter")
     page.wait_for_selector("#up-2:focus")
     assert re.findall(r"- name: (\w+)", page.input_value("#yaml")) == ["main", "wash", "auxiliary"]
+    page.reload()
     for _ in range(3):
         page.click("#undo")
     page.wait_for_selector("#saving:text-is('Saved')")

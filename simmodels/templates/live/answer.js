@@ -1,7 +1,8 @@
 // Asks for the answer to a text, and shows it or the mistakes that are in the way.
-import { byId, complain, messagesOf, showParts, showProgress } from "./talk.js";
+import { byId, complain, messagesOf, recall, showParts, showProgress } from "./talk.js";
 
 const PARTS = ["glance", "replay", "charts", "figures"];
+const A_LONG_RUN = 3000; // milliseconds
 let running = new AbortController();
 let problems = [];
 
@@ -66,16 +67,21 @@ export async function showAnswer(text) {
   const { signal } = running;
   for (const id of PARTS) byId(id).classList.add("stale");
   showProgress("running");
+  const request = { task: "answer", text, baseline: recall("baseline") ?? undefined };
+  const began = Date.now();
   try {
-    for await (const message of messagesOf("task", { task: "answer", text }, signal)) {
+    for await (const message of messagesOf("task", request, signal)) {
       if (message.problems) showProblems(message.problems);
       if (message.failure) showProblems([{ message: message.failure }]);
       if (message.command) byId("command").textContent = message.command;
       showProgress("running", message.progress);
       showParts(message.parts);
+      byId("long").hidden = !(message.progress < 1 && Date.now() - began > A_LONG_RUN);
     }
   } catch (error) {
     complain(error);
   }
-  if (!signal.aborted) showProgress("running", null);
+  if (signal.aborted) return;
+  showProgress("running", null);
+  byId("long").hidden = true;
 }

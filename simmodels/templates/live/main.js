@@ -10,6 +10,7 @@ import {
   messagesOf,
   notify,
   post,
+  remember,
   showParts,
   showProgress,
   showTab,
@@ -22,20 +23,20 @@ function showDesk(isShown) {
   byId("back").hidden = isShown || !model.name;
 }
 
-function begin(work) {
+function begin(work, isResumed = false) {
   notify("");
   showDesk(true);
   showTab(byId("tab-answer"));
-  openModel(work);
+  openModel(work, isResumed);
   for (const pane of document.querySelectorAll("[role=tabpanel]")) pane.scrollTop = 0;
   byId("left").querySelector("[aria-selected=true]").focus();
 }
 
-async function showStart() {
-  const { parts, work } = await post("start");
+async function showStart(resumes = false) {
+  const { parts, work } = await post("start", { resumes });
   showParts(parts);
-  showDesk(false);
-  return work;
+  if (work) begin(work, true);
+  else showDesk(false);
 }
 
 async function mayLeave() {
@@ -75,9 +76,12 @@ async function openFiles(files) {
   if (files.reduce((sum, file) => sum + file.size, 0) > limit) {
     notify(`That is larger than the limit of ${limit / 1e6} MB.`);
   } else if (files.length && (await mayLeave())) {
+    const wasAtDesk = byId("start").hidden;
+    notify("");
     await showStart();
     byId("drop").scrollIntoView();
-    await upload(files);
+    await upload(files).catch(complain);
+    if (wasAtDesk) showDesk(true);
   }
 }
 
@@ -95,10 +99,9 @@ async function save(why = "") {
     name = byId("name").value.trim();
     if (!/\.ya?ml$/i.test(name)) name += ".yaml";
   }
-  const saved = name === model.name ? model.saved : null;
   try {
     const isRenamed = name !== model.name;
-    Object.assign(model, await post("save", { name, saved, text: model.text }));
+    Object.assign(model, await post("save", { name, text: model.text }));
     showFile();
     if (isRenamed) showAnswer(model.text); // its command has the name in it
   } catch (error) {
@@ -128,6 +131,12 @@ async function takeAway(button) {
   }
 }
 
+function compareFromHere() {
+  remember("baseline", model.text);
+  showAnswer(model.text);
+  byId("tab-answer").focus();
+}
+
 async function press(button) {
   const { open, file, line } = button.dataset;
   if (button.getAttribute("role") === "tab") showTab(button);
@@ -136,6 +145,7 @@ async function press(button) {
   else if (line) goTo(button.dataset);
   else if (button.id === "save") await save();
   else if (button.id === "undo") await undo();
+  else if (button.id === "rebase") compareFromHere();
   else if (button.id === "another") await showStart();
   else if (button.id === "back") showDesk(true);
   else if (button.id === "copy") download(model.name, model.text);
@@ -157,6 +167,8 @@ document.addEventListener("keydown", (event) => {
   } else if ((event.ctrlKey || event.metaKey) && event.key === "s") {
     event.preventDefault();
     if (model.name && !document.querySelector("dialog[open]")) save().catch(complain);
+  } else if ((event.ctrlKey || event.metaKey) && event.key === "z") {
+    if (!event.target.matches("input, textarea")) undo(); // those undo their own typing
   }
 });
 
@@ -172,6 +184,4 @@ byId("files").addEventListener("change", ({ target }) =>
   openFiles([...target.files]).catch(complain),
 );
 
-showStart()
-  .then((work) => work && begin(work))
-  .catch(complain);
+showStart(true).catch(complain);

@@ -1,8 +1,9 @@
 // The model that is open: its text, its form, and the changes that the user makes in either.
 import { clearAnswer, markProblems, showAnswer } from "./answer.js";
-import { amountIn, byId, complain, notify, post, showTab } from "./talk.js";
+import { amountIn, byId, complain, notify, post, recall, remember, showTab } from "./talk.js";
 
 const PAUSE = 60; // milliseconds after a keystroke, in which the next may come
+const STEPS_KEPT = 100; // of Undo, through a reload
 
 export const model = { name: "", text: "", saved: null, opened: "" };
 let past = []; // the texts to go back to
@@ -58,9 +59,12 @@ function show({ text, form, question }, keepsFocus) {
   showAnswer(text);
 }
 
-export function openModel(work) {
+/** Shows a model. With `isResumed`, it is the one that this tab had before a reload. */
+export function openModel(work, isResumed) {
+  remember("work", work.number);
+  if (!isResumed) for (const key of ["past", "baseline", "search"]) remember(key, null);
   Object.assign(model, { name: work.name, saved: work.saved, opened: work.opened });
-  past = [];
+  past = recall("past") ?? [];
   typingIn = null;
   clearAnswer();
   byId("question").replaceChildren();
@@ -85,6 +89,7 @@ export function change(request, field = null) {
     try {
       const reply = await post("edit", { text: base, ...request });
       if (!(goesOn || request.isUndo)) past.push(base);
+      remember("past", past.slice(-STEPS_KEPT));
       typingIn = field;
       model.text = reply.text;
       notify("");

@@ -6,6 +6,8 @@ import {
   complain,
   messagesOf,
   post,
+  recall,
+  remember,
   showParts,
   showProgress,
   showTab,
@@ -86,6 +88,7 @@ async function find(event) {
       showParts(message.parts);
       if (message.best) offer(message.best);
       if (message.parts) Object.assign(searched, request);
+      if (message.parts) remember("search", { request, ...message });
       verdict = message.failure ?? message.stopped ?? (message.parts ? "" : verdict);
     }
     say(verdict);
@@ -105,9 +108,21 @@ byId("apply").addEventListener("click", async () => {
   showTab(byId("tab-answer"));
   byId("tab-answer").focus();
 });
-document.addEventListener("model-opened", clear);
-document.addEventListener("model-changed", () => {
+
+function tellIfOld() {
   if (!searched.question) return;
   const isOld = model.text !== searched.text;
   say(isOld ? "This search is of the line before your latest changes." : "");
+}
+
+document.addEventListener("model-changed", tellIfOld);
+document.addEventListener("model-opened", () => {
+  clear();
+  const earlier = recall("search");
+  if (!earlier) return;
+  Object.assign(searched, earlier.request);
+  showParts(earlier.parts);
+  offer(earlier.best);
+  byId("of-search").hidden = false;
+  tellIfOld();
 });

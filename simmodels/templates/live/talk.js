@@ -1,9 +1,20 @@
 // Requests to the server, and the few helpers that every part of the page uses.
 const GONE =
-  "The page has lost its program, which may have been closed. " +
-  "To keep your work, download the Model under Take away.";
+  "The page has lost its program, which may have been closed, so that was not done. " +
+  "To keep your work up to then, download the Model under Take away.";
 
 export const byId = (id) => document.getElementById(id);
+
+/** Keeps a value for this tab, through a reload. */
+export function remember(key, value) {
+  try {
+    sessionStorage.setItem(location.pathname + key, JSON.stringify(value));
+  } catch {
+    sessionStorage.removeItem(location.pathname + key); // it is too large
+  }
+}
+
+export const recall = (key) => JSON.parse(sessionStorage.getItem(location.pathname + key));
 
 /** A refusal by the server, in words for the user. */
 export class Refusal extends Error {
@@ -16,7 +27,7 @@ export class Refusal extends Error {
 async function send(path, body, signal) {
   const isForm = body instanceof FormData;
   const headers = isForm ? {} : { "Content-Type": "application/json" };
-  const content = isForm ? body : JSON.stringify(body);
+  const content = isForm ? body : JSON.stringify({ work: recall("work"), ...body });
   const response = await fetch(path, { method: "POST", headers, body: content, signal });
   if (!response.ok) throw new Refusal((await response.json()).failure, response.status);
   return response;
@@ -48,7 +59,11 @@ export function notify(text) {
 }
 
 export function complain(error) {
-  if (error.name !== "AbortError") notify(error instanceof Refusal ? error.message : GONE);
+  if (error instanceof Refusal) notify(error.message);
+  else if (error.name !== "AbortError") {
+    notify(GONE);
+    for (const part of document.querySelectorAll(".part")) part.classList.add("stale");
+  }
 }
 
 /** Puts HTML from the server, which has escaped the user's text, where it belongs. */
@@ -88,7 +103,9 @@ export function showTab(tab) {
 export function amountIn(field) {
   const [control, unit] = field.querySelectorAll("input, select");
   const typed = control.value.trim();
-  return unit && /^-?[\d.,]+$/.test(typed) ? typed + unit.value : typed;
+  const isBare = /^-?[\d.,]*$/.test(typed);
+  if (unit) unit.hidden = !isBare;
+  return unit && isBare && typed ? typed + unit.value : typed;
 }
 
 export function download(name, content) {
