@@ -168,17 +168,21 @@ def _with_form(text: str) -> Message:
         document = parse_document(text)
     except ModelError:
         return {"text": text, "form": None}
+    # A draft's first comment says how far it can be trusted.
+    made = "\n".join(_first_comment(text)) if text.startswith("# Made from") else ""
     form = Form(document)
-    parts = {name: fill_in(f"live/{name}.html", form=form) for name in ("form", "question")}
+    parts = {
+        name: fill_in(f"live/{name}.html", form=form, made=made) for name in ("form", "question")
+    }
     return {"text": text, **parts}
+
+
+def _first_comment(text: str) -> list[str]:
+    return [line[2:] for line in takewhile(lambda line: line[:1] == "#", text.splitlines())]
 
 
 def _card(name: str, path: Path) -> tuple[str, str, str]:
     """An example's name and title, and the sentence with which its file begins."""
     text = path.read_text(encoding="utf-8")
-    lines = takewhile(lambda line: line[:2] == "# " and line[2:6] != "Try:", text.splitlines())
-    return (
-        name,
-        entry(parse_document(text).tree, "name"),
-        re.split(r"(?<=\.) ", " ".join(line[2:] for line in lines))[0],
-    )
+    sentence = re.split(r"(?<=\.) ", " ".join(_first_comment(text)))[0]
+    return name, entry(parse_document(text).tree, "name"), sentence

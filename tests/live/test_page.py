@@ -286,6 +286,7 @@ def test_a_log_and_a_shop_are_dropped_and_an_archive_too_large_is_refused(page, 
     page.select_option("[name=end]", HOSTILE)
     page.click("text=Make the model")
     page.wait_for_selector("#glance:has-text('mean lead time of 20 min')")
+    assert "Made from desk.csv: 6 visits" in page.text_content("#form")
 
     (tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(bytes(10**7), 1) * 21)
     page.set_input_files("#files", tmp_path / "bomb.csv.gz")

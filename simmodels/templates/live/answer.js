@@ -2,7 +2,7 @@
 import { byId, complain, messagesOf, recall, showParts, showProgress } from "./talk.js";
 
 const PARTS = ["glance", "replay", "charts", "figures"];
-const A_LONG_RUN = 3000; // milliseconds
+const A_LONG_RUN = 4000; // milliseconds
 let running = new AbortController();
 let problems = [];
 
@@ -68,7 +68,11 @@ export async function showAnswer(text) {
   for (const id of PARTS) byId(id).classList.add("stale");
   showProgress("running");
   const request = { task: "answer", text, baseline: recall("baseline") ?? undefined };
-  const began = Date.now();
+  byId("long").hidden = true;
+  const slow = setTimeout(() => {
+    byId("long").hidden = false;
+  }, A_LONG_RUN);
+  signal.addEventListener("abort", () => clearTimeout(slow));
   try {
     for await (const message of messagesOf("task", request, signal)) {
       if (message.problems) showProblems(message.problems);
@@ -76,12 +80,12 @@ export async function showAnswer(text) {
       if (message.command) byId("command").textContent = message.command;
       showProgress("running", message.progress);
       showParts(message.parts);
-      byId("long").hidden = !(message.progress < 1 && Date.now() - began > A_LONG_RUN);
     }
   } catch (error) {
     complain(error);
   }
   if (signal.aborted) return;
+  clearTimeout(slow);
   showProgress("running", null);
   byId("long").hidden = true;
 }

@@ -81,8 +81,9 @@ export function openModel(work, isResumed) {
  */
 export function change(request, field = null) {
   const turn = ++pending;
+  const paused = field && new Promise((resolve) => setTimeout(resolve, PAUSE));
   queue = queue.then(async () => {
-    if (field) await new Promise((resolve) => setTimeout(resolve, PAUSE));
+    await paused;
     if (field?.dataset.turn > turn) return;
     const goesOn = field && field === typingIn;
     const base = goesOn ? past.at(-1) : model.text;
