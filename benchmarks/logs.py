@@ -35,7 +35,7 @@ def write_logs(folder: Path, rows: int) -> None:
     pd.DataFrame(own).to_csv(folder / "own.csv", index=False)
     export = pd.DataFrame({"case": job, "station": phase})
     for name, seconds in (("start", start), ("end", end)):
-        export[name] = pd.to_datetime(seconds.round(), unit="s", origin="2025-01-01")
+        export[name] = pd.to_datetime(seconds.round(), unit="s", origin="2025-01-13")
     for name, pattern in STAMPS.items():
         export.to_csv(folder / f"{name}.csv", index=False, date_format=pattern)
     export.to_csv(
