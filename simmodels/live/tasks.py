@@ -43,7 +43,7 @@ from simmodels.wording.figures import figure
 _AT_ONCE = 0.08  # seconds of simulating, as the scheduler reckons them
 _SHARPER = 5  # times as many replications as in the last look
 _ROWS_SEARCHED = 30
-_NO_TABLE = "That file is not a model, nor one table with a log or a shop's routings."
+_NO_TABLE = "No model could be made of that file. Give a model, a log, or a shop's tables."
 
 
 @dataclass(frozen=True)
@@ -186,15 +186,15 @@ def draft(files: dict[str, bytes], columns: Message, progress: Progress) -> Iter
             path.write_bytes(files[path.name])
         if len(paths) > 1:
             yield {"text": _shop(*paths[:2]), "keeps_tables": True}
-        elif not columns and (text := skeleton_if_routings(paths[0], None, {})):
-            yield {"text": text, "keeps_tables": True}
-        else:
-            try:
-                yield {"text": api.model_from_log(paths[0], progress=progress, **columns).text}
-            except ModelError as error:
-                if len(headings := _headings(paths[0])) < 2:
-                    raise ModelError(f"{_NO_TABLE} The reader said: {error}") from None
-                yield {"headings": headings, "failure": str(error) if columns else ""}
+            return
+        try:
+            skeleton = None if columns else skeleton_if_routings(paths[0], None, {})
+            text = skeleton or api.model_from_log(paths[0], progress=progress, **columns).text
+            yield {"text": text, "keeps_tables": bool(skeleton)}
+        except ModelError as error:
+            if len(headings := _headings(paths[0])) < 2:
+                raise ModelError(f"{_NO_TABLE}\nThe reader said: {error}") from None
+            yield {"headings": headings, "failure": str(error) if columns else ""}
 
 
 def _shop(one: Path, other: Path) -> str:
