@@ -19,7 +19,7 @@ from simmodels.calibration.measuring.names import Names
 from simmodels.calibration.measuring.stations import read_hours
 from simmodels.calibration.measuring.weeks import Diary, at
 from simmodels.data.logs.reading import EventLog, without_closed_days
-from simmodels.errors import Deadlock, ModelError, NoAnswer, listing, quote
+from simmodels.errors import ModelError, NoAnswer, listing, quote
 from simmodels.loading.settings import load
 from simmodels.model.model import Model
 from simmodels.runs.runs import Runs
@@ -99,7 +99,7 @@ def draft_model(log: EventLog, open_hours: str | None, runs: Runs) -> Draft:
     try:
         nearness = tune(phases, Trials(build, log, runs, has_earlier_jobs))
         lines += nearness_lines(nearness, phases, log.unit)
-    except (Deadlock, NoAnswer) as failure:
+    except (ModelError, NoAnswer) as failure:
         lines += comment(f"It could not be tried against the log, so do not rely on it: {failure}")
     lines += [line for remark in remarks for line in comment(remark)]
     return Draft("\n".join(lines + body()) + "\n", build(), nearness)

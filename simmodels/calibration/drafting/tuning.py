@@ -81,9 +81,8 @@ def tune(phases: list[DraftPhase], trials: Trials) -> Figures:
     for step in (_try_the_peak, _fit_queues, _fit_delays):
         figures = step(phases, figures, trials)
     has_scaled = _fit_the_whole(phases, figures)
-    if (
-        has_scaled or figures is not first
-    ):  # on other jobs, so that it is not flattered by the tuning
+    if has_scaled or figures is not first:
+        # On other jobs, so that it is not flattered by the tuning.
         figures = trials.run(_MOST_REPLICATIONS)
     return {name: figures[name] for name in _HEADLINES if name in figures}
 
@@ -124,7 +123,9 @@ def _try_the_peak(phases: list[DraftPhase], figures: Figures, trials: Trials) ->
     worse = [phase for phase in before if miss(phase, after) >= miss(phase, figures)]
     for phase in worse:
         phase.on_duty = before[phase]
-    return figures if len(worse) == len(before) else trials.run() if worse else after
+    if len(worse) == len(before):
+        return figures
+    return trials.run() if worse else after
 
 
 def _at_its_peak(phase: DraftPhase) -> Integers:
