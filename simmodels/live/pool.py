@@ -34,6 +34,7 @@ class _Worker:
             env=os.environ | {"PYTHONPATH": paths, "PYTHONWARNINGS": "ignore:resource_tracker"},
             start_new_session=True,  # Ctrl-C is for the server, which ends its workers
         )
+        self.was_ready = False
         self._sending = threading.Lock()
 
     def send(self, task: tuple[str, Message] | None) -> None:
@@ -74,6 +75,7 @@ class Pool:
                 self._all.append(worker := _Worker())
                 with suppress(EOFError):  # then its first task says that it died
                     list(worker.messages())
+                    worker.was_ready = True
                 self._ready.put(worker)
             self._starting.release()
 
@@ -107,6 +109,8 @@ class Pool:
                 worker = self._ready.get(timeout=_A_MOMENT)
             except queue.Empty:
                 self._start(1)
+            if worker and worker.was_ready and worker.process.poll() is not None:
+                worker = None  # it was killed while it had nothing to do
         if worker and cancelled.is_set():
             self._ready.put(worker)
         elif worker:

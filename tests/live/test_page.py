@@ -164,10 +164,11 @@ def test_a_slow_model_is_sharpened_and_a_worker_that_dies_is_replaced(server):
     looks = (re.search(r"first (\S+) of 900,000 runs", str(each)) for each in messages)
     counts = (int(look[1].replace(",", "")) for look in looks if look)
     assert next(counts) * 5 == next(counts)
-    workers = psutil.Process(server.process.pid).children()
-    max(workers, key=lambda worker: worker.cpu_percent(0.1)).kill()
+    for worker in psutil.Process(server.process.pid).children():
+        worker.kill()
     assert "stopped before it had finished" in list(messages)[-1]["failure"]
-    assert any("parts" in message for message in server.answer(LINE))
+    # One that was killed as it started reports that too, but only once.
+    assert any("parts" in message for _ in range(2) for message in server.answer(LINE))
 
 
 def test_a_port_in_use_and_a_missing_model_get_a_message(capsys):

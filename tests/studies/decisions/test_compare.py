@@ -174,7 +174,8 @@ def test_what_has_no_meaning_is_not_tried():
         {"name": "c", "by_channel": [{"service": 1}, {"service": 2}]},
     ]
     result = simmodels.compare(OVEN | {"phases": phases, "costs": {}})
-    assert sorted(result.names[1:]) == [f"{name} 5% faster" for name in "abc"]
+    faster = [f"{name} 5% faster" for name in "abc"]
+    assert sorted(result.names[1:]) == [*faster, "one more channel at b"]
 
 
 def test_an_overloaded_scenario_does_not_stop_the_others():
