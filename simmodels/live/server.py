@@ -5,6 +5,7 @@ import logging
 import secrets
 import socket
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
@@ -60,12 +61,14 @@ def serve(model: Path | None, port: int, opens_browser: bool, tell: Callable[[st
         tell("The page is at that address, for you alone. Keep this window open; Ctrl-C ends it.")
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.run()
+        # Waitress itself would hold up Ctrl-C until its requests had ended.
+        threading.Thread(target=server.run, daemon=True).start()
+        while True:
+            time.sleep(1)
     except KeyboardInterrupt:
         pass
     finally:
         pool.close()
-        listener.close()
 
 
 def _guarded(desk: Desk, secret: str, port: int) -> Flask:

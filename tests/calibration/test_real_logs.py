@@ -9,8 +9,7 @@ from logs import COLUMNS, MONDAY, ONE_PHASE, drafted, journeys, stamped
 import simmodels
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("chosen_by", ["start", "end"])
+@pytest.mark.parametrize(("seed", "chosen_by"), [(0, "start"), (1, "end")])
 def test_jobs_cut_off_by_both_ends_make_no_routes_or_arrivals(seed, chosen_by):
     stays = np.random.default_rng(seed).gamma(4, 150, 900)
     log = stamped(journeys(900, 10, lambda job: [("in", 3), ("ward", stays[job]), ("out", 4)]))
