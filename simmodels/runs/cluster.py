@@ -5,6 +5,7 @@ joblib's own Dask backend is not used for this: it waits for ever for a task tha
 
 import logging
 import pickle
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -81,11 +82,13 @@ def map_on_cluster(
 
 def _result(client: Any, future: Any) -> Any:
     """Waits for a task's result while the cluster has workers. Dask would wait for ever."""
-    seconds = 0
+    # Under load, a wait that times out inside Dask can lose its outcome, so we do the waiting.
+    is_done = threading.Event()
+    future.add_done_callback(lambda _: is_done.set())
     while True:
-        seconds += 1  # ever longer, so that a large result has time to arrive
         try:
-            return future.result(timeout=seconds)
+            if is_done.wait(1):
+                return future.result(timeout=_SECONDS_WITHOUT_WORKERS)
         except TimeoutError:
             if future.status == "error":
                 raise
