@@ -94,7 +94,6 @@ class Field:
 class Group(NamedTuple):
     """The fields of one section, in rows, and the lines of its keys that have none."""
 
-    location: Location
     rows: list[list[Field]]
     others: dict[str, int | None]
 
@@ -163,7 +162,7 @@ class Form:
         used = {*shown, *(key for row in rows for each in row for key in each.location[depth:][:1])}
         typed = self._typed(*location)
         keys = [key for key in typed if keyword(key) not in used] if isinstance(typed, dict) else []
-        return Group(location, rows, {key: self.document.line_of((*location, key)) for key in keys})
+        return Group(rows, {key: self.document.line_of((*location, key)) for key in keys})
 
     @property
     def arrivals(self) -> list[Group]:

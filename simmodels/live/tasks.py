@@ -71,9 +71,8 @@ def _simulate(model: Model, progress: Progress | None) -> RunResult:
     return api.simulate(model, engine=_engine(model), progress=progress)
 
 
-_opened: dict[
-    Text, RunResult | None
-] = {}  # the result that changes are told from, once it is known
+# The result that changes are told from, once it is known.
+_opened: dict[Text, RunResult | None] = {}
 
 
 def answer(text: Text, opened: Text, progress: Progress) -> Iterator[Message]:

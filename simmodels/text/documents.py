@@ -20,7 +20,7 @@ from simmodels.errors import ModelError, Problem, quote
 
 Location = tuple[str | int, ...]
 
-_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+YAML_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _TOO_DEEP = f"the model is nested past the limit of {limits.NESTING} levels"
 _TOO_MANY = f"the model holds more than the limit of {limits.VALUES:,} values"
 _BACKSLASH = (
@@ -83,7 +83,7 @@ def parse_document(content: bytes | str, file: Path | None = None) -> Document:
     """Parses YAML text; a syntax error becomes a ModelError that says how to mend it."""
     builder = _TreeBuilder(file)
     try:
-        tree = builder.build(yaml.parse(content, Loader=_LOADER))
+        tree = builder.build(yaml.parse(content, Loader=YAML_LOADER))
     except yaml.MarkedYAMLError as error:
         message, line = _explain_syntax(error)
         text = content.decode(errors="replace") if isinstance(content, bytes) else content

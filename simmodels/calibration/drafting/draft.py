@@ -23,6 +23,7 @@ from simmodels.errors import ModelError, NoAnswer, listing, quote
 from simmodels.loading.settings import load
 from simmodels.model.model import Model
 from simmodels.runs.runs import Runs
+from simmodels.text.documents import YAML_LOADER
 from simmodels.text.units import handy_unit
 from simmodels.wording.figures import plural
 
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_TYPES = 20
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +92,7 @@ def draft_model(log: EventLog, open_hours: str | None, runs: Runs) -> Draft:
         return [*lines, "", "run:", *run]
 
     def build() -> Model:
-        return load(yaml.load("\n".join(body()), _LOADER))
+        return load(yaml.load("\n".join(body()), YAML_LOADER))
 
     lines = comment(f"Made from {log.name}: {counts}.")
     nearness = {}

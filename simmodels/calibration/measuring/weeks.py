@@ -3,7 +3,7 @@
 Times here are in minutes from 0:00 on a Monday, by the log's own clocks.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -51,16 +51,11 @@ class Diary:
         shows_days = (
             bool(log.unit) and 0 <= first < last - DAY * (not has_hours) and last < _LONGEST
         )
-        diary = cls(
-            minutes,
-            weekday,
-            ((last - min(first, 0)) // WEEK + 2) * WEEK,
-            np.empty(0, int),
-            shows_days,
-        )
+        stride = ((last - min(first, 0)) // WEEK + 2) * WEEK
+        diary = cls(minutes, weekday, stride, np.empty(0, int), shows_days)
         if not (log.first_day and shows_days):
             return diary
-        return cls(minutes, weekday, diary.stride, diary._empty_days(visits), shows_days)
+        return replace(diary, holidays=diary._empty_days(visits))
 
     def times(self, visits: "pd.DataFrame", column: str) -> Floats:
         """A column of times, on this module's scale."""
